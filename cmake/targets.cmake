@@ -1,0 +1,31 @@
+# The language level and warnings of every target of ours.
+function(tilesim_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  # A fused multiply-add would make float results depend on the host.
+  target_compile_options(${target} PRIVATE
+    -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
+    $<$<BOOL:${TILESIM_WERROR}>:-Werror>
+    # g++ 12 warns wrongly about "text" + std::string (GCC bug 105329).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endfunction()
+
+# A static library of every source file under the current folder, but for the command line.
+function(tilesim_library target)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "^cli/")
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  tilesim_configure(${target})
+endfunction()
+
+# Generates NAME_generated.h from a FlatBuffers schema. Further arguments go to flatc.
+function(tilesim_schema target schema)
+  cmake_path(GET schema STEM name)
+  add_custom_command(
+    OUTPUT ${name}_generated.h
+    COMMAND ${TILESIM_FLATC} --cpp --scoped-enums ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${schema}
+    DEPENDS ${schema})
+  target_sources(${target} PRIVATE ${name}_generated.h)
+  target_link_libraries(${target} PRIVATE flatbuffers::flatbuffers)
+endfunction()

@@ -1,0 +1,146 @@
+// Three passes over the statements: settings, then declarations and labels, then code.
+
+#include "isa/assembly/assembler.h"
+
+#include "isa/assembly/declarations.h"
+#include "isa/assembly/instruction_text.h"
+#include "isa/settings/setting_table.h"
+
+namespace tilesim {
+namespace assembly {
+namespace {
+
+constexpr std::array<std::string_view, 19> kDirectives = {
+    ".format", ".machine", ".memory", ".equ",    ".input",   ".output", ".tensor",
+    ".buffer", ".block",   ".data",   ".values", ".scales",  ".hex",    ".incbin",
+    ".word",   ".source",  ".line",   ".resume", ".operator"};
+
+/// The directive's name in lower case, or nothing for a label or an instruction.
+std::string_view directive_of(const Statement& statement) {
+  if (statement.is_label || !statement.head.text.starts_with('.')) return "";
+  return kDirectives.at(choice_of({&statement.head, 1}, kDirectives, "directive"));
+}
+
+bool is_contents(const Statement& statement) {
+  return std::ranges::count(Declarations::kContents, directive_of(statement)) > 0;
+}
+
+Tokens only_operand(const Statement& statement, std::string_view name) {
+  return Operands(statement, {&name, 1})[name];
+}
+
+Settings read_settings(std::span<const Statement> statements, Settings settings) {
+  for (const Statement& statement : statements) {
+    const std::string_view directive = directive_of(statement);
+    if (directive == ".format") {
+      (void)Symbols().integer(only_operand(statement, "version"), {1, kFormat}, "the format");
+    }
+    if (directive != ".machine") continue;
+    for (const Operand& operand : statement.operands) {
+      if (!operand.key) throw TextError(operand.value[0], ".machine takes KEY=VALUE pairs");
+      const Token key = *operand.key;
+      at_token(key, [&] { set_setting(settings, key.text, text_of(operand.value)); });
+    }
+  }
+  return settings;
+}
+
+class Assembler {
+ public:
+  Assembler(std::span<const Statement> statements, const AssemblerOptions& options)
+      : statements_(statements),
+        own_lines_(options.own_lines),
+        builder_(read_settings(statements, options.settings)),
+        declarations_(builder_, symbols_, options.path) {
+    builder_.set_source(options.path.substr(options.path.find_last_of('/') + 1));
+  }
+
+  Program run() && {
+    for (std::span rest = statements_; !rest.empty();) {
+      const size_t taken = at_token(rest[0].head, [&] { return declare(rest); });
+      rest = rest.subspan(taken);
+    }
+    if (words_ > 0) builder_.resume_operator(0);
+    for (const Statement& statement : statements_) {
+      if (!statement.is_label) at_token(statement.head, [&] { emit(statement); });
+    }
+    return std::move(builder_).finish();
+  }
+
+ private:
+  /// Handles the first of the statements, and returns how many belong to it.
+  size_t declare(std::span<const Statement> rest) {
+    const Statement& statement = rest[0];
+    const std::string_view directive = directive_of(statement);
+    if (directive == ".data") {
+      const std::span contents(rest.begin() + 1,
+                               std::find_if_not(rest.begin() + 1, rest.end(), is_contents));
+      declarations_.data(statement, contents);
+      return 1 + contents.size();
+    }
+    if (is_contents(statement)) throw InputError("{} must follow a .data line", directive);
+    if (statement.is_label) {
+      symbols_.define(statement.head, words_);
+    } else if (directive.empty() || directive == ".word") {
+      if (operators_.empty() && words_ == 0) builder_.add_main_operator();
+      words_ += directive.empty() ? encoding_of(row_named(statement.head).opcode).words
+                                  : std::ssize(statement.operands);
+    }
+    if (directive == ".operator") operators_[&statement] = declarations_.add_operator(statement);
+    if (directive == ".equ") declarations_.constant(statement);
+    if (directive == ".memory") declarations_.memory(statement);
+    if (directive == ".input") declarations_.tensor(statement, TensorRole::input);
+    if (directive == ".output") declarations_.tensor(statement, TensorRole::output);
+    if (directive == ".tensor") declarations_.tensor(statement, TensorRole::internal);
+    if (directive == ".buffer") declarations_.buffer(statement);
+    if (directive == ".block") declarations_.block(statement);
+    return 1;
+  }
+
+  void emit(const Statement& statement) {
+    const std::string_view directive = directive_of(statement);
+    builder_.set_line(given_line_.value_or(statement.head.line));
+    if (directive.empty()) {
+      builder_.emit(parse_instruction(statement, symbols_, builder_));
+    } else if (directive == ".word") {
+      for (const Operand& operand : statement.operands) {
+        if (operand.key) throw TextError(*operand.key, ".word takes values without names");
+        builder_.emit_word(symbols_.integer(operand.value, {0, UINT32_MAX}, "this word"));
+      }
+    } else if (directive == ".operator") {
+      builder_.resume_operator(operators_.at(&statement));
+    } else if (directive == ".resume") {
+      const Tokens index = only_operand(statement, "operator");
+      builder_.resume_operator(symbols_.integer(index, {0, INT32_MAX}, "the operator"));
+    } else if (directive == ".source" && !own_lines_) {
+      builder_.set_source(text_of(only_operand(statement, "file")));
+    } else if (directive == ".line" && !own_lines_) {
+      given_line_ = symbols_.integer(only_operand(statement, "line"), {0, UINT32_MAX}, "the line");
+    }
+  }
+
+  std::span<const Statement> statements_;
+  bool own_lines_;
+  ProgramBuilder builder_;
+  Symbols symbols_;
+  Declarations declarations_;
+  int64_t words_ = 0;
+  std::map<const Statement*, size_t> operators_;
+  std::optional<int64_t> given_line_;
+};
+
+}  // namespace
+}  // namespace assembly
+
+Program assemble(std::string_view text, const AssemblerOptions& options) {
+  try {
+    const std::vector<assembly::Statement> statements = assembly::parse_statements(text);
+    return assembly::Assembler(statements, options).run();
+  } catch (const assembly::TextError& error) {
+    throw InputError("{}:{}", options.path, error.what());
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", options.path, error.what());
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,196 @@
+#include "isa/assembly/declarations.h"
+
+#include <charconv>
+
+#include "isa/base/file.h"
+#include "isa/program/checks.h"
+
+namespace tilesim::assembly {
+namespace {
+
+using Keys = std::vector<std::string_view>;
+constexpr Bounds kSizes{0, kAddressSpace};
+
+DataType type_of(Tokens tokens) {
+  return static_cast<DataType>(choice_of(tokens, kDataTypeNames, "type"));
+}
+
+void append_hex(Tokens tokens, Bytes& bytes) {
+  const std::string digits = text_of(tokens);
+  for (size_t at = 0; at < digits.size(); at += 2) {
+    const char* pair = &digits[at];
+    if (at + 1 == digits.size() ||
+        std::from_chars(pair, pair + 2, bytes.emplace_back(), 16).ptr != pair + 2) {
+      throw TextError(tokens[0], "found '{}'; accepted: pairs of hexadecimal digits",
+                      printable(digits.substr(at, 2)));
+    }
+  }
+}
+
+Scale scale_of(Tokens tokens) {
+  return at_token(tokens[0], [&] { return Scale::from_real(real_of<double>(tokens)); });
+}
+
+}  // namespace
+
+void Declarations::define(Tokens name, int64_t value) {
+  if (name[0].kind == Token::Kind::name) symbols_.define(name[0], value);
+}
+
+std::optional<Address> Declarations::address(const Operands& operands) const {
+  const std::optional<Tokens> tokens = operands.find("address");
+  if (!tokens) return std::nullopt;
+  return Address(symbols_.integer(*tokens, {0, UINT32_MAX}, "address"));
+}
+
+std::optional<size_t> Declarations::operator_index(const Operands& operands,
+                                                   std::string_view key) const {
+  const std::optional<Tokens> tokens = operands.find(key);
+  if (!tokens) return std::nullopt;
+  return symbols_.integer(*tokens, {0, INT32_MAX}, key);
+}
+
+void Declarations::constant(const Statement& statement) {
+  const Operands operands(statement, Keys{"name", "value"});
+  const Tokens name = operands["name"];
+  if (!is_name(text_of(name)) || name[0].kind != Token::Kind::name) {
+    throw TextError(name[0], "found '{}'; accepted: a name", printable(name[0].text));
+  }
+  define(name, symbols_.integer(operands["value"]));
+}
+
+void Declarations::memory(const Statement& statement) {
+  const Operands operands(statement, Keys{"bytes"});
+  builder_.reserve(Space::memory, symbols_.integer(operands["bytes"], kSizes, "bytes"), Address(0));
+}
+
+Quantization Declarations::quantization(const Operands& operands) const {
+  Quantization result;
+  if (const std::optional<Tokens> scales = operands.find("scale")) {
+    for (const Tokens scale : list_items(*scales)) result.scales.push_back(real_of<float>(scale));
+  }
+  const std::optional<Tokens> zeros = operands.find("zero_point");
+  result.zero_points =
+      zeros ? symbols_.integers(*zeros) : std::vector<int64_t>(result.scales.size());
+  if (const std::optional<Tokens> axis = operands.find("axis")) {
+    result.axis = symbols_.integer(*axis, kInt32Bounds, "axis");
+  }
+  return result;
+}
+
+void Declarations::tensor(const Statement& statement, TensorRole role) {
+  const Operands operands(
+      statement, Keys{"name", "type", "shape", "scale", "zero_point", "axis", "space", "address",
+                      "strides", "id", "operator", "writer", "fixed"});
+  TensorDecl tensor{.name = text_of(operands["name"]), .role = role};
+  const DataType type = type_of(operands["type"]);
+  tensor.type = {type, checked_shape(symbols_.integers(operands["shape"]), type),
+                 quantization(operands)};
+  const std::optional<Tokens> id = operands.find("id");
+  tensor.id = id ? text_of(*id) : tensor.name;
+  if (const std::optional<Tokens> space = operands.find("space")) {
+    tensor.space = static_cast<Space>(choice_of(*space, kSpaceNames, "space"));
+  }
+  if (const std::optional<Tokens> tokens = operands.find("strides")) {
+    const std::vector<int64_t> strides = symbols_.integers(*tokens);
+    if (strides.size() != tensor.type.shape.size()) {
+      throw TextError((*tokens)[0], "there are {} strides; accepted: {}, one for each axis",
+                      strides.size(), tensor.type.shape.size());
+    }
+    tensor.strides = Dims(strides);
+  }
+  tensor.producer = operator_index(operands, "operator");
+  tensor.writer = operands.find("writer") ? operator_index(operands, "writer") : tensor.producer;
+  if (const std::optional<Tokens> fixed = operands.find("fixed")) {
+    append_hex(*fixed, tensor.fixed.emplace());
+  }
+  define(operands["name"], builder_.add_tensor(std::move(tensor), address(operands)).value);
+}
+
+void Declarations::buffer(const Statement& statement) {
+  const Operands operands(statement, Keys{"name", "bytes", "address", "operator"});
+  const int64_t bytes = symbols_.integer(operands["bytes"], kSizes, "bytes");
+  const Address at = builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
+                                         operator_index(operands, "operator"));
+  define(operands["name"], at.value);
+}
+
+void Declarations::block(const Statement& statement) {
+  // The layout decides which other operands there are, so it is read first.
+  Statement first_two = statement;
+  first_two.operands.resize(std::min<size_t>(2, statement.operands.size()));
+  Keys keys = {"name", "layout", "address"};
+  const Tokens layout_name = Operands(first_two, keys)["layout"];
+  const BlockLayout& layout = block_layouts()[choice_of(
+      layout_name, names_of(block_layouts(), &BlockLayout::name), "block layout")];
+
+  constexpr std::array<std::array<std::string_view, 3>, 3> kScales = {
+      {{"scale", "multiplier", "shift"},
+       {"src_scale", "src_multiplier", "src_shift"},
+       {"src2_scale", "src2_multiplier", "src2_shift"}}};
+  for (const BlockField& field : layout.fields) keys.push_back(field.name);
+  for (const auto& names : kScales) {
+    if (std::ranges::count(keys, names[1]) > 0) keys.push_back(names[0]);
+  }
+  const Operands operands(statement, keys);
+
+  Block block(layout);
+  for (const BlockField& field : layout.fields) {
+    if (const std::optional<Tokens> tokens = operands.find(field.name)) {
+      block.set(field.name, symbols_.integer(*tokens, field.bounds, field.name));
+    }
+  }
+  for (const auto& [scale, multiplier, shift] : kScales) {
+    const std::optional<Tokens> tokens = operands.find(scale);
+    if (!tokens) continue;
+    if (operands.find(multiplier) || operands.find(shift)) {
+      throw TextError((*tokens)[0], "give either {}, or {} and {}", scale, multiplier, shift);
+    }
+    block.set_scale(scale, scale_of(*tokens));
+  }
+  const Address at = builder_.add_block(text_of(operands["name"]), block, address(operands));
+  define(operands["name"], at.value);
+}
+
+size_t Declarations::add_operator(const Statement& statement) {
+  const Operands operands(statement, Keys{"name", "op"});
+  const std::optional<Tokens> op = operands.find("op");
+  const size_t index = builder_.add_operator(
+      text_of(operands["name"]), op ? text_of(*op) : std::string(ProgramBuilder::kPlainOp));
+  define(operands["name"], static_cast<int64_t>(index));
+  return index;
+}
+
+void Declarations::append_contents(const Statement& statement, Bytes& bytes) const {
+  const std::string directive = lower_case(statement.head.text);
+  if (directive == ".values") {
+    const Operands operands(statement, Keys{"type", "values"});
+    const DataType type = type_of(operands["type"]);
+    for (const Tokens item : list_items(operands["values"])) {
+      symbols_.append_element(item, type, bytes);
+    }
+  } else if (directive == ".scales") {
+    for (const Tokens item : list_items(Operands(statement, Keys{"values"})["values"])) {
+      bytes.resize(bytes.size() + sizeof(ChannelScale));
+      store_as(&bytes[bytes.size() - sizeof(ChannelScale)], ChannelScale::from(scale_of(item)));
+    }
+  } else if (directive == ".hex") {
+    append_hex(Operands(statement, Keys{"digits"})["digits"], bytes);
+  } else {
+    const Tokens file = Operands(statement, Keys{"file"})["file"];
+    const Bytes included =
+        at_token(file[0], [&] { return read_file(path_beside(path_, text_of(file))); });
+    bytes.insert(bytes.end(), included.begin(), included.end());
+  }
+}
+
+void Declarations::data(const Statement& statement, std::span<const Statement> contents) {
+  const Operands operands(statement, Keys{"name", "address"});
+  Bytes bytes;
+  for (const Statement& line : contents) append_contents(line, bytes);
+  const Address at =
+      builder_.add_constant(text_of(operands["name"]), std::move(bytes), address(operands));
+  define(operands["name"], at.value);
+}
+
+}  // namespace tilesim::assembly

@@ -1,0 +1,42 @@
+#pragma once
+
+// The directives that declare tensors, buffers, blocks and constants.
+
+#include "isa/assembly/values.h"
+#include "isa/program/builder.h"
+
+namespace tilesim::assembly {
+
+class Declarations {
+ public:
+  /// `path` is the text's own, which included files are relative to.
+  Declarations(ProgramBuilder& builder, Symbols& symbols, std::string path)
+      : builder_(builder), symbols_(symbols), path_(std::move(path)) {}
+
+  void constant(const Statement& statement);
+  void memory(const Statement& statement);
+  void tensor(const Statement& statement, TensorRole role);
+  void buffer(const Statement& statement);
+  void block(const Statement& statement);
+  size_t add_operator(const Statement& statement);
+  /// `.data` together with the statements that give its bytes.
+  void data(const Statement& statement, std::span<const Statement> contents);
+
+  static constexpr std::array<std::string_view, 4> kContents = {".values", ".scales", ".hex",
+                                                                ".incbin"};
+
+ private:
+  /// A name without quotes also becomes a symbol for `value`.
+  void define(Tokens name, int64_t value);
+  [[nodiscard]] std::optional<Address> address(const Operands& operands) const;
+  [[nodiscard]] std::optional<size_t> operator_index(const Operands& operands,
+                                                     std::string_view key) const;
+  [[nodiscard]] Quantization quantization(const Operands& operands) const;
+  void append_contents(const Statement& statement, Bytes& bytes) const;
+
+  ProgramBuilder& builder_;
+  Symbols& symbols_;
+  std::string path_;
+};
+
+}  // namespace tilesim::assembly

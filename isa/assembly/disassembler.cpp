@@ -1,0 +1,175 @@
+#include "isa/assembly/disassembler.h"
+
+#include <set>
+
+#include "isa/assembly/instruction_text.h"
+#include "isa/settings/setting_table.h"
+
+namespace tilesim {
+namespace {
+
+using assembly::quote;
+
+std::string hex(ByteView bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text = "\"";
+  for (const uint8_t byte : bytes) text.append({kDigits[byte >> 4], kDigits[byte & 15]});
+  return text + '"';
+}
+
+std::string optional_index(std::string_view key, std::optional<size_t> index) {
+  return index ? fmt::format(", {}={}", key, *index) : "";
+}
+
+std::string tensor_line(const TensorDecl& tensor) {
+  std::string line = fmt::format(
+      ".{} {}, type={}, shape={}", kTensorRoleNames.at(static_cast<size_t>(tensor.role)),
+      quote(tensor.name), name_of(tensor.type.element), bracketed(tensor.type.shape));
+  const auto& [scales, zero_points, axis] = tensor.type.quantization;
+  if (scales.size() == 1)
+    line += fmt::format(", scale={}, zero_point={}", scales[0], zero_points[0]);
+  if (scales.size() > 1) {
+    line += fmt::format(", scale={}, zero_point={}", bracketed(scales), bracketed(zero_points));
+  }
+  if (axis != 0) line += fmt::format(", axis={}", axis);
+  line += fmt::format(", space={}, address={:#x}, strides={}, id={}", name_of(tensor.space),
+                      tensor.address.value, bracketed(tensor.strides), quote(tensor.id));
+  line += optional_index("operator", tensor.producer);
+  if (tensor.writer != tensor.producer) line += optional_index("writer", tensor.writer);
+  if (tensor.fixed) line += ", fixed=" + hex(*tensor.fixed);
+  return line + '\n';
+}
+
+std::string block_line(const BlockDecl& declared) {
+  const BlockLayout& layout = declared.block.layout();
+  std::string line = fmt::format(".block {}, layout={}, address={:#x}", quote(declared.name),
+                                 layout.name, declared.address.value);
+  for (size_t i = 0; i < layout.fields.size(); ++i) {
+    line += fmt::format(", {}={}", layout.fields[i].name, declared.block.values()[i]);
+  }
+  return line + '\n';
+}
+
+std::string declarations(const Program& program) {
+  std::string text = fmt::format(".format {}\n", assembly::kFormat);
+  for (const Setting& setting : setting_table()) {
+    text += fmt::format(".machine {}={}\n", setting.key, setting.get(program.settings));
+  }
+  text += fmt::format(".memory {:#x}\n\n", program.memory_bytes);
+  for (const TensorDecl& tensor : program.tensors) text += tensor_line(tensor);
+  for (const BlockDecl& block : program.blocks) text += block_line(block);
+  for (const auto& [name, address, bytes, owner] : program.buffers) {
+    text += fmt::format(".buffer {}, bytes={}, address={:#x}{}\n", quote(name), bytes,
+                        address.value, optional_index("operator", owner));
+  }
+  return text;
+}
+
+std::string constants(const Program& program) {
+  constexpr size_t kBytesPerLine = 64;
+  std::string text;
+  for (const auto& [name, address, bytes] : program.constants) {
+    text += fmt::format("\n.data {}, address={:#x}\n", quote(name), address.value);
+    for (size_t at = 0; at < bytes.size(); at += kBytesPerLine) {
+      const ByteView line =
+          std::span(bytes).subspan(at, std::min(kBytesPerLine, bytes.size() - at));
+      text += "  .hex " + hex(line) + '\n';
+    }
+  }
+  return text;
+}
+
+/// The instructions by position. Words that are none, or that a mark divides, stay raw.
+std::map<int64_t, std::optional<Instruction>> split_code(const Program& program) {
+  std::set<int64_t> marks;
+  for (const CodeMap* map : {&program.operator_at, &program.line_at}) {
+    for (const CodeMap::Change& change : map->changes()) marks.insert(change.word);
+  }
+  std::map<int64_t, std::optional<Instruction>> pieces;
+  for (int64_t word = 0; word < std::ssize(program.code);) {
+    const auto mark = marks.upper_bound(word);
+    const int64_t end = std::min(mark == marks.end() ? INT64_MAX : *mark, std::ssize(program.code));
+    const auto instruction = try_decode(std::span(program.code).subspan(word, end - word));
+    pieces.emplace(word, instruction);
+    word += instruction ? encoding_of(instruction->opcode).words : 1;
+  }
+  return pieces;
+}
+
+/// Declares operators in their order, each as late as possible.
+class OperatorLines {
+ public:
+  explicit OperatorLines(const Program& program) : operators_(program.operators) {}
+
+  std::string switch_to(size_t index) {
+    std::string text = declare_first(index + 1);
+    if (current_ != index) text += fmt::format("\n.resume {}\n", index);
+    current_ = index;
+    return text;
+  }
+
+  std::string declare_first(size_t count) {
+    std::string text;
+    for (; declared_ < count; current_ = declared_++) {
+      const auto& [name, op] = operators_[declared_];
+      text += fmt::format("\n.operator {}, op={}  # {}\n", quote(name), quote(op), declared_);
+    }
+    return text;
+  }
+
+ private:
+  std::span<const OperatorDecl> operators_;
+  size_t declared_ = 0;
+  size_t current_ = 0;
+};
+
+std::string code(const Program& program) {
+  const auto pieces = split_code(program);
+  std::map<int64_t, std::string> labels;
+  for (const auto& [word, instruction] : pieces) {
+    if (instruction && std::ranges::count(row_of(instruction->opcode).fields, &field::target) > 0 &&
+        pieces.contains(instruction->target)) {
+      labels[instruction->target] = fmt::format("at_{}", instruction->target);
+    }
+  }
+
+  int64_t line = program.line_at.at(0);
+  std::string text = fmt::format("\n.source {}\n.line {}\n", quote(program.source), line);
+  OperatorLines operators(program);
+  for (const auto& [word, instruction] : pieces) {
+    text += operators.switch_to(program.operator_at.at(word));
+    if (program.line_at.at(word) != line) {
+      text += fmt::format(".line {}\n", line = program.line_at.at(word));
+    }
+    if (labels.contains(word)) text += labels[word] + ":\n";
+    if (instruction) {
+      const auto label = labels.find(instruction->target);
+      const std::string target = label == labels.end() ? "" : label->second;
+      text += "  " + assembly::format_instruction(*instruction, target) + '\n';
+    } else {
+      text += fmt::format("  .word {:#010x}\n", program.code[word]);
+    }
+  }
+  return text + operators.declare_first(program.operators.size());
+}
+
+}  // namespace
+
+std::string disassemble(const Program& program) {
+  return declarations(program) + code(program) + constants(program);
+}
+
+std::string describe_instruction(const Program& program, int64_t word) {
+  std::string text = fmt::format("word {}", word);
+  if (word >= std::ssize(program.code)) return text;
+  if (const int64_t line = program.line_at.at(word); line > 0) {
+    text += fmt::format(" ({}:{})", printable(program.source), line);
+  }
+  const std::optional<Instruction> instruction = try_decode(std::span(program.code).subspan(word));
+  return fmt::format("{} of operator '{}': {}", text,
+                     printable(program.operators[program.operator_at.at(word)].name),
+                     instruction ? assembly::format_instruction(*instruction)
+                                 : fmt::format(".word {:#010x}", program.code[word]));
+}
+
+}  // namespace tilesim

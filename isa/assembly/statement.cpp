@@ -1,0 +1,142 @@
+#include "isa/assembly/statement.h"
+
+#include <algorithm>
+
+#include "isa/base/text.h"
+
+namespace tilesim::assembly {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+bool is_name_letter(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '.';
+}
+
+size_t word_length(std::string_view rest) {
+  const bool decimal = is_digit(rest[0]) && !rest.starts_with("0x") && !rest.starts_with("0X");
+  size_t length = 1;
+  for (; length < rest.size(); ++length) {
+    const bool exponent_sign = decimal && (rest[length] == '-' || rest[length] == '+') &&
+                               (rest[length - 1] == 'e' || rest[length - 1] == 'E');
+    if (!is_name_letter(rest[length]) && !exponent_sign) break;
+  }
+  return length;
+}
+
+/// Completes `token`, whose text so far is the rest of its line.
+Token cut(Token token) {
+  const std::string_view rest = token.text;
+  size_t length = 1;
+  if (is_name_letter(rest[0])) {
+    token.kind = is_digit(rest[0]) ? Token::Kind::number : Token::Kind::name;
+    length = word_length(rest);
+  } else if (rest[0] == '"') {
+    token.kind = Token::Kind::string;
+    while (length < rest.size() && rest[length] != '"') length += rest[length] == '\\' ? 2 : 1;
+    if (length++ >= rest.size()) throw TextError(token, "this string has no closing quote");
+  } else if (std::string_view("=,:[]()+-*/").find(rest[0]) == std::string_view::npos) {
+    throw TextError(token, "unexpected character {}", quote(rest.substr(0, 1)));
+  }
+  token.text = rest.substr(0, length);
+  return token;
+}
+
+void tokenize(std::string_view line, int64_t number, std::vector<Token>& tokens) {
+  for (size_t at = 0; (at = line.find_first_not_of(" \t\r", at)) != std::string_view::npos;) {
+    const std::string_view rest = line.substr(at);
+    if (rest[0] == '#' || rest[0] == ';' || rest.starts_with("//")) return;
+    tokens.push_back(cut({Token::Kind::symbol, rest, number, static_cast<int64_t>(at) + 1}));
+    at += tokens.back().text.size();
+  }
+}
+
+Operand parse_operand(Tokens tokens, const Token& before) {
+  Operand operand;
+  if (tokens.size() >= 2 && tokens[0].kind == Token::Kind::name && tokens[1].is('=')) {
+    operand.key = tokens[0];
+    tokens = tokens.subspan(2);
+  }
+  if (tokens.empty()) {
+    const Token& last = operand.key.value_or(before);
+    throw TextError(last, "a value is missing after '{}'", last.text);
+  }
+  operand.value.assign(tokens.begin(), tokens.end());
+  return operand;
+}
+
+void parse_line(Tokens tokens, std::vector<Statement>& statements) {
+  while (tokens.size() >= 2 && tokens[0].kind == Token::Kind::name && tokens[1].is(':')) {
+    statements.push_back({tokens[0], true, {}});
+    tokens = tokens.subspan(2);
+  }
+  if (tokens.empty()) return;
+  if (tokens[0].kind != Token::Kind::name) {
+    throw TextError(tokens[0], "found '{}'; accepted: a mnemonic, a directive or a label",
+                    printable(tokens[0].text));
+  }
+  Statement& statement = statements.emplace_back(Statement{tokens[0], false, {}});
+  size_t first = 1;
+  int depth = 0;
+  for (size_t i = 1; i <= tokens.size() && tokens.size() > 1; ++i) {
+    if (i == tokens.size() || (depth == 0 && tokens[i].is(','))) {
+      statement.operands.push_back(
+          parse_operand(tokens.subspan(first, i - first), tokens[first - 1]));
+      first = i + 1;
+    } else {
+      depth += tokens[i].is('[') ? 1 : tokens[i].is(']') ? -1 : 0;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Statement> parse_statements(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<Statement> statements;
+  std::vector<Token> tokens;
+  for (int64_t number = 1; !text.empty(); ++number) {
+    const size_t end = std::min(text.find('\n'), text.size());
+    tokenize(text.substr(0, end), number, tokens);
+    text.remove_prefix(std::min(end + 1, text.size()));
+    if (!text.empty() && !tokens.empty() && tokens.back().is(',')) continue;  // on the next line
+    parse_line(tokens, statements);
+    tokens.clear();
+  }
+  return statements;
+}
+
+bool is_name(std::string_view text) {
+  return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_name_letter);
+}
+
+std::string quote(std::string_view bytes) {
+  std::string text = "\"";
+  for (const char byte : bytes) {
+    const auto code = static_cast<uint8_t>(byte);
+    if (byte == '"' || byte == '\\') text += '\\';
+    text += code >= ' ' && code <= '~' ? std::string(1, byte) : fmt::format("\\x{:02x}", code);
+  }
+  return text + '"';
+}
+
+std::string unquote(const Token& string) {
+  std::string bytes;
+  for (std::string_view rest = string.text.substr(1, string.text.size() - 2); !rest.empty();) {
+    if (rest[0] != '\\' || rest[1] == '\\' || rest[1] == '"') {
+      if (rest[0] == '\\') rest.remove_prefix(1);
+      bytes += rest[0];
+      rest.remove_prefix(1);
+      continue;
+    }
+    const auto code = parse_integer("0" + std::string(rest.substr(1, 3)));
+    if (rest[1] != 'x' || rest.size() < 4 || !code) {
+      throw TextError(string, R"(unknown escape in this string; accepted: \\, \" and \xHH)");
+    }
+    bytes += static_cast<char>(*code);
+    rest.remove_prefix(4);
+  }
+  return bytes;
+}
+
+}  // namespace tilesim::assembly

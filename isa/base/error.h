@@ -1,0 +1,44 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace tilesim {
+
+/// Something that the user gave us cannot be used. The message says where, what was found and
+/// what is accepted.
+class InputError : public std::runtime_error {
+ public:
+  template <class... Args>
+  explicit InputError(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// The simulated program did something that the machine does not allow.
+class Fault : public std::runtime_error {
+ public:
+  enum class Kind { illegal_instruction, bad_address, bad_operand, overflow, deadlock, limit };
+
+  template <class... Args>
+  Fault(Kind kind, fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)), kind_(kind) {}
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+/// Runs `action`, putting `place` in front of the message of any InputError that it throws.
+template <class Action>
+decltype(auto) with_context(std::string_view place, Action&& action) {
+  try {
+    return std::forward<Action>(action)();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", place, error.what());
+  }
+}
+
+}  // namespace tilesim

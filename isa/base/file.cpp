@@ -1,0 +1,39 @@
+#include "isa/base/file.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "isa/base/error.h"
+
+namespace tilesim {
+
+Bytes read_file(const std::string& path) {
+  constexpr size_t kLargestFile = size_t{2} << 30;  // what FlatBuffers can address
+  const auto failure = [&] {
+    return InputError("{}: cannot read it: {}", path, std::generic_category().message(errno));
+  };
+  const auto close = [](std::FILE* file) { (void)std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"), close);
+  if (!file) throw failure();
+
+  // A pipe has no size, so read until the buffer is not filled.
+  std::error_code no_size;
+  const size_t size = std::filesystem::file_size(path, no_size);
+  Bytes bytes;
+  for (size_t room = no_size ? 1 << 16 : size + 1; room <= kLargestFile; room *= 2) {
+    const size_t filled = bytes.size();
+    bytes.resize(room);
+    bytes.resize(filled + std::fread(&bytes[filled], 1, room - filled, file.get()));
+    if (std::ferror(file.get()) != 0) throw failure();
+    if (bytes.size() < room) return bytes;
+  }
+  throw InputError("{}: the file is too large; accepted: under 2 GiB", path);
+}
+
+std::string path_beside(const std::string& neighbour, const std::string& name) {
+  return std::filesystem::path(neighbour).parent_path() / name;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "isa/base/bytes.h"
+
+namespace tilesim {
+
+/// Throws an InputError that gives the path and the reason.
+Bytes read_file(const std::string& path);
+
+/// `name` as seen from the folder that holds the file `neighbour`.
+std::string path_beside(const std::string& neighbour, const std::string& name);
+
+}  // namespace tilesim

@@ -1,0 +1,112 @@
+#include "isa/base/text.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <numeric>
+#include <utility>
+
+#include "isa/base/error.h"
+
+namespace tilesim {
+namespace {
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+/// The length of the printable UTF-8 character that starts `text`, or 0.
+size_t printable_length(std::string_view text) {
+  const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
+  if (byte(0) < 0x80) return byte(0) >= 0x20 && byte(0) != 0x7F ? 1 : 0;
+  const bool control = byte(0) == 0xC2 && byte(1) < 0xA0;
+  if (control || byte(0) < 0xC2 || byte(0) > 0xF4) return 0;
+  const size_t length = byte(0) < 0xE0 ? 2 : byte(0) < 0xF0 ? 3 : 4;
+  for (size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0) != 0x80) return 0;
+  }
+  return length;
+}
+
+}  // namespace
+
+std::string suggestion(std::string_view name, Names known) {
+  const auto distance = [&](std::string_view other) { return edit_distance(name, other); };
+  const auto nearest = std::ranges::min_element(known, {}, distance);
+  if (nearest == known.end() || distance(*nearest) > (name.size() + 2) / 3) return "";
+  return fmt::format(" (did you mean '{}'?)", printable(*nearest));
+}
+
+size_t index_of(std::string_view name, Names accepted, std::string_view what) {
+  if (const auto found = std::ranges::find(accepted, name); found != accepted.end()) {
+    return found - accepted.begin();
+  }
+  throw InputError("unknown {} '{}'{}; accepted: {}", what, printable(name),
+                   suggestion(name, accepted),
+                   accepted.empty() ? "none" : join(accepted, ", ", printable));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const size_t length = printable_length(text);
+    safe += length > 0 ? text.substr(0, length) : "?";
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return safe;
+}
+
+std::optional<int64_t> parse_integer(std::string_view text) {
+  const std::string lower = lower_case(text);
+  std::string_view rest = lower;
+  const bool negative = rest.starts_with('-');
+  if (negative || rest.starts_with('+')) rest.remove_prefix(1);
+  const int base = rest.starts_with("0x") ? 16 : rest.starts_with("0b") ? 2 : 10;
+  if (base != 10) rest.remove_prefix(2);
+
+  uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(rest.begin(), rest.end(), magnitude, base);
+  rest.remove_prefix(end - rest.begin());
+  if (rest.size() > 1 && rest.starts_with(' ')) rest.remove_prefix(1);
+  constexpr std::array<std::string_view, 4> kUnits = {"", "kib", "mib", "gib"};
+  const auto* unit = std::ranges::find(kUnits, rest);
+  if (error != std::errc() || unit == kUnits.end()) return std::nullopt;
+  const auto shift = 10 * (unit - kUnits.begin());
+  if (magnitude > uint64_t{INT64_MAX} >> shift) return std::nullopt;
+  return static_cast<int64_t>(magnitude << shift) * (negative ? -1 : 1);
+}
+
+template <class Real>
+std::optional<Real> parse_real(std::string_view text) {
+  Real value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+template std::optional<float> parse_real(std::string_view);
+template std::optional<double> parse_real(std::string_view);
+
+std::string with_commas(int64_t value) {
+  std::string text = std::to_string(value);
+  for (auto at = std::ssize(text) - 3; at > (value < 0 ? 1 : 0); at -= 3) text.insert(at, ",");
+  return text;
+}
+
+}  // namespace tilesim

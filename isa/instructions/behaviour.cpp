@@ -1,0 +1,65 @@
+#include "isa/instructions/behaviour.h"
+
+#include "isa/base/text.h"
+
+namespace tilesim {
+namespace {
+
+// Strides of zero let a small range stand for a huge tile, which the host would have to hold.
+constexpr int64_t kMostElements = int64_t{1} << 28;
+
+void check_tile(const Tile& tile, std::string_view verb, int64_t scratchpad_size) {
+  if (tile.elements() > kMostElements) {
+    throw Fault(Fault::Kind::bad_operand, "it {} a tile of shape {}; accepted: up to {} elements",
+                verb, bracketed(tile.shape), kMostElements);
+  }
+  const AddressRange range = tile.extent();
+  if (tile.space == Space::scratchpad && range.size() > 0 && !range.within(scratchpad_size)) {
+    throw Fault(Fault::Kind::bad_address,
+                "it {} bytes {:#x} to {:#x} of a scratchpad that ends at {:#x}", verb,
+                range.begin.value, range.end.value - 1, scratchpad_size - 1);
+  }
+}
+
+}  // namespace
+
+void require_integer(std::string_view field, DataType type) {
+  if (is_float(type)) throw InputError("{} is {}; accepted: integer types", field, name_of(type));
+}
+
+void require_type(std::string_view field, DataType type, std::initializer_list<DataType> accepted) {
+  if (std::ranges::find(accepted, type) != accepted.end()) return;
+  throw InputError("{} is {}; accepted: {}", field, name_of(type),
+                   join(accepted, ", ", [](DataType other) { return name_of(other); }));
+}
+
+void require_one_domain(const Instruction& instruction, std::initializer_list<DataType> types) {
+  if (std::ranges::none_of(types, is_float)) return;
+  if (!std::ranges::all_of(types, is_float)) {
+    throw InputError("the types are {}; accepted: all integers or all floats",
+                     join(types, ", ", [](DataType type) { return name_of(type); }));
+  }
+  if (instruction.params != ParamRegister::none) {
+    throw InputError("params is p{}; accepted with floats: none",
+                     static_cast<int>(instruction.params));
+  }
+}
+
+Tile partial_sums(const Instruction& instruction) {
+  const DataType type =
+      is_float(instruction.src_type) ? DataType::float32 : instruction.accumulator().type();
+  return Tile::dense(Space::scratchpad, instruction.acc.offset, type, Dims(instruction.shape));
+}
+
+Footprint accumulating_footprint(const Instruction& instruction, std::vector<Tile> reads) {
+  if (!instruction.start) reads.push_back(partial_sums(instruction));
+  return {instruction.finish ? instruction.dst_tile() : partial_sums(instruction),
+          std::move(reads)};
+}
+
+void check_footprint(const Footprint& footprint, int64_t scratchpad_size) {
+  for (const Tile& tile : footprint.reads) check_tile(tile, "reads", scratchpad_size);
+  check_tile(footprint.write, "writes", scratchpad_size);
+}
+
+}  // namespace tilesim

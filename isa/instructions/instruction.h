@@ -1,0 +1,167 @@
+#pragma once
+
+#include "isa/data/accumulator.h"
+#include "isa/data/tile.h"
+
+namespace tilesim {
+
+/// The values are the low byte of an instruction's first word. 0 is never an instruction, and
+/// `kFirstUserOpcode` and those above it are left to users.
+enum class Opcode : uint8_t {
+  nop = 0x01,
+  halt,
+  li,
+  addi,
+  add,
+  sub,
+  mul,
+  jump,
+  beq,
+  bne,
+  blt,
+  loop,
+
+  signal = 0x18,
+  wait,
+  pload_near = 0x1C,
+  pload_far,
+
+  load = 0x20,
+  store,
+
+  mconv = 0x30,
+  mdepthwise,
+
+  vfill = 0x40,
+  vconvert,
+  vabs,
+  vclz,
+  vlookup,
+
+  vadd = 0x60,
+  vsub,
+  vmul,
+  vdiv,
+  vmax,
+  vmin,
+  vshl,
+  vshr,
+  vscale,
+  vmac,
+
+  vreduce = 0x80,
+  vmean,
+};
+inline constexpr uint8_t kFirstUserOpcode = 0xC0;
+
+/// Whatever executes instructions. All but `params` can signal and wait.
+enum class Unit : uint8_t { sequencer, load, matrix, vector, store, params };
+inline constexpr std::array<std::string_view, 6> kUnitNames = {"sequencer", "load",  "matrix",
+                                                               "vector",    "store", "params"};
+inline constexpr size_t kUnitCount = kUnitNames.size();
+
+constexpr size_t index_of(Unit unit) { return static_cast<size_t>(unit); }
+constexpr std::string_view name_of(Unit unit) { return kUnitNames.at(index_of(unit)); }
+
+/// r0 to r31 hold 32 bits each; r0 is always zero.
+enum class Register : uint8_t { zero };
+inline constexpr int kRegisterCount = 32;
+
+/// p1 to p15 hold one parameter block each. With `none`, every field has its default.
+enum class ParamRegister : uint8_t { none };
+inline constexpr int kParamRegisterCount = 16;
+inline constexpr int64_t kParamRegisterBytes = 64;
+
+inline constexpr int kFlagCount = 8;
+
+enum class ReduceKind : uint8_t { sum, max, min };
+inline constexpr std::array<std::string_view, 3> kReduceKindNames = {"sum", "max", "min"};
+
+/// An address operand: a register plus an offset, modulo 2^32.
+struct Pointer {
+  Address offset;
+  Register base = Register::zero;
+
+  Pointer() = default;
+  Pointer(Address address, Register added = Register::zero) : offset(address), base(added) {}
+
+  friend bool operator==(Pointer, Pointer) = default;
+};
+
+using Pair = std::array<int64_t, 2>;
+using Triple = std::array<int64_t, 3>;
+
+/// A decoded instruction. Its row in the instruction table says which members it uses, and the
+/// field table says what they mean. The initial values are the defaults in assembly.
+struct Instruction {
+  Opcode opcode = Opcode::nop;
+
+  Register rd = Register::zero;
+  Register rs = Register::zero;
+  Register rt = Register::zero;
+  int64_t imm = 0;
+  int64_t target = 0;
+
+  Unit from = Unit::sequencer;
+  Unit to = Unit::sequencer;
+  int64_t flag = 0;
+
+  ParamRegister params = ParamRegister::none;
+  int64_t bytes = kParamRegisterBytes;
+
+  Pointer dst;
+  Pointer src;
+  Pointer src2;
+  Triple shape{1, 1, 1};
+  DataType dst_type = DataType::int8;
+  DataType src_type = DataType::int8;
+  DataType src2_type = DataType::int8;
+  Triple dst_strides{};
+  Triple src_strides{};
+  Triple src2_strides{};
+  Rounding round = Rounding::even;
+  int64_t value = 0;
+  int64_t entries = 256;
+
+  ReduceKind kind = ReduceKind::sum;
+  Pair window{1, 1};
+  Pair window_strides{};
+
+  Triple src_shape{1, 1, 1};
+  std::array<int64_t, 4> weight_strides{};
+  Pair step{1, 1};
+  Pair dilation{1, 1};
+  Pair pad{};
+  Pointer bias;
+  Pointer scales;
+  DataType bias_type = DataType::int32;
+  bool add_bias = false;
+  bool per_channel = false;
+
+  Pointer acc;
+  bool start = true;
+  bool finish = true;
+  int64_t acc_bits = 32;
+  Overflow overflow = Overflow::wrap;
+
+  [[nodiscard]] Accumulator accumulator() const { return {acc_bits, overflow}; }
+
+  // The tiles that the operands name, once the sequencer has added in the base registers.
+  [[nodiscard]] Tile dst_tile() const { return tile(dst, dst_type, dst_strides); }
+  [[nodiscard]] Tile src_tile() const { return tile(src, src_type, src_strides); }
+  [[nodiscard]] Tile src2_tile() const { return tile(src2, src2_type, src2_strides); }
+
+  friend bool operator==(const Instruction&, const Instruction&) = default;
+
+ private:
+  [[nodiscard]] Tile tile(Pointer at, DataType type, const Triple& strides) const {
+    return {Space::scratchpad, at.offset, type, Dims(shape), Dims(strides)};
+  }
+};
+
+/// Every member that is an address.
+inline constexpr std::array kPointers = {&Instruction::dst,    &Instruction::src,
+                                         &Instruction::src2,   &Instruction::bias,
+                                         &Instruction::scales, &Instruction::acc};
+
+}  // namespace tilesim

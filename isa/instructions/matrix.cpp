@@ -1,0 +1,150 @@
+// The matrix unit: a weight-stationary array with input channels on its rows and output channels
+// on its columns. Its operands have ports of their own, so bank conflicts are left out.
+
+#include "isa/instructions/matrix.h"
+
+namespace tilesim {
+namespace {
+
+void require_adjacent_channels(std::string_view field, const Triple& strides, int64_t channels,
+                               DataType type) {
+  if (channels > 1 && strides[2] != size_of(type)) {
+    throw InputError("{} ends in {}; accepted: {}, since channels lie side by side", field,
+                     strides[2], size_of(type));
+  }
+}
+
+void check(const Instruction& instruction) {
+  using enum DataType;
+  require_type("src_type", instruction.src_type, {int8, uint8, int16});
+  require_type("weight_type", instruction.src2_type, {int8, uint8, int16});
+  require_integer("dst_type", instruction.dst_type);
+  require_type("bias_type", instruction.bias_type, {int32, int64});
+  const int64_t inputs = instruction.src_shape[2];
+  const int64_t outputs = instruction.shape[2];
+  require_adjacent_channels("src_strides", instruction.src_strides, inputs, instruction.src_type);
+  require_adjacent_channels("dst_strides", instruction.dst_strides, outputs, instruction.dst_type);
+  if (inputs == 0) throw InputError("src_shape has 0 channels; accepted: 1 or more");
+  if (instruction.opcode == Opcode::mdepthwise && outputs % inputs != 0) {
+    throw InputError("shape has {} channels; accepted: a multiple of the {} in src_shape", outputs,
+                     inputs);
+  }
+}
+
+Footprint footprint(const Instruction& instruction) {
+  const MatrixOperands operands(instruction);
+  Footprint tiles = accumulating_footprint(instruction, {operands.input, operands.weights});
+  if (instruction.add_bias && instruction.finish) tiles.reads.push_back(operands.bias);
+  if (instruction.per_channel) tiles.reads.push_back(operands.scales);
+  return tiles;
+}
+
+Cost cost(const Instruction& instruction, const Settings& settings) {
+  return matrix_cost(MatrixOperands(instruction).work, settings);
+}
+
+/// Adds every product to `sums`, in the order that defines a saturating result.
+void accumulate(const Execution& execution, const MatrixOperands& operands,
+                std::span<const ChannelScale> channels, std::span<int64_t> sums) {
+  const Instruction& instruction = execution.instruction;
+  const Accumulator accumulator = instruction.accumulator();
+  const int64_t src_zero = execution.block<MatrixBlock>().src_zero;
+  const std::vector<int64_t> input = execution.integers(operands.input);
+  const std::vector<int64_t> weights = execution.integers(operands.weights);
+  const MatrixWork& work = operands.work;
+  const Triple& size = instruction.src_shape;
+
+  auto sum = sums.begin();
+  for_each_index(Dims(instruction.shape), [&](const Dims& out) {
+    const int64_t first_channel = work.depthwise ? out[2] / (work.channels / size[2]) : 0;
+    const int64_t weight_zero = channels[out[2]].weight_zero;
+    for (int64_t tap = 0; tap < work.taps; ++tap) {
+      const int64_t y = out[0] * instruction.step[0] - instruction.pad[0] +
+                        tap / instruction.window[1] * instruction.dilation[0];
+      const int64_t x = out[1] * instruction.step[1] - instruction.pad[1] +
+                        tap % instruction.window[1] * instruction.dilation[1];
+      if (y < 0 || y >= size[0] || x < 0 || x >= size[1]) continue;
+      const int64_t* pixel = &input[(y * size[1] + x) * size[2] + first_channel];
+      const int64_t* filter = &weights[(out[2] * work.taps + tap) * work.depth];
+      for (int64_t d = 0; d < work.depth; ++d) {
+        *sum = accumulator.add(*sum, (pixel[d] - src_zero) * (filter[d] - weight_zero));
+      }
+    }
+    ++sum;
+  });
+}
+
+void execute(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  const MatrixOperands operands(instruction);
+  if (try_fast_matrix(execution, operands)) return;
+
+  const std::vector<ChannelScale> channels = channel_scales(execution, operands);
+  const Tile partial = partial_sums(instruction);
+  std::vector<int64_t> sums =
+      instruction.start ? std::vector<int64_t>(partial.elements()) : execution.integers(partial);
+  accumulate(execution, operands, channels, sums);
+  if (!instruction.finish) return encode_integers(partial.type, sums, execution.result);
+
+  const std::vector<int64_t> bias = instruction.add_bias ? execution.integers(operands.bias)
+                                                         : std::vector<int64_t>(channels.size());
+  const OutputStage output = execution.block<MatrixBlock>().output;
+  const Bounds bounds = output.bounds(instruction.dst_type);
+  for (size_t i = 0; i < sums.size(); ++i) {
+    const size_t channel = i % channels.size();
+    const int64_t sum = instruction.accumulator().add(sums[i], bias[channel]);
+    sums[i] = output.finish(rescale(sum, channels[channel].scale(), instruction.round), bounds);
+  }
+  encode_integers(instruction.dst_type, sums, execution.result);
+}
+
+}  // namespace
+
+const Behaviour kMatrix{check, footprint, cost, execute};
+
+MatrixOperands::MatrixOperands(const Instruction& instruction)
+    : input(instruction.src_tile()), weights(instruction.src2_tile()) {
+  const auto [height, width, channels] = instruction.shape;
+  const auto [window_height, window_width] = instruction.window;
+  const bool depthwise = instruction.opcode == Opcode::mdepthwise;
+  work = {height * width, channels, window_height * window_width,
+          depthwise ? 1 : instruction.src_shape[2], depthwise};
+  input.shape = Dims(instruction.src_shape);
+  weights.shape = {channels, window_height, window_width, work.depth};
+  weights.strides = Dims(instruction.weight_strides);
+  bias = Tile::dense(Space::scratchpad, instruction.bias.offset, instruction.bias_type, {channels});
+  scales = Tile::dense(Space::scratchpad, instruction.scales.offset, DataType::int64, {channels});
+}
+
+std::vector<ChannelScale> channel_scales(const Execution& execution,
+                                         const MatrixOperands& operands) {
+  const auto block = execution.block<MatrixBlock>();
+  ChannelScale shared = ChannelScale::from(block.output.scale);
+  shared.weight_zero = static_cast<int16_t>(block.weight_zero);
+  std::vector<ChannelScale> channels(operands.work.channels, shared);
+  if (execution.instruction.per_channel) {
+    std::memcpy(channels.data(), &execution.scratchpad[operands.scales.address.value],
+                operands.scales.bytes());
+  }
+  return channels;
+}
+
+Cost matrix_cost(const MatrixWork& work, const Settings& settings) {
+  const Settings::Matrix& array = settings.matrix;
+  // A depthwise column needs an input of its own, so it works on one row, a tap at a time.
+  const int64_t rows = work.depthwise ? 1 : array.rows;
+  // A shallow input puts several whole taps on the rows; a deep one spreads a tap over passes.
+  const int64_t passes_per_column = work.depth <= rows ? ceil_div(work.taps, rows / work.depth)
+                                                       : work.taps * ceil_div(work.depth, rows);
+  const int64_t passes = passes_per_column * ceil_div(work.channels, array.cols);
+
+  const Cycles load(rows);
+  const Cycles stream(work.pixels);
+  const Cycles fill_and_drain(rows + array.cols - 2);
+  const Cycles between_passes =
+      array.preload_weights ? std::max(stream, load) : stream + fill_and_drain + load;
+  return {load + fill_and_drain, between_passes * (passes - 1) + stream,
+          work.pixels * work.channels * work.taps * work.depth};
+}
+
+}  // namespace tilesim

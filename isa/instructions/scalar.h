@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "isa/instructions/instruction.h"
+
+namespace tilesim {
+
+/// The sequencer's registers, and what instructions do with them.
+class ScalarState {
+ public:
+  /// Carries out an arithmetic or branch instruction. Returns the target of a branch that is taken.
+  std::optional<int64_t> execute(const Instruction& instruction);
+
+  /// Adds the base registers into the pointers. A parameter load gets its address in `src`.
+  void resolve(Instruction& instruction) const;
+
+  [[nodiscard]] uint32_t operator[](Register name) const {
+    return registers_.at(static_cast<size_t>(name));
+  }
+
+ private:
+  void set(Register name, int64_t value);
+
+  std::array<uint32_t, kRegisterCount> registers_{};
+};
+
+}  // namespace tilesim

@@ -1,0 +1,183 @@
+// Vector instructions with two sources.
+
+#include "isa/data/float_order.h"
+#include "isa/instructions/vector_cost.h"
+#include "isa/instructions/vector_fast.h"
+
+namespace tilesim {
+namespace {
+
+struct Add {
+  static Wide integer(Wide a, Wide b, Rounding /*exact*/) { return a + b; }
+  static float real(float a, float b) { return a + b; }
+};
+
+struct Sub {
+  static Wide integer(Wide a, Wide b, Rounding /*exact*/) { return a - b; }
+  static float real(float a, float b) { return a - b; }
+};
+
+struct Mul {
+  static Wide integer(Wide a, Wide b, Rounding /*exact*/) { return a * b; }
+  static float real(float a, float b) { return a * b; }
+};
+
+struct Div {
+  static Wide integer(Wide a, Wide b, Rounding rounding) {
+    if (b == 0) throw Fault(Fault::Kind::bad_operand, "it divides an integer by zero");
+    return divide_rounded(a, b, rounding);
+  }
+  static float real(float a, float b) { return a / b; }
+};
+
+struct Max {
+  static Wide integer(Wide a, Wide b, Rounding /*exact*/) { return std::max(a, b); }
+  static float real(float a, float b) { return float_max(a, b); }
+};
+
+struct Min {
+  static Wide integer(Wide a, Wide b, Rounding /*exact*/) { return std::min(a, b); }
+  static float real(float a, float b) { return float_min(a, b); }
+};
+
+/// Counts past `largest` would change nothing more.
+int shift_count(Wide count, int largest) {
+  if (count < 0) {
+    throw Fault(Fault::Kind::bad_operand, "a shift count is {}; accepted: from 0", saturate(count));
+  }
+  return static_cast<int>(std::min<Wide>(count, largest));
+}
+
+struct Shl {
+  static Wide integer(Wide a, Wide b, Rounding /*exact*/) { return a << shift_count(b, 63); }
+};
+
+struct Shr {
+  static Wide integer(Wide a, Wide b, Rounding rounding) {
+    return shift_rounded(a, shift_count(b, 65), rounding);
+  }
+};
+
+template <class Operation>
+constexpr bool kHasFloats = requires { Operation::real; };
+
+void check_integers(const Instruction& instruction) {
+  require_integer("dst_type", instruction.dst_type);
+  require_integer("src_type", instruction.src_type);
+  require_integer("src2_type", instruction.src2_type);
+}
+
+void check_one_domain(const Instruction& instruction) {
+  require_one_domain(instruction,
+                     {instruction.dst_type, instruction.src_type, instruction.src2_type});
+}
+
+Footprint binary_footprint(const Instruction& instruction) {
+  return {instruction.dst_tile(), {instruction.src_tile(), instruction.src2_tile()}};
+}
+
+std::vector<int64_t> scaled_source(const Execution& execution, const Tile& tile, InputStage stage,
+                                   int widen) {
+  std::vector<int64_t> values = execution.integers(tile);
+  for (int64_t& value : values) {
+    value = saturate((Wide{value} - stage.zero) << widen);
+    if (stage.scale != Scale{}) value = rescale(value, stage.scale, execution.instruction.round);
+  }
+  return values;
+}
+
+template <class Operation>
+void binary(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  if constexpr (kHasFloats<Operation>) {
+    if (is_float(instruction.dst_type)) {
+      std::vector<float> a = execution.floats(instruction.src_tile());
+      std::ranges::transform(a, execution.floats(instruction.src2_tile()), a.begin(),
+                             Operation::real);
+      return encode_floats(instruction.dst_type, a, execution.result);
+    }
+  }
+  const auto block = execution.block<BinaryBlock>();
+  if (try_fast_binary(execution, block)) return;
+
+  auto a = scaled_source(execution, instruction.src_tile(), block.src, block.widen);
+  const auto b = scaled_source(execution, instruction.src2_tile(), block.src2, block.widen);
+  const Bounds bounds = block.output.bounds(instruction.dst_type);
+  for (size_t i = 0; i < a.size(); ++i) {
+    const int64_t wide = saturate(Operation::integer(a[i], b[i], instruction.round));
+    a[i] = block.output.finish(rescale(wide, block.output.scale, instruction.round), bounds);
+  }
+  encode_integers(instruction.dst_type, a, execution.result);
+}
+
+template <class Operation>
+constexpr Behaviour kBinary{kHasFloats<Operation> ? check_one_domain : check_integers,
+                            binary_footprint, elementwise_cost<binary_footprint>,
+                            binary<Operation>};
+
+// vscale
+
+void check_scale(const Instruction& instruction) {
+  check_integers(instruction);
+  require_type("src2_type", instruction.src2_type, {DataType::int64});
+}
+
+void scale(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  const auto [zero, min, max] = execution.block<ScaleBlock>();
+  const OutputStage output{{}, zero, min, max};
+  const Bounds bounds = output.bounds(instruction.dst_type);
+  std::vector<int64_t> values = execution.integers(instruction.src_tile());
+  const std::vector<int64_t> entries = execution.integers(instruction.src2_tile());
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Scale factor = std::bit_cast<ChannelScale>(entries[i]).scale();
+    values[i] = output.finish(rescale(values[i], factor, instruction.round), bounds);
+  }
+  encode_integers(instruction.dst_type, values, execution.result);
+}
+
+// vmac
+
+void check_mac(const Instruction& instruction) {
+  check_integers(instruction);
+  require_type("dst_type", instruction.dst_type, {instruction.accumulator().type()});
+}
+
+Footprint mac_footprint(const Instruction& instruction) {
+  Footprint tiles = binary_footprint(instruction);
+  tiles.reads.push_back(tiles.write);
+  return tiles;
+}
+
+Cost mac_cost(const Instruction& instruction, const Settings& settings) {
+  Cost cost = elementwise_cost<mac_footprint>(instruction, settings);
+  cost.macs = Dims(instruction.shape).product();
+  return cost;
+}
+
+void multiply_accumulate(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  const auto [src_zero, src2_zero] = execution.block<MacBlock>();
+  const auto a = scaled_source(execution, instruction.src_tile(), {src_zero, {}}, 0);
+  const auto b = scaled_source(execution, instruction.src2_tile(), {src2_zero, {}}, 0);
+  std::vector<int64_t> sums = execution.integers(instruction.dst_tile());
+  for (size_t i = 0; i < sums.size(); ++i) {
+    sums[i] = instruction.accumulator().add(sums[i], saturate(Wide{a[i]} * b[i]));
+  }
+  encode_integers(instruction.dst_type, sums, execution.result);
+}
+
+}  // namespace
+
+const Behaviour kAdd = kBinary<Add>;
+const Behaviour kSub = kBinary<Sub>;
+const Behaviour kMul = kBinary<Mul>;
+const Behaviour kDiv = kBinary<Div>;
+const Behaviour kMax = kBinary<Max>;
+const Behaviour kMin = kBinary<Min>;
+const Behaviour kShl = kBinary<Shl>;
+const Behaviour kShr = kBinary<Shr>;
+const Behaviour kScale{check_scale, binary_footprint, elementwise_cost<binary_footprint>, scale};
+const Behaviour kMac{check_mac, mac_footprint, mac_cost, multiply_accumulate};
+
+}  // namespace tilesim

@@ -1,0 +1,119 @@
+// Reductions: each element of `dst` combines a window of `src`, in ascending order.
+
+#include <limits>
+
+#include "isa/data/float_order.h"
+#include "isa/instructions/vector_cost.h"
+
+namespace tilesim {
+namespace {
+
+/// `src` with the two axes of the window after the three of the result.
+Tile windows(const Instruction& instruction) {
+  Tile tile = instruction.src_tile();
+  tile.shape = tile.shape.followed_by(Dims(instruction.window));
+  tile.strides = tile.strides.followed_by(Dims(instruction.window_strides));
+  return tile;
+}
+
+Footprint footprint(const Instruction& instruction) {
+  return accumulating_footprint(instruction, {windows(instruction)});
+}
+
+Cost cost(const Instruction& instruction, const Settings& settings) {
+  const Footprint tiles = footprint(instruction);
+  const Tile& src = tiles.reads.front();
+  const int64_t size = size_of(src.type);
+  // The lanes lie along the window's row if its elements are adjacent, else along the results.
+  const bool along_window = instruction.window[1] > 1 && instruction.window_strides[1] == size;
+  const Tile in_order = along_window ? src : src.permuted({0, 1, 3, 4, 2});
+  Cost total = vector_cost({&in_order, 1}, nullptr, settings);
+  if (along_window) {  // a tree joins the lanes of each result
+    const int64_t lanes = std::clamp<int64_t>(settings.vector.lanes / size, 1, src.shape.back());
+    total.work += Cycles(tiles.write.elements() * std::bit_width<uint64_t>(lanes - 1));
+  }
+  total.work += vector_cost(std::span(tiles.reads).subspan(1), &tiles.write, settings).work;
+  return total;
+}
+
+/// Folds each window of `values` into its element of `results`.
+template <class Number, class Combine>
+void fold(std::vector<Number>& results, const std::vector<Number>& values, Combine combine) {
+  const size_t window = values.size() / results.size();
+  for (size_t i = 0; i < results.size(); ++i) {
+    for (const Number value : std::span(values).subspan(i * window, window)) {
+      results[i] = combine(results[i], value);
+    }
+  }
+}
+
+void reduce_floats(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const ReduceKind kind = instruction.kind;
+  const Tile partial = partial_sums(instruction);
+  const float identity = kind == ReduceKind::sum   ? 0.0F
+                         : kind == ReduceKind::max ? -kInfinity
+                                                   : kInfinity;
+  std::vector<float> results =
+      instruction.start ? std::vector(partial.elements(), identity) : execution.floats(partial);
+  fold(results, execution.floats(windows(instruction)), [&](float a, float b) {
+    return kind == ReduceKind::sum   ? a + b
+           : kind == ReduceKind::max ? float_max(a, b)
+                                     : float_min(a, b);
+  });
+  encode_floats(instruction.finish ? instruction.dst_type : partial.type, results,
+                execution.result);
+}
+
+void reduce_integers(const Execution& execution, ReduceKind kind, const MeanBlock& block) {
+  const Instruction& instruction = execution.instruction;
+  const Accumulator accumulator = instruction.accumulator();
+  const Tile partial = partial_sums(instruction);
+  const Bounds limits = signed_bounds(accumulator.bits);
+  const int64_t identity = kind == ReduceKind::sum   ? 0
+                           : kind == ReduceKind::max ? limits.min
+                                                     : limits.max;
+  std::vector<int64_t> results =
+      instruction.start ? std::vector(partial.elements(), identity) : execution.integers(partial);
+  fold(results, execution.integers(windows(instruction)), [&](int64_t result, int64_t code) {
+    const int64_t value = saturate(Wide{code} - block.src_zero);
+    if (kind == ReduceKind::sum) return accumulator.add(result, value);
+    const int64_t held = accumulator.add(0, value);
+    return kind == ReduceKind::max ? std::max(result, held) : std::min(result, held);
+  });
+  if (!instruction.finish) return encode_integers(partial.type, results, execution.result);
+
+  const Bounds bounds = block.output.bounds(instruction.dst_type);
+  for (int64_t& result : results) {
+    const int64_t scaled = rescale(result, block.output.scale, instruction.round, block.divisor);
+    result = block.output.finish(scaled, bounds);
+  }
+  encode_integers(instruction.dst_type, results, execution.result);
+}
+
+void check_reduce(const Instruction& instruction) {
+  require_one_domain(instruction, {instruction.dst_type, instruction.src_type});
+}
+
+void reduce(const Execution& execution) {
+  if (is_float(execution.instruction.src_type)) return reduce_floats(execution);
+  const auto [src_zero, output] = execution.block<ReduceBlock>();
+  reduce_integers(execution, execution.instruction.kind, {src_zero, 1, output});
+}
+
+void check_mean(const Instruction& instruction) {
+  require_integer("dst_type", instruction.dst_type);
+  require_integer("src_type", instruction.src_type);
+}
+
+void mean(const Execution& execution) {
+  reduce_integers(execution, ReduceKind::sum, execution.block<MeanBlock>());
+}
+
+}  // namespace
+
+const Behaviour kReduce{check_reduce, footprint, cost, reduce};
+const Behaviour kMean{check_mean, footprint, cost, mean};
+
+}  // namespace tilesim

@@ -1,0 +1,163 @@
+// Vector instructions with one source, or none.
+
+#include <cmath>
+
+#include "isa/instructions/vector_cost.h"
+#include "isa/instructions/vector_fast.h"
+
+namespace tilesim {
+namespace {
+
+Footprint unary_footprint(const Instruction& instruction) {
+  return {instruction.dst_tile(), {instruction.src_tile()}};
+}
+
+/// dst = output(function(src - src_zero)), on integers.
+template <class Function>
+void map_integers(const Execution& execution, int32_t src_zero, const OutputStage& output,
+                  Function function) {
+  const Instruction& instruction = execution.instruction;
+  const Bounds bounds = output.bounds(instruction.dst_type);
+  std::vector<int64_t> values = execution.integers(instruction.src_tile());
+  for (int64_t& value : values) {
+    const int64_t wide = saturate(function(Wide{value} - src_zero));
+    value = output.finish(rescale(wide, output.scale, instruction.round), bounds);
+  }
+  encode_integers(instruction.dst_type, values, execution.result);
+}
+
+// vfill
+
+void check_fill(const Instruction& instruction) {
+  const DataType type = instruction.dst_type;
+  const Bounds bounds =
+      is_float(type) ? Bounds{0, (int64_t{1} << (8 * size_of(type))) - 1} : bounds_of(type);
+  if (!bounds.contains(instruction.value)) {
+    throw InputError("value is {}; accepted for {}: {}{} to {}", instruction.value, name_of(type),
+                     is_float(type) ? "bit patterns from " : "", bounds.min, bounds.max);
+  }
+}
+
+Footprint fill_footprint(const Instruction& instruction) { return {instruction.dst_tile(), {}}; }
+
+void fill(const Execution& execution) {
+  const size_t size = size_of(execution.instruction.dst_type);
+  for (size_t at = 0; at < execution.result.size(); at += size) {
+    std::memcpy(&execution.result[at], &execution.instruction.value, size);
+  }
+}
+
+// vconvert
+
+void check_convert(const Instruction& instruction) {
+  if (is_float(instruction.src_type) && is_float(instruction.dst_type)) {
+    require_one_domain(instruction, {instruction.src_type, instruction.dst_type});
+  }
+}
+
+void convert(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  const auto [src_zero, output] = execution.block<ConvertBlock>();
+  const Tile src = instruction.src_tile();
+  if (is_float(src.type) && is_float(instruction.dst_type)) {
+    encode_floats(instruction.dst_type, execution.floats(src), execution.result);
+  } else if (is_float(instruction.dst_type)) {
+    std::vector<float> values;
+    for (const int64_t code : execution.integers(src)) {
+      values.push_back(static_cast<float>(saturate(Wide{code} - src_zero)));
+    }
+    encode_floats(instruction.dst_type, values, execution.result);
+  } else if (is_float(src.type)) {
+    const Bounds bounds = output.bounds(instruction.dst_type);
+    std::vector<int64_t> values;
+    for (const float real : execution.floats(src)) {
+      values.push_back(output.finish(round_to_integer(real, instruction.round), bounds));
+    }
+    encode_integers(instruction.dst_type, values, execution.result);
+  } else if (!try_fast_unary(execution, src_zero, /*absolute=*/false, output)) {
+    map_integers(execution, src_zero, output, std::identity());
+  }
+}
+
+// vabs
+
+void check_abs(const Instruction& instruction) {
+  require_one_domain(instruction, {instruction.dst_type, instruction.src_type});
+}
+
+void absolute(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  const auto [src_zero, output] = execution.block<AbsBlock>();
+  if (is_float(instruction.src_type)) {
+    std::vector<float> values = execution.floats(instruction.src_tile());
+    for (float& value : values) value = std::fabs(value);
+    encode_floats(instruction.dst_type, values, execution.result);
+  } else if (!try_fast_unary(execution, src_zero, /*absolute=*/true, output)) {
+    map_integers(execution, src_zero, output, [](Wide x) { return x < 0 ? -x : x; });
+  }
+}
+
+// vclz
+
+void check_clz(const Instruction& instruction) {
+  require_integer("dst_type", instruction.dst_type);
+  require_integer("src_type", instruction.src_type);
+}
+
+void count_leading_zeros(const Execution& execution) {
+  const auto bits = static_cast<int>(8 * size_of(execution.instruction.src_type));
+  map_integers(execution, 0, {}, [&](Wide x) {
+    return std::min(std::countl_zero(static_cast<uint64_t>(x) << (64 - bits)), bits);
+  });
+}
+
+// vlookup
+
+void check_lookup(const Instruction& instruction) {
+  require_integer("src_type", instruction.src_type);
+}
+
+Tile lookup_table(const Instruction& instruction) {
+  return Tile::dense(Space::scratchpad, instruction.src2.offset, instruction.dst_type,
+                     {instruction.entries});
+}
+
+Footprint lookup_footprint(const Instruction& instruction) {
+  return {instruction.dst_tile(), {instruction.src_tile(), lookup_table(instruction)}};
+}
+
+Cost lookup_cost(const Instruction& instruction, const Settings& settings) {
+  const auto [planes, rows, columns] = instruction.shape;
+  const Cycles reads(planes * rows * ceil_div(columns, settings.vector.lookups_per_cycle));
+  Cost cost = elementwise_cost<unary_footprint>(instruction, settings);
+  cost.work = std::max(cost.work, reads);
+  return cost;
+}
+
+void lookup(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  const int64_t first = execution.block<LookupBlock>().first_index;
+  const Bounds indices{first, first + instruction.entries - 1};
+  const int64_t size = size_of(instruction.dst_type);
+  const ByteView table = execution.scratchpad.subspan(instruction.src2.offset.value);
+  uint8_t* out = execution.result.data();
+  for (const int64_t index : execution.integers(instruction.src_tile())) {
+    if (!indices.contains(index)) {
+      throw Fault(Fault::Kind::bad_operand, "an index is {}; the table covers {} to {}", index,
+                  indices.min, indices.max);
+    }
+    out = std::copy_n(&table[(index - first) * size], size, out);
+  }
+}
+
+}  // namespace
+
+const Behaviour kFill{check_fill, fill_footprint, elementwise_cost<fill_footprint>, fill};
+const Behaviour kConvert{check_convert, unary_footprint, elementwise_cost<unary_footprint>,
+                         convert};
+const Behaviour kAbs{check_abs, unary_footprint, elementwise_cost<unary_footprint>, absolute};
+const Behaviour kClz{check_clz, unary_footprint, elementwise_cost<unary_footprint>,
+                     count_leading_zeros};
+const Behaviour kLookup{check_lookup, lookup_footprint, lookup_cost, lookup};
+
+}  // namespace tilesim

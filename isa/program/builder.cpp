@@ -1,0 +1,194 @@
+#include "isa/program/builder.h"
+
+#include "isa/program/checks.h"
+
+namespace tilesim {
+namespace {
+
+template <size_t kSize>
+std::array<int64_t, kSize> as_array(const Dims& dims, size_t first = 0) {
+  std::array<int64_t, kSize> values{};
+  std::copy_n(dims.begin() + first, kSize, values.begin());
+  return values;
+}
+
+/// A filter is one padded row. Depthwise weights are a padded tile of rows, columns and channels.
+std::array<int64_t, 4> default_weight_strides(const Instruction& in, int64_t alignment) {
+  const auto [height, width] = in.window;
+  if (in.opcode == Opcode::mdepthwise) {
+    const Dims strides = padded_strides({height, width, in.shape[2]}, in.src2_type, alignment);
+    return {strides[2], strides[0], strides[1], 0};
+  }
+  const Dims strides = dense_strides({in.shape[2], height, width, in.src_shape[2]}, in.src2_type);
+  return {round_up(strides[0], alignment), strides[1], strides[2], strides[3]};
+}
+
+}  // namespace
+
+ProgramBuilder::ProgramBuilder(const Settings& settings) : program_{.settings = settings} {}
+
+Address ProgramBuilder::reserve(Space space, int64_t bytes, std::optional<Address> at) {
+  const bool on_chip = space == Space::scratchpad;
+  int64_t& used = on_chip ? scratchpad_used_ : program_.memory_bytes;
+  const int64_t size = on_chip ? settings().scratchpad.size : kAddressSpace;
+  // Whole registers apart, so that loading one from the last block stays within memory.
+  const int64_t alignment = on_chip ? settings().scratchpad.alignment : kParamRegisterBytes;
+  const Address address = at.value_or(Address(used));
+  if (address.value < 0 || bytes < 0 || bytes > size - address.value) {
+    throw InputError("{} bytes at {:#x} do not fit the {}, which has {}", bytes, address.value,
+                     name_of(space), size);
+  }
+  used = std::max(used, round_up(address.value + bytes, alignment));
+  return address;
+}
+
+Address ProgramBuilder::add_constant(std::string name, Bytes bytes, std::optional<Address> at) {
+  const Address address = reserve(Space::memory, std::ssize(bytes), at);
+  program_.constants.push_back({std::move(name), address, std::move(bytes)});
+  return address;
+}
+
+Address ProgramBuilder::add_block(std::string name, Block block, std::optional<Address> at) {
+  block.check();
+  const Address address = reserve(Space::memory, kParamRegisterBytes, at);
+  program_.blocks.push_back({std::move(name), address, std::move(block)});
+  return address;
+}
+
+Address ProgramBuilder::add_buffer(std::string name, int64_t bytes, std::optional<Address> at,
+                                   std::optional<size_t> owner) {
+  const Address address = reserve(Space::scratchpad, bytes, at);
+  program_.buffers.push_back({std::move(name), address, bytes, owner});
+  return address;
+}
+
+Address ProgramBuilder::add_tensor(TensorDecl tensor, std::optional<Address> at) {
+  if (tensor.strides.empty()) {
+    const int64_t alignment = tensor.space == Space::memory ? 1 : settings().scratchpad.alignment;
+    const Dims shape = checked_shape(tensor.type.shape, tensor.type.element);
+    tensor.strides = padded_strides(shape, tensor.type.element, alignment);
+  }
+  check_tensor(tensor);
+  tensor.address = Address(0);
+  const AddressRange around = tensor.tile().extent();
+  if (at) *at += around.begin.value;
+  tensor.address = reserve(tensor.space, around.size(), at) + -around.begin.value;
+  return program_.tensors.emplace_back(std::move(tensor)).address;
+}
+
+size_t ProgramBuilder::add_operator(std::string name, std::string op) {
+  program_.operators.push_back({std::move(name), std::move(op)});
+  return operator_ = program_.operators.size() - 1;
+}
+
+void ProgramBuilder::resume_operator(size_t index) {
+  if (index >= program_.operators.size()) {
+    throw InputError("there is no operator {}; {} are declared", index, program_.operators.size());
+  }
+  operator_ = index;
+}
+
+void ProgramBuilder::mark_next_word() {
+  if (program_.operators.empty()) add_main_operator();
+  program_.operator_at.set_from(std::ssize(program_.code), static_cast<int64_t>(operator_));
+  program_.line_at.set_from(std::ssize(program_.code), line_);
+}
+
+void ProgramBuilder::emit(const Instruction& instruction) {
+  std::vector<Word> words;
+  encode(instruction, words);
+  check_fit(instruction, settings());
+  mark_next_word();
+  program_.code.insert(program_.code.end(), words.begin(), words.end());
+}
+
+void ProgramBuilder::emit_word(Word word) {
+  mark_next_word();
+  program_.code.push_back(word);
+}
+
+ProgramBuilder::Label ProgramBuilder::new_label() {
+  labels_.emplace_back();
+  return static_cast<Label>(labels_.size() - 1);
+}
+
+void ProgramBuilder::bind(Label label) {
+  std::optional<int64_t>& position = labels_.at(static_cast<size_t>(label));
+  if (position) throw InputError("label {} is bound twice", static_cast<size_t>(label));
+  position = std::ssize(program_.code);
+}
+
+void ProgramBuilder::emit(const Instruction& branch, Label target) {
+  const size_t position = program_.code.size();
+  emit(branch);
+  branches_.emplace_back(position, target);
+}
+
+void ProgramBuilder::load_parameters(ParamRegister into, Address block, int64_t bytes, Base base,
+                                     Register spare) {
+  if (spare == base.name || spare == Register::zero) {
+    throw InputError("the spare register is r{}; accepted: any but r0 and the base",
+                     static_cast<int>(spare));
+  }
+  const int64_t offset = block - base.address;
+  if (settings().params.is_near(offset)) {
+    emit({.opcode = Opcode::pload_near,
+          .rs = base.name,
+          .imm = offset,
+          .params = into,
+          .bytes = bytes});
+  } else {
+    emit(load_immediate(spare, block.value));
+    emit({.opcode = Opcode::pload_far, .rs = spare, .params = into, .bytes = bytes});
+  }
+}
+
+Instruction ProgramBuilder::with_default_strides(Instruction instruction) const {
+  Instruction& in = instruction;
+  const int64_t alignment = settings().scratchpad.alignment;
+  const Dims shape(in.shape);
+  const auto padded = [&](const Dims& sizes, DataType type) {
+    if (sizes.product() > kAddressSpace) {
+      throw InputError("a tile of shape {} is larger than any memory", bracketed(sizes));
+    }
+    return padded_strides(sizes, type, alignment);
+  };
+  const Row& row = row_of(in.opcode);
+  const bool transfer = row.unit == Unit::load || row.unit == Unit::store;
+  in.dst_strides = as_array<3>(padded(shape, transfer ? in.src_type : in.dst_type));
+  in.src_strides = as_array<3>(padded(shape, in.src_type));
+  in.src2_strides = as_array<3>(padded(shape, in.src2_type));
+  if (transfer) {
+    (row.unit == Unit::load ? in.src_strides : in.dst_strides) =
+        as_array<3>(dense_strides(shape, in.src_type));
+  } else if (row.unit == Unit::matrix) {
+    padded(Dims{in.shape[2], in.src_shape[2]}.followed_by(Dims(in.window)), in.src2_type);
+    in.src_strides = as_array<3>(padded(Dims(in.src_shape), in.src_type));
+    in.weight_strides = default_weight_strides(in, alignment);
+  } else if (std::ranges::count(row.fields, &field::window_strides) > 0) {
+    const Dims strides = padded(shape.followed_by(Dims(in.window)), in.src_type);
+    in.src_strides = as_array<3>(strides);
+    in.window_strides = as_array<2>(strides, 3);
+  }
+  return instruction;
+}
+
+Program ProgramBuilder::finish() && {
+  for (const auto& [position, label] : branches_) {
+    const std::optional<int64_t> target = labels_.at(static_cast<size_t>(label));
+    if (!target) throw InputError("label {} is never bound", static_cast<size_t>(label));
+    Instruction branch = decode(std::span(program_.code).subspan(position));
+    branch.target = *target;
+    std::vector<Word> words;
+    encode(branch, words);
+    std::ranges::copy(words, &program_.code[position]);
+  }
+  check_program(program_);
+  return std::move(program_);
+}
+
+Instruction load_immediate(Register rd, int64_t value) {
+  return {.opcode = Opcode::li, .rd = rd, .imm = static_cast<int32_t>(value)};
+}
+
+}  // namespace tilesim

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "isa/program/program.h"
+
+namespace tilesim {
+
+/// Makes a program, for the compiler, the assembler and any other generator. Whatever is illegal
+/// throws an InputError at once. A declaration without an address goes after all that is already
+/// in its memory.
+class ProgramBuilder {
+ public:
+  enum class Label : size_t {};
+
+  /// A register together with the address that it holds.
+  struct Base {
+    Register name;
+    Address address;
+  };
+
+  /// The `op` of an operator that does not say what it is.
+  static constexpr std::string_view kPlainOp = "KERNEL";
+
+  explicit ProgramBuilder(const Settings& settings);
+
+  [[nodiscard]] const Settings& settings() const { return program_.settings; }
+
+  /// Makes room in a memory without declaring anything.
+  Address reserve(Space space, int64_t bytes, std::optional<Address> at = {});
+  Address add_constant(std::string name, Bytes bytes, std::optional<Address> at = {});
+  Address add_block(std::string name, Block block, std::optional<Address> at = {});
+  Address add_buffer(std::string name, int64_t bytes, std::optional<Address> at = {},
+                     std::optional<size_t> owner = {});
+  /// Ignores `tensor.address`. Empty strides become dense in memory and padded in the scratchpad.
+  Address add_tensor(TensorDecl tensor, std::optional<Address> at = {});
+
+  /// The code that follows belongs to the new operator. Code before any belongs to one named main.
+  size_t add_operator(std::string name, std::string op);
+  size_t add_main_operator() { return add_operator("main", std::string(kPlainOp)); }
+  void resume_operator(size_t index);
+  void set_source(std::string file) { program_.source = std::move(file); }
+  void set_line(int64_t line) { line_ = line; }
+
+  void emit(const Instruction& instruction);
+  void emit_word(Word word);
+
+  Label new_label();
+  void bind(Label label);
+  /// Emits a branch to a label, which may be bound later.
+  void emit(const Instruction& branch, Label target);
+
+  /// Loads `bytes` at `block`: by the near path if `base` reaches it, else by the far path through
+  /// `spare`. The base register keeps its value either way.
+  void load_parameters(ParamRegister into, Address block, int64_t bytes, Base base, Register spare);
+
+  /// The instruction with all its strides set for whole tiles of its shape: padded in the
+  /// scratchpad and dense in memory.
+  [[nodiscard]] Instruction with_default_strides(Instruction instruction) const;
+
+  Program finish() &&;
+
+ private:
+  void mark_next_word();
+
+  Program program_;
+  int64_t scratchpad_used_ = 0;
+  size_t operator_ = 0;
+  int64_t line_ = 0;
+  std::vector<std::optional<int64_t>> labels_;
+  std::vector<std::pair<size_t, Label>> branches_;
+};
+
+/// Addresses above 2^31 go into a register as negative numbers.
+Instruction load_immediate(Register rd, int64_t value);
+
+}  // namespace tilesim

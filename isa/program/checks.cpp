@@ -1,0 +1,141 @@
+#include "isa/program/checks.h"
+
+#include "isa/settings/setting_table.h"
+
+namespace tilesim {
+namespace {
+
+struct Occupant {
+  std::string_view name;
+  Space space;
+  AddressRange range;
+};
+
+/// What is in memory before the run starts.
+std::vector<Occupant> initial_data(const Program& program) {
+  std::vector<Occupant> all;
+  all.reserve(program.constants.size() + program.blocks.size());
+  for (const auto& [name, address, bytes] : program.constants) {
+    all.push_back({name, Space::memory, {address, address + std::ssize(bytes)}});
+  }
+  for (const auto& [name, address, block] : program.blocks) {
+    all.push_back({name, Space::memory, {address, address + std::ssize(block.bytes())}});
+  }
+  return all;
+}
+
+std::vector<Occupant> occupants(const Program& program) {
+  std::vector<Occupant> all = initial_data(program);
+  for (const TensorDecl& tensor : program.tensors) {
+    all.push_back({tensor.name, tensor.space, tensor.tile().extent()});
+  }
+  for (const BufferDecl& buffer : program.buffers) {
+    all.push_back(
+        {buffer.name, Space::scratchpad, {buffer.address, buffer.address + buffer.bytes}});
+  }
+  return all;
+}
+
+void check_operator(const Program& program, std::optional<size_t> index) {
+  if (index && *index >= program.operators.size()) {
+    throw InputError("operator {} is referred to, but {} are declared", *index,
+                     program.operators.size());
+  }
+}
+
+void check_placement(const Program& program) {
+  if (program.memory_bytes < 0 || program.memory_bytes > kAddressSpace) {
+    throw InputError("memory takes {} bytes; accepted: up to 4 GiB", program.memory_bytes);
+  }
+  for (const auto& [name, space, range] : occupants(program)) {
+    const int64_t size =
+        space == Space::memory ? program.memory_bytes : program.settings.scratchpad.size;
+    if (!range.within(size)) {
+      throw InputError("'{}' lies from {:#x} to {:#x}; the {} has {} bytes", printable(name),
+                       range.begin.value, range.end.value, name_of(space), size);
+    }
+  }
+  std::vector<Occupant> data = initial_data(program);
+  std::erase_if(data, [](const Occupant& one) { return one.range.size() == 0; });
+  std::ranges::sort(data, {}, [](const Occupant& one) { return one.range.begin; });
+  for (size_t i = 1; i < data.size(); ++i) {
+    if (data[i - 1].range.overlaps(data[i].range)) {
+      throw InputError("'{}' and '{}' overlap at {:#x}", printable(data[i - 1].name),
+                       printable(data[i].name), data[i].range.begin.value);
+    }
+  }
+}
+
+}  // namespace
+
+void check_tensor(const TensorDecl& tensor) {
+  checked_shape(tensor.type.shape, tensor.type.element);
+  check_quantization(tensor.type);
+  if (tensor.strides.size() != tensor.type.shape.size() ||
+      !std::ranges::all_of(tensor.strides, [](int64_t s) { return kInt32Bounds.contains(s); })) {
+    throw InputError("the strides are {}; accepted: one 32-bit number for each axis of {}",
+                     bracketed(tensor.strides), bracketed(tensor.type.shape));
+  }
+  if (tensor.role != TensorRole::internal && tensor.space != Space::memory) {
+    throw InputError("it lies in the scratchpad; accepted for inputs and outputs: memory");
+  }
+  if (tensor.fixed && std::ssize(*tensor.fixed) != tensor.type.bytes()) {
+    throw InputError("its fixed value has {} bytes; accepted: {}", tensor.fixed->size(),
+                     tensor.type.bytes());
+  }
+}
+
+void check_program(const Program& program) {
+  if (program.code.empty()) throw InputError("there are no instructions; a program needs a halt");
+  for (const TensorDecl& tensor : program.tensors) {
+    with_context(fmt::format("tensor '{}'", printable(tensor.name)), [&] {
+      check_tensor(tensor);
+      check_operator(program, tensor.producer);
+      check_operator(program, tensor.writer);
+    });
+  }
+  for (const BlockDecl& declared : program.blocks) {
+    with_context(fmt::format("block '{}'", printable(declared.name)),
+                 [&] { declared.block.check(); });
+  }
+  for (const BufferDecl& buffer : program.buffers) check_operator(program, buffer.owner);
+  check_operator(program, 0);
+  for (const auto& change : program.operator_at.changes()) check_operator(program, change.value);
+  check_placement(program);
+}
+
+void check_fit(const Instruction& instruction, const Settings& machine) {
+  if (instruction.opcode == Opcode::pload_near && !machine.params.is_near(instruction.imm)) {
+    throw InputError("pload.near has the offset {}, but params.near_reach is {}", instruction.imm,
+                     machine.params.near_reach);
+  }
+  if (instruction.opcode == Opcode::mdepthwise && !machine.matrix.depthwise) {
+    throw InputError("mdepthwise is used, but matrix.depthwise is false");
+  }
+}
+
+void check_fit(const Program& program, const Settings& machine) {
+  for (const Setting& setting : setting_table()) {
+    const bool built_in =
+        setting.kind == SettingKind::numerics || setting.key == "scratchpad.alignment";
+    if (built_in && setting.get(program.settings) != setting.get(machine)) {
+      throw InputError("it was built for {} = {}, but the setting is {}", setting.key,
+                       setting.get(program.settings), setting.get(machine));
+    }
+  }
+  Address used;
+  for (const Occupant& one : occupants(program)) {
+    if (one.space == Space::scratchpad) used = std::max(used, one.range.end);
+  }
+  if (used.value > machine.scratchpad.size) {
+    throw InputError("it uses {} bytes of scratchpad, but scratchpad.size is {}", used.value,
+                     machine.scratchpad.size);
+  }
+  for (std::span<const Word> rest = program.code; !rest.empty();) {
+    const std::optional<Instruction> instruction = try_decode(rest);
+    if (instruction) check_fit(*instruction, machine);
+    rest = rest.subspan(instruction ? encoding_of(instruction->opcode).words : 1);
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,21 @@
+#pragma once
+
+// Each of these throws an InputError that names what is wrong.
+
+#include "isa/program/program.h"
+
+namespace tilesim {
+
+inline constexpr int64_t kAddressSpace = int64_t{1} << 32;
+
+void check_tensor(const TensorDecl& tensor);
+
+/// The declarations agree with each other and lie within the memories. The code may hold anything:
+/// an illegal word faults only if it is reached.
+void check_program(const Program& program);
+
+/// The machine has what the instruction, or the whole program, uses.
+void check_fit(const Instruction& instruction, const Settings& machine);
+void check_fit(const Program& program, const Settings& machine);
+
+}  // namespace tilesim

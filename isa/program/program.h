@@ -1,0 +1,96 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "isa/data/tensor.h"
+#include "isa/encoding/codec.h"
+
+namespace tilesim {
+
+/// A row of the report. Every instruction belongs to one.
+struct OperatorDecl {
+  std::string name;
+  std::string op;
+};
+
+enum class TensorRole : uint8_t { input, output, internal };
+inline constexpr std::array<std::string_view, 3> kTensorRoleNames = {"input", "output", "tensor"};
+
+struct TensorDecl {
+  std::string name;
+  /// What the source format calls it, which names its file in a dump.
+  std::string id;
+  TensorRole role = TensorRole::internal;
+  TensorType type;
+  Space space = Space::memory;
+  Address address;
+  Dims strides;
+  /// The operator whose result it is.
+  std::optional<size_t> producer;
+  /// The operator whose instructions store its bytes. For a view of another tensor that is not
+  /// the producer; with none, any instruction may.
+  std::optional<size_t> writer;
+  /// For an input that decided a shape: the value that the program was compiled with.
+  std::optional<Bytes> fixed;
+
+  [[nodiscard]] Tile tile() const { return {space, address, type.element, type.shape, strides}; }
+};
+
+/// A range of the scratchpad.
+struct BufferDecl {
+  std::string name;
+  Address address;
+  int64_t bytes = 0;
+  std::optional<size_t> owner;
+};
+
+struct ConstantDecl {
+  std::string name;
+  Address address;
+  Bytes bytes;
+};
+
+struct BlockDecl {
+  std::string name;
+  Address address;
+  Block block;
+};
+
+/// A value for each word of the code, stored where it changes. It is 0 before the first change.
+class CodeMap {
+ public:
+  struct Change {
+    int64_t word;
+    int64_t value;
+  };
+
+  /// Calls come in ascending order of `word`.
+  void set_from(int64_t word, int64_t value);
+  [[nodiscard]] int64_t at(int64_t word) const;
+  [[nodiscard]] std::span<const Change> changes() const { return changes_; }
+
+ private:
+  std::vector<Change> changes_;
+};
+
+/// All that the machine and the host need in order to run something and to report on it.
+struct Program {
+  Settings settings = default_settings();
+  std::vector<Word> code;
+  /// The size of external memory. Constants and blocks are put there; the rest starts as zero.
+  int64_t memory_bytes = 0;
+  std::vector<ConstantDecl> constants;
+  std::vector<BlockDecl> blocks;
+  std::vector<TensorDecl> tensors;
+  std::vector<BufferDecl> buffers;
+  std::vector<OperatorDecl> operators;
+  CodeMap operator_at;
+  std::string source;
+  CodeMap line_at;  // 0 where there is no source line
+
+  [[nodiscard]] std::vector<const TensorDecl*> tensors_with(TensorRole role) const;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,179 @@
+#include "isa/program/program_file.h"
+
+#include "isa/program/checks.h"
+#include "isa/settings/setting_table.h"
+#include "program_generated.h"
+
+namespace tilesim {
+namespace {
+
+constexpr uint32_t kFormat = 1;
+
+template <class Stored>
+Stored& append(std::vector<std::unique_ptr<Stored>>& list) {
+  return *list.emplace_back(std::make_unique<Stored>());
+}
+
+int32_t store_index(std::optional<size_t> index) {
+  return index ? static_cast<int32_t>(*index) : -1;
+}
+
+std::optional<size_t> load_index(int32_t index) {
+  return index < 0 ? std::nullopt : std::optional<size_t>(index);
+}
+
+std::vector<tsp::Change> store_map(const CodeMap& map) {
+  std::vector<tsp::Change> changes;
+  for (const auto& [word, value] : map.changes()) changes.emplace_back(word, value);
+  return changes;
+}
+
+CodeMap load_map(const std::vector<tsp::Change>& changes) {
+  CodeMap map;
+  int64_t previous = -1;
+  for (const tsp::Change& change : changes) {
+    if (change.word() <= previous) throw InputError("the marks on its code are out of order");
+    previous = change.word();
+    map.set_from(change.word(), change.value());
+  }
+  return map;
+}
+
+template <class Enum>
+Enum load_enum(uint8_t value, size_t count, std::string_view what) {
+  if (value >= count) throw InputError("its {} is {}; accepted: 0 to {}", what, value, count - 1);
+  return static_cast<Enum>(value);
+}
+
+void store_tensor(const TensorDecl& tensor, tsp::TensorT& stored) {
+  stored.name = tensor.name;
+  stored.id = tensor.id;
+  stored.role = static_cast<uint8_t>(tensor.role);
+  stored.type = static_cast<uint8_t>(tensor.type.element);
+  stored.shape.assign(tensor.type.shape.begin(), tensor.type.shape.end());
+  stored.scales = tensor.type.quantization.scales;
+  stored.zero_points = tensor.type.quantization.zero_points;
+  stored.axis = static_cast<int32_t>(tensor.type.quantization.axis);
+  stored.space = static_cast<uint8_t>(tensor.space);
+  stored.address = tensor.address.value;
+  stored.strides.assign(tensor.strides.begin(), tensor.strides.end());
+  stored.producer = store_index(tensor.producer);
+  stored.writer = store_index(tensor.writer);
+  stored.is_fixed = tensor.fixed.has_value();
+  stored.fixed = tensor.fixed.value_or(Bytes());
+}
+
+TensorDecl load_tensor(const tsp::TensorT& stored) {
+  const auto element = load_enum<DataType>(stored.type, kDataTypeNames.size(), "type");
+  if (stored.strides.size() > kMaxRank) throw InputError("it has too many strides");
+  return {.name = stored.name,
+          .id = stored.id,
+          .role = load_enum<TensorRole>(stored.role, kTensorRoleNames.size(), "role"),
+          .type = {element,
+                   checked_shape(stored.shape, element),
+                   {stored.scales, stored.zero_points, stored.axis}},
+          .space = load_enum<Space>(stored.space, kSpaceNames.size(), "space"),
+          .address = Address(stored.address),
+          .strides = Dims(stored.strides),
+          .producer = load_index(stored.producer),
+          .writer = load_index(stored.writer),
+          .fixed = stored.is_fixed ? std::optional(stored.fixed) : std::nullopt};
+}
+
+BlockDecl load_block(const tsp::BlockT& stored) {
+  const BlockLayout& layout = block_layout(stored.layout);
+  if (stored.values.size() != layout.fields.size()) {
+    throw InputError("block '{}' has {} values; accepted for the layout {}: {}",
+                     printable(stored.name), stored.values.size(), layout.name,
+                     layout.fields.size());
+  }
+  return {stored.name, Address(stored.address), Block(layout, bytes_of(stored.values))};
+}
+
+tsp::ProgramT unpack(ByteView bytes) {
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size());
+  if (!tsp::VerifyProgramBuffer(verifier)) {
+    throw InputError("the program file is damaged or cut short ({} bytes)", bytes.size());
+  }
+  const tsp::Program& root = *tsp::GetProgram(bytes.data());
+  if (root.format() != kFormat) {
+    throw InputError("the program file has format {}; accepted by this version: {}", root.format(),
+                     kFormat);
+  }
+  tsp::ProgramT stored;
+  root.UnPackTo(&stored);
+  if (!stored.extensions.empty()) {
+    throw InputError("the program needs the extensions {}; this build has none",
+                     join(stored.extensions, ", ", printable));
+  }
+  return stored;
+}
+
+}  // namespace
+
+bool is_program_file(ByteView bytes) {
+  return bytes.size() >= 8 && tsp::ProgramBufferHasIdentifier(bytes.data());
+}
+
+Bytes save_program(const Program& program) {
+  tsp::ProgramT stored;
+  stored.format = kFormat;
+  for (const Setting& setting : setting_table()) {
+    append(stored.settings) = {{}, std::string(setting.key), setting.get(program.settings)};
+  }
+  stored.code = program.code;
+  stored.memory_bytes = program.memory_bytes;
+  for (const auto& [name, address, bytes] : program.constants) {
+    append(stored.constants) = {{}, name, static_cast<uint32_t>(address.value), bytes};
+  }
+  for (const auto& [name, address, block] : program.blocks) {
+    append(stored.blocks) = {{},
+                             name,
+                             static_cast<uint32_t>(address.value),
+                             std::string(block.layout().name),
+                             {block.values().begin(), block.values().end()}};
+  }
+  for (const TensorDecl& tensor : program.tensors) store_tensor(tensor, append(stored.tensors));
+  for (const auto& [name, address, bytes, owner] : program.buffers) {
+    append(stored.buffers) = {{},
+                              name,
+                              static_cast<uint32_t>(address.value),
+                              static_cast<uint32_t>(bytes),
+                              store_index(owner)};
+  }
+  for (const auto& [name, op] : program.operators) append(stored.operators) = {{}, name, op};
+  stored.operator_at = store_map(program.operator_at);
+  stored.source = program.source;
+  stored.line_at = store_map(program.line_at);
+
+  flatbuffers::FlatBufferBuilder builder;
+  tsp::FinishProgramBuffer(builder, tsp::Program::Pack(builder, &stored));
+  return copy_of({builder.GetBufferPointer(), builder.GetSize()});
+}
+
+Program load_program(ByteView bytes) {
+  tsp::ProgramT stored = unpack(bytes);
+  Program program{.code = std::move(stored.code),
+                  .memory_bytes = stored.memory_bytes,
+                  .operator_at = load_map(stored.operator_at),
+                  .source = stored.source,
+                  .line_at = load_map(stored.line_at)};
+  for (const auto& one : stored.settings) set_setting(program.settings, one->key, one->value);
+  for (const auto& one : stored.constants) {
+    program.constants.push_back({one->name, Address(one->address), std::move(one->bytes)});
+  }
+  for (const auto& one : stored.blocks) program.blocks.push_back(load_block(*one));
+  for (const auto& one : stored.tensors) {
+    program.tensors.push_back(with_context(fmt::format("tensor '{}'", printable(one->name)),
+                                           [&] { return load_tensor(*one); }));
+  }
+  for (const auto& one : stored.buffers) {
+    program.buffers.push_back(
+        {one->name, Address(one->address), one->bytes, load_index(one->owner)});
+  }
+  for (const auto& one : stored.operators) program.operators.push_back({one->name, one->op});
+  check_program(program);
+  return program;
+}
+
+}  // namespace tilesim
