@@ -1,0 +1,2 @@
+tilesim_library(tilesim_models)
+target_link_libraries(tilesim_models PUBLIC tilesim_isa PkgConfig::SYSTEMC)

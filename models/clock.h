@@ -1,0 +1,36 @@
+#pragma once
+
+#ifndef SC_INCLUDE_DYNAMIC_PROCESSES
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#endif
+#include <systemc>
+
+#include "isa/base/units.h"
+
+namespace tilesim {
+
+/// Between SystemC's time and cycles. There is no clock signal: a model that woke on every edge
+/// would be limited to some 8 million cycles a second.
+class Clock {
+ public:
+  explicit Clock(const sc_core::sc_time& period) : period_(period.value()) {}
+
+  [[nodiscard]] sc_core::sc_time time(Cycles cycles) const {
+    return sc_core::sc_time::from_value(period_ * cycles.count);
+  }
+  /// Rounds up to a whole cycle.
+  [[nodiscard]] Cycles cycles(const sc_core::sc_time& time) const {
+    const uint64_t count = time.value() / period_ + (time.value() % period_ != 0 ? 1 : 0);
+    return Cycles(static_cast<int64_t>(std::min<uint64_t>(count, kNever.count)));
+  }
+  [[nodiscard]] Cycles now() const { return cycles(sc_core::sc_time_stamp()); }
+  /// The delay from the present moment to the start of a cycle, or none if that has passed.
+  [[nodiscard]] sc_core::sc_time until(Cycles moment) const {
+    return std::max(time(moment), sc_core::sc_time_stamp()) - sc_core::sc_time_stamp();
+  }
+
+ private:
+  uint64_t period_;
+};
+
+}  // namespace tilesim

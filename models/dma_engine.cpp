@@ -1,0 +1,31 @@
+#include "models/dma_engine.h"
+
+namespace tilesim {
+
+Cycles DmaEngine::perform(Job& job) {
+  const Behaviour& behaviour = *row_of(job.instruction.opcode).behaviour;
+  footprint_ = behaviour.footprint(job.instruction);
+  check_footprint(footprint_, control_.settings.scratchpad.size);
+  const Tile& source = footprint_.reads.front();
+  const Tile& destination = footprint_.write;
+
+  const Cost on_chip = behaviour.cost(job.instruction, control_.settings);
+  const Cycles on_chip_end = job.start + on_chip.total();
+  job.work_start = job.start + on_chip.startup;
+  control_.tell(&Listener::on_start, job);
+
+  elements_.resize(source.bytes());
+  if (destination.space == Space::memory) {
+    gather(source, scratchpad_.contents(), elements_);
+    port_.write(job, destination, elements_, on_chip_end);
+  } else {
+    port_.read(job, source, elements_, on_chip_end);
+  }
+  control_.tell(&Listener::on_write, job, destination, elements_);
+  if (destination.space == Space::scratchpad) {
+    scratchpad_.write(job, destination, std::exchange(elements_, {}));
+  }
+  return std::max(control_.clock.now() + Cycles(1), on_chip_end);
+}
+
+}  // namespace tilesim

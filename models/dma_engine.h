@@ -1,0 +1,28 @@
+#pragma once
+
+#include "models/memory_port.h"
+#include "models/queue_unit.h"
+#include "models/scratchpad.h"
+
+namespace tilesim {
+
+/// Moves tiles in one direction between memory and the scratchpad. It takes its next job as soon
+/// as it has sent the last request of a transfer, so one transfer's latency hides behind another's.
+/// Transfers still end in order.
+class DmaEngine : public QueueUnit {
+ public:
+  DmaEngine(const sc_core::sc_module_name& name, Unit unit, Control& control,
+            Scratchpad& scratchpad, MemoryPort& port)
+      : QueueUnit(name, unit, control), scratchpad_(scratchpad), port_(port) {}
+
+ private:
+  Cycles perform(Job& job) override;
+
+  Scratchpad& scratchpad_;
+  MemoryPort& port_;
+  // Members, because SystemC does not unwind a thread that is waiting when the simulation ends.
+  Footprint footprint_;
+  Bytes elements_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,138 @@
+#include "models/memory_port.h"
+
+namespace tilesim {
+
+MemoryPort::MemoryPort(const sc_core::sc_module_name& name, Control& control)
+    : sc_module(name), control_(control) {
+  socket.register_invalidate_direct_mem_ptr(this, &MemoryPort::invalidate_direct_mem_ptr);
+  for (Stream& stream : streams_) stream.answers.resize(control.settings.dma.requests_in_flight);
+  sc_core::sc_spawn([this] { arbitrate(); }, "thread");
+}
+
+void MemoryPort::read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
+  flush();
+  if (is_direct(tile)) gather(tile, direct_, elements);
+  transfer(job, tile, elements, /*is_write=*/false, not_before);
+}
+
+void MemoryPort::write(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
+  flush();
+  transfer(job, tile, elements, /*is_write=*/true, not_before);
+  if (is_direct(tile)) stores_.add(job, tile, copy_of(elements));
+}
+
+void MemoryPort::transfer(Job& job, const Tile& tile, ByteSpan elements, bool is_write,
+                          Cycles not_before) {
+  Stream& stream = streams_.at(job.unit == Unit::params ? 0 : job.unit == Unit::load ? 1 : 2);
+  stream.tile = tile;
+  stream.runs = Runs(tile);
+  stream.rest = stream.elements = elements;
+  stream.is_write = is_write;
+  stream.direct = is_direct(tile);
+  stream.next_request = std::max(job.work_start, stream.answers[stream.oldest]);
+  submitted_.notify();
+  sc_core::wait(stream.sent);
+  stream.direct = false;
+
+  if (stream.refused) {
+    throw Fault(Fault::Kind::bad_address,
+                "memory refused a {} at {:#x}; the program's ends at {:#x}",
+                is_write ? "write" : "read", stream.refused->value, control_.program.memory_bytes);
+  }
+  job.traffic = tile.bytes();
+  job.end = stream.last_answer = std::max(stream.last_answer, not_before);
+}
+
+bool MemoryPort::is_direct(const Tile& tile) {
+  if (!std::exchange(asked_for_direct_, true)) {
+    tlm::tlm_generic_payload payload;
+    payload.set_read();
+    ChannelRequest request;
+    payload.set_extension(&request);
+    tlm::tlm_dmi dmi;
+    const bool granted = socket->get_direct_mem_ptr(payload, dmi);
+    payload.clear_extension(&request);
+    if (granted && request.channel != nullptr && dmi.is_read_write_allowed()) {
+      direct_ = {dmi.get_dmi_ptr(), dmi.get_end_address() + 1};
+      channel_ = request.channel;
+    }
+  }
+  return tile.extent().within(std::ssize(direct_));
+}
+
+void MemoryPort::invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) {
+  // All that was to be written through the pointer lands now. The rest of the run uses the bus.
+  stores_.land(kNever, direct_);
+  for (Stream& stream : streams_) {
+    if (stream.direct && stream.is_write) scatter(stream.tile, stream.elements, direct_);
+    stream.direct = false;
+  }
+  direct_ = {};
+}
+
+MemoryPort::Stream& MemoryPort::earliest() {
+  return *std::ranges::min_element(streams_, {}, &Stream::next_request);
+}
+
+void MemoryPort::arbitrate() {
+  const Clock& clock = control_.clock;
+  while (true) {
+    const Cycles next = earliest().next_request;
+    const Cycles horizon =
+        clock.cycles(sc_core::sc_time_stamp() + sc_core::sc_time_to_pending_activity());
+    if (next == kNever || control_.finished()) {
+      sc_core::wait(submitted_);
+    } else if (next > horizon) {
+      sc_core::wait(clock.until(next), submitted_);
+    } else {
+      // The end of a transfer is something else happening, so it draws the horizon in.
+      Stream* stream = &earliest();
+      while (stream->next_request <= horizon && send_burst(*stream)) stream = &earliest();
+    }
+  }
+}
+
+bool MemoryPort::send_burst(Stream& stream) {
+  Runs& runs = stream.runs;
+  const Cycles request = stream.next_request;
+  const Address address = runs.address() + stream.sent_of_run;
+  const int64_t bytes =
+      std::min(control_.settings.dma.burst_bytes, runs.length() - stream.sent_of_run);
+  const std::optional<Cycles> answer =
+      stream.direct ? channel_->book(request, bytes) : transport(stream, address, bytes);
+
+  stream.rest = stream.rest.subspan(bytes);
+  stream.sent_of_run += bytes;
+  if (stream.sent_of_run == runs.length()) {
+    stream.sent_of_run = 0;
+    runs.next();
+  }
+  if (answer) {
+    stream.last_answer = std::max({stream.last_answer, *answer, request + Cycles(1)});
+    stream.answers[stream.oldest] = *answer;
+    if (++stream.oldest == stream.answers.size()) stream.oldest = 0;
+    stream.next_request = std::max(request + Cycles(1), stream.answers[stream.oldest]);
+    if (!stream.rest.empty()) return true;
+  } else {
+    stream.refused = address;
+  }
+  stream.next_request = kNever;
+  stream.sent.notify(control_.clock.until(request));
+  return false;
+}
+
+std::optional<Cycles> MemoryPort::transport(const Stream& stream, Address address, int64_t bytes) {
+  payload_.set_command(stream.is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+  payload_.set_address(address.value);
+  payload_.set_data_ptr(stream.rest.data());
+  payload_.set_data_length(bytes);
+  payload_.set_streaming_width(bytes);
+  payload_.set_dmi_allowed(false);
+  payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  sc_core::sc_time delay = control_.clock.until(stream.next_request);
+  socket->b_transport(payload_, delay);
+  if (payload_.is_response_error()) return std::nullopt;
+  return control_.clock.cycles(sc_core::sc_time_stamp() + delay);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "models/control.h"  // before the TLM headers, which need dynamic processes
+
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include "models/channel.h"
+#include "models/delayed_writes.h"
+
+namespace tilesim {
+
+/// The accelerator's one way to external memory. It cuts the transfers of the parameter loader and
+/// the two DMA engines into bursts, and sends them in order of time. Each of the three may send one
+/// request a cycle, up to its limit of unanswered ones; in a tie they go in that order.
+///
+/// A burst costs no SystemC event: the port runs ahead to the next moment at which anything else
+/// happens, and nothing submitted at that moment can send a request before the cycle after it.
+class MemoryPort : public sc_core::sc_module {
+ public:
+  tlm_utils::simple_initiator_socket<MemoryPort> socket{"socket"};
+
+  MemoryPort(const sc_core::sc_module_name& name, Control& control);
+
+  /// Moves the elements of `tile`, which lies in memory, for the job's unit. The first request goes
+  /// out at `job.work_start`, and the call returns in the cycle of the last, with `job.end` set to
+  /// its answer or to `not_before`. A bus error throws a Fault.
+  void read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before = {});
+  void write(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before);
+
+  /// Makes the stores that have ended visible to the rest of the platform.
+  void flush() { stores_.land(control_.clock.now(), direct_); }
+
+ private:
+  struct Stream {
+    Tile tile;
+    ByteSpan elements;
+    Runs runs{tile};
+    int64_t sent_of_run = 0;
+    ByteSpan rest;
+    bool is_write = false;
+    bool direct = false;
+    std::optional<Address> refused;
+    Cycles next_request = kNever;  // while it has nothing to send
+    Cycles last_answer;
+    /// A ring of the latest requests' answers; a request waits for the one whose place it takes.
+    std::vector<Cycles> answers;
+    size_t oldest = 0;
+    sc_core::sc_event sent;
+  };
+
+  void transfer(Job& job, const Tile& tile, ByteSpan elements, bool is_write, Cycles not_before);
+  bool is_direct(const Tile& tile);
+  void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last);
+
+  [[noreturn]] void arbitrate();
+  Stream& earliest();
+  /// Returns whether the stream has more to send.
+  bool send_burst(Stream& stream);
+  std::optional<Cycles> transport(const Stream& stream, Address address, int64_t bytes);
+
+  Control& control_;
+  std::array<Stream, 3> streams_;
+  sc_core::sc_event submitted_;
+  tlm::tlm_generic_payload payload_;
+
+  bool asked_for_direct_ = false;
+  ByteSpan direct_;
+  Channel* channel_ = nullptr;
+  DelayedWrites stores_;
+};
+
+}  // namespace tilesim

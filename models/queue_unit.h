@@ -1,0 +1,36 @@
+#pragma once
+
+#include "models/control.h"
+
+namespace tilesim {
+
+/// A unit that takes jobs from its queue in order. `signal` and `wait` take no time of their own.
+class QueueUnit : public sc_core::sc_module {
+ protected:
+  QueueUnit(const sc_core::sc_module_name& name, Unit unit, Control& control)
+      : sc_module(name), control_(control) {
+    control.spawn(unit, [this, unit] {
+      while (true) serve(control_.pop(unit));
+    });
+  }
+
+  /// Sets the job's `end`, which lies in the future, and returns the cycle from which the unit can
+  /// take the next job.
+  virtual Cycles perform(Job& job) = 0;
+
+  Control& control_;
+
+ private:
+  void serve(Job& job) {
+    const Opcode opcode = job.instruction.opcode;
+    const bool ordering = opcode == Opcode::signal || opcode == Opcode::wait;
+    if (ordering) control_.order(job);
+    const Cycles free = ordering ? job.start : perform(job);
+    // What ends past the limit faults here, where it can still be named.
+    if (job.end > control_.deadline()) control_.sleep_until(job.end);
+    control_.retire(job);
+    control_.sleep_until(free);
+  }
+};
+
+}  // namespace tilesim

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "models/events.h"
+
+namespace tilesim {
+
+struct RunOptions {
+  std::vector<Listener*> listeners;
+  /// A run that goes past either limit faults. The defaults stop a loop that never ends.
+  Cycles max_cycles{1'000'000'000'000};
+  int64_t max_instructions = 20'000'000;
+  /// What the scratchpad holds at first, and so what padding holds.
+  uint8_t scratchpad_fill = 0xA5;
+  const kernels::KernelSet* kernels = &kernels::fastest_kernels();
+};
+
+}  // namespace tilesim

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "models/control.h"
+#include "models/delayed_writes.h"
+
+namespace tilesim {
+
+/// The on-chip memory. Each unit has its own port to every bank, so units do not hold each other
+/// up; conflicts between one instruction's operands are part of its cost
+/// (`isa/instructions/banks.h`).
+class Scratchpad : public sc_core::sc_module {
+ public:
+  Scratchpad(const sc_core::sc_module_name& name, const Control& control)
+      : sc_module(name),
+        control_(control),
+        bytes_(control.settings.scratchpad.size, control.options.scratchpad_fill) {}
+
+  /// The bytes as they are in the present cycle.
+  ByteView contents() {
+    writes_.land(control_.clock.now(), bytes_);
+    return bytes_;
+  }
+
+  /// The elements become visible when the job ends.
+  void write(const Job& job, const Tile& tile, Bytes elements) {
+    writes_.land(control_.clock.now(), bytes_);
+    writes_.add(job, tile, std::move(elements));
+  }
+
+ private:
+  const Control& control_;
+  Bytes bytes_;
+  DelayedWrites writes_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,113 @@
+#include "models/sequencer.h"
+
+#include "isa/program/checks.h"
+
+namespace tilesim {
+namespace {
+
+/// What is bad input to a program's builder is a fault in a program that runs.
+template <class Action>
+void faulting(Fault::Kind kind, Action action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    throw Fault(kind, "{}", error.what());
+  }
+}
+
+}  // namespace
+
+Sequencer::Sequencer(const sc_core::sc_module_name& name, Control& control, ParameterLoader& loader,
+                     MemoryPort& port)
+    : sc_module(name), control_(control), loader_(loader), port_(port) {
+  control.spawn(Unit::sequencer, [this] { run(); });
+}
+
+void Sequencer::run() {
+  if (!started_) sc_core::wait(start_);
+  control_.begin();
+  Job& job = control_.job(Unit::sequencer);
+  for (fetch(job, 0); job.instruction.opcode != Opcode::halt;) fetch(job, issue(job));
+  halt(job);
+}
+
+void Sequencer::fetch(Job& job, int64_t word) {
+  const Program& program = control_.program;
+  // These two are reported against the instruction that led here.
+  if (word >= std::ssize(program.code)) {
+    throw Fault(Fault::Kind::bad_address,
+                "the next instruction is at word {}, but the code has {}; is a halt missing?", word,
+                program.code.size());
+  }
+  if (fetched_ == control_.options.max_instructions) {
+    throw Fault(Fault::Kind::limit,
+                "the run has not ended after {} instructions; give a cycle "
+                "limit to let it go on",
+                fetched_);
+  }
+  job.word = word;
+  const auto [entry, is_new] = decoded_.try_emplace(word);
+  Instruction& instruction = entry->second;
+  if (is_new) {
+    faulting(Fault::Kind::illegal_instruction, [&] {
+      instruction = decode(std::span(program.code).subspan(word));
+      check_fit(instruction, control_.settings);
+    });
+  }
+  job.number = fetched_++;
+  job.owner = program.operator_at.at(word);
+  job.unit = unit_of(instruction);
+  job.instruction = instruction;
+  job.fetched = control_.clock.now();
+  control_.tell(&Listener::on_fetch, job);
+}
+
+int64_t Sequencer::issue(Job& job) {
+  const Settings::Sequencer& settings = control_.settings.sequencer;
+  Instruction& instruction = job.instruction;
+  const Row& row = row_of(instruction.opcode);
+  const int64_t words = encoding_of(instruction.opcode).words;
+
+  const std::optional<int64_t> target = scalars_.execute(instruction);
+  scalars_.resolve(instruction);
+  control_.sleep_until(job.fetched + Cycles(ceil_div(words, settings.words_per_cycle)) +
+                       (target ? settings.branch_penalty : Cycles(0)));
+
+  if (job.unit != Unit::sequencer) {
+    if (job.unit == Unit::params) loader_.expect(instruction.params);
+    if (!row.block.empty()) read_parameters(job, row);
+    control_.push(job);
+  } else {
+    if (instruction.opcode == Opcode::signal || instruction.opcode == Opcode::wait) {
+      control_.order(job);
+    }
+    job.issued = control_.clock.now();
+  }
+  control_.tell(&Listener::on_issue, job);
+  return target.value_or(job.word + words);
+}
+
+void Sequencer::read_parameters(Job& job, const Row& row) {
+  if (job.instruction.params == ParamRegister::none) return;
+  const Cycles since = control_.clock.now();
+  job.params = loader_.read(job.instruction.params);
+  note_stall(job, Stall::params, since);
+  faulting(Fault::Kind::bad_operand, [&] { Block(block_layout(row.block), job.params).check(); });
+}
+
+void Sequencer::halt(Job& job) {
+  control_.drain();
+  note_stall(job, Stall::halt, job.fetched);
+  control_.sleep_until(control_.clock.now() + Cycles(1));
+  port_.flush();
+  job.issued = control_.clock.now();
+  control_.tell(&Listener::on_issue, job);
+  control_.finish();
+}
+
+void Sequencer::note_stall(const Job& job, Stall cause, Cycles since) const {
+  const Cycles now = control_.clock.now();
+  if (now > since) control_.tell(&Listener::on_stall, job, Unit::sequencer, cause, since, now);
+}
+
+}  // namespace tilesim

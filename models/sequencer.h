@@ -1,0 +1,42 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "isa/instructions/scalar.h"
+#include "models/parameter_loader.h"
+
+namespace tilesim {
+
+/// Fetches and decodes the code, one instruction at a time. It carries out scalar instructions
+/// itself, and gives the others to their queues with their registers' and parameters' present
+/// values. The code lies in a memory of its own, which never stalls.
+class Sequencer : public sc_core::sc_module {
+ public:
+  Sequencer(const sc_core::sc_module_name& name, Control& control, ParameterLoader& loader,
+            MemoryPort& port);
+
+  void start() {
+    started_ = true;
+    start_.notify(sc_core::SC_ZERO_TIME);
+  }
+
+ private:
+  void run();
+  void fetch(Job& job, int64_t word);
+  /// Returns the position of the next instruction.
+  int64_t issue(Job& job);
+  void read_parameters(Job& job, const Row& row);
+  void halt(Job& job);
+  void note_stall(const Job& job, Stall cause, Cycles since) const;
+
+  Control& control_;
+  ParameterLoader& loader_;
+  MemoryPort& port_;
+  ScalarState scalars_;
+  std::unordered_map<int64_t, Instruction> decoded_;
+  int64_t fetched_ = 0;
+  bool started_ = false;
+  sc_core::sc_event start_;
+};
+
+}  // namespace tilesim
