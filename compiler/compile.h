@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/graph/graph.h"
+#include "isa/program/program.h"
+
+namespace tilesim {
+
+/// Whether an input of the graph decides a shape. It must get its `data` before compiling.
+bool decides_shape(const Graph& graph, TensorId input);
+
+/// Throws one InputError that lists every node that cannot be compiled, with the reason.
+Program compile(const Graph& graph, const Settings& settings);
+
+}  // namespace tilesim

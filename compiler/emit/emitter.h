@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/emit/schedule.h"
+#include "isa/program/builder.h"
+
+namespace tilesim {
+
+/// Declares the schedule's blocks, and emits its steps with their parameter loads, ordering and
+/// loops, and a halt. The builder already has the operators.
+void emit_schedule(const Schedule& schedule, ProgramBuilder& builder);
+
+}  // namespace tilesim

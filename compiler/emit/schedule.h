@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "isa/instructions/blocks.h"
+
+namespace tilesim {
+
+/// An instruction with plain addresses, before it has a parameter register.
+struct Step {
+  Instruction instruction;
+  size_t owner = 0;
+  std::optional<size_t> block;
+};
+
+struct OwnedBlock {
+  Block block;
+  size_t owner = 0;
+};
+
+/// A model as straight-line code that gives the right result if its steps run one after another.
+/// Emission then lets the queues overlap, and rolls repetitions into loops.
+struct Schedule {
+  std::vector<Step> steps;
+  std::vector<OwnedBlock> blocks;
+};
+
+}  // namespace tilesim

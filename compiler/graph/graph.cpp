@@ -1,0 +1,36 @@
+#include "compiler/graph/graph.h"
+
+#include "isa/base/error.h"
+#include "isa/base/text.h"
+
+namespace tilesim {
+
+void check_dataflow(const Graph& graph) {
+  std::vector<bool> defined;
+  defined.reserve(graph.tensors.size());
+  for (const Tensor& tensor : graph.tensors) defined.push_back(tensor.data.has_value());
+  const auto define = [&](TensorId id) {
+    if (defined[id]) {
+      throw InputError("tensor '{}' gets a value twice", printable(graph.tensors[id].name));
+    }
+    defined[id] = true;
+  };
+  const auto use = [&](TensorId id) {
+    if (!defined[id] && graph.tensors[id].type.bytes() > 0) {
+      throw InputError("tensor '{}' is used before it has a value",
+                       printable(graph.tensors[id].name));
+    }
+  };
+
+  for (const TensorId id : graph.inputs) define(id);
+  for (const Node& node : graph.nodes) {
+    for (const std::optional<TensorId> id : node.inputs) {
+      if (id && node.problem.empty()) use(*id);
+    }
+    for (const TensorId id : node.outputs) define(id);
+  }
+  for (const TensorId id : graph.outputs) use(id);
+  if (graph.outputs.empty()) throw InputError("the model has no outputs");
+}
+
+}  // namespace tilesim

@@ -1,0 +1,239 @@
+#include "compiler/lowering/convolution.h"
+
+#include "isa/instructions/matrix.h"
+#include "isa/instructions/vector_cost.h"
+
+namespace tilesim {
+namespace {
+
+/// The loops. A group has its own input channels (the depth) and output channels (the filters).
+enum Loop : uint8_t { kBatch, kRow, kColumn, kGroup, kFilter, kTapRow, kTapColumn, kDepth };
+
+/// A window of one tap reads only every step-th pixel, and can take its pixels in any shape.
+void simplify_pointwise(Convolution& conv) {
+  for (size_t axis = 0; axis < conv.window.size(); ++axis) {
+    Slide& slide = conv.window.at(axis);
+    if (slide.taps > 1 || slide.pad > 0) continue;
+    conv.input = conv.input.slice(axis + 1, 0, slide.output, slide.step);
+    slide = {slide.output, slide.output, 1};
+  }
+  if (!std::ranges::all_of(conv.window, [](const Slide& s) { return s.taps == 1 && s.pad == 0; }))
+    return;
+  const int64_t pixels = conv.output.shape.part(0, 3).product();
+  const std::optional<Tile> input = conv.input.reshaped({1, 1, pixels, conv.input.shape[3]});
+  const std::optional<Tile> output = conv.output.reshaped({1, 1, pixels, conv.output.shape[3]});
+  if (!input || !output) return;
+  conv.input = *input;
+  conv.output = *output;
+  conv.window = {{{1, 1, 1}, {pixels, pixels, 1}}};
+}
+
+class ConvolutionPass {
+ public:
+  ConvolutionPass(Emission& emission, const Convolution& conv)
+      : emission_(emission),
+        settings_(emission.settings()),
+        conv_(conv),
+        depth_(conv.depthwise ? 1 : conv.weights.shape[3]),
+        groups_(conv.input.shape[3] / depth_),
+        filters_(conv.output.shape[3] / groups_),
+        // With one input channel it is an ordinary convolution, whose taps can fill the rows.
+        across_groups_(conv.depthwise && groups_ > 1) {}
+
+  void run() {
+    const bool on_vector = across_groups_ && !settings_.matrix.depthwise;
+    Nest nest = make_nest();
+    nest.scratch = {
+        {"sums", conv_.accumulator.type(), {kBatch, kRow, kColumn, kGroup, kFilter}, !on_vector}};
+    if (on_vector) nest.scratch.push_back({"one", DataType::int8, {}});
+    nest.compute = [&](const Dims& size) {
+      return on_vector ? vector_time(size) : matrix_time(size);
+    };
+    run_nest(emission_, nest, [&](const Visit& visit) {
+      on_vector ? emit_on_vector(visit) : emit_on_matrix(visit);
+    });
+  }
+
+ private:
+  Nest make_nest() {
+    const auto& [rows, columns] = conv_.window;
+    const int64_t array_columns = settings_.matrix.cols;
+    Nest nest{.extents = {conv_.input.shape[0], rows.output, columns.output, groups_, filters_,
+                          rows.taps, columns.taps, depth_},
+              .granules = {1, 1, 1, across_groups_ ? array_columns : 1, array_columns, 1, 1,
+                           settings_.matrix.rows},
+              .kept = {{kBatch, kRow, kColumn}, {kGroup, kFilter}}};
+    // A wrapping sum is the same in any order, and cutting channels first reloads the least.
+    nest.reduced = conv_.accumulator.overflow == Overflow::wrap ? Dims{kDepth, kTapRow, kTapColumn}
+                                                                : Dims{kTapRow, kTapColumn, kDepth};
+
+    // Constants come first, so that they can load while the input is still being computed.
+    const Index channel{{{kGroup, filters_}, {kFilter}}};
+    const Index tap_row{{{kTapRow}}};
+    const Index tap_column{{{kTapColumn}}};
+    nest.inputs = {
+        conv_.depthwise
+            ? Operand{"weights", conv_.weights, {tap_row, tap_column, channel}}
+            : Operand{
+                  "weights", conv_.weights, {channel, tap_row, tap_column, {{{kDepth}}}}, true}};
+    if (conv_.bias) nest.inputs.push_back({"bias", *conv_.bias, {channel}});
+    if (conv_.scales) nest.inputs.push_back({"scales", *conv_.scales, {channel}});
+    nest.inputs.push_back({"input",
+                           conv_.input,
+                           {{{{kBatch}}},
+                            rows.index(kRow, kTapRow),
+                            columns.index(kColumn, kTapColumn),
+                            {{{kGroup, depth_}, {kDepth}}}}});
+    nest.output = {"output", conv_.output, {{{{kBatch}}}, {{{kRow}}}, {{{kColumn}}}, channel}};
+    return nest;
+  }
+
+  static const Tile& weights_in(const Visit& visit) { return visit.inputs.front(); }
+  static const Tile& bias_in(const Visit& visit) { return visit.inputs[1]; }
+  static const Tile& scales_in(const Visit& visit) { return visit.inputs.end()[-2]; }
+  static const Tile& input_in(const Visit& visit) { return visit.inputs.back(); }
+
+  [[nodiscard]] Cycles matrix_time(const Dims& size) const {
+    const int64_t together = across_groups_ ? size[kGroup] : 1;
+    const MatrixWork work{size[kRow] * size[kColumn], together * size[kFilter],
+                          size[kTapRow] * size[kTapColumn], size[kDepth], across_groups_};
+    return matrix_cost(work, settings_).total() * (size[kBatch] * size[kGroup] / together);
+  }
+
+  /// What the instructions of one tile have in common.
+  [[nodiscard]] Instruction matrix_instruction(const Visit& visit) const {
+    const auto& [rows, columns] = conv_.window;
+    const Tile& input = input_in(visit);
+    const Tile& weights = weights_in(visit);
+    const int64_t together = across_groups_ ? visit.size[kGroup] : 1;
+    const Dims strides =
+        conv_.depthwise ? weights.permuted({2, 0, 1}).strides.followed_by({0}) : weights.strides;
+    const auto pad = [&](const Slide& slide, Loop loop, Loop taps) {
+      return slide.origin(visit, loop, taps) - slide.position(visit.start[loop], visit.start[taps]);
+    };
+    return {.opcode = across_groups_ ? Opcode::mdepthwise : Opcode::mconv,
+            .shape = {visit.size[kRow], visit.size[kColumn], together * visit.size[kFilter]},
+            .dst_type = visit.output.type,
+            .src_type = input.type,
+            .src2_type = weights.type,
+            .dst_strides = last_axes<3>(visit.output.strides, 0),
+            .src_strides = last_axes<3>(input.strides, 0),
+            .round = conv_.rounding,
+            .window = {visit.size[kTapRow], visit.size[kTapColumn]},
+            .src_shape = {input.shape[1], input.shape[2], together * visit.size[kDepth]},
+            .weight_strides = last_axes<4>(strides, 0),
+            .step = {rows.step, columns.step},
+            .dilation = {rows.dilation, columns.dilation},
+            .pad = {pad(rows, kRow, kTapRow), pad(columns, kColumn, kTapColumn)},
+            .bias_type = conv_.bias ? conv_.bias->type : DataType::int32,
+            .add_bias = conv_.bias.has_value(),
+            .per_channel = conv_.scales.has_value(),
+            .start = visit.first,
+            .finish = visit.last,
+            .acc_bits = conv_.accumulator.bits,
+            .overflow = conv_.accumulator.overflow};
+  }
+
+  void emit_on_matrix(const Visit& visit) {
+    Primitive primitive(matrix_instruction(visit), conv_.block);
+    Instruction& instruction = primitive.instruction;
+    Address sums = visit.scratch[0].address;
+    for_each_index(
+        {visit.size[kBatch], across_groups_ ? 1 : visit.size[kGroup]}, [&](const Dims& at) {
+          const int64_t channel = at[1] * filters_;
+          instruction.dst =
+              visit.output.address + Dims{at[0], 0, 0, channel}.dot(visit.output.strides);
+          instruction.src = input_in(visit).address +
+                            Dims{at[0], 0, 0, at[1] * depth_}.dot(input_in(visit).strides);
+          instruction.src2 = weights_in(visit).address + channel * instruction.weight_strides[0];
+          if (conv_.bias) instruction.bias = bias_in(visit).slice(0, channel, 1).address;
+          if (conv_.scales) instruction.scales = scales_in(visit).slice(0, channel, 1).address;
+          if (!visit.first || !visit.last) instruction.acc = sums;
+          sums += partial_sums(instruction).bytes();
+          emission_.emit(primitive);
+        });
+  }
+
+  [[nodiscard]] Cycles vector_time(const Dims& size) const {
+    const Dims shape = filters_ == 1 ? size.part(0, kFilter) : size.part(0, kTapRow);
+    const Cycles pass =
+        settings_.vector.startup + vector_cycles(shape, conv_.accumulator.type(), settings_);
+    return pass * (size[kTapRow] * size[kTapColumn] + 4);  // clearing, the bias and a 64-bit scale
+  }
+
+  /// Adds one tap's products to the sums of the outputs for which it lies inside the image.
+  void emit_tap(const Visit& visit, const Dims& tap, const Instruction& mac) {
+    Tile sums = visit.scratch[0];
+    Tile input = input_in(visit);
+    for (const auto& [loop, taps] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
+      const Slide& slide = conv_.window.at(loop - kRow);
+      const int64_t start = slide.position(visit.start[loop], visit.start[taps] + tap[loop - kRow]);
+      const int64_t begin = std::max<int64_t>(ceil_div(-start, slide.step), 0);
+      const int64_t end = std::min(ceil_div(slide.input - start, slide.step), visit.size[loop]);
+      if (begin >= end) return;
+      sums = sums.slice(loop, begin, end - begin);
+      input = input.slice(loop, start + begin * slide.step - slide.origin(visit, loop, taps),
+                          end - begin, slide.step);
+    }
+    const Tile weights = weights_in(visit).slice(0, tap[0], 1).slice(1, tap[1], 1).permuted({2});
+    emission_.elementwise({mac, MacBlock{conv_.block.src_zero, conv_.block.weight_zero}}, sums,
+                          {split_channels(input, 1), split_channels(weights, visit.size[kFilter])});
+  }
+
+  /// The last axis as two: groups, and `filters` within each.
+  static Tile split_channels(Tile tile, int64_t filters) {
+    const int64_t stride = tile.strides.back();
+    tile.shape.back() /= filters;
+    tile.strides.back() *= filters;
+    tile.shape.push_back(filters);
+    tile.strides.push_back(stride);
+    return tile;
+  }
+
+  void emit_on_vector(const Visit& visit) {
+    const Tile& sums = visit.scratch[0];
+    const Instruction mac{.opcode = Opcode::vmac,
+                          .acc_bits = conv_.accumulator.bits,
+                          .overflow = conv_.accumulator.overflow};
+    if (visit.first) emission_.elementwise(Instruction{.opcode = Opcode::vfill}, sums);
+    for_each_index({visit.size[kTapRow], visit.size[kTapColumn]},
+                   [&](const Dims& tap) { emit_tap(visit, tap, mac); });
+    if (!visit.last) return;
+
+    const int64_t filters = visit.size[kFilter];
+    if (conv_.bias) {  // as a product with 1, so that it overflows as any other term does
+      const Tile& one = visit.scratch[1];
+      emission_.elementwise(Instruction{.opcode = Opcode::vfill, .value = 1}, one);
+      emission_.elementwise(mac, sums, {split_channels(bias_in(visit), filters), one});
+    }
+    const OutputStage& stage = conv_.block.output;
+    const Tile output = split_channels(visit.output, filters);
+    if (conv_.scales) {
+      emission_.elementwise({{.opcode = Opcode::vscale, .round = conv_.rounding},
+                             ScaleBlock{stage.zero, stage.min, stage.max}},
+                            output, {sums, split_channels(scales_in(visit), filters)});
+    } else {
+      emission_.elementwise(
+          {{.opcode = Opcode::vconvert, .round = conv_.rounding}, ConvertBlock{0, stage}}, output,
+          {sums});
+    }
+  }
+
+  Emission& emission_;
+  const Settings& settings_;
+  const Convolution& conv_;
+  const int64_t depth_;
+  const int64_t groups_;
+  const int64_t filters_;
+  const bool across_groups_;  // one instruction covers many groups
+};
+
+}  // namespace
+
+void convolve(Emission& emission, Convolution convolution) {
+  if (convolution.output.elements() == 0) return;
+  simplify_pointwise(convolution);
+  ConvolutionPass(emission, convolution).run();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,125 @@
+#include "compiler/lowering/emission.h"
+
+namespace tilesim {
+namespace {
+
+constexpr size_t kTileAxes = std::tuple_size_v<Triple>;
+constexpr size_t kWindowAxes = std::tuple_size_v<Pair>;
+
+/// The axes that an instruction with `kept` axes has no room for.
+Dims outer_axes(const Dims& shape, size_t kept) {
+  return shape.part(0, shape.size() - std::min(kept, shape.size()));
+}
+
+Address part_at(const Tile& tile, const Dims& outer_index) {
+  return tile.address + outer_index.dot(tile.strides);
+}
+
+}  // namespace
+
+std::string Emission::qualified(std::string_view name) const {
+  return fmt::format("op{}.{}", owner_, name);
+}
+
+Tile Emission::constant(std::string_view name, DataType type, const Dims& shape, ByteView bytes) {
+  return Tile::dense(Space::memory, builder_.add_constant(qualified(name), copy_of(bytes)), type,
+                     shape);
+}
+
+Tile Emission::temporary(DataType type, const Dims& shape) {
+  const Tile tile = temporaries_.emplace_back(memory_.anywhere(type, shape)).tile;
+  if (tile.space == Space::scratchpad)
+    declare_buffer("temporary", tile.address, tile.extent().size());
+  return tile;
+}
+
+void Emission::declare_buffer(std::string_view name, Address address, int64_t bytes) {
+  builder_.add_buffer(qualified(name), bytes, address, owner_);
+}
+
+void Emission::emit(const Primitive& primitive) {
+  Step& step = schedule_.steps.emplace_back(Step{primitive.instruction, owner_});
+  if (!primitive.block) return;
+  const Block& block = *primitive.block;
+  const auto [entry, is_new] =
+      blocks_.try_emplace({block.layout().name, copy_of(block.bytes())}, schedule_.blocks.size());
+  if (is_new) schedule_.blocks.push_back({block, owner_});
+  step.block = entry->second;
+}
+
+void Emission::transfer(const Tile& dst, const Tile& src) {
+  const Opcode opcode = src.space == Space::memory   ? Opcode::load
+                        : dst.space == Space::memory ? Opcode::store
+                                                     : Opcode::vconvert;
+  // Moved as integers of the same size, floats keep every bit.
+  const auto as_bits = [&](Tile tile) {
+    if (opcode == Opcode::vconvert && is_float(tile.type)) {
+      tile.type = tile.type == DataType::float16 ? DataType::int16 : DataType::int32;
+    }
+    return tile;
+  };
+  elementwise(Instruction{.opcode = opcode}, as_bits(dst), {as_bits(src)});
+}
+
+void Emission::elementwise(Primitive primitive, const Tile& dst, const std::vector<Tile>& sources) {
+  if (dst.elements() == 0) return;
+  std::vector<Tile> tiles = {dst};
+  for (const Tile& source : sources) tiles.push_back(source.broadcast(dst.shape));
+  merge_axes(tiles);
+
+  using I = Instruction;
+  constexpr std::array kAddresses = {&I::dst, &I::src, &I::src2};
+  constexpr std::array kTypes = {&I::dst_type, &I::src_type, &I::src2_type};
+  constexpr std::array kStrides = {&I::dst_strides, &I::src_strides, &I::src2_strides};
+  Instruction& instruction = primitive.instruction;
+  instruction.shape = last_axes<kTileAxes>(tiles[0].shape, 1);
+  for_each_index(outer_axes(tiles[0].shape, kTileAxes), [&](const Dims& index) {
+    for (size_t i = 0; i < tiles.size(); ++i) {
+      instruction.*kAddresses.at(i) = part_at(tiles[i], index);
+      instruction.*kTypes.at(i) = tiles[i].type;
+      instruction.*kStrides.at(i) = last_axes<kTileAxes>(tiles[i].strides, 0);
+    }
+    emit(primitive);
+  });
+}
+
+void Emission::reduce(Primitive primitive, const Tile& dst, const Tile& src) {
+  Dims kept_axes;
+  Dims reduced_axes;
+  for (size_t axis = 0; axis < src.rank(); ++axis) {
+    (dst.shape[axis] == 1 ? reduced_axes : kept_axes).push_back(static_cast<int64_t>(axis));
+  }
+  Instruction& instruction = primitive.instruction;
+  std::array kept = {dst.permuted(kept_axes), src.permuted(kept_axes), dst.permuted(kept_axes)};
+  kept[2] = Tile::dense(Space::scratchpad, instruction.acc.offset, instruction.accumulator().type(),
+                        kept[0].shape);
+  merge_axes(kept);
+  Tile window = src.permuted(reduced_axes);
+  merge_axes({&window, 1});
+
+  instruction.shape = last_axes<kTileAxes>(kept[0].shape, 1);
+  instruction.dst_type = dst.type;
+  instruction.src_type = src.type;
+  instruction.dst_strides = last_axes<kTileAxes>(kept[0].strides, 0);
+  instruction.src_strides = last_axes<kTileAxes>(kept[1].strides, 0);
+  instruction.window = last_axes<kWindowAxes>(window.shape, 1);
+  instruction.window_strides = last_axes<kWindowAxes>(window.strides, 0);
+
+  const bool starts = instruction.start;
+  const bool finishes = instruction.finish;
+  const Dims parts = outer_axes(window.shape, kWindowAxes);
+  for_each_index(outer_axes(kept[0].shape, kTileAxes), [&](const Dims& index) {
+    int64_t done = 0;
+    for_each_index(parts, [&](const Dims& part) {
+      instruction.start = starts && done == 0;
+      instruction.finish = ++done == parts.product() && finishes;
+      instruction.dst = part_at(kept[0], index);
+      instruction.src = part_at(kept[1], index) + part.dot(window.strides);
+      instruction.acc =
+          instruction.start && instruction.finish ? Address() : part_at(kept[2], index);
+      emit(primitive);
+    });
+  });
+}
+
+}  // namespace tilesim

@@ -1,0 +1,70 @@
+#pragma once
+
+// What a pass over tensors needs from the compilation that it is part of.
+
+#include "compiler/emit/schedule.h"
+#include "compiler/lowering/memory_plan.h"
+#include "isa/program/builder.h"
+
+namespace tilesim {
+
+/// An instruction without its tiles, and the block that it reads.
+struct Primitive {
+  Instruction instruction;
+  std::optional<Block> block;
+
+  Primitive(const Instruction& fields) : instruction(fields) {}
+  template <class Struct>
+  Primitive(const Instruction& fields, const Struct& parameters)
+      : instruction(fields), block(Block::from(parameters)) {}
+};
+
+/// Collects the steps of one operator. Tiles may have any rank: axes are merged where they are
+/// dense, and what an instruction still has no room for becomes several.
+class Emission {
+ public:
+  Emission(size_t owner, ProgramBuilder& builder, MemoryPlan& memory, Schedule& schedule)
+      : owner_(owner), builder_(builder), memory_(memory), schedule_(schedule) {}
+
+  [[nodiscard]] const Settings& settings() const { return builder_.settings(); }
+  MemoryPlan& memory() { return memory_; }
+
+  Tile constant(std::string_view name, DataType type, const Dims& shape, ByteView bytes);
+  /// Lasts until the operator ends.
+  Tile temporary(DataType type, const Dims& shape);
+  void declare_buffer(std::string_view name, Address address, int64_t bytes);
+
+  void emit(const Primitive& primitive);
+
+  /// A load, a store, or a move within the scratchpad.
+  void transfer(const Tile& dst, const Tile& src);
+
+  /// The sources are broadcast to the shape of `dst`.
+  void elementwise(Primitive primitive, const Tile& dst, const std::vector<Tile>& sources = {});
+
+  /// Reduces `src` over the axes where `dst` has size 1. The primitive's `start` and `finish` say
+  /// whether `src` is the first and the last part of what is reduced, and its `acc` has room for
+  /// one partial result for each element of `dst`.
+  void reduce(Primitive primitive, const Tile& dst, const Tile& src);
+
+ private:
+  [[nodiscard]] std::string qualified(std::string_view name) const;
+
+  size_t owner_;
+  ProgramBuilder& builder_;
+  MemoryPlan& memory_;
+  Schedule& schedule_;
+  std::vector<Home> temporaries_;
+  std::map<std::pair<std::string_view, Bytes>, size_t> blocks_;
+};
+
+/// The last values of `dims`, with `filler` in front if there are too few.
+template <size_t kSize>
+std::array<int64_t, kSize> last_axes(const Dims& dims, int64_t filler) {
+  const Dims wide = dims.widened(kSize, filler);
+  std::array<int64_t, kSize> values{};
+  std::copy_n(wide.end() - kSize, kSize, values.begin());
+  return values;
+}
+
+}  // namespace tilesim

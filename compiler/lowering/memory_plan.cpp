@@ -1,0 +1,103 @@
+#include "compiler/lowering/memory_plan.h"
+
+#include "isa/base/error.h"
+
+namespace tilesim {
+namespace {
+
+constexpr int64_t kArenaAlignment = 64;
+constexpr int64_t kLargestArena = INT32_MAX;  // so that every stride and distance fits 32 bits
+
+/// What tensors that stay on chip must leave: a quarter, and never less than the smallest tiles of
+/// any operator need (a look-up table and a few lines).
+int64_t room_to_leave(const Settings::Scratchpad& scratchpad) {
+  return std::max(scratchpad.size / 4, 2048 + 16 * scratchpad.alignment);
+}
+
+}  // namespace
+
+std::optional<AddressRange> MemoryPlan::FreeList::best_fit(int64_t bytes) const {
+  std::optional<AddressRange> best;
+  for (const auto& [begin, end] : gaps_) {
+    if (end - begin >= bytes && (!best || end - begin < best->size())) best = {begin, end};
+  }
+  return best;
+}
+
+int64_t MemoryPlan::FreeList::largest() const {
+  int64_t bytes = 0;
+  for (const auto& [begin, end] : gaps_) bytes = std::max(bytes, end - begin);
+  return bytes;
+}
+
+std::shared_ptr<void> MemoryPlan::FreeList::lease(AddressRange range) {
+  const auto gap = gaps_.extract(std::prev(gaps_.upper_bound(range.begin)));
+  if (gap.key() < range.begin) gaps_[gap.key()] = range.begin;
+  if (range.end < gap.mapped()) gaps_[range.end] = gap.mapped();
+  return {this, [range](FreeList* list) { list->give_back(range); }};
+}
+
+void MemoryPlan::FreeList::give_back(AddressRange range) {
+  if (const auto after = gaps_.extract(range.end)) range.end = after.mapped();
+  const auto next = gaps_.upper_bound(range.begin);
+  if (next != gaps_.begin() && std::prev(next)->second == range.begin) {
+    range.begin = std::prev(next)->first;
+  }
+  gaps_[range.begin] = range.end;
+}
+
+MemoryPlan::MemoryPlan(const Settings::Scratchpad& scratchpad)
+    : scratchpad_(scratchpad),
+      on_chip_(
+          {Address(0), Address(scratchpad.size / scratchpad.alignment * scratchpad.alignment)}),
+      arena_({kArena, kArena + kLargestArena}) {}
+
+Home MemoryPlan::in_memory(DataType type, const Dims& shape) {
+  Tile tile = Tile::dense(Space::memory, kArena, type, shape);
+  if (tile.bytes() == 0) return {tile, nullptr};
+  const int64_t bytes = round_up(tile.bytes(), kArenaAlignment);
+  const std::optional<AddressRange> gap = arena_.best_fit(bytes);
+  if (!gap) throw InputError("the tensors that are live together are too large; accepted: 2 GiB");
+  tile.address = gap->begin;
+  arena_bytes_ = std::max(arena_bytes_, tile.address + bytes - kArena);
+  return {tile, arena_.lease({tile.address, tile.address + bytes})};
+}
+
+Home MemoryPlan::anywhere(DataType type, const Dims& shape) {
+  Tile tile{Space::scratchpad, {}, type, shape, padded_strides(shape, type, scratchpad_.alignment)};
+  const int64_t bytes = round_up(tile.extent().size(), scratchpad_.alignment);
+  if (const std::optional<AddressRange> gap = on_chip_.best_fit(bytes); gap && bytes > 0) {
+    // Towards the nearer end of the scratchpad, which keeps the free room together in the middle.
+    const bool low = gap->begin.value <= scratchpad_.size - gap->end.value;
+    tile.address = low ? gap->begin : gap->end + -bytes;
+    Home home{tile, on_chip_.lease({tile.address, tile.address + bytes})};
+    if (staging_room() >= room_to_leave(scratchpad_)) return home;
+  }
+  return in_memory(type, shape);
+}
+
+Address MemoryPlan::stage(int64_t bytes, std::vector<AddressRange> operands) {
+  const auto overlap = [&](Address start) {
+    int64_t shared = 0;
+    for (const auto& [begin, end] : recently_used_) {
+      shared += std::max<int64_t>(0, std::min(end, start + bytes) - std::max(begin, start));
+    }
+    return shared;
+  };
+  std::vector<Address> starts;
+  for (const auto& [begin, end] : on_chip_.gaps()) {
+    std::vector<Address> wanted = {begin, end + -bytes};
+    for (const AddressRange used : recently_used_) {
+      wanted.emplace_back(round_up(used.end.value, scratchpad_.alignment));
+    }
+    for (const Address start : wanted) {
+      if (begin <= start && start + bytes <= end) starts.push_back(start);
+    }
+  }
+  const Address best = *std::ranges::min_element(starts, {}, overlap);
+  recently_used_ = std::move(operands);
+  recently_used_.push_back({best, best + bytes});
+  return best;
+}
+
+}  // namespace tilesim

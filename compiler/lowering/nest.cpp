@@ -1,0 +1,137 @@
+#include "compiler/lowering/nest.h"
+
+#include "compiler/lowering/tiling.h"
+
+namespace tilesim {
+namespace {
+
+/// Hands out the room that a nest was given, and declares each piece as a buffer.
+class Room {
+ public:
+  Room(Emission& emission, Address start) : emission_(emission), next_(start) {}
+
+  Address take(std::string_view name, int64_t bytes) {
+    if (bytes == 0) return {};
+    emission_.declare_buffer(name, next_, bytes);
+    return std::exchange(next_, next_ + bytes);
+  }
+
+ private:
+  Emission& emission_;
+  Address next_;
+};
+
+/// Follows one operand from tile to tile, through its slots in the scratchpad.
+class Stream {
+ public:
+  Stream(const Operand& operand, const Staging& staging, Room& room)
+      : operand_(operand), strides_(staging.strides) {
+    for (int64_t i = 0; i < staging.slots && operand.whole.space == Space::memory; ++i) {
+      slots_.push_back(room.take(operand.name, staging.slot_bytes));
+    }
+  }
+
+  /// Returns whether the tile now has a fresh slot.
+  bool move_to(const Visit& visit) {
+    Tile part = operand_.whole;
+    for (size_t axis = 0; axis < part.rank(); ++axis) {
+      const Index& index = operand_.indices[axis];
+      if (index.terms.empty()) continue;
+      int64_t first = index.offset;
+      for (const auto& [loop, step] : index.terms) first += visit.start[loop] * step;
+      const int64_t begin = std::clamp<int64_t>(first, 0, part.shape[axis]);
+      const int64_t end = std::clamp(first + span_of(index, visit.size), begin, part.shape[axis]);
+      part = part.slice(axis, begin, end - begin);
+    }
+    if (part == home_) return false;
+    on_chip_ = home_ = part;
+    if (slots_.empty()) return false;
+    on_chip_ = {Space::scratchpad, slots_[moves_++ % slots_.size()], part.type, part.shape,
+                strides_};
+    return true;
+  }
+
+  [[nodiscard]] const Tile& home() const { return home_; }
+  [[nodiscard]] const Tile& on_chip() const { return on_chip_; }
+
+ private:
+  const Operand& operand_;
+  Dims strides_;
+  std::vector<Address> slots_;
+  size_t moves_ = 0;
+  Tile home_;
+  Tile on_chip_;
+};
+
+void place(Visit& visit, const Nest& nest, const Tiling& tiling, const Dims& tile_index) {
+  for (size_t i = 0; i < tiling.order.size(); ++i) {
+    const int64_t loop = tiling.order[i];
+    visit.start[loop] = tile_index[i] * tiling.size[loop];
+    visit.size[loop] = std::min(tiling.size[loop], nest.extents[loop] - visit.start[loop]);
+  }
+  visit.first =
+      std::ranges::all_of(nest.reduced, [&](int64_t loop) { return visit.start[loop] == 0; });
+  visit.last = std::ranges::all_of(nest.reduced, [&](int64_t loop) {
+    return visit.start[loop] + visit.size[loop] == nest.extents[loop];
+  });
+  for (size_t i = 0; i < nest.scratch.size(); ++i) {
+    visit.scratch[i] =
+        Tile::dense(Space::scratchpad, visit.scratch[i].address, nest.scratch[i].type,
+                    scratch_shape(nest.scratch[i], visit.size));
+  }
+}
+
+std::vector<AddressRange> operands_on_chip(const Nest& nest) {
+  std::vector<AddressRange> ranges;
+  const auto add = [&](const Operand& operand) {
+    if (operand.whole.space == Space::scratchpad) ranges.push_back(operand.whole.extent());
+  };
+  std::ranges::for_each(nest.inputs, add);
+  if (nest.output) add(*nest.output);
+  return ranges;
+}
+
+}  // namespace
+
+void run_nest(Emission& emission, const Nest& nest, const std::function<void(const Visit&)>& body) {
+  if (nest.extents.product() == 0) return;
+  const int64_t alignment = emission.settings().scratchpad.alignment;
+  MemoryPlan& memory = emission.memory();
+  const Tiling tiling = choose_tiling(nest, memory.staging_room(), emission.settings());
+  Room room(emission, memory.stage(staging_bytes(nest, tiling, alignment), operands_on_chip(nest)));
+
+  std::vector<Stream> inputs;
+  inputs.reserve(nest.inputs.size());
+  for (const Operand& input : nest.inputs) {
+    inputs.emplace_back(input, Staging(nest, input, tiling, alignment), room);
+  }
+  std::optional<Stream> output;
+  if (nest.output)
+    output.emplace(*nest.output, Staging(nest, *nest.output, tiling, alignment), room);
+  Visit visit{
+      .start = tiling.size, .size = tiling.size, .inputs = std::vector<Tile>(inputs.size())};
+  for (const Scratch& scratch : nest.scratch) {
+    const int64_t bytes = scratch_bytes(nest, scratch, tiling.size, alignment);
+    visit.scratch.push_back({.address = room.take(scratch.name, bytes)});
+  }
+
+  Dims counts;
+  for (const int64_t loop : tiling.order)
+    counts.push_back(ceil_div(nest.extents[loop], tiling.size[loop]));
+  for_each_index(counts, [&](const Dims& tile_index) {
+    place(visit, nest, tiling, tile_index);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i].move_to(visit)) emission.transfer(inputs[i].on_chip(), inputs[i].home());
+      visit.inputs[i] = inputs[i].on_chip();
+    }
+    if (!output) return body(visit);
+    output->move_to(visit);
+    visit.output = output->on_chip();
+    body(visit);
+    if (visit.last && output->home().space == Space::memory) {
+      emission.transfer(output->home(), output->on_chip());
+    }
+  });
+}
+
+}  // namespace tilesim

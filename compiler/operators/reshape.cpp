@@ -1,0 +1,29 @@
+#include "compiler/lowering/passes.h"
+#include "compiler/operators/support/constraints.h"
+
+namespace tilesim {
+
+/// Costs nothing unless padding is in the way, or the result is an output of the model.
+void lower_reshape(OperatorContext& op) {
+  const TensorType& input = op.input_type(0);
+  const TensorType& output = op.output_type();
+  require_type("the output", output.element, {input.element});
+  if (output.bytes() != input.bytes()) {
+    throw InputError("the output has shape {}; accepted: {} elements, as in the input",
+                     bracketed(output.shape), input.shape.product());
+  }
+  // Old models have a second input that is no list, and which TFLite ignores.
+  if (op.has_input(1) && op.input_type(1).shape.size() == 1) {
+    const std::vector<int64_t> sizes = op.shape_operand(1, "shape");
+    const auto agrees = [](int64_t given, int64_t size) { return given == size || given == -1; };
+    if (!std::ranges::equal(sizes, output.shape, agrees)) {
+      throw InputError("the new shape is {}; accepted: the output's, {}", bracketed(sizes),
+                       bracketed(output.shape));
+    }
+  }
+  if (op.try_view_as_output(0)) return;
+  const Tile source = op.input(0);
+  copy(op.emission(), op.output(source.shape), source);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/graph/graph.h"
+
+namespace tilesim {
+
+/// Gathers the nodes that cannot be compiled, so that the user learns of them all at once.
+class Problems {
+ public:
+  void add(const Node& node, const std::string& reason);
+  void add_unknown(const Node& node);
+
+  /// Throws an InputError with a line for each operator and reason, if there is any.
+  void report() const;
+
+ private:
+  struct Group {
+    std::string op;
+    std::string reason;
+    std::vector<std::string> nodes;
+  };
+
+  std::vector<Group> groups_;
+  bool any_unknown_ = false;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,194 @@
+#include "compiler/tflite/import.h"
+
+#include "compiler/tflite/options.h"
+#include "isa/base/error.h"
+#include "isa/base/text.h"
+
+namespace tilesim {
+namespace {
+
+constexpr uint32_t kSchemaVersion = 3;
+
+// FlatBuffers' verifier checks offsets only: any field may be absent, and any index wrong.
+
+template <class T>
+size_t length(const flatbuffers::Vector<T>* list) {
+  return list == nullptr ? 0 : list->size();
+}
+
+/// Copies bytewise, since writers do not always align 64-bit elements.
+template <class Wider, class T>
+std::vector<Wider> values_of(const flatbuffers::Vector<T>* list) {
+  std::vector<Wider> values(length(list));
+  for (size_t i = 0; i < values.size(); ++i) values[i] = load_as<T>(list->Data() + i * sizeof(T));
+  return values;
+}
+
+size_t checked_index(int64_t index, size_t count, std::string_view what) {
+  if (index >= 0 && static_cast<size_t>(index) < count) return index;
+  throw InputError("the model is damaged: it refers to {} {}, and has {}", what, index, count);
+}
+
+template <class T>
+const T& element(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, int64_t index,
+                 std::string_view what) {
+  const size_t position = checked_index(index, length(list), what);
+  return *list->Get(position);
+}
+
+std::string text_of(const flatbuffers::String* text) { return text == nullptr ? "" : text->str(); }
+
+DataType type_of(tfl::Type type) {
+  switch (type) {
+    case tfl::Type::INT8: return DataType::int8;
+    case tfl::Type::UINT8: return DataType::uint8;
+    case tfl::Type::INT16: return DataType::int16;
+    case tfl::Type::INT32: return DataType::int32;
+    case tfl::Type::INT64: return DataType::int64;
+    case tfl::Type::FLOAT16: return DataType::float16;
+    case tfl::Type::FLOAT32: return DataType::float32;
+    case tfl::Type::BOOL: return DataType::boolean;
+    default:
+      throw InputError("its type is {} ({}); accepted: {}", static_cast<int>(type),
+                       lower_case(tfl::EnumNameType(type)), join(kDataTypeNames));
+  }
+}
+
+Quantization quantization_of(const tfl::Quantization* stored, const TensorType& type) {
+  if (stored == nullptr || is_float(type.element)) return {};
+  if (stored->details_type() != 0) throw InputError("its quantization is custom; accepted: affine");
+  Quantization result{values_of<float>(stored->scale()), values_of<int64_t>(stored->zero_point())};
+  // Old converters write a scale of 0 for "none", and one zero point for all channels.
+  if (result.scales.empty() || (result.per_tensor() && result.scale() == 0)) return {};
+  if (result.zero_points.size() <= 1) {
+    result.zero_points.resize(result.scales.size(),
+                              result.zero_points.empty() ? 0 : result.zero_points[0]);
+  }
+  // They also give a bias the axis of its weights.
+  if (!result.per_tensor() && type.shape.size() > 1) result.axis = stored->axis();
+  return result;
+}
+
+class Importer {
+ public:
+  explicit Importer(Bytes file) : file_(graph_.keep(std::move(file))) {}
+
+  Graph run() && {
+    flatbuffers::Verifier verifier(file_.data(), file_.size());
+    if (!tfl::VerifyModelBuffer(verifier)) {
+      throw InputError("the TFLite file is damaged or cut short ({} bytes)", file_.size());
+    }
+    const tfl::Model& model = *tfl::GetModel(file_.data());
+    if (model.version() != kSchemaVersion) {
+      throw InputError("the TFLite schema version is {}; accepted: {}", model.version(),
+                       kSchemaVersion);
+    }
+    // Other subgraphs are reached only through control-flow operators, which are refused.
+    const tfl::Subgraph& main = element(model.subgraphs(), 0, "subgraph");
+    for (size_t i = 0; i < length(main.tensors()); ++i) add_tensor(model, *main.tensors()->Get(i));
+    for (size_t i = 0; i < length(main.operators()); ++i)
+      add_node(model, *main.operators()->Get(i));
+    graph_.inputs = tensor_ids(main.inputs());
+    graph_.outputs = tensor_ids(main.outputs());
+    for (const auto* ids : {&graph_.inputs, &graph_.outputs}) {
+      for (const TensorId id : *ids) {
+        if (!problems_[id].empty() && !reported_[id]) throw InputError("{}", problems_[id]);
+      }
+    }
+    check_dataflow(graph_);
+    return std::move(graph_);
+  }
+
+ private:
+  [[nodiscard]] std::optional<ByteView> data_of(const tfl::Buffer& buffer) const {
+    if (length(buffer.data()) > 0) return ByteView(buffer.data()->data(), buffer.data()->size());
+    if (buffer.offset() <= 1) return std::nullopt;
+    if (buffer.offset() > file_.size() || buffer.size() > file_.size() - buffer.offset()) {
+      throw InputError("its data lies past the end of the file");
+    }
+    return file_.subspan(buffer.offset(), buffer.size());
+  }
+
+  void read_tensor(const tfl::Model& model, const tfl::Tensor& stored, Tensor& tensor) const {
+    TensorType& type = tensor.type;
+    type.element = type_of(stored.type());
+    type.shape = checked_shape(values_of<int64_t>(stored.shape()), type.element);
+    if (stored.sparsity() != nullptr) throw InputError("it is sparse; accepted: dense tensors");
+    if (stored.is_variable()) throw InputError("it holds state; accepted: tensors without");
+    if (stored.buffer() != 0)
+      tensor.data = data_of(element(model.buffers(), stored.buffer(), "buffer"));
+    if (tensor.data && std::ssize(*tensor.data) != type.bytes()) {
+      throw InputError("it has {} bytes of data; accepted for {}: {}", tensor.data->size(),
+                       describe(type.element, type.shape), type.bytes());
+    }
+    type.quantization = quantization_of(stored.quantization(), type);
+    // A constant's scale may be 0 in a channel that is all zeros, or where a bias scale underflows.
+    TensorType checked = type;
+    if (tensor.data) std::ranges::replace(checked.quantization.scales, 0.0F, 1.0F);
+    check_quantization(checked);
+  }
+
+  void add_tensor(const tfl::Model& model, const tfl::Tensor& stored) {
+    Tensor tensor{text_of(stored.name()), std::to_string(graph_.tensors.size())};
+    if (tensor.name.empty()) tensor.name = "tensor_" + tensor.id;
+    std::string problem;
+    try {
+      read_tensor(model, stored, tensor);
+    } catch (const InputError& error) {
+      problem = fmt::format("tensor '{}': {}", printable(tensor.name), error.what());
+      tensor = {tensor.name, tensor.id};
+    }
+    graph_.tensors.push_back(std::move(tensor));
+    problems_.push_back(std::move(problem));
+    reported_.push_back(false);
+  }
+
+  [[nodiscard]] std::vector<TensorId> tensor_ids(const flatbuffers::Vector<int32_t>* list) const {
+    std::vector<TensorId> ids;
+    for (const int64_t index : values_of<int64_t>(list)) {
+      ids.push_back(checked_index(index, graph_.tensors.size(), "tensor"));
+    }
+    return ids;
+  }
+
+  void add_node(const tfl::Model& model, const tfl::Operator& stored) {
+    const tfl::Code& code = element(model.codes(), stored.code_index(), "operator code");
+    const auto builtin = std::max(code.builtin(), static_cast<tfl::Builtin>(code.short_builtin()));
+    Node node{.op = tfl::EnumNameBuiltin(builtin), .outputs = tensor_ids(stored.outputs())};
+    if (builtin == tfl::Builtin::CUSTOM) node.op += " " + text_of(code.custom());
+    if (node.op.empty()) node.op = fmt::format("builtin {}", static_cast<int>(builtin));
+    node.name = node.outputs.empty() ? node.op : graph_.tensors[node.outputs[0]].name;
+
+    std::vector<TensorId> touched = node.outputs;
+    for (const int64_t index : values_of<int64_t>(stored.inputs())) {
+      std::optional<TensorId>& input = node.inputs.emplace_back();
+      if (index == -1) continue;
+      touched.push_back(input.emplace(checked_index(index, graph_.tensors.size(), "tensor")));
+    }
+    for (const TensorId id : touched) {
+      if (!problems_[id].empty()) node.problem = problems_[id];
+      reported_[id] = true;
+    }
+    try {
+      node.attributes = read_options(stored, builtin);
+    } catch (const InputError& error) {
+      node.problem = error.what();
+    }
+    graph_.nodes.push_back(std::move(node));
+  }
+
+  Graph graph_;
+  ByteView file_;
+  std::vector<std::string> problems_;  // by tensor
+  std::vector<bool> reported_;         // whether a node will report the tensor's problem
+};
+
+}  // namespace
+
+bool is_tflite_file(ByteView bytes) {
+  return bytes.size() >= 8 && tfl::ModelBufferHasIdentifier(bytes.data());
+}
+
+Graph import_tflite(Bytes file) { return Importer(std::move(file)).run(); }
+
+}  // namespace tilesim
