@@ -1,0 +1,142 @@
+#include "sim/cli/commands.h"
+
+#include "isa/assembly/assembler.h"
+#include "isa/assembly/disassembler.h"
+#include "isa/assembly/manual.h"
+#include "isa/program/program_file.h"
+#include "isa/settings/settings_file.h"
+#include "sim/cli/log.h"
+#include "sim/cli/progress.h"
+#include "sim/files/npy.h"
+#include "sim/files/output_files.h"
+#include "sim/host/run.h"
+#include "sim/host/workload.h"
+
+namespace tilesim::cli {
+namespace {
+
+/// Logs how long each stage takes on the host, for --verbose.
+class Stopwatch {
+ public:
+  void lap(std::string_view done) {
+    const auto now = std::chrono::steady_clock::now();
+    const std::chrono::duration<double, std::milli> taken = now - std::exchange(last_, now);
+    log(Level::debug, fmt::format("{} in {:.1f} ms", done, taken.count()));
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+std::vector<std::string> files_read(const Arguments& arguments,
+                                    std::span<const std::optional<GivenInput>> given = {}) {
+  std::vector<std::string> paths = {arguments.file, arguments.machine.config.value_or("")};
+  for (const std::optional<GivenInput>& input : given) {
+    if (input) paths.push_back(input->path);
+  }
+  return paths;
+}
+
+/// To the -o file, or else to standard output.
+void deliver(const Arguments& arguments, std::vector<std::string> inputs, ByteView bytes) {
+  if (!arguments.output) return print(as_text(bytes));
+  OutputFiles files(std::move(inputs));
+  files.add(*arguments.output, bytes);
+  files.commit();
+}
+
+RunOptions run_options(const Arguments& arguments) {
+  RunOptions options;
+  if (!arguments.max_cycles) return options;
+  constexpr int64_t kLargest = 1'000'000'000'000'000;  // SystemC's time has 64 bits
+  const std::optional<int64_t> limit = parse_integer(*arguments.max_cycles);
+  if (!limit || *limit < 1 || *limit > kLargest) {
+    throw InputError("--max-cycles is '{}'; accepted: 1 to {}", printable(*arguments.max_cycles),
+                     kLargest);
+  }
+  options.max_cycles = Cycles(*limit);
+  options.max_instructions = INT64_MAX;
+  return options;
+}
+
+RunResult run_with_progress(const Workload& workload, const Batch& batch, RunRequest request) {
+  ProgressBar progress(workload.program, batch.runs());
+  if (ProgressBar::wanted()) {
+    request.options.listeners.push_back(&progress);
+    request.on_run = [&](int64_t run) { progress.set_run(run); };
+  }
+  return run_batch(workload.program, workload.machine, batch, request);
+}
+
+void add_results(OutputFiles& files, const Arguments& arguments, const Program& program,
+                 const RunResult& result) {
+  for (size_t i = 0; arguments.output && i < result.outputs.size(); ++i) {
+    files.add(fmt::format("{}/output_{}.npy", *arguments.output, i), format_npy(result.outputs[i]));
+  }
+  if (arguments.dump) {
+    for (const DumpedTensor& tensor : result.dump) {
+      files.add(*arguments.dump + '/' + tensor.file_name(), format_npy(tensor.values));
+    }
+    files.add(*arguments.dump + "/index.json", bytes_of(dump_index(program, result.dump)));
+  }
+  if (arguments.json && *arguments.json != "-")
+    files.add(*arguments.json, bytes_of(to_json(result.report)));
+}
+
+std::string output_lines(const Program& program, std::span<const Array> outputs) {
+  const std::vector<const TensorDecl*> declared = program.tensors_with(TensorRole::output);
+  std::string text;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const auto& [element, shape, data] = outputs[i];
+    text += fmt::format("output {}: '{}' {} = {}\n", i, printable(declared[i]->name),
+                        describe(element, shape), preview(element, data));
+  }
+  return text;
+}
+
+}  // namespace
+
+void run(const Arguments& arguments) {
+  Stopwatch stopwatch;
+  const RunRequest request{run_options(arguments), arguments.dump.has_value()};
+  Workload workload =
+      load_workload(read_source(arguments.file), arguments.machine, arguments.inputs);
+  OutputFiles files(files_read(arguments, workload.given));
+  const PreparedInputs inputs = prepare_inputs(workload.program, std::move(workload.given));
+  if (inputs.random) log(Level::note, "no -i was given, so the inputs are seeded random data");
+  stopwatch.lap(fmt::format("made a program of {} words", workload.program.code.size()));
+
+  const RunResult result = run_with_progress(workload, inputs.batch, request);
+  stopwatch.lap(fmt::format("simulated with the {} kernels", request.options.kernels->name));
+
+  add_results(files, arguments, workload.program, result);
+  files.commit();
+  print(arguments.json == "-"
+            ? to_json(result.report)
+            : to_table(result.report) + output_lines(workload.program, result.outputs));
+}
+
+void compile(const Arguments& arguments) {
+  const Workload workload = load_workload(read_source(arguments.file, FileKind::model),
+                                          arguments.machine, arguments.inputs);
+  deliver(arguments, files_read(arguments, workload.given), save_program(workload.program));
+}
+
+void assemble(const Arguments& arguments) {
+  const Bytes text = read_source(arguments.file, FileKind::assembly).bytes;
+  const Program program =
+      tilesim::assemble(as_text(text), {arguments.file, arguments.machine.applied_to()});
+  deliver(arguments, files_read(arguments), save_program(program));
+}
+
+void disassemble(const Arguments& arguments) {
+  const Bytes file = read_source(arguments.file, FileKind::program).bytes;
+  const Program program = with_context(arguments.file, [&] { return load_program(file); });
+  deliver(arguments, files_read(arguments), bytes_of(tilesim::disassemble(program)));
+}
+
+void show_config(const Arguments& arguments) { print(to_toml(arguments.machine.applied_to())); }
+
+void show_isa(const Arguments& /*arguments*/) { print(instruction_manual()); }
+
+}  // namespace tilesim::cli

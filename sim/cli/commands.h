@@ -1,0 +1,26 @@
+#pragma once
+
+// What each command does, apart from how its arguments are spelt.
+
+#include "sim/host/machine_choice.h"
+
+namespace tilesim::cli {
+
+struct Arguments {
+  std::string file;
+  std::vector<std::string> inputs;
+  std::optional<std::string> output;
+  std::optional<std::string> json;
+  std::optional<std::string> dump;
+  std::optional<std::string> max_cycles;
+  MachineChoice machine;
+};
+
+void run(const Arguments& arguments);
+void compile(const Arguments& arguments);
+void assemble(const Arguments& arguments);
+void disassemble(const Arguments& arguments);
+void show_config(const Arguments& arguments);
+void show_isa(const Arguments& arguments);
+
+}  // namespace tilesim::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+// The terminal: results go to standard output, and diagnostics through spdlog to standard error.
+
+#include <cstdint>
+#include <string_view>
+
+namespace tilesim::cli {
+
+enum class Level : uint8_t { debug, note, warning, error };
+
+void show_from(Level least);
+[[nodiscard]] bool shows(Level level);
+void log(Level level, std::string_view message);
+
+/// Throws an InputError if standard output cannot take it.
+void print(std::string_view result);
+
+}  // namespace tilesim::cli

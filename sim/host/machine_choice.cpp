@@ -1,0 +1,25 @@
+#include "sim/host/machine_choice.h"
+
+#include "isa/base/text.h"
+#include "isa/settings/setting_table.h"
+#include "isa/settings/settings_file.h"
+
+namespace tilesim {
+
+Settings MachineChoice::applied_to(const Settings& base) const {
+  Settings settings = config ? default_settings() : base;
+  settings.numerics = base.numerics;
+  if (config) apply_config(settings, *config);
+  for (const std::string_view change : changes) {
+    const size_t equals = change.find('=');
+    if (equals == std::string_view::npos) {
+      throw InputError("--set has '{}'; accepted: KEY=VALUE", printable(change));
+    }
+    with_context("--set", [&] {
+      set_setting(settings, change.substr(0, equals), change.substr(equals + 1));
+    });
+  }
+  return settings;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,38 @@
+#include "sim/host/memory_image.h"
+
+namespace tilesim {
+
+// With calloc, pages that the program never touches cost nothing.
+MemoryImage::MemoryImage(const Program& program, std::span<const ByteView> inputs)
+    : size_(program.memory_bytes), bytes_(static_cast<uint8_t*>(std::calloc(size_ + 1, 1))) {
+  if (!bytes_) throw std::bad_alloc();
+  for (const ConstantDecl& constant : program.constants) {
+    std::ranges::copy(constant.bytes, bytes_.get() + constant.address.value);
+  }
+  for (const BlockDecl& declared : program.blocks) {
+    std::ranges::copy(declared.block.bytes(), bytes_.get() + declared.address.value);
+  }
+  const std::vector<const TensorDecl*> declared = program.tensors_with(TensorRole::input);
+  if (inputs.size() != declared.size()) {
+    throw InputError("{} inputs are given; accepted: {}", inputs.size(), declared.size());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorDecl& tensor = *declared[i];
+    if (std::ssize(inputs[i]) != tensor.type.bytes()) {
+      throw InputError("input '{}' has {} bytes; accepted: {}", printable(tensor.name),
+                       inputs[i].size(), tensor.type.bytes());
+    }
+    if (tensor.fixed && !std::ranges::equal(inputs[i], *tensor.fixed)) {
+      const auto values = [&](ByteView bytes) { return preview(tensor.type.element, bytes); };
+      throw InputError("input '{}' is {}; accepted: {}, which the program was compiled with",
+                       printable(tensor.name), values(inputs[i]), values(*tensor.fixed));
+    }
+    scatter(tensor.tile(), inputs[i], bytes());
+  }
+}
+
+Array MemoryImage::read(const TensorDecl& tensor) const {
+  return {tensor.type.element, tensor.type.shape, gather(tensor.tile(), bytes())};
+}
+
+}  // namespace tilesim

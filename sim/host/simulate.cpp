@@ -1,0 +1,23 @@
+#include "sim/host/simulate.h"
+
+#include "models/accelerator.h"
+#include "models/external_memory.h"
+#include "sim/host/simulation_context.h"
+
+namespace tilesim {
+
+void simulate(const Program& program, const Settings& machine, MemoryImage& memory,
+              const RunOptions& options, bool direct_memory) {
+  const SimulationContext context;
+  // Only cycles leave this function, so any period will do; `clock_mhz` might not be whole ticks.
+  const Clock clock(sc_core::sc_time(1, sc_core::SC_NS));
+  ExternalMemory external("memory", memory.bytes(), machine.memory, clock, direct_memory);
+  Accelerator accelerator("accelerator", program, machine, clock, options);
+  accelerator.socket.bind(external.socket);
+  accelerator.start();
+  sc_core::sc_start();
+  if (accelerator.failure()) std::rethrow_exception(accelerator.failure());
+  if (!accelerator.finished()) throw std::logic_error("the simulation stopped before the halt");
+}
+
+}  // namespace tilesim

@@ -1,0 +1,113 @@
+#include "sim/host/workload.h"
+
+#include "compiler/compile.h"
+#include "compiler/tflite/import.h"
+#include "isa/assembly/assembler.h"
+#include "isa/base/file.h"
+#include "isa/program/checks.h"
+#include "isa/program/program_file.h"
+
+namespace tilesim {
+namespace {
+
+std::string input_place(const GivenInput& given, const std::string& name) {
+  return fmt::format("{}, for input '{}'", given.path, printable(name));
+}
+
+/// Gives the inputs that decide a shape their values.
+void bind_shape_inputs(Graph& graph, std::span<const std::optional<GivenInput>> given) {
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    if (!decides_shape(graph, graph.inputs[i])) continue;
+    Tensor& tensor = graph.tensors[graph.inputs[i]];
+    const std::optional<GivenInput>& input = given[i];
+    if (!input) {
+      throw InputError("input '{}' decides a shape, so it cannot be random; give it with -i",
+                       printable(tensor.name));
+    }
+    Batch batch;
+    with_context(input_place(*input, tensor.name), [&] { batch.add(tensor.type, input->array); });
+    tensor.data = graph.keep(copy_of(batch.inputs_of(0)[0]));
+  }
+}
+
+Workload from_model(const std::string& path, Bytes file, const Settings& machine,
+                    std::span<const std::string> input_arguments) {
+  Graph graph = with_context(path, [&] { return import_tflite(std::move(file)); });
+  std::vector<std::string> names;
+  names.reserve(graph.inputs.size());
+  for (const TensorId id : graph.inputs) names.push_back(graph.tensors[id].name);
+  std::vector<std::optional<GivenInput>> given = read_inputs(input_arguments, names);
+  bind_shape_inputs(graph, given);
+  return {with_context(path, [&] { return compile(graph, machine); }), machine, std::move(given)};
+}
+
+FileKind kind_of(ByteView file) {
+  if (is_tflite_file(file)) return FileKind::model;
+  if (is_program_file(file)) return FileKind::program;
+  const ByteView start = file.first(std::min<size_t>(file.size(), 4096));
+  const auto is_binary = [](uint8_t byte) { return byte < ' ' && (byte < '\t' || byte > '\r'); };
+  if (!file.empty() && std::ranges::none_of(start, is_binary)) return FileKind::assembly;
+  throw InputError("{}; accepted: a TFLite model, a compiled program or assembly text in UTF-8",
+                   file.empty() ? "the file is empty" : "the file is damaged or of another kind");
+}
+
+}  // namespace
+
+SourceFile read_source(const std::string& path, std::optional<FileKind> wanted) {
+  constexpr std::array<std::string_view, 3> kKinds = {"a model", "a compiled program", "text"};
+  Bytes bytes = read_file(path);
+  const FileKind kind = with_context(path, [&] { return kind_of(bytes); });
+  if (wanted && kind != *wanted) {
+    throw InputError("{}: this is {}; accepted by this command: {}", path,
+                     kKinds.at(static_cast<size_t>(kind)), kKinds.at(static_cast<size_t>(*wanted)));
+  }
+  return {path, std::move(bytes), kind};
+}
+
+Workload load_workload(SourceFile source, const MachineChoice& choice,
+                       std::span<const std::string> input_arguments) {
+  const Settings chosen = choice.applied_to();
+  const std::string& path = source.path;
+  const FileKind kind = source.kind;
+  Bytes& file = source.bytes;
+  if (kind == FileKind::model) return from_model(path, std::move(file), chosen, input_arguments);
+
+  Program program = kind == FileKind::program
+                        ? with_context(path, [&] { return load_program(file); })
+                        : assemble(as_text(file), {path, chosen, /*own_lines=*/true});
+  const Settings machine = choice.applied_to(program.settings);
+  with_context(path + ": the program does not fit the machine",
+               [&] { check_fit(program, machine); });
+  std::vector<std::string> names;
+  for (const TensorDecl* input : program.tensors_with(TensorRole::input))
+    names.push_back(input->name);
+  return {std::move(program), machine, read_inputs(input_arguments, names)};
+}
+
+PreparedInputs prepare_inputs(const Program& program,
+                              std::vector<std::optional<GivenInput>> given) {
+  const std::vector<const TensorDecl*> inputs = program.tensors_with(TensorRole::input);
+  bool any_data = false;
+  for (size_t i = 0; i < inputs.size(); ++i) any_data = any_data || (given[i] && !inputs[i]->fixed);
+
+  PreparedInputs prepared;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorDecl& tensor = *inputs[i];
+    const TensorType& type = tensor.type;
+    if (std::optional<GivenInput>& input = given[i]) {
+      with_context(input_place(*input, tensor.name),
+                   [&] { prepared.batch.add(type, std::move(input->array)); });
+    } else if (tensor.fixed) {
+      prepared.batch.add(type, {type.element, type.shape, *tensor.fixed});
+    } else if (any_data) {
+      throw InputError("input '{}' ({}) is missing; accepted: all inputs, or none for random data",
+                       printable(tensor.name), describe(type.element, type.shape));
+    } else {
+      prepared.batch.add(type, random_array(type, i));
+      prepared.random = true;
+    }
+  }
+  return prepared;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "isa/program/program.h"
+#include "sim/host/inputs.h"
+#include "sim/host/machine_choice.h"
+
+namespace tilesim {
+
+enum class FileKind : uint8_t { model, program, assembly };
+
+struct SourceFile {
+  std::string path;
+  Bytes bytes;
+  FileKind kind;
+};
+
+/// Tells the kind by the content. Throws an InputError if it is none, or not the one wanted.
+SourceFile read_source(const std::string& path, std::optional<FileKind> wanted = {});
+
+/// A program, the machine to run it on, and the arrays that were given for its inputs.
+struct Workload {
+  Program program;
+  Settings machine;
+  std::vector<std::optional<GivenInput>> given;
+};
+
+/// Compiles, loads or assembles a file, and checks that the result fits the machine.
+Workload load_workload(SourceFile source, const MachineChoice& choice,
+                       std::span<const std::string> input_arguments);
+
+struct PreparedInputs {
+  Batch batch;
+  bool random = false;
+};
+
+/// Data inputs are all given, or all random.
+PreparedInputs prepare_inputs(const Program& program, std::vector<std::optional<GivenInput>> given);
+
+}  // namespace tilesim

@@ -1,0 +1,57 @@
+#include "sim/report/dump.h"
+
+namespace tilesim {
+
+std::string DumpedTensor::file_name() const {
+  constexpr std::string_view kPlain =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-";
+  std::string name = "tensor_";
+  for (const char letter : declared->id) {
+    name += kPlain.find(letter) != std::string_view::npos
+                ? std::string(1, letter)
+                : fmt::format("%{:02X}", static_cast<uint8_t>(letter));
+  }
+  return name + ".npy";
+}
+
+TensorRecorder::TensorRecorder(const Program& program, ByteView initial_memory,
+                               uint8_t scratchpad_fill)
+    : copies_by_writer_(program.operators.size()) {
+  for (const TensorDecl& tensor : program.tensors) {
+    if (tensor.role == TensorRole::input) continue;
+    for (size_t op = 0; op < program.operators.size(); ++op) {
+      if (tensor.writer.value_or(op) == op) copies_by_writer_[op].push_back(copies_.size());
+    }
+    const AddressRange range = tensor.tile().extent();
+    copies_.push_back({&tensor, range,
+                       tensor.space == Space::memory
+                           ? copy_of(initial_memory.subspan(range.begin.value, range.size()))
+                           : Bytes(range.size(), scratchpad_fill)});
+  }
+}
+
+void TensorRecorder::on_write(const Job& job, const Tile& tile, ByteView elements) {
+  for (const size_t index : copies_by_writer_[job.owner]) {
+    auto& [declared, range, bytes] = copies_[index];
+    if (declared->space != tile.space || !range.overlaps(tile.extent())) continue;
+    Runs runs(tile);
+    for (ByteView rest = elements; !rest.empty(); rest = rest.subspan(runs.length()), runs.next()) {
+      const Address begin = std::max(runs.address(), range.begin);
+      const Address end = std::min(runs.address() + runs.length(), range.end);
+      if (begin < end)
+        std::memcpy(&bytes[begin - range.begin], &rest[begin - runs.address()], end - begin);
+    }
+  }
+}
+
+std::vector<DumpedTensor> TensorRecorder::tensors() const {
+  std::vector<DumpedTensor> dumped;
+  for (const auto& [declared, range, bytes] : copies_) {
+    Tile tile = declared->tile();
+    tile.address = Address(tile.address - range.begin);
+    dumped.push_back({declared, {tile.type, tile.shape, gather(tile, bytes)}});
+  }
+  return dumped;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "isa/program/program.h"
+#include "models/events.h"
+
+namespace tilesim {
+
+struct DumpedTensor {
+  const TensorDecl* declared;
+  Array values;
+
+  /// "tensor_<id>.npy", with the id percent-encoded outside A-Za-z0-9_.-
+  [[nodiscard]] std::string file_name() const;
+};
+
+/// Keeps a copy of every declared tensor but the inputs, by repeating the writes of the operator
+/// that stores it. So it also has those whose room is reused, and those that never leave the chip.
+class TensorRecorder : public Listener {
+ public:
+  TensorRecorder(const Program& program, ByteView initial_memory, uint8_t scratchpad_fill);
+
+  void on_write(const Job& job, const Tile& tile, ByteView elements) override;
+  [[nodiscard]] std::vector<DumpedTensor> tensors() const;
+
+ private:
+  struct Copy {
+    const TensorDecl* declared;
+    AddressRange range;
+    Bytes bytes;
+  };
+
+  std::vector<Copy> copies_;
+  std::vector<std::vector<size_t>> copies_by_writer_;
+};
+
+/// Each file's tensor, operator and quantization.
+std::string dump_index(const Program& program, std::span<const DumpedTensor> tensors);
+
+}  // namespace tilesim

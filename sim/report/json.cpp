@@ -1,0 +1,97 @@
+// Everything that is written as JSON. Scripts rely on these keys: add, but never remove or rename.
+
+#include <nlohmann/json.hpp>
+
+#include "isa/settings/setting_table.h"
+#include "sim/report/dump.h"
+#include "sim/report/report.h"
+
+namespace tilesim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+constexpr int kReportSchema = 1;
+constexpr int kDumpSchema = 1;
+
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json figures(const Tally& tally, const Settings& machine) {
+  return {{"cycles", tally.cycles().count},           {"compute_cycles", tally.compute.count},
+          {"traffic_cycles", tally.traffic.count},    {"setup_cycles", tally.setup.count},
+          {"instructions", tally.instructions},       {"macs", tally.macs},
+          {"bytes_read", tally.bytes_read},           {"bytes_written", tally.bytes_written},
+          {"utilisation", tally.utilisation(machine)}};
+}
+
+Json units(const Report& report) {
+  Json all;
+  for (size_t i = 0; i < kUnitCount; ++i) {
+    const UnitReport& unit = report.units.at(i);
+    Json stalls;
+    for (size_t cause = 0; cause < kStallNames.size(); ++cause) {
+      stalls[std::string(kStallNames.at(cause))] = unit.stalled.at(cause).count;
+    }
+    all[std::string(kUnitNames.at(i))] = {{"busy_cycles", unit.busy.count},
+                                          {"idle_cycles", report.idle(static_cast<Unit>(i)).count},
+                                          {"stalled_cycles", stalls}};
+  }
+  return all;
+}
+
+Json settings(const Settings& machine) {
+  Json all;
+  for (const Setting& setting : setting_table()) {
+    const std::string text = setting.get(machine);
+    all[std::string(setting.key)] = Json::accept(text) ? Json::parse(text) : Json(text);
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  Json json = {{"schema", kReportSchema}};
+  json.update(figures(report.total(), report.machine));
+  json["latency_ms"] = report.latency_ms();
+  json["runs"] = report.runs;
+  json["parameter_loads"] = {{"near", report.near_loads}, {"far", report.far_loads}};
+  json["limiting_unit"] = name_of(report.limiting_unit());
+  for (const auto& [declared, tally] : report.operators) {
+    Json row = {{"name", declared.name}, {"op", declared.op}};
+    row.update(figures(tally, report.machine));
+    json["operators"].push_back(std::move(row));
+  }
+  json["units"] = units(report);
+  json["settings"] = settings(report.machine);
+  return text_of(json);
+}
+
+std::string dump_index(const Program& program, std::span<const DumpedTensor> tensors) {
+  Json json = {{"schema", kDumpSchema}, {"tensors", Json::array()}};
+  for (const DumpedTensor& tensor : tensors) {
+    const TensorDecl& declared = *tensor.declared;
+    const auto& [element, shape, quantization] = declared.type;
+    Json producer;
+    if (declared.producer) {
+      const auto& [name, op] = program.operators[*declared.producer];
+      producer = {{"index", *declared.producer}, {"name", name}, {"op", op}};
+    }
+    Json encoding;
+    if (!quantization.scales.empty()) {
+      encoding = {{"scales", quantization.scales},
+                  {"zero_points", quantization.zero_points},
+                  {"axis", quantization.axis}};
+    }
+    json["tensors"].push_back({{"file", tensor.file_name()},
+                               {"name", declared.name},
+                               {"type", name_of(element)},
+                               {"shape", std::vector(shape.begin(), shape.end())},
+                               {"operator", producer},
+                               {"quantization", encoding}});
+  }
+  return text_of(json);
+}
+
+}  // namespace tilesim

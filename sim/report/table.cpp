@@ -1,0 +1,75 @@
+#include "sim/report/report.h"
+
+namespace tilesim {
+namespace {
+
+constexpr size_t kLongestName = 28;
+constexpr size_t kTextColumns = 3;  // the rest are numbers, and are set to the right
+
+using TableRow = std::vector<std::string>;
+
+/// Converters join the names of fused nodes with ';', and the end of a path says the most.
+std::string short_name(std::string_view name) {
+  name = name.substr(0, name.find(';'));
+  if (name.size() <= kLongestName) return printable(name);
+  return ".." + printable(name.substr(name.size() - kLongestName + 2));
+}
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string percent(Cycles part, Cycles whole) {
+  return percent(static_cast<double>(part.count) / static_cast<double>(whole.count));
+}
+
+TableRow row_of(TableRow labels, const Tally& tally, Cycles total, const Settings& machine) {
+  const double used = tally.utilisation(machine);
+  labels.insert(labels.end(), {with_commas(tally.cycles().count), percent(tally.cycles(), total),
+                               with_commas(tally.compute.count), with_commas(tally.traffic.count),
+                               with_commas(tally.setup.count), used == 0 ? "-" : percent(used),
+                               with_commas(tally.bytes_read + tally.bytes_written)});
+  return labels;
+}
+
+std::string lay_out(const std::vector<TableRow>& rows) {
+  std::vector<size_t> widths(rows[0].size());
+  for (const TableRow& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const TableRow& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      text += i < kTextColumns ? fmt::format("{:<{}}", row[i], widths[i])
+                               : fmt::format("{:>{}}", row[i], widths[i]);
+      text += i + 1 < row.size() ? "  " : "\n";
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string to_table(const Report& report) {
+  const Tally total = report.total();
+  std::vector<TableRow> rows = {
+      {"#", "name", "op", "cycles", "share", "compute", "traffic", "setup", "util", "bytes"}};
+  for (const auto& [declared, tally] : report.operators) {
+    const TableRow labels = {std::to_string(rows.size() - 1), short_name(declared.name),
+                             short_name(declared.op)};
+    rows.push_back(row_of(labels, tally, total.cycles(), report.machine));
+  }
+  rows.push_back(row_of({"", "total", ""}, total, total.cycles(), report.machine));
+
+  constexpr std::array<std::string_view, kUnitCount> kTitles = {
+      "sequencer", "DMA in", "matrix unit", "vector unit", "DMA out", "parameter loader"};
+  const size_t limit = index_of(report.limiting_unit());
+  return lay_out(rows) +
+         fmt::format(
+             "\nlatency: {:.4g} ms at {} MHz ({} cycles, {} MACs, {} instructions){}\n"
+             "limited by: {}, busy in {} of the cycles\n",
+             report.latency_ms(), report.machine.clock_mhz, with_commas(total.cycles().count),
+             with_commas(total.macs), with_commas(total.instructions),
+             report.runs > 1 ? fmt::format(", for the first of {} runs", report.runs) : "",
+             kTitles.at(limit), percent(report.units.at(limit).busy, total.cycles()));
+}
+
+}  // namespace tilesim
