@@ -12,7 +12,7 @@ class Compilation {
   Compilation(const Graph& graph, const Settings& settings)
       : graph_(graph),
         builder_(settings),
-        memory_(settings.scratchpad),
+        memory_(settings),
         placements_(graph.tensors.size()),
         last_use_(graph.tensors.size()),
         outputs_(graph.outputs.size()) {

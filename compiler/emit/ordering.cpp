@@ -22,13 +22,19 @@ class History {
 
   /// Records an access, and raises `needed` to the earlier ones that it must follow.
   void access(AddressRange range, bool writes, size_t unit, size_t count, Progress& needed) {
+    if (range.size() == 0) return;
     const auto end = split(range.end);
-    for (auto part = split(range.begin); part != end; ++part) {
-      Accesses& seen = part->second;
-      raise(needed, seen.writes);
-      if (writes) raise(needed, seen.reads);
-      (writes ? seen.writes : seen.reads)[unit] = count;
+    const auto begin = split(range.begin);
+    for (auto part = begin; part != end; ++part) {
+      raise(needed, part->second.writes);
+      if (writes) raise(needed, part->second.reads);
+      part->second.reads[unit] = count;
     }
+    if (!writes) return;
+    // Whatever follows this write also follows all that it does.
+    from_.erase(std::next(begin), end);
+    begin->second = {};
+    begin->second.writes[unit] = count;
   }
 
  private:
@@ -87,6 +93,7 @@ std::vector<Edges> find_edges(std::span<const Step> steps) {
 std::vector<Step> with_ordering(std::span<const Step> steps) {
   const std::vector<Edges> edges = find_edges(steps);
   std::vector<Step> ordered;
+  ordered.reserve(4 * steps.size());  // steps are large, and few need more than this
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
     const Unit unit = unit_of(step.instruction);

@@ -46,10 +46,10 @@ void MemoryPlan::FreeList::give_back(AddressRange range) {
   gaps_[range.begin] = range.end;
 }
 
-MemoryPlan::MemoryPlan(const Settings::Scratchpad& scratchpad)
-    : scratchpad_(scratchpad),
-      on_chip_(
-          {Address(0), Address(scratchpad.size / scratchpad.alignment * scratchpad.alignment)}),
+MemoryPlan::MemoryPlan(const Settings& settings)
+    : scratchpad_(settings.scratchpad),
+      bank_step_(round_up(settings.vector.lanes, scratchpad_.alignment)),
+      on_chip_({Address(0), Address(scratchpad_.size - scratchpad_.size % scratchpad_.alignment)}),
       arena_({kArena, kArena + kLargestArena}) {}
 
 Home MemoryPlan::in_memory(DataType type, const Dims& shape) {
@@ -66,17 +66,45 @@ Home MemoryPlan::in_memory(DataType type, const Dims& shape) {
 Home MemoryPlan::anywhere(DataType type, const Dims& shape) {
   Tile tile{Space::scratchpad, {}, type, shape, padded_strides(shape, type, scratchpad_.alignment)};
   const int64_t bytes = round_up(tile.extent().size(), scratchpad_.alignment);
-  if (const std::optional<AddressRange> gap = on_chip_.best_fit(bytes); gap && bytes > 0) {
+  // Successive tensors start in different banks, so that adding two of them has no conflicts.
+  const int64_t wrap = scratchpad_.banks * scratchpad_.alignment;
+  const int64_t phase = placed_on_chip_ * bank_step_ % wrap;
+  const int64_t slack = bytes >= 2 * wrap ? wrap : 0;
+  if (const std::optional<AddressRange> gap = on_chip_.best_fit(bytes + slack); gap && bytes > 0) {
     // Towards the nearer end of the scratchpad, which keeps the free room together in the middle.
     const bool low = gap->begin.value <= scratchpad_.size - gap->end.value;
-    tile.address = low ? gap->begin : gap->end + -bytes;
-    Home home{tile, on_chip_.lease({tile.address, tile.address + bytes})};
-    if (staging_room() >= room_to_leave(scratchpad_)) return home;
+    const Address start = low ? gap->begin : gap->end + -(bytes + slack);
+    tile.address = slack > 0 ? Address(round_up(start.value - phase, wrap) + phase) : start;
+    Home home{tile, on_chip_.lease({start, start + bytes + slack})};
+    if (on_chip_.largest() >= room_to_leave(scratchpad_)) {
+      ++placed_on_chip_;
+      return home;
+    }
   }
   return in_memory(type, shape);
 }
 
-Address MemoryPlan::stage(int64_t bytes, std::vector<AddressRange> operands) {
+std::vector<AddressRange> MemoryPlan::clear_ranges() const {
+  std::vector<AddressRange> ranges;
+  for (const auto& [begin, end] : on_chip_.gaps()) {
+    Address next = begin;
+    for (const AddressRange used : recently_used_) {
+      if (!used.overlaps({next, end})) continue;
+      if (next < used.begin) ranges.push_back({next, used.begin});
+      next = Address(round_up(used.end.value, scratchpad_.alignment));
+    }
+    if (next < end) ranges.push_back({next, end});
+  }
+  return ranges;
+}
+
+Headroom MemoryPlan::headroom() const {
+  int64_t clear = 0;
+  for (const AddressRange range : clear_ranges()) clear = std::max(clear, range.size());
+  return {on_chip_.largest(), clear, idle_memory_};
+}
+
+Address MemoryPlan::stage(int64_t bytes, std::vector<AddressRange> operands, Cycles idle_memory) {
   const auto overlap = [&](Address start) {
     int64_t shared = 0;
     for (const auto& [begin, end] : recently_used_) {
@@ -84,19 +112,19 @@ Address MemoryPlan::stage(int64_t bytes, std::vector<AddressRange> operands) {
     }
     return shared;
   };
+  // The ends of the free ranges come first, since they leave the next pass the most in one piece.
   std::vector<Address> starts;
   for (const auto& [begin, end] : on_chip_.gaps()) {
-    std::vector<Address> wanted = {begin, end + -bytes};
-    for (const AddressRange used : recently_used_) {
-      wanted.emplace_back(round_up(used.end.value, scratchpad_.alignment));
-    }
-    for (const Address start : wanted) {
-      if (begin <= start && start + bytes <= end) starts.push_back(start);
-    }
+    if (end - begin >= bytes) starts.insert(starts.end(), {begin, end + -bytes});
+  }
+  for (const AddressRange range : clear_ranges()) {
+    if (range.size() >= bytes) starts.push_back(range.begin);
   }
   const Address best = *std::ranges::min_element(starts, {}, overlap);
   recently_used_ = std::move(operands);
   recently_used_.push_back({best, best + bytes});
+  std::ranges::sort(recently_used_, {}, &AddressRange::begin);
+  idle_memory_ = idle_memory;
   return best;
 }
 

@@ -15,6 +15,15 @@ struct Home {
   std::shared_ptr<void> lease;
 };
 
+/// What the passes so far leave to the next one.
+struct Headroom {
+  /// The largest free range of the scratchpad, and the largest that the pass before did not use.
+  int64_t bytes;
+  int64_t clear_bytes;
+  /// How long that pass leaves memory idle. Constants can load into a clear range meanwhile.
+  Cycles idle_memory;
+};
+
 /// Hands out the scratchpad and the arena, which is the part of external memory that holds
 /// everything but constants. It must outlive the homes.
 class MemoryPlan {
@@ -22,18 +31,21 @@ class MemoryPlan {
   /// The arena goes after the constants, whose size is known last. Until then it stands here.
   static constexpr Address kArena{int64_t{1} << 40};
 
-  explicit MemoryPlan(const Settings::Scratchpad& scratchpad);
+  explicit MemoryPlan(const Settings& settings);
+
+  static bool is_constant(const Tile& tile) {
+    return tile.space == Space::memory && tile.address < kArena;
+  }
 
   Home in_memory(DataType type, const Dims& shape);
   /// On chip if that leaves operators enough room for their tiles, else in memory.
   Home anywhere(DataType type, const Dims& shape);
   [[nodiscard]] int64_t arena_bytes() const { return arena_bytes_; }
 
-  /// The most that `stage` can give.
-  [[nodiscard]] int64_t staging_room() const { return on_chip_.largest(); }
-  /// Room for the tiles of one pass, which also uses `operands`. It keeps clear of what the pass
-  /// before used if it can, so that loads need not wait for that pass to end.
-  Address stage(int64_t bytes, std::vector<AddressRange> operands);
+  [[nodiscard]] Headroom headroom() const;
+  /// Room for the tiles of one pass, which also uses `operands` and leaves memory idle for so long.
+  /// It keeps clear of what the pass before used if it can, so that loads need not wait for that.
+  Address stage(int64_t bytes, std::vector<AddressRange> operands, Cycles idle_memory);
 
  private:
   class FreeList {
@@ -53,11 +65,17 @@ class MemoryPlan {
     std::map<Address, Address> gaps_;
   };
 
+  /// The free ranges that the pass before did not use.
+  [[nodiscard]] std::vector<AddressRange> clear_ranges() const;
+
   Settings::Scratchpad scratchpad_;
+  int64_t bank_step_;  // a step of the vector unit, in whole lines
+  int64_t placed_on_chip_ = 0;
   FreeList on_chip_;
   FreeList arena_;
   int64_t arena_bytes_ = 0;
-  std::vector<AddressRange> recently_used_;
+  std::vector<AddressRange> recently_used_;  // sorted
+  Cycles idle_memory_;
 };
 
 }  // namespace tilesim

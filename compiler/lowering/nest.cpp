@@ -1,6 +1,6 @@
 #include "compiler/lowering/nest.h"
 
-#include "compiler/lowering/tiling.h"
+#include "compiler/lowering/tiling_search.h"
 
 namespace tilesim {
 namespace {
@@ -24,10 +24,12 @@ class Room {
 /// Follows one operand from tile to tile, through its slots in the scratchpad.
 class Stream {
  public:
-  Stream(const Operand& operand, const Staging& staging, Room& room)
-      : operand_(operand), strides_(staging.strides) {
-    for (int64_t i = 0; i < staging.slots && operand.whole.space == Space::memory; ++i) {
-      slots_.push_back(room.take(operand.name, staging.slot_bytes));
+  Stream(Staging staging, const Tiling& tiling, Room& room) : operand_(staging.operand()) {
+    if (operand_.whole.space == Space::scratchpad) return;
+    staging.resize(tiling.size);
+    strides_ = staging.slot().strides;
+    while (std::ssize(slots_) < staging.slots(tiling)) {
+      slots_.push_back(room.take(operand_.name, staging.slot_bytes()));
     }
   }
 
@@ -97,17 +99,17 @@ void run_nest(Emission& emission, const Nest& nest, const std::function<void(con
   if (nest.extents.product() == 0) return;
   const int64_t alignment = emission.settings().scratchpad.alignment;
   MemoryPlan& memory = emission.memory();
-  const Tiling tiling = choose_tiling(nest, memory.staging_room(), emission.settings());
-  Room room(emission, memory.stage(staging_bytes(nest, tiling, alignment), operands_on_chip(nest)));
+  const Tiling tiling = choose_tiling(nest, memory.headroom(), emission.settings());
+  Room room(emission,
+            memory.stage(tiling.bytes, operands_on_chip(nest), tiling.cycles - tiling.traffic));
 
   std::vector<Stream> inputs;
   inputs.reserve(nest.inputs.size());
   for (const Operand& input : nest.inputs) {
-    inputs.emplace_back(input, Staging(nest, input, tiling, alignment), room);
+    inputs.emplace_back(Staging(nest, input, alignment), tiling, room);
   }
   std::optional<Stream> output;
-  if (nest.output)
-    output.emplace(*nest.output, Staging(nest, *nest.output, tiling, alignment), room);
+  if (nest.output) output.emplace(Staging(nest, *nest.output, alignment), tiling, room);
   Visit visit{
       .start = tiling.size, .size = tiling.size, .inputs = std::vector<Tile>(inputs.size())};
   for (const Scratch& scratch : nest.scratch) {
