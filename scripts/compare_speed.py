@@ -1,7 +1,7 @@
 """Compare the CPU time of a cold `tilesim run` with an inference of TFLite's reference kernels.
 
-    pip install tensorflow-cpu==2.19.1
-    python scripts/compare_speed.py MODEL.tflite INPUT.npy
+pip install tensorflow-cpu==2.19.1
+python scripts/compare_speed.py MODEL.tflite INPUT.npy
 """
 
 import argparse

@@ -93,7 +93,9 @@ def main() -> None:
     labels = np.arange(2000) % len(CLASSES)
     pictures = np.stack([draw(label, random) for label in labels])
     model = network()
-    model.compile(tf.keras.optimizers.Adam(0.003), "sparse_categorical_crossentropy", metrics=["acc"])
+    model.compile(
+        tf.keras.optimizers.Adam(0.003), "sparse_categorical_crossentropy", metrics=["acc"]
+    )
     model.fit(pictures, labels, epochs=8, validation_split=0.1, verbose=2)
     store_case(quantize(model, pictures), draw(CLASSES.index("square"), random))
 

@@ -22,8 +22,8 @@ struct Accumulator {
     const int64_t limited = saturate(exact, bounds);
     if (limited == exact || overflow == Overflow::saturate) return limited;
     if (overflow == Overflow::fault) {
-      throw Fault(Fault::Kind::overflow, "{} + {} does not fit a {}-bit accumulator", sum, term,
-                  bits);
+      throw Fault(Fault::Kind::overflow, "{} + {} does not fit an accumulator of {} bits", sum,
+                  term, bits);
     }
     return static_cast<int64_t>(static_cast<uint64_t>(exact) << (64 - bits)) >> (64 - bits);
   }

@@ -1,0 +1,73 @@
+// Host speed: tile instructions on each kernel set, and compiling and running a whole model.
+//   build/bin/tilesim_bench [--benchmark_filter=...] [MODEL.tflite]
+
+#include <benchmark/benchmark.h>
+
+#include "isa/assembly/assembler.h"
+#include "sim/host/run.h"
+#include "sim/host/workload.h"
+
+namespace tilesim {
+namespace {
+
+struct Sample {
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr std::array kSamples = {
+    Sample{"conv3x3", "mconv 0, 0, 0, [14, 14, 96], [16, 16, 64], [3, 3], round=twice"},
+    Sample{"conv1x1", "mconv 0, 0, 0, [256, 32], [256, 32], round=twice"},
+    Sample{"depthwise", "mdepthwise 0, 0, 0, [28, 28, 192], [30, 30, 192], [3, 3], round=twice"},
+    Sample{"add", "vadd 0, 0, 0, [16384], round=twice"},
+};
+
+/// Items are multiply-accumulates, or else elements.
+void execute(benchmark::State& state, const Instruction& instruction,
+             const kernels::KernelSet* set) {
+  const Behaviour& behaviour = *row_of(instruction.opcode).behaviour;
+  const Array scratchpad = random_array({DataType::int8, {default_settings().scratchpad.size}}, 1);
+  Bytes result(behaviour.footprint(instruction).write.bytes());
+  while (state.KeepRunning()) {
+    behaviour.execute({instruction, {}, scratchpad.data, result, set});
+    benchmark::DoNotOptimize(result.data());
+  }
+  const int64_t macs = behaviour.cost(instruction, default_settings()).macs;
+  state.SetItemsProcessed(state.iterations() * std::max(macs, std::ssize(result)));
+}
+
+void compile_model(benchmark::State& state, const std::string& path) {
+  const SourceFile source = read_source(path);
+  while (state.KeepRunning()) benchmark::DoNotOptimize(load_workload(source, {}, {}));
+}
+
+void run_model(benchmark::State& state, const std::string& path) {
+  const Workload workload = load_workload(read_source(path), {}, {});
+  const Batch batch = prepare_inputs(workload.program, workload.given).batch;
+  int64_t macs = 0;
+  while (state.KeepRunning())
+    macs += run_batch(workload.program, workload.machine, batch).report.total().macs;
+  state.SetItemsProcessed(macs);
+}
+
+void register_all(const std::string& model) {
+  for (const auto& [name, text] : kSamples) {
+    const Instruction instruction = decode(assemble(text).code);
+    for (const kernels::KernelSet& set : kernels::available_kernels()) {
+      benchmark::RegisterBenchmark(fmt::format("{}/{}", name, set.name).c_str(), execute,
+                                   instruction, &set);
+    }
+  }
+  benchmark::RegisterBenchmark("model/compile", compile_model, model)
+      ->Unit(benchmark::kMillisecond);
+  benchmark::RegisterBenchmark("model/run", run_model, model)->Unit(benchmark::kMillisecond);
+}
+
+}  // namespace
+}  // namespace tilesim
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  tilesim::register_all(argc > 1 ? argv[1] : TILESIM_SOURCE_DIR "/examples/shapes/model.tflite");
+  benchmark::RunSpecifiedBenchmarks();
+}

@@ -1,0 +1,127 @@
+// Cycle counts worked out by hand from docs/timing.md. A comment "3-5" means from cycle 3 up to 5.
+
+#include "tests/support/common.h"
+
+namespace tilesim::test {
+namespace {
+
+int64_t cycles(std::string_view code, const Changes& changes = {}) {
+  return run_text(fmt::format(".memory 64KiB\n{}\nhalt", code), {}, changes).report.cycles().count;
+}
+
+TEST(Timing, TheHaltCostsACycle) { EXPECT_EQ(cycles(""), 1); }
+
+TEST(Timing, ATakenBranchPaysThePenalty) {
+  constexpr std::string_view kLoop = "li r1, 3\n top: nop\n loop r1, top";
+  EXPECT_EQ(cycles(kLoop), 1 + 3 * 2 + 2 + 1);
+  EXPECT_EQ(cycles(kLoop, {"sequencer.branch_penalty=10", "sequencer.words_per_cycle=1"}),
+            2 + 3 * 3 + 20 + 1);
+}
+
+TEST(Timing, TheAbsExampleTakesWhatTheManualSays) {
+  const Report report = run_text(read_text(source_path("examples/kernels/abs.s"))).report;
+  const Tally total = report.total();
+  EXPECT_EQ((Ints{total.compute.count, total.traffic.count, total.setup.count}),
+            (Ints{16, 94, 12}));
+  EXPECT_EQ((Ints{total.bytes_read, total.bytes_written, total.instructions}),
+            (Ints{264, 240, 10}));
+  const UnitReport& vector = report.units[index_of(Unit::vector)];
+  EXPECT_EQ(vector.busy.count, 20);
+  EXPECT_EQ(vector.stalled[static_cast<size_t>(Stall::load)].count, 53 - 7);
+  const UnitReport& sequencer = report.units[index_of(Unit::sequencer)];
+  EXPECT_EQ(sequencer.stalled[static_cast<size_t>(Stall::params)].count, 37 - 11);
+  EXPECT_EQ(report.idle(Unit::sequencer).count, 0);
+}
+
+TEST(Timing, ALoadPaysFetchStartupLatencyAndBandwidth) {
+  EXPECT_EQ(cycles("load 0, 0, [4096]"), 3 + 1 + 32 + 256 + 1);
+  EXPECT_EQ(cycles("load 0, 0, [4096]", {"memory.bytes_per_cycle=4", "memory.latency=100"}),
+            3 + 1 + 100 + 1024 + 1);
+}
+
+TEST(Timing, RequestsInFlightLimitALongLatency) {
+  // Four bursts of 64 bytes, each sent when the one before has been answered.
+  EXPECT_EQ(cycles("load 0, 0, [256]", {"dma.requests_in_flight=1"}), 3 + 1 + 4 * (32 + 4) + 1);
+}
+
+TEST(Timing, ShortRunsWasteBeatsAndPaddedRowsTakeACycleEach) {
+  EXPECT_EQ(cycles("load 0, 0, [8, 17], src_strides=[100, 1]"), 3 + 1 + 32 + 8 * 2 + 1);
+  EXPECT_EQ(cycles("load 0, 0, [1000, 3]"), 3 + 1 + 1000 + 1);
+}
+
+TEST(Timing, OneTransferHidesTheNextOnesLatency) {
+  EXPECT_EQ(cycles("load 0, 0, [256]\n load 256, 256, [256]"), 3 + 1 + 32 + 2 * 16 + 1);
+}
+
+TEST(Timing, LoadsAndStoresShareTheBandwidth) {
+  EXPECT_EQ(cycles("load 0, 0, [4096]\n store 8192, 8192, [4096]"), 3 + 1 + 32 + 2 * 256 + 1);
+}
+
+TEST(Timing, VectorStepsFollowRowsAndTheWidestType) {
+  const auto work = [](std::string_view operands) {
+    return cycles(fmt::format("vabs {}", operands)) - 4 - 4 - 1;
+  };
+  EXPECT_EQ(work("0, 0, [256]"), 8);
+  EXPECT_EQ(work("0, 0, [16, 16]"), 16);
+  EXPECT_EQ(work("0, 0, [3, 33]"), 3 * 2);
+  EXPECT_EQ(work("0, 0, [256], dst_type=int32"), 32);
+  EXPECT_EQ(work("0, 0, [32], src_strides=[256]"), 32);  // every element in bank 0
+}
+
+TEST(Timing, SourcesInTheSameBanksTakeTurns) {
+  EXPECT_EQ(cycles("vadd 0, 0, 4096 + 32, [4096]"), 5 + 4 + 128 + 1);
+  EXPECT_EQ(cycles("vadd 0, 0, 4096 + 16, [4096]"), 5 + 4 + 256 + 1);
+  EXPECT_EQ(cycles("vadd 0, 0, 4096 + 32, [4096]", {"scratchpad.banks=1"}), 5 + 4 + 512 + 1);
+}
+
+TEST(Timing, AReductionAddsATreeOnlyAlongItsWindow) {
+  EXPECT_EQ(cycles("vreduce sum, 4096, 0, [4], [64]"), 5 + 4 + 4 * (2 + 5) + 1 + 1);
+  EXPECT_EQ(cycles("vreduce sum, 4096, 0, [64], [4], src_strides=[1], window_strides=[64]"),
+            5 + 4 + 4 * 2 + 2 + 1);
+}
+
+TEST(Timing, ALookUpIsChargedPerIndex) {
+  EXPECT_EQ(cycles("vlookup 0, 0, 0, [64], src_type=uint8"), 4 + 4 + 16 + 1);
+}
+
+TEST(Timing, TheArrayStreamsPixelsOncePerPass) {
+  // 9 taps x 2 for the input channels x 2 for the output channels; 16 to load, 30 to fill and
+  // drain.
+  constexpr std::string_view kConv = "mconv 0, 0, 0, [8, 8, 32], [10, 10, 20], [3, 3]";
+  EXPECT_EQ(cycles(kConv), 9 + 46 + 36 * 64 + 1);
+  EXPECT_EQ(cycles(kConv, {"matrix.preload_weights=false"}), 9 + 36 * (46 + 64) + 1);
+  EXPECT_EQ(cycles("mconv 0, 0, 0, [8, 8, 16], [10, 10, 3], [3, 3]"),
+            9 + 46 + 2 * 64 + 1);  // 5 taps a pass
+  EXPECT_EQ(cycles("mconv 0, 0, 0, [16], [64]"),
+            9 + 46 + 3 * 16 + 1 + 1);  // bound by loading weights
+  EXPECT_EQ(cycles("mdepthwise 0, 0, 0, [8, 8, 32], [10, 10, 32], [3, 3]"), 9 + 16 + 18 * 64 + 1);
+}
+
+TEST(Timing, AFarLoadCostsItsAddressInstruction) {
+  // pload 0-1, request 2, block 34-38; vabs 38-43.
+  EXPECT_EQ(cycles("pload.near p1, r0, 64\n vabs 0, 0, [1], p1"), 44);
+  EXPECT_EQ(cycles("li r1, 64\n pload.far p1, r1\n vabs 0, 0, [1], p1"), 45);
+}
+
+TEST(Timing, AFullQueueHoldsUpTheSequencer) {
+  // The fills run 3-107, 107-211 and 211-315. With room for one, the third is issued at 107.
+  constexpr std::string_view kCode =
+      "vfill 0, 0, [3200]\n vfill 0, 0, [3200]\n vfill 0, 0, [3200]\n load 8192, 0, [4096]";
+  EXPECT_EQ(cycles(kCode), 315 + 1);
+  EXPECT_EQ(cycles(kCode, {"sequencer.queue_depth=1"}), 107 + 3 + 1 + 32 + 256 + 1);
+}
+
+TEST(Timing, AHiddenTransferCostsNobodyAndAnExposedOneItsOwner) {
+  // The fill works 7-107. The load is under way 7-295.
+  const Report report = run_text(
+                            ".memory 4KiB\n.operator a\n vfill 8192, 0, [3200]\n.operator b\n load "
+                            "0, 0, [4096]\n halt")
+                            .report;
+  const Tally& a = report.operators.at(0).tally;
+  const Tally& b = report.operators.at(1).tally;
+  EXPECT_EQ((Ints{a.compute.count, a.traffic.count, a.setup.count}), (Ints{100, 0, 7}));
+  EXPECT_EQ((Ints{b.compute.count, b.traffic.count, b.setup.count}), (Ints{0, 188, 1}));
+}
+
+}  // namespace
+}  // namespace tilesim::test

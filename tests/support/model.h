@@ -1,0 +1,54 @@
+#pragma once
+
+#include "compiler/graph/graph.h"
+#include "tests/support/common.h"
+
+namespace tilesim::test {
+
+/// A small graph, with random values for its inputs and constants.
+class Model {
+ public:
+  TensorId input(const TensorType& type);
+  TensorId input(const TensorType& type, Array values);
+  TensorId constant(const TensorType& type, const Ints& values);
+  TensorId constant(const TensorType& type);
+  TensorId int32s(const Dims& shape, const Ints& values) {
+    return constant({DataType::int32, shape}, values);
+  }
+  /// The last node's result is the model's output.
+  TensorId node(std::string op, const std::vector<TensorId>& inputs, const TensorType& result,
+                const Attributes& attributes = {});
+
+  [[nodiscard]] const Ints& values(TensorId id) const { return values_.at(id); }
+  [[nodiscard]] const TensorType& type(TensorId id) const { return graph.tensors.at(id).type; }
+
+  [[nodiscard]] Program compile(const Changes& changes = {}) const;
+  [[nodiscard]] RunResult run(const Changes& changes = {}, const RunRequest& request = {}) const;
+  [[nodiscard]] Ints output(const Changes& changes = {}) const {
+    return values_of(run(changes).outputs.at(0));
+  }
+  /// On machines that force every kind of tiling, and with different bytes in the padding.
+  void expect_everywhere(const Ints& expected, const Changes& common = {}) const;
+
+  Graph graph;
+
+ private:
+  TensorId add(const TensorType& type, Ints values);
+
+  Random random_{11};
+  std::vector<Ints> values_;
+  std::vector<Array> inputs_;
+};
+
+inline TensorType quantized(DataType element, const Dims& shape, float scale = 1,
+                            int64_t zero = 0) {
+  return {element, shape, {{scale}, {zero}}};
+}
+
+/// TFLite's rescale, written from its definition and sharing nothing with the simulator.
+int64_t tflite_rescale(int64_t value, double factor);
+
+/// Adds the zero point, and clamps to the type.
+int64_t to_code(int64_t steps, const TensorType& type);
+
+}  // namespace tilesim::test
