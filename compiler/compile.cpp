@@ -27,13 +27,14 @@ class Compilation {
     for (const TensorId id : graph_.inputs) {
       place_in_memory(id);
       TensorDecl& input = declarations_.emplace_back(declaration(id, TensorRole::input));
-      if (const std::optional<ByteView> data = graph_.tensors[id].data)
+      if (const std::optional<ByteView> data = graph_.tensors[id].data) {
         input.fixed = copy_of(*data);
+      }
     }
     for (size_t i = 0; i < graph_.nodes.size(); ++i) add_node(i);
     problems_.report();
     declare_outputs();
-    move_arena();
+    settle_addresses();
     emit_schedule(schedule_, builder_);
     return std::move(builder_).finish();
   }
@@ -55,7 +56,7 @@ class Compilation {
   [[nodiscard]] TensorDecl declaration(TensorId id, TensorRole role,
                                        std::optional<size_t> producer = {}) const {
     const Tensor& tensor = graph_.tensors[id];
-    const auto [home, writer] = placements_[id].value_or(Placed());
+    const auto [home, writer] = placements_[id].value();
     return {tensor.name,       tensor.id,       role,
             tensor.type,       home.tile.space, home.tile.address,
             home.tile.strides, producer,        writer ? writer : producer};
@@ -85,8 +86,9 @@ class Compilation {
     lower(index);
     for (const TensorId id : node.outputs) {
       if (!placements_[id]) place_in_memory(id);  // so that later nodes can still be checked
-      if (last_use_[id] != SIZE_MAX)
+      if (last_use_[id] != SIZE_MAX) {
         declarations_.push_back(declaration(id, TensorRole::internal, index));
+      }
       for (size_t i = 0; i < outputs_.size(); ++i) {
         if (graph_.outputs[i] == id) outputs_[i] = index;
       }
@@ -110,18 +112,27 @@ class Compilation {
     }
   }
 
-  /// Gives the arena its real place, now that the constants have theirs.
-  void move_arena() {
+  /// Gives the arena its real place, now that the constants have theirs. Also closes the gap in the
+  /// middle of the scratchpad, so that the program fits a machine with no more than it needs.
+  void settle_addresses() {
     const Address arena = builder_.reserve(Space::memory, memory_.arena_bytes());
-    const auto moved = [&](Address address) {
+    const AddressRange gap = memory_.never_used();
+    const auto settled = [&](Space space, Address address) {
+      if (space == Space::scratchpad) return address >= gap.end ? address + -gap.size() : address;
       return address >= MemoryPlan::kArena ? arena + (address - MemoryPlan::kArena) : address;
     };
     for (Step& step : schedule_.steps) {
-      step.instruction.dst.offset = moved(step.instruction.dst.offset);
-      step.instruction.src.offset = moved(step.instruction.src.offset);
+      for (const auto member : kPointers) {
+        Address& address = (step.instruction.*member).offset;
+        address = settled(step.instruction.space_of(member), address);
+      }
     }
-    for (const TensorDecl& tensor : declarations_)
-      builder_.add_tensor(tensor, moved(tensor.address));
+    for (const auto& [name, address, bytes, owner] : schedule_.buffers) {
+      builder_.add_buffer(name, bytes, settled(Space::scratchpad, address), owner);
+    }
+    for (const TensorDecl& tensor : declarations_) {
+      builder_.add_tensor(tensor, settled(tensor.space, tensor.address));
+    }
   }
 
   const Graph& graph_;

@@ -23,8 +23,9 @@ void Problems::report() const {
     const std::string more = nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "";
     text += fmt::format("\n  {} at '{}'{}: {}", printable(op), printable(nodes[0]), more, reason);
   }
-  if (any_unknown_)
+  if (any_unknown_) {
     text += "\nsupported operators: " + join(operator_table(), ", ", &Operator::name);
+  }
   throw InputError("{}", text);
 }
 

@@ -152,8 +152,7 @@ void Control::order(Job& job) {
   pending.pop_front();
   job.end = clock.now();
   if (job.end > idle_from) {
-    tell(&Listener::on_stall, job, job.unit, static_cast<Stall>(instruction.from), idle_from,
-         job.end);
+    tell(&Listener::on_stall, job, job.unit, waiting_for(instruction.from), idle_from, job.end);
   }
 }
 

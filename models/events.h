@@ -32,6 +32,9 @@ inline constexpr std::array<std::string_view, 8> kStallNames = {
     "wait_sequencer", "wait_load", "wait_matrix", "wait_vector",
     "wait_store",     "params",    "queue_full",  "halt"};
 
+constexpr Stall waiting_for(Unit queue) { return static_cast<Stall>(queue); }
+static_assert(waiting_for(Unit::store) == Stall::store);
+
 /// Listeners cannot change a run. The bytes that a job reads are those of its `Footprint`.
 class Listener {
  public:

@@ -6,7 +6,7 @@ MemoryPort::MemoryPort(const sc_core::sc_module_name& name, Control& control)
     : sc_module(name), control_(control) {
   socket.register_invalidate_direct_mem_ptr(this, &MemoryPort::invalidate_direct_mem_ptr);
   for (Stream& stream : streams_) stream.answers.resize(control.settings.dma.requests_in_flight);
-  sc_core::sc_spawn([this] { arbitrate(); }, "thread");
+  control.spawn(Unit::load, [this] { arbitrate(); });  // a foreign target may throw
 }
 
 void MemoryPort::read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
@@ -23,7 +23,7 @@ void MemoryPort::write(Job& job, const Tile& tile, ByteSpan elements, Cycles not
 
 void MemoryPort::transfer(Job& job, const Tile& tile, ByteSpan elements, bool is_write,
                           Cycles not_before) {
-  Stream& stream = streams_.at(job.unit == Unit::params ? 0 : job.unit == Unit::load ? 1 : 2);
+  Stream& stream = streams_.at(std::ranges::find(kClients, job.unit) - kClients.begin());
   stream.tile = tile;
   stream.runs = Runs(tile);
   stream.rest = stream.elements = elements;
@@ -112,12 +112,14 @@ bool MemoryPort::send_burst(Stream& stream) {
     stream.answers[stream.oldest] = *answer;
     if (++stream.oldest == stream.answers.size()) stream.oldest = 0;
     stream.next_request = std::max(request + Cycles(1), stream.answers[stream.oldest]);
-    if (!stream.rest.empty()) return true;
+    // Past the cycle limit the transfer is given up, and its unit faults.
+    if (!stream.rest.empty() && stream.next_request <= control_.deadline()) return true;
+    if (!stream.rest.empty()) stream.last_answer = kNever;
   } else {
     stream.refused = address;
   }
   stream.next_request = kNever;
-  stream.sent.notify(control_.clock.until(request));
+  stream.sent.notify(control_.clock.until(std::min(request, control_.deadline())));
   return false;
 }
 

@@ -59,7 +59,8 @@ class MemoryPort : public sc_core::sc_module {
   std::optional<Cycles> transport(const Stream& stream, Address address, int64_t bytes);
 
   Control& control_;
-  std::array<Stream, 3> streams_;
+  static constexpr std::array kClients = {Unit::params, Unit::load, Unit::store};
+  std::array<Stream, kClients.size()> streams_;
   sc_core::sc_event submitted_;
   tlm::tlm_generic_payload payload_;
 

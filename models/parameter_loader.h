@@ -16,12 +16,13 @@ class ParameterLoader : public QueueUnit {
   // For the sequencer's thread.
   /// Notes that a load of the register has been issued.
   void expect(ParamRegister name) { ++slot(name).pending; }
-  /// Waits until every such load has ended.
-  const ParamBytes& read(ParamRegister name);
+  /// Waits until every such load has ended. Faults unless the last one brought a whole block.
+  const ParamBytes& read(ParamRegister name, const BlockLayout& layout);
 
  private:
   struct Slot {
     ParamBytes bytes{};
+    int64_t loaded = 0;
     int64_t pending = 0;
     Cycles ready;
   };

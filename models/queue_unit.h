@@ -22,8 +22,7 @@ class QueueUnit : public sc_core::sc_module {
 
  private:
   void serve(Job& job) {
-    const Opcode opcode = job.instruction.opcode;
-    const bool ordering = opcode == Opcode::signal || opcode == Opcode::wait;
+    const bool ordering = job.instruction.is_ordering();
     if (ordering) control_.order(job);
     const Cycles free = ordering ? job.start : perform(job);
     // What ends past the limit faults here, where it can still be named.

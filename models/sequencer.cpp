@@ -78,9 +78,7 @@ int64_t Sequencer::issue(Job& job) {
     if (!row.block.empty()) read_parameters(job, row);
     control_.push(job);
   } else {
-    if (instruction.opcode == Opcode::signal || instruction.opcode == Opcode::wait) {
-      control_.order(job);
-    }
+    if (instruction.is_ordering()) control_.order(job);
     job.issued = control_.clock.now();
   }
   control_.tell(&Listener::on_issue, job);
@@ -90,9 +88,10 @@ int64_t Sequencer::issue(Job& job) {
 void Sequencer::read_parameters(Job& job, const Row& row) {
   if (job.instruction.params == ParamRegister::none) return;
   const Cycles since = control_.clock.now();
-  job.params = loader_.read(job.instruction.params);
+  const BlockLayout& layout = block_layout(row.block);
+  job.params = loader_.read(job.instruction.params, layout);
   note_stall(job, Stall::params, since);
-  faulting(Fault::Kind::bad_operand, [&] { Block(block_layout(row.block), job.params).check(); });
+  faulting(Fault::Kind::bad_operand, [&] { Block(layout, job.params).check(); });
 }
 
 void Sequencer::halt(Job& job) {

@@ -78,7 +78,11 @@ class Emitter {
     const LoopFinder finder(steps, kMovingRegisters);
     for (size_t first = 0; first < steps.size();) {
       const Loop loop = finder.at(first);
-      loop.trips == 1 ? emit(steps[first]) : emit_loop(steps.subspan(first), loop);
+      if (loop.trips == 1) {
+        emit(steps[first]);
+      } else {
+        emit_loop(steps.subspan(first), loop);
+      }
       first += loop.length * loop.trips;
     }
   }
@@ -111,7 +115,7 @@ class Emitter {
 
   void emit(const Step& step) {
     if (!is_parameter_load(step)) return builder_.emit(step.instruction);
-    const size_t block = step.block.value_or(0);
+    const size_t block = step.block.value();
     builder_.load_parameters(step.instruction.params, addresses_[block],
                              std::ssize(schedule_.blocks[block].block.bytes()), base_, kFarAddress);
   }

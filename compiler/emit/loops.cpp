@@ -41,8 +41,9 @@ bool LoopFinder::repeats(size_t first, size_t length, size_t trip) const {
     if (kinds_[later] != kinds_[i]) return false;
     for (const auto pointer : kPointers) {
       const auto address = [&](size_t step) { return (steps_[step].instruction.*pointer).offset; };
-      if (address(later) - address(later - length) != address(i + length) - address(i))
+      if (address(later) - address(later - length) != address(i + length) - address(i)) {
         return false;
+      }
     }
   }
   return true;

@@ -11,8 +11,9 @@ namespace {
 using Progress = std::array<size_t, kUnitCount>;
 
 void raise(Progress& progress, const Progress& to) {
-  for (size_t unit = 0; unit < kUnitCount; ++unit)
+  for (size_t unit = 0; unit < kUnitCount; ++unit) {
     progress[unit] = std::max(progress[unit], to[unit]);
+  }
 }
 
 /// The latest accesses to each range of one memory. A tile counts as the whole of its extent.

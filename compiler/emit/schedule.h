@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "isa/instructions/blocks.h"
+#include "isa/program/program.h"
 
 namespace tilesim {
 
@@ -24,6 +24,7 @@ struct OwnedBlock {
 struct Schedule {
   std::vector<Step> steps;
   std::vector<OwnedBlock> blocks;
+  std::vector<BufferDecl> buffers;
 };
 
 }  // namespace tilesim

@@ -17,8 +17,9 @@ void simplify_pointwise(Convolution& conv) {
     conv.input = conv.input.slice(axis + 1, 0, slide.output, slide.step);
     slide = {slide.output, slide.output, 1};
   }
-  if (!std::ranges::all_of(conv.window, [](const Slide& s) { return s.taps == 1 && s.pad == 0; }))
+  if (!std::ranges::all_of(conv.window, [](const Slide& s) { return s.taps == 1 && s.pad == 0; })) {
     return;
+  }
   const int64_t pixels = conv.output.shape.part(0, 3).product();
   const std::optional<Tile> input = conv.input.reshaped({1, 1, pixels, conv.input.shape[3]});
   const std::optional<Tile> output = conv.output.reshaped({1, 1, pixels, conv.output.shape[3]});
@@ -50,7 +51,8 @@ class ConvolutionPass {
       return on_vector ? vector_time(size) : matrix_time(size);
     };
     run_nest(emission_, nest, [&](const Visit& visit) {
-      on_vector ? emit_on_vector(visit) : emit_on_matrix(visit);
+      if (on_vector) return emit_on_vector(visit);
+      emit_on_matrix(visit);
     });
   }
 
@@ -71,27 +73,25 @@ class ConvolutionPass {
     const Index channel{{{kGroup, filters_}, {kFilter}}};
     const Index tap_row{{{kTapRow}}};
     const Index tap_column{{{kTapColumn}}};
-    nest.inputs = {
-        conv_.depthwise
-            ? Operand{"weights", conv_.weights, {tap_row, tap_column, channel}}
-            : Operand{
-                  "weights", conv_.weights, {channel, tap_row, tap_column, {{{kDepth}}}}, true}};
-    if (conv_.bias) nest.inputs.push_back({"bias", *conv_.bias, {channel}});
-    if (conv_.scales) nest.inputs.push_back({"scales", *conv_.scales, {channel}});
-    nest.inputs.push_back({"input",
-                           conv_.input,
-                           {{{{kBatch}}},
-                            rows.index(kRow, kTapRow),
-                            columns.index(kColumn, kTapColumn),
-                            {{{kGroup, depth_}, {kDepth}}}}});
-    nest.output = {"output", conv_.output, {{{{kBatch}}}, {{{kRow}}}, {{{kColumn}}}, channel}};
+    const auto add = [&](Operand operand) {
+      nest.inputs.push_back(std::move(operand));
+      return nest.inputs.size() - 1;
+    };
+    const Index depth{{{kDepth}}};
+    weights_ = conv_.depthwise
+                   ? add({"weights", conv_.weights, {tap_row, tap_column, channel}})
+                   : add({"weights", conv_.weights, {channel, tap_row, tap_column, depth}, true});
+    if (conv_.bias) bias_ = add({"bias", *conv_.bias, {channel}});
+    if (conv_.scales) scales_ = add({"scales", *conv_.scales, {channel}});
+    const Index batch{{{kBatch}}};
+    const Index input_channel{{{kGroup, depth_}, {kDepth}}};
+    input_ = add(
+        {"input",
+         conv_.input,
+         {batch, rows.index(kRow, kTapRow), columns.index(kColumn, kTapColumn), input_channel}});
+    nest.output = {"output", conv_.output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}};
     return nest;
   }
-
-  static const Tile& weights_in(const Visit& visit) { return visit.inputs.front(); }
-  static const Tile& bias_in(const Visit& visit) { return visit.inputs[1]; }
-  static const Tile& scales_in(const Visit& visit) { return visit.inputs.end()[-2]; }
-  static const Tile& input_in(const Visit& visit) { return visit.inputs.back(); }
 
   [[nodiscard]] Cycles matrix_time(const Dims& size) const {
     const int64_t together = across_groups_ ? size[kGroup] : 1;
@@ -103,8 +103,8 @@ class ConvolutionPass {
   /// What the instructions of one tile have in common.
   [[nodiscard]] Instruction matrix_instruction(const Visit& visit) const {
     const auto& [rows, columns] = conv_.window;
-    const Tile& input = input_in(visit);
-    const Tile& weights = weights_in(visit);
+    const Tile& input = visit.inputs[input_];
+    const Tile& weights = visit.inputs[weights_];
     const int64_t together = across_groups_ ? visit.size[kGroup] : 1;
     const Dims strides =
         conv_.depthwise ? weights.permuted({2, 0, 1}).strides.followed_by({0}) : weights.strides;
@@ -143,11 +143,12 @@ class ConvolutionPass {
           const int64_t channel = at[1] * filters_;
           instruction.dst =
               visit.output.address + Dims{at[0], 0, 0, channel}.dot(visit.output.strides);
-          instruction.src = input_in(visit).address +
-                            Dims{at[0], 0, 0, at[1] * depth_}.dot(input_in(visit).strides);
-          instruction.src2 = weights_in(visit).address + channel * instruction.weight_strides[0];
-          if (conv_.bias) instruction.bias = bias_in(visit).slice(0, channel, 1).address;
-          if (conv_.scales) instruction.scales = scales_in(visit).slice(0, channel, 1).address;
+          instruction.src = visit.inputs[input_].address +
+                            Dims{at[0], 0, 0, at[1] * depth_}.dot(visit.inputs[input_].strides);
+          instruction.src2 =
+              visit.inputs[weights_].address + channel * instruction.weight_strides[0];
+          if (conv_.bias) instruction.bias = visit.inputs[bias_].slice(0, channel, 1).address;
+          if (conv_.scales) instruction.scales = visit.inputs[scales_].slice(0, channel, 1).address;
           if (!visit.first || !visit.last) instruction.acc = sums;
           sums += partial_sums(instruction).bytes();
           emission_.emit(primitive);
@@ -164,7 +165,7 @@ class ConvolutionPass {
   /// Adds one tap's products to the sums of the outputs for which it lies inside the image.
   void emit_tap(const Visit& visit, const Dims& tap, const Instruction& mac) {
     Tile sums = visit.scratch[0];
-    Tile input = input_in(visit);
+    Tile input = visit.inputs[input_];
     for (const auto& [loop, taps] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
       const Slide& slide = conv_.window.at(loop - kRow);
       const int64_t start = slide.position(visit.start[loop], visit.start[taps] + tap[loop - kRow]);
@@ -175,7 +176,8 @@ class ConvolutionPass {
       input = input.slice(loop, start + begin * slide.step - slide.origin(visit, loop, taps),
                           end - begin, slide.step);
     }
-    const Tile weights = weights_in(visit).slice(0, tap[0], 1).slice(1, tap[1], 1).permuted({2});
+    const Tile weights =
+        visit.inputs[weights_].slice(0, tap[0], 1).slice(1, tap[1], 1).permuted({2});
     emission_.elementwise({mac, MacBlock{conv_.block.src_zero, conv_.block.weight_zero}}, sums,
                           {split_channels(input, 1), split_channels(weights, visit.size[kFilter])});
   }
@@ -204,14 +206,14 @@ class ConvolutionPass {
     if (conv_.bias) {  // as a product with 1, so that it overflows as any other term does
       const Tile& one = visit.scratch[1];
       emission_.elementwise(Instruction{.opcode = Opcode::vfill, .value = 1}, one);
-      emission_.elementwise(mac, sums, {split_channels(bias_in(visit), filters), one});
+      emission_.elementwise(mac, sums, {split_channels(visit.inputs[bias_], filters), one});
     }
     const OutputStage& stage = conv_.block.output;
     const Tile output = split_channels(visit.output, filters);
     if (conv_.scales) {
       emission_.elementwise({{.opcode = Opcode::vscale, .round = conv_.rounding},
                              ScaleBlock{stage.zero, stage.min, stage.max}},
-                            output, {sums, split_channels(scales_in(visit), filters)});
+                            output, {sums, split_channels(visit.inputs[scales_], filters)});
     } else {
       emission_.elementwise(
           {{.opcode = Opcode::vconvert, .round = conv_.rounding}, ConvertBlock{0, stage}}, output,
@@ -226,6 +228,11 @@ class ConvolutionPass {
   const int64_t groups_;
   const int64_t filters_;
   const bool across_groups_;  // one instruction covers many groups
+  // Positions among the inputs of the nest.
+  size_t weights_ = 0;
+  size_t bias_ = 0;
+  size_t scales_ = 0;
+  size_t input_ = 0;
 };
 
 }  // namespace

@@ -28,13 +28,14 @@ Tile Emission::constant(std::string_view name, DataType type, const Dims& shape,
 
 Tile Emission::temporary(DataType type, const Dims& shape) {
   const Tile tile = temporaries_.emplace_back(memory_.anywhere(type, shape)).tile;
-  if (tile.space == Space::scratchpad)
+  if (tile.space == Space::scratchpad) {
     declare_buffer("temporary", tile.address, tile.extent().size());
+  }
   return tile;
 }
 
 void Emission::declare_buffer(std::string_view name, Address address, int64_t bytes) {
-  builder_.add_buffer(qualified(name), bytes, address, owner_);
+  schedule_.buffers.push_back({qualified(name), address, bytes, owner_});
 }
 
 void Emission::emit(const Primitive& primitive) {
@@ -52,11 +53,9 @@ void Emission::transfer(const Tile& dst, const Tile& src) {
                         : dst.space == Space::memory ? Opcode::store
                                                      : Opcode::vconvert;
   // Moved as integers of the same size, floats keep every bit.
-  const auto as_bits = [&](Tile tile) {
-    if (opcode == Opcode::vconvert && is_float(tile.type)) {
-      tile.type = tile.type == DataType::float16 ? DataType::int16 : DataType::int32;
-    }
-    return tile;
+  const auto as_bits = [&](const Tile& tile) {
+    if (opcode != Opcode::vconvert || !is_float(tile.type)) return tile;
+    return tile.as(tile.type == DataType::float16 ? DataType::int16 : DataType::int32);
   };
   elementwise(Instruction{.opcode = opcode}, as_bits(dst), {as_bits(src)});
 }

@@ -78,6 +78,7 @@ Home MemoryPlan::anywhere(DataType type, const Dims& shape) {
     Home home{tile, on_chip_.lease({start, start + bytes + slack})};
     if (on_chip_.largest() >= room_to_leave(scratchpad_)) {
       ++placed_on_chip_;
+      ever_used_.push_back({tile.address, tile.address + bytes});
       return home;
     }
   }
@@ -96,6 +97,19 @@ std::vector<AddressRange> MemoryPlan::clear_ranges() const {
     if (next < end) ranges.push_back({next, end});
   }
   return ranges;
+}
+
+AddressRange MemoryPlan::never_used() const {
+  std::vector<AddressRange> used = ever_used_;
+  std::ranges::sort(used, {}, &AddressRange::begin);
+  AddressRange largest;
+  Address next;
+  for (const auto& [begin, end] : used) {
+    if (begin - next > largest.size()) largest = {next, begin};
+    next = std::max(next, end);
+  }
+  largest.begin += largest.size() % (scratchpad_.banks * scratchpad_.alignment);
+  return largest;
 }
 
 Headroom MemoryPlan::headroom() const {
@@ -122,7 +136,7 @@ Address MemoryPlan::stage(int64_t bytes, std::vector<AddressRange> operands, Cyc
   }
   const Address best = *std::ranges::min_element(starts, {}, overlap);
   recently_used_ = std::move(operands);
-  recently_used_.push_back({best, best + bytes});
+  recently_used_.push_back(ever_used_.emplace_back(AddressRange{best, best + bytes}));
   std::ranges::sort(recently_used_, {}, &AddressRange::begin);
   idle_memory_ = idle_memory;
   return best;

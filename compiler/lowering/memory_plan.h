@@ -42,6 +42,9 @@ class MemoryPlan {
   Home anywhere(DataType type, const Dims& shape);
   [[nodiscard]] int64_t arena_bytes() const { return arena_bytes_; }
 
+  /// The largest range of the scratchpad that nothing has used, cut to whole rounds of the banks.
+  [[nodiscard]] AddressRange never_used() const;
+
   [[nodiscard]] Headroom headroom() const;
   /// Room for the tiles of one pass, which also uses `operands` and leaves memory idle for so long.
   /// It keeps clear of what the pass before used if it can, so that loads need not wait for that.
@@ -76,6 +79,7 @@ class MemoryPlan {
   int64_t arena_bytes_ = 0;
   std::vector<AddressRange> recently_used_;  // sorted
   Cycles idle_memory_;
+  std::vector<AddressRange> ever_used_;
 };
 
 }  // namespace tilesim

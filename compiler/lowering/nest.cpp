@@ -118,8 +118,9 @@ void run_nest(Emission& emission, const Nest& nest, const std::function<void(con
   }
 
   Dims counts;
-  for (const int64_t loop : tiling.order)
+  for (const int64_t loop : tiling.order) {
     counts.push_back(ceil_div(nest.extents[loop], tiling.size[loop]));
+  }
   for_each_index(counts, [&](const Dims& tile_index) {
     place(visit, nest, tiling, tile_index);
     for (size_t i = 0; i < inputs.size(); ++i) {

@@ -54,6 +54,8 @@ struct Nest {
 
   /// About how long the arithmetic on a tile of these sizes takes.
   std::function<Cycles(const Dims&)> compute;
+  /// A limit on the product of a tile's sizes.
+  int64_t most_positions = INT64_MAX;
 };
 
 /// One tile of a nest, with its operands in the scratchpad. Parts outside an operand are cut off.

@@ -68,8 +68,9 @@ size_t VectorPass::add_table(const Tile& table) {
 
 size_t VectorPass::add_scratch(DataType type) {
   Scratch& scratch = nest_.scratch.emplace_back(Scratch{"scratch", type});
-  while (scratch.loops.size() < nest_.extents.size())
+  while (scratch.loops.size() < nest_.extents.size()) {
     scratch.loops.push_back(std::ssize(scratch.loops));
+  }
   widest_ = wider(widest_, type);
   return nest_.scratch.size() - 1;
 }
@@ -89,7 +90,7 @@ void VectorPass::run(const std::function<void(const Visit&)>& body) {
 }
 
 void VectorPass::run_without_output(const std::function<void(const Visit&, const Tile&)>& body) {
-  const Tile whole = std::exchange(nest_.output, std::nullopt).value_or(Operand()).whole;
+  const Tile whole = std::exchange(nest_.output, std::nullopt).value().whole;
   run([&](const Visit& visit) {
     body(visit, {whole.space, whole.address + visit.start.dot(whole.strides), whole.type,
                  visit.size, whole.strides});
@@ -128,8 +129,15 @@ void copy(Emission& emission, const Tile& output, const Tile& input) {
           [&](const Visit& visit, const Tile& part) { emission.transfer(part, visit.inputs[0]); });
 }
 
-Tile float_constant(Emission& emission, std::string_view name, float value) {
-  return emission.constant(name, DataType::float32, {1}, bytes_of(std::array{value}));
+QuantizationTiles quantization_tiles(Emission& emission, const TensorType& type) {
+  const auto& [scales, zero_points, axis] = type.quantization;
+  Dims shape = Dims::filled(type.shape.size(), 1);
+  if (scales.size() > 1) shape[axis] = std::ssize(scales);
+  QuantizationTiles tiles{emission.constant("scales", DataType::float32, shape, bytes_of(scales))};
+  if (std::ranges::count(zero_points, zero_points[0]) == std::ssize(zero_points)) return tiles;
+  const std::vector<int32_t> zeros(zero_points.begin(), zero_points.end());
+  tiles.zero_points = emission.constant("zero_points", DataType::int32, shape, bytes_of(zeros));
+  return tiles;
 }
 
 }  // namespace tilesim

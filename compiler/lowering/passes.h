@@ -41,7 +41,18 @@ Primitive for_part(Primitive primitive, const Visit& visit, const Tile& partial_
 
 void copy(Emission& emission, const Tile& output, const Tile& input);
 
-/// A constant with one element, to broadcast.
-Tile float_constant(Emission& emission, std::string_view name, float value);
+/// A tensor's quantization as constants that broadcast over it. Zero points that are all equal are
+/// left out, since a parameter block can hold them.
+struct QuantizationTiles {
+  Tile scales;
+  std::optional<Tile> zero_points;
+
+  /// The inputs of a pass: `data`, the scales, and the zero points if there are any.
+  [[nodiscard]] std::vector<Tile> after(const Tile& data) const {
+    return zero_points ? std::vector{data, scales, *zero_points} : std::vector{data, scales};
+  }
+};
+
+QuantizationTiles quantization_tiles(Emission& emission, const TensorType& type);
 
 }  // namespace tilesim

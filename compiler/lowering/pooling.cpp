@@ -74,11 +74,13 @@ void pool(Emission& emission, const Tile& output, const Tile& input, const Windo
                    channel}}},
       .output = Operand{"output", output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}},
       .scratch = {{"partial", partial_type, {kBatch, kRow, kColumn, kChannel}, true}},
-      .compute = [&](const Dims& size) {
-        return settings.vector.startup +
-               vector_cycles(size.part(0, kTapRow), input.type, settings) *
-                   (size[kTapRow] * size[kTapColumn] + 1);
-      }};
+      .compute =
+          [&](const Dims& size) {
+            return settings.vector.startup +
+                   vector_cycles(size.part(0, kTapRow), input.type, settings) *
+                       (size[kTapRow] * size[kTapColumn] + 1);
+          },
+      .most_positions = kMostElements};
 
   run_nest(emission, nest, [&](const Visit& visit) {
     Address partial = visit.scratch[0].address;

@@ -100,7 +100,11 @@ class Search {
       const Cycles compute = per_tile * tiles();
       if (compute > best_.cycles * 2) break;  // more than uneven parts can explain
       if (!clearly_less(compute, best_.cycles)) continue;
-      index + 1 < chains_.size() ? try_chain(index + 1) : try_orders(per_tile, compute);
+      if (index + 1 < chains_.size()) {
+        try_chain(index + 1);
+      } else if (candidate_.size.product() <= nest_.most_positions) {
+        try_orders(per_tile, compute);
+      }
     }
     chain.apply(chain.cuts[0], candidate_.size);
   }

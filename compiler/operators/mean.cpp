@@ -34,8 +34,9 @@ void lower_mean(OperatorContext& op) {
     count *= reduced[axis] ? shape[axis] : 1;
   }
   require_shape("output", op.output_type(), op.attributes().keep_dims ? with_ones : without);
-  if (count == 0)
+  if (count == 0) {
     throw InputError("it averages no elements of {}; accepted: 1 or more", bracketed(shape));
+  }
 
   const Quantization& input = op.input_type(0).quantization;
   const Numerics numerics(op);
@@ -43,7 +44,8 @@ void lower_mean(OperatorContext& op) {
       input.zero_point(), static_cast<int32_t>(count),
       numerics.output_stage(double{input.scale()} / op.output_type().quantization.scale())};
   if (numerics.follows_source()) {
-    block.output.scale = with_reciprocal(block.output.scale, std::exchange(block.divisor, 1));
+    block.output.scale = with_reciprocal(block.output.scale, count);
+    block.divisor = 1;
   }
   const Tile x = op.input(0);
   reduce(op.emission(), {numerics.summing(Opcode::vmean), block}, op.output(with_ones), x);

@@ -13,8 +13,9 @@ void lower_pad(OperatorContext& op) {
     throw InputError("the paddings are {}; accepted: 0 to {}", bracketed(pads), kMaxTensorBytes);
   }
   Dims padded = type.shape;
-  for (size_t axis = 0; axis < padded.size(); ++axis)
+  for (size_t axis = 0; axis < padded.size(); ++axis) {
     padded[axis] += pads[2 * axis] + pads[2 * axis + 1];
+  }
   require_shape("output", op.output_type(), padded);
   const Quantization& quantization = op.output_type().quantization;
   if (!quantization.scales.empty()) require_quantized("output", op.output_type(), {type.element});

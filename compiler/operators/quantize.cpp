@@ -4,34 +4,53 @@
 
 namespace tilesim {
 
-/// From float32 it divides by the scale and rounds; between integer types it rescales.
-void lower_quantize(OperatorContext& op) {
-  using enum DataType;
-  const TensorType& input = op.input_type(0);
-  require_type("the input", input.element, {float32, int8, uint8, int16});
-  require_quantized("output", op.output_type(), {int8, uint8, int16});
-  require_shape("output", op.output_type(), input.shape);
-  const float scale = op.output_type().quantization.scale();
-  const Numerics numerics(op);
-  Emission& emission = op.emission();
-  const Tile x = op.input(0);
+namespace {
 
-  if (input.element != float32) {
-    require_quantized("input", input, {input.element});
-    const ConvertBlock block{input.quantization.zero_point(),
-                             numerics.output_stage(double{input.quantization.scale()} / scale)};
-    return map(emission, {{.opcode = Opcode::vconvert, .round = numerics.rounding()}, block},
-               op.output(), {x});
-  }
-  const Primitive round({.opcode = Opcode::vconvert, .round = numerics.rounding(Rounding::away)},
-                        ConvertBlock{0, {.zero = op.output_type().quantization.zero_point()}});
-  VectorPass pass(emission, op.output(), {float_constant(emission, "scale", scale), x}, 2);
-  const size_t quotient = pass.add_scratch(float32);
+using enum DataType;
+
+void requantize(OperatorContext& op) {
+  require_quantized("input", op.input_type(0), {int8, uint8, int16});
+  require_quantized("output", op.output_type(), {int8, uint8, int16});
+  const Quantization& input = op.input_type(0).quantization;
+  const Numerics numerics(op);
+  const double ratio = double{input.scale()} / op.output_type().quantization.scale();
+  const Primitive rescale({.opcode = Opcode::vconvert, .round = numerics.rounding()},
+                          ConvertBlock{input.zero_point(), numerics.output_stage(ratio)});
+  const Tile x = op.input(0);
+  map(op.emission(), rescale, op.output(), {x});
+}
+
+/// Divides by the scale, rounds, and then adds the zero point.
+void quantize_floats(OperatorContext& op) {
+  require_scales("output", op.output_type(), {int8, uint8, int16});
+  Emission& emission = op.emission();
+  const Instruction round{.opcode = Opcode::vconvert,
+                          .round = Numerics(op).rounding(Rounding::away)};
+  const ConvertBlock shared_zero{0, {.zero = op.output_type().quantization.zero_point()}};
+  const QuantizationTiles constants = quantization_tiles(emission, op.output_type());
+  const std::vector<Tile> inputs = constants.after(op.input(0));
+  VectorPass pass(emission, op.output(), inputs, std::ssize(inputs));
+  const size_t scratch = pass.add_scratch(float32);
   pass.run([&](const Visit& visit) {
-    emission.elementwise(Instruction{.opcode = Opcode::vdiv}, visit.scratch[quotient],
-                         {visit.inputs[1], visit.inputs[0]});
-    emission.elementwise(round, visit.output, {visit.scratch[quotient]});
+    const Tile& quotient = visit.scratch[scratch];
+    emission.elementwise(Instruction{.opcode = Opcode::vdiv}, quotient,
+                         {visit.inputs[0], visit.inputs[1]});
+    if (!constants.zero_points) {
+      return emission.elementwise({round, shared_zero}, visit.output, {quotient});
+    }
+    emission.elementwise(round, quotient.as(int32), {quotient});
+    emission.elementwise(Instruction{.opcode = Opcode::vadd}, visit.output,
+                         {quotient.as(int32), visit.inputs[2]});
   });
+}
+
+}  // namespace
+
+void lower_quantize(OperatorContext& op) {
+  require_type("the input", op.input_type(0).element, {float32, int8, uint8, int16});
+  require_shape("output", op.output_type(), op.input_type(0).shape);
+  if (op.input_type(0).element == float32) return quantize_floats(op);
+  requantize(op);
 }
 
 }  // namespace tilesim

@@ -34,8 +34,9 @@ int32_t exp_of_minus(int64_t x) {
   const int64_t centre = fixed(std::exp(-0.125), 31);
   int64_t result = centre + times(centre, t + halved(thirds + square, 1));
   for (int bit = 0; (quarters >> bit) != 0; ++bit) {
-    if (((quarters >> bit) & 1) != 0)
+    if (((quarters >> bit) & 1) != 0) {
       result = times(result, fixed(std::exp(-std::ldexp(0.25, bit)), 31));
+    }
   }
   return static_cast<int32_t>(result);
 }

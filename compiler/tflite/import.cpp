@@ -86,8 +86,9 @@ class Importer {
     // Other subgraphs are reached only through control-flow operators, which are refused.
     const tfl::Subgraph& main = element(model.subgraphs(), 0, "subgraph");
     for (size_t i = 0; i < length(main.tensors()); ++i) add_tensor(model, *main.tensors()->Get(i));
-    for (size_t i = 0; i < length(main.operators()); ++i)
+    for (size_t i = 0; i < length(main.operators()); ++i) {
       add_node(model, *main.operators()->Get(i));
+    }
     graph_.inputs = tensor_ids(main.inputs());
     graph_.outputs = tensor_ids(main.outputs());
     for (const auto* ids : {&graph_.inputs, &graph_.outputs}) {
@@ -115,8 +116,9 @@ class Importer {
     type.shape = checked_shape(values_of<int64_t>(stored.shape()), type.element);
     if (stored.sparsity() != nullptr) throw InputError("it is sparse; accepted: dense tensors");
     if (stored.is_variable()) throw InputError("it holds state; accepted: tensors without");
-    if (stored.buffer() != 0)
+    if (stored.buffer() != 0) {
       tensor.data = data_of(element(model.buffers(), stored.buffer(), "buffer"));
+    }
     if (tensor.data && std::ssize(*tensor.data) != type.bytes()) {
       throw InputError("it has {} bytes of data; accepted for {}: {}", tensor.data->size(),
                        describe(type.element, type.shape), type.bytes());

@@ -4,7 +4,7 @@
 .input  x, int8, [16, 15], scale=0.25, zero_point=5
 .output y, int8, [16, 15], scale=0.5
 .block  rescale, abs, src_zero=5, scale=0.5     # 0.25 / 0.5
-.buffer tile, 16 * 16                           # each pixel is padded to 16 bytes
+.buffer tile, 16 * padded(15)                   # each pixel takes whole lines
 
   li r1, rescale
   pload.near p1, r1, 0, bytes=24

@@ -5,13 +5,13 @@
 .equ DEPTH, 64
 .equ UNITS, 16
 .equ BLOCKS, 8
-.equ IN_BYTES, ROWS * DEPTH
-.equ OUT_BYTES, ROWS * UNITS * 4
+.equ IN_BYTES, ROWS * padded(DEPTH)
+.equ OUT_BYTES, ROWS * padded(UNITS * 4)
 
 .input  x, int8, [BLOCKS * ROWS, DEPTH]
 .input  w, int8, [UNITS, DEPTH]
 .output y, int32, [BLOCKS * ROWS, UNITS]
-.buffer weights, UNITS * DEPTH
+.buffer weights, UNITS * padded(DEPTH)
 .buffer inputs, 2 * IN_BYTES
 .buffer results, 2 * OUT_BYTES
 
@@ -42,8 +42,8 @@ block:
   store dst=r3, src=results + r5, shape=[ROWS, UNITS], type=int32
   signal from=store, to=matrix
 
-  addi r2, r2, IN_BYTES
-  addi r3, r3, OUT_BYTES
+  addi r2, r2, ROWS * DEPTH
+  addi r3, r3, ROWS * UNITS * 4
   sub r4, r6, r4
   sub r5, r7, r5
   loop r1, block

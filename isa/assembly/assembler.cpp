@@ -29,7 +29,10 @@ Tokens only_operand(const Statement& statement, std::string_view name) {
   return Operands(statement, {&name, 1})[name];
 }
 
-Settings read_settings(std::span<const Statement> statements, Settings settings) {
+/// Numerics are what a compiler applied, so only the text itself can say what they were.
+Settings read_settings(std::span<const Statement> statements, const Settings& asked) {
+  Settings settings = asked;
+  settings.numerics = default_settings().numerics;
   for (const Statement& statement : statements) {
     const std::string_view directive = directive_of(statement);
     if (directive == ".format") {
@@ -42,6 +45,11 @@ Settings read_settings(std::span<const Statement> statements, Settings settings)
       at_token(key, [&] { set_setting(settings, key.text, text_of(operand.value)); });
     }
   }
+  if (asked.numerics != default_settings().numerics && asked.numerics != settings.numerics) {
+    throw InputError(
+        "numerics settings apply when compiling a model; in assembly, each "
+        "instruction has its own round, acc_bits and overflow");
+  }
   return settings;
 }
 
@@ -51,7 +59,8 @@ class Assembler {
       : statements_(statements),
         own_lines_(options.own_lines),
         builder_(read_settings(statements, options.settings)),
-        declarations_(builder_, symbols_, options.path) {
+        symbols_(builder_.settings().scratchpad.alignment),
+        declarations_(builder_, symbols_, options) {
     builder_.set_source(options.path.substr(options.path.find_last_of('/') + 1));
   }
 

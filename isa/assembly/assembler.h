@@ -7,10 +7,13 @@ namespace tilesim {
 struct AssemblerOptions {
   /// Names the text in errors and faults. Included files are relative to it.
   std::string path = "<text>";
-  /// The settings to start from; `.machine` lines change them.
+  /// The settings to start from; `.machine` lines change them. Their numerics must be the
+  /// defaults or the text's own, since nothing here would apply them.
   Settings settings = default_settings();
   /// Record the text's own lines even where `.source` and `.line` give others.
   bool own_lines = false;
+  /// If set, receives the path of each file that the text includes.
+  std::vector<std::string>* included = nullptr;
 };
 
 /// Throws an InputError that starts with "path:line:column: ".

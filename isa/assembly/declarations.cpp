@@ -28,13 +28,15 @@ void append_hex(Tokens tokens, Bytes& bytes) {
 }
 
 Scale scale_of(Tokens tokens) {
-  return at_token(tokens[0], [&] { return Scale::from_real(real_of<double>(tokens)); });
+  const auto factor = real_of<double>(tokens);
+  if (factor >= -INT32_MAX && factor <= INT32_MAX) return Scale::from_real(factor);
+  throw TextError(tokens[0], "the factor is {}; accepted: under 2^31 in size", factor);
 }
 
 }  // namespace
 
-void Declarations::define(Tokens name, int64_t value) {
-  if (name[0].kind == Token::Kind::name) symbols_.define(name[0], value);
+void Declarations::define(Tokens name, int64_t value, std::optional<Region> region) {
+  if (name[0].kind == Token::Kind::name) symbols_.define(name[0], value, region);
 }
 
 std::optional<Address> Declarations::address(const Operands& operands) const {
@@ -104,7 +106,8 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
   if (const std::optional<Tokens> fixed = operands.find("fixed")) {
     append_hex(*fixed, tensor.fixed.emplace());
   }
-  define(operands["name"], builder_.add_tensor(std::move(tensor), address(operands)).value);
+  const Tile placed = builder_.add_tensor(std::move(tensor), address(operands));
+  define(operands["name"], placed.address.value, {{placed.space, placed.extent(), type}});
 }
 
 void Declarations::buffer(const Statement& statement) {
@@ -112,7 +115,7 @@ void Declarations::buffer(const Statement& statement) {
   const int64_t bytes = symbols_.integer(operands["bytes"], kSizes, "bytes");
   const Address at = builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
                                          operator_index(operands, "operator"));
-  define(operands["name"], at.value);
+  define(operands["name"], at.value, {{Space::scratchpad, {at, at + bytes}}});
 }
 
 void Declarations::block(const Statement& statement) {
@@ -149,7 +152,7 @@ void Declarations::block(const Statement& statement) {
     block.set_scale(scale, scale_of(*tokens));
   }
   const Address at = builder_.add_block(text_of(operands["name"]), block, address(operands));
-  define(operands["name"], at.value);
+  define(operands["name"], at.value, {{Space::memory, {at, at + kParamRegisterBytes}}});
 }
 
 size_t Declarations::add_operator(const Statement& statement) {
@@ -178,8 +181,9 @@ void Declarations::append_contents(const Statement& statement, Bytes& bytes) con
     append_hex(Operands(statement, Keys{"digits"})["digits"], bytes);
   } else {
     const Tokens file = Operands(statement, Keys{"file"})["file"];
-    const Bytes included =
-        at_token(file[0], [&] { return read_file(path_beside(path_, text_of(file))); });
+    const std::string path = path_beside(options_.path, text_of(file));
+    const Bytes included = at_token(file[0], [&] { return read_file(path); });
+    if (options_.included != nullptr) options_.included->push_back(path);
     bytes.insert(bytes.end(), included.begin(), included.end());
   }
 }
@@ -188,9 +192,10 @@ void Declarations::data(const Statement& statement, std::span<const Statement> c
   const Operands operands(statement, Keys{"name", "address"});
   Bytes bytes;
   for (const Statement& line : contents) append_contents(line, bytes);
+  const int64_t size = std::ssize(bytes);
   const Address at =
       builder_.add_constant(text_of(operands["name"]), std::move(bytes), address(operands));
-  define(operands["name"], at.value);
+  define(operands["name"], at.value, {{Space::memory, {at, at + size}}});
 }
 
 }  // namespace tilesim::assembly

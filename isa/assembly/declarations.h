@@ -2,6 +2,7 @@
 
 // The directives that declare tensors, buffers, blocks and constants.
 
+#include "isa/assembly/assembler.h"
 #include "isa/assembly/values.h"
 #include "isa/program/builder.h"
 
@@ -9,9 +10,8 @@ namespace tilesim::assembly {
 
 class Declarations {
  public:
-  /// `path` is the text's own, which included files are relative to.
-  Declarations(ProgramBuilder& builder, Symbols& symbols, std::string path)
-      : builder_(builder), symbols_(symbols), path_(std::move(path)) {}
+  Declarations(ProgramBuilder& builder, Symbols& symbols, const AssemblerOptions& options)
+      : builder_(builder), symbols_(symbols), options_(options) {}
 
   void constant(const Statement& statement);
   void memory(const Statement& statement);
@@ -27,7 +27,7 @@ class Declarations {
 
  private:
   /// A name without quotes also becomes a symbol for `value`.
-  void define(Tokens name, int64_t value);
+  void define(Tokens name, int64_t value, std::optional<Region> region = {});
   [[nodiscard]] std::optional<Address> address(const Operands& operands) const;
   [[nodiscard]] std::optional<size_t> operator_index(const Operands& operands,
                                                      std::string_view key) const;
@@ -36,7 +36,7 @@ class Declarations {
 
   ProgramBuilder& builder_;
   Symbols& symbols_;
-  std::string path_;
+  const AssemblerOptions& options_;
 };
 
 }  // namespace tilesim::assembly

@@ -26,8 +26,9 @@ std::string tensor_line(const TensorDecl& tensor) {
       ".{} {}, type={}, shape={}", kTensorRoleNames.at(static_cast<size_t>(tensor.role)),
       quote(tensor.name), name_of(tensor.type.element), bracketed(tensor.type.shape));
   const auto& [scales, zero_points, axis] = tensor.type.quantization;
-  if (scales.size() == 1)
+  if (scales.size() == 1) {
     line += fmt::format(", scale={}, zero_point={}", scales[0], zero_points[0]);
+  }
   if (scales.size() > 1) {
     line += fmt::format(", scale={}, zero_point={}", bracketed(scales), bracketed(zero_points));
   }

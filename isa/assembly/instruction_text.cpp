@@ -1,5 +1,7 @@
 #include "isa/assembly/instruction_text.h"
 
+#include "isa/assembly/regions.h"
+
 namespace tilesim::assembly {
 namespace {
 
@@ -87,6 +89,7 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
     }
   };
   // Types come first, since a value is read by its type. `type` stands for those not given.
+  take_tensor_types(instruction, operands, symbols);
   for (const Field* type :
        {&field::dst_type, &field::src_type, &field::src2_type, &field::weight_type}) {
     const std::optional<Tokens> own = operands.find(type->name);
@@ -105,6 +108,8 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
     const Instruction whole = builder.with_default_strides(instruction);
     for (int i = 0; i < field->count; ++i) field->set(instruction, i, field->get(whole, i));
   }
+  check_instruction(instruction);
+  check_regions(instruction, operands, symbols);
   return instruction;
 }
 

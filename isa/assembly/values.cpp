@@ -75,6 +75,10 @@ class Expression {
       throw TextError(tokens_.back(), "a value is missing after '{}'", tokens_.back().text);
     }
     const Token& token = tokens_[next_++];
+    if (token.text == "padded" && next_ < tokens_.size() && tokens_[next_].is('(')) {
+      const int64_t alignment = symbols_.alignment();
+      return checked((Wide{factor()} + alignment - 1) & -Wide{alignment});
+    }
     if (token.kind == Token::Kind::name) return symbols_.value_of(token);
     if (const std::optional<int64_t> number = parse_integer(token.text)) return *number;
     if (!token.is('-') && !token.is('(')) {
@@ -96,18 +100,27 @@ class Expression {
 }  // namespace
 
 std::optional<int64_t> register_number(std::string_view name, char prefix) {
-  const bool digits = name.size() > 1 && name.find_first_not_of("0123456789", 1) == name.npos;
+  const bool digits =
+      name.size() > 1 && name.find_first_not_of("0123456789", 1) == std::string_view::npos;
   if (!digits || lower_case(name)[0] != prefix) return std::nullopt;
   return parse_integer(name.substr(1));
 }
 
-void Symbols::define(const Token& name, int64_t value) {
+void Symbols::define(const Token& name, int64_t value, std::optional<Region> region) {
   if (register_number(name.text, 'r')) {
     throw TextError(name, "'{}' reads as a register, so it cannot be a symbol", name.text);
   }
   if (!values_.emplace(name.text, value).second) {
     throw TextError(name, "'{}' is already defined", name.text);
   }
+  if (region) regions_.emplace(name.text, *region);
+}
+
+std::optional<std::pair<Token, Region>> Symbols::region_in(Tokens address) const {
+  const auto is_region = [&](const Token& token) { return regions_.contains(token.text); };
+  if (std::ranges::count_if(address, is_region) != 1) return std::nullopt;
+  const Token& name = *std::ranges::find_if(address, is_region);
+  return std::pair(name, regions_.at(name.text));
 }
 
 int64_t Symbols::value_of(const Token& name) const {
@@ -173,7 +186,7 @@ std::string text_of(Tokens tokens) {
   if (tokens.size() == 1 && tokens[0].kind == Token::Kind::string) return unquote(tokens[0]);
   if (tokens.size() == 2 && tokens[0].is('-')) return "-" + std::string(tokens[1].text);
   if (tokens.size() == 1) return std::string(tokens[0].text);
-  throw TextError(tokens[1], "unexpected '{}'; is a comma missing before it?",
+  throw TextError(tokens[1], "unexpected '{}'; accepted here: a single name, number or string",
                   printable(tokens[1].text));
 }
 

@@ -13,12 +13,21 @@ namespace tilesim::assembly {
 /// "r7" gives 7 for the prefix 'r'.
 std::optional<int64_t> register_number(std::string_view name, char prefix);
 
+/// The bytes that a declared name stands for. A tensor also has a type.
+struct Region {
+  Space space;
+  AddressRange range;
+  std::optional<DataType> type;
+};
+
 /// The labels, constants and declared names of one text.
 class Symbols {
  public:
-  void define(const Token& name, int64_t value);
+  explicit Symbols(int64_t alignment = 1) : alignment_(alignment) {}
 
-  /// An expression of numbers and symbols with + - * / and parentheses.
+  void define(const Token& name, int64_t value, std::optional<Region> region = {});
+
+  /// An expression of numbers and symbols with + - * /, parentheses and padded().
   [[nodiscard]] int64_t integer(Tokens tokens) const;
   [[nodiscard]] int64_t integer(Tokens tokens, Bounds bounds, std::string_view what) const;
   /// The same with at most one register added in.
@@ -29,9 +38,14 @@ class Symbols {
   void append_element(Tokens tokens, DataType type, Bytes& bytes) const;
 
   [[nodiscard]] int64_t value_of(const Token& name) const;
+  [[nodiscard]] int64_t alignment() const { return alignment_; }
+  /// The declared name that an address is based on, if it mentions exactly one.
+  [[nodiscard]] std::optional<std::pair<Token, Region>> region_in(Tokens address) const;
 
  private:
+  int64_t alignment_;
   std::map<std::string_view, int64_t> values_;
+  std::map<std::string_view, Region> regions_;
 };
 
 /// The items of "[a, b]". Anything without brackets is a list of one.

@@ -20,7 +20,14 @@ class InputError : public std::runtime_error {
 /// The simulated program did something that the machine does not allow.
 class Fault : public std::runtime_error {
  public:
-  enum class Kind : uint8_t { illegal_instruction, bad_address, bad_operand, overflow, deadlock, limit };
+  enum class Kind : uint8_t {
+    illegal_instruction,
+    bad_address,
+    bad_operand,
+    overflow,
+    deadlock,
+    limit
+  };
 
   template <class... Args>
   Fault(Kind kind, fmt::format_string<Args...> format, Args&&... args)

@@ -32,8 +32,8 @@ Bytes read_file(const std::string& path) {
   throw InputError("{}: the file is too large; accepted: under 2 GiB", path);
 }
 
-std::string path_beside(const std::string& neighbour, const std::string& name) {
-  return std::filesystem::path(neighbour).parent_path() / name;
+std::string path_beside(const std::string& neighbour, const std::string& relative) {
+  return std::filesystem::path(neighbour).parent_path() / relative;
 }
 
 }  // namespace tilesim

@@ -9,7 +9,7 @@ namespace tilesim {
 /// Throws an InputError that gives the path and the reason.
 Bytes read_file(const std::string& path);
 
-/// `name` as seen from the folder that holds the file `neighbour`.
-std::string path_beside(const std::string& neighbour, const std::string& name);
+/// `relative` as seen from the folder that holds the file `neighbour`.
+std::string path_beside(const std::string& neighbour, const std::string& relative);
 
 }  // namespace tilesim

@@ -41,8 +41,6 @@ AddressRange Tile::extent() const {
   return range;
 }
 
-bool Tile::is_dense() const { return elements() == 0 || Runs(*this).count() == 1; }
-
 Tile Tile::slice(size_t axis, int64_t start, int64_t count, int64_t step) const {
   Tile part = *this;
   part.address += start * strides[axis];

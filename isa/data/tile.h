@@ -41,8 +41,9 @@ struct Tile {
   [[nodiscard]] int64_t bytes() const { return elements() * size_of(type); }
   /// From the lowest byte of any element to just past the highest.
   [[nodiscard]] AddressRange extent() const;
-  [[nodiscard]] bool is_dense() const;
 
+  /// The same bytes as another type of the same size.
+  [[nodiscard]] Tile as(DataType other) const { return {space, address, other, shape, strides}; }
   /// `count` positions along `axis`, `step` apart, beginning at `start`.
   [[nodiscard]] Tile slice(size_t axis, int64_t start, int64_t count, int64_t step = 1) const;
   /// Axis i of the result is axis `order[i]` of this tile. Axes left out stay at position 0.

@@ -52,15 +52,22 @@ void check_value(const Field& field, int index, int64_t value) {
                                          : join(field.choices));
 }
 
-void encode(const Instruction& instruction, std::vector<Word>& code) {
-  const Encoding& encoding = encoding_of(instruction.opcode);
-  for (const Slot& slot : encoding.slots) {
+void check_instruction(const Instruction& instruction) {
+  for (const Slot& slot : encoding_of(instruction.opcode).slots) {
     check_value(*slot.field, slot.index, slot.field->get(instruction, slot.index));
   }
   if (const Behaviour* behaviour = row_of(instruction.opcode).behaviour) {
+    if (Dims(instruction.shape).product() > kMostElements) {
+      throw InputError("shape is {}; accepted: up to {} elements", bracketed(instruction.shape),
+                       kMostElements);
+    }
     behaviour->check(instruction);
   }
+}
 
+void encode(const Instruction& instruction, std::vector<Word>& code) {
+  check_instruction(instruction);
+  const Encoding& encoding = encoding_of(instruction.opcode);
   code.resize(code.size() + encoding.words);
   const std::span<Word> words = std::span(code).last(encoding.words);
   words[0] = static_cast<Word>(instruction.opcode);

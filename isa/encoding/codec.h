@@ -29,6 +29,9 @@ const Encoding& encoding_of(Opcode opcode);
 /// Throws an InputError that names the field, its value and the accepted ones.
 void check_value(const Field& field, int index, int64_t value);
 
+/// Throws an InputError unless every field is in range and they go together.
+void check_instruction(const Instruction& instruction);
+
 /// Appends the instruction's words. Throws an InputError, and appends nothing, if it is not legal.
 void encode(const Instruction& instruction, std::vector<Word>& code);
 

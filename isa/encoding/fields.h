@@ -107,13 +107,13 @@ inline constexpr Field flag = make<&I::flag>("flag", Syntax::number, 3, {0, kFla
 
 inline constexpr Field pd = make<&I::params>("pd", Syntax::param_reg, 4, {1, kParamRegisterCount - 1}, "the parameter register that is loaded");
 inline constexpr Field offset = make<&I::imm>("offset", Syntax::number, 24, signed_bounds(24), "bytes from the base; `params.near_reach` limits it further");
-inline constexpr Field bytes = make<&I::bytes>("bytes", Syntax::number, 7, {1, kParamRegisterBytes}, "how much is loaded; the rest of the register becomes zero");
+inline constexpr Field bytes = make<&I::bytes>("bytes", Syntax::number, 7, {1, kParamRegisterBytes}, "how much is loaded; it must cover the block that is then read");
 inline constexpr Field params = make<&I::params>("params", Syntax::param_reg, 4, {0, kParamRegisterCount - 1}, "the parameter register that is read; with `none` every field has its default");
 
 inline constexpr Field dst = pointer<&I::dst>("dst", "the first element of the result");
 inline constexpr Field src = pointer<&I::src>("src", "the first element of the source");
 inline constexpr Field src2 = pointer<&I::src2>("src2", "the first element of the second source");
-inline constexpr Field shape = sizes<&I::shape>("shape", 1, "planes, rows and columns of the result");
+inline constexpr Field shape = sizes<&I::shape>("shape", 1, "the result's three axes; for the matrix unit, its rows, columns and channels");
 inline constexpr Field type = data_type<&I::src_type>("type", "the elements' type");
 inline constexpr Field dst_type = data_type<&I::dst_type>("dst_type", "the type of `dst`");
 inline constexpr Field src_type = data_type<&I::src_type>("src_type", "the type of `src`");

@@ -79,8 +79,8 @@ std::vector<Row> make_table() {
     {O::pload_far, "pload.far", Unit::params, {&pd, &rs, &bytes}, 2, "", nullptr,
      "Loads a parameter block from memory at the whole address in `rs`."},
 
-    {O::load, "load", Unit::load, transfer, 3, "", &kLoad, "Copies a tile from memory to the scratchpad."},
-    {O::store, "store", Unit::store, transfer, 3, "", &kStore, "Copies a tile from the scratchpad to memory."},
+    {O::load, "load", Unit::load, transfer, 3, "", &kTransfer, "Copies a tile from memory to the scratchpad."},
+    {O::store, "store", Unit::store, transfer, 3, "", &kTransfer, "Copies a tile from the scratchpad to memory."},
 
     {O::mconv, "mconv", Unit::matrix, matrix, 5, "matrix", &kMatrix,
      "Convolution, or with a 1 x 1 window a matrix product: `dst[y, x, k] = output(bias[k] + sum((src - src_zero) * (weights[k] - weight_zero)))` over the window's rows, columns and channels, in that order. Taps outside `src_shape` add nothing."},

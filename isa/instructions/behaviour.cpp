@@ -5,9 +5,6 @@
 namespace tilesim {
 namespace {
 
-// Strides of zero let a small range stand for a huge tile, which the host would have to hold.
-constexpr int64_t kMostElements = int64_t{1} << 28;
-
 void check_tile(const Tile& tile, std::string_view verb, int64_t scratchpad_size) {
   if (tile.elements() > kMostElements) {
     throw Fault(Fault::Kind::bad_operand, "it {} a tile of shape {}; accepted: up to {} elements",

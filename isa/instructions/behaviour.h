@@ -12,6 +12,9 @@
 
 namespace tilesim {
 
+/// Strides of zero let a small range stand for a huge tile, so its elements have a limit too.
+inline constexpr int64_t kMostElements = int64_t{1} << 28;
+
 /// The bytes that an instruction reads and writes. Each writes exactly one tile.
 struct Footprint {
   Tile write;
@@ -62,7 +65,7 @@ struct Behaviour {
   void (*execute)(const Execution&);
 };
 
-extern const Behaviour kLoad, kStore;
+extern const Behaviour kTransfer;
 extern const Behaviour kMatrix;
 extern const Behaviour kFill, kConvert, kAbs, kClz, kLookup;
 extern const Behaviour kAdd, kSub, kMul, kDiv, kMax, kMin, kShl, kShr, kScale, kMac;

@@ -144,18 +144,28 @@ struct Instruction {
   int64_t acc_bits = 32;
   Overflow overflow = Overflow::wrap;
 
+  [[nodiscard]] bool is_ordering() const {
+    return opcode == Opcode::signal || opcode == Opcode::wait;
+  }
   [[nodiscard]] Accumulator accumulator() const { return {acc_bits, overflow}; }
 
+  [[nodiscard]] Space space_of(Pointer Instruction::* operand) const {
+    const bool external = (opcode == Opcode::load && operand == &Instruction::src) ||
+                          (opcode == Opcode::store && operand == &Instruction::dst);
+    return external ? Space::memory : Space::scratchpad;
+  }
+
   // The tiles that the operands name, once the sequencer has added in the base registers.
-  [[nodiscard]] Tile dst_tile() const { return tile(dst, dst_type, dst_strides); }
-  [[nodiscard]] Tile src_tile() const { return tile(src, src_type, src_strides); }
-  [[nodiscard]] Tile src2_tile() const { return tile(src2, src2_type, src2_strides); }
+  [[nodiscard]] Tile dst_tile() const { return tile(&Instruction::dst, dst_type, dst_strides); }
+  [[nodiscard]] Tile src_tile() const { return tile(&Instruction::src, src_type, src_strides); }
+  [[nodiscard]] Tile src2_tile() const { return tile(&Instruction::src2, src2_type, src2_strides); }
 
   friend bool operator==(const Instruction&, const Instruction&) = default;
 
  private:
-  [[nodiscard]] Tile tile(Pointer at, DataType type, const Triple& strides) const {
-    return {Space::scratchpad, at.offset, type, Dims(shape), Dims(strides)};
+  [[nodiscard]] Tile tile(Pointer Instruction::* operand, DataType type,
+                          const Triple& strides) const {
+    return {space_of(operand), (this->*operand).offset, type, Dims(shape), Dims(strides)};
   }
 };
 

@@ -48,7 +48,11 @@ class FastMatrix {
     }
     if (!(work_.depthwise ? depthwise() : convolve())) return false;
     if (!instruction_.start) add_partial_sums();
-    instruction_.finish ? finish() : keep_partial_sums();
+    if (instruction_.finish) {
+      finish();
+    } else {
+      keep_partial_sums();
+    }
     return true;
   }
 
@@ -59,26 +63,31 @@ class FastMatrix {
                 .scratchpad[input.address.value + y * input.strides[0] + x * input.strides[1]];
   }
 
+  /// Writes the taps of one window that lie inside the input.
+  void unroll_window(int64_t top, int64_t left, uint8_t* row) const {
+    const Instruction& in = instruction_;
+    const int64_t channels = work_.depth;
+    const bool whole = in.dilation[1] == 1 && in.src_strides[1] == channels && left >= 0 &&
+                       left + in.window[1] <= in.src_shape[1];
+    const int64_t taps = whole ? in.window[1] : 1;  // copied at once
+    for (int64_t ky = 0; ky < in.window[0]; ++ky) {
+      const int64_t y = top + ky * in.dilation[0];
+      if (y < 0 || y >= in.src_shape[0]) continue;
+      for (int64_t kx = 0; kx < in.window[1]; kx += taps) {
+        const int64_t x = left + kx * in.dilation[1];
+        if (x < 0 || x >= in.src_shape[1]) continue;
+        std::memcpy(row + (ky * in.window[1] + kx) * channels, pixel(y, x), taps * channels);
+      }
+    }
+  }
+
   /// Writes each window as a row of `depth` bytes, over a background of the zero point.
   void unroll_windows(std::span<uint8_t> rows, int64_t depth) const {
     const Instruction& in = instruction_;
-    const int64_t channels = work_.depth;
-    const bool adjacent = in.dilation[1] == 1 && in.src_strides[1] == channels;
     uint8_t* row = rows.data();
-    for (int64_t oy = 0; oy < in.shape[0]; ++oy) {
-      for (int64_t ox = 0; ox < in.shape[1]; ++ox, row += depth) {
-        const int64_t left = ox * in.step[1] - in.pad[1];
-        const bool whole = adjacent && left >= 0 && left + in.window[1] <= in.src_shape[1];
-        const int64_t taps = whole ? in.window[1] : 1;  // copied at once
-        for (int64_t ky = 0; ky < in.window[0]; ++ky) {
-          const int64_t y = oy * in.step[0] - in.pad[0] + ky * in.dilation[0];
-          if (y < 0 || y >= in.src_shape[0]) continue;
-          for (int64_t kx = 0; kx < in.window[1]; kx += taps) {
-            const int64_t x = left + kx * in.dilation[1];
-            if (x < 0 || x >= in.src_shape[1]) continue;
-            std::memcpy(row + (ky * in.window[1] + kx) * channels, pixel(y, x), taps * channels);
-          }
-        }
+    for (int64_t y = 0; y < in.shape[0]; ++y) {
+      for (int64_t x = 0; x < in.shape[1]; ++x, row += depth) {
+        unroll_window(y * in.step[0] - in.pad[0], x * in.step[1] - in.pad[1], row);
       }
     }
   }
@@ -120,6 +129,7 @@ class FastMatrix {
 
   void remove_weight_zeros(std::span<const uint8_t> inputs, int64_t depth, int32_t moved_by) {
     std::vector<uint32_t> zeros;
+    zeros.reserve(channels_.size());
     for (const ChannelScale& channel : channels_) zeros.push_back(channel.weight_zero - moved_by);
     if (std::ranges::count(zeros, 0) == work_.channels) return;
     const auto background = static_cast<uint32_t>(inputs.back() * depth);

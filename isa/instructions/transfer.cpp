@@ -8,27 +8,23 @@ namespace {
 
 void check(const Instruction& /*any shape and type will do*/) {}
 
-template <Space kDestination>
 Footprint footprint(const Instruction& instruction) {
   Footprint tiles{instruction.dst_tile(), {instruction.src_tile()}};
   tiles.write.type = instruction.src_type;
-  (kDestination == Space::memory ? tiles.write : tiles.reads[0]).space = Space::memory;
   return tiles;
 }
 
 /// The scratchpad's side of a transfer: a row in a cycle, unless the banks hold it up.
-template <Space kDestination>
 Cost cost(const Instruction& instruction, const Settings& settings) {
-  const Footprint tiles = footprint<kDestination>(instruction);
-  const Tile& on_chip = kDestination == Space::memory ? tiles.reads[0] : tiles.write;
+  const Footprint tiles = footprint(instruction);
+  const Tile& on_chip = tiles.write.space == Space::memory ? tiles.reads[0] : tiles.write;
   return {settings.dma.startup,
           sweep_cycles({}, &on_chip, on_chip.shape.back(), Cycles(1), settings.scratchpad)};
 }
 
 }  // namespace
 
-const Behaviour kLoad{check, footprint<Space::scratchpad>, cost<Space::scratchpad>, nullptr};
-const Behaviour kStore{check, footprint<Space::memory>, cost<Space::memory>, nullptr};
+const Behaviour kTransfer{check, footprint, cost, nullptr};
 
 Cycles transfer_occupancy(const Tile& tile, const Settings& settings) {
   const auto burst_cycles = [&](int64_t bytes) {

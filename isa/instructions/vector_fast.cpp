@@ -21,7 +21,8 @@ class Source {
 
   /// Whether every scaled value stays within `limit` of zero.
   [[nodiscard]] bool prepare(int64_t limit) {
-    if (!is_8_bit(tile_.type) || !scales_.set(0, kColumns, stage_.scale)) return false;
+    if (!is_8_bit(tile_.type) || !signed_bounds(24).contains(stage_.zero)) return false;
+    if (!scales_.set(0, kColumns, stage_.scale)) return false;
     for (const int64_t code : {bounds_of(tile_.type).min, bounds_of(tile_.type).max}) {
       const int64_t widened = saturate(Wide{code - stage_.zero} << widen_);
       if (!kInt32Bounds.contains(widened)) return false;

@@ -36,15 +36,26 @@ Cost cost(const Instruction& instruction, const Settings& settings) {
   return total;
 }
 
-/// Folds each window of `values` into its element of `results`.
-template <class Number, class Combine>
-void fold(std::vector<Number>& results, const std::vector<Number>& values, Combine combine) {
-  const size_t window = values.size() / results.size();
-  for (size_t i = 0; i < results.size(); ++i) {
-    for (const Number value : std::span(values).subspan(i * window, window)) {
-      results[i] = combine(results[i], value);
+/// Folds each window into its element of `results`. Windows may overlap, so `read` gets only a few
+/// at a time.
+template <class Number, class Read, class Combine>
+void fold(std::vector<Number>& results, const Instruction& instruction, Read read,
+          Combine combine) {
+  constexpr int64_t kElementsAtATime = 1 << 14;
+  const Tile all = windows(instruction);
+  const int64_t window = Dims(instruction.window).product();
+  const int64_t batch = ceil_div(kElementsAtATime, window);
+  auto result = results.begin();
+  for_each_index({all.shape[0], all.shape[1], ceil_div(all.shape[2], batch)}, [&](const Dims& at) {
+    const int64_t count = std::min(batch, all.shape[2] - at[2] * batch);
+    const std::vector<Number> values =
+        read(all.slice(0, at[0], 1).slice(1, at[1], 1).slice(2, at[2] * batch, count));
+    for (int64_t i = 0; i < count; ++i, ++result) {
+      for (const Number value : std::span(values).subspan(i * window, window)) {
+        *result = combine(*result, value);
+      }
     }
-  }
+  });
 }
 
 void reduce_floats(const Execution& execution) {
@@ -57,7 +68,8 @@ void reduce_floats(const Execution& execution) {
                                                    : kInfinity;
   std::vector<float> results =
       instruction.start ? std::vector(partial.elements(), identity) : execution.floats(partial);
-  fold(results, execution.floats(windows(instruction)), [&](float a, float b) {
+  const auto read = [&](const Tile& tile) { return execution.floats(tile); };
+  fold(results, instruction, read, [&](float a, float b) {
     return kind == ReduceKind::sum   ? a + b
            : kind == ReduceKind::max ? float_max(a, b)
                                      : float_min(a, b);
@@ -76,7 +88,8 @@ void reduce_integers(const Execution& execution, ReduceKind kind, const MeanBloc
                                                      : limits.max;
   std::vector<int64_t> results =
       instruction.start ? std::vector(partial.elements(), identity) : execution.integers(partial);
-  fold(results, execution.integers(windows(instruction)), [&](int64_t result, int64_t code) {
+  const auto read = [&](const Tile& tile) { return execution.integers(tile); };
+  fold(results, instruction, read, [&](int64_t result, int64_t code) {
     const int64_t value = saturate(Wide{code} - block.src_zero);
     if (kind == ReduceKind::sum) return accumulator.add(result, value);
     const int64_t held = accumulator.add(0, value);
@@ -93,7 +106,13 @@ void reduce_integers(const Execution& execution, ReduceKind kind, const MeanBloc
 }
 
 void check_reduce(const Instruction& instruction) {
-  require_one_domain(instruction, {instruction.dst_type, instruction.src_type});
+  const DataType type = instruction.src_type;
+  require_one_domain(instruction, {instruction.dst_type, type});
+  if (is_float(type) || instruction.kind == ReduceKind::sum) return;
+  if (bounds_of(type).max > signed_bounds(instruction.acc_bits).max) {
+    throw InputError("acc_bits is {}; accepted for max and min: enough to hold any {}",
+                     instruction.acc_bits, name_of(type));
+  }
 }
 
 void reduce(const Execution& execution) {

@@ -62,7 +62,7 @@ Address ProgramBuilder::add_buffer(std::string name, int64_t bytes, std::optiona
   return address;
 }
 
-Address ProgramBuilder::add_tensor(TensorDecl tensor, std::optional<Address> at) {
+Tile ProgramBuilder::add_tensor(TensorDecl tensor, std::optional<Address> at) {
   if (tensor.strides.empty()) {
     const int64_t alignment = tensor.space == Space::memory ? 1 : settings().scratchpad.alignment;
     const Dims shape = checked_shape(tensor.type.shape, tensor.type.element);
@@ -73,7 +73,7 @@ Address ProgramBuilder::add_tensor(TensorDecl tensor, std::optional<Address> at)
   const AddressRange around = tensor.tile().extent();
   if (at) *at += around.begin.value;
   tensor.address = reserve(tensor.space, around.size(), at) + -around.begin.value;
-  return program_.tensors.emplace_back(std::move(tensor)).address;
+  return program_.tensors.emplace_back(std::move(tensor)).tile();
 }
 
 size_t ProgramBuilder::add_operator(std::string name, std::string op) {

@@ -31,7 +31,8 @@ class ProgramBuilder {
   Address add_buffer(std::string name, int64_t bytes, std::optional<Address> at = {},
                      std::optional<size_t> owner = {});
   /// Ignores `tensor.address`. Empty strides become dense in memory and padded in the scratchpad.
-  Address add_tensor(TensorDecl tensor, std::optional<Address> at = {});
+  /// Returns where it lies.
+  Tile add_tensor(TensorDecl tensor, std::optional<Address> at = {});
 
   /// The code that follows belongs to the new operator. Code before any belongs to one named main.
   size_t add_operator(std::string name, std::string op);

@@ -1,5 +1,7 @@
 #include "isa/program/checks.h"
 
+#include <map>
+
 #include "isa/settings/setting_table.h"
 
 namespace tilesim {
@@ -56,6 +58,11 @@ void check_placement(const Program& program) {
     }
   }
   std::vector<Occupant> data = initial_data(program);
+  for (const TensorDecl* input : program.tensors_with(TensorRole::input)) {
+    // One with gaps may share its range with another.
+    const AddressRange range = input->tile().extent();
+    if (range.size() == input->type.bytes()) data.push_back({input->name, input->space, range});
+  }
   std::erase_if(data, [](const Occupant& one) { return one.range.size() == 0; });
   std::ranges::sort(data, {}, [](const Occupant& one) { return one.range.begin; });
   for (size_t i = 1; i < data.size(); ++i) {
@@ -63,6 +70,16 @@ void check_placement(const Program& program) {
       throw InputError("'{}' and '{}' overlap at {:#x}", printable(data[i - 1].name),
                        printable(data[i].name), data[i].range.begin.value);
     }
+  }
+}
+
+/// An id names a file in a dump. Only a tensor that is listed twice may repeat one.
+void check_ids(const Program& program) {
+  std::map<std::string_view, const TensorDecl*> by_id;
+  for (const TensorDecl& tensor : program.tensors) {
+    const TensorDecl& first = *by_id.try_emplace(tensor.id, &tensor).first->second;
+    if (first.tile() == tensor.tile()) continue;
+    throw InputError("two tensors have the id '{}'", printable(tensor.id));
   }
 }
 
@@ -102,6 +119,7 @@ void check_program(const Program& program) {
   check_operator(program, 0);
   for (const auto& change : program.operator_at.changes()) check_operator(program, change.value);
   check_placement(program);
+  check_ids(program);
 }
 
 void check_fit(const Instruction& instruction, const Settings& machine) {

@@ -160,7 +160,8 @@ void set_setting(Settings& settings, std::string_view key, std::string_view valu
   static const auto keys = names_of(kSettings, &Setting::key);
   const Setting& setting = kSettings.at(index_of(key, keys, "setting"));
   if (!setting.try_set(settings, value)) {
-    throw InputError("{} is '{}'; accepted: {}", key, printable(value), setting.accepted());
+    throw InputError("{} is '{}'; accepted: {}{}", key, printable(value), setting.accepted(),
+                     setting.unit == "bytes" ? ", which may be written in KiB or MiB" : "");
   }
 }
 

@@ -55,6 +55,8 @@ struct Settings {
     std::optional<int64_t> multiplier_bits;
     std::optional<int64_t> accumulator_bits;
     Overflow overflow;
+
+    friend bool operator==(const Numerics&, const Numerics&) = default;
   } numerics;
 };
 

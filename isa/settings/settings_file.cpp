@@ -13,7 +13,7 @@ namespace tilesim {
 namespace {
 
 constexpr int64_t kFormat = 1;
-constexpr int kLongestExtendsChain = 16;
+constexpr size_t kLongestExtendsChain = 16;
 
 struct Preset {
   std::string_view name;
@@ -69,8 +69,11 @@ toml::table parse_config(const std::string& name) {
   }
 }
 
-void apply_chain(Settings& settings, const std::string& name, int depth) {
-  if (depth > kLongestExtendsChain) throw InputError("{}: 'extends' goes round in a circle", name);
+void apply_chain(Settings& settings, const std::string& name, std::vector<std::string>& chain) {
+  chain.push_back(name);
+  if (chain.size() > kLongestExtendsChain) {
+    throw InputError("{}: 'extends' goes round in a circle", name);
+  }
   const toml::table table = parse_config(name);
   if (const auto* format = table.get("format"); format && format->value<int64_t>() != kFormat) {
     throw InputError("{}: this is not a settings format that this version reads; accepted: {}",
@@ -79,7 +82,7 @@ void apply_chain(Settings& settings, const std::string& name, int depth) {
   if (const auto* extends = table.get("extends")) {
     const std::string base =
         with_context(place(name, extends->source()), [&] { return as_setting_text(*extends); });
-    apply_chain(settings, base.ends_with(".toml") ? path_beside(name, base) : base, depth + 1);
+    apply_chain(settings, base.ends_with(".toml") ? path_beside(name, base) : base, chain);
   }
   apply_table(settings, table, "", name);
 }
@@ -97,8 +100,10 @@ const Settings& default_settings() {
 
 std::vector<std::string_view> preset_names() { return names_of(kPresets, &Preset::name); }
 
-void apply_config(Settings& settings, const std::string& preset_or_path) {
-  apply_chain(settings, preset_or_path, 0);
+std::vector<std::string> apply_config(Settings& settings, const std::string& preset_or_path) {
+  std::vector<std::string> chain;
+  apply_chain(settings, preset_or_path, chain);
+  return chain;
 }
 
 std::string to_toml(const Settings& settings) {

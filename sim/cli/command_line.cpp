@@ -19,8 +19,9 @@ auto* text(const char* placeholder, std::optional<std::string>& target) {
   return po::value<std::string>()
       ->value_name(placeholder)
       ->notifier([&target, placeholder](const std::string& value) {
-        if (value.empty())
+        if (value.empty()) {
           throw InputError("an option's value is empty; accepted: {}", placeholder);
+        }
         target = value;
       });
 }
@@ -90,8 +91,9 @@ std::string overview() {
       "tilesim runs quantized models and hand-written kernels on a simulated accelerator,\n"
       "and gives the exact outputs and the cycles.\n\n"
       "Usage: tilesim COMMAND [options]\n       tilesim --version\n\nCommands:\n";
-  for (const Command& command : kCommands)
+  for (const Command& command : kCommands) {
     help += fmt::format("  {:<9}{}\n", command.name, command.summary);
+  }
   return help +
          "\n`tilesim COMMAND --help` gives a command's options.\n\n"
          "Exit status: 0 success, 2 bad usage or input, 3 the program faulted, 70 a bug in "

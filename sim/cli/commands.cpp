@@ -29,8 +29,11 @@ class Stopwatch {
 };
 
 std::vector<std::string> files_read(const Arguments& arguments,
+                                    std::vector<std::string> included = {},
                                     std::span<const std::optional<GivenInput>> given = {}) {
-  std::vector<std::string> paths = {arguments.file, arguments.machine.config.value_or("")};
+  std::vector<std::string> paths = std::move(included);
+  paths.push_back(arguments.file);
+  std::ranges::copy(arguments.machine.files(), std::back_inserter(paths));
   for (const std::optional<GivenInput>& input : given) {
     if (input) paths.push_back(input->path);
   }
@@ -39,7 +42,7 @@ std::vector<std::string> files_read(const Arguments& arguments,
 
 /// To the -o file, or else to standard output.
 void deliver(const Arguments& arguments, std::vector<std::string> inputs, ByteView bytes) {
-  if (!arguments.output) return print(as_text(bytes));
+  if (arguments.output.value_or("-") == "-") return print(as_text(bytes));
   OutputFiles files(std::move(inputs));
   files.add(*arguments.output, bytes);
   files.commit();
@@ -79,8 +82,9 @@ void add_results(OutputFiles& files, const Arguments& arguments, const Program& 
     }
     files.add(*arguments.dump + "/index.json", bytes_of(dump_index(program, result.dump)));
   }
-  if (arguments.json && *arguments.json != "-")
+  if (arguments.json && *arguments.json != "-") {
     files.add(*arguments.json, bytes_of(to_json(result.report)));
+  }
 }
 
 std::string output_lines(const Program& program, std::span<const Array> outputs) {
@@ -97,11 +101,14 @@ std::string output_lines(const Program& program, std::span<const Array> outputs)
 }  // namespace
 
 void run(const Arguments& arguments) {
+  if (arguments.output == "-" || arguments.dump == "-") {
+    throw InputError("-o or --dump is '-'; accepted: a folder");
+  }
   Stopwatch stopwatch;
   const RunRequest request{run_options(arguments), arguments.dump.has_value()};
   Workload workload =
       load_workload(read_source(arguments.file), arguments.machine, arguments.inputs);
-  OutputFiles files(files_read(arguments, workload.given));
+  OutputFiles files(files_read(arguments, workload.included, workload.given));
   const PreparedInputs inputs = prepare_inputs(workload.program, std::move(workload.given));
   if (inputs.random) log(Level::note, "no -i was given, so the inputs are seeded random data");
   stopwatch.lap(fmt::format("made a program of {} words", workload.program.code.size()));
@@ -119,14 +126,17 @@ void run(const Arguments& arguments) {
 void compile(const Arguments& arguments) {
   const Workload workload = load_workload(read_source(arguments.file, FileKind::model),
                                           arguments.machine, arguments.inputs);
-  deliver(arguments, files_read(arguments, workload.given), save_program(workload.program));
+  deliver(arguments, files_read(arguments, workload.included, workload.given),
+          save_program(workload.program));
 }
 
 void assemble(const Arguments& arguments) {
   const Bytes text = read_source(arguments.file, FileKind::assembly).bytes;
-  const Program program =
-      tilesim::assemble(as_text(text), {arguments.file, arguments.machine.applied_to()});
-  deliver(arguments, files_read(arguments), save_program(program));
+  std::vector<std::string> included;
+  const Program program = tilesim::assemble(
+      as_text(text),
+      {.path = arguments.file, .settings = arguments.machine.applied_to(), .included = &included});
+  deliver(arguments, files_read(arguments, included), save_program(program));
 }
 
 void disassemble(const Arguments& arguments) {

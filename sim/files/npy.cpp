@@ -66,8 +66,9 @@ Array parse_npy(ByteView file) {
     throw InputError("this is not a NumPy .npy file; accepted: one that numpy.save writes");
   }
   const uint8_t version = file[kMagic.size()];
-  if (version < 1 || version > 3)
+  if (version < 1 || version > 3) {
     throw InputError("its .npy version is {}; accepted: 1 to 3", version);
+  }
   const size_t start = version == 1 ? 10 : 12;
   const size_t length = version == 1 ? load_as<uint16_t>(&file[8]) : load_as<uint32_t>(&file[8]);
   if (length > file.size() - start) throw InputError("the .npy header is cut short");

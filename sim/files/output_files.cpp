@@ -56,6 +56,9 @@ void OutputFiles::add(const std::string& path, ByteView bytes) {
   create_folder(fs::path(path).parent_path());
   const fs::path target = fs::weakly_canonical(path, error);  // so that a link stays one
   if (error) throw cannot_write(path, error);
+  if (!paths_.insert(target).second) {
+    throw InputError("{}: two outputs would both be written there", path);
+  }
   const std::string name = fmt::format(".tilesim-{}-{}.tmp", getpid(), staged_.size());
   staged_.push_back({target.parent_path() / name, target});
   write_file(staged_.back().temporary, "wbx", bytes, path);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,7 @@ class OutputFiles {
 
   std::vector<std::string> inputs_;
   std::vector<Staged> staged_;
+  std::set<std::string> paths_;
   std::vector<std::string> created_folders_;
 };
 

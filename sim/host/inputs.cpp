@@ -24,8 +24,9 @@ std::optional<size_t> named_input(const std::string& argument, std::span<const s
   }
   const size_t equals = argument.find('=');
   std::error_code ignored;
-  if (equals == std::string::npos || std::filesystem::exists(argument, ignored))
+  if (equals == std::string::npos || std::filesystem::exists(argument, ignored)) {
     return std::nullopt;
+  }
   return index_of(argument.substr(0, equals), names_of(names, std::identity()), "input");
 }
 
@@ -62,8 +63,9 @@ Array random_array(const TensorType& type, uint64_t seed) {
     for (float& value : values) value = static_cast<float>(random() >> 40) * 0x1p-23F - 1;
     encode_floats(type.element, values, array.data);
   } else {
-    for (uint8_t& byte : array.data)
+    for (uint8_t& byte : array.data) {
       byte = random() >> (type.element == DataType::boolean ? 63 : 56);
+    }
   }
   return array;
 }

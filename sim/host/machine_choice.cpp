@@ -22,4 +22,9 @@ Settings MachineChoice::applied_to(const Settings& base) const {
   return settings;
 }
 
+std::vector<std::string> MachineChoice::files() const {
+  Settings unused = default_settings();
+  return config ? apply_config(unused, *config) : std::vector<std::string>();
+}
+
 }  // namespace tilesim

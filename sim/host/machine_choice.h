@@ -15,6 +15,7 @@ struct MachineChoice {
 
   /// A config replaces all of `base` but its numerics, which belong to a program.
   [[nodiscard]] Settings applied_to(const Settings& base = default_settings()) const;
+  [[nodiscard]] std::vector<std::string> files() const;
 };
 
 }  // namespace tilesim

@@ -72,16 +72,18 @@ Workload load_workload(SourceFile source, const MachineChoice& choice,
   Bytes& file = source.bytes;
   if (kind == FileKind::model) return from_model(path, std::move(file), chosen, input_arguments);
 
+  std::vector<std::string> included;
   Program program = kind == FileKind::program
                         ? with_context(path, [&] { return load_program(file); })
-                        : assemble(as_text(file), {path, chosen, /*own_lines=*/true});
+                        : assemble(as_text(file), {path, chosen, /*own_lines=*/true, &included});
   const Settings machine = choice.applied_to(program.settings);
   with_context(path + ": the program does not fit the machine",
                [&] { check_fit(program, machine); });
   std::vector<std::string> names;
-  for (const TensorDecl* input : program.tensors_with(TensorRole::input))
+  for (const TensorDecl* input : program.tensors_with(TensorRole::input)) {
     names.push_back(input->name);
-  return {std::move(program), machine, read_inputs(input_arguments, names)};
+  }
+  return {std::move(program), machine, read_inputs(input_arguments, names), included};
 }
 
 PreparedInputs prepare_inputs(const Program& program,

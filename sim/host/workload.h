@@ -22,6 +22,7 @@ struct Workload {
   Program program;
   Settings machine;
   std::vector<std::optional<GivenInput>> given;
+  std::vector<std::string> included;
 };
 
 /// Compiles, loads or assembles a file, and checks that the result fits the machine.

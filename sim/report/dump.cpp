@@ -1,5 +1,7 @@
 #include "sim/report/dump.h"
 
+#include <set>
+
 namespace tilesim {
 
 std::string DumpedTensor::file_name() const {
@@ -17,8 +19,9 @@ std::string DumpedTensor::file_name() const {
 TensorRecorder::TensorRecorder(const Program& program, ByteView initial_memory,
                                uint8_t scratchpad_fill)
     : copies_by_writer_(program.operators.size()) {
+  std::set<std::string_view> ids;  // an output may be listed twice
   for (const TensorDecl& tensor : program.tensors) {
-    if (tensor.role == TensorRole::input) continue;
+    if (tensor.role == TensorRole::input || !ids.insert(tensor.id).second) continue;
     for (size_t op = 0; op < program.operators.size(); ++op) {
       if (tensor.writer.value_or(op) == op) copies_by_writer_[op].push_back(copies_.size());
     }
@@ -38,8 +41,9 @@ void TensorRecorder::on_write(const Job& job, const Tile& tile, ByteView element
     for (ByteView rest = elements; !rest.empty(); rest = rest.subspan(runs.length()), runs.next()) {
       const Address begin = std::max(runs.address(), range.begin);
       const Address end = std::min(runs.address() + runs.length(), range.end);
-      if (begin < end)
+      if (begin < end) {
         std::memcpy(&bytes[begin - range.begin], &rest[begin - runs.address()], end - begin);
+      }
     }
   }
 }

@@ -19,8 +19,9 @@ void Ledger::advance_to(Cycles moment) {
   while (now_ < moment) {
     std::erase_if(active_, [&](const Active& job) { return job.end <= now_; });
     Cycles next = moment;
-    for (const Active& job : active_)
+    for (const Active& job : active_) {
       next = std::min(next, job.work_start > now_ ? job.work_start : job.end);
+    }
 
     const auto first = std::ranges::min_element(active_, {}, priority);
     const bool working = first != active_.end() && first->work_start <= now_;
@@ -47,12 +48,13 @@ void Ledger::on_issue(const Job& job) {
 
 void Ledger::on_start(const Job& job) {
   advance_to(job.start);
-  if (job.unit != Unit::params)
+  if (job.unit != Unit::params) {
     active_.push_back({job.number, job.owner, job.unit, job.work_start, kNever});
+  }
 }
 
 void Ledger::on_end(const Job& job) {
-  if (job.instruction.opcode == Opcode::signal || job.instruction.opcode == Opcode::wait) return;
+  if (job.instruction.is_ordering()) return;
   const auto active = std::ranges::find(active_, job.number, &Active::number);
   if (active != active_.end()) active->end = job.end;
 

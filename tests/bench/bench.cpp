@@ -45,8 +45,9 @@ void run_model(benchmark::State& state, const std::string& path) {
   const Workload workload = load_workload(read_source(path), {}, {});
   const Batch batch = prepare_inputs(workload.program, workload.given).batch;
   int64_t macs = 0;
-  while (state.KeepRunning())
+  while (state.KeepRunning()) {
     macs += run_batch(workload.program, workload.machine, batch).report.total().macs;
+  }
   state.SetItemsProcessed(macs);
 }
 

@@ -2,6 +2,7 @@
 
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
+#include "isa/program/checks.h"
 #include "isa/program/program_file.h"
 #include "isa/settings/setting_table.h"
 #include "tests/support/model.h"
@@ -84,6 +85,11 @@ TEST(Compile, TensorsStayOnChipWhenTheyFit) {
             4 * 16 * 16 * 24 - 1);
 }
 
+TEST(Compile, AProgramClaimsOnlyTheScratchpadThatItNeeds) {
+  EXPECT_NO_THROW(
+      check_fit(network().compile({"scratchpad.size=16MiB"}), machine({"scratchpad.size=128KiB"})));
+}
+
 TEST(Compile, LoadsAreNearByDefaultAndAllFarWithoutReach) {
   const Report near = network().run().report;
   const Report far = network().run({"params.near_reach=0"}).report;
@@ -122,6 +128,7 @@ TEST(Compile, DumpsEveryResultWhereverItLived) {
     const Array input = array_of(int8, type.shape, Ints(750, -20));
     const RunResult result = run_program(program, {input}, {.dump = true});
     std::vector<Ints> dumped;
+    dumped.reserve(result.dump.size());
     for (const DumpedTensor& tensor : result.dump) dumped.push_back(values_of(tensor.values));
     EXPECT_EQ(dumped, (std::vector{Ints(750, 20), Ints(750, 20), Ints(750, 40), Ints(750, -88)}));
     EXPECT_EQ(to_json(result.report), to_json(run_program(program, {input}).report));

@@ -37,8 +37,9 @@ class Layer {
     Ints codes;
     for_each_index(case_.output, [&](const Dims& out) {
       int64_t sum = 0;
-      for (const int64_t term : terms(out))
+      for (const int64_t term : terms(out)) {
         sum = std::clamp(sum + term, -saturate_at - 1, saturate_at);
+      }
       const float weight_scale = model.type(w_).quantization.scale(out[3]);
       const double product =
           case_.type == uint8 ? 0.03F * weight_scale : double{0.03F} * weight_scale;

@@ -69,7 +69,7 @@ TEST(Tflite, RefusalsNameTheNodeOrTheTensor) {
   EXPECT_THAT((OneOperator{.shape = {1 << 30, 1 << 30, 1 << 30}}.refusal()),
               HasSubstr("too large"));
   EXPECT_THAT(OneOperator{.scales = {-1}}.refusal(), HasSubstr("a scale is -1"));
-  EXPECT_THAT(OneOperator{.scales = {}}.refusal(), HasSubstr("the input has 0 scales"));
+  EXPECT_THAT(OneOperator{.scales = {}}.refusal(), HasSubstr("the input has no scale"));
   EXPECT_THAT(OneOperator{.inputs = {2}}.refusal(), HasSubstr("refers to tensor 2, and has 2"));
   EXPECT_THAT(OneOperator{.inputs = {1}}.refusal(), HasSubstr("'y' is used before it has a value"));
 }
@@ -80,8 +80,9 @@ TEST(Tflite, ADamagedFileIsRefusedOrCompiles) {
   int refused = 0;
   for (int trial = 0; trial < 500; ++trial) {
     Bytes damaged = whole;
-    for (int i = 0; i < 3; ++i)
+    for (int i = 0; i < 3; ++i) {
       damaged[random.between(0, std::ssize(whole) - 1)] = random.between(0, 255);
+    }
     try {
       compile(import_tflite(damaged), machine());
     } catch (const InputError&) {

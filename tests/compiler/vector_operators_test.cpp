@@ -146,6 +146,39 @@ TEST(Quantize, DividesRoundsAwayAndSaturates) {
   EXPECT_EQ(preview(float32, model.run().outputs[0].data), "[0.5, -0.5, 0.5, 3.5, 31.75, -32]");
 }
 
+TEST(Quantize, EachChannelHasItsOwnScaleAndZeroPoint) {
+  Model model;
+  const Array reals{
+      float32, {2, 3}, copy_of(bytes_of(std::array{1.0F, -1.3F, 99.0F, 1.0F, -5.0F, 99.0F}))};
+  const TensorId codes = model.node("QUANTIZE", {model.input({float32, {2, 3}}, reals)},
+                                    {int8, {2, 3}, {{0.5F, 2}, {1, -10}, 0}});
+  model.expect_everywhere({3, -2, 127, -9, -13, 40});
+  model.node("DEQUANTIZE", {codes}, {float32, {2, 3}});
+  EXPECT_EQ(preview(float32, model.run().outputs[0].data), "[1, -1.5, 63, 2, -6, 100]");
+}
+
+TEST(Pools, WindowsTooManyForOneInstructionAreCut) {
+  Model model;
+  model.node("MAX_POOL_2D", {model.input(quantized(int8, {1, 256, 256, 1}))},
+             quantized(int8, {1, 129, 129, 1}), {.window = {128, 128}});
+  const Program program = model.compile();
+  for (std::span<const Word> rest = program.code; !rest.empty();) {
+    const Instruction instruction = decode(rest);
+    EXPECT_LE(Dims(instruction.shape).product() * Dims(instruction.window).product(),
+              kMostElements);
+    rest = rest.subspan(encoding_of(instruction.opcode).words);
+  }
+}
+
+TEST(Reshape, ToAScalarTakesAShapeWithNoData) {
+  Model model;
+  const TensorId shape = model.int32s({0}, {});
+  model.graph.tensors[shape].data.reset();
+  const TensorId x = model.input(quantized(int8, {1, 1}));
+  model.node("RESHAPE", {x, shape}, quantized(int8, {}));
+  EXPECT_EQ(model.output(), model.values(x));
+}
+
 TEST(Softmax, IsWithinItsRoundingOfTheRealFunction) {
   for (const Dims& shape : {Dims{7, 3, 10}, Dims{2, 3000}, Dims{5, 1}}) {
     Model model;

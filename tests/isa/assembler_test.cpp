@@ -57,6 +57,20 @@ TEST(Assembler, BlocksTakeFieldsByNameAndRealScales) {
               ::testing::ElementsAre(5, 1 << 30, 32, -3, INT32_MIN, INT32_MAX));
 }
 
+TEST(Assembler, ATransferTakesItsTensorsTypeAndSizesFollowTheAlignment) {
+  const Program program =
+      assemble(".input x, float32, [3, 5]\n.buffer b, 3 * padded(20)\nload b, x, [3, 5]",
+               {.settings = machine({"scratchpad.alignment=64"})});
+  EXPECT_EQ(decode(program.code).src_type, DataType::float32);
+  EXPECT_EQ(program.buffers.at(0).bytes, 192);
+}
+
+TEST(Assembler, RefusesNumericsThatItWouldNotApply) {
+  const AssemblerOptions options{.settings = machine({"numerics.rounding=up"})};
+  EXPECT_THAT(error_of([&] { assemble("halt", options); }), HasSubstr("apply when compiling"));
+  EXPECT_NO_THROW(assemble(".machine numerics.rounding=up\nhalt", options));
+}
+
 TEST(Assembler, CodeBeforeAnyOperatorBelongsToMain) {
   const Program program =
       assemble("nop\n.operator a, op=ABS\nnop\n.operator b\nnop\n.resume a\nhalt");
@@ -94,6 +108,16 @@ TEST(Assembler, ErrorsGiveLineColumnAndWhatIsAccepted) {
       {".format 2", "k.s:1:9: the format is 2"},
       {".block a, abs, address=0\n.block b, abs, address=8\nhalt",
        "k.s: 'a' and 'b' overlap at 0x8"},
+      {".input x, int8, [4]\nvabs 0, x, [4]",
+       "k.s:2:9: 'x' lies in the memory; accepted for src: the scratchpad"},
+      {".buffer b, 16\nvfill b + 1, 0, [16]",
+       "k.s:2:7: dst covers bytes 1 to 16 of 'b', which has 16"},
+      {".buffer b, 16\nvfill b + r1, 0, [2, 1, 3]", "k.s:2:7: dst covers bytes 0 to 18 of 'b'"},
+      {"vreduce max, 0, 0, [1], [2], type=int64",
+       "k.s:1:1: acc_bits is 32; accepted for max and min"},
+      {".block b, abs, scale=3e9", "k.s:1:22: the factor is 3000000000"},
+      {".block b, abs\n.input x, int8, [4], address=8\nhalt", "k.s: 'b' and 'x' overlap"},
+      {".tensor t, int8, [4], id=y\n.output y, int8, [8]\nhalt", "two tensors have the id 'y'"},
       {"# nothing", "k.s: there are no instructions"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(refusal(text), HasSubstr(message));

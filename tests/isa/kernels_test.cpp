@@ -22,7 +22,7 @@ class Kernels : public ::testing::Test {
 
   /// Short multipliers make ties, and shifts around `shift` keep results within 8 bits.
   Scale scale(int64_t shift) {
-    const int64_t bits = random_.one_of<int64_t>({1, 2, 31, 31});
+    const auto bits = random_.one_of<int64_t>({1, 2, 31, 31});
     const int64_t multiplier = random_.between(int64_t{1} << (bits - 1), (int64_t{1} << bits) - 1);
     const int64_t spread = random_.one_of({1, 1, 1, 25});
     return {static_cast<int32_t>(multiplier * random_.one_of({1, 1, -1})),
@@ -68,7 +68,7 @@ TEST_F(Kernels, MatrixInstructionsAgree) {
   constexpr int64_t kScales = 100'000;
   for (int trial = 0; trial < kTrials; ++trial) {
     const bool depthwise = trial % 2 == 0;
-    const int64_t inputs = random_.one_of<int64_t>({1, 3, 4, 16, 17, 35});
+    const auto inputs = random_.one_of<int64_t>({1, 3, 4, 16, 17, 35});
     const int64_t outputs =
         depthwise ? inputs * random_.between(1, 2) : random_.one_of<int64_t>({1, 16, 33, 70});
     const auto pair = [&](int64_t low, int64_t high) {

@@ -14,9 +14,10 @@ Array evaluate(std::string_view a, std::string_view b, std::string_view block,
     .block block, {2}
     .data a_values
       .values {0}
+      .hex "{6}"
     .data b_values
       .values {1}
-    .memory 1KiB
+      .hex "{6}"
     .buffer a, 128
     .buffer b, 128
     .buffer y, 128
@@ -33,7 +34,7 @@ Array evaluate(std::string_view a, std::string_view b, std::string_view block,
     wait vector, store
     store result, y, [{5}], type={4}
     halt)",
-                              a, b, block, code, type, count))
+                              a, b, block, code, type, count, std::string(256, '0')))
       .outputs.at(0);
 }
 

@@ -45,6 +45,8 @@ TEST(Faults, ADeadlockSaysWhoWaitsForWhat) {
 TEST(Faults, LimitsStopARunThatIsTooLong) {
   EXPECT_THAT(fault_of("top: jump top", {.max_instructions = 100}),
               HasSubstr("after 100 instructions"));
+  EXPECT_THAT(fault_of(".memory 64KiB\nload 0, 0, [64KiB]\nhalt", {.max_cycles = Cycles(100)}),
+              AllOf(HasSubstr("in cycle 100:"), HasSubstr("load dst")));
   // 3 to fetch, 4 to start, 100 of work and the halt.
   constexpr std::string_view kFill = "vfill 0, 0, [3200]\nhalt";
   EXPECT_THAT(fault_of(kFill, {.max_cycles = Cycles(50)}),
@@ -58,8 +60,11 @@ TEST(Faults, OperandsOutOfRangeAreNamed) {
               HasSubstr("divides an integer by zero"));
   EXPECT_THAT(fault_of("vlookup 0, 0, 0, [1]\nhalt"),
               HasSubstr("an index is -91; the table covers 0 to 255"));
-  EXPECT_THAT(fault_of("vabs 0, 0, [1], p1\nvmean 0, 0, [1], [1], p1\nhalt"),
+  EXPECT_THAT(fault_of(".memory 64\npload.far p1, r0\nvmean 0, 0, [1], [1], p1\nhalt"),
               HasSubstr("divisor is 0"));
+  EXPECT_THAT(fault_of("vabs 0, 0, [1], p3\nhalt"), HasSubstr("p3 has been loaded with 0 bytes"));
+  EXPECT_THAT(fault_of(".memory 64\npload.far p1, r0, 24\nvadd 0, 0, 0, [1], p1\nhalt"),
+              HasSubstr("24 bytes; the binary block has 48"));
   EXPECT_THAT(fault_of("vreduce sum, 0, 0, [1], [2], acc_bits=8, overflow=fault\nhalt"),
               HasSubstr("-91 + -91 does not fit an accumulator of 8 bits"));
 }

@@ -103,12 +103,25 @@ TEST(Ordering, TheDoubleBufferedExampleIsRightAtAnyTiming) {
     for (size_t d = 0; d < 64; ++d) expected[i] += x[i / 16 * 64 + d] * w[i % 16 * 64 + d];
   }
   for (const std::string change : {"matrix.rows=1", "memory.latency=900", "sequencer.queue_depth=1",
-                                   "memory.bytes_per_cycle=512"}) {
+                                   "memory.bytes_per_cycle=512", "scratchpad.alignment=128"}) {
     const RunResult result =
         run_text(read_text(source_path("examples/kernels/matmul.s")),
                  {array_of(int8, {256, 64}, x), array_of(int8, {16, 64}, w)}, {change});
     EXPECT_EQ(values_of(result.outputs[0]), expected) << change;
   }
+}
+
+TEST(Ordering, TheConvolutionExampleBlursAndFindsEdges) {
+  // Every channel of pixel (y, x) holds x, so away from the border a blur keeps x, and the
+  // difference of the right and left columns is 2 for each of 9 taps.
+  Ints image;
+  for_each_index({6, 6, 3}, [&](const Dims& at) { image.push_back(at[1]); });
+  const RunResult result = run_text(read_text(source_path("examples/kernels/conv.s")),
+                                    {array_of(int8, {6, 6, 3}, image)});
+  const Ints features = values_of(result.outputs[0]);
+  const size_t pixel = 2 * 6 + 3;
+  EXPECT_EQ((Ints{features[2 * pixel], features[2 * pixel + 1]}), (Ints{3, (18 + 2) / 2}));
+  EXPECT_EQ(values_of(result.outputs[1]), (Ints{4, 10}));
 }
 
 TEST(Sequencer, ArithmeticWrapsAndBranchesCompareSigned) {

@@ -67,7 +67,7 @@ TEST_F(Command, AModelItsProgramAndItsTextGiveTheSameReport) {
   ASSERT_EQ(tilesim("asm m.s -o again.tsp"), 0);
   EXPECT_TRUE(file("again.tsp") == file("m.tsp"));
   for (const std::string program : {"m.tsp", "m.s"}) {
-    ASSERT_EQ(tilesim("run " + program + kInput + " --json - -o out"), 0);
+    ASSERT_EQ(tilesim(fmt::format("run {}{} --json - -o out", program, kInput)), 0);
     EXPECT_EQ(out_, report);
     EXPECT_EQ(file("out/output_0.npy"), expected_output());
   }
@@ -125,6 +125,18 @@ TEST_F(Command, AFailureLeavesOldFilesWholeAndNoNewOnes) {
   EXPECT_THAT(err_, HasSubstr("also an input"));
   EXPECT_THAT(work_.contents(), ::testing::ElementsAre("k.s", "r.json"));
   EXPECT_EQ(file("r.json") + file("k.s"), "oldhalt");
+}
+
+TEST_F(Command, NoOutputReplacesAnIncludedFileOrAnotherOutput) {
+  work_.write("base.toml", "clock_mhz = 1");
+  work_.write("mine.toml", "extends = 'base.toml'");
+  work_.write("w.bin", "w");
+  work_.write("k.s", ".data d\n.incbin \"w.bin\"\nhalt");
+  EXPECT_EQ(tilesim("asm k.s -o w.bin"), 2);
+  EXPECT_EQ(tilesim("run k.s -c mine.toml --json base.toml"), 2);
+  EXPECT_EQ(tilesim("run k.s --dump d --json d/index.json"), 2);
+  EXPECT_EQ(file("w.bin") + file("base.toml"), "wclock_mhz = 1");
+  EXPECT_EQ(work_.contents().size(), 4);
 }
 
 TEST_F(Command, HelpVersionAndConfigGoToStandardOutput) {

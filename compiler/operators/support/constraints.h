@@ -10,6 +10,9 @@ namespace tilesim {
 
 void require_rank(std::string_view role, const TensorType& type, size_t rank);
 void require_shape(std::string_view role, const TensorType& type, const Dims& shape);
+/// The first takes any number of scales, and the second just one.
+void require_scales(std::string_view role, const TensorType& type,
+                    std::initializer_list<DataType> accepted);
 void require_quantized(std::string_view role, const TensorType& type,
                        std::initializer_list<DataType> accepted);
 

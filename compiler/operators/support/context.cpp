@@ -27,6 +27,7 @@ bool OperatorContext::is_graph_output() const {
 
 std::vector<int64_t> OperatorContext::shape_operand(size_t i, std::string_view role) const {
   const Tensor& tensor = graph_.tensors[input_id(i)];
+  if (tensor.type.bytes() == 0) return {};  // a file stores no data for an empty constant
   if (!tensor.data) {
     throw InputError("the {} tensor is computed; accepted: a constant or a model input", role);
   }
@@ -64,16 +65,17 @@ Tile OperatorContext::output(const Dims& shape) {
     return view;
   };
   if (!is_graph_output()) {
-    if (const std::optional<Tile> view = place(memory.anywhere(type.element, type.shape)))
+    if (const std::optional<Tile> view = place(memory.anywhere(type.element, type.shape))) {
       return *view;
+    }
   }
-  return place(memory.in_memory(type.element, type.shape)).value_or(Tile());
+  return place(memory.in_memory(type.element, type.shape)).value();
 }
 
 bool OperatorContext::try_view_as_output(size_t i) {
   const std::optional<Tile> view = view_as(input(i), output_type().shape);
   if (!view || is_graph_output()) return false;
-  Placed placed = placements_[input_id(i)].value_or(Placed());
+  Placed placed = placements_[input_id(i)].value();
   placed.home.tile = *view;
   placements_[node_.outputs[0]] = placed;
   return true;

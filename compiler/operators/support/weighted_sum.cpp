@@ -8,13 +8,13 @@ namespace tilesim {
 void require_weights(const OperatorContext& op, size_t rank) {
   require_8_bit(op);
   const TensorType& weights = op.input_type(1);
-  require_type("the filter", weights.element, {op.input_type(0).element});
+  require_scales("filter", weights, {op.input_type(0).element});
   require_rank("filter", weights, rank);
   if (weights.bytes() == 0) {
     throw InputError("the filter has shape {}; accepted: sizes from 1", bracketed(weights.shape));
   }
   const std::vector<int64_t>& zeros = weights.quantization.zero_points;
-  if (zeros.empty()) throw InputError("the filter has no scale; accepted: one, or one per channel");
+
   if (std::ranges::count(zeros, zeros[0]) != std::ssize(zeros)) {
     throw InputError("the filter's zero points differ; accepted: one for all channels");
   }
@@ -36,8 +36,9 @@ void lower_weighted_sum(OperatorContext& op, Convolution convolution, int64_t ch
   }
   if (op.has_input(2)) {
     require_type("the bias", op.input_type(2).element, {DataType::int32});
-    if (op.input_type(2).shape.product() != channels)
+    if (op.input_type(2).shape.product() != channels) {
       require_shape("bias", op.input_type(2), {channels});
+    }
     convolution.bias = op.input(2, {channels});
   }
 

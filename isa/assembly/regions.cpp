@@ -1,0 +1,66 @@
+#include "isa/assembly/regions.h"
+
+namespace tilesim::assembly {
+namespace {
+
+std::optional<std::pair<Token, Region>> region_of(const Field& address, const Operands& operands,
+                                                  const Symbols& symbols) {
+  const std::optional<Tokens> tokens = operands.find(address.name);
+  return tokens && address.syntax == Syntax::pointer ? symbols.region_in(*tokens) : std::nullopt;
+}
+
+/// The tile that an address operand stands for, if the instruction uses it. Moving the operand to
+/// an address that no other can have tells which of the footprint's tiles it is.
+std::optional<Tile> tile_of(const Field& address, Instruction instruction) {
+  constexpr Address kMark(-1);
+  const Address real(address.get(instruction, 1));
+  address.set(instruction, 1, kMark.value);
+  Footprint tiles = row_of(instruction.opcode).behaviour->footprint(instruction);
+  tiles.reads.push_back(tiles.write);
+  const auto marked = std::ranges::find(tiles.reads, kMark, &Tile::address);
+  if (marked == tiles.reads.end()) return std::nullopt;
+  marked->address = real;
+  return *marked;
+}
+
+}  // namespace
+
+void take_tensor_types(Instruction& instruction, const Operands& operands, const Symbols& symbols) {
+  using namespace field;  // NOLINT(google-build-using-namespace)
+  const std::vector<const Field*>& fields = row_of(instruction.opcode).fields;
+  for (const auto& [address, its_type] : {std::pair{&dst, &type},
+                                          {&src, &type},
+                                          {&dst, &dst_type},
+                                          {&src, &src_type},
+                                          {&src2, &src2_type},
+                                          {&weights, &weight_type},
+                                          {&bias, &bias_type}}) {
+    const auto named = region_of(*address, operands, symbols);
+    if (named && named->second.type && std::ranges::count(fields, its_type) > 0) {
+      its_type->set(instruction, 0, static_cast<int64_t>(*named->second.type));
+    }
+  }
+}
+
+void check_regions(const Instruction& instruction, const Operands& operands,
+                   const Symbols& symbols) {
+  for (const Field* address : row_of(instruction.opcode).fields) {
+    const auto named = region_of(*address, operands, symbols);
+    const std::optional<Tile> tile = named ? tile_of(*address, instruction) : std::nullopt;
+    if (!tile) continue;
+    const auto& [name, region] = *named;
+    if (tile->space != region.space) {
+      throw TextError(name, "'{}' lies in the {}; accepted for {}: the {}", name.text,
+                      name_of(region.space), address->name, name_of(tile->space));
+    }
+    const AddressRange used = tile->extent();
+    const bool moves = address->get(instruction, 0) != 0;
+    const bool inside = region.range.begin <= used.begin && used.end <= region.range.end;
+    if (moves ? used.size() <= region.range.size() : inside) continue;
+    throw TextError(name, "{} covers bytes {} to {} of '{}', which has {}", address->name,
+                    used.begin - region.range.begin, used.end - region.range.begin - 1, name.text,
+                    region.range.size());
+  }
+}
+
+}  // namespace tilesim::assembly

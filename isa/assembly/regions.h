@@ -1,0 +1,18 @@
+#pragma once
+
+// What follows from an address operand's being based on a declared name.
+
+#include "isa/assembly/values.h"
+#include "isa/encoding/table.h"
+
+namespace tilesim::assembly {
+
+/// Gives each operand that names a tensor that tensor's type.
+void take_tensor_types(Instruction& instruction, const Operands& operands, const Symbols& symbols);
+
+/// Throws unless each operand's tile lies in the declaration that it names. With a register added
+/// in, only its size can be checked.
+void check_regions(const Instruction& instruction, const Operands& operands,
+                   const Symbols& symbols);
+
+}  // namespace tilesim::assembly
