@@ -43,7 +43,7 @@ Token cut(Token token) {
 }
 
 void tokenize(std::string_view line, int64_t number, std::vector<Token>& tokens) {
-  for (size_t at = 0; (at = line.find_first_not_of(" \t\r", at)) != std::string_view::npos;) {
+  for (size_t at = 0; (at = line.find_first_not_of(" \t", at)) != std::string_view::npos;) {
     const std::string_view rest = line.substr(at);
     if (rest[0] == '#' || rest[0] == ';' || rest.starts_with("//")) return;
     tokens.push_back(cut({Token::Kind::symbol, rest, number, static_cast<int64_t>(at) + 1}));
@@ -96,9 +96,9 @@ std::vector<Statement> parse_statements(std::string_view text) {
   std::vector<Statement> statements;
   std::vector<Token> tokens;
   for (int64_t number = 1; !text.empty(); ++number) {
-    const size_t end = std::min(text.find('\n'), text.size());
+    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
     tokenize(text.substr(0, end), number, tokens);
-    text.remove_prefix(std::min(end + 1, text.size()));
+    text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
     if (!text.empty() && !tokens.empty() && tokens.back().is(',')) continue;  // on the next line
     parse_line(tokens, statements);
     tokens.clear();

@@ -70,8 +70,9 @@ toml::table parse_config(const std::string& name) {
 }
 
 void apply_chain(Settings& settings, const std::string& name, std::vector<std::string>& chain) {
+  const bool again = std::ranges::count(chain, name) > 0;
   chain.push_back(name);
-  if (chain.size() > kLongestExtendsChain) {
+  if (again || chain.size() > kLongestExtendsChain) {
     throw InputError("{}: 'extends' goes round in a circle", name);
   }
   const toml::table table = parse_config(name);
@@ -80,9 +81,10 @@ void apply_chain(Settings& settings, const std::string& name, std::vector<std::s
                      place(name, format->source()), kFormat);
   }
   if (const auto* extends = table.get("extends")) {
-    const std::string base =
-        with_context(place(name, extends->source()), [&] { return as_setting_text(*extends); });
-    apply_chain(settings, base.ends_with(".toml") ? path_beside(name, base) : base, chain);
+    with_context(place(name, extends->source()), [&] {
+      const std::string base = as_setting_text(*extends);
+      apply_chain(settings, base.ends_with(".toml") ? path_beside(name, base) : base, chain);
+    });
   }
   apply_table(settings, table, "", name);
 }

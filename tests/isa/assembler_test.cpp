@@ -28,10 +28,10 @@ TEST(Assembler, EvaluatesConstantsLabelsAndRegisters) {
 }
 
 TEST(Assembler, ReadsTextAsEditorsSaveIt) {
-  EXPECT_EQ(
-      assemble("\xEF\xBB\xBF\tLI R1, 0X1F\r\n\r\nVADD DST=0, SRC=0, SRC2=0, SHAPE=[1], TYPE=Int16")
-          .code,
-      assemble("li r1, 31\nvadd 0, 0, 0, [1], type=int16\n").code);
+  EXPECT_EQ(assemble("\xEF\xBB\xBF\tLI R1, 0X1F\r\n# a comment\rVADD DST=0, SRC=0, SRC2=0, "
+                     "SHAPE=[1], TYPE=Int16")
+                .code,
+            assemble("li r1, 31\nvadd 0, 0, 0, [1], type=int16\n").code);
 }
 
 TEST(Assembler, DataComesFromValuesDigitsScalesAndFiles) {
