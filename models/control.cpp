@@ -5,7 +5,7 @@
 namespace tilesim {
 namespace {
 
-/// Unwinds a unit's thread once the run is over.
+/// Ends the thread of a unit that was still at work when another one faulted.
 struct Finished : std::exception {};
 
 constexpr std::array<std::string_view, 6> kFaultNames = {
@@ -43,7 +43,6 @@ Fault Control::located(const Fault& fault, Unit unit) const {
 void Control::finish(std::exception_ptr failure) {
   if (std::exchange(finished_, true)) return;
   failure_ = std::move(failure);
-  for (UnitState& unit : units_) unit.wakeup.notify(sc_core::SC_ZERO_TIME);
   done_.notify(sc_core::SC_ZERO_TIME);
 }
 

@@ -52,7 +52,8 @@ void store_tensor(const TensorDecl& tensor, tsp::TensorT& stored) {
   stored.type = static_cast<uint8_t>(tensor.type.element);
   stored.shape.assign(tensor.type.shape.begin(), tensor.type.shape.end());
   stored.scales = tensor.type.quantization.scales;
-  stored.zero_points = tensor.type.quantization.zero_points;
+  const std::vector<int64_t>& zero_points = tensor.type.quantization.zero_points;
+  stored.zero_points.assign(zero_points.begin(), zero_points.end());
   stored.axis = static_cast<int32_t>(tensor.type.quantization.axis);
   stored.space = static_cast<uint8_t>(tensor.space);
   stored.address = tensor.address.value;
@@ -63,6 +64,10 @@ void store_tensor(const TensorDecl& tensor, tsp::TensorT& stored) {
   stored.fixed = tensor.fixed.value_or(Bytes());
 }
 
+std::vector<int64_t> widened(const std::vector<int32_t>& values) {
+  return {values.begin(), values.end()};
+}
+
 TensorDecl load_tensor(const tsp::TensorT& stored) {
   const auto element = load_enum<DataType>(stored.type, kDataTypeNames.size(), "type");
   if (stored.strides.size() > kMaxRank) throw InputError("it has too many strides");
@@ -70,11 +75,11 @@ TensorDecl load_tensor(const tsp::TensorT& stored) {
           .id = stored.id,
           .role = load_enum<TensorRole>(stored.role, kTensorRoleNames.size(), "role"),
           .type = {element,
-                   checked_shape(stored.shape, element),
-                   {stored.scales, stored.zero_points, stored.axis}},
+                   checked_shape(widened(stored.shape), element),
+                   {stored.scales, widened(stored.zero_points), stored.axis}},
           .space = load_enum<Space>(stored.space, kSpaceNames.size(), "space"),
           .address = Address(stored.address),
-          .strides = Dims(stored.strides),
+          .strides = Dims(widened(stored.strides)),
           .producer = load_index(stored.producer),
           .writer = load_index(stored.writer),
           .fixed = stored.is_fixed ? std::optional(stored.fixed) : std::nullopt};
