@@ -76,7 +76,7 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
                               const ProgramBuilder& builder) {
   const Row& row = row_named(statement.head);
   std::vector<std::string_view> names = names_of(row.fields, &Field::name);
-  if (has(row, field::dst_type)) names.push_back(field::type.name);
+  if (has(row, field::dst_type) || has(row, field::src_type)) names.push_back(field::type.name);
   const Operands operands(statement, names);
   for (size_t i = 0; i < row.required; ++i) (void)operands[names[i]];
 

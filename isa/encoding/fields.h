@@ -126,6 +126,9 @@ inline constexpr Field value = make<&I::value>("value", Syntax::number, 64, {}, 
 inline constexpr Field table = pointer<&I::src2>("table", "a dense list of elements of `dst_type`");
 inline constexpr Field entries = make<&I::entries>("entries", Syntax::number, 32, {1, 1 << 28}, "the length of the table");
 
+inline constexpr Field test = choice<&I::test>("test", 3, kComparisonNames, "how `src` is compared with `src2`");
+inline constexpr Field mask = pointer<&I::mask>("mask", "the first element of a tile of bools");
+inline constexpr Field mask_strides = strides<&I::mask_strides>("mask_strides", "bytes per step on each axis of `mask`");
 inline constexpr Field kind = choice<&I::kind>("kind", 3, kReduceKindNames, "how elements are combined");
 inline constexpr Field window = sizes<&I::window>("window", 1, "rows and columns that go into one result");
 inline constexpr Field window_strides = strides<&I::window_strides>("window_strides", "bytes per row and per column of the window");

@@ -20,6 +20,7 @@ std::vector<Row> make_table() {
   const Fields transfer = {&dst, &src, &shape, &type, &dst_strides, &src_strides};
   const Fields unary = {&dst,      &src,   &shape,       &params,     &dst_type,
                         &src_type, &round, &dst_strides, &src_strides};
+  const Fields plain = {&dst, &src, &shape, &dst_type, &src_type, &dst_strides, &src_strides};
   const Fields binary = {&dst,      &src,       &src2,  &shape,       &params,      &dst_type,
                          &src_type, &src2_type, &round, &dst_strides, &src_strides, &src2_strides};
   const Fields mean = {&dst,      &src,    &shape,       &window,      &params,         &dst_type,
@@ -91,11 +92,18 @@ std::vector<Row> make_table() {
     {O::vconvert, "vconvert", kVector, unary, 3, "convert", &kConvert,
      "Between integers, `dst = output(src - src_zero)`. From a float, `dst = clamp(round(src) + dst_zero)`, and NaN gives the lowest result. To a float, `dst = src - src_zero`. The multiplier and shift apply only between integers."},
     {O::vabs, "vabs", kVector, unary, 3, "abs", &kAbs, "`dst = output(abs(src - src_zero))`"},
-    {O::vclz, "vclz", kVector, {&dst, &src, &shape, &dst_type, &src_type, &dst_strides, &src_strides}, 3, "", &kClz,
+    {O::vclz, "vclz", kVector, plain, 3, "", &kClz,
      "Counts the zeros above the highest set bit of `src`, in the width of `src_type`. Integers only."},
     {O::vlookup, "vlookup", kVector, {&dst, &src, &table, &shape, &entries, &params, &dst_type, &src_type, &dst_strides, &src_strides}, 4, "lookup", &kLookup,
      "`dst = table[src - first_index]`. An index outside the table faults."},
 
+    {O::vsign, "vsign", kVector, {&dst, &src, &shape, &params, &dst_type, &src_type, &dst_strides, &src_strides}, 3, "sign", &kSign,
+     "`dst` = -1, 0 or 1 as `src` is below, at or above `src_zero`, with no scale and no zero point. `dst_type` is signed. Either float zero gives +0, and NaN stays NaN."},
+    {O::vround, "vround", kVector, {&dst, &src, &shape, &dst_type, &src_type, &round, &dst_strides, &src_strides}, 3, "", &kRound,
+     "`dst = round(src)`, with the sign of `src` if that is zero. Floats only."},
+    {O::vsqrt, "vsqrt", kVector, plain, 3, "", &kSqrt, "The square root, correctly rounded. Floats only."},
+    {O::vexp, "vexp", kVector, plain, 3, "", &kExp, "`dst = e^src`, worked out in double precision and rounded. Floats only."},
+    {O::vlog, "vlog", kVector, plain, 3, "", &kLog, "The natural logarithm, worked out in double precision and rounded. Floats only."},
     {O::vadd, "vadd", kVector, binary, 4, "binary", &kAdd, "`dst = output(a + b)`"},
     {O::vsub, "vsub", kVector, binary, 4, "binary", &kSub, "`dst = output(a - b)`"},
     {O::vmul, "vmul", kVector, binary, 4, "binary", &kMul, "`dst = output(a * b)`"},
@@ -109,6 +117,10 @@ std::vector<Row> make_table() {
     {O::vmac, "vmac", kVector, {&dst, &src, &src2, &shape, &params, &dst_type, &src_type, &src2_type, &dst_strides, &src_strides, &src2_strides, &acc_bits, &overflow}, 4, "mac", &kMac,
      "`dst += (src - src_zero) * (src2 - src2_zero)`, where `dst` has the accumulator's type. Integers only."},
 
+    {O::vcompare, "vcompare", kVector, {&test, &dst, &src, &src2, &shape, &src_type, &src2_type, &dst_strides, &src_strides, &src2_strides}, 5, "", &kCompare,
+     "Writes a bool for each pair: whether `src` and `src2` pass the test. They are both integers or both floats. With NaN only `ne` holds, and the two zeros are equal."},
+    {O::vselect, "vselect", kVector, {&dst, &src, &src2, &mask, &shape, &type, &dst_strides, &src_strides, &src2_strides, &mask_strides}, 5, "", &kSelect,
+     "`dst` gets the bits of `src` where `mask` is not zero, and those of `src2` elsewhere."},
     {O::vreduce, "vreduce", kVector, reduce, 5, "reduce", &kReduce,
      "`dst = output(sum, max or min of (src - src_zero))` over the window that starts at each element of `src`, row by row."},
     {O::vmean, "vmean", kVector, mean, 4, "mean", &kMean,

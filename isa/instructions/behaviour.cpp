@@ -42,6 +42,14 @@ void require_one_domain(const Instruction& instruction, std::initializer_list<Da
   }
 }
 
+Footprint unary_footprint(const Instruction& instruction) {
+  return {instruction.dst_tile(), {instruction.src_tile()}};
+}
+
+Footprint binary_footprint(const Instruction& instruction) {
+  return {instruction.dst_tile(), {instruction.src_tile(), instruction.src2_tile()}};
+}
+
 Tile partial_sums(const Instruction& instruction) {
   const DataType type =
       is_float(instruction.src_type) ? DataType::float32 : instruction.accumulator().type();

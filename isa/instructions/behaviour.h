@@ -67,7 +67,9 @@ struct Behaviour {
 
 extern const Behaviour kTransfer;
 extern const Behaviour kMatrix;
-extern const Behaviour kFill, kConvert, kAbs, kClz, kLookup;
+extern const Behaviour kFill, kConvert, kAbs, kSign, kClz, kLookup;
+extern const Behaviour kRound, kSqrt, kExp, kLog;
+extern const Behaviour kCompare, kSelect;
 extern const Behaviour kAdd, kSub, kMul, kDiv, kMax, kMin, kShl, kShr, kScale, kMac;
 extern const Behaviour kReduce, kMean;
 
@@ -76,6 +78,9 @@ void require_integer(std::string_view field, DataType type);
 void require_type(std::string_view field, DataType type, std::initializer_list<DataType> accepted);
 /// Floats and integers do not mix, and float arithmetic takes no parameter block.
 void require_one_domain(const Instruction& instruction, std::initializer_list<DataType> types);
+
+Footprint unary_footprint(const Instruction& instruction);
+Footprint binary_footprint(const Instruction& instruction);
 
 /// The partial sums of an instruction with `start` and `finish` flags: dense, shaped like `dst`.
 Tile partial_sums(const Instruction& instruction);

@@ -52,6 +52,7 @@ std::span<const BlockLayout> block_layouts() {
   static const std::array layouts = {
       make_layout<ConvertBlock>("convert", {kSrcZero}),
       make_layout<AbsBlock>("abs", {kSrcZero}),
+      make_layout<SignBlock>("sign", {kSrcZero}),
       make_layout<LookupBlock>("lookup", {{"first_index", "the value that selects entry 0"}}),
       make_layout<BinaryBlock>(
           "binary", {kSrcZero,
@@ -80,6 +81,7 @@ const BlockLayout& block_layout(std::string_view name) {
 // clang-format off
 template <> const BlockLayout& layout_of<ConvertBlock>() { return block_layout("convert"); }
 template <> const BlockLayout& layout_of<AbsBlock>() { return block_layout("abs"); }
+template <> const BlockLayout& layout_of<SignBlock>() { return block_layout("sign"); }
 template <> const BlockLayout& layout_of<LookupBlock>() { return block_layout("lookup"); }
 template <> const BlockLayout& layout_of<BinaryBlock>() { return block_layout("binary"); }
 template <> const BlockLayout& layout_of<ScaleBlock>() { return block_layout("scale"); }

@@ -41,6 +41,9 @@ struct AbsBlock {
   OutputStage output;
 };
 
+struct SignBlock {
+  int32_t src_zero = 0;
+};
 struct LookupBlock {
   int32_t first_index = 0;
 };

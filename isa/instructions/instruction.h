@@ -37,6 +37,11 @@ enum class Opcode : uint8_t {
   vabs = 0x42,
   vclz = 0x43,
   vlookup = 0x44,
+  vsign = 0x45,
+  vround = 0x46,
+  vsqrt = 0x47,
+  vexp = 0x48,
+  vlog = 0x49,
 
   vadd = 0x60,
   vsub = 0x61,
@@ -48,6 +53,8 @@ enum class Opcode : uint8_t {
   vshr = 0x67,
   vscale = 0x68,
   vmac = 0x69,
+  vcompare = 0x6A,
+  vselect = 0x6B,
 
   vreduce = 0x80,
   vmean = 0x81,
@@ -76,6 +83,10 @@ inline constexpr int kFlagCount = 8;
 
 enum class ReduceKind : uint8_t { sum, max, min };
 inline constexpr std::array<std::string_view, 3> kReduceKindNames = {"sum", "max", "min"};
+
+enum class Comparison : uint8_t { eq, ne, lt, le, gt, ge };
+inline constexpr std::array<std::string_view, 6> kComparisonNames = {"eq", "ne", "lt",
+                                                                     "le", "gt", "ge"};
 
 /// An address operand: a register plus an offset, modulo 2^32.
 struct Pointer {
@@ -122,6 +133,9 @@ struct Instruction {
   Rounding round = Rounding::even;
   int64_t value = 0;
   int64_t entries = 256;
+  Comparison test = Comparison::eq;
+  Pointer mask;
+  Triple mask_strides{};
 
   ReduceKind kind = ReduceKind::sum;
   Pair window{1, 1};
@@ -160,6 +174,10 @@ struct Instruction {
   [[nodiscard]] Tile src_tile() const { return tile(&Instruction::src, src_type, src_strides); }
   [[nodiscard]] Tile src2_tile() const { return tile(&Instruction::src2, src2_type, src2_strides); }
 
+  [[nodiscard]] Tile mask_tile() const {
+    return tile(&Instruction::mask, DataType::boolean, mask_strides);
+  }
+
   friend bool operator==(const Instruction&, const Instruction&) = default;
 
  private:
@@ -170,8 +188,8 @@ struct Instruction {
 };
 
 /// Every member that is an address.
-inline constexpr std::array kPointers = {&Instruction::dst,    &Instruction::src,
-                                         &Instruction::src2,   &Instruction::bias,
-                                         &Instruction::scales, &Instruction::acc};
+inline constexpr std::array kPointers = {
+    &Instruction::dst,  &Instruction::src,    &Instruction::src2, &Instruction::mask,
+    &Instruction::bias, &Instruction::scales, &Instruction::acc};
 
 }  // namespace tilesim

@@ -72,10 +72,6 @@ void check_one_domain(const Instruction& instruction) {
                      {instruction.dst_type, instruction.src_type, instruction.src2_type});
 }
 
-Footprint binary_footprint(const Instruction& instruction) {
-  return {instruction.dst_tile(), {instruction.src_tile(), instruction.src2_tile()}};
-}
-
 std::vector<int64_t> scaled_source(const Execution& execution, const Tile& tile, InputStage stage,
                                    int widen) {
   std::vector<int64_t> values = execution.integers(tile);

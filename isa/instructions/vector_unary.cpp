@@ -8,10 +8,6 @@
 namespace tilesim {
 namespace {
 
-Footprint unary_footprint(const Instruction& instruction) {
-  return {instruction.dst_tile(), {instruction.src_tile()}};
-}
-
 /// dst = output(function(src - src_zero)), on integers.
 template <class Function>
 void map_integers(const Execution& execution, int32_t src_zero, const OutputStage& output,
@@ -97,6 +93,29 @@ void absolute(const Execution& execution) {
   }
 }
 
+// vsign
+
+void check_sign(const Instruction& instruction) {
+  using enum DataType;
+  require_one_domain(instruction, {instruction.dst_type, instruction.src_type});
+  require_type("dst_type", instruction.dst_type, {int8, int16, int32, int64, float16, float32});
+}
+
+template <class Number>
+Number sign_of(Number value) {
+  return value > 0 ? 1 : value < 0 ? -1 : 0;
+}
+
+void sign(const Execution& execution) {
+  const Instruction& instruction = execution.instruction;
+  if (!is_float(instruction.src_type)) {
+    return map_integers(execution, execution.block<SignBlock>().src_zero, {}, sign_of<Wide>);
+  }
+  std::vector<float> values = execution.floats(instruction.src_tile());
+  for (float& value : values) value = std::isnan(value) ? value : sign_of(value);
+  encode_floats(instruction.dst_type, values, execution.result);
+}
+
 // vclz
 
 void check_clz(const Instruction& instruction) {
@@ -156,6 +175,7 @@ const Behaviour kFill{check_fill, fill_footprint, elementwise_cost<fill_footprin
 const Behaviour kConvert{check_convert, unary_footprint, elementwise_cost<unary_footprint>,
                          convert};
 const Behaviour kAbs{check_abs, unary_footprint, elementwise_cost<unary_footprint>, absolute};
+const Behaviour kSign{check_sign, unary_footprint, elementwise_cost<unary_footprint>, sign};
 const Behaviour kClz{check_clz, unary_footprint, elementwise_cost<unary_footprint>,
                      count_leading_zeros};
 const Behaviour kLookup{check_lookup, lookup_footprint, lookup_cost, lookup};

@@ -154,10 +154,15 @@ Instruction ProgramBuilder::with_default_strides(Instruction instruction) const 
     return padded_strides(sizes, type, alignment);
   };
   const Row& row = row_of(in.opcode);
+  const auto has_field = [&](const Field& one) { return std::ranges::count(row.fields, &one) > 0; };
   const bool transfer = row.unit == Unit::load || row.unit == Unit::store;
-  in.dst_strides = as_array<3>(padded(shape, transfer ? in.src_type : in.dst_type));
+  // A row with a single `type` has it for every operand, and a comparison writes bools.
+  const bool one_type = has_field(field::type);
+  const DataType dst_type = has_field(field::test) ? DataType::boolean : in.dst_type;
+  in.dst_strides = as_array<3>(padded(shape, one_type ? in.src_type : dst_type));
   in.src_strides = as_array<3>(padded(shape, in.src_type));
-  in.src2_strides = as_array<3>(padded(shape, in.src2_type));
+  in.src2_strides = as_array<3>(padded(shape, one_type ? in.src_type : in.src2_type));
+  in.mask_strides = as_array<3>(padded(shape, DataType::boolean));
   if (transfer) {
     (row.unit == Unit::load ? in.src_strides : in.dst_strides) =
         as_array<3>(dense_strides(shape, in.src_type));
@@ -165,7 +170,7 @@ Instruction ProgramBuilder::with_default_strides(Instruction instruction) const 
     padded(Dims{in.shape[2], in.src_shape[2]}.followed_by(Dims(in.window)), in.src2_type);
     in.src_strides = as_array<3>(padded(Dims(in.src_shape), in.src_type));
     in.weight_strides = default_weight_strides(in, alignment);
-  } else if (std::ranges::count(row.fields, &field::window_strides) > 0) {
+  } else if (has_field(field::window_strides)) {
     const Dims strides = padded(shape.followed_by(Dims(in.window)), in.src_type);
     in.src_strides = as_array<3>(strides);
     in.window_strides = as_array<2>(strides, 3);
