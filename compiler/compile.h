@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/graph/graph.h"
+#include "compiler/options.h"
 #include "isa/program/program.h"
 
 namespace tilesim {
@@ -9,6 +10,6 @@ namespace tilesim {
 bool decides_shape(const Graph& graph, TensorId input);
 
 /// Throws one InputError that lists every node that cannot be compiled, with the reason.
-Program compile(const Graph& graph, const Settings& settings);
+Program compile(Graph graph, const Settings& settings, const CompileOptions& options = {});
 
 }  // namespace tilesim

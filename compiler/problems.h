@@ -7,11 +7,12 @@
 
 namespace tilesim {
 
+inline constexpr const char* kUnknownOperator = "this operator is not supported";
+
 /// Gathers the nodes that cannot be compiled, so that the user learns of them all at once.
 class Problems {
  public:
   void add(const Node& node, const std::string& reason);
-  void add_unknown(const Node& node);
 
   /// Throws an InputError with a line for each operator and reason, if there is any.
   void report() const;
@@ -24,7 +25,6 @@ class Problems {
   };
 
   std::vector<Group> groups_;
-  bool any_unknown_ = false;
 };
 
 }  // namespace tilesim

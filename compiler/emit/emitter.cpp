@@ -42,8 +42,9 @@ std::vector<Step> with_parameter_loads(std::span<const Step> steps) {
 
 class Emitter {
  public:
-  Emitter(const Schedule& schedule, ProgramBuilder& builder)
-      : schedule_(schedule), builder_(builder) {
+  Emitter(const Schedule& schedule, ProgramBuilder& builder, std::optional<int64_t> distance)
+      : schedule_(schedule), builder_(builder), distance_(distance) {
+    if (distance > 0) builder.reserve(Space::memory, *distance);
     for (const auto& [block, owner] : schedule.blocks) {
       addresses_.push_back(
           builder.add_block(fmt::format("op{}.{}", owner, block.layout().name), block));
@@ -70,7 +71,8 @@ class Emitter {
   void set_block_base() {
     if (addresses_.empty()) return;
     const int64_t reach = builder_.settings().params.near_reach;
-    base_.address = std::min(addresses_.front() + reach, addresses_.back());
+    base_.address = distance_ ? addresses_.front() + -*distance_
+                              : std::min(addresses_.front() + reach, addresses_.back());
     builder_.emit(load_immediate(base_.name, base_.address.value));
   }
 
@@ -122,14 +124,16 @@ class Emitter {
 
   const Schedule& schedule_;
   ProgramBuilder& builder_;
+  std::optional<int64_t> distance_;
   std::vector<Address> addresses_;
   ProgramBuilder::Base base_{kBlockBase, {}};
 };
 
 }  // namespace
 
-void emit_schedule(const Schedule& schedule, ProgramBuilder& builder) {
-  Emitter(schedule, builder).run();
+void emit_schedule(const Schedule& schedule, ProgramBuilder& builder,
+                   std::optional<int64_t> parameter_distance) {
+  Emitter(schedule, builder, parameter_distance).run();
 }
 
 }  // namespace tilesim

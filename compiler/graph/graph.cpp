@@ -5,6 +5,17 @@
 
 namespace tilesim {
 
+ByteView Graph::keep(Bytes bytes) {
+  return *storage.emplace_back(std::make_shared<const Bytes>(std::move(bytes)));
+}
+
+TensorId Graph::add(Tensor tensor) {
+  tensors.push_back(std::move(tensor));
+  return tensors.size() - 1;
+}
+
+bool Graph::is_output(TensorId id) const { return std::ranges::count(outputs, id) > 0; }
+
 void check_dataflow(const Graph& graph) {
   std::vector<bool> defined;
   defined.reserve(graph.tensors.size());
@@ -16,7 +27,7 @@ void check_dataflow(const Graph& graph) {
     defined[id] = true;
   };
   const auto use = [&](TensorId id) {
-    if (!defined[id] && graph.tensors[id].type.bytes() > 0) {
+    if (!defined[graph.stored_as(id)] && graph.tensors[id].type.bytes() > 0) {
       throw InputError("tensor '{}' is used before it has a value",
                        printable(graph.tensors[id].name));
     }

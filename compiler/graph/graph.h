@@ -1,42 +1,32 @@
 #pragma once
 
-// A model after import: typed tensors, and nodes in an order in which they can run.
+// A model after import: typed tensors, and nodes in an order in which they can run. An operator
+// stands for its function of real numbers, and each tensor's type says how they are encoded.
 
-#include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "compiler/graph/attributes.h"
 #include "isa/data/tensor.h"
 
 namespace tilesim {
 
 using TensorId = size_t;
 
+/// Decides the rounding, and whatever else the formats define differently.
+enum class Format : uint8_t { tflite, onnx };
+
 struct Tensor {
   std::string name;
-  /// What the source format calls it.
+  /// What the source format calls it. One without an id is the compiler's own, and is not dumped.
   std::string id;
   TensorType type;
   /// The value of a constant, which lies in the graph's storage.
   std::optional<ByteView> data;
-};
-
-/// A fused activation, as limits on the real result.
-struct Activation {
-  float min = -std::numeric_limits<float>::infinity();
-  float max = std::numeric_limits<float>::infinity();
-};
-
-/// Each operator reads the members that apply to it. Pairs are rows, then columns.
-struct Attributes {
-  std::array<int64_t, 2> window{1, 1};
-  std::array<int64_t, 2> step{1, 1};
-  std::array<int64_t, 2> dilation{1, 1};
-  bool same_padding = false;
-  Activation activation;
-  bool keep_dims = false;
-  float beta = 1;
+  /// Another tensor, whose codes this one reads with a quantization of its own.
+  std::optional<TensorId> relabels;
 };
 
 struct Node {
@@ -45,23 +35,36 @@ struct Node {
   std::vector<std::optional<TensorId>> inputs;  // an optional one may be absent
   std::vector<TensorId> outputs;
   Attributes attributes;
-  /// What the importer could not represent. It is reported with the other nodes' problems.
+  /// What the importer could not represent. It is reported with the other nodes' problems, and
+  /// `op` may then be empty.
   std::string problem;
+  /// The source format's word for `op`, if it has another. Neighbours that agree in this and in
+  /// their name are parts of one operator of the source, and share its row in the report.
+  std::string source_op;
+
+  [[nodiscard]] const std::string& shown_op() const { return source_op.empty() ? op : source_op; }
 };
 
 struct Graph {
+  Format format = Format::tflite;
   std::vector<Tensor> tensors;
   std::vector<Node> nodes;
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
-  std::vector<Bytes> storage;
+  std::vector<std::shared_ptr<const Bytes>> storage;
 
-  Graph() = default;
-  Graph(Graph&&) = default;  // a copy's constants would still point into this one
-  Graph& operator=(Graph&&) = default;
-
-  ByteView keep(Bytes bytes) { return storage.emplace_back(std::move(bytes)); }
+  ByteView keep(Bytes bytes);
+  TensorId add(Tensor tensor);
+  /// The tensor that holds the bytes of `id`.
+  [[nodiscard]] TensorId stored_as(TensorId id) const { return tensors[id].relabels.value_or(id); }
+  [[nodiscard]] const std::optional<ByteView>& data_of(TensorId id) const {
+    return tensors[stored_as(id)].data;
+  }
+  [[nodiscard]] bool is_output(TensorId id) const;
 };
+
+/// The type of a quantized tensor's signs: the codes are the values.
+inline TensorType raw_sign_type(const Dims& shape) { return {DataType::int8, shape, {{1}, {0}}}; }
 
 /// Throws an InputError unless every tensor gets its value once, and before it is used.
 void check_dataflow(const Graph& graph);

@@ -9,17 +9,19 @@ namespace {
 /// The loops. A group has its own input channels (the depth) and output channels (the filters).
 enum Loop : uint8_t { kBatch, kRow, kColumn, kGroup, kFilter, kTapRow, kTapColumn, kDepth };
 
+bool is_pointwise(const Slide& slide) {
+  return slide.taps == 1 && slide.pad == 0 && slide.position(slide.output - 1, 0) < slide.input;
+}
+
 /// A window of one tap reads only every step-th pixel, and can take its pixels in any shape.
 void simplify_pointwise(Convolution& conv) {
   for (size_t axis = 0; axis < conv.window.size(); ++axis) {
     Slide& slide = conv.window.at(axis);
-    if (slide.taps > 1 || slide.pad > 0) continue;
+    if (!is_pointwise(slide)) continue;
     conv.input = conv.input.slice(axis + 1, 0, slide.output, slide.step);
     slide = {slide.output, slide.output, 1};
   }
-  if (!std::ranges::all_of(conv.window, [](const Slide& s) { return s.taps == 1 && s.pad == 0; })) {
-    return;
-  }
+  if (!std::ranges::all_of(conv.window, is_pointwise)) return;
   const int64_t pixels = conv.output.shape.part(0, 3).product();
   const std::optional<Tile> input = conv.input.reshaped({1, 1, pixels, conv.input.shape[3]});
   const std::optional<Tile> output = conv.output.reshaped({1, 1, pixels, conv.output.shape[3]});
@@ -39,14 +41,21 @@ class ConvolutionPass {
         groups_(conv.input.shape[3] / depth_),
         filters_(conv.output.shape[3] / groups_),
         // With one input channel it is an ordinary convolution, whose taps can fill the rows.
-        across_groups_(conv.depthwise && groups_ > 1) {}
+        across_groups_(conv.depthwise && groups_ > 1),
+        floats_(is_float(conv.input.type)) {}
 
   void run() {
     const bool on_vector = across_groups_ && !settings_.matrix.depthwise;
     Nest nest = make_nest();
-    nest.scratch = {
-        {"sums", conv_.accumulator.type(), {kBatch, kRow, kColumn, kGroup, kFilter}, !on_vector}};
-    if (on_vector) nest.scratch.push_back({"one", DataType::int8, {}});
+    nest.scratch = {{"sums",
+                     floats_ ? DataType::float32 : conv_.accumulator.type(),
+                     {kBatch, kRow, kColumn, kGroup, kFilter},
+                     !on_vector}};
+    if (on_vector) {  // room for products, for centred weights, or for a 1
+      const Scratch sums = nest.scratch[0];
+      nest.scratch.push_back({"spare", floats_ ? sums.type : DataType::int32,
+                              floats_ ? sums.loops : Dims{kGroup, kFilter}});
+    }
     nest.compute = [&](const Dims& size) {
       return on_vector ? vector_time(size) : matrix_time(size);
     };
@@ -66,8 +75,9 @@ class ConvolutionPass {
                            settings_.matrix.rows},
               .kept = {{kBatch, kRow, kColumn}, {kGroup, kFilter}}};
     // A wrapping sum is the same in any order, and cutting channels first reloads the least.
-    nest.reduced = conv_.accumulator.overflow == Overflow::wrap ? Dims{kDepth, kTapRow, kTapColumn}
-                                                                : Dims{kTapRow, kTapColumn, kDepth};
+    nest.reduced = conv_.accumulator.overflow == Overflow::wrap && !floats_
+                       ? Dims{kDepth, kTapRow, kTapColumn}
+                       : Dims{kTapRow, kTapColumn, kDepth};
 
     // Constants come first, so that they can load while the input is still being computed.
     const Index channel{{{kGroup, filters_}, {kFilter}}};
@@ -85,11 +95,11 @@ class ConvolutionPass {
     if (conv_.scales) scales_ = add({"scales", *conv_.scales, {channel}});
     const Index batch{{{kBatch}}};
     const Index input_channel{{{kGroup, depth_}, {kDepth}}};
-    input_ = add(
-        {"input",
-         conv_.input,
-         {batch, rows.index(kRow, kTapRow), columns.index(kColumn, kTapColumn), input_channel}});
-    nest.output = {"output", conv_.output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}};
+    input_ = add({"input",
+                  conv_.input,
+                  {batch, window_index(rows, kRow, kTapRow),
+                   window_index(columns, kColumn, kTapColumn), input_channel}});
+    nest.outputs.push_back({"output", conv_.output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}});
     return nest;
   }
 
@@ -109,14 +119,15 @@ class ConvolutionPass {
     const Dims strides =
         conv_.depthwise ? weights.permuted({2, 0, 1}).strides.followed_by({0}) : weights.strides;
     const auto pad = [&](const Slide& slide, Loop loop, Loop taps) {
-      return slide.origin(visit, loop, taps) - slide.position(visit.start[loop], visit.start[taps]);
+      return window_origin(slide, visit, loop, taps) -
+             slide.position(visit.start[loop], visit.start[taps]);
     };
     return {.opcode = across_groups_ ? Opcode::mdepthwise : Opcode::mconv,
             .shape = {visit.size[kRow], visit.size[kColumn], together * visit.size[kFilter]},
-            .dst_type = visit.output.type,
+            .dst_type = visit.outputs[0].type,
             .src_type = input.type,
             .src2_type = weights.type,
-            .dst_strides = last_axes<3>(visit.output.strides, 0),
+            .dst_strides = last_axes<3>(visit.outputs[0].strides, 0),
             .src_strides = last_axes<3>(input.strides, 0),
             .round = conv_.rounding,
             .window = {visit.size[kTapRow], visit.size[kTapColumn]},
@@ -135,14 +146,15 @@ class ConvolutionPass {
   }
 
   void emit_on_matrix(const Visit& visit) {
-    Primitive primitive(matrix_instruction(visit), conv_.block);
+    Primitive primitive(matrix_instruction(visit));
+    if (!floats_) primitive.block = Block::from(conv_.block);
     Instruction& instruction = primitive.instruction;
     Address sums = visit.scratch[0].address;
     for_each_index(
         {visit.size[kBatch], across_groups_ ? 1 : visit.size[kGroup]}, [&](const Dims& at) {
           const int64_t channel = at[1] * filters_;
           instruction.dst =
-              visit.output.address + Dims{at[0], 0, 0, channel}.dot(visit.output.strides);
+              visit.outputs[0].address + Dims{at[0], 0, 0, channel}.dot(visit.outputs[0].strides);
           instruction.src = visit.inputs[input_].address +
                             Dims{at[0], 0, 0, at[1] * depth_}.dot(visit.inputs[input_].strides);
           instruction.src2 =
@@ -173,13 +185,29 @@ class ConvolutionPass {
       const int64_t end = std::min(ceil_div(slide.input - start, slide.step), visit.size[loop]);
       if (begin >= end) return;
       sums = sums.slice(loop, begin, end - begin);
-      input = input.slice(loop, start + begin * slide.step - slide.origin(visit, loop, taps),
-                          end - begin, slide.step);
+      input =
+          input.slice(loop, start + begin * slide.step - window_origin(slide, visit, loop, taps),
+                      end - begin, slide.step);
     }
-    const Tile weights =
-        visit.inputs[weights_].slice(0, tap[0], 1).slice(1, tap[1], 1).permuted({2});
-    emission_.elementwise({mac, MacBlock{conv_.block.src_zero, conv_.block.weight_zero}}, sums,
-                          {split_channels(input, 1), split_channels(weights, visit.size[kFilter])});
+    input = split_channels(input, 1);
+    const int64_t filters = visit.size[kFilter];
+    Tile weights = split_channels(
+        visit.inputs[weights_].slice(0, tap[0], 1).slice(1, tap[1], 1).permuted({2}), filters);
+    const Tile& spare = visit.scratch[1];
+    if (floats_) {
+      const Tile products = Tile::dense(spare.space, spare.address, spare.type, sums.shape);
+      emission_.elementwise(Instruction{.opcode = Opcode::vmul}, products, {input, weights});
+      return emission_.elementwise(Instruction{.opcode = Opcode::vadd}, sums, {sums, products});
+    }
+    MacBlock zeros{conv_.block.src_zero, conv_.block.weight_zero};
+    if (conv_.weight_zeros_differ) {
+      Tile each = split_channels(visit.inputs[scales_], filters).as(DataType::int16);
+      each.address += offsetof(ChannelScale, weight_zero);
+      emission_.elementwise(Instruction{.opcode = Opcode::vsub}, spare, {weights, each});
+      weights = spare;
+      zeros.src2_zero = 0;
+    }
+    emission_.elementwise({mac, zeros}, sums, {input, weights});
   }
 
   /// The last axis as two: groups, and `filters` within each.
@@ -203,13 +231,19 @@ class ConvolutionPass {
     if (!visit.last) return;
 
     const int64_t filters = visit.size[kFilter];
+    const Tile output = split_channels(visit.outputs[0], filters);
+    if (floats_) {
+      if (!conv_.bias)
+        return emission_.elementwise(Instruction{.opcode = Opcode::vconvert}, output, {sums});
+      return emission_.elementwise(Instruction{.opcode = Opcode::vadd}, output,
+                                   {sums, split_channels(visit.inputs[bias_], filters)});
+    }
     if (conv_.bias) {  // as a product with 1, so that it overflows as any other term does
-      const Tile& one = visit.scratch[1];
+      const Tile one = visit.scratch[1].permuted({});
       emission_.elementwise(Instruction{.opcode = Opcode::vfill, .value = 1}, one);
       emission_.elementwise(mac, sums, {split_channels(visit.inputs[bias_], filters), one});
     }
     const OutputStage& stage = conv_.block.output;
-    const Tile output = split_channels(visit.output, filters);
     if (conv_.scales) {
       emission_.elementwise({{.opcode = Opcode::vscale, .round = conv_.rounding},
                              ScaleBlock{stage.zero, stage.min, stage.max}},
@@ -228,6 +262,7 @@ class ConvolutionPass {
   const int64_t groups_;
   const int64_t filters_;
   const bool across_groups_;  // one instruction covers many groups
+  const bool floats_;
   // Positions among the inputs of the nest.
   size_t weights_ = 0;
   size_t bias_ = 0;

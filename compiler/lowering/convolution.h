@@ -16,6 +16,8 @@ struct Convolution {
   std::optional<Tile> bias;
   /// One ChannelScale for each output channel. Without it the block's scale serves them all.
   std::optional<Tile> scales;
+  bool weight_zeros_differ = false;
+  /// Floats use none of the rest.
   MatrixBlock block;
   Rounding rounding = Rounding::even;
   Accumulator accumulator;

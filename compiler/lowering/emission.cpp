@@ -1,5 +1,7 @@
 #include "compiler/lowering/emission.h"
 
+#include "compiler/lowering/axis_order.h"
+
 namespace tilesim {
 namespace {
 
@@ -15,7 +17,30 @@ Address part_at(const Tile& tile, const Dims& outer_index) {
   return tile.address + outer_index.dot(tile.strides);
 }
 
+/// A transfer follows the order in memory. The vector unit follows that of its destination, but
+/// when it transposes, its rows lie along the longer of the two innermost axes.
+Dims visiting_order(std::span<const Tile> tiles) {
+  const auto external = std::ranges::find(tiles, Space::memory, &Tile::space);
+  Dims order = storage_order(external != tiles.end() ? *external : tiles[0]);
+  if (external != tiles.end() || tiles.size() != 2 || order.size() < 2) return order;
+  const Dims& shape = tiles[0].shape;
+  const int64_t innermost = storage_order(tiles[1]).back();
+  if (tiles[1].strides[order.back()] != 0 && shape[innermost] > shape[order.back()]) {
+    std::swap(order[inverse_order(order)[innermost]], order.back());
+  }
+  return order;
+}
+
 }  // namespace
+
+void Emission::merge(std::span<Tile> tiles) const {
+  if (compact_ || tiles[0].elements() == 1) return merge_axes(tiles);
+  Dims kept;
+  for (const int64_t axis : plain_order(tiles[0].rank())) {
+    if (tiles[0].shape[axis] != 1) kept.push_back(axis);
+  }
+  for (Tile& tile : tiles) tile = tile.permuted(kept);
+}
 
 std::string Emission::qualified(std::string_view name) const {
   return fmt::format("op{}.{}", owner_, name);
@@ -64,18 +89,23 @@ void Emission::elementwise(Primitive primitive, const Tile& dst, const std::vect
   if (dst.elements() == 0) return;
   std::vector<Tile> tiles = {dst};
   for (const Tile& source : sources) tiles.push_back(source.broadcast(dst.shape));
-  merge_axes(tiles);
+  merge(tiles);
+  if (const Dims order = visiting_order(tiles); order != plain_order(order.size())) {
+    for (Tile& tile : tiles) tile = tile.permuted(order);
+    merge(tiles);
+  }
 
   using I = Instruction;
-  constexpr std::array kAddresses = {&I::dst, &I::src, &I::src2};
+  constexpr std::array kAddresses = {&I::dst, &I::src, &I::src2, &I::mask};
   constexpr std::array kTypes = {&I::dst_type, &I::src_type, &I::src2_type};
-  constexpr std::array kStrides = {&I::dst_strides, &I::src_strides, &I::src2_strides};
+  constexpr std::array kStrides = {&I::dst_strides, &I::src_strides, &I::src2_strides,
+                                   &I::mask_strides};
   Instruction& instruction = primitive.instruction;
   instruction.shape = last_axes<kTileAxes>(tiles[0].shape, 1);
   for_each_index(outer_axes(tiles[0].shape, kTileAxes), [&](const Dims& index) {
     for (size_t i = 0; i < tiles.size(); ++i) {
       instruction.*kAddresses.at(i) = part_at(tiles[i], index);
-      instruction.*kTypes.at(i) = tiles[i].type;
+      if (i < kTypes.size()) instruction.*kTypes.at(i) = tiles[i].type;
       instruction.*kStrides.at(i) = last_axes<kTileAxes>(tiles[i].strides, 0);
     }
     emit(primitive);
@@ -92,9 +122,9 @@ void Emission::reduce(Primitive primitive, const Tile& dst, const Tile& src) {
   std::array kept = {dst.permuted(kept_axes), src.permuted(kept_axes), dst.permuted(kept_axes)};
   kept[2] = Tile::dense(Space::scratchpad, instruction.acc.offset, instruction.accumulator().type(),
                         kept[0].shape);
-  merge_axes(kept);
+  merge(kept);
   Tile window = src.permuted(reduced_axes);
-  merge_axes({&window, 1});
+  merge({&window, 1});
 
   instruction.shape = last_axes<kTileAxes>(kept[0].shape, 1);
   instruction.dst_type = dst.type;

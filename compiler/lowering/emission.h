@@ -23,11 +23,17 @@ struct Primitive {
 /// dense, and what an instruction still has no room for becomes several.
 class Emission {
  public:
-  Emission(size_t owner, ProgramBuilder& builder, MemoryPlan& memory, Schedule& schedule)
-      : owner_(owner), builder_(builder), memory_(memory), schedule_(schedule) {}
+  Emission(size_t owner, ProgramBuilder& builder, MemoryPlan& memory, Schedule& schedule,
+           bool compact)
+      : owner_(owner), builder_(builder), memory_(memory), schedule_(schedule), compact_(compact) {}
 
   [[nodiscard]] const Settings& settings() const { return builder_.settings(); }
+  [[nodiscard]] size_t owner() const { return owner_; }
   MemoryPlan& memory() { return memory_; }
+
+  /// Gives tiles of one shape the fewest axes; without the compact path, it only drops those of
+  /// size 1.
+  void merge(std::span<Tile> tiles) const;
 
   Tile constant(std::string_view name, DataType type, const Dims& shape, ByteView bytes);
   /// Lasts until the operator ends.
@@ -54,6 +60,7 @@ class Emission {
   ProgramBuilder& builder_;
   MemoryPlan& memory_;
   Schedule& schedule_;
+  bool compact_;
   std::vector<Home> temporaries_;
   std::map<std::pair<std::string_view, Bytes>, size_t> blocks_;
 };

@@ -1,5 +1,7 @@
 #include "compiler/lowering/memory_plan.h"
 
+#include "compiler/lowering/axis_order.h"
+
 #include "isa/base/error.h"
 
 namespace tilesim {
@@ -83,6 +85,12 @@ Home MemoryPlan::anywhere(DataType type, const Dims& shape) {
     }
   }
   return in_memory(type, shape);
+}
+
+Home MemoryPlan::anywhere(DataType type, const Dims& shape, const Dims& order) {
+  Home home = anywhere(type, in_order(shape, order));
+  home.tile = home.tile.permuted(inverse_order(order));
+  return home;
 }
 
 std::vector<AddressRange> MemoryPlan::clear_ranges() const {

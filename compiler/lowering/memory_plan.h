@@ -40,6 +40,8 @@ class MemoryPlan {
   Home in_memory(DataType type, const Dims& shape);
   /// On chip if that leaves operators enough room for their tiles, else in memory.
   Home anywhere(DataType type, const Dims& shape);
+  /// The same, with the axes lying in `order`, outermost first.
+  Home anywhere(DataType type, const Dims& shape, const Dims& order);
   [[nodiscard]] int64_t arena_bytes() const { return arena_bytes_; }
 
   /// The largest range of the scratchpad that nothing has used, cut to whole rounds of the banks.

@@ -89,7 +89,7 @@ std::vector<AddressRange> operands_on_chip(const Nest& nest) {
     if (operand.whole.space == Space::scratchpad) ranges.push_back(operand.whole.extent());
   };
   std::ranges::for_each(nest.inputs, add);
-  if (nest.output) add(*nest.output);
+  std::ranges::for_each(nest.outputs, add);
   return ranges;
 }
 
@@ -103,15 +103,19 @@ void run_nest(Emission& emission, const Nest& nest, const std::function<void(con
   Room room(emission,
             memory.stage(tiling.bytes, operands_on_chip(nest), tiling.cycles - tiling.traffic));
 
-  std::vector<Stream> inputs;
-  inputs.reserve(nest.inputs.size());
-  for (const Operand& input : nest.inputs) {
-    inputs.emplace_back(Staging(nest, input, alignment), tiling, room);
-  }
-  std::optional<Stream> output;
-  if (nest.output) output.emplace(Staging(nest, *nest.output, alignment), tiling, room);
-  Visit visit{
-      .start = tiling.size, .size = tiling.size, .inputs = std::vector<Tile>(inputs.size())};
+  const auto streams_of = [&](const std::vector<Operand>& operands) {
+    std::vector<Stream> streams;
+    streams.reserve(operands.size());
+    for (const Operand& one : operands)
+      streams.emplace_back(Staging(nest, one, alignment), tiling, room);
+    return streams;
+  };
+  std::vector<Stream> inputs = streams_of(nest.inputs);
+  std::vector<Stream> outputs = streams_of(nest.outputs);
+  Visit visit{.start = tiling.size,
+              .size = tiling.size,
+              .inputs = std::vector<Tile>(inputs.size()),
+              .outputs = std::vector<Tile>(outputs.size())};
   for (const Scratch& scratch : nest.scratch) {
     const int64_t bytes = scratch_bytes(nest, scratch, tiling.size, alignment);
     visit.scratch.push_back({.address = room.take(scratch.name, bytes)});
@@ -127,12 +131,14 @@ void run_nest(Emission& emission, const Nest& nest, const std::function<void(con
       if (inputs[i].move_to(visit)) emission.transfer(inputs[i].on_chip(), inputs[i].home());
       visit.inputs[i] = inputs[i].on_chip();
     }
-    if (!output) return body(visit);
-    output->move_to(visit);
-    visit.output = output->on_chip();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      outputs[i].move_to(visit);
+      visit.outputs[i] = outputs[i].on_chip();
+    }
     body(visit);
-    if (visit.last && output->home().space == Space::memory) {
-      emission.transfer(output->home(), output->on_chip());
+    for (const Stream& output : outputs) {
+      if (!visit.last || output.home().space != Space::memory) continue;
+      emission.transfer(output.home(), output.on_chip());
     }
   });
 }

@@ -49,7 +49,7 @@ struct Nest {
 
   /// Loaded in this order. One that is in the scratchpad already is used where it lies.
   std::vector<Operand> inputs;
-  std::optional<Operand> output;
+  std::vector<Operand> outputs;
   std::vector<Scratch> scratch;
 
   /// About how long the arithmetic on a tile of these sizes takes.
@@ -65,7 +65,7 @@ struct Visit {
   bool first = true;  // of the tiles that are reduced together
   bool last = true;
   std::vector<Tile> inputs;
-  Tile output;
+  std::vector<Tile> outputs;
   std::vector<Tile> scratch;
 };
 

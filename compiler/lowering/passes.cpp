@@ -1,5 +1,6 @@
 #include "compiler/lowering/passes.h"
 
+#include "compiler/lowering/axis_order.h"
 #include "isa/instructions/vector_cost.h"
 
 namespace tilesim {
@@ -30,35 +31,67 @@ Dims common_shape(std::span<const Tile> tiles) {
   return shape;
 }
 
+/// The order in which the largest tile lies. But the axes that are reduced into the first keep
+/// their own order, since a float sum depends on it.
+Dims loop_order(std::span<const Tile> tiles, const Dims& shape) {
+  Dims order =
+      storage_order(std::ranges::max_element(tiles, {}, &Tile::elements)->broadcast(shape));
+  const Dims result = tiles[0].shape.widened(shape.size(), 1);
+  size_t next = 0;
+  for (size_t i = 0; i < order.size(); ++i) {
+    if (result[order[i]] == shape[order[i]]) continue;
+    while (result[next] == shape[next]) ++next;
+    order[i] = static_cast<int64_t>(next++);
+  }
+  return order;
+}
+
+/// Whether the two have different axes innermost.
+bool transposes(const Tile& output, const Tile& input) {
+  std::array tiles = {output, input.broadcast(output.shape)};
+  merge_axes(tiles);
+  return storage_order(tiles[0]).back() != storage_order(tiles[1]).back();
+}
+
 DataType wider(DataType a, DataType b) { return size_of(a) >= size_of(b) ? a : b; }
 
 }  // namespace
 
-VectorPass::VectorPass(Emission& emission, const Tile& output, std::vector<Tile> inputs,
-                       int64_t instructions)
-    : emission_(emission), instructions_(instructions), widest_(output.type) {
+VectorPass::VectorPass(Emission& emission, const std::vector<Tile>& outputs,
+                       std::vector<Tile> inputs, int64_t instructions)
+    : emission_(emission), instructions_(instructions) {
   std::vector<Tile> tiles = std::move(inputs);
-  tiles.push_back(output);
+  tiles.insert(tiles.begin(), outputs.begin(), outputs.end());
   const Dims shape = common_shape(tiles);
+  const Dims order = loop_order(tiles, shape);
   for (Tile& tile : tiles) {
-    tile = tile.broadcast(shape);
+    tile = tile.broadcast(shape).permuted(order);
     widest_ = wider(widest_, tile.type);
   }
-  merge_axes(tiles);
+  emission.merge(tiles);
 
   const Settings& settings = emission.settings();
   nest_.extents = tiles[0].shape;
   nest_.granules = Dims{std::max(settings.vector.lanes, settings.scratchpad.alignment)}.widened(
       nest_.extents.size(), 1);
-  for (const Tile& tile : std::span(tiles).first(tiles.size() - 1)) {
+  for (const Tile& tile : std::span(tiles).first(outputs.size())) {
+    nest_.outputs.push_back(operand_of("output", tile));
+  }
+  for (const Tile& tile : std::span(tiles).subspan(outputs.size())) {
     nest_.inputs.push_back(operand_of("input", tile));
   }
-  const Operand& result = nest_.output.emplace(operand_of("output", tiles.back()));
   Dims& kept = nest_.kept.emplace_back();
-  for (size_t loop = 0; loop < nest_.extents.size(); ++loop) {
-    (result.indices[loop].terms.empty() ? nest_.reduced : kept)
-        .push_back(static_cast<int64_t>(loop));
+  for (const int64_t loop : plain_order(nest_.extents.size())) {
+    (nest_.outputs[0].indices[loop].terms.empty() ? nest_.reduced : kept).push_back(loop);
   }
+}
+
+VectorPass::Loops VectorPass::loops_of(size_t input) const {
+  Loops loops;
+  for (size_t loop = 0; loop < nest_.extents.size(); ++loop) {
+    loops[loop] = !nest_.inputs[input].indices[loop].terms.empty();
+  }
+  return loops;
 }
 
 size_t VectorPass::add_table(const Tile& table) {
@@ -66,10 +99,10 @@ size_t VectorPass::add_table(const Tile& table) {
   return nest_.inputs.size() - 1;
 }
 
-size_t VectorPass::add_scratch(DataType type) {
+size_t VectorPass::add_scratch(DataType type, Loops loops) {
   Scratch& scratch = nest_.scratch.emplace_back(Scratch{"scratch", type});
-  while (scratch.loops.size() < nest_.extents.size()) {
-    scratch.loops.push_back(std::ssize(scratch.loops));
+  for (const int64_t loop : plain_order(nest_.extents.size())) {
+    if (loops[loop]) scratch.loops.push_back(loop);
   }
   widest_ = wider(widest_, type);
   return nest_.scratch.size() - 1;
@@ -90,7 +123,7 @@ void VectorPass::run(const std::function<void(const Visit&)>& body) {
 }
 
 void VectorPass::run_without_output(const std::function<void(const Visit&, const Tile&)>& body) {
-  const Tile whole = std::exchange(nest_.output, std::nullopt).value().whole;
+  const Tile whole = std::exchange(nest_.outputs, {}).at(0).whole;
   run([&](const Visit& visit) {
     body(visit, {whole.space, whole.address + visit.start.dot(whole.strides), whole.type,
                  visit.size, whole.strides});
@@ -99,8 +132,8 @@ void VectorPass::run_without_output(const std::function<void(const Visit&, const
 
 void map(Emission& emission, const Primitive& primitive, const Tile& output,
          std::vector<Tile> inputs) {
-  VectorPass(emission, output, std::move(inputs)).run([&](const Visit& visit) {
-    emission.elementwise(primitive, visit.output, visit.inputs);
+  VectorPass(emission, {output}, std::move(inputs)).run([&](const Visit& visit) {
+    emission.elementwise(primitive, visit.outputs[0], visit.inputs);
   });
 }
 
@@ -112,32 +145,31 @@ Primitive for_part(Primitive primitive, const Visit& visit, const Tile& partial_
 }
 
 void reduce(Emission& emission, const Primitive& primitive, const Tile& output, const Tile& input) {
-  VectorPass pass(emission, output, {input});
+  VectorPass pass(emission, {output}, {input});
   const size_t partial = pass.add_partial_results(primitive.instruction.accumulator().type());
   pass.run([&](const Visit& visit) {
-    emission.reduce(for_part(primitive, visit, visit.scratch[partial]), visit.output,
+    emission.reduce(for_part(primitive, visit, visit.scratch[partial]), visit.outputs[0],
                     visit.inputs[0]);
   });
 }
 
 void copy(Emission& emission, const Tile& output, const Tile& input) {
+  if (output.elements() == 0) return;
+  if (transposes(output, input)) {  // which a DMA engine would do with a burst for each element
+    return VectorPass(emission, {output}, {input}).run([&](const Visit& visit) {
+      emission.transfer(visit.outputs[0], visit.inputs[0]);
+    });
+  }
   if (output.space == Space::scratchpad || input.space == Space::scratchpad) {
     return emission.transfer(output, input);
   }
-  VectorPass(emission, output, {input})
+  VectorPass(emission, {output}, {input})
       .run_without_output(
           [&](const Visit& visit, const Tile& part) { emission.transfer(part, visit.inputs[0]); });
 }
 
-QuantizationTiles quantization_tiles(Emission& emission, const TensorType& type) {
-  const auto& [scales, zero_points, axis] = type.quantization;
-  Dims shape = Dims::filled(type.shape.size(), 1);
-  if (scales.size() > 1) shape[axis] = std::ssize(scales);
-  QuantizationTiles tiles{emission.constant("scales", DataType::float32, shape, bytes_of(scales))};
-  if (std::ranges::count(zero_points, zero_points[0]) == std::ssize(zero_points)) return tiles;
-  const std::vector<int32_t> zeros(zero_points.begin(), zero_points.end());
-  tiles.zero_points = emission.constant("zero_points", DataType::int32, shape, bytes_of(zeros));
-  return tiles;
+void fill(Emission& emission, const Tile& output, int64_t value) {
+  map(emission, Instruction{.opcode = Opcode::vfill, .value = value}, output, {});
 }
 
 }  // namespace tilesim

@@ -2,23 +2,30 @@
 
 // Passes in which the vector unit goes through whole tensors, wherever they lie.
 
+#include <bitset>
+
 #include "compiler/lowering/nest.h"
 
 namespace tilesim {
 
-/// A nest over the shape that the tensors broadcast to. Axes on which the output has size 1 and an
-/// input does not are reduced. The estimate is for `instructions` over the widest type in use.
+/// A nest over the shape that the tensors broadcast to. Axes on which the outputs have size 1 and
+/// an input does not are reduced. The estimate is for `instructions` over the widest type in use.
 class VectorPass {
  public:
-  VectorPass(Emission& emission, const Tile& output, std::vector<Tile> inputs,
+  using Loops = std::bitset<Dims::kCapacity>;
+
+  VectorPass(Emission& emission, const std::vector<Tile>& outputs, std::vector<Tile> inputs,
              int64_t instructions = 1);
+
+  /// The loops along which an input is not merely repeated.
+  [[nodiscard]] Loops loops_of(size_t input) const;
 
   /// These return a position in the visit's `inputs`, or in its `scratch`.
   size_t add_table(const Tile& table);
-  size_t add_scratch(DataType type);
+  size_t add_scratch(DataType type, Loops loops = Loops().set());
   size_t add_partial_results(DataType type);
 
-  /// Leaves it to the body to store its results, so that the output needs no room on chip.
+  /// Leaves it to the body to store its results, so that the one output needs no room on chip.
   void run_without_output(const std::function<void(const Visit&, const Tile& output)>& body);
   void run(const std::function<void(const Visit&)>& body);
 
@@ -26,7 +33,7 @@ class VectorPass {
   Emission& emission_;
   Nest nest_;
   int64_t instructions_;
-  DataType widest_;
+  DataType widest_ = DataType::int8;
 };
 
 /// output = primitive(inputs...), element by element.
@@ -39,20 +46,10 @@ void reduce(Emission& emission, const Primitive& primitive, const Tile& output, 
 /// The primitive with the accumulator and the flags for this part of a reduction.
 Primitive for_part(Primitive primitive, const Visit& visit, const Tile& partial_results);
 
+/// Keeps every bit. The input is broadcast, and the two may be laid out differently.
 void copy(Emission& emission, const Tile& output, const Tile& input);
 
-/// A tensor's quantization as constants that broadcast over it. Zero points that are all equal are
-/// left out, since a parameter block can hold them.
-struct QuantizationTiles {
-  Tile scales;
-  std::optional<Tile> zero_points;
-
-  /// The inputs of a pass: `data`, the scales, and the zero points if there are any.
-  [[nodiscard]] std::vector<Tile> after(const Tile& data) const {
-    return zero_points ? std::vector{data, scales, *zero_points} : std::vector{data, scales};
-  }
-};
-
-QuantizationTiles quantization_tiles(Emission& emission, const TensorType& type);
+/// `value` is an integer, or the bits of a float.
+void fill(Emission& emission, const Tile& output, int64_t value);
 
 }  // namespace tilesim

@@ -32,7 +32,7 @@ std::vector<Band> bands_of(const Slide& slide, int64_t start, int64_t size) {
 /// Reduces the visit's share of the taps for one band of rows and one of columns.
 void emit_region(Emission& emission, const Visit& visit, const Window& window,
                  const std::array<Band, 2>& bands, Primitive primitive) {
-  Tile dst = visit.output;
+  Tile dst = visit.outputs[0];
   Tile src = visit.inputs[0];
   for (const auto& [loop, taps] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
     const Slide& slide = window.at(loop - kRow);
@@ -48,9 +48,9 @@ void emit_region(Emission& emission, const Visit& visit, const Window& window,
     dst.strides.push_back(0);
     src.shape.push_back(end - first);
     src.strides.push_back(src.strides[loop] * slide.dilation);
-    src =
-        src.slice(loop, slide.position(band.first_output, first) - slide.origin(visit, loop, taps),
-                  band.outputs, slide.step);
+    src = src.slice(
+        loop, slide.position(band.first_output, first) - window_origin(slide, visit, loop, taps),
+        band.outputs, slide.step);
   }
   emission.reduce(std::move(primitive), dst, src);
 }
@@ -70,9 +70,9 @@ void pool(Emission& emission, const Tile& output, const Tile& input, const Windo
       .reduced = {kTapRow, kTapColumn},
       .inputs = {{"input",
                   input,
-                  {batch, window[0].index(kRow, kTapRow), window[1].index(kColumn, kTapColumn),
-                   channel}}},
-      .output = Operand{"output", output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}},
+                  {batch, window_index(window[0], kRow, kTapRow),
+                   window_index(window[1], kColumn, kTapColumn), channel}}},
+      .outputs = {{"output", output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}}},
       .scratch = {{"partial", partial_type, {kBatch, kRow, kColumn, kChannel}, true}},
       .compute =
           [&](const Dims& size) {

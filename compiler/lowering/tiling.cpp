@@ -1,5 +1,7 @@
 #include "compiler/lowering/tiling.h"
 
+#include "compiler/lowering/axis_order.h"
+
 namespace tilesim {
 
 int64_t span_of(const Index& index, const Dims& size) {
@@ -9,7 +11,11 @@ int64_t span_of(const Index& index, const Dims& size) {
 }
 
 Staging::Staging(const Nest& nest, const Operand& operand, int64_t alignment)
-    : nest_(&nest), operand_(&operand), alignment_(alignment), slot_{.type = operand.whole.type} {
+    : nest_(&nest),
+      operand_(&operand),
+      alignment_(alignment),
+      order_(operand.one_row ? plain_order(operand.whole.rank()) : storage_order(operand.whole)),
+      slot_{.type = operand.whole.type} {
   for (const Index& index : operand.indices) {
     for (const Index::Term& term : index.terms) follows_.at(term.loop) = true;
   }
@@ -23,9 +29,11 @@ bool Staging::resize(const Dims& size) {
   }
   if (shape == slot_.shape) return false;
   slot_.shape = shape;
-  slot_.strides = padded_strides(shape, slot_.type, operand_->one_row ? 1 : alignment_);
-  if (operand_->one_row) slot_.strides[0] = round_up(slot_.strides[0], alignment_);
-  slot_bytes_ = round_up(shape[0] * slot_.strides[0], alignment_);
+  Dims strides =
+      padded_strides(in_order(shape, order_), slot_.type, operand_->one_row ? 1 : alignment_);
+  if (operand_->one_row) strides[0] = round_up(strides[0], alignment_);
+  slot_bytes_ = round_up(shape[order_[0]] * strides[0], alignment_);
+  slot_.strides = in_order(strides, inverse_order(order_));
   return true;
 }
 

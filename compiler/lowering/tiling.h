@@ -22,6 +22,8 @@ class Staging {
   bool resize(const Dims& size);
 
   [[nodiscard]] const Operand& operand() const { return *operand_; }
+  /// Its axes keep the order that they have in memory, so that transfers have long runs.
+  [[nodiscard]] const Dims& order() const { return order_; }
   /// The largest tile, at address 0 of the scratchpad.
   [[nodiscard]] const Tile& slot() const { return slot_; }
   [[nodiscard]] int64_t slot_bytes() const { return slot_bytes_; }
@@ -34,6 +36,7 @@ class Staging {
   const Nest* nest_;
   const Operand* operand_;
   int64_t alignment_;
+  Dims order_;
   std::array<bool, Dims::kCapacity> follows_{};  // by loop
   Tile slot_;
   int64_t slot_bytes_ = 0;

@@ -69,7 +69,7 @@ class Search {
       staged_.push_back({Staging(nest, operand, settings.scratchpad.alignment)});
     };
     std::ranges::for_each(nest.inputs, stage);
-    if (nest.output) stage(*nest.output);
+    std::ranges::for_each(nest.outputs, stage);
   }
 
   Tiling run() {
@@ -149,6 +149,7 @@ class Search {
   [[nodiscard]] Cycles transfer_cycles(const Staging& staging) const {
     std::array sides = {staging.operand().whole, staging.slot()};
     sides[0].shape = sides[1].shape;
+    for (Tile& side : sides) side = side.permuted(staging.order());
     merge_axes(sides);
     const Cycles rows(sides[0].elements() / sides[0].shape.back());
     return std::max(transfer_occupancy(sides[0], settings_), rows + settings_.dma.startup);

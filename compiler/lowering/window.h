@@ -1,32 +1,21 @@
 #pragma once
 
+// A sliding window within a nest, whose output positions and taps are each a loop.
+
+#include "compiler/graph/shapes.h"
 #include "compiler/lowering/nest.h"
 
 namespace tilesim {
 
-/// How a window slides along one axis of an image.
-struct Slide {
-  int64_t input;
-  int64_t output;
-  int64_t taps;
-  int64_t step = 1;
-  int64_t dilation = 1;
-  int64_t pad = 0;  // before the image
+inline Index window_index(const Slide& slide, size_t output_loop, size_t tap_loop) {
+  return {{{output_loop, slide.step}, {tap_loop, slide.dilation}}, -slide.pad};
+}
 
-  /// Where a tap of an output position lies in the image; it may be outside.
-  [[nodiscard]] int64_t position(int64_t out, int64_t tap) const {
-    return out * step + tap * dilation - pad;
-  }
-  [[nodiscard]] Index index(size_t output_loop, size_t tap_loop) const {
-    return {{{output_loop, step}, {tap_loop, dilation}}, -pad};
-  }
-  /// The image position at which a visit's input tile starts.
-  [[nodiscard]] int64_t origin(const Visit& visit, size_t output_loop, size_t tap_loop) const {
-    return std::clamp<int64_t>(position(visit.start[output_loop], visit.start[tap_loop]), 0, input);
-  }
-};
-
-/// Rows, then columns.
-using Window = std::array<Slide, 2>;
+/// The image position at which a visit's input tile starts.
+inline int64_t window_origin(const Slide& slide, const Visit& visit, size_t output_loop,
+                             size_t tap_loop) {
+  return std::clamp<int64_t>(slide.position(visit.start[output_loop], visit.start[tap_loop]), 0,
+                             slide.input);
+}
 
 }  // namespace tilesim

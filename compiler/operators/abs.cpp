@@ -1,17 +1,24 @@
 #include "compiler/lowering/passes.h"
 #include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/numerics.h"
 
 namespace tilesim {
 
 void lower_abs(OperatorContext& op) {
-  require_8_bit(op);
-  require_shape("output", op.output_type(), op.input_type(0).shape);
+  require_elementwise(op);
+  if (!all_per_tensor(op)) {
+    Formula formula(op.emission());
+    const Value x = read_real(formula, op, 0);
+    // The lowest int32 must get out of its type in order to wrap back.
+    const DataType wide = is_float(x.type) ? DataType::float32 : DataType::int64;
+    return write_real(op, formula.apply(Instruction{.opcode = Opcode::vabs}, wide, {x}));
+  }
   const Quantization& input = op.input_type(0).quantization;
   const Numerics numerics(op);
-  const float ratio = input.scale() / op.output_type().quantization.scale();
-  const Primitive absolute({.opcode = Opcode::vabs, .round = numerics.rounding()},
-                           AbsBlock{input.zero_point(), numerics.output_stage(ratio)});
+  const Primitive absolute(
+      {.opcode = Opcode::vabs, .round = numerics.rounding()},
+      AbsBlock{input.zero_point(), numerics.output_stage(numerics.factor(input.scale()))});
   const Tile x = op.input(0);
   map(op.emission(), absolute, op.output(), {x});
 }

@@ -1,23 +1,36 @@
 #include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/image.h"
 #include "compiler/operators/support/weighted_sum.h"
 
 namespace tilesim {
 
-/// A filter with fewer channels than the input makes it a grouped convolution.
+/// A filter with fewer channels than the input makes it a grouped convolution, and one with a
+/// single channel a depthwise one.
 void lower_conv(OperatorContext& op) {
-  require_weights(op, 4);
-  require_rank("input", op.input_type(0), 4);
-  const Dims& filter = op.input_type(1).shape;
-  const int64_t channels = op.input_type(0).shape[3];
+  require_weights(op, op.input_type(0).shape.size());
+  const int64_t channels = image_shape(op, "input", op.input_type(0))[3];
+  const Dims filter = image_shape(op, "filter", op.input_type(1));
   if (channels == 0 || channels % filter[3] != 0 || filter[0] % (channels / filter[3]) != 0) {
     throw InputError(
         "the filter has shape {} for {} input channels; accepted: equal groups of both",
-        bracketed(filter), channels);
+        bracketed(op.input_type(1).shape), channels);
   }
   const Window window = checked_window(op, {filter[1], filter[2]}, filter[0]);
-  lower_weighted_sum(
-      op, {.input = op.input(0), .output = op.output(), .weights = op.input(1), .window = window},
-      /*channel_axis=*/0, /*float_product=*/op.input_type(0).element == DataType::uint8);
+  Convolution convolution{.input = input_image(op), .output = output_image(op), .window = window};
+
+  const size_t rank = op.input_type(1).shape.size();
+  convolution.depthwise = filter[3] == 1 && channels > 1;
+  if (!convolution.depthwise) {
+    convolution.weights = input_image(op, 1);
+  } else {
+    const Dims order = !op.attributes().channels_first ? Dims{3, 1, 2, 0}
+                       : rank == 4                     ? Dims{1, 2, 3, 0}
+                                                       : Dims{1, 2, 0};
+    convolution.weights =
+        op.input_permuted(1, order).reshaped({filter[1], filter[2], filter[0]}).value();
+  }
+  lower_weighted_sum(op, convolution, /*channel_axis=*/0,
+                     /*float_product=*/op.input_type(0).element == DataType::uint8);
 }
 
 }  // namespace tilesim

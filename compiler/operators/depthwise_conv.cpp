@@ -1,4 +1,5 @@
 #include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/image.h"
 #include "compiler/operators/support/weighted_sum.h"
 
 namespace tilesim {
@@ -14,8 +15,8 @@ void lower_depthwise_conv(OperatorContext& op) {
   }
   const Window window = checked_window(op, {filter[1], filter[2]}, filter[3]);
   lower_weighted_sum(op,
-                     {.input = op.input(0),
-                      .output = op.output(),
+                     {.input = input_image(op),
+                      .output = output_image(op),
                       .weights = op.input(1, filter.part(1, 4)),
                       .depthwise = true,
                       .window = window},

@@ -1,56 +1,111 @@
-#include "compiler/lowering/passes.h"
+// From one encoding to another. Constant scales and zero points are part of the tensors' types.
+// Any others are the second and third inputs.
+
+#include <functional>
+
 #include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/numerics.h"
 
 namespace tilesim {
-
 namespace {
 
 using enum DataType;
 
-void requantize(OperatorContext& op) {
-  require_quantized("input", op.input_type(0), {int8, uint8, int16});
-  require_quantized("output", op.output_type(), {int8, uint8, int16});
-  const Quantization& input = op.input_type(0).quantization;
-  const Numerics numerics(op);
-  const double ratio = double{input.scale()} / op.output_type().quantization.scale();
-  const Primitive rescale({.opcode = Opcode::vconvert, .round = numerics.rounding()},
-                          ConvertBlock{input.zero_point(), numerics.output_stage(ratio)});
-  const Tile x = op.input(0);
-  map(op.emission(), rescale, op.output(), {x});
+/// Makes the result from the data, the scale and the zero point, if there is one.
+using Conversion = std::function<Value(Value, Value, std::optional<Value>)>;
+
+/// `count` blocks of `size` positions along `axis`, from position `first`, as two axes.
+Tile in_blocks(const Tile& tile, size_t axis, int64_t first, int64_t count, int64_t size) {
+  const Dims shape = tile.shape.part(0, axis)
+                         .followed_by({count, size})
+                         .followed_by(tile.shape.part(axis + 1, tile.rank()));
+  return tile.slice(axis, first, count * size).reshaped(shape).value();
 }
 
-/// Divides by the scale, rounds, and then adds the zero point.
-void quantize_floats(OperatorContext& op) {
-  require_scales("output", op.output_type(), {int8, uint8, int16});
-  Emission& emission = op.emission();
-  const Instruction round{.opcode = Opcode::vconvert,
-                          .round = Numerics(op).rounding(Rounding::away)};
-  const ConvertBlock shared_zero{0, {.zero = op.output_type().quantization.zero_point()}};
-  const QuantizationTiles constants = quantization_tiles(emission, op.output_type());
-  const std::vector<Tile> inputs = constants.after(op.input(0));
-  VectorPass pass(emission, op.output(), inputs, std::ssize(inputs));
-  const size_t scratch = pass.add_scratch(float32);
-  pass.run([&](const Visit& visit) {
-    const Tile& quotient = visit.scratch[scratch];
-    emission.elementwise(Instruction{.opcode = Opcode::vdiv}, quotient,
-                         {visit.inputs[0], visit.inputs[1]});
-    if (!constants.zero_points) {
-      return emission.elementwise({round, shared_zero}, visit.output, {quotient});
+void convert_with_inputs(OperatorContext& op, const Conversion& conversion) {
+  const Dims& shape = op.input_type(0).shape;
+  const TensorType& scales = op.input_type(1);
+  require_type("the scale", scales.element, {float16, float32});
+  if (op.has_input(2) && (scales.shape.product() != 1 || op.input_type(2).shape.product() != 1)) {
+    require_shape("zero point", op.input_type(2), scales.shape);
+  }
+  const Tile input = op.input(0);
+  const Tile output = op.output();
+  const auto run = [&](const auto& data_part, const auto& parameter_part) {
+    Formula formula(op.emission());
+    const Value data = formula.read(data_part(input));
+    const Value scale = formula.read(parameter_part(op.input(1)));
+    std::optional<Value> zero;
+    if (op.has_input(2)) zero = formula.read(parameter_part(op.input(2)));
+    formula.write(data_part(output), conversion(data, scale, zero));
+    formula.run();
+  };
+
+  const int64_t block = op.attributes().block_size;
+  if (block == 0 || scales.shape.product() == 1) {
+    Dims spread = Dims::filled(shape.size(), 1);
+    if (scales.shape.product() != 1) {
+      const size_t axis = checked_axis(op.attributes().axis, shape);
+      require_shape("scale", scales, {shape[axis]});
+      spread[axis] = shape[axis];
     }
-    emission.elementwise(round, quotient.as(int32), {quotient});
-    emission.elementwise(Instruction{.opcode = Opcode::vadd}, visit.output,
-                         {quotient.as(int32), visit.inputs[2]});
-  });
+    return run(std::identity(), [&](const Tile& tile) { return tile.reshaped(spread).value(); });
+  }
+
+  const size_t axis = checked_axis(op.attributes().axis, shape);
+  if (block < 0 || block > kMaxTensorBytes)
+    throw InputError("block_size is {}; accepted: 0 to {}", block, kMaxTensorBytes);
+  Dims blocks = shape;
+  blocks[axis] = ceil_div(shape[axis], block);
+  require_shape("scale", scales, blocks);
+  const auto run_blocks = [&](int64_t first, int64_t count, int64_t size) {
+    run([&](const Tile& tile) { return in_blocks(tile, axis, first * block, count, size); },
+        [&](const Tile& tile) { return in_blocks(tile, axis, first, count, 1); });
+  };
+  run_blocks(0, shape[axis] / block, block);
+  if (const int64_t rest = shape[axis] % block; rest > 0) run_blocks(shape[axis] / block, 1, rest);
+}
+
+void convert_by_types(OperatorContext& op) {
+  const Tile input = op.input(0);
+  recode(op, op.output(), input, op.input_type(0));
 }
 
 }  // namespace
 
 void lower_quantize(OperatorContext& op) {
-  require_type("the input", op.input_type(0).element, {float32, int8, uint8, int16});
-  require_shape("output", op.output_type(), op.input_type(0).shape);
-  if (op.input_type(0).element == float32) return quantize_floats(op);
-  requantize(op);
+  const TensorType& output = op.output_type();
+  require_shape("output", output, op.input_type(0).shape);
+  if (!op.has_input(1)) {
+    require_scales("output", output, {int8, uint8, int16, int32});
+    return convert_by_types(op);
+  }
+  require_type("the input", op.input_type(0).element, {float16, float32});
+  require_type("the output", output.element, {int8, uint8, int16});
+  if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {output.element});
+  const Rounding rounding = Numerics(op).rounding(Rounding::away);
+  convert_with_inputs(op, [&](Value x, Value scale, std::optional<Value> zero) {
+    if (!zero) return convert(x / scale, output.element, rounding);
+    return x.formula->apply(Instruction{.opcode = Opcode::vadd}, output.element,
+                            {convert(x / scale, int32, rounding), *zero});
+  });
+}
+
+/// TFLite also widens float16 weights with it.
+void lower_dequantize(OperatorContext& op) {
+  const TensorType& input = op.input_type(0);
+  require_type("the output", op.output_type().element, {float16, float32});
+  require_shape("output", op.output_type(), input.shape);
+  if (!op.has_input(1)) {
+    if (!is_float(input.element)) require_scales("input", input, {int8, uint8, int16, int32});
+    return convert_by_types(op);
+  }
+  require_type("the input", input.element, {int8, uint8, int16, int32});
+  if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {input.element});
+  convert_with_inputs(op, [&](Value codes, Value scale, std::optional<Value> zero) {
+    return convert(zero ? codes - *zero : codes, float32) * scale;
+  });
 }
 
 }  // namespace tilesim

@@ -1,5 +1,6 @@
 #include "compiler/lowering/passes.h"
 #include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/encoding.h"
 
 namespace tilesim {
 
@@ -7,8 +8,8 @@ namespace tilesim {
 void lower_reshape(OperatorContext& op) {
   const TensorType& input = op.input_type(0);
   const TensorType& output = op.output_type();
-  require_type("the output", output.element, {input.element});
-  if (output.bytes() != input.bytes()) {
+  const bool same_codes = keeps_codes(op, input);
+  if (output.shape.product() != input.shape.product()) {
     throw InputError("the output has shape {}; accepted: {} elements, as in the input",
                      bracketed(output.shape), input.shape.product());
   }
@@ -21,9 +22,12 @@ void lower_reshape(OperatorContext& op) {
                        bracketed(output.shape));
     }
   }
-  if (op.try_view_as_output(0)) return;
   const Tile source = op.input(0);
-  copy(op.emission(), op.output(source.shape), source);
+  if (const std::optional<Tile> view = source.reshaped(output.shape)) {
+    return move_to_output(op, 0, *view);
+  }
+  if (same_codes) return copy(op.emission(), op.output(source.shape), source);
+  recode(op, op.output(source.shape), source, input);
 }
 
 }  // namespace tilesim

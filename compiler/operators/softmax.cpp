@@ -74,8 +74,8 @@ class Softmax {
     with_exponentials(
         output, {reciprocal, zeros}, [&](const Visit& visit, const Tile& values, const Tile&) {
           binary(Opcode::vmul, {.output = {kFraction}}, values, values, visit.inputs[2]);
-          emission_.elementwise({{.opcode = Opcode::vshr, .round = rounding}, finish}, visit.output,
-                                {values, visit.inputs[3]});
+          emission_.elementwise({{.opcode = Opcode::vshr, .round = rounding}, finish},
+                                visit.outputs[0], {values, visit.inputs[3]});
         });
   }
 
@@ -95,7 +95,7 @@ class Softmax {
   template <class Body>
   void with_exponentials(const Tile& output, std::vector<Tile> more, Body body) {
     more.insert(more.begin(), {input_, maximum_});
-    VectorPass pass(emission_, output, more, 4);
+    VectorPass pass(emission_, {output}, more, 4);
     const size_t table = pass.add_table(table_);
     const size_t distances = pass.add_scratch(uint8);
     const size_t values = pass.add_scratch(int32);
@@ -117,7 +117,7 @@ class Softmax {
     const Instruction add{.opcode = Opcode::vreduce, .overflow = Overflow::saturate};
     with_exponentials(sum, {}, [&](const Visit& visit, const Tile& values, const Tile& partial) {
       emission_.elementwise(to_q12, values, {values});
-      emission_.reduce(for_part(add, visit, partial), visit.output, values);
+      emission_.reduce(for_part(add, visit, partial), visit.outputs[0], values);
     });
   }
 
@@ -125,11 +125,11 @@ class Softmax {
   /// Q2.29. Doubled, that is the reciprocal of 2 d in Q0.31.
   void invert(const Tile& reciprocal, const Tile& sum, const Tile& zeros) {
     const auto constant = [](double real) { return static_cast<int32_t>(fixed(real, 29)); };
-    VectorPass pass(emission_, reciprocal, {sum, zeros}, 12);
+    VectorPass pass(emission_, {reciprocal}, {sum, zeros}, 12);
     const size_t scaled = pass.add_scratch(int32);
     const size_t change = pass.add_scratch(int32);
     pass.run([&](const Visit& visit) {
-      const Tile& x = visit.output;
+      const Tile& x = visit.outputs[0];
       const Tile& d = visit.scratch[scaled];
       const Tile& t = visit.scratch[change];
       binary(Opcode::vshl, {.src2 = {.zero = 1}}, d, visit.inputs[0], visit.inputs[1]);
@@ -155,7 +155,7 @@ class Softmax {
 
 /// TFLite writes steps of 1/256 up from the lowest code, whatever the output's scale says.
 void lower_softmax(OperatorContext& op) {
-  require_8_bit(op);
+  require_alike(op);
   const TensorType& type = op.input_type(0);
   require_shape("output", op.output_type(), type.shape);
   if (type.shape.empty()) throw InputError("the input is a scalar; accepted: 1 axis or more");

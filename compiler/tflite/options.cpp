@@ -40,6 +40,19 @@ Attributes sliding_window(const Options& options) {
   return attributes;
 }
 
+template <class Options>
+Attributes only_activation(const Options* options) {
+  if (options == nullptr) return {};
+  return {.activation = activation_of(options->activation())};
+}
+
+Attributes strided_slice(const tfl::StridedSlice* options) {
+  if (options == nullptr) return {};
+  if (options->offset()) throw InputError("its ends are offsets; accepted: positions");
+  return {.masks = {options->begin_mask(), options->end_mask(), options->ellipsis_mask(),
+                    options->new_axis_mask(), options->shrink_axis_mask()}};
+}
+
 Attributes fully_connected(const tfl::FullyConnected* options) {
   if (options == nullptr) return {};
   if (options->weights_format() != 0) {
@@ -60,9 +73,13 @@ Attributes read_options(const tfl::Operator& op, tfl::Builtin code) {
     case MAX_POOL_2D: return sliding_window(required(op.options_as_Pool()));
     case FULLY_CONNECTED: return fully_connected(op.options_as_FullyConnected());
     case SOFTMAX: return {.beta = required(op.options_as_Softmax()).beta()};
-    case ADD:
-      if (op.options_as_Add() == nullptr) return {};
-      return {.activation = activation_of(op.options_as_Add()->activation())};
+    case ADD: return only_activation(op.options_as_Add());
+    case SUB: return only_activation(op.options_as_Sub());
+    case MUL: return only_activation(op.options_as_Mul());
+    case STRIDED_SLICE: return strided_slice(op.options_as_StridedSlice());
+    case SUM:
+    case REDUCE_MAX:
+    case REDUCE_MIN:
     case MEAN:
       return {.keep_dims =
                   op.options_as_Reducer() != nullptr && op.options_as_Reducer()->keep_dims()};

@@ -34,6 +34,16 @@ void machine_options(Options& options, Arguments& to) {
       "change one setting; `tilesim config` lists them");
 }
 
+void compiler_options(Options& options, Arguments& to) {
+  const auto off = [](bool& target) {
+    return po::bool_switch()->notifier([&target](bool given) { target = !given; });
+  };
+  options.add_options()("no-fuse", off(to.compiling.fuse),
+                        "store every operator's result, so that --dump has them all")(
+      "no-compact", off(to.compiling.compact),
+      "go through dense tensors row by row too: the same values in more cycles");
+}
+
 void run_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
                         "an input, in the model's order or by name; a batch gives several runs. "
@@ -42,6 +52,7 @@ void run_options(Options& options, Arguments& to) {
       "json", text("FILE", to.json), "write the report as JSON; with - it replaces the table")(
       "dump", text("DIR", to.dump), "write every operator's result there, with an index.json")(
       "max-cycles", text("N", to.max_cycles), "fault if a run has not ended by then");
+  compiler_options(options, to);
   machine_options(options, to);
 }
 
@@ -54,6 +65,7 @@ void assemble_options(Options& options, Arguments& to) {
 void compile_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
                         "needed only for an input that decides a shape");
+  compiler_options(options, to);
   assemble_options(options, to);
 }
 

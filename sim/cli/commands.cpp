@@ -106,8 +106,8 @@ void run(const Arguments& arguments) {
   }
   Stopwatch stopwatch;
   const RunRequest request{run_options(arguments), arguments.dump.has_value()};
-  Workload workload =
-      load_workload(read_source(arguments.file), arguments.machine, arguments.inputs);
+  Workload workload = load_workload(read_source(arguments.file), arguments.machine,
+                                    arguments.inputs, arguments.compiling);
   OutputFiles files(files_read(arguments, workload.included, workload.given));
   const PreparedInputs inputs = prepare_inputs(workload.program, std::move(workload.given));
   if (inputs.random) log(Level::note, "no -i was given, so the inputs are seeded random data");
@@ -125,7 +125,7 @@ void run(const Arguments& arguments) {
 
 void compile(const Arguments& arguments) {
   const Workload workload = load_workload(read_source(arguments.file, FileKind::model),
-                                          arguments.machine, arguments.inputs);
+                                          arguments.machine, arguments.inputs, arguments.compiling);
   deliver(arguments, files_read(arguments, workload.included, workload.given),
           save_program(workload.program));
 }

@@ -2,6 +2,7 @@
 
 // What each command does, apart from how its arguments are spelt.
 
+#include "compiler/options.h"
 #include "sim/host/machine_choice.h"
 
 namespace tilesim::cli {
@@ -14,6 +15,7 @@ struct Arguments {
   std::optional<std::string> dump;
   std::optional<std::string> max_cycles;
   MachineChoice machine;
+  CompileOptions compiling;
 };
 
 void run(const Arguments& arguments);

@@ -31,14 +31,15 @@ void bind_shape_inputs(Graph& graph, std::span<const std::optional<GivenInput>> 
 }
 
 Workload from_model(const std::string& path, Bytes file, const Settings& machine,
-                    std::span<const std::string> input_arguments) {
+                    std::span<const std::string> input_arguments, const CompileOptions& options) {
   Graph graph = with_context(path, [&] { return import_tflite(std::move(file)); });
   std::vector<std::string> names;
   names.reserve(graph.inputs.size());
   for (const TensorId id : graph.inputs) names.push_back(graph.tensors[id].name);
   std::vector<std::optional<GivenInput>> given = read_inputs(input_arguments, names);
   bind_shape_inputs(graph, given);
-  return {with_context(path, [&] { return compile(graph, machine); }), machine, std::move(given)};
+  return {with_context(path, [&] { return compile(std::move(graph), machine, options); }), machine,
+          std::move(given)};
 }
 
 FileKind kind_of(ByteView file) {
@@ -65,12 +66,14 @@ SourceFile read_source(const std::string& path, std::optional<FileKind> wanted) 
 }
 
 Workload load_workload(SourceFile source, const MachineChoice& choice,
-                       std::span<const std::string> input_arguments) {
+                       std::span<const std::string> input_arguments,
+                       const CompileOptions& options) {
   const Settings chosen = choice.applied_to();
   const std::string& path = source.path;
   const FileKind kind = source.kind;
   Bytes& file = source.bytes;
-  if (kind == FileKind::model) return from_model(path, std::move(file), chosen, input_arguments);
+  if (kind == FileKind::model)
+    return from_model(path, std::move(file), chosen, input_arguments, options);
 
   std::vector<std::string> included;
   Program program = kind == FileKind::program

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/options.h"
 #include "isa/program/program.h"
 #include "sim/host/inputs.h"
 #include "sim/host/machine_choice.h"
@@ -27,7 +28,8 @@ struct Workload {
 
 /// Compiles, loads or assembles a file, and checks that the result fits the machine.
 Workload load_workload(SourceFile source, const MachineChoice& choice,
-                       std::span<const std::string> input_arguments);
+                       std::span<const std::string> input_arguments,
+                       const CompileOptions& options = {});
 
 struct PreparedInputs {
   Batch batch;

@@ -45,7 +45,7 @@ TensorId Model::node(std::string op, const std::vector<TensorId>& inputs, const 
 }
 
 Program Model::compile(const Changes& changes) const {
-  return tilesim::compile(graph, machine(changes));
+  return tilesim::compile(graph, machine(changes), options);
 }
 
 RunResult Model::run(const Changes& changes, const RunRequest& request) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/graph/graph.h"
+#include "compiler/options.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
@@ -31,6 +32,7 @@ class Model {
   void expect_everywhere(const Ints& expected, const Changes& common = {}) const;
 
   Graph graph;
+  CompileOptions options;
 
  private:
   TensorId add(const TensorType& type, Ints values);

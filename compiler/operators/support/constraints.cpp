@@ -1,27 +1,6 @@
 #include "compiler/operators/support/constraints.h"
 
 namespace tilesim {
-namespace {
-
-constexpr int64_t kLongestWindow = 1 << 20;
-
-Slide slide_of(int64_t input, int64_t taps, int64_t step, int64_t dilation, bool same_padding) {
-  for (const int64_t value : {taps, step, dilation, (taps - 1) * dilation + 1}) {
-    if (value >= 1 && value <= kLongestWindow) continue;
-    throw InputError(
-        "the window has size {}, stride {} and dilation {}; accepted: each from 1, "
-        "reaching up to {}",
-        taps, step, dilation, kLongestWindow);
-  }
-  const int64_t reach = (taps - 1) * dilation + 1;
-  const int64_t output =
-      std::max<int64_t>(ceil_div(same_padding ? input : input - reach + 1, step), 0);
-  // The odd element of padding goes after the data.
-  const int64_t pad = std::max<int64_t>((output - 1) * step + reach - input, 0) / 2;
-  return {input, output, taps, step, dilation, pad};
-}
-
-}  // namespace
 
 void require_rank(std::string_view role, const TensorType& type, size_t rank) {
   if (type.shape.size() == rank) return;
@@ -49,34 +28,45 @@ void require_quantized(std::string_view role, const TensorType& type,
   throw InputError("the {} has {} scales; accepted: 1", role, type.quantization.scales.size());
 }
 
-void require_8_bit(const OperatorContext& op) {
-  require_quantized("input", op.input_type(0), {DataType::int8, DataType::uint8});
-  require_quantized("output", op.output_type(), {op.input_type(0).element});
+void require_broadcast(std::string_view role, const TensorType& type, const Dims& shape) {
+  const auto fits = [](int64_t own, int64_t wanted) { return own == 1 || own == wanted; };
+  if (std::ranges::equal(type.shape.widened(shape.size(), 1), shape, fits)) return;
+  throw InputError("the {} has shape {}; accepted: one that broadcasts to {}", role,
+                   bracketed(type.shape), bracketed(shape));
 }
 
-Dims broadcast_shape(const Dims& a, const Dims& b) {
-  Dims shape = a.widened(b.size(), 1);
-  const Dims other = b.widened(a.size(), 1);
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) shape[axis] = other[axis];
-    if (other[axis] == 1 || other[axis] == shape[axis]) continue;
-    throw InputError("the inputs have shapes {} and {}; accepted: sizes that are equal or 1",
-                     bracketed(a), bracketed(b));
-  }
-  return shape;
+bool holds_reals(const TensorType& type) {
+  return is_float(type.element) || !type.quantization.scales.empty();
 }
 
-Window checked_window(const OperatorContext& op, Pair taps, int64_t channels) {
-  const Dims& image = op.input_type(0).shape;
-  const Attributes& given = op.attributes();
-  Window window{};
-  for (size_t axis = 0; axis < window.size(); ++axis) {
-    window.at(axis) = slide_of(image[axis + 1], taps.at(axis), given.step.at(axis),
-                               given.dilation.at(axis), given.same_padding);
+void require_alike(const OperatorContext& op, size_t inputs) {
+  const TensorType& first = op.input_type(0);
+  for (size_t i = 1; i <= inputs; ++i) {
+    const TensorType& type = i < inputs ? op.input_type(i) : op.output_type();
+    const std::string role = i < inputs ? fmt::format("input {}", i) : "output";
+    if (op.is_tflite() && first.quantization.per_tensor()) {
+      require_quantized(role, type, {first.element});
+    } else if (op.is_tflite() || !holds_reals(first) || !holds_reals(type)) {
+      require_type("the " + role, type.element, {first.element});
+    }
+    if (holds_reals(type) == holds_reals(first)) continue;
+    throw InputError(
+        "only one of the first input and the {} has a scale; accepted: both or neither", role);
   }
-  require_shape("output", op.output_type(),
-                {image[0], window[0].output, window[1].output, channels});
-  return window;
+}
+
+bool all_per_tensor(const OperatorContext& op, size_t inputs) {
+  for (size_t i = 0; i < inputs; ++i) {
+    if (!op.input_type(i).quantization.per_tensor()) return false;
+  }
+  return op.output_type().quantization.per_tensor();
+}
+
+void require_elementwise(const OperatorContext& op, size_t inputs) {
+  require_alike(op, inputs);
+  Dims shape = op.input_type(0).shape;
+  for (size_t i = 1; i < inputs; ++i) shape = broadcast_shape(shape, op.input_type(i).shape);
+  require_shape("output", op.output_type(), shape);
 }
 
 }  // namespace tilesim

@@ -4,23 +4,31 @@
 
 namespace tilesim {
 
-Instruction Numerics::summing(Opcode opcode, Rounding source) const {
+Instruction Numerics::summing(Opcode opcode, Wide largest, Rounding in_tflite) const {
   return {.opcode = opcode,
-          .round = rounding(source),
-          .acc_bits = accumulator().bits,
-          .overflow = accumulator().overflow};
+          .round = rounding(in_tflite),
+          .acc_bits = accumulator(largest).bits,
+          .overflow = settings_.overflow};
+}
+
+double Numerics::factor(float a, float b) const {
+  const float output = op_.output_type().quantization.scale();
+  const float narrow = a * b / output;
+  return op_.is_tflite() && std::isfinite(narrow) ? narrow : double{a} * b / output;
 }
 
 Scale Numerics::scale(double real) const {
   const Scale exact =
       Scale::from_real(real, static_cast<int>(settings_.multiplier_bits.value_or(31)));
-  return exact.shift > 62 ? Scale{0, 31} : exact;  // TFLite flushes factors under 2^-32
+  const bool flushed = op_.is_tflite() && exact.shift > 62;  // a factor under 2^-32
+  return flushed ? Scale{0, 31} : exact;
 }
 
 OutputStage Numerics::clamp_stage() const {
   const Quantization& output = op_.output_type().quantization;
   const auto code = [&](float real) {
-    const int64_t steps = round_to_integer(real / output.scale(), Rounding::away);
+    const int64_t steps =
+        round_to_integer(real / output.scale(), op_.is_tflite() ? Rounding::away : rounding());
     return static_cast<int32_t>(saturate(Wide{steps} + output.zero_point(), kInt32Bounds));
   };
   const Activation& activation = op_.attributes().activation;
@@ -32,6 +40,12 @@ OutputStage Numerics::output_stage(double real) const {
   stage.scale = scale(real);
   stage.zero = op_.output_type().quantization.zero_point();
   return stage;
+}
+
+int64_t largest_centred(const TensorType& type) {
+  const Bounds codes = size_of(type.element) > 4 ? kInt32Bounds : bounds_of(type.element);
+  const auto [lowest, highest] = std::ranges::minmax(type.quantization.zero_points);
+  return std::max(codes.max - lowest, highest - codes.min);
 }
 
 }  // namespace tilesim

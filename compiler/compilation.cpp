@@ -1,0 +1,219 @@
+#include "compiler/compilation.h"
+
+#include "compiler/emit/emitter.h"
+#include "compiler/lowering/axis_order.h"
+#include "compiler/lowering/passes.h"
+#include "compiler/operators/registry.h"
+#include "compiler/operators/support/image.h"
+#include "compiler/problems.h"
+
+namespace tilesim {
+namespace {
+
+/// The nodes of each row of the report.
+std::vector<std::span<const Node>> rows_of(std::span<const Node> nodes) {
+  std::vector<std::span<const Node>> rows;
+  for (; !nodes.empty(); nodes = nodes.subspan(rows.back().size())) {
+    const auto end = std::find_if(nodes.begin() + 1, nodes.end(), [&](const Node& node) {
+      return node.source_op.empty() || node.source_op != nodes[0].source_op ||
+             node.name != nodes[0].name;
+    });
+    rows.emplace_back(nodes.begin(), end);
+  }
+  return rows;
+}
+
+class Compilation {
+ public:
+  Compilation(const Graph& graph, const Settings& settings, const CompileOptions& options)
+      : graph_(graph),
+        options_(options),
+        builder_(settings),
+        memory_(settings),
+        placements_(graph.tensors.size()),
+        producers_(graph.tensors.size()),
+        last_use_(graph.tensors.size()) {
+    for (const Node& node : graph.nodes) {
+      for (const TensorId id : tensors_of(node)) last_use_[id] = &node;
+    }
+    for (const TensorId id : graph.outputs) last_use_[id] = nullptr;
+  }
+
+  Program run() && {
+    std::vector<Home> inputs;  // they keep their room, even if a copy takes their place
+    for (const TensorId id : graph_.inputs) {
+      inputs.push_back(place_in_memory(id));
+      TensorDecl& input = declarations_.emplace_back(declaration(id, TensorRole::input));
+      if (const std::optional<ByteView> data = graph_.tensors[id].data) {
+        input.fixed = copy_of(*data);
+      }
+    }
+    for (const std::span<const Node> row : rows_of(graph_.nodes)) add_row(row);
+    problems_.report();
+    declare_outputs();
+    settle_addresses();
+    emit_schedule(schedule_, builder_, options_.parameter_distance);
+    return std::move(builder_).finish();
+  }
+
+ private:
+  [[nodiscard]] std::vector<TensorId> tensors_of(const Node& node) const {
+    std::vector<TensorId> ids = node.outputs;
+    for (const std::optional<TensorId> id : node.inputs) {
+      if (id) ids.push_back(graph_.stored_as(*id));
+    }
+    return ids;
+  }
+
+  Home place_in_memory(TensorId id) {
+    const TensorType& type = graph_.tensors[id].type;
+    return placements_[id].emplace(Placed{memory_.in_memory(type.element, type.shape)}).home;
+  }
+
+  [[nodiscard]] TensorDecl declaration(TensorId id, TensorRole role) const {
+    const Tensor& tensor = graph_.tensors[id];
+    const auto [home, writer] = placements_[id].value();
+    return {tensor.name,       tensor.id,       role,
+            tensor.type,       home.tile.space, home.tile.address,
+            home.tile.strides, producers_[id],  writer ? writer : producers_[id]};
+  }
+
+  Emission open_row(const std::string& name, const std::string& op) {
+    return {builder_.add_operator(name, op), builder_, memory_, schedule_, options_.compact};
+  }
+
+  /// A change of layout is a row of its own, so that the report shows what it costs.
+  void move_tensor(const Node& node, TensorId id, Home to) {
+    Emission emission = open_row(graph_.tensors[id].name, "LAYOUT");
+    try {
+      copy(emission, to.tile, placements_[id]->home.tile);
+    } catch (const InputError& error) {
+      problems_.add(node, error.what());
+    }
+    placements_[id] = {std::move(to), emission.owner()};
+  }
+
+  /// Once an image has its channels last, every result that is computed from it has too.
+  void put_channels_last(const Node& node) {
+    if (!node.attributes.channels_first || node.inputs.empty() || !node.inputs[0]) return;
+    const TensorId id = graph_.stored_as(*node.inputs[0]);
+    if (!placements_[id] || graph_.is_output(id)) return;
+    const Tile tile = placements_[id]->home.tile;
+    if (tile.rank() < 3) return;
+    const Dims order = channels_last_order(tile.rank());
+    if (has_adjacent_channels(tile.permuted(order))) return;
+    move_tensor(node, id, memory_.anywhere(tile.type, tile.shape, order));
+  }
+
+  void make_outputs_dense(const Node& node) {
+    for (const TensorId id : node.outputs) {
+      const Tile tile = placements_[id]->home.tile;
+      const Tile dense = Tile::dense(Space::memory, tile.address, tile.type, tile.shape);
+      if (!graph_.is_output(id) || tile == dense) continue;
+      move_tensor(node, id, memory_.in_memory(tile.type, tile.shape));
+    }
+  }
+
+  void lower_node(const Node& node, Emission& emission) {
+    const Operator* row = find_operator(node.op, graph_.format);
+    if (row == nullptr && !node.op.empty()) return problems_.add(node, kUnknownOperator);
+    if (row == nullptr || !node.problem.empty()) return problems_.add(node, node.problem);
+    try {
+      OperatorContext context(graph_, node, placements_, emission);
+      lower(*row, context);
+      const Tensor& result = graph_.tensors[node.outputs.at(0)];
+      for (const auto& [name, tile] : context.stages()) {
+        declarations_.push_back({result.name + '.' + name,
+                                 result.id + '.' + name,
+                                 TensorRole::internal,
+                                 {tile.type, tile.shape},
+                                 tile.space,
+                                 tile.address,
+                                 tile.strides,
+                                 emission.owner(),
+                                 emission.owner()});
+      }
+    } catch (const InputError& error) {
+      problems_.add(node, error.what());
+    }
+  }
+
+  /// A row holds on to all its room until it ends, since a dump replays its writes.
+  void add_row(std::span<const Node> nodes) {
+    put_channels_last(nodes[0]);
+    {
+      Emission emission = open_row(nodes[0].name, nodes[0].shown_op());
+      for (const Node& node : nodes) {
+        lower_node(node, emission);
+        for (const TensorId id : node.outputs) {
+          if (!placements_[id]) place_in_memory(id);  // so that later nodes can still be checked
+          producers_[id] = emission.owner();
+          if (graph_.is_output(id) || graph_.tensors[id].id.empty()) continue;
+          declarations_.push_back(declaration(id, TensorRole::internal));
+        }
+      }
+    }
+    for (const Node& node : nodes) {
+      make_outputs_dense(node);
+      for (const TensorId id : tensors_of(node)) {
+        if (last_use_[id] == &node) placements_[id].reset();
+      }
+    }
+  }
+
+  void declare_outputs() {
+    for (const TensorId id : graph_.outputs) {
+      const Tensor& tensor = graph_.tensors[id];
+      if (!placements_[id]) {  // a constant
+        const Address at =
+            builder_.add_constant(tensor.name, copy_of(tensor.data.value_or(ByteView())));
+        placements_[id] = {
+            {Tile::dense(Space::memory, at, tensor.type.element, tensor.type.shape)}};
+      }
+      declarations_.push_back(declaration(id, TensorRole::output));
+    }
+  }
+
+  /// Gives the arena its real place, now that the constants have theirs. Also closes the gap in the
+  /// middle of the scratchpad, so that the program fits a machine with no more than it needs.
+  void settle_addresses() {
+    const Address arena = builder_.reserve(Space::memory, memory_.arena_bytes());
+    const AddressRange gap = memory_.never_used();
+    const auto settled = [&](Space space, Address address) {
+      if (space == Space::scratchpad) return address >= gap.end ? address + -gap.size() : address;
+      return address >= MemoryPlan::kArena ? arena + (address - MemoryPlan::kArena) : address;
+    };
+    for (Step& step : schedule_.steps) {
+      for (const auto member : kPointers) {
+        Address& address = (step.instruction.*member).offset;
+        address = settled(step.instruction.space_of(member), address);
+      }
+    }
+    for (const auto& [name, address, bytes, owner] : schedule_.buffers) {
+      builder_.add_buffer(name, bytes, settled(Space::scratchpad, address), owner);
+    }
+    for (const TensorDecl& tensor : declarations_) {
+      builder_.add_tensor(tensor, settled(tensor.space, tensor.address));
+    }
+  }
+
+  const Graph& graph_;
+  const CompileOptions& options_;
+  ProgramBuilder builder_;
+  MemoryPlan memory_;
+  Placements placements_;
+  std::vector<std::optional<size_t>> producers_;
+  std::vector<const Node*> last_use_;
+  Schedule schedule_;
+  std::vector<TensorDecl> declarations_;
+  Problems problems_;
+};
+
+}  // namespace
+
+Program compile_as_given(const Graph& graph, const Settings& settings,
+                         const CompileOptions& options) {
+  return Compilation(graph, settings, options).run();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <limits>
+
+#include "isa/data/data_type.h"
+
+namespace tilesim {
+
+/// A fused activation, as limits on the real result.
+struct Activation {
+  float min = -std::numeric_limits<float>::infinity();
+  float max = std::numeric_limits<float>::infinity();
+
+  friend bool operator==(Activation, Activation) = default;
+};
+
+/// For a strided slice, with a bit for each entry of its bounds.
+struct SliceMasks {
+  int32_t begin = 0;  // the bound is ignored
+  int32_t end = 0;
+  int32_t ellipsis = 0;
+  int32_t new_axis = 0;
+  int32_t shrink = 0;
+};
+
+/// How a resize maps an output position to a position in its input, and to the nearest one there.
+struct Sampling {
+  enum class Grid : uint8_t { asymmetric, half_pixel, pytorch_half_pixel, align_corners };
+  enum class Nearest : uint8_t { floor, ceil, ties_down, ties_up };
+
+  Grid grid = Grid::asymmetric;
+  Nearest nearest = Nearest::floor;
+  std::array<float, 2> factors{};  // 0 stands for the ratio of the sizes
+};
+
+/// Each operator reads the members that apply to it. Pairs are rows, then columns.
+struct Attributes {
+  using Pair = std::array<int64_t, 2>;
+
+  Pair window{1, 1};
+  Pair step{1, 1};
+  Pair dilation{1, 1};
+  bool same_padding = false;
+  /// Further padding, which stands for a real zero in a sum.
+  Pair pad_before{};
+  Pair pad_after{};
+  /// Whether a last window may hang over the padding, and whether an average counts the padding.
+  bool ceil_mode = false;
+  bool count_padding = false;
+  /// Images are batch, channels, (rows,) columns; filters are output channels, input channels, ...
+  bool channels_first = false;
+
+  Activation activation;
+  bool keep_dims = false;
+  float beta = 1;
+  float alpha = 0;
+  float epsilon = 0;
+  int64_t axis = 0;
+  int64_t batch_axes = 0;
+  /// How many positions along `axis` share a scale, if there is more than one scale for each.
+  int64_t block_size = 0;
+  Bounds levels;
+  /// Whether each operand of a matrix product has its last two axes swapped.
+  std::array<bool, 2> transposed{};
+  bool approximate = false;
+  /// Of equal extremes; and whether a pool's indices count rows fastest.
+  bool last_index = false;
+  bool column_major = false;
+  SliceMasks masks;
+  Sampling sampling;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,73 @@
+// A slice is a view: other strides over the same bytes. It is copied only to become an output of
+// the model, or to be rescaled.
+
+#include <bit>
+
+#include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/encoding.h"
+
+namespace tilesim {
+
+void lower_slice(OperatorContext& op) {
+  Tile view = op.input(0);
+  const std::vector<int64_t> begins = op.shape_operand(1, "begin");
+  const std::vector<int64_t> sizes = op.shape_operand(2, "size");
+  require_shape("begin tensor", op.input_type(1), {std::ssize(view.shape)});
+  require_shape("size tensor", op.input_type(2), {std::ssize(view.shape)});
+  for (size_t axis = 0; axis < view.rank(); ++axis) {
+    const int64_t begin = begins[axis];
+    const int64_t whole = view.shape[axis];
+    if (begin < 0 || begin > whole || sizes[axis] < -1 || sizes[axis] > whole - begin) {
+      throw InputError("the slice has size {} from {}; accepted: one within {}", bracketed(sizes),
+                       bracketed(begins), bracketed(op.input_type(0).shape));
+    }
+    view = view.slice(axis, begin, sizes[axis] == -1 ? whole - begin : sizes[axis]);
+  }
+  move_to_output(op, 0, view);
+}
+
+/// As indexing in NumPy: each entry is a range, one position, a new axis or an ellipsis.
+void lower_strided_slice(OperatorContext& op) {
+  Tile view = op.input(0);
+  const std::vector<int64_t> begins = op.shape_operand(1, "begin");
+  const std::vector<int64_t> ends = op.shape_operand(2, "end");
+  const std::vector<int64_t> steps = op.shape_operand(3, "strides");
+  const SliceMasks& masks = op.attributes().masks;
+  const auto has = [](int32_t mask, size_t entry) { return ((mask >> entry) & 1) != 0; };
+  size_t named = 0;  // axes of the input that have an entry of their own
+  for (size_t i = 0; i < std::min(begins.size(), kMaxRank); ++i) {
+    named += has(masks.ellipsis | masks.new_axis, i) ? 0 : 1;
+  }
+  if (ends.size() != begins.size() || steps.size() != begins.size() || begins.size() > kMaxRank ||
+      named > view.rank() || std::popcount<uint32_t>(masks.ellipsis) > 1) {
+    throw InputError("it slices from {} to {} by {}; accepted: one entry of each for an axis of {}",
+                     bracketed(begins), bracketed(ends), bracketed(steps), bracketed(view.shape));
+  }
+
+  std::vector<int64_t> shape;
+  size_t axis = 0;
+  for (size_t i = 0; i < begins.size(); ++i) {
+    if (has(masks.ellipsis, i)) {
+      for (size_t skipped = named; skipped < view.rank(); ++skipped)
+        shape.push_back(view.shape[axis++]);
+    } else if (has(masks.new_axis, i)) {
+      shape.push_back(1);
+    } else {
+      const int64_t start = steps[i] > 0 ? 0 : -1;
+      const int64_t begin = has(masks.begin, i) ? start : begins[i];
+      const int64_t end = has(masks.end, i) ? (steps[i] > 0 ? INT64_MAX : INT64_MIN) : ends[i];
+      const bool shrinks = has(masks.shrink, i);
+      const int64_t size = view.shape[axis];
+      if (shrinks && (begin < -size || begin >= size)) {
+        throw InputError("an index is {}; accepted: {} to {}", begin, -size, size - 1);
+      }
+      const Stretch part(size, begin, shrinks ? INT64_MAX : end, shrinks ? size : steps[i]);
+      view = view.slice(axis++, part.first, part.count, part.step);
+      if (!shrinks) shape.push_back(part.count);
+    }
+  }
+  while (axis < view.rank()) shape.push_back(view.shape[axis++]);
+  move_to_output(op, 0, view.reshaped(checked_shape(shape, view.type)).value());
+}
+
+}  // namespace tilesim

@@ -1,0 +1,53 @@
+#include "compiler/operators/support/image.h"
+
+#include "compiler/lowering/axis_order.h"
+#include "compiler/operators/support/constraints.h"
+
+namespace tilesim {
+namespace {
+
+Dims order_for(const OperatorContext& op, size_t rank) {
+  return op.attributes().channels_first ? channels_last_order(rank) : plain_order(rank);
+}
+
+Dims with_rows(const Dims& dims, int64_t rows) {
+  return dims.size() == 4 ? dims : Dims{dims[0], rows, dims[1], dims[2]};
+}
+
+Tile with_rows(Tile tile) {
+  tile.shape = with_rows(tile.shape, 1);
+  tile.strides = with_rows(tile.strides, tile.strides[0]);
+  return tile;
+}
+
+}  // namespace
+
+Dims channels_last_order(size_t rank) {
+  return Dims{0}.followed_by(plain_order(rank).part(2, rank)).followed_by({1});
+}
+
+Dims image_shape(const OperatorContext& op, std::string_view role, const TensorType& type) {
+  if (!op.attributes().channels_first || type.shape.size() != 3) require_rank(role, type, 4);
+  return with_rows(in_order(type.shape, order_for(op, type.shape.size())), 1);
+}
+
+Tile input_image(OperatorContext& op, size_t i) {
+  return with_rows(op.input_permuted(i, order_for(op, op.input_type(i).shape.size())));
+}
+
+Tile output_image(OperatorContext& op) {
+  return with_rows(op.output_permuted(order_for(op, op.output_type().shape.size())));
+}
+
+Window checked_window(const OperatorContext& op, Pair taps, int64_t channels) {
+  const Dims image = image_shape(op, "input", op.input_type(0));
+  const Window window = {slide_of(image[1], taps[0], op.attributes(), 0),
+                         slide_of(image[2], taps[1], op.attributes(), 1)};
+  const size_t rank = op.input_type(0).shape.size();
+  const Dims result = rank == 4 ? Dims{image[0], window[0].output, window[1].output, channels}
+                                : Dims{image[0], window[1].output, channels};
+  require_shape("output", op.output_type(), in_order(result, inverse_order(order_for(op, rank))));
+  return window;
+}
+
+}  // namespace tilesim
