@@ -170,7 +170,7 @@ TEST(Compile, ListsEveryProblemAtOnce) {
         "the output has shape [1, 4, 4, 2]; accepted: [1, 3, 3, 2]", "stride 0",
         "an axis is 4; accepted for [1, 4, 4, 2]: -4 to 3", "shapes [1, 4, 4, 2] and [3]",
         "zero point is 5; accepted for int8: 0", "its input 1 is missing",
-        "supported operators: ABS, ADD"}) {
+        "`tilesim operators` lists those"}) {
     EXPECT_THAT(message, HasSubstr(line));
   }
 }
