@@ -3,6 +3,11 @@
 namespace tilesim {
 
 Cycles DmaEngine::perform(Job& job) {
+  const bool indexed = job.instruction.opcode == Opcode::load_indexed;
+  if (indexed) {
+    job.start = std::max(job.start, last_end_);
+    control_.sleep_until(job.start);
+  }
   const Behaviour& behaviour = *row_of(job.instruction.opcode).behaviour;
   footprint_ = behaviour.footprint(job.instruction);
   check_footprint(footprint_, control_.settings.scratchpad.size);
@@ -14,13 +19,17 @@ Cycles DmaEngine::perform(Job& job) {
   job.work_start = job.start + on_chip.startup;
   control_.tell(&Listener::on_start, job);
 
-  elements_.resize(source.bytes());
+  elements_.resize(destination.bytes());
   if (destination.space == Space::memory) {
     gather(source, scratchpad_.contents(), elements_);
     port_.write(job, destination, elements_, on_chip_end);
+  } else if (indexed) {
+    entries_ = select_entries(source, footprint_.reads.back(), scratchpad_.contents());
+    port_.read(job, entries_, elements_, on_chip_end);
   } else {
     port_.read(job, source, elements_, on_chip_end);
   }
+  last_end_ = job.end;
   control_.tell(&Listener::on_write, job, destination, elements_);
   if (destination.space == Space::scratchpad) {
     scratchpad_.write(job, destination, std::exchange(elements_, {}));

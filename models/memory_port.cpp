@@ -1,6 +1,11 @@
 #include "models/memory_port.h"
 
 namespace tilesim {
+namespace {
+
+constexpr std::array<int64_t, 1> kOnce = {0};
+
+}  // namespace
 
 MemoryPort::MemoryPort(const sc_core::sc_module_name& name, Control& control)
     : sc_module(name), control_(control) {
@@ -11,39 +16,46 @@ MemoryPort::MemoryPort(const sc_core::sc_module_name& name, Control& control)
 
 void MemoryPort::read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
   flush();
-  if (is_direct(tile)) gather(tile, direct_, elements);
-  transfer(job, tile, elements, /*is_write=*/false, not_before);
+  if (is_direct(tile, kOnce)) gather(tile, direct_, elements);
+  transfer(job, tile, kOnce, elements, not_before);
+}
+
+void MemoryPort::read(Job& job, const TableEntries& entries, ByteSpan elements, Cycles not_before) {
+  flush();
+  if (is_direct(entries.entry, entries.offsets)) gather(entries, direct_, elements);
+  transfer(job, entries.entry, entries.offsets, elements, not_before);
 }
 
 void MemoryPort::write(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
   flush();
-  transfer(job, tile, elements, /*is_write=*/true, not_before);
-  if (is_direct(tile)) stores_.add(job, tile, copy_of(elements));
+  transfer(job, tile, kOnce, elements, not_before);
+  if (is_direct(tile, kOnce)) stores_.add(job, tile, copy_of(elements));
 }
 
-void MemoryPort::transfer(Job& job, const Tile& tile, ByteSpan elements, bool is_write,
-                          Cycles not_before) {
+void MemoryPort::transfer(Job& job, const Tile& tile, std::span<const int64_t> offsets,
+                          ByteSpan elements, Cycles not_before) {
   Stream& stream = streams_.at(std::ranges::find(kClients, job.unit) - kClients.begin());
   stream.tile = tile;
+  stream.offsets = offsets;
   stream.runs = Runs(tile);
   stream.rest = stream.elements = elements;
-  stream.is_write = is_write;
-  stream.direct = is_direct(tile);
+  stream.is_write = job.unit == Unit::store;
+  stream.direct = is_direct(tile, offsets);
   stream.next_request = std::max(job.work_start, stream.answers[stream.oldest]);
   submitted_.notify();
   sc_core::wait(stream.sent);
   stream.direct = false;
 
   if (stream.refused) {
-    throw Fault(Fault::Kind::bad_address,
-                "memory refused a {} at {:#x}; the program's ends at {:#x}",
-                is_write ? "write" : "read", stream.refused->value, control_.program.memory_bytes);
+    throw Fault(
+        Fault::Kind::bad_address, "memory refused a {} at {:#x}; the program's ends at {:#x}",
+        stream.is_write ? "write" : "read", stream.refused->value, control_.program.memory_bytes);
   }
-  job.traffic = tile.bytes();
+  job.traffic = std::ssize(elements);
   job.end = stream.last_answer = std::max(stream.last_answer, not_before);
 }
 
-bool MemoryPort::is_direct(const Tile& tile) {
+bool MemoryPort::is_direct(const Tile& tile, std::span<const int64_t> offsets) {
   if (!std::exchange(asked_for_direct_, true)) {
     tlm::tlm_generic_payload payload;
     payload.set_read();
@@ -57,7 +69,9 @@ bool MemoryPort::is_direct(const Tile& tile) {
       channel_ = request.channel;
     }
   }
-  return tile.extent().within(std::ssize(direct_));
+  const auto [begin, end] = tile.extent();
+  const auto [least, most] = std::ranges::minmax(offsets);
+  return AddressRange{begin + least, end + most}.within(std::ssize(direct_));
 }
 
 void MemoryPort::invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) {
@@ -95,7 +109,7 @@ void MemoryPort::arbitrate() {
 bool MemoryPort::send_burst(Stream& stream) {
   Runs& runs = stream.runs;
   const Cycles request = stream.next_request;
-  const Address address = runs.address() + stream.sent_of_run;
+  const Address address = runs.address() + stream.offsets.front() + stream.sent_of_run;
   const int64_t bytes =
       std::min(control_.settings.dma.burst_bytes, runs.length() - stream.sent_of_run);
   const std::optional<Cycles> answer =
@@ -105,7 +119,7 @@ bool MemoryPort::send_burst(Stream& stream) {
   stream.sent_of_run += bytes;
   if (stream.sent_of_run == runs.length()) {
     stream.sent_of_run = 0;
-    runs.next();
+    if (!runs.next()) stream.offsets = stream.offsets.subspan(1);
   }
   if (answer) {
     stream.last_answer = std::max({stream.last_answer, *answer, request + Cycles(1)});

@@ -4,6 +4,7 @@
 
 #include <tlm_utils/simple_initiator_socket.h>
 
+#include "isa/instructions/transfer.h"
 #include "models/channel.h"
 #include "models/delayed_writes.h"
 
@@ -26,6 +27,8 @@ class MemoryPort : public sc_core::sc_module {
   /// its answer or to `not_before`. A bus error throws a Fault.
   void read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before = {});
   void write(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before);
+  /// No burst spans two entries, so the time does not depend on where they lie.
+  void read(Job& job, const TableEntries& entries, ByteSpan elements, Cycles not_before);
 
   /// Makes the stores that have ended visible to the rest of the platform.
   void flush() { stores_.land(control_.clock.now(), direct_); }
@@ -33,6 +36,8 @@ class MemoryPort : public sc_core::sc_module {
  private:
   struct Stream {
     Tile tile;
+    /// The tile is sent once for each of these, moved by it. Those that are done are dropped.
+    std::span<const int64_t> offsets;
     ByteSpan elements;
     Runs runs{tile};
     int64_t sent_of_run = 0;
@@ -48,8 +53,9 @@ class MemoryPort : public sc_core::sc_module {
     sc_core::sc_event sent;
   };
 
-  void transfer(Job& job, const Tile& tile, ByteSpan elements, bool is_write, Cycles not_before);
-  bool is_direct(const Tile& tile);
+  void transfer(Job& job, const Tile& tile, std::span<const int64_t> offsets, ByteSpan elements,
+                Cycles not_before);
+  bool is_direct(const Tile& tile, std::span<const int64_t> offsets);
   void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last);
 
   [[noreturn]] void arbitrate();

@@ -34,6 +34,7 @@ void take_tensor_types(Instruction& instruction, const Operands& operands, const
                                           {&src, &src_type},
                                           {&src2, &src2_type},
                                           {&weights, &weight_type},
+                                          {&indices, &index_type},
                                           {&bias, &bias_type}}) {
     const auto named = region_of(*address, operands, symbols);
     if (named && named->second.type && std::ranges::count(fields, its_type) > 0) {

@@ -68,7 +68,7 @@ class Runs {
   [[nodiscard]] int64_t length() const { return length_; }
   [[nodiscard]] int64_t count() const { return shape_.product(); }
   [[nodiscard]] Address address() const { return address_; }
-  /// Moves to the next run, or returns false after the last.
+  /// Moves to the next run. After the last it returns false, and is back at the first.
   bool next() {
     for (size_t axis = shape_.size(); axis-- > 0;) {
       address_ += strides_[axis];

@@ -30,6 +30,12 @@ struct Field {
   [[nodiscard]] constexpr Bounds bounds_at(int index) const {
     return is_base(index) ? Bounds{0, kRegisterCount - 1} : bounds;
   }
+  /// The same field with only its first values.
+  [[nodiscard]] constexpr Field first(int values) const {
+    Field shorter = *this;
+    shorter.count = values;
+    return shorter;
+  }
 };
 
 namespace field {
@@ -124,7 +130,10 @@ inline constexpr Field src2_strides = strides<&I::src2_strides>("src2_strides", 
 inline constexpr Field round = choice<&I::round>("round", 3, kRoundingNames, "how integer results are rounded");
 inline constexpr Field value = make<&I::value>("value", Syntax::number, 64, {}, "an integer, or the bits of a float");
 inline constexpr Field table = pointer<&I::src2>("table", "a dense list of elements of `dst_type`");
-inline constexpr Field entries = make<&I::entries>("entries", Syntax::number, 32, {1, 1 << 28}, "the length of the table");
+inline constexpr Field entries = make<&I::entries>("entries", Syntax::number, 32, {1, 1 << 30}, "the length of the table, or of its first axis");
+inline constexpr Field indices = pointer<&I::src2>("indices", "a list with one index for each step of the first axis");
+inline constexpr Field index_type = data_type<&I::src2_type>("index_type", "the type of the indices: int32 or int64");
+inline constexpr Field index_strides = strides<&I::src2_strides>("index_strides", "bytes from one index to the next").first(1);
 
 inline constexpr Field test = choice<&I::test>("test", 3, kComparisonNames, "how `src` is compared with `src2`");
 inline constexpr Field mask = pointer<&I::mask>("mask", "the first element of a tile of bools");

@@ -82,9 +82,11 @@ std::vector<Row> make_table() {
 
     {O::load, "load", Unit::load, transfer, 3, "", &kTransfer, "Copies a tile from memory to the scratchpad."},
     {O::store, "store", Unit::store, transfer, 3, "", &kTransfer, "Copies a tile from the scratchpad to memory."},
+    {O::load_indexed, "load.indexed", Unit::load, {&dst, &src, &indices, &shape, &entries, &type, &index_type, &dst_strides, &src_strides, &index_strides}, 5, "", &kIndexedLoad,
+     "`dst[i, j, k] = src[indices[i], j, k]`, from a table in memory whose first axis has `entries` steps. An index outside 0 to `entries` - 1 faults. It starts once the loads before it have ended."},
 
     {O::mconv, "mconv", Unit::matrix, matrix, 5, "matrix", &kMatrix,
-     "Convolution, or with a 1 x 1 window a matrix product: `dst[y, x, k] = output(bias[k] + sum((src - src_zero) * (weights[k] - weight_zero)))` over the window's rows, columns and channels, in that order. Taps outside `src_shape` add nothing."},
+     "Convolution, or with a 1 x 1 window a matrix product: `dst[y, x, k] = output(bias[k] + sum((src - src_zero) * (weights[k] - weight_zero)))` over the window's rows, columns and channels, in that order. Taps outside `src_shape` add nothing. Takes integers of 8 and 16 bits, or floats."},
     {O::mdepthwise, "mdepthwise", Unit::matrix, matrix, 5, "matrix", &kMatrix,
      "As `mconv`, but with m times as many output channels as input channels, output channel k reads only input channel k / m. Needs `matrix.depthwise`."},
 

@@ -6,12 +6,13 @@ namespace tilesim {
 namespace {
 
 void check_tile(const Tile& tile, std::string_view verb, int64_t scratchpad_size) {
+  if (tile.space == Space::memory) return;  // which refuses a bad access itself
   if (tile.elements() > kMostElements) {
     throw Fault(Fault::Kind::bad_operand, "it {} a tile of shape {}; accepted: up to {} elements",
                 verb, bracketed(tile.shape), kMostElements);
   }
   const AddressRange range = tile.extent();
-  if (tile.space == Space::scratchpad && range.size() > 0 && !range.within(scratchpad_size)) {
+  if (range.size() > 0 && !range.within(scratchpad_size)) {
     throw Fault(Fault::Kind::bad_address,
                 "it {} bytes {:#x} to {:#x} of a scratchpad that ends at {:#x}", verb,
                 range.begin.value, range.end.value - 1, scratchpad_size - 1);

@@ -61,11 +61,11 @@ struct Behaviour {
   void (*check)(const Instruction&);
   Footprint (*footprint)(const Instruction&);
   Cost (*cost)(const Instruction&, const Settings&);
-  /// Null for a transfer, which only moves its one source to its destination.
+  /// Null for a transfer, which only moves elements of its first source to its destination.
   void (*execute)(const Execution&);
 };
 
-extern const Behaviour kTransfer;
+extern const Behaviour kTransfer, kIndexedLoad;
 extern const Behaviour kMatrix;
 extern const Behaviour kFill, kConvert, kAbs, kSign, kClz, kLookup;
 extern const Behaviour kRound, kSqrt, kExp, kLog;
@@ -89,7 +89,7 @@ Tile partial_sums(const Instruction& instruction);
 /// unless it finishes them.
 Footprint accumulating_footprint(const Instruction& instruction, std::vector<Tile> reads);
 
-/// Faults if a tile leaves the scratchpad, or is larger than any instruction may touch.
+/// Faults if a tile in the scratchpad leaves it, or is larger than any instruction may touch.
 void check_footprint(const Footprint& footprint, int64_t scratchpad_size);
 
 }  // namespace tilesim

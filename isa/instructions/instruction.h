@@ -28,6 +28,7 @@ enum class Opcode : uint8_t {
 
   load = 0x20,
   store = 0x21,
+  load_indexed = 0x22,
 
   mconv = 0x30,
   mdepthwise = 0x31,
@@ -164,7 +165,8 @@ struct Instruction {
   [[nodiscard]] Accumulator accumulator() const { return {acc_bits, overflow}; }
 
   [[nodiscard]] Space space_of(Pointer Instruction::* operand) const {
-    const bool external = (opcode == Opcode::load && operand == &Instruction::src) ||
+    const bool loads = opcode == Opcode::load || opcode == Opcode::load_indexed;
+    const bool external = (loads && operand == &Instruction::src) ||
                           (opcode == Opcode::store && operand == &Instruction::dst);
     return external ? Space::memory : Space::scratchpad;
   }

@@ -14,12 +14,21 @@ void require_adjacent_channels(std::string_view field, const Triple& strides, in
   }
 }
 
-void check(const Instruction& instruction) {
+void check_types(const Instruction& instruction) {
   using enum DataType;
-  require_type("src_type", instruction.src_type, {int8, uint8, int16});
-  require_type("weight_type", instruction.src2_type, {int8, uint8, int16});
-  require_integer("dst_type", instruction.dst_type);
-  require_type("bias_type", instruction.bias_type, {int32, int64});
+  require_type("src_type", instruction.src_type, {int8, uint8, int16, float16, float32});
+  require_type("weight_type", instruction.src2_type, {int8, uint8, int16, float16, float32});
+  require_one_domain(instruction,
+                     {instruction.dst_type, instruction.src_type, instruction.src2_type});
+  if (!is_float(instruction.src_type)) {
+    return require_type("bias_type", instruction.bias_type, {int32, int64});
+  }
+  if (instruction.add_bias) require_type("bias_type", instruction.bias_type, {float16, float32});
+  if (instruction.per_channel) throw InputError("per_channel is true; accepted with floats: false");
+}
+
+void check(const Instruction& instruction) {
+  check_types(instruction);
   const int64_t inputs = instruction.src_shape[2];
   const int64_t outputs = instruction.shape[2];
   require_adjacent_channels("src_strides", instruction.src_strides, inputs, instruction.src_type);
@@ -52,24 +61,19 @@ void accumulate(const Execution& execution, const MatrixOperands& operands,
   const std::vector<int64_t> input = execution.integers(operands.input);
   const std::vector<int64_t> weights = execution.integers(operands.weights);
   const MatrixWork& work = operands.work;
-  const Triple& size = instruction.src_shape;
+  const int64_t inputs = instruction.src_shape[2];
 
   auto sum = sums.begin();
   for_each_index(Dims(instruction.shape), [&](const Dims& out) {
-    const int64_t first_channel = work.depthwise ? out[2] / (work.channels / size[2]) : 0;
+    const int64_t first_channel = work.depthwise ? out[2] / (work.channels / inputs) : 0;
     const int64_t weight_zero = channels[out[2]].weight_zero;
-    for (int64_t tap = 0; tap < work.taps; ++tap) {
-      const int64_t y = out[0] * instruction.step[0] - instruction.pad[0] +
-                        tap / instruction.window[1] * instruction.dilation[0];
-      const int64_t x = out[1] * instruction.step[1] - instruction.pad[1] +
-                        tap % instruction.window[1] * instruction.dilation[1];
-      if (y < 0 || y >= size[0] || x < 0 || x >= size[1]) continue;
-      const int64_t* pixel = &input[(y * size[1] + x) * size[2] + first_channel];
+    for_each_tap(instruction, out[0], out[1], [&](int64_t tap, int64_t position) {
+      const int64_t* pixel = &input[position * inputs + first_channel];
       const int64_t* filter = &weights[(out[2] * work.taps + tap) * work.depth];
       for (int64_t d = 0; d < work.depth; ++d) {
         *sum = accumulator.add(*sum, (pixel[d] - src_zero) * (filter[d] - weight_zero));
       }
-    }
+    });
     ++sum;
   });
 }
@@ -77,6 +81,7 @@ void accumulate(const Execution& execution, const MatrixOperands& operands,
 void execute(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
   const MatrixOperands operands(instruction);
+  if (operands.work.floats) return execute_float_matrix(execution, operands);
   if (try_fast_matrix(execution, operands)) return;
 
   const std::vector<ChannelScale> channels = channel_scales(execution, operands);
@@ -107,8 +112,12 @@ MatrixOperands::MatrixOperands(const Instruction& instruction)
   const auto [height, width, channels] = instruction.shape;
   const auto [window_height, window_width] = instruction.window;
   const bool depthwise = instruction.opcode == Opcode::mdepthwise;
-  work = {height * width, channels, window_height * window_width,
-          depthwise ? 1 : instruction.src_shape[2], depthwise};
+  work = {height * width,
+          channels,
+          window_height * window_width,
+          depthwise ? 1 : instruction.src_shape[2],
+          depthwise,
+          is_float(instruction.src_type)};
   input.shape = Dims(instruction.src_shape);
   weights.shape = {channels, window_height, window_width, work.depth};
   weights.strides = Dims(instruction.weight_strides);
@@ -139,8 +148,9 @@ Cost matrix_cost(const MatrixWork& work, const Settings& settings) {
   const int64_t passes = passes_per_column * ceil_div(work.channels, array.cols);
 
   const Cycles load(rows);
-  const Cycles stream(work.pixels);
-  const Cycles fill_and_drain(rows + array.cols - 2);
+  const Cycles beat(work.floats ? array.float_cycles : 1);  // from one cell to the next
+  const Cycles stream = beat * work.pixels;
+  const Cycles fill_and_drain = beat * (rows + array.cols - 2);
   const Cycles between_passes =
       array.preload_weights ? std::max(stream, load) : stream + fill_and_drain + load;
   return {load + fill_and_drain, between_passes * (passes - 1) + stream,

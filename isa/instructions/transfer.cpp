@@ -22,9 +22,44 @@ Cost cost(const Instruction& instruction, const Settings& settings) {
           sweep_cycles({}, &on_chip, on_chip.shape.back(), Cycles(1), settings.scratchpad)};
 }
 
+void check_indexed(const Instruction& instruction) {
+  require_type("index_type", instruction.src2_type, {DataType::int32, DataType::int64});
+}
+
+/// Any entry may be read, so the whole table counts.
+Footprint indexed_footprint(const Instruction& instruction) {
+  Footprint tiles = footprint(instruction);
+  tiles.reads.front().shape[0] = instruction.entries;
+  tiles.reads.push_back(instruction.src2_tile().permuted({0}));
+  return tiles;
+}
+
 }  // namespace
 
 const Behaviour kTransfer{check, footprint, cost, nullptr};
+const Behaviour kIndexedLoad{check_indexed, indexed_footprint, cost, nullptr};
+
+TableEntries select_entries(const Tile& table, const Tile& indices, ByteView scratchpad) {
+  std::vector<int64_t> offsets = decode_integers(indices.type, gather(indices, scratchpad));
+  for (int64_t& index : offsets) {
+    if (index < 0 || index >= table.shape[0]) {
+      throw Fault(Fault::Kind::bad_operand, "an index is {}; the table covers 0 to {}", index,
+                  table.shape[0] - 1);
+    }
+    index *= table.strides[0];
+  }
+  return {table.slice(0, 0, 1), std::move(offsets)};
+}
+
+void gather(const TableEntries& entries, ByteView memory, ByteSpan dense) {
+  Runs runs(entries.entry);
+  uint8_t* out = dense.data();
+  for (const int64_t offset : entries.offsets) {
+    for (bool more = true; more; more = runs.next()) {
+      out = std::copy_n(&memory[runs.address().value + offset], runs.length(), out);
+    }
+  }
+}
 
 Cycles transfer_occupancy(const Tile& tile, const Settings& settings) {
   const auto burst_cycles = [&](int64_t bytes) {

@@ -106,6 +106,12 @@ constexpr std::array kSettings = {
                                                 "Pipeline start of each vector instruction."),
     row<Integer<1, 4096>, &S::vector, &S::Vector::lookups_per_cycle>(
         "vector.lookups_per_cycle", timing, "elements", "Table entries read in a cycle."),
+    row<Integer<1, 256>, &S::vector, &S::Vector::sum_cycles>(
+        "vector.sum_cycles", timing, "cycles",
+        "Time of the widening add in sums and means; a step of max or min takes 1."),
+    row<Switch, &S::vector, &S::Vector::reduce_tree>(
+        "vector.reduce_tree", timing, "",
+        "Whether a reduction joins its lanes in a tree; if not, one after another."),
 
     row<Integer<1, 4096>, &S::matrix, &S::Matrix::rows>(
         "matrix.rows", timing, "cells", "Input channels that the array takes in a cycle."),
@@ -117,6 +123,9 @@ constexpr std::array kSettings = {
     row<Switch, &S::matrix, &S::Matrix::depthwise>(
         "matrix.depthwise", fit, "",
         "Whether the array does depthwise convolution; if not, the vector unit does."),
+    row<Integer<1, 256>, &S::matrix, &S::Matrix::float_cycles>(
+        "matrix.float_cycles", timing, "cycles",
+        "Time that a cell needs for one float multiply-accumulate."),
 
     row<Integer<16, 1 << 28>, &S::scratchpad, &S::Scratchpad::size>(
         "scratchpad.size", fit, "bytes", "On-chip memory for tiles and accumulators."),

@@ -28,12 +28,15 @@ struct Settings {
     int64_t lanes;
     Cycles startup;
     int64_t lookups_per_cycle;
+    int64_t sum_cycles;
+    bool reduce_tree;
   } vector;
   struct Matrix {
     int64_t rows;
     int64_t cols;
     bool preload_weights;
     bool depthwise;
+    int64_t float_cycles;
   } matrix;
   struct Scratchpad {
     int64_t size;

@@ -37,10 +37,13 @@ TEST(Compile, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
                                                          {"vector.lanes", "8"},
                                                          {"vector.startup", "20"},
                                                          {"vector.lookups_per_cycle", "1"},
+                                                         {"vector.sum_cycles", "3"},
+                                                         {"vector.reduce_tree", "false"},
                                                          {"matrix.rows", "8"},
                                                          {"matrix.cols", "8"},
                                                          {"matrix.preload_weights", "false"},
                                                          {"matrix.depthwise", "false"},
+                                                         {"matrix.float_cycles", "8"},
                                                          {"scratchpad.size", "4KiB"},
                                                          {"scratchpad.alignment", "128"},
                                                          {"scratchpad.banks", "1"},
@@ -55,12 +58,16 @@ TEST(Compile, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
                                                          {"numerics.overflow", "saturate"}};
   const Model model = network();
   // Small enough to have loops, and narrow enough to overflow.
-  const Changes common = {"scratchpad.size=8KiB", "numerics.accumulator_bits=17"};
-  const RunResult base = model.run(common);
+  const Changes common = {"numerics.accumulator_bits=17", "scratchpad.size=8KiB"};
   for (const Setting& setting : setting_table()) {
+    const auto run = [&](const Changes& changes) {
+      if (setting.key != "matrix.float_cycles") return model.run(changes);
+      return run_text("mconv 0, 0, 0, [4, 4], [4, 4], type=float32\nhalt", {}, {changes.back()});
+    };
+    const RunResult base = run(common);
     Changes changes = common;
     changes.push_back(fmt::format("{}={}", setting.key, other.at(setting.key)));
-    const RunResult changed = model.run(changes);
+    const RunResult changed = run(changes);
     EXPECT_EQ(changed.outputs != base.outputs, setting.kind == SettingKind::numerics)
         << setting.key;
     if (setting.kind == SettingKind::numerics) continue;
