@@ -89,6 +89,10 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
     }
   };
   // Types come first, since a value is read by its type. `type` stands for those not given.
+  if (const auto tokens = operands.find(field::type.name); tokens && has(row, field::bias_type)) {
+    const auto type = static_cast<DataType>(choice_of(*tokens, kDataTypeNames, field::type.name));
+    if (is_float(type)) instruction.bias_type = type;  // an integer bias is wider than the rest
+  }
   take_tensor_types(instruction, operands, symbols);
   for (const Field* type :
        {&field::dst_type, &field::src_type, &field::src2_type, &field::weight_type}) {

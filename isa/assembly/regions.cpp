@@ -29,6 +29,7 @@ void take_tensor_types(Instruction& instruction, const Operands& operands, const
   using namespace field;  // NOLINT(google-build-using-namespace)
   const std::vector<const Field*>& fields = row_of(instruction.opcode).fields;
   for (const auto& [address, its_type] : {std::pair{&dst, &type},
+                                          {&src2, &type},
                                           {&src, &type},
                                           {&dst, &dst_type},
                                           {&src, &src_type},
@@ -53,6 +54,12 @@ void check_regions(const Instruction& instruction, const Operands& operands,
     if (tile->space != region.space) {
       throw TextError(name, "'{}' lies in the {}; accepted for {}: the {}", name.text,
                       name_of(region.space), address->name, name_of(tile->space));
+    }
+    const bool is_mask = address == &field::mask ||
+                         (address == &field::dst && instruction.opcode == Opcode::vcompare);
+    if (is_mask && region.type && size_of(*region.type) != 1) {
+      throw TextError(name, "'{}' is {}; accepted for {}: bool, int8, uint8", name.text,
+                      name_of(*region.type), address->name);
     }
     const AddressRange used = tile->extent();
     const bool moves = address->get(instruction, 0) != 0;

@@ -11,7 +11,8 @@ namespace tilesim::assembly {
 void take_tensor_types(Instruction& instruction, const Operands& operands, const Symbols& symbols);
 
 /// Throws unless each operand's tile lies in the declaration that it names. With a register added
-/// in, only its size can be checked.
+/// in, only its size can be checked. A tensor that stands for a mask must have elements of one
+/// byte.
 void check_regions(const Instruction& instruction, const Operands& operands,
                    const Symbols& symbols);
 

@@ -100,10 +100,10 @@ std::vector<Row> make_table() {
      "`dst = table[src - first_index]`. An index outside the table faults."},
 
     {O::vsign, "vsign", kVector, {&dst, &src, &shape, &params, &dst_type, &src_type, &dst_strides, &src_strides}, 3, "sign", &kSign,
-     "`dst` = -1, 0 or 1 as `src` is below, at or above `src_zero`, with no scale and no zero point. `dst_type` is signed. Either float zero gives +0, and NaN stays NaN."},
+     "`dst` = -1, 0 or 1 as `src` is below, at or above `src_zero`. The result has no scale and no zero point. `dst_type` is signed. Either float zero gives +0, and NaN stays NaN."},
     {O::vround, "vround", kVector, {&dst, &src, &shape, &dst_type, &src_type, &round, &dst_strides, &src_strides}, 3, "", &kRound,
-     "`dst = round(src)`, with the sign of `src` if that is zero. Floats only."},
-    {O::vsqrt, "vsqrt", kVector, plain, 3, "", &kSqrt, "The square root, correctly rounded. Floats only."},
+     "`dst = round(src)`, a whole number. A result of zero keeps the sign of `src`. Floats only."},
+    {O::vsqrt, "vsqrt", kVector, plain, 3, "", &kSqrt, "The square root, correctly rounded to float32. Floats only."},
     {O::vexp, "vexp", kVector, plain, 3, "", &kExp, "`dst = e^src`, worked out in double precision and rounded. Floats only."},
     {O::vlog, "vlog", kVector, plain, 3, "", &kLog, "The natural logarithm, worked out in double precision and rounded. Floats only."},
     {O::vadd, "vadd", kVector, binary, 4, "binary", &kAdd, "`dst = output(a + b)`"},
