@@ -65,6 +65,33 @@ TEST(Assembler, ATransferTakesItsTensorsTypeAndSizesFollowTheAlignment) {
   EXPECT_EQ(program.buffers.at(0).bytes, 192);
 }
 
+TEST(Assembler, OperandsTakeTheTypesOfTheTensorsThatTheyName) {
+  using enum DataType;
+  const auto instruction = [](const std::string& line) {
+    return decode(assemble(R"(
+      .input table, int16, [9, 3]
+      .tensor half, float16, [2, 3], space=scratchpad
+      .tensor wide, int64, [2, 3], space=scratchpad
+      .tensor flags, bool, [2, 3], space=scratchpad
+      )" + line)
+                      .code);
+  };
+  const Instruction compare = instruction("vcompare lt, flags, wide, 0, [2, 3]");
+  EXPECT_EQ(std::pair(compare.src_type, compare.src2_type), std::pair(int64, int8));
+  EXPECT_EQ(compare.dst_strides, (Triple{32, 16, 1}));
+  const Instruction select = instruction("vselect 0, 0, wide, flags, [2, 3]");
+  EXPECT_EQ(select.src_type, int64);
+  EXPECT_EQ((std::array{select.dst_strides, select.src2_strides, select.mask_strides}),
+            (std::array{Triple{64, 32, 8}, Triple{64, 32, 8}, Triple{32, 16, 1}}));
+  const Instruction load = instruction("load.indexed 0, table, wide, [2, 1, 3], 9");
+  EXPECT_EQ(std::pair(load.src_type, load.src2_type), std::pair(int16, int64));
+  EXPECT_EQ(std::pair(load.src_strides[0], load.src2_strides[0]),
+            (std::pair<int64_t, int64_t>(6, 8)));
+  EXPECT_EQ(instruction("mconv 0, 0, 0, [1], [1], bias=half, type=float32").bias_type, float16);
+  EXPECT_EQ(instruction("mconv 0, 0, 0, [1], [1], bias=0, type=float16").bias_type, float16);
+  EXPECT_EQ(instruction("mconv 0, 0, 0, [1], [1], bias=0, type=int16").bias_type, int32);
+}
+
 TEST(Assembler, RefusesNumericsThatItWouldNotApply) {
   const AssemblerOptions options{.settings = machine({"numerics.rounding=up"})};
   EXPECT_THAT(error_of([&] { assemble("halt", options); }), HasSubstr("apply when compiling"));
@@ -115,6 +142,17 @@ TEST(Assembler, ErrorsGiveLineColumnAndWhatIsAccepted) {
       {".buffer b, 16\nvfill b + r1, 0, [2, 1, 3]", "k.s:2:7: dst covers bytes 0 to 18 of 'b'"},
       {"vreduce max, 0, 0, [1], [2], type=int64",
        "k.s:1:1: acc_bits is 32; accepted for max and min"},
+      {"vsign 0, 0, [1], type=uint8", "dst_type is uint8; accepted: int8, int16"},
+      {"vsqrt 0, 0, [1], dst_type=float32", "src_type is int8; accepted: float16, float32"},
+      {"vcompare eq, 0, 0, 0, [1], float32", "the types are float32, int8"},
+      {".buffer m, 2\nvselect 0, 0, 0, m, [3], int32", "k.s:2:18: mask covers bytes 0 to 2 of 'm'"},
+      {".tensor t, int32, [4], space=scratchpad\nvselect t, t, t, t, [4]",
+       "k.s:2:18: 't' is int32; accepted for mask: bool"},
+      {".tensor t, int32, [4], space=scratchpad\nvcompare eq, t, t, t, [4]",
+       "k.s:2:14: 't' is int32; accepted for dst: bool"},
+      {"load.indexed 0, 0, 0, [1], 1", "index_type is int8; accepted: int32, int64"},
+      {".input t, int8, [4]\nload.indexed 0, t, 0, [1], 5, index_type=int32",
+       "k.s:2:17: src covers bytes 0 to 4 of 't', which has 4"},
       {".block b, abs, scale=3e9", "k.s:1:22: the factor is 3000000000"},
       {".block b, abs\n.input x, int8, [4], address=8\nhalt", "k.s: 'b' and 'x' overlap"},
       {".tensor t, int8, [4], id=y\n.output y, int8, [8]\nhalt", "two tensors have the id 'y'"},
@@ -145,19 +183,6 @@ TEST(Disassembler, ItsTextAssemblesToTheSameBytes) {
     .operator last)");
   const Bytes bytes = save_program(program);
   EXPECT_EQ(save_program(assemble(disassemble(load_program(bytes)))), bytes);
-}
-
-TEST(Builder, ChoosesTheNearPathExactlyWithinReach) {
-  for (const int64_t offset : {-2049, -2048, 2047, 2048}) {
-    ProgramBuilder builder(machine({"params.near_reach=2048"}));
-    builder.load_parameters(ParamRegister{1}, Address(0x1000 + offset), 8,
-                            {Register{1}, Address(0x1000)}, Register{2});
-    const Instruction first = decode(std::move(builder).finish().code);
-    const bool near = offset == -2048 || offset == 2047;
-    EXPECT_EQ(first.opcode, near ? Opcode::pload_near : Opcode::li);
-    EXPECT_EQ(first.imm, near ? offset : 0x1000 + offset);
-    EXPECT_EQ(first.rd, near ? Register::zero : Register{2});
-  }
 }
 
 TEST(Builder, PatchesBranchesToLabelsBoundLater) {

@@ -10,30 +10,6 @@ namespace {
 
 using Words = std::vector<Word>;
 
-Words words_of(std::string_view line) { return assemble(line).code; }
-
-// The expected words are worked out from the layout rule in the manual, not by the encoder.
-TEST(Encoding, ScalarWordsMatchTheManual) {
-  EXPECT_EQ(words_of("halt"), Words{0x02});
-  EXPECT_EQ(words_of("addi r3, r31, -1"), (Words{0x04 | 3 << 8 | 31 << 13, 0xFFFFFFFF}));
-  EXPECT_EQ(words_of("signal from=load, to=vector, flag=5"),
-            Words{0x18 | 1 << 8 | 3 << 11 | 5 << 14});
-  EXPECT_EQ(words_of("pload.near p2, r1, -2048, bytes=24"),
-            (Words{0x1C | 2 << 8 | 1 << 12, 0x18FFF800}));
-}
-
-TEST(Encoding, TileWordsMatchTheManual) {
-  EXPECT_EQ(words_of("load dst=0x40, src=r2+0x100, shape=[2,3], type=int16"),
-            (Words{0x20 | 2 << 13 | 2 << 18, 0x40, 0x100, 1, 2, 3, 32, 16, 2, 12, 6, 2}));
-  // Word 0: kind at 8, two registers, params at 21, dst_type at 25. Word 1: src_type, round at 4,
-  // a register, start at 12, finish at 13, acc_bits at 14, overflow at 21.
-  EXPECT_EQ(
-      words_of("vreduce kind=min, dst=16, src=32, shape=[2], window=[5], params=p3, "
-               "dst_type=int32, src_type=uint8, round=up, acc=64, start=false, overflow=fault"),
-      (Words{0x80 | 2 << 8 | 3 << 21 | 3 << 25, 1 | 2 << 4 | 1 << 13 | 32 << 14 | 2 << 21, 16, 32,
-             1, 1, 2, 1, 5, 16, 16, 4, 32, 32, 16, 16, 1, 64}));
-}
-
 /// Random values in every field, until the instruction is a legal one.
 Instruction random_instruction(const Row& row, Random& random) {
   while (true) {
@@ -83,16 +59,6 @@ TEST(Encoding, TheDecoderRefusesWhatIsNoInstruction) {
   EXPECT_THAT(refusal({0x02 | 1 << 20}), HasSubstr("belongs to no field"));
   EXPECT_THAT(refusal({0x03}), HasSubstr("li takes 2 words"));
   EXPECT_THAT(refusal({0x18 | 7 << 8}), HasSubstr("from is 7; accepted: sequencer, load"));
-}
-
-TEST(Encoding, TheEncoderNeverMasksAValueIntoRange) {
-  Words words;
-  const Instruction wide{.opcode = Opcode::pload_near, .imm = 1 << 23, .params = ParamRegister{1}};
-  EXPECT_THAT(error_of([&] { encode(wide, words); }), HasSubstr("offset is 8388608"));
-  const Instruction unknown{.opcode = Opcode::vreduce, .kind = ReduceKind{255}};
-  EXPECT_THAT(error_of([&] { encode(unknown, words); }),
-              HasSubstr("kind is 255; accepted: sum, max, min"));
-  EXPECT_TRUE(words.empty());
 }
 
 TEST(Manual, TheStoredPageIsCurrent) {

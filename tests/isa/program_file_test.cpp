@@ -16,6 +16,10 @@ TEST(ProgramFile, AStoredProgramOfFormat1StillRuns) {
       program, {parse_npy(read_file(source_path("tests/fixtures/format1/input_0.npy")))});
   EXPECT_EQ(result.outputs.at(0),
             parse_npy(read_file(source_path("tests/fixtures/format1/output_0.npy"))));
+  // The file is older than these settings.
+  EXPECT_TRUE(program.settings.vector.reduce_tree);
+  EXPECT_EQ((Ints{program.settings.vector.sum_cycles, program.settings.matrix.float_cycles}),
+            (Ints{1, 4}));
 }
 
 TEST(ProgramFile, DamageIsRefusedOrLeavesASoundProgram) {

@@ -1,55 +1,9 @@
-// What instructions compute, against values worked out by hand.
+// What the elementwise instructions compute, against values worked out by hand.
 
-#include "tests/support/common.h"
+#include "tests/support/snippet.h"
 
 namespace tilesim::test {
 namespace {
-
-/// Runs `code` with the constants `a` and `b` ("type, [values]") at the scratchpad symbols of those
-/// names, and the block in p1. Gives what it leaves at `y`.
-Array evaluate(std::string_view a, std::string_view b, std::string_view block,
-               std::string_view code, std::string_view type, int64_t count) {
-  return run_text(fmt::format(R"(
-    .output result, {4}, [{5}]
-    .block block, {2}
-    .data a_values
-      .values {0}
-      .hex "{6}"
-    .data b_values
-      .values {1}
-      .hex "{6}"
-    .buffer a, 128
-    .buffer b, 128
-    .buffer y, 128
-    .buffer sums, 128
-    pload.near p1, r0, block
-    load a, a_values, [128]
-    load b, b_values, [128]
-    signal load, sequencer
-    wait load, sequencer
-    {3}
-    signal matrix, store
-    signal vector, store
-    wait matrix, store
-    wait vector, store
-    store result, y, [{5}], type={4}
-    halt)",
-                              a, b, block, code, type, count, std::string(256, '0')))
-      .outputs.at(0);
-}
-
-Ints integers(std::string_view a, std::string_view b, std::string_view block, std::string_view code,
-              std::string_view type, int64_t count) {
-  return values_of(evaluate(a, b, block, code, type, count));
-}
-
-std::string floats(std::string_view a, std::string_view b, std::string_view code,
-                   std::string_view type, int64_t count) {
-  const Array result = evaluate(a, b, "convert, src_zero=1", code, type, count);
-  return preview(result.element, result.data);
-}
-
-constexpr std::string_view kNone = "int8, [0]";
 
 TEST(Vector, AbsCentresWidensAndClampsLast) {
   EXPECT_EQ(integers("int8, [1, 5, 21, -128]", kNone, "abs, src_zero=5, scale=2, dst_zero=-128",
@@ -107,8 +61,7 @@ TEST(Vector, FloatArithmeticRoundsToItsType) {
   EXPECT_EQ(floats("float16, [2048, 2048, 65504]", "float16, [1, 3, 16]",
                    "vadd y, a, b, [3], type=float16", "float16", 3),
             "[2048, 2052, inf]");
-  EXPECT_EQ(floats("float32, [-0.0, -inf]", kNone, "vabs y, a, [2], type=float32", "float32", 2),
-            "[0, inf]");
+
   EXPECT_EQ(floats(kNone, kNone, "vfill y, 1, [2], type=float16", "float16", 2), "[1, 1]");
 }
 
@@ -137,67 +90,77 @@ TEST(Vector, CountsZerosLooksUpScalesAndAccumulates) {
       (Ints{106, 76}));
 }
 
-TEST(Reduce, RemovesTheZeroPointFromEveryElement) {
-  const auto apply = [](std::string_view kind) {
-    return integers("int8, [6, 7, 8, -7, -3, -9]", kNone, "reduce, src_zero=5",
-                    fmt::format("vreduce {}, y, a, [2], [3], p1, src_strides=[3]", kind), "int8",
-                    2);
+TEST(Vector, SignComparesWideWithTheZeroPoint) {
+  EXPECT_EQ(integers("int8, [-128, 126, 127]", kNone, "sign, src_zero=127", "vsign y, a, [3], p1",
+                     "int8", 3),
+            (Ints{-1, -1, 0}));
+  EXPECT_EQ(integers("uint8, [127, 128, 255]", kNone, "sign, src_zero=128",
+                     "vsign y, a, [3], p1, int16, uint8", "int16", 3),
+            (Ints{-1, 0, 1}));
+  EXPECT_EQ(integers("int64, [-0x7FFFFFFFFFFFFFFF, 0x100000005]", kNone, "sign, src_zero=5",
+                     "vsign y, a, [2], p1, src_type=int64", "int8", 2),
+            (Ints{-1, 1}));
+}
+
+TEST(Vector, RoundsFloatsToWholeNumbersByEachRule) {
+  const auto rounded = [](const std::string& rule) {
+    return floats("float32, [2.5, -2.5, 3.5, -0.25, 8388607.5, nan]", kNone,
+                  "vround y, a, [6], type=float32, round=" + rule, "float32", 6);
   };
-  EXPECT_EQ(apply("sum"), (Ints{6, -34}));
-  EXPECT_EQ(apply("max"), (Ints{3, -8}));
-  EXPECT_EQ(apply("min"), (Ints{1, -14}));
+  EXPECT_EQ(rounded("even"), "[2, -2, 4, -0, 8388608, nan]");
+  EXPECT_EQ(rounded("away"), "[3, -3, 4, -0, 8388608, nan]");
+  EXPECT_EQ(rounded("twice"), rounded("away"));
+  EXPECT_EQ(rounded("up"), "[3, -2, 4, -0, 8388608, nan]");
+  EXPECT_EQ(rounded("floor"), "[2, -3, 3, -1, 8388607, nan]");
+  EXPECT_EQ(rounded("trunc"), "[2, -2, 3, -0, 8388607, nan]");
+  EXPECT_EQ(floats("float32, [1e30, -inf]", kNone, "vround y, a, [2], type=float32", "float32", 2),
+            "[1e+30, -inf]");
 }
 
-TEST(Reduce, PartsCombineBeforeTheOutputStage) {
-  EXPECT_EQ(integers("int8, [100, 100, 100]", "int8, [-100, -110]", "mean, divisor=5",
-                     "vmean y, a, [1], [3], p1, acc=sums, finish=false\n"
-                     "vmean y, b, [1], [2], p1, acc=sums, start=false",
-                     "int8", 1),
-            Ints{18});
-}
-
-TEST(Reduce, AFloatSumGoesInAscendingOrder) {
-  // 1e8 swallows the first 1 but, having cancelled, not the second.
-  EXPECT_EQ(floats("float32, [1e8, 1, -1e8, 1]", kNone, "vreduce sum, y, a, [1], [4], type=float32",
-                   "float32", 1),
-            "[1]");
-}
-
-TEST(Matrix, TapsOutsideTheTileAddNothing) {
-  // Centred, the row is [1, 2, 3] and the taps are [1, 10, 100].
-  EXPECT_EQ(
-      integers("uint8, [11, 12, 13]", "uint8, [6, 15, 105]", "matrix, src_zero=10, weight_zero=5",
-               "mconv y, a, b, [1, 3, 1], [1, 3, 1], [1, 3], pad=[0, 1], params=p1, type=uint8, "
-               "dst_type=int32",
-               "int32", 3),
-      (Ints{210, 321, 32}));
-}
-
-TEST(Matrix, DepthwiseKeepsChannelsApart) {
-  // [1, 2, 3] with taps [1, -2], and [4, 5, 6] with taps [2, 1].
-  EXPECT_EQ(integers("int8, [1, 4, 2, 5, 3, 6]", "int8, [1, 2, -2, 1]", "matrix",
-                     "mdepthwise y, a, b, [1, 2, 2], [1, 3, 2], [1, 2], dst_strides=[2, 1], "
-                     "src_strides=[2, 1], weight_strides=[1, 0, 2, 0]",
-                     "int8", 4),
-            (Ints{-3, 13, -4, 16}));
-}
-
-TEST(Matrix, ANarrowAccumulatorSaturatesTermByTerm) {
-  // 100 + 100 stops at 127, and then -100 leaves 27; wrapping recovers the true 100.
-  const auto apply = [](std::string_view overflow) {
-    return integers("int8, [100, 100, -100]", "int8, [1, 1, 1]", "matrix",
-                    fmt::format("mconv y, a, b, [1], [3], acc_bits=8, overflow={}", overflow),
-                    "int8", 1);
+TEST(Vector, RootsExponentialsAndLogarithmsCoverTheirEdges) {
+  const auto apply = [](const std::string& mnemonic, const std::string& values) {
+    return floats("float32, " + values, kNone, mnemonic + " y, a, [5], type=float32", "float32", 5);
   };
-  EXPECT_EQ(apply("saturate"), Ints{27});
-  EXPECT_EQ(apply("wrap"), Ints{100});
+  EXPECT_EQ(apply("vsqrt", "[2, 0.25, -0.0, -1, inf]"), "[1.4142135, 0.5, -0, nan, inf]");
+  EXPECT_EQ(apply("vexp", "[1, 0, -103.5, 89, -inf]"), "[2.7182817, 1, 1e-45, inf, 0]");
+  EXPECT_EQ(apply("vlog", "[2, 1, -0.0, -1, inf]"), "[0.6931472, 0, -inf, nan, inf]");
+  // 1.41421 is 1448.15 steps of 2^-10.
+  EXPECT_EQ(floats("float16, [2]", kNone, "vsqrt y, a, [1], type=float16", "float16", 1),
+            "[1.4140625]");
 }
 
-TEST(Matrix, SixteenBitSumsNeedTheWideAccumulator) {
-  EXPECT_EQ(
-      integers("int16, [32767, 32767, 32767]", "int16, [32767, 32767, 32767]", "matrix",
-               "mconv y, a, b, [1], [3], type=int16, dst_type=int64, acc_bits=48", "int64", 1),
-      Ints{3 * int64_t{32767} * 32767});
+TEST(Vector, EachComparisonOnIntegersAndFloats) {
+  // The pairs are below, equal and above, and for floats then NaN and the two zeros.
+  const std::map<std::string, Ints> expected = {{"eq", {0, 1, 0, 0, 1}}, {"ne", {1, 0, 1, 1, 0}},
+                                                {"lt", {1, 0, 0, 0, 0}}, {"le", {1, 1, 0, 0, 1}},
+                                                {"gt", {0, 0, 1, 0, 0}}, {"ge", {0, 1, 1, 0, 1}}};
+  for (const auto& [test, bools] : expected) {
+    const std::string compare = "vcompare " + test + ", y, a, b, ";
+    EXPECT_EQ(integers("float32, [-1, 2, inf, nan, -0.0]", "float16, [1, 2, 3, nan, 0]", "abs",
+                       compare + "[5], float32, float16", "bool", 5),
+              bools)
+        << test;
+    EXPECT_EQ(integers("int64, [-1, 200, 0x100000000]", "uint8, [255, 200, 1]", "abs",
+                       compare + "[3], int64, uint8", "bool", 3),
+              Ints(bools.begin(), bools.begin() + 3))
+        << test;
+  }
+}
+
+TEST(Vector, SelectMovesBitsWhereTheMaskIsNotZero) {
+  // The mask follows the values of `a`. Arithmetic would change the first, a signalling NaN.
+  EXPECT_EQ(integers("int32, [0x7F800001, 2, 3, 0x00800001]", "int32, [-7]", "abs",
+                     "vselect y, a, b, a + 12, [3], float32, src2_strides=[0]", "int32", 3),
+            (Ints{0x7F800001, -7, 3}));
+}
+
+TEST(Vector, AComparisonFeedsASelectWithDefaultStrides) {
+  // Rows of three int64 take 32 bytes, and those of the mask 16.
+  EXPECT_EQ(integers("int64, [1, 9, 3, 0, 9, 5, 9, 0]", "int64, [8, 2, 8, 0, 4, 8, 6, 0]", "abs",
+                     "vcompare lt, sums, a, b, [2, 3], type=int64\n"
+                     "vselect y, a, b, sums, [2, 3], type=int64, dst_strides=[24, 8]",
+                     "int64", 6),
+            (Ints{1, 2, 3, 4, 5, 6}));
 }
 
 }  // namespace

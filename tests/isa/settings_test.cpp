@@ -46,6 +46,13 @@ TEST(SettingsFile, WhatConfigPrintsReadsBackTheSame) {
   EXPECT_EQ(to_toml(from_file(folder.write("all.toml", text))), text);
 }
 
+TEST(SettingsFile, AKeyThatItLacksKeepsItsDefault) {
+  const TemporaryFolder folder;
+  const std::string path =
+      folder.write("old.toml", "format = 1\n[vector]\nlanes = 8\n[matrix]\nrows = 4");
+  EXPECT_EQ(to_toml(from_file(path)), to_toml(machine({"vector.lanes=8", "matrix.rows=4"})));
+}
+
 TEST(SettingsFile, ExtendsAFileBesideIt) {
   const TemporaryFolder folder;
   folder.write("base.toml", "extends = 'default'\nmatrix.rows = 4\nmatrix.cols = 4");

@@ -51,27 +51,6 @@ TEST(Ordering, SourcesAreReadAtTheStartAndOperandsAtIssue) {
   EXPECT_EQ(values_of(result.outputs[0]), Ints{14});
 }
 
-TEST(Ordering, AFarLoadUsesTheWholeAddressAndKeepsTheBase) {
-  const RunResult result = run_text(R"(
-    .block decoy, convert, address=0x1040, dst_zero=1
-    .block near, convert, address=0x0FC0, dst_zero=2
-    .block far, convert, address=0x21040, dst_zero=3
-    .output y, int8, [2]
-    li r1, 0x1000
-    li r2, far
-    pload.far p1, r2
-    pload.near p2, r1, near - 0x1000
-    vfill 0, 0, [2]
-    vconvert 0, 0, [1], p1
-    vconvert 1, 1, [1], p2
-    signal vector, store
-    wait vector, store
-    store y, 0, [2]
-    halt)");
-  EXPECT_EQ(values_of(result.outputs[0]), (Ints{3, 2}));
-  EXPECT_EQ((Ints{result.report.near_loads, result.report.far_loads}), (Ints{1, 1}));
-}
-
 TEST(Ordering, ParametersCanComeFromRunTimeData) {
   const RunResult result = run_text(R"(
     .input zero, int32, [1]

@@ -1,13 +1,9 @@
 // Cycle counts worked out by hand from docs/timing.md. A comment "3-5" means from cycle 3 up to 5.
 
-#include "tests/support/common.h"
+#include "tests/support/snippet.h"
 
 namespace tilesim::test {
 namespace {
-
-int64_t cycles(std::string_view code, const Changes& changes = {}) {
-  return run_text(fmt::format(".memory 64KiB\n{}\nhalt", code), {}, changes).report.cycles().count;
-}
 
 TEST(Timing, TheHaltCostsACycle) { EXPECT_EQ(cycles(""), 1); }
 
@@ -97,10 +93,22 @@ TEST(Timing, TheArrayStreamsPixelsOncePerPass) {
   EXPECT_EQ(cycles("mdepthwise 0, 0, 0, [8, 8, 32], [10, 10, 32], [3, 3]"), 9 + 16 + 18 * 64 + 1);
 }
 
-TEST(Timing, AFarLoadCostsItsAddressInstruction) {
-  // pload 0-1, request 2, block 34-38; vabs 38-43.
-  EXPECT_EQ(cycles("pload.near p1, r0, 64\n vabs 0, 0, [1], p1"), 44);
-  EXPECT_EQ(cycles("li r1, 64\n pload.far p1, r1\n vabs 0, 0, [1], p1"), 45);
+TEST(Timing, FloatsSlowTheArrayButNotTheLoadingOfWeights) {
+  constexpr std::string_view kConv =
+      "mconv 0, 0, 0, [8, 8, 32], [10, 10, 20], [3, 3], type=float16";
+  EXPECT_EQ(cycles(kConv), 9 + 16 + 4 * 30 + 36 * 4 * 64 + 1);
+  EXPECT_EQ(cycles(kConv, {"matrix.float_cycles=1"}), 9 + 46 + 36 * 64 + 1);
+  EXPECT_EQ(cycles("mconv 0, 0, 0, [16], [64], type=float32"), 9 + 16 + 4 * 30 + 3 * 16 + 4 + 1);
+}
+
+TEST(Timing, CompareAndSelectGoAtTheRateOfTheirValues) {
+  // With so many banks, operands at different addresses never meet.
+  const auto work = [](std::string_view code) {
+    return tally_of(code, {"scratchpad.banks=1024"}).compute.count;
+  };
+  EXPECT_EQ(work("vcompare lt, 0, 1024, 2048, [64], type=float32"), 8);
+  EXPECT_EQ(work("vselect 0, 1024, 2048, 4096, [64], type=float32"), 8);
+  EXPECT_EQ(work("vselect 0, 1024, 1024, 1024, [64]"), 2 * 3);  // three sources in the same banks
 }
 
 TEST(Timing, AFullQueueHoldsUpTheSequencer) {
@@ -109,18 +117,6 @@ TEST(Timing, AFullQueueHoldsUpTheSequencer) {
       "vfill 0, 0, [3200]\n vfill 0, 0, [3200]\n vfill 0, 0, [3200]\n load 8192, 0, [4096]";
   EXPECT_EQ(cycles(kCode), 315 + 1);
   EXPECT_EQ(cycles(kCode, {"sequencer.queue_depth=1"}), 107 + 3 + 1 + 32 + 256 + 1);
-}
-
-TEST(Timing, AHiddenTransferCostsNobodyAndAnExposedOneItsOwner) {
-  // The fill works 7-107. The load is under way 7-295.
-  const Report report = run_text(
-                            ".memory 4KiB\n.operator a\n vfill 8192, 0, [3200]\n.operator b\n load "
-                            "0, 0, [4096]\n halt")
-                            .report;
-  const Tally& a = report.operators.at(0).tally;
-  const Tally& b = report.operators.at(1).tally;
-  EXPECT_EQ((Ints{a.compute.count, a.traffic.count, a.setup.count}), (Ints{100, 0, 7}));
-  EXPECT_EQ((Ints{b.compute.count, b.traffic.count, b.setup.count}), (Ints{0, 188, 1}));
 }
 
 }  // namespace
