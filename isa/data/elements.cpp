@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 namespace tilesim {
@@ -10,29 +11,57 @@ namespace {
 constexpr uint16_t kHalfSign = 0x8000;
 constexpr uint16_t kHalfInfinity = 0x7C00;
 constexpr uint16_t kHalfNan = 0x7E00;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
+// A float has 13 more bits of fraction than a half, and an exponent that is biased by 112 more.
+constexpr int kExtraBits = 13;
+constexpr uint32_t kExtraBias = 112U << 23;
+
 float from_half(uint16_t half) {
-  const int exponent = (half & kHalfInfinity) >> 10;
-  const auto fraction = static_cast<float>(half & 0x3FF);
-  float magnitude = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
-  if (exponent == 31) magnitude = fraction == 0 ? std::numeric_limits<float>::infinity() : kNan;
-  return (half & kHalfSign) != 0 ? -magnitude : magnitude;
+  const uint32_t bits = half & ~kHalfSign;
+  auto magnitude = std::bit_cast<float>((bits << kExtraBits) + kExtraBias);
+  if (bits < 0x400) magnitude = static_cast<float>(bits) * 0x1p-24F;  // subnormal
+  if (bits >= kHalfInfinity) magnitude = bits == kHalfInfinity ? kInfinity : kNan;
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(magnitude) | (half - bits) << 16);
 }
 
 uint16_t to_half(float value) {
   if (std::isnan(value)) return kHalfNan;
-  const uint16_t sign = std::signbit(value) ? kHalfSign : 0;
+  const uint32_t sign = std::bit_cast<uint32_t>(value) >> 16 & kHalfSign;
   const float magnitude = std::fabs(value);
   if (magnitude >= 65520.0F) return sign | kHalfInfinity;  // half a step past the largest half
-  // Count steps of the value's own binade. A count of 2048 carries into the exponent, as it should.
-  const int exponent = magnitude < 0x1p-14F ? -14 : std::ilogb(magnitude);
-  const auto steps = static_cast<int>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
-  return sign | (((exponent + 14) << 10) + steps);
+  // Floats from 0.5 up are as far apart as subnormal halves, so the addition does the rounding.
+  if (magnitude < 0x1p-14F) return sign | (std::bit_cast<uint32_t>(magnitude + 0.5F) & 0x7FF);
+  // Just under half a step is added, and the rest of it to an odd one. A carry raises the exponent.
+  const uint32_t bits = std::bit_cast<uint32_t>(magnitude) - kExtraBias;
+  return sign | (bits + 0xFFF + (bits >> kExtraBits & 1)) >> kExtraBits;
+}
+
+// The compiler vectorises these two, since it can see that no store changes a pointer or a count.
+
+template <class Stored, class Value, class Convert>
+std::vector<Value> decode_all(ByteView bytes, Convert convert) {
+  std::vector<Value> values(bytes.size() / sizeof(Stored));
+  const uint8_t* next = bytes.data();
+  for (Value& value : values) {
+    value = convert(load_as<Stored>(next));
+    next += sizeof(Stored);
+  }
+  return values;
+}
+
+template <class Value, class Convert>
+void encode_all(std::span<const Value> values, uint8_t* next, Convert convert) {
+  for (const Value value : values) {
+    const auto stored = convert(value);
+    store_as(next, stored);
+    next += sizeof stored;
+  }
 }
 
 template <class Action>
-void with_stored_integer(DataType type, Action action) {
+auto with_stored_integer(DataType type, Action action) {
   switch (size_of(type)) {
     case 1: return type == DataType::int8 ? action(int8_t{}) : action(uint8_t{});
     case 2: return action(int16_t{});
@@ -44,40 +73,25 @@ void with_stored_integer(DataType type, Action action) {
 }  // namespace
 
 std::vector<int64_t> decode_integers(DataType type, ByteView bytes) {
-  std::vector<int64_t> values(bytes.size() / size_of(type));
-  with_stored_integer(type, [&]<class Stored>(Stored) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = int64_t{load_as<Stored>(&bytes[i * sizeof(Stored)])};
-    }
+  return with_stored_integer(type, [&]<class Stored>(Stored) {
+    return decode_all<Stored, int64_t>(bytes, [](Stored code) { return int64_t{code}; });
   });
-  return values;
 }
 
 void encode_integers(DataType type, std::span<const int64_t> values, ByteSpan bytes) {
   with_stored_integer(type, [&]<class Stored>(Stored) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      store_as(&bytes[i * sizeof(Stored)], static_cast<Stored>(values[i]));
-    }
+    encode_all(values, bytes.data(), [](int64_t value) { return static_cast<Stored>(value); });
   });
 }
 
 std::vector<float> decode_floats(DataType type, ByteView bytes) {
-  std::vector<float> values(bytes.size() / size_of(type));
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = type == DataType::float32 ? load_as<float>(&bytes[4 * i])
-                                          : from_half(load_as<uint16_t>(&bytes[2 * i]));
-  }
-  return values;
+  if (type == DataType::float32) return decode_all<float, float>(bytes, std::identity());
+  return decode_all<uint16_t, float>(bytes, from_half);
 }
 
 void encode_floats(DataType type, std::span<const float> values, ByteSpan bytes) {
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (type == DataType::float32) {
-      store_as(&bytes[4 * i], std::isnan(values[i]) ? kNan : values[i]);
-    } else {
-      store_as(&bytes[2 * i], to_half(values[i]));
-    }
-  }
+  if (type != DataType::float32) return encode_all(values, bytes.data(), to_half);
+  encode_all(values, bytes.data(), [](float value) { return std::isnan(value) ? kNan : value; });
 }
 
 }  // namespace tilesim

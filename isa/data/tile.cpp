@@ -1,17 +1,31 @@
 #include "isa/data/tile.h"
 
+#include <utility>
+
+#include "isa/base/copy_run.h"
+
 namespace tilesim {
 namespace {
 
-/// Calls `visit(address, offset in dense order, length)` for each run.
+/// Calls `visit(address, offset in dense order, length)` for each run. It does what `Runs` does,
+/// but with a plain loop along the innermost axis, since a run is often a single element.
 template <class Visit>
-void for_each_run(const Tile& tile, Visit visit) {
+void for_each_run(Tile tile, Visit visit) {
   if (tile.elements() == 0) return;
-  Runs runs(tile);
+  merge_axes({&tile, 1});
+  size_t axes = tile.rank();
+  int64_t length = size_of(tile.type);
+  if (tile.strides.back() == length) length *= tile.shape[--axes];
+  if (axes == 0) return visit(tile.address.value, 0, length);
+
+  const int64_t count = tile.shape[axes - 1];
+  const int64_t stride = tile.strides[axes - 1];
   int64_t offset = 0;
-  for (bool more = true; more; more = runs.next(), offset += runs.length()) {
-    visit(runs.address().value, offset, runs.length());
-  }
+  for_each_index(tile.shape.part(0, axes - 1), [&](const Dims& row) {
+    const int64_t address = tile.address.value + row.dot(tile.strides);
+    const int64_t first = std::exchange(offset, offset + count * length);
+    for (int64_t i = 0; i < count; ++i) visit(address + i * stride, first + i * length, length);
+  });
 }
 
 }  // namespace
@@ -120,8 +134,8 @@ Runs::Runs(Tile tile) : address_(tile.address), length_(size_of(tile.type)) {
 }
 
 void gather(const Tile& tile, ByteView memory, ByteSpan dense) {
-  for_each_run(tile, [&](int64_t address, int64_t offset, int64_t length) {
-    std::memcpy(&dense[offset], &memory[address], length);
+  for_each_run(tile, [=](int64_t address, int64_t offset, int64_t length) {
+    copy_run(&dense[offset], &memory[address], length);
   });
 }
 
@@ -132,8 +146,8 @@ Bytes gather(const Tile& tile, ByteView memory) {
 }
 
 void scatter(const Tile& tile, ByteView dense, ByteSpan memory) {
-  for_each_run(tile, [&](int64_t address, int64_t offset, int64_t length) {
-    std::memcpy(&memory[address], &dense[offset], length);
+  for_each_run(tile, [=](int64_t address, int64_t offset, int64_t length) {
+    copy_run(&memory[address], &dense[offset], length);
   });
 }
 

@@ -65,9 +65,10 @@ class Sweep {
       length += std::abs(reach);
       elements = 1;
     }
+    const int line_bits = std::countr_zero<uint64_t>(scratchpad_.alignment);
     int64_t line = 0;
     for (; elements > 0; --elements, address += std::abs(stride)) {
-      line = std::max(line, address / scratchpad_.alignment);
+      line = std::max(line, address >> line_bits);
       for (; line * scratchpad_.alignment < address + length; ++line) {
         ++lines_in_bank_[line % scratchpad_.banks];
       }

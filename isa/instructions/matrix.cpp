@@ -3,6 +3,8 @@
 
 #include "isa/instructions/matrix.h"
 
+#include "isa/instructions/stages.h"
+
 namespace tilesim {
 namespace {
 
@@ -70,9 +72,12 @@ void accumulate(const Execution& execution, const MatrixOperands& operands,
     for_each_tap(instruction, out[0], out[1], [&](int64_t tap, int64_t position) {
       const int64_t* pixel = &input[position * inputs + first_channel];
       const int64_t* filter = &weights[(out[2] * work.taps + tap) * work.depth];
+      int64_t running = *sum;
       for (int64_t d = 0; d < work.depth; ++d) {
-        *sum = accumulator.add(*sum, (pixel[d] - src_zero) * (filter[d] - weight_zero));
+        running =
+            accumulated(accumulator, running, (pixel[d] - src_zero) * (filter[d] - weight_zero));
       }
+      *sum = running;
     });
     ++sum;
   });

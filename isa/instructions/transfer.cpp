@@ -1,5 +1,6 @@
 #include "isa/instructions/transfer.h"
 
+#include "isa/base/copy_run.h"
 #include "isa/instructions/banks.h"
 #include "isa/instructions/behaviour.h"
 
@@ -55,8 +56,8 @@ void gather(const TableEntries& entries, ByteView memory, ByteSpan dense) {
   Runs runs(entries.entry);
   uint8_t* out = dense.data();
   for (const int64_t offset : entries.offsets) {
-    for (bool more = true; more; more = runs.next()) {
-      out = std::copy_n(&memory[runs.address().value + offset], runs.length(), out);
+    for (bool more = true; more; more = runs.next(), out += runs.length()) {
+      copy_run(out, &memory[runs.address().value + offset], runs.length());
     }
   }
 }

@@ -1,6 +1,7 @@
 // Vector instructions with two sources.
 
 #include "isa/data/float_order.h"
+#include "isa/instructions/stages.h"
 #include "isa/instructions/vector_cost.h"
 #include "isa/instructions/vector_fast.h"
 
@@ -72,16 +73,6 @@ void check_one_domain(const Instruction& instruction) {
                      {instruction.dst_type, instruction.src_type, instruction.src2_type});
 }
 
-std::vector<int64_t> scaled_source(const Execution& execution, const Tile& tile, InputStage stage,
-                                   int widen) {
-  std::vector<int64_t> values = execution.integers(tile);
-  for (int64_t& value : values) {
-    value = saturate((Wide{value} - stage.zero) << widen);
-    if (stage.scale != Scale{}) value = rescale(value, stage.scale, execution.instruction.round);
-  }
-  return values;
-}
-
 template <class Operation>
 void binary(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
@@ -89,21 +80,20 @@ void binary(const Execution& execution) {
     if (is_float(instruction.dst_type)) {
       std::vector<float> a = execution.floats(instruction.src_tile());
       std::ranges::transform(a, execution.floats(instruction.src2_tile()), a.begin(),
-                             Operation::real);
+                             [](float x, float y) { return Operation::real(x, y); });
       return encode_floats(instruction.dst_type, a, execution.result);
     }
   }
   const auto block = execution.block<BinaryBlock>();
   if (try_fast_binary(execution, block)) return;
 
-  auto a = scaled_source(execution, instruction.src_tile(), block.src, block.widen);
-  const auto b = scaled_source(execution, instruction.src2_tile(), block.src2, block.widen);
-  const Bounds bounds = block.output.bounds(instruction.dst_type);
-  for (size_t i = 0; i < a.size(); ++i) {
-    const int64_t wide = saturate(Operation::integer(a[i], b[i], instruction.round));
-    a[i] = block.output.finish(rescale(wide, block.output.scale, instruction.round), bounds);
-  }
-  encode_integers(instruction.dst_type, a, execution.result);
+  auto a = read_source(execution, instruction.src_tile(), block.src, block.widen);
+  const auto b = read_source(execution, instruction.src2_tile(), block.src2, block.widen);
+  const Rounding rounding = instruction.round;
+  std::ranges::transform(a, b, a.begin(), [=](int64_t x, int64_t y) {
+    return narrowed(Operation::integer(x, y, rounding));
+  });
+  write_result(execution, a, block.output);
 }
 
 template <class Operation>
@@ -121,15 +111,13 @@ void check_scale(const Instruction& instruction) {
 void scale(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
   const auto [zero, min, max] = execution.block<ScaleBlock>();
-  const OutputStage output{{}, zero, min, max};
-  const Bounds bounds = output.bounds(instruction.dst_type);
   std::vector<int64_t> values = execution.integers(instruction.src_tile());
   const std::vector<int64_t> entries = execution.integers(instruction.src2_tile());
   for (size_t i = 0; i < values.size(); ++i) {
     const Scale factor = std::bit_cast<ChannelScale>(entries[i]).scale();
-    values[i] = output.finish(rescale(values[i], factor, instruction.round), bounds);
+    values[i] = rescale(values[i], factor, instruction.round);
   }
-  encode_integers(instruction.dst_type, values, execution.result);
+  write_result(execution, values, {{}, zero, min, max});
 }
 
 // vmac
@@ -154,11 +142,12 @@ Cost mac_cost(const Instruction& instruction, const Settings& settings) {
 void multiply_accumulate(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
   const auto [src_zero, src2_zero] = execution.block<MacBlock>();
-  const auto a = scaled_source(execution, instruction.src_tile(), {src_zero, {}}, 0);
-  const auto b = scaled_source(execution, instruction.src2_tile(), {src2_zero, {}}, 0);
+  const auto a = read_source(execution, instruction.src_tile(), {src_zero, {}});
+  const auto b = read_source(execution, instruction.src2_tile(), {src2_zero, {}});
   std::vector<int64_t> sums = execution.integers(instruction.dst_tile());
+  const Accumulator accumulator = instruction.accumulator();
   for (size_t i = 0; i < sums.size(); ++i) {
-    sums[i] = instruction.accumulator().add(sums[i], saturate(Wide{a[i]} * b[i]));
+    sums[i] = accumulated(accumulator, sums[i], narrowed(Wide{a[i]} * b[i]));
   }
   encode_integers(instruction.dst_type, sums, execution.result);
 }

@@ -1,8 +1,10 @@
 // Reductions: each element of `dst` combines a window of `src`, in ascending order.
 
 #include <limits>
+#include <numeric>
 
 #include "isa/data/float_order.h"
+#include "isa/instructions/stages.h"
 #include "isa/instructions/vector_cost.h"
 
 namespace tilesim {
@@ -55,9 +57,8 @@ void fold(std::vector<Number>& results, const Instruction& instruction, Read rea
     const std::vector<Number> values =
         read(all.slice(0, at[0], 1).slice(1, at[1], 1).slice(2, at[2] * batch, count));
     for (int64_t i = 0; i < count; ++i, ++result) {
-      for (const Number value : std::span(values).subspan(i * window, window)) {
-        *result = combine(*result, value);
-      }
+      const Number* first = &values[i * window];
+      *result = std::accumulate(first, first + window, *result, combine);
     }
   });
 }
@@ -92,21 +93,16 @@ void reduce_integers(const Execution& execution, ReduceKind kind, const MeanBloc
                                                      : limits.max;
   std::vector<int64_t> results =
       instruction.start ? std::vector(partial.elements(), identity) : execution.integers(partial);
-  const auto read = [&](const Tile& tile) { return execution.integers(tile); };
-  fold(results, instruction, read, [&](int64_t result, int64_t code) {
-    const int64_t value = saturate(Wide{code} - block.src_zero);
-    if (kind == ReduceKind::sum) return accumulator.add(result, value);
-    const int64_t held = accumulator.add(0, value);
+  const auto read = [&](const Tile& tile) {
+    return read_source(execution, tile, {block.src_zero, {}});
+  };
+  fold(results, instruction, read, [=](int64_t result, int64_t value) {
+    if (kind == ReduceKind::sum) return accumulated(accumulator, result, value);
+    const int64_t held = accumulated(accumulator, 0, value);
     return kind == ReduceKind::max ? std::max(result, held) : std::min(result, held);
   });
   if (!instruction.finish) return encode_integers(partial.type, results, execution.result);
-
-  const Bounds bounds = block.output.bounds(instruction.dst_type);
-  for (int64_t& result : results) {
-    const int64_t scaled = rescale(result, block.output.scale, instruction.round, block.divisor);
-    result = block.output.finish(scaled, bounds);
-  }
-  encode_integers(instruction.dst_type, results, execution.result);
+  write_result(execution, results, block.output, block.divisor);
 }
 
 void check_reduce(const Instruction& instruction) {

@@ -1,5 +1,8 @@
 // Making a mask, and choosing by one.
 
+#include <functional>
+
+#include "isa/base/copy_run.h"
 #include "isa/instructions/vector_cost.h"
 
 namespace tilesim {
@@ -18,28 +21,26 @@ Footprint compare_footprint(const Instruction& instruction) {
 }
 
 template <class Number>
-bool passes(Comparison test, Number a, Number b) {
-  switch (test) {
-    case Comparison::eq: return a == b;
-    case Comparison::ne: return a != b;
-    case Comparison::lt: return a < b;
-    case Comparison::le: return a <= b;
-    case Comparison::gt: return a > b;
-    case Comparison::ge: return a >= b;
+void test_pairs(const Execution& execution, const std::vector<Number>& a,
+                const std::vector<Number>& b) {
+  const auto apply = [&](auto test) {
+    std::ranges::transform(a, b, execution.result.begin(), test);
+  };
+  switch (execution.instruction.test) {
+    case Comparison::eq: return apply(std::equal_to());
+    case Comparison::ne: return apply(std::not_equal_to());
+    case Comparison::lt: return apply(std::less());
+    case Comparison::le: return apply(std::less_equal());
+    case Comparison::gt: return apply(std::greater());
+    case Comparison::ge: return apply(std::greater_equal());
   }
-  return false;
 }
 
 void compare(const Execution& execution) {
-  const Instruction& in = execution.instruction;
-  const auto test_all = [&](const auto& a, const auto& b) {
-    for (size_t i = 0; i < a.size(); ++i) execution.result[i] = passes(in.test, a[i], b[i]);
-  };
-  if (is_float(in.src_type)) {
-    test_all(execution.floats(in.src_tile()), execution.floats(in.src2_tile()));
-  } else {
-    test_all(execution.integers(in.src_tile()), execution.integers(in.src2_tile()));
-  }
+  const Tile a = execution.instruction.src_tile();
+  const Tile b = execution.instruction.src2_tile();
+  if (is_float(a.type)) return test_pairs(execution, execution.floats(a), execution.floats(b));
+  test_pairs(execution, execution.integers(a), execution.integers(b));
 }
 
 // vselect
@@ -53,12 +54,14 @@ Footprint select_footprint(const Instruction& in) {
 
 void select(const Execution& execution) {
   const std::vector<Tile> sources = select_footprint(execution.instruction).reads;
-  const Bytes chosen = gather(sources[0], execution.scratchpad);
-  gather(sources[1], execution.scratchpad, execution.result);
-  const Bytes mask = gather(sources[2], execution.scratchpad);
-  const size_t size = size_of(sources[0].type);
-  for (size_t i = 0; i < mask.size(); ++i) {
-    if (mask[i] != 0) std::copy_n(&chosen[i * size], size, &execution.result[i * size]);
+  const Bytes where_set = gather(sources[0], execution.scratchpad);
+  const Bytes elsewhere = gather(sources[1], execution.scratchpad);
+  const std::array choices = {elsewhere.data(), where_set.data()};
+  const int64_t size = size_of(sources[0].type);
+  int64_t at = 0;
+  for (const uint8_t mask : gather(sources[2], execution.scratchpad)) {
+    copy_run(&execution.result[at], choices[mask != 0 ? 1 : 0] + at, size);
+    at += size;
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "isa/base/copy_run.h"
+#include "isa/instructions/stages.h"
 #include "isa/instructions/vector_cost.h"
 #include "isa/instructions/vector_fast.h"
 
@@ -12,14 +14,9 @@ namespace {
 template <class Function>
 void map_integers(const Execution& execution, int32_t src_zero, const OutputStage& output,
                   Function function) {
-  const Instruction& instruction = execution.instruction;
-  const Bounds bounds = output.bounds(instruction.dst_type);
-  std::vector<int64_t> values = execution.integers(instruction.src_tile());
-  for (int64_t& value : values) {
-    const int64_t wide = saturate(function(Wide{value} - src_zero));
-    value = output.finish(rescale(wide, output.scale, instruction.round), bounds);
-  }
-  encode_integers(instruction.dst_type, values, execution.result);
+  std::vector<int64_t> values = execution.integers(execution.instruction.src_tile());
+  for (int64_t& value : values) value = narrowed(function(Wide{value} - src_zero));
+  write_result(execution, values, output);
 }
 
 // vfill
@@ -37,10 +34,10 @@ void check_fill(const Instruction& instruction) {
 Footprint fill_footprint(const Instruction& instruction) { return {instruction.dst_tile(), {}}; }
 
 void fill(const Execution& execution) {
-  const size_t size = size_of(execution.instruction.dst_type);
-  for (size_t at = 0; at < execution.result.size(); at += size) {
-    std::memcpy(&execution.result[at], &execution.instruction.value, size);
-  }
+  const Instruction& instruction = execution.instruction;
+  const Tile repeated{
+      .type = instruction.dst_type, .shape = Dims(instruction.shape), .strides = {0, 0, 0}};
+  gather(repeated, bytes_of(std::span(&instruction.value, 1)), execution.result);
 }
 
 // vconvert
@@ -58,18 +55,14 @@ void convert(const Execution& execution) {
   if (is_float(src.type) && is_float(instruction.dst_type)) {
     encode_floats(instruction.dst_type, execution.floats(src), execution.result);
   } else if (is_float(instruction.dst_type)) {
-    std::vector<float> values;
-    for (const int64_t code : execution.integers(src)) {
-      values.push_back(static_cast<float>(saturate(Wide{code} - src_zero)));
-    }
-    encode_floats(instruction.dst_type, values, execution.result);
+    const std::vector<int64_t> centred = read_source(execution, src, {src_zero, {}});
+    encode_floats(instruction.dst_type, std::vector<float>(centred.begin(), centred.end()),
+                  execution.result);
   } else if (is_float(src.type)) {
-    const Bounds bounds = output.bounds(instruction.dst_type);
-    std::vector<int64_t> values;
-    for (const float real : execution.floats(src)) {
-      values.push_back(output.finish(round_to_integer(real, instruction.round), bounds));
-    }
-    encode_integers(instruction.dst_type, values, execution.result);
+    std::vector<int64_t> values(src.elements());
+    std::ranges::transform(execution.floats(src), values.begin(),
+                           [&](float real) { return round_to_integer(real, instruction.round); });
+    write_result(execution, values, {{}, output.zero, output.min, output.max});
   } else if (!try_fast_unary(execution, src_zero, /*absolute=*/false, output)) {
     map_integers(execution, src_zero, output, std::identity());
   }
@@ -165,7 +158,8 @@ void lookup(const Execution& execution) {
       throw Fault(Fault::Kind::bad_operand, "an index is {}; the table covers {} to {}", index,
                   indices.min, indices.max);
     }
-    out = std::copy_n(&table[(index - first) * size], size, out);
+    copy_run(out, &table[(index - first) * size], size);
+    out += size;
   }
 }
 
