@@ -61,6 +61,31 @@ std::vector<int64_t> parse_values(Tokens tokens, const Field& field, const Symbo
   }
 }
 
+void assign(Instruction& instruction, const Field& field, Tokens tokens, const Symbols& symbols) {
+  const std::vector<int64_t> values = parse_values(tokens, field, symbols, instruction.dst_type);
+  for (int i = 0; i < field.count; ++i) {
+    at_token(tokens[0], [&] { check_value(field, i, values[i]); });
+    field.set(instruction, i, values[i]);
+  }
+}
+
+/// `type` stands for the types that are not given.
+void take_types(Instruction& instruction, const Operands& operands, const Symbols& symbols) {
+  const Row& row = row_of(instruction.opcode);
+  const std::optional<Tokens> common = operands.find(field::type.name);
+  if (common && has(row, field::bias_type)) {
+    const auto type = static_cast<DataType>(choice_of(*common, kDataTypeNames, field::type.name));
+    if (is_float(type)) instruction.bias_type = type;  // an integer bias is wider than the rest
+  }
+  take_tensor_types(instruction, operands, symbols);
+  for (const Field* type :
+       {&field::dst_type, &field::src_type, &field::src2_type, &field::weight_type}) {
+    const std::optional<Tokens> own = operands.find(type->name);
+    const std::optional<Tokens> tokens = own ? own : common;
+    if (tokens && has(row, *type)) assign(instruction, *type, *tokens, symbols);
+  }
+}
+
 std::string format_pointer(int64_t base, int64_t offset) {
   return base == 0 ? fmt::format("{:#x}", offset) : fmt::format("r{}+{:#x}", base, offset);
 }
@@ -81,29 +106,13 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
   for (size_t i = 0; i < row.required; ++i) (void)operands[names[i]];
 
   Instruction instruction{.opcode = row.opcode};
-  const auto assign = [&](const Field& field, Tokens tokens) {
-    const std::vector<int64_t> values = parse_values(tokens, field, symbols, instruction.dst_type);
-    for (int i = 0; i < field.count; ++i) {
-      at_token(tokens[0], [&] { check_value(field, i, values[i]); });
-      field.set(instruction, i, values[i]);
-    }
-  };
-  // Types come first, since a value is read by its type. `type` stands for those not given.
-  if (const auto tokens = operands.find(field::type.name); tokens && has(row, field::bias_type)) {
-    const auto type = static_cast<DataType>(choice_of(*tokens, kDataTypeNames, field::type.name));
-    if (is_float(type)) instruction.bias_type = type;  // an integer bias is wider than the rest
-  }
-  take_tensor_types(instruction, operands, symbols);
-  for (const Field* type :
-       {&field::dst_type, &field::src_type, &field::src2_type, &field::weight_type}) {
-    const std::optional<Tokens> own = operands.find(type->name);
-    const std::optional<Tokens> tokens = own ? own : operands.find(field::type.name);
-    if (tokens && has(row, *type)) assign(*type, *tokens);
-  }
+  take_types(instruction, operands, symbols);  // first, since a value is read by its type
   instruction.add_bias = operands.find(field::bias.name).has_value();
   instruction.per_channel = operands.find(field::scales.name).has_value();
   for (const Field* field : row.fields) {
-    if (const std::optional<Tokens> tokens = operands.find(field->name)) assign(*field, *tokens);
+    if (const std::optional<Tokens> tokens = operands.find(field->name)) {
+      assign(instruction, *field, *tokens, symbols);
+    }
   }
   if (!instruction.start || !instruction.finish) (void)operands[field::acc.name];
 

@@ -29,9 +29,10 @@ std::map<int64_t, int64_t> written(std::string_view code, const Ints& x, uint8_t
   const Array after = run_program(program, {array_of(DataType::int8, {std::ssize(x)}, x)},
                                   {{.scratchpad_fill = fill}})
                           .outputs[0];
+  const Ints values = values_of(after);
   std::map<int64_t, int64_t> differences;
   for (int64_t at = 0; at < kBytes; ++at) {
-    if (after.data[at] != fill) differences[at] = static_cast<int8_t>(after.data[at]);
+    if (after.data[at] != fill) differences[at] = values[at];
   }
   return differences;
 }
