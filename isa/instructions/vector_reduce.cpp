@@ -1,8 +1,10 @@
 // Reductions: each element of `dst` combines a window of `src`, in ascending order.
 
 #include <limits>
+#include <numeric>
 
 #include "isa/data/float_order.h"
+#include "isa/instructions/stages.h"
 #include "isa/instructions/vector_cost.h"
 
 namespace tilesim {
@@ -27,10 +29,14 @@ Cost cost(const Instruction& instruction, const Settings& settings) {
   // The lanes lie along the window's row if its elements are adjacent, else along the results.
   const bool along_window = instruction.window[1] > 1 && instruction.window_strides[1] == size;
   const Tile in_order = along_window ? src : src.permuted({0, 1, 3, 4, 2});
-  Cost total = vector_cost({&in_order, 1}, nullptr, settings);
-  if (along_window) {  // a tree joins the lanes of each result
+  const bool adds = instruction.opcode == Opcode::vmean || instruction.kind == ReduceKind::sum;
+  const int64_t step_cycles = adds ? settings.vector.sum_cycles : 1;
+  Cost total = vector_cost({&in_order, 1}, nullptr, settings, step_cycles);
+  if (along_window) {  // the lanes of each result have to be joined
     const int64_t lanes = std::clamp<int64_t>(settings.vector.lanes / size, 1, src.shape.back());
-    total.work += Cycles(tiles.write.elements() * std::bit_width<uint64_t>(lanes - 1));
+    const int64_t tree_depth = std::bit_width<uint64_t>(lanes - 1);
+    const int64_t steps = settings.vector.reduce_tree ? tree_depth : lanes - 1;
+    total.work += Cycles(tiles.write.elements() * steps * step_cycles);
   }
   total.work += vector_cost(std::span(tiles.reads).subspan(1), &tiles.write, settings).work;
   return total;
@@ -51,9 +57,8 @@ void fold(std::vector<Number>& results, const Instruction& instruction, Read rea
     const std::vector<Number> values =
         read(all.slice(0, at[0], 1).slice(1, at[1], 1).slice(2, at[2] * batch, count));
     for (int64_t i = 0; i < count; ++i, ++result) {
-      for (const Number value : std::span(values).subspan(i * window, window)) {
-        *result = combine(*result, value);
-      }
+      const Number* first = &values[i * window];
+      *result = std::accumulate(first, first + window, *result, combine);
     }
   });
 }
@@ -88,21 +93,16 @@ void reduce_integers(const Execution& execution, ReduceKind kind, const MeanBloc
                                                      : limits.max;
   std::vector<int64_t> results =
       instruction.start ? std::vector(partial.elements(), identity) : execution.integers(partial);
-  const auto read = [&](const Tile& tile) { return execution.integers(tile); };
-  fold(results, instruction, read, [&](int64_t result, int64_t code) {
-    const int64_t value = saturate(Wide{code} - block.src_zero);
-    if (kind == ReduceKind::sum) return accumulator.add(result, value);
-    const int64_t held = accumulator.add(0, value);
+  const auto read = [&](const Tile& tile) {
+    return read_source(execution, tile, {block.src_zero, {}});
+  };
+  fold(results, instruction, read, [=](int64_t result, int64_t value) {
+    if (kind == ReduceKind::sum) return accumulated(accumulator, result, value);
+    const int64_t held = accumulated(accumulator, 0, value);
     return kind == ReduceKind::max ? std::max(result, held) : std::min(result, held);
   });
   if (!instruction.finish) return encode_integers(partial.type, results, execution.result);
-
-  const Bounds bounds = block.output.bounds(instruction.dst_type);
-  for (int64_t& result : results) {
-    const int64_t scaled = rescale(result, block.output.scale, instruction.round, block.divisor);
-    result = block.output.finish(scaled, bounds);
-  }
-  encode_integers(instruction.dst_type, results, execution.result);
+  write_result(execution, results, block.output, block.divisor);
 }
 
 void check_reduce(const Instruction& instruction) {
