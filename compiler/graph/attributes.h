@@ -34,6 +34,10 @@ struct Sampling {
   std::array<float, 2> factors{};  // 0 stands for the ratio of the sizes
 };
 
+/// What a border holds: one value, or the data reflected about its edge (`symmetric` repeats the
+/// edge), its edge alone, or its other end.
+enum class PadMode : uint8_t { constant, reflect, symmetric, edge, wrap };
+
 /// Each operator reads the members that apply to it. Pairs are rows, then columns.
 struct Attributes {
   using Pair = std::array<int64_t, 2>;
@@ -58,7 +62,7 @@ struct Attributes {
   float epsilon = 0;
   int64_t axis = 0;
   int64_t batch_axes = 0;
-  /// How many positions along `axis` share a scale, if there is more than one scale for each.
+  /// The positions along `axis` that share a scale, or the side of a square that moves to depth.
   int64_t block_size = 0;
   Bounds levels;
   /// Whether each operand of a matrix product has its last two axes swapped.
@@ -67,6 +71,9 @@ struct Attributes {
   /// Of equal extremes; and whether a pool's indices count rows fastest.
   bool last_index = false;
   bool column_major = false;
+  bool time_major = false;
+  float cell_clip = 0;
+  PadMode pad_mode = PadMode::constant;
   SliceMasks masks;
   Sampling sampling;
 };

@@ -105,8 +105,12 @@ class ConvolutionPass {
 
   [[nodiscard]] Cycles matrix_time(const Dims& size) const {
     const int64_t together = across_groups_ ? size[kGroup] : 1;
-    const MatrixWork work{size[kRow] * size[kColumn], together * size[kFilter],
-                          size[kTapRow] * size[kTapColumn], size[kDepth], across_groups_};
+    const MatrixWork work{size[kRow] * size[kColumn],
+                          together * size[kFilter],
+                          size[kTapRow] * size[kTapColumn],
+                          size[kDepth],
+                          across_groups_,
+                          floats_};
     return matrix_cost(work, settings_).total() * (size[kBatch] * size[kGroup] / together);
   }
 

@@ -1,5 +1,7 @@
 #include "compiler/tflite/import.h"
 
+#include <set>
+
 #include "compiler/tflite/options.h"
 #include "isa/base/error.h"
 #include "isa/base/text.h"
@@ -94,6 +96,7 @@ class Importer {
     for (const auto* ids : {&graph_.inputs, &graph_.outputs}) {
       for (const TensorId id : *ids) {
         if (!problems_[id].empty() && !reported_[id]) throw InputError("{}", problems_[id]);
+        if (state_.contains(id)) throw InputError("{}", shared_state(id));
       }
     }
     check_dataflow(graph_);
@@ -110,12 +113,12 @@ class Importer {
     return file_.subspan(buffer.offset(), buffer.size());
   }
 
-  void read_tensor(const tfl::Model& model, const tfl::Tensor& stored, Tensor& tensor) const {
+  void read_tensor(const tfl::Model& model, const tfl::Tensor& stored, Tensor& tensor) {
     TensorType& type = tensor.type;
     type.element = type_of(stored.type());
     type.shape = checked_shape(values_of<int64_t>(stored.shape()), type.element);
     if (stored.sparsity() != nullptr) throw InputError("it is sparse; accepted: dense tensors");
-    if (stored.is_variable()) throw InputError("it holds state; accepted: tensors without");
+
     if (stored.buffer() != 0) {
       tensor.data = data_of(element(model.buffers(), stored.buffer(), "buffer"));
     }
@@ -128,6 +131,12 @@ class Importer {
     TensorType checked = type;
     if (tensor.data) std::ranges::replace(checked.quantization.scales, 0.0F, 1.0F);
     check_quantization(checked);
+    // Every run starts from reset, where TFLite gives int8 state its zero point and any other 0.
+    if (stored.is_variable()) {
+      const bool centred = type.element == DataType::int8 && type.quantization.per_tensor();
+      tensor.data = graph_.keep(Bytes(type.bytes(), centred ? type.quantization.zero_point() : 0));
+      state_.insert(graph_.tensors.size());
+    }
   }
 
   void add_tensor(const tfl::Model& model, const tfl::Tensor& stored) {
@@ -153,6 +162,11 @@ class Importer {
     return ids;
   }
 
+  [[nodiscard]] std::string shared_state(TensorId id) const {
+    return fmt::format("tensor '{}' is state that is read again; accepted: state of one operator",
+                       printable(graph_.tensors[id].name));
+  }
+
   void add_node(const tfl::Model& model, const tfl::Operator& stored) {
     const tfl::Code& code = element(model.codes(), stored.code_index(), "operator code");
     const auto builtin = std::max(code.builtin(), static_cast<tfl::Builtin>(code.short_builtin()));
@@ -169,7 +183,14 @@ class Importer {
     }
     for (const TensorId id : touched) {
       if (!problems_[id].empty()) node.problem = problems_[id];
+      if (reported_[id] && state_.contains(id)) node.problem = shared_state(id);
       reported_[id] = true;
+    }
+    if (builtin == tfl::Builtin::TRANSPOSE_CONV && node.inputs.size() >= 3) {
+      // The data, the weights and the bias go where every other product has them.
+      node.inputs.resize(std::max<size_t>(node.inputs.size(), 4));
+      std::swap(node.inputs[0], node.inputs[2]);
+      std::swap(node.inputs[2], node.inputs[3]);
     }
     try {
       node.attributes = read_options(stored, builtin);
@@ -180,6 +201,7 @@ class Importer {
   }
 
   Graph graph_;
+  std::set<TensorId> state_;
   ByteView file_;
   std::vector<std::string> problems_;  // by tensor
   std::vector<bool> reported_;         // whether a node will report the tensor's problem

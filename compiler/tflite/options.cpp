@@ -32,9 +32,9 @@ Attributes sliding_window(const Options& options) {
   Attributes attributes{.step = {options.stride_h(), options.stride_w()},
                         .same_padding = options.padding() == tfl::Padding::SAME,
                         .activation = activation_of(options.activation())};
-  if constexpr (std::is_same_v<Options, tfl::Pool>) {
+  if constexpr (requires { options.filter_h(); }) {
     attributes.window = {options.filter_h(), options.filter_w()};
-  } else {
+  } else if constexpr (requires { options.dilation_h(); }) {
     attributes.dilation = {options.dilation_h(), options.dilation_w()};
   }
   return attributes;
@@ -51,6 +51,39 @@ Attributes strided_slice(const tfl::StridedSlice* options) {
   if (options->offset()) throw InputError("its ends are offsets; accepted: positions");
   return {.masks = {options->begin_mask(), options->end_mask(), options->ellipsis_mask(),
                     options->new_axis_mask(), options->shrink_axis_mask()}};
+}
+
+template <class Options>
+Attributes resize(const Options* options) {
+  using enum Sampling::Grid;
+  if (options == nullptr) return {};
+  if (options->align_corners() && options->half_pixel_centers()) {
+    throw InputError("it has align_corners and half_pixel_centers; accepted: one at most");
+  }
+  if (options->align_corners()) return {.sampling = {align_corners, Sampling::Nearest::ties_up}};
+  // Its nearest pixel is the floor of a position that is half a pixel further on.
+  if (options->half_pixel_centers()) return {.sampling = {half_pixel, Sampling::Nearest::ties_up}};
+  return {};
+}
+
+Attributes lstm(const tfl::Lstm& options) {
+  if (options.activation() != tfl::Activation::TANH) {
+    throw InputError("the cell's activation is {}; accepted: TANH",
+                     tfl::EnumNameActivation(options.activation()));
+  }
+  if (options.diagonal_recurrent_tensors()) {
+    throw InputError("its recurrent weights are diagonal; accepted: whole matrices");
+  }
+  if (options.projection_clip() != 0) {
+    throw InputError("proj_clip is {}; accepted: 0", options.projection_clip());
+  }
+  return {.time_major = options.time_major(), .cell_clip = options.cell_clip()};
+}
+
+/// Options that are left out are all zero.
+template <class Options, class Member>
+Member option(const Options* options, Member (Options::*member)() const) {
+  return options == nullptr ? Member{} : (options->*member)();
 }
 
 Attributes fully_connected(const tfl::FullyConnected* options) {
@@ -77,12 +110,40 @@ Attributes read_options(const tfl::Operator& op, tfl::Builtin code) {
     case SUB: return only_activation(op.options_as_Sub());
     case MUL: return only_activation(op.options_as_Mul());
     case STRIDED_SLICE: return strided_slice(op.options_as_StridedSlice());
+    case DIV: return only_activation(op.options_as_Div());
+    case L2_NORMALIZATION: return only_activation(op.options_as_L2Normalization());
+    case RELU: return {.activation = {.min = 0}};
+    case RELU6: return {.activation = {0, 6}};
+    case RELU_N1_TO_1: return {.activation = {-1, 1}};
+    case RELU_0_TO_1: return {.activation = {0, 1}};
+    case ELU: return {.alpha = 1};
+    case LEAKY_RELU: return {.alpha = option(op.options_as_LeakyRelu(), &tfl::LeakyRelu::alpha)};
+    case GELU: return {.approximate = option(op.options_as_Gelu(), &tfl::Gelu::approximate)};
+    case TRANSPOSE_CONV: return sliding_window(required(op.options_as_TransposeConv()));
+    case BATCH_MATMUL:
+      return {.transposed = {option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_x),
+                             option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_y)}};
+    case UNIDIRECTIONAL_SEQUENCE_LSTM: return lstm(required(op.options_as_Lstm()));
+    case RESIZE_BILINEAR: return resize(op.options_as_ResizeBilinear());
+    case RESIZE_NEAREST_NEIGHBOR: return resize(op.options_as_ResizeNearest());
+    case CONCATENATION:
+      return {.activation = only_activation(op.options_as_Concatenation()).activation,
+              .axis = option(op.options_as_Concatenation(), &tfl::Concatenation::axis)};
+    case PACK: return {.axis = option(op.options_as_Pack(), &tfl::Pack::axis)};
+    case UNPACK: return {.axis = option(op.options_as_Unpack(), &tfl::Unpack::axis)};
+    case GATHER:
+      return {.axis = option(op.options_as_Gather(), &tfl::Gather::axis),
+              .batch_axes = option(op.options_as_Gather(), &tfl::Gather::batch_dims)};
+    case SPACE_TO_DEPTH: return {.block_size = required(op.options_as_SpaceToDepth()).block_size()};
+    case DEPTH_TO_SPACE: return {.block_size = required(op.options_as_DepthToSpace()).block_size()};
+    case MIRROR_PAD:
+      return {.pad_mode = option(op.options_as_MirrorPad(), &tfl::MirrorPad::symmetric) != 0
+                              ? PadMode::symmetric
+                              : PadMode::reflect};
     case SUM:
     case REDUCE_MAX:
     case REDUCE_MIN:
-    case MEAN:
-      return {.keep_dims =
-                  op.options_as_Reducer() != nullptr && op.options_as_Reducer()->keep_dims()};
+    case MEAN: return {.keep_dims = option(op.options_as_Reducer(), &tfl::Reducer::keep_dims)};
     default: return {};
   }
 }

@@ -63,13 +63,13 @@ TEST(Tflite, RefusalsNameTheNodeOrTheTensor) {
               HasSubstr("its options are missing"));
   EXPECT_THAT(OneOperator{.type = tfl::Type::STRING}.refusal(),
               HasSubstr("tensor 'x': its type is 5 (string)"));
-  EXPECT_THAT(OneOperator{.type = tfl::Type::FLOAT32}.refusal(),
-              HasSubstr("the input is float32; accepted: int8"));
+  EXPECT_THAT(OneOperator{.type = tfl::Type::INT32}.refusal(),
+              HasSubstr("the input is int32 (quantized int32); accepted: quantized 8-bit"));
   EXPECT_THAT(OneOperator{.shape = {-1}}.refusal(), HasSubstr("the shape is [-1]"));
   EXPECT_THAT((OneOperator{.shape = {1 << 30, 1 << 30, 1 << 30}}.refusal()),
               HasSubstr("too large"));
   EXPECT_THAT(OneOperator{.scales = {-1}}.refusal(), HasSubstr("a scale is -1"));
-  EXPECT_THAT(OneOperator{.scales = {}}.refusal(), HasSubstr("the input has no scale"));
+
   EXPECT_THAT(OneOperator{.inputs = {2}}.refusal(), HasSubstr("refers to tensor 2, and has 2"));
   EXPECT_THAT(OneOperator{.inputs = {1}}.refusal(), HasSubstr("'y' is used before it has a value"));
 }
