@@ -3,6 +3,8 @@ find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 find_package(FlatBuffers CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(Protobuf REQUIRED)  # before ONNX, whose package uses its targets
+find_package(ONNX CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_program(TILESIM_FLATC flatc REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)

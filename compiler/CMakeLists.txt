@@ -1,3 +1,3 @@
 tilesim_library(tilesim_compiler)
 tilesim_schema(tilesim_compiler tflite/tflite.fbs)
-target_link_libraries(tilesim_compiler PUBLIC tilesim_isa)
+target_link_libraries(tilesim_compiler PUBLIC tilesim_isa PRIVATE onnx_proto)

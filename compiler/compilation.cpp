@@ -23,6 +23,15 @@ std::vector<std::span<const Node>> rows_of(std::span<const Node> nodes) {
   return rows;
 }
 
+/// Fused nodes follow a ';', as in the names that converters give.
+std::string row_name(std::span<const Node> nodes) {
+  std::string name = nodes[0].name;
+  for (const Node& node : nodes) {
+    for (const std::string& other : node.fused) name += ';' + other;
+  }
+  return name;
+}
+
 class Compilation {
  public:
   Compilation(const Graph& graph, const Settings& settings, const CompileOptions& options)
@@ -115,9 +124,10 @@ class Compilation {
   }
 
   void lower_node(const Node& node, Emission& emission) {
+    if (node.op.empty() && node.problem.empty()) return;  // it follows a node with a problem
     const Operator* row = find_operator(node.op, graph_.format);
     if (row == nullptr && !node.op.empty()) return problems_.add(node, kUnknownOperator);
-    if (row == nullptr || !node.problem.empty()) return problems_.add(node, node.problem);
+    if (!node.problem.empty()) return problems_.add(node, node.problem);
     try {
       OperatorContext context(graph_, node, placements_, emission);
       lower(*row, context);
@@ -142,7 +152,7 @@ class Compilation {
   void add_row(std::span<const Node> nodes) {
     put_channels_last(nodes[0]);
     {
-      Emission emission = open_row(nodes[0].name, nodes[0].shown_op());
+      Emission emission = open_row(row_name(nodes), nodes[0].shown_op());
       for (const Node& node : nodes) {
         lower_node(node, emission);
         for (const TensorId id : node.outputs) {

@@ -2,6 +2,7 @@
 
 #include "compiler/compilation.h"
 #include "compiler/operators/registry.h"
+#include "compiler/passes/passes.h"
 
 namespace tilesim {
 
@@ -16,6 +17,12 @@ bool decides_shape(const Graph& graph, TensorId input) {
 }
 
 Program compile(Graph graph, const Settings& settings, const CompileOptions& options) {
+  if (graph.format == Format::onnx) {
+    fold_constants(graph, /*spared=*/"DEQUANTIZE");
+    group_quantized(graph);
+  }
+  fold_constants(graph);
+  if (options.fuse) fuse_neighbours(graph);
   return compile_as_given(graph, settings, options);
 }
 

@@ -41,6 +41,8 @@ struct Node {
   /// The source format's word for `op`, if it has another. Neighbours that agree in this and in
   /// their name are parts of one operator of the source, and share its row in the report.
   std::string source_op;
+  /// The names of the nodes that have become part of it.
+  std::vector<std::string> fused;
 
   [[nodiscard]] const std::string& shown_op() const { return source_op.empty() ? op : source_op; }
 };

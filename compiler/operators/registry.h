@@ -18,6 +18,8 @@ inline constexpr Encodings kPerAxis = 8;
 inline constexpr Encodings kFloat = 16;
 inline constexpr Encodings kInteger = 32;  // without a scale, bool included
 
+inline constexpr Encodings kEveryEncoding = 63;
+
 Encodings encoding_of(const TensorType& type);
 /// "quantized 8-bit, float"
 std::string describe(Encodings encodings);

@@ -64,7 +64,7 @@ void assemble_options(Options& options, Arguments& to) {
 
 void compile_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
-                        "needed only for an input that decides a shape");
+                        "needed only for an input that decides a shape or has a symbolic size");
   compiler_options(options, to);
   assemble_options(options, to);
 }
@@ -86,7 +86,7 @@ struct Command {
 constexpr std::array kCommands = {
     Command{"run", "FILE", "Run a model, a program or assembly text, and show where the cycles go",
             "model.tflite -i image.npy -o out --set matrix.rows=32", run_options, run},
-    Command{"compile", "MODEL", "Compile a TFLite model into a program",
+    Command{"compile", "MODEL", "Compile a TFLite or ONNX model into a program",
             "model.tflite -o model.tsp --set scratchpad.size=64KiB", compile_options, compile},
     Command{"asm", "TEXT.s", "Assemble text into a program", "kernel.s -o kernel.tsp",
             assemble_options, assemble},
@@ -96,6 +96,8 @@ constexpr std::array kCommands = {
             "--set vector.lanes=64 > mine.toml", machine_options, show_config},
     Command{"isa", "", "Print the instruction reference, as Markdown", "| less",
             [](Options&, Arguments&) {}, show_isa},
+    Command{"operators", "", "Print the supported operators and their types, as Markdown", "| less",
+            [](Options&, Arguments&) {}, show_operators},
 };
 
 std::string overview() {
@@ -104,7 +106,7 @@ std::string overview() {
       "and gives the exact outputs and the cycles.\n\n"
       "Usage: tilesim COMMAND [options]\n       tilesim --version\n\nCommands:\n";
   for (const Command& command : kCommands) {
-    help += fmt::format("  {:<9}{}\n", command.name, command.summary);
+    help += fmt::format("  {:<11}{}\n", command.name, command.summary);
   }
   return help +
          "\n`tilesim COMMAND --help` gives a command's options.\n\n"

@@ -1,5 +1,6 @@
 #include "sim/cli/commands.h"
 
+#include "compiler/manual.h"
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
 #include "isa/assembly/manual.h"
@@ -148,5 +149,7 @@ void disassemble(const Arguments& arguments) {
 void show_config(const Arguments& arguments) { print(to_toml(arguments.machine.applied_to())); }
 
 void show_isa(const Arguments& /*arguments*/) { print(instruction_manual()); }
+
+void show_operators(const Arguments& /*arguments*/) { print(operator_manual()); }
 
 }  // namespace tilesim::cli

@@ -24,5 +24,6 @@ void assemble(const Arguments& arguments);
 void disassemble(const Arguments& arguments);
 void show_config(const Arguments& arguments);
 void show_isa(const Arguments& arguments);
+void show_operators(const Arguments& arguments);
 
 }  // namespace tilesim::cli

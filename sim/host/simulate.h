@@ -1,7 +1,7 @@
 #pragma once
 
+#include "isa/program/memory_image.h"
 #include "models/run_options.h"
-#include "sim/host/memory_image.h"
 
 namespace tilesim {
 

@@ -1,6 +1,7 @@
 #include "sim/host/workload.h"
 
 #include "compiler/compile.h"
+#include "compiler/onnx/import.h"
 #include "compiler/tflite/import.h"
 #include "isa/assembly/assembler.h"
 #include "isa/base/file.h"
@@ -30,26 +31,58 @@ void bind_shape_inputs(Graph& graph, std::span<const std::optional<GivenInput>> 
   }
 }
 
-Workload from_model(const std::string& path, Bytes file, const Settings& machine,
-                    std::span<const std::string> input_arguments, const CompileOptions& options) {
+/// A model's graph, and the arrays that were given for its inputs.
+struct Imported {
+  Graph graph;
+  std::vector<std::optional<GivenInput>> given;
+  std::vector<std::string> included;
+};
+
+Imported from_tflite(const std::string& path, Bytes file,
+                     std::span<const std::string> input_arguments) {
   Graph graph = with_context(path, [&] { return import_tflite(std::move(file)); });
   std::vector<std::string> names;
   names.reserve(graph.inputs.size());
   for (const TensorId id : graph.inputs) names.push_back(graph.tensors[id].name);
   std::vector<std::optional<GivenInput>> given = read_inputs(input_arguments, names);
   bind_shape_inputs(graph, given);
-  return {with_context(path, [&] { return compile(std::move(graph), machine, options); }), machine,
-          std::move(given)};
+  return {std::move(graph), std::move(given)};
+}
+
+/// Here the arrays come first, since the types of all tensors follow from them.
+Imported from_onnx(const std::string& path, Bytes file,
+                   std::span<const std::string> input_arguments) {
+  onnx::Model model =
+      with_context(path, [&] { return onnx::read_model(std::exchange(file, {}), path); });
+  std::vector<std::string> names;
+  names.reserve(model.inputs.size());
+  for (const onnx::Declared& input : model.inputs) names.push_back(input.name);
+  Imported imported{.given = read_inputs(input_arguments, names), .included = model.included};
+  std::vector<const Array*> arrays;
+  arrays.reserve(names.size());
+  for (const auto& input : imported.given) arrays.push_back(input ? &input->array : nullptr);
+  imported.graph = with_context(path, [&] { return onnx::import_model(std::move(model), arrays); });
+  return imported;
+}
+
+Workload from_model(const std::string& path, Bytes file, const Settings& machine,
+                    std::span<const std::string> input_arguments, const CompileOptions& options) {
+  const auto import = is_tflite_file(file) ? from_tflite : from_onnx;
+  Imported model = import(path, std::move(file), input_arguments);
+  return {with_context(path, [&] { return compile(std::move(model.graph), machine, options); }),
+          machine, std::move(model.given), std::move(model.included)};
 }
 
 FileKind kind_of(ByteView file) {
   if (is_tflite_file(file)) return FileKind::model;
   if (is_program_file(file)) return FileKind::program;
+  if (onnx::is_onnx_file(file)) return FileKind::model;
   const ByteView start = file.first(std::min<size_t>(file.size(), 4096));
   const auto is_binary = [](uint8_t byte) { return byte < ' ' && (byte < '\t' || byte > '\r'); };
   if (!file.empty() && std::ranges::none_of(start, is_binary)) return FileKind::assembly;
-  throw InputError("{}; accepted: a TFLite model, a compiled program or assembly text in UTF-8",
-                   file.empty() ? "the file is empty" : "the file is damaged or of another kind");
+  throw InputError(
+      "{}; accepted: a TFLite or ONNX model, a compiled program or assembly text in UTF-8",
+      file.empty() ? "the file is empty" : "the file is damaged or of another kind");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "sim/host/memory_image.h"
+#include "isa/program/memory_image.h"
 
 namespace tilesim {
 

@@ -1,0 +1,48 @@
+#include "compiler/manual.h"
+
+#include "compiler/onnx/translations.h"
+#include "compiler/operators/registry.h"
+
+namespace tilesim {
+namespace {
+
+constexpr std::string_view kIntroduction = R"(# Supported operators
+
+`tilesim operators` prints this page from the compiler's own tables. [Operators](operators.md) gives
+the arithmetic and the limits.
+
+The encodings are those of an operator's first input of data. *Quantized* means one scale, and
+*8-bit* is int8 or uint8. *Float* is float16 or float32. A *plain integer* or bool has no scale. In
+ONNX, the quantized ones are what an operator reads directly from a DequantizeLinear; after any
+other, it works on the floats.
+)";
+
+/// A row for each set of encodings.
+std::string table_of(const std::map<Encodings, std::vector<std::string_view>>& groups) {
+  std::string text = "| Encodings | Operators |\n|---|---|\n";
+  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
+    const auto& [encodings, names] = *group;
+    text += fmt::format("| {} | {} |\n",
+                        encodings == 0 ? "worked out when compiling" : describe(encodings),
+                        join(names));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string operator_manual() {
+  std::map<Encodings, std::vector<std::string_view>> tflite;
+  for (const Operator& row : operator_table()) {
+    if (row.in_tflite != 0) tflite[row.in_tflite].push_back(row.name);
+  }
+  std::map<Encodings, std::vector<std::string_view>> in_onnx;
+  for (const onnx::Translation& row : onnx::translation_table()) {
+    const Operator* main = find_operator(row.becomes, Format::onnx);
+    in_onnx[main == nullptr ? 0 : main->in_onnx & row.encodings].push_back(row.name);
+  }
+  return fmt::format("{}\n## TFLite\n\n{}\n## ONNX\n\n{}", kIntroduction, table_of(tflite),
+                     table_of(in_onnx));
+}
+
+}  // namespace tilesim

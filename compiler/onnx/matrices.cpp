@@ -1,0 +1,62 @@
+#include "compiler/onnx/translations.h"
+
+namespace tilesim::onnx {
+namespace {
+
+/// For operands of two axes or more.
+TensorType product_type(const Call& call, TensorId a, TensorId b, const Attributes& attributes) {
+  const Dims left = call.shape(a);
+  const Dims right = call.shape(b);
+  const size_t rows = left.size() - (attributes.transposed[0] ? 1 : 2);
+  const size_t columns = right.size() - (attributes.transposed[1] ? 2 : 1);
+  const Dims batch =
+      broadcast_shape(left.part(0, left.size() - 2), right.part(0, right.size() - 2));
+  return {sum_type(call.element(a)), batch.followed_by({left[rows], right[columns]})};
+}
+
+}  // namespace
+
+/// As in NumPy, a vector is a row on the left and a column on the right.
+void matmul(Call& call, const Translation& /*row*/) {
+  const Dims left = call.shape(call.input(0));
+  const Dims right = call.shape(call.input(1));
+  if (left.empty() || right.empty())
+    throw InputError("an input is a scalar; accepted: 1 axis or more");
+  const TensorId a = call.reshaped(call.input(0), left.widened(2, 1));
+  const TensorId b =
+      call.reshaped(call.input(1), right.size() == 1 ? right.followed_by({1}) : right);
+  const TensorType type = product_type(call, a, b, {});
+  Ints added;
+  if (left.size() == 1) added.push_back(-2);
+  if (right.size() == 1) added.push_back(-1);
+  call.set_result(call.reshaped(call.add("BATCH_MATMUL", {a, b}, type),
+                                ReducedShape(type.shape, added).without));
+}
+
+void gemm(Call& call, const Translation& /*row*/) {
+  const TensorId a = call.input(0);
+  const TensorId b = call.input(1);
+  if (call.shape(a).size() != 2 || call.shape(b).size() != 2) {
+    throw InputError("the inputs have shapes {} and {}; accepted: 2 axes each",
+                     bracketed(call.shape(a)), bracketed(call.shape(b)));
+  }
+  const Attributes attributes{.transposed = {call.flag("transA"), call.flag("transB")}};
+  const TensorType type = product_type(call, a, b, attributes);
+  const auto scaled = [&](TensorId id, float factor) {
+    return factor == 1 ? id : call.elementwise("MUL", {id, call.scalar(factor, call.element(id))});
+  };
+  const float alpha = call.real("alpha", 1);
+  const float beta = call.real("beta", 1);
+  std::optional<TensorId> c = call.optional_input(2);
+  if (c) c = scaled(*c, beta);
+
+  // One number for each column is a bias, which the matrix unit adds itself.
+  if (alpha == 1 && (!c || call.shape(*c).widened(2, 1) == Dims{1, type.shape[1]})) {
+    if (c) c = call.reshaped(*c, Dims{type.shape[1]});
+    return call.set_result(call.add("BATCH_MATMUL", {a, b, c}, type, attributes));
+  }
+  const TensorId product = scaled(call.add("BATCH_MATMUL", {a, b}, type, attributes), alpha);
+  call.set_result(c ? call.add("ADD", {product, *c}, type) : product);
+}
+
+}  // namespace tilesim::onnx

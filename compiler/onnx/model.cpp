@@ -1,0 +1,206 @@
+#include "compiler/onnx/model.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <filesystem>
+#include <set>
+
+#include "isa/base/error.h"
+#include "isa/base/file.h"
+#include "isa/base/text.h"
+#include "isa/data/elements.h"
+
+namespace tilesim::onnx {
+namespace {
+
+namespace proto = ::onnx;
+
+constexpr int64_t kOldestOpset = 7;  // before it, broadcasting had other rules
+
+bool is_default_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+/// Without raw data, everything narrower than 64 bits but float32 is in a list of int32.
+Bytes listed_data(const proto::TensorProto& stored, DataType element) {
+  if (element == DataType::float32) return copy_of(bytes_of(stored.float_data()));
+  if (element == DataType::int64) return copy_of(bytes_of(stored.int64_data()));
+  const std::vector<int64_t> values(stored.int32_data().begin(), stored.int32_data().end());
+  const Bounds bounds = element == DataType::float16 ? Bounds{0, UINT16_MAX} : bounds_of(element);
+  for (const int64_t value : values) {
+    if (bounds.contains(value)) continue;
+    throw InputError("it holds {}; accepted: {} to {}", value, bounds.min, bounds.max);
+  }
+  Bytes bytes(values.size() * size_of(element));
+  encode_integers(element, values, bytes);
+  return bytes;
+}
+
+Declared declared(const proto::ValueInfoProto& info) {
+  Declared result{info.name()};
+  try {
+    if (!info.type().has_tensor_type()) throw InputError("it is no tensor; accepted: tensors");
+    result.element = element_type(info.type().tensor_type().elem_type());
+  } catch (const InputError& error) {
+    result.problem = error.what();
+  }
+  if (!info.type().tensor_type().has_shape()) return result;
+  result.shape.emplace();
+  for (const auto& size : info.type().tensor_type().shape().dim()) {
+    // Some exporters write -1 for a size that is not known.
+    const bool fixed = size.has_dim_value() && size.dim_value() >= 0;
+    result.shape->push_back(
+        {fixed ? std::optional(size.dim_value()) : std::nullopt, size.dim_param()});
+  }
+  return result;
+}
+
+class Reader {
+ public:
+  explicit Reader(const std::string& path) : path_(path) {}
+
+  Model run(const proto::ModelProto& source) && {
+    for (const auto& opset : source.opset_import()) {
+      if (is_default_domain(opset.domain())) model_.opset = opset.version();
+    }
+    if (model_.opset != 0 && model_.opset < kOldestOpset) {
+      throw InputError("the ONNX opset is {}; accepted: from {}", model_.opset, kOldestOpset);
+    }
+    const proto::GraphProto& graph = source.graph();
+    std::set<std::string> constants;
+    for (const proto::TensorProto& stored : graph.initializer()) {
+      constants.insert(model_.constants.emplace_back(tensor(stored)).name);
+    }
+    for (const proto::SparseTensorProto& stored : graph.sparse_initializer()) {
+      model_.constants.push_back(
+          {stored.values().name(), {}, "it is sparse; accepted: dense tensors"});
+    }
+    for (const auto& info : graph.input()) {
+      if (!constants.contains(info.name())) model_.inputs.push_back(declared(info));
+    }
+    for (const auto& info : graph.output()) model_.outputs.push_back(declared(info));
+    for (const auto& info : graph.value_info()) model_.internal.push_back(declared(info));
+    for (const proto::NodeProto& node : graph.node()) add_node(node);
+    return std::move(model_);
+  }
+
+ private:
+  /// A model from a stranger must not be able to read other files, even through a link.
+  const Bytes& external_file(const std::string& location) {
+    namespace fs = std::filesystem;
+    const std::string path = path_beside(path_, location);
+    if (const auto found = files_.find(path); found != files_.end()) return found->second;
+    std::error_code error;
+    const fs::path folder = fs::weakly_canonical(fs::absolute(path_).parent_path(), error);
+    const fs::path inside =
+        fs::weakly_canonical(fs::absolute(path), error).lexically_relative(folder);
+    if (error || inside.empty() || *inside.begin() == ".." || fs::path(location).is_absolute()) {
+      throw InputError("its data is in '{}'; accepted: a file within the model's folder",
+                       printable(location));
+    }
+    if (!fs::is_regular_file(path, error)) {
+      throw InputError("its data is in '{}', and there is no such file", printable(path));
+    }
+    model_.included.push_back(path);
+    return files_[path] = read_file(path);
+  }
+
+  Bytes external_data(const proto::TensorProto& stored, int64_t wanted) {
+    std::map<std::string, std::string> entries = {{"offset", "0"},
+                                                  {"length", std::to_string(wanted)}};
+    for (const auto& entry : stored.external_data()) entries[entry.key()] = entry.value();
+    const ByteView file = external_file(entries["location"]);
+    const int64_t offset = parse_integer(entries["offset"]).value_or(-1);
+    const int64_t length = parse_integer(entries["length"]).value_or(-1);
+    if (offset < 0 || length < 0 || length > std::ssize(file) - offset) {
+      throw InputError("its data is {} bytes at {} of '{}', which has {}",
+                       printable(entries["length"]), printable(entries["offset"]),
+                       printable(entries["location"]), file.size());
+    }
+    return copy_of(file.subspan(offset, length));
+  }
+
+  StoredTensor tensor(const proto::TensorProto& stored) {
+    try {
+      Array array{element_type(stored.data_type())};
+      array.shape =
+          checked_shape(std::vector(stored.dims().begin(), stored.dims().end()), array.element);
+      const int64_t bytes = array.shape.product() * size_of(array.element);
+      array.data = stored.data_location() == proto::TensorProto::EXTERNAL
+                       ? external_data(stored, bytes)
+                   : stored.has_raw_data() ? copy_of(bytes_of(stored.raw_data()))
+                                           : listed_data(stored, array.element);
+      if (std::ssize(array.data) != bytes) {
+        throw InputError("it has {} bytes of data; accepted for {}: {}", array.data.size(),
+                         describe(array.element, array.shape), bytes);
+      }
+      return {stored.name(), std::move(array)};
+    } catch (const InputError& error) {
+      return {stored.name(), {}, error.what()};
+    }
+  }
+
+  Attribute attribute(const proto::AttributeProto& given) {
+    switch (given.type()) {
+      case proto::AttributeProto::INT: return given.i();
+      case proto::AttributeProto::FLOAT: return given.f();
+      case proto::AttributeProto::STRING: return given.s();
+      case proto::AttributeProto::INTS:
+        return std::vector(given.ints().begin(), given.ints().end());
+      case proto::AttributeProto::FLOATS:
+        return std::vector(given.floats().begin(), given.floats().end());
+      case proto::AttributeProto::TENSOR: return tensor(given.t());
+      default: return {};
+    }
+  }
+
+  void add_node(const proto::NodeProto& stored) {
+    SourceNode node{is_default_domain(stored.domain()) ? stored.op_type()
+                                                       : stored.domain() + '.' + stored.op_type(),
+                    stored.name(),
+                    {stored.input().begin(), stored.input().end()},
+                    {stored.output().begin(), stored.output().end()}};
+    if (is_default_domain(stored.domain()) && model_.opset == 0) {
+      throw InputError("the model uses {}, and names no opset for it", printable(node.op));
+    }
+    for (const auto& given : stored.attribute()) node.attributes[given.name()] = attribute(given);
+    model_.nodes.push_back(std::move(node));
+  }
+
+  const std::string& path_;
+  Model model_;
+  std::map<std::string, Bytes> files_;
+};
+
+}  // namespace
+
+/// The format has no signature, but Protobuf writes fields in order, and the first is the version.
+bool is_onnx_file(ByteView bytes) {
+  return bytes.size() > 2 && bytes[0] == 0x08 && bytes[1] < 0x80;
+}
+
+Model read_model(ByteView file, const std::string& path) {
+  proto::ModelProto source;
+  if (!source.ParseFromArray(file.data(), static_cast<int>(file.size())) || !source.has_graph()) {
+    throw InputError("the ONNX file is damaged or cut short, or is no model ({} bytes)",
+                     file.size());
+  }
+  return Reader(path).run(source);
+}
+
+DataType element_type(int64_t code) {
+  switch (code) {
+    case proto::TensorProto::INT8: return DataType::int8;
+    case proto::TensorProto::UINT8: return DataType::uint8;
+    case proto::TensorProto::INT16: return DataType::int16;
+    case proto::TensorProto::INT32: return DataType::int32;
+    case proto::TensorProto::INT64: return DataType::int64;
+    case proto::TensorProto::FLOAT16: return DataType::float16;
+    case proto::TensorProto::FLOAT: return DataType::float32;
+    case proto::TensorProto::BOOL: return DataType::boolean;
+    default: break;
+  }
+  const std::string name = lower_case(proto::TensorProto::DataType_Name(static_cast<int>(code)));
+  throw InputError("its type is {}{}; accepted: {}", code, name.empty() ? "" : " (" + name + ")",
+                   join(kDataTypeNames));
+}
+
+}  // namespace tilesim::onnx

@@ -1,0 +1,69 @@
+#pragma once
+
+// An ONNX file as plain structures, so that only one file needs Protobuf's headers.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "isa/data/tensor.h"
+
+namespace tilesim::onnx {
+
+/// A tensor that cannot be represented has a `problem`, which matters only if it is used.
+struct StoredTensor {
+  std::string name;
+  Array array;
+  std::string problem;
+};
+
+/// The first alternative stands for a kind that no supported operator takes.
+using Attribute = std::variant<std::monostate, int64_t, float, std::string, std::vector<int64_t>,
+                               std::vector<float>, StoredTensor>;
+
+struct SourceNode {
+  /// With its domain in front, unless that is the default one.
+  std::string op;
+  std::string name;
+  std::vector<std::string> inputs;  // an optional one may have an empty name
+  std::vector<std::string> outputs;
+  std::map<std::string, Attribute, std::less<>> attributes;
+};
+
+/// What the file says of a value's type.
+struct Declared {
+  struct Size {
+    std::optional<int64_t> fixed;
+    std::string symbol;
+  };
+
+  std::string name;
+  DataType element = DataType::float32;
+  std::optional<std::vector<Size>> shape;
+  std::string problem;
+};
+
+struct Model {
+  int64_t opset = 0;
+  std::vector<StoredTensor> constants;
+  /// Without those that have a constant as their default.
+  std::vector<Declared> inputs;
+  std::vector<Declared> outputs;
+  std::vector<Declared> internal;
+  std::vector<SourceNode> nodes;
+  /// The files of external data that were read.
+  std::vector<std::string> included;
+};
+
+bool is_onnx_file(ByteView bytes);
+
+/// External data must lie in the folder of `path`, or below. Throws an InputError for a damaged
+/// file.
+Model read_model(ByteView file, const std::string& path);
+
+/// From a number of ONNX's TensorProto.DataType. Throws an InputError for one that we do not have.
+DataType element_type(int64_t code);
+
+}  // namespace tilesim::onnx

@@ -1,0 +1,48 @@
+#include "compiler/compilation.h"
+#include "compiler/passes/passes.h"
+#include "isa/base/error.h"
+#include "isa/program/run_in_order.h"
+
+namespace tilesim {
+
+bool fold_node(Graph& graph, const Node& node) {
+  const auto is_known = [&](std::optional<TensorId> id) { return !id || graph.data_of(*id); };
+  if (node.outputs.empty() || !std::ranges::all_of(node.inputs, is_known)) return false;
+  if (std::ranges::all_of(node.outputs, is_known)) return true;
+  if (node.op.empty()) return false;
+
+  Graph alone{.format = graph.format, .nodes = {node}};
+  const auto take = [&](TensorId id) {
+    const std::string label = std::to_string(alone.tensors.size());
+    return alone.add({label, label, graph.tensors[id].type, graph.data_of(id)});
+  };
+  for (std::optional<TensorId>& id : alone.nodes[0].inputs) {
+    if (id) id = take(*id);
+  }
+  for (TensorId& id : alone.nodes[0].outputs) id = alone.outputs.emplace_back(take(id));
+  try {
+    const Program program = compile_as_given(alone, default_settings());
+    const MemoryImage memory(program, {});
+    run_in_order(program, memory.bytes());
+    const std::vector<const TensorDecl*> results = program.tensors_with(TensorRole::output);
+    for (size_t i = 0; i < results.size(); ++i) {
+      graph.tensors[node.outputs[i]].data = graph.keep(memory.read(*results[i]).data);
+    }
+    return true;
+  } catch (const InputError&) {
+    return false;  // it is reported when the whole graph is compiled
+  } catch (const Fault&) {
+    return false;  // or when that runs
+  }
+}
+
+void fold_constants(Graph& graph, std::string_view spared) {
+  std::vector<Node> kept;
+  for (Node& node : graph.nodes) {
+    if ((!spared.empty() && node.op == spared) || !fold_node(graph, node))
+      kept.push_back(std::move(node));
+  }
+  graph.nodes = std::move(kept);
+}
+
+}  // namespace tilesim

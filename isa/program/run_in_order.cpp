@@ -1,0 +1,43 @@
+#include "isa/program/run_in_order.h"
+
+#include "isa/encoding/table.h"
+#include "isa/instructions/scalar.h"
+#include "isa/instructions/transfer.h"
+
+namespace tilesim {
+
+void run_in_order(const Program& program, ByteSpan memory) {
+  ScalarState registers;
+  std::array<ParamBytes, kParamRegisterCount> blocks{};
+  Bytes scratchpad(program.settings.scratchpad.size);
+  const auto bytes_of = [&](const Tile& tile) {
+    return tile.space == Space::memory ? memory : ByteSpan(scratchpad);
+  };
+
+  for (int64_t word = 0;;) {
+    Instruction instruction = decode(std::span(program.code).subspan(word));
+    if (instruction.opcode == Opcode::halt) return;
+    word = registers.execute(instruction).value_or(word + encoding_of(instruction.opcode).words);
+    registers.resolve(instruction);
+
+    const Row& row = row_of(instruction.opcode);
+    ParamBytes& block = blocks.at(static_cast<size_t>(instruction.params));
+    if (row.unit == Unit::params) {
+      std::copy_n(&memory[instruction.src.offset.value], instruction.bytes, block.begin());
+    }
+    if (row.behaviour == nullptr) continue;
+
+    const auto [write, reads] = row.behaviour->footprint(instruction);
+    Bytes result(write.bytes());
+    if (row.behaviour->execute != nullptr) {
+      row.behaviour->execute({instruction, block, scratchpad, result});
+    } else if (instruction.opcode == Opcode::load_indexed) {
+      gather(select_entries(reads[0], reads[1], scratchpad), memory, result);
+    } else {
+      gather(reads[0], bytes_of(reads[0]), result);
+    }
+    scatter(write, result, bytes_of(write));
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "isa/program/memory_image.h"
+
+namespace tilesim {
+
+/// Carries out a program's instructions one after another, without time or queues. That is right
+/// for a compiled program, whose tiles it trusts to lie within the memories; the compiler uses it
+/// to fold constants. Throws a Fault for a bad operand.
+void run_in_order(const Program& program, ByteSpan memory);
+
+}  // namespace tilesim
