@@ -66,8 +66,7 @@ class Compilation {
   }
 
   Home place_in_memory(TensorId id) {
-    const TensorType& type = graph_.tensors[id].type;
-    return placements_[id].emplace(Placed{memory_.in_memory(type.element, type.shape)}).home;
+    return placements_[id].emplace(Placed{host_home(memory_, graph_.tensors[id])}).home;
   }
 
   [[nodiscard]] TensorDecl declaration(TensorId id, TensorRole role) const {
@@ -105,12 +104,14 @@ class Compilation {
     move_tensor(node, id, memory_.anywhere(tile.type, tile.shape, order));
   }
 
-  void make_outputs_dense(const Node& node) {
+  void lay_out_outputs(const Node& node) {
     for (const TensorId id : node.outputs) {
       const Tile tile = placements_[id]->home.tile;
-      const Tile dense = Tile::dense(Space::memory, tile.address, tile.type, tile.shape);
-      if (!graph_.is_output(id) || tile == dense) continue;
-      move_tensor(node, id, memory_.in_memory(tile.type, tile.shape));
+      const Tensor& tensor = graph_.tensors[id];
+      const Dims wanted = tensor.strides.value_or(dense_strides(tile.shape, tile.type));
+      if (!graph_.is_output(id) || (tile.space == Space::memory && tile.strides == wanted))
+        continue;
+      move_tensor(node, id, host_home(memory_, tensor));
     }
   }
 
@@ -154,7 +155,7 @@ class Compilation {
       }
     }
     for (const Node& node : nodes) {
-      make_outputs_dense(node);
+      lay_out_outputs(node);
       for (const TensorId id : tensors_of(node)) {
         if (last_use_[id] == &node) placements_[id].reset();
       }

@@ -27,6 +27,9 @@ struct Tensor {
   std::optional<ByteView> data;
   /// Another tensor, whose codes this one reads with a quantization of its own.
   std::optional<TensorId> relabels;
+  /// For an input or output of the graph that does not lie densely: its bytes per step on each
+  /// axis.
+  std::optional<Dims> strides;
 };
 
 struct Node {

@@ -14,6 +14,16 @@ std::optional<Tile> view_as(const Tile& tile, const Dims& shape) {
 
 }  // namespace
 
+Home host_home(MemoryPlan& memory, const Tensor& tensor) {
+  const TensorType& type = tensor.type;
+  if (!tensor.strides) return memory.in_memory(type.element, type.shape);
+  Tile tile{Space::memory, {}, type.element, type.shape, *tensor.strides};
+  const AddressRange extent = tile.extent();
+  Home room = memory.in_memory(DataType::int8, {extent.size()});
+  tile.address = room.tile.address + -extent.begin.value;
+  return {tile, std::move(room.lease)};
+}
+
 TensorId OperatorContext::input_id(size_t i) const {
   const std::optional<TensorId> id = i < node_.inputs.size() ? node_.inputs[i] : std::nullopt;
   if (!id) throw InputError("its input {} is missing", i);
@@ -77,7 +87,7 @@ Tile OperatorContext::output_at(size_t i) {
   const TensorType& type = output_type(i);
   MemoryPlan& memory = emission_.memory();
   if (graph_.is_output(output_id(i))) {
-    return place_output(i, memory.in_memory(type.element, type.shape));
+    return place_output(i, host_home(memory, graph_.tensors[output_id(i)]));
   }
   Dims order = plain_order(type.shape.size());
   int64_t largest = 0;
@@ -93,7 +103,8 @@ Tile OperatorContext::output_at(size_t i) {
 
 Tile OperatorContext::output_permuted(const Dims& order) {
   const TensorType& type = output_type();
-  if (graph_.is_output(output_id(0)) && order == plain_order(order.size())) return output();
+  const bool dense_output = graph_.is_output(output_id(0)) && !graph_.tensors[output_id(0)].strides;
+  if (dense_output && order == plain_order(order.size())) return output();
   return place_output(0, emission_.memory().anywhere(type.element, type.shape, order))
       .permuted(order);
 }

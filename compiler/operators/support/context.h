@@ -12,6 +12,9 @@ struct Placed {
 };
 using Placements = std::vector<std::optional<Placed>>;
 
+/// Room in external memory for a tensor as the host sees it: dense, unless it has strides.
+Home host_home(MemoryPlan& memory, const Tensor& tensor);
+
 /// A result on the way to an operator's own, which is declared so that it can be dumped.
 struct Stage {
   std::string name;
