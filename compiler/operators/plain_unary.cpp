@@ -1,12 +1,60 @@
-#include "compiler/operators/support/context.h"
+// Negation, rounding to whole numbers, and casts.
+
+#include <cmath>
+
+#include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/function.h"
 
 namespace tilesim {
+namespace {
 
-void lower_neg(OperatorContext& /*op*/) { throw InputError("not lowered yet"); }
-void lower_square(OperatorContext& /*op*/) { throw InputError("not lowered yet"); }
-void lower_cast(OperatorContext& /*op*/) { throw InputError("not lowered yet"); }
-void lower_floor(OperatorContext& /*op*/) { throw InputError("not lowered yet"); }
-void lower_ceil(OperatorContext& /*op*/) { throw InputError("not lowered yet"); }
-void lower_round(OperatorContext& /*op*/) { throw InputError("not lowered yet"); }
+Value floor_of(Value x) { return unary(Opcode::vround, x, Rounding::floor); }
+
+Value negated(Value x) {
+  if (is_float(x.type)) return x * -1.0F;
+  // The lowest int32 must get out of its type in order to wrap back.
+  return x.formula->integer(0, size_of(x.type) < 4 ? x.type : DataType::int64) - x;
+}
+
+Value cast(Value x, DataType type) {
+  if (type == DataType::boolean) return compare(Comparison::ne, x, zero_like(x));
+  if (is_float(type)) return convert(x, type);
+  if (is_float(x.type)) return convert(x, type, Rounding::trunc);
+  return size_of(type) <= size_of(x.type) ? x.as(type) : convert(x, type);
+}
+
+}  // namespace
+
+void lower_neg(OperatorContext& op) {
+  lower_function(op, [](auto x) { return -x; }, negated);
+}
+
+void lower_floor(OperatorContext& op) {
+  lower_function(op, [](auto x) { return std::floor(x); }, floor_of);
+}
+
+void lower_ceil(OperatorContext& op) {
+  lower_function(
+      op, [](auto x) { return std::ceil(x); },
+      [](Value x) { return negated(floor_of(negated(x))); });
+}
+
+void lower_round(OperatorContext& op) {
+  lower_function(
+      op, [](auto x) { return x - std::remainder(x, 1); },
+      [](Value x) { return unary(Opcode::vround, x, Rounding::even); });
+}
+
+/// It works on what is stored, whatever the scales say.
+void lower_cast(OperatorContext& op) {
+  require_shape("output", op.output_type(), op.input_type(0).shape);
+  const DataType type = op.output_type().element;
+  const Tile input = op.input(0);
+  if (input.type == type) return op.view_as_output(0, input);
+  Formula formula(op.emission());
+  const Value result = cast(formula.read(input), type);
+  formula.write(op.output(), result);
+  formula.run();
+}
 
 }  // namespace tilesim
