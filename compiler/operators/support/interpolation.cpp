@@ -24,7 +24,8 @@ Value between_entries(std::span<const int16_t> table, Value position, int32_t bi
   return staged(Opcode::vadd, base, slope * offset, {.src = whole});
 }
 
-/// Each entry but the last moves by half of the error at the middle of its segment.
+/// Each entry but the last moves by half of the error at the middle of its segment. Builds of
+/// TFLite differ in whether they fuse the two multiply-adds, which can move an entry by one code.
 template <class Real>
 std::vector<int16_t> sample_curve(const std::function<Real(Real)>& function, Real input_scale,
                                   int32_t input_zero, Real output_scale) {
@@ -33,7 +34,7 @@ std::vector<int16_t> sample_curve(const std::function<Real(Real)>& function, Rea
   const Real step = (last - first) / kSegments;
   const Real gain = Real{1 << 16} / (output_scale * INT16_MAX - output_scale * INT16_MIN);
   const auto steps = [&](Real x) { return function(x) * gain; };
-  const auto start = [&](int segment) { return first + static_cast<Real>(segment) * step; };
+  const auto start = [&](int segment) { return std::fma(static_cast<Real>(segment), step, first); };
 
   std::vector<int16_t> table;
   const auto append = [&](Real code) {  // an overflow, which ends in NaN, gives the highest
@@ -41,7 +42,7 @@ std::vector<int16_t> sample_curve(const std::function<Real(Real)>& function, Rea
   };
   for (int segment = 0; segment < kSegments; ++segment) {
     const Real sample = std::round(steps(start(segment)));
-    const Real chord = std::round((steps(start(segment + 1)) + sample) / 2);
+    const Real chord = std::round(std::fma(function(start(segment + 1)), gain, sample) / 2);
     const Real middle = std::round(steps(start(segment) + step / 2));
     append(sample - std::round((chord - middle) / 2));
   }
