@@ -6,19 +6,6 @@
 namespace tilesim {
 namespace {
 
-/// An axis that was broadcast goes back to size 1, and follows no loop.
-Operand operand_of(std::string_view name, const Tile& tile) {
-  Operand operand{name, tile, std::vector<Index>(tile.rank())};
-  for (size_t axis = 0; axis < tile.rank(); ++axis) {
-    if (tile.strides[axis] == 0 && tile.shape[axis] > 1) {
-      operand.whole.shape[axis] = 1;
-    } else {
-      operand.indices[axis].terms = {{axis}};
-    }
-  }
-  return operand;
-}
-
 Dims common_shape(std::span<const Tile> tiles) {
   Dims shape;
   for (const Tile& tile : tiles) {
@@ -56,6 +43,18 @@ bool transposes(const Tile& output, const Tile& input) {
 DataType wider(DataType a, DataType b) { return size_of(a) >= size_of(b) ? a : b; }
 
 }  // namespace
+
+Operand operand_of(std::string_view name, const Tile& tile) {
+  Operand operand{name, tile, std::vector<Index>(tile.rank())};
+  for (size_t axis = 0; axis < tile.rank(); ++axis) {
+    if (tile.strides[axis] == 0 && tile.shape[axis] > 1) {
+      operand.whole.shape[axis] = 1;
+    } else {
+      operand.indices[axis].terms = {{axis}};
+    }
+  }
+  return operand;
+}
 
 VectorPass::VectorPass(Emission& emission, const std::vector<Tile>& outputs,
                        std::vector<Tile> inputs, int64_t instructions)
@@ -149,7 +148,7 @@ void reduce(Emission& emission, const Primitive& primitive, const Tile& output, 
   const size_t partial = pass.add_partial_results(primitive.instruction.accumulator().type());
   pass.run([&](const Visit& visit) {
     emission.reduce(for_part(primitive, visit, visit.scratch[partial]), visit.outputs[0],
-                    visit.inputs[0]);
+                    visit.inputs[0].broadcast(visit.size));
   });
 }
 

@@ -8,6 +8,9 @@
 
 namespace tilesim {
 
+/// Each axis follows the loop of its number. One that was broadcast goes back to size 1 instead.
+Operand operand_of(std::string_view name, const Tile& tile);
+
 /// A nest over the shape that the tensors broadcast to. Axes on which the outputs have size 1 and
 /// an input does not are reduced. The estimate is for `instructions` over the widest type in use.
 class VectorPass {
