@@ -1,8 +1,172 @@
-#include "compiler/operators/support/context.h"
+// Entries of a table, picked by indices that are data.
+
+#include "compiler/lowering/axis_order.h"
+#include "compiler/lowering/indexed_load.h"
+#include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/encoding.h"
+#include "compiler/operators/support/movement.h"
+#include "isa/data/elements.h"
 
 namespace tilesim {
+namespace {
 
-void lower_gather(OperatorContext& /*op*/) { throw InputError("not lowered yet"); }
-void lower_gather_nd(OperatorContext& /*op*/) { throw InputError("not lowered yet"); }
+using enum DataType;
+
+std::vector<int64_t> joined(std::initializer_list<Dims> parts) {
+  std::vector<int64_t> sizes;
+  for (const Dims& part : parts) sizes.insert(sizes.end(), part.begin(), part.end());
+  return sizes;
+}
+
+Dims ones(size_t count) { return Dims::filled(count, 1); }
+
+/// The indices if they are known, each within the one of `sizes` whose turn it is.
+std::optional<std::vector<int64_t>> constant_indices(const OperatorContext& op, const Dims& sizes) {
+  const TensorType& type = op.input_type(1);
+  require_type("the indices tensor", type.element, {int16, int32, int64});
+  if (type.bytes() == 0) return std::vector<int64_t>();
+  if (sizes.product() == 0) throw InputError("the table has no entries; accepted: 1 or more");
+  const std::optional<ByteView>& bytes = op.constant(1);
+  if (!bytes) return std::nullopt;
+  std::vector<int64_t> indices = decode_integers(type.element, *bytes);
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const int64_t size = sizes[i % sizes.size()];
+    const Bounds accepted{op.is_tflite() ? 0 : -size, size - 1};
+    if (!accepted.contains(indices[i])) {
+      throw InputError("an index is {}; accepted: {} to {}", indices[i], accepted.min,
+                       accepted.max);
+    }
+    if (indices[i] < 0) indices[i] += size;
+  }
+  return indices;
+}
+
+Tile stored_indices(OperatorContext& op, const Dims& shape, std::span<const int64_t> indices) {
+  const std::vector<int32_t> narrow(indices.begin(), indices.end());
+  return op.emission().constant("indices", int32, shape, bytes_of(narrow));
+}
+
+/// Indices that are computed, as the indexed load takes them: wide enough, and from the start.
+Tile computed_indices(OperatorContext& op, int64_t entries) {
+  const Tile given = op.input(1);
+  if (op.is_tflite() && given.type != int16) return given;
+  const Tile indices = op.emission().temporary(int32, given.shape);
+  Formula formula(op.emission());
+  Value index = convert(formula.read(given), int32);
+  if (!op.is_tflite()) {
+    const Value negative = compare(Comparison::lt, index, formula.integer(0));
+    index = select(negative, index + formula.integer(entries), index);
+  }
+  formula.write(indices, index);
+  formula.run();
+  return indices;
+}
+
+/// Where each list of coordinates lies among all of the `sizes`, in row-major order.
+Tile flat_indices(OperatorContext& op, const Dims& sizes) {
+  const Tile lists = computed_indices(op, 0);
+  const Dims outer = plain_order(lists.rank() - 1);
+  const auto coordinate = [&](size_t axis) {
+    return lists.slice(outer.size(), static_cast<int64_t>(axis), 1).permuted(outer);
+  };
+  if (sizes.size() == 1) return coordinate(0);
+
+  // A coordinate that is too large would pass for one in the next row. So each first indexes a
+  // table of its own length, whose entries are all one byte, and faults there.
+  Emission& emission = op.emission();
+  const Tile flat = emission.temporary(int32, coordinate(0).shape);
+  const Tile byte = emission.constant("range", uint8, {1}, Bytes(1));
+  const Tile unused = emission.temporary(uint8, flat.shape);
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    load_indexed(emission, unused, byte.broadcast({sizes[axis]}), coordinate(axis));
+  }
+  Formula formula(emission);
+  Value index = formula.read(coordinate(0));
+  for (size_t axis = 1; axis < sizes.size(); ++axis) {
+    const Value scaled = index * formula.integer(sizes[axis]);
+    index = scaled + formula.read(coordinate(axis));
+  }
+  formula.write(flat, index);
+  formula.run();
+  return flat;
+}
+
+void load_result(OperatorContext& op, const Tile& table, const Tile& indices) {
+  const TensorType& type = op.input_type(0);
+  const Tile output = op.output();
+  if (keeps_codes(op, type)) return load_indexed(op.emission(), output, table, indices);
+  const Tile codes = temporary_like(op, output, type.element, output.shape);
+  load_indexed(op.emission(), codes, table, indices);
+  recode(op, output, codes, type);
+}
+
+size_t checked_batch_axes(const OperatorContext& op, size_t axis) {
+  const Dims& table = op.input_type(0).shape;
+  const Dims& indices = op.input_type(1).shape;
+  const int64_t given = op.attributes().batch_axes;
+  const int64_t count = given < 0 ? given + std::ssize(indices) : given;
+  const auto most = static_cast<int64_t>(std::min(axis, indices.size()));
+  if (count < 0 || count > most) {
+    throw InputError("it has {} batch axes; accepted: 0 to {}", count, most);
+  }
+  require_shape("indices tensor", op.input_type(1),
+                table.part(0, count).followed_by(indices.part(count, indices.size())));
+  return count;
+}
+
+}  // namespace
+
+void lower_gather(OperatorContext& op) {
+  const Tile data = op.input(0);
+  const Dims& listed = op.input_type(1).shape;
+  const size_t axis = checked_axis(op.attributes().axis, data.shape);
+  const size_t batch = checked_batch_axes(op, axis);
+  const Dims outer = data.shape.part(0, axis);
+  const Dims picks = listed.part(batch, listed.size());
+  const Dims inner = data.shape.part(axis + 1, data.rank());
+  require_output_shape(op, joined({outer, picks, inner}));
+
+  const int64_t entries = data.shape[axis];
+  const std::optional<std::vector<int64_t>> known = constant_indices(op, {entries});
+  if (known && !known->empty() && batch == 0) {
+    if (const auto view = view_of(data, axis, *known)) return reshape_to_output(op, *view);
+  }
+  const Tile indices = known ? stored_indices(op, listed, *known) : computed_indices(op, entries);
+  const Dims axes = plain_order(data.rank());
+  const Tile table = data.permuted(
+      Dims(joined({{axes[axis]}, axes.part(0, axis), axes.part(axis + 1, axes.size())})));
+  const Dims table_shape(joined({{entries}, outer, ones(picks.size()), inner}));
+  const Dims indices_shape(
+      joined({listed.part(0, batch), ones(axis - batch), picks, ones(inner.size())}));
+  load_result(op, table.reshaped(table_shape).value(), indices.reshaped(indices_shape).value());
+}
+
+void lower_gather_nd(OperatorContext& op) {
+  Tile data = op.input(0);
+  const Dims& listed = op.input_type(1).shape;
+  if (listed.empty() || listed.back() > std::ssize(data.shape)) {
+    throw InputError("the indices tensor has shape {}; accepted: a last axis of up to {}",
+                     bracketed(listed), data.rank());
+  }
+  const Dims sizes = data.shape.part(0, listed.back());
+  const Dims inner = data.shape.part(sizes.size(), data.rank());
+  const Dims picks = listed.part(0, listed.size() - 1);
+  require_output_shape(op, joined({picks, inner}));
+  if (sizes.empty()) return move_to_output(op, 0, data.broadcast(op.output_type().shape));
+
+  const std::optional<std::vector<int64_t>> known = constant_indices(op, sizes);
+  if (known && picks.product() == 1) {
+    for (size_t axis = 0; axis < sizes.size(); ++axis) data = data.slice(axis, (*known)[axis], 1);
+    return reshape_to_output(op, data);
+  }
+  std::vector<int64_t> flat(known ? picks.product() : 0);
+  for (size_t i = 0; known && i < known->size(); ++i) {
+    int64_t& index = flat[i / sizes.size()];
+    index = index * sizes[i % sizes.size()] + (*known)[i];
+  }
+  const Tile indices = known ? stored_indices(op, picks, flat) : flat_indices(op, sizes);
+  const Tile table = op.input(0, Dims(joined({{sizes.product()}, ones(picks.size()), inner})));
+  load_result(op, table, indices.reshaped(picks.followed_by(ones(inner.size()))).value());
+}
 
 }  // namespace tilesim

@@ -3,10 +3,34 @@
 
 #include <bit>
 
+#include "compiler/lowering/axis_order.h"
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
+#include "compiler/operators/support/movement.h"
 
 namespace tilesim {
+namespace {
+
+/// Makes each result the next part of input `source` along `axis`, which it may then drop.
+void split(OperatorContext& op, size_t source, size_t axis, std::span<const int64_t> lengths,
+           bool drops_axis = false) {
+  if (lengths.size() != op.output_count()) {
+    throw InputError("it has {} outputs; accepted: {}", op.output_count(), lengths.size());
+  }
+  const Tile whole = op.input(source);
+  const Dims axes = plain_order(whole.rank());
+  const Dims kept =
+      drops_axis ? axes.part(0, axis).followed_by(axes.part(axis + 1, axes.size())) : axes;
+  int64_t first = 0;
+  for (size_t i = 0; i < lengths.size(); first += lengths[i++]) {
+    const Tile part = whole.slice(axis, first, lengths[i]).permuted(kept);
+    require_type(fmt::format("the output {}", i), op.output_type(i).element, {whole.type});
+    require_shape(fmt::format("output {}", i), op.output_type(i), part.shape);
+    op.view_as_output(source, part, i);
+  }
+}
+
+}  // namespace
 
 void lower_slice(OperatorContext& op) {
   Tile view = op.input(0);
@@ -48,8 +72,9 @@ void lower_strided_slice(OperatorContext& op) {
   size_t axis = 0;
   for (size_t i = 0; i < begins.size(); ++i) {
     if (has(masks.ellipsis, i)) {
-      for (size_t skipped = named; skipped < view.rank(); ++skipped)
+      for (size_t skipped = named; skipped < view.rank(); ++skipped) {
         shape.push_back(view.shape[axis++]);
+      }
     } else if (has(masks.new_axis, i)) {
       shape.push_back(1);
     } else {
@@ -68,6 +93,40 @@ void lower_strided_slice(OperatorContext& op) {
   }
   while (axis < view.rank()) shape.push_back(view.shape[axis++]);
   move_to_output(op, 0, view.reshaped(checked_shape(shape, view.type)).value());
+}
+
+void lower_split(OperatorContext& op) {
+  const Dims& shape = op.input_type(1).shape;
+  const size_t axis = checked_axis(scalar_operand(op, 0, "axis"), shape);
+  const auto parts = static_cast<int64_t>(op.output_count());
+  if (parts == 0 || shape[axis] % parts != 0) {
+    throw InputError("it has {} outputs; accepted: a divisor of {}", parts, shape[axis]);
+  }
+  split(op, 1, axis, std::vector(parts, shape[axis] / parts));
+}
+
+/// One size may be -1, for whatever the others leave.
+void lower_split_v(OperatorContext& op) {
+  const Dims& shape = op.input_type(0).shape;
+  const size_t axis = checked_axis(scalar_operand(op, 2, "axis"), shape);
+  const std::vector<int64_t> sizes = op.shape_operand(1, "sizes");
+  std::vector<int64_t> lengths = sizes;
+  Wide rest = shape[axis];
+  for (const int64_t size : sizes) rest -= std::max<int64_t>(size, 0);
+  if (const auto open = std::ranges::find(lengths, -1); open != lengths.end()) {
+    *open = saturate(std::exchange(rest, 0));
+  }
+  if (rest != 0 || std::ranges::any_of(lengths, [](int64_t length) { return length < 0; })) {
+    throw InputError("the sizes are {}; accepted: a sum of {}, with one -1 at most",
+                     bracketed(sizes), shape[axis]);
+  }
+  split(op, 0, axis, lengths);
+}
+
+void lower_unpack(OperatorContext& op) {
+  const Dims& shape = op.input_type(0).shape;
+  const size_t axis = checked_axis(op.attributes().axis, shape);
+  split(op, 0, axis, std::vector<int64_t>(shape[axis], 1), /*drops_axis=*/true);
 }
 
 }  // namespace tilesim
