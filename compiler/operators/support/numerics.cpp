@@ -25,7 +25,8 @@ Scale Numerics::scale(double real) const {
 }
 
 OutputStage Numerics::clamp_stage() const {
-  const Quantization& output = op_.output_type().quantization;
+  const Quantization& given = op_.output_type().quantization;
+  const Quantization output = given.scales.empty() ? Quantization{{1}, {0}} : given;
   const auto code = [&](float real) {
     const int64_t steps =
         round_to_integer(real / output.scale(), op_.is_tflite() ? Rounding::away : rounding());
