@@ -129,6 +129,11 @@ void recode(OperatorContext& op, const Tile& output, const Tile& input, const Te
   write_real(op, decode(formula.read(input), type), output);
 }
 
+void activate_floats(OperatorContext& op, const Tile& output) {
+  if (!is_float(output.type) || op.attributes().activation == Activation()) return;
+  recode(op, output, output, op.output_type());
+}
+
 bool keeps_codes(const OperatorContext& op, const TensorType& type) {
   const TensorType& output = op.output_type();
   if (op.is_tflite() || !holds_reals(type) || !holds_reals(output)) {

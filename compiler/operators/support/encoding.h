@@ -33,6 +33,9 @@ void lower_plain_binary(OperatorContext& op, Opcode opcode, Rounding rounding = 
 /// activation. `input` holds codes of `type`.
 void recode(OperatorContext& op, const Tile& output, const Tile& input, const TensorType& type);
 
+/// Applies the fused activation in place if `output` holds floats, which have no output stage.
+void activate_floats(OperatorContext& op, const Tile& output);
+
 /// Whether a move from `type` to the first output may leave the codes alone. In TFLite it always
 /// does, whatever the scales say.
 bool keeps_codes(const OperatorContext& op, const TensorType& type);
