@@ -1,5 +1,7 @@
 #include "compiler/lowering/pooling.h"
 
+#include <bit>
+
 #include "isa/instructions/vector_cost.h"
 
 namespace tilesim {
@@ -7,94 +9,197 @@ namespace {
 
 enum Loop : uint8_t { kBatch, kRow, kColumn, kChannel, kTapRow, kTapColumn };
 
-/// Neighbouring outputs of a tile whose windows have the same taps inside the image.
+/// The taps of a window that lie inside the image, along one axis, and how many count.
+struct Taps {
+  int64_t first;
+  int64_t end;
+  int64_t counted;
+
+  friend bool operator==(Taps, Taps) = default;
+};
+
+/// Neighbouring outputs of a tile whose windows have the same taps.
 struct Band {
   int64_t first_output;
   int64_t outputs;
-  int64_t first_tap;
-  int64_t end_tap;
+  Taps taps;
 };
 
-std::vector<Band> bands_of(const Slide& slide, int64_t start, int64_t size) {
+Taps taps_of(const Pooling& pooling, size_t axis, int64_t out) {
+  const Slide& slide = pooling.window.at(axis);
+  const auto taps_before = [&](int64_t position) {
+    return std::clamp<int64_t>(ceil_div(position - slide.position(out, 0), slide.dilation), 0,
+                               slide.taps);
+  };
+  const int64_t first = taps_before(0);
+  const int64_t end = taps_before(slide.input);
+  if (pooling.padding_end) return {first, end, taps_before(pooling.padding_end->at(axis))};
+  if (first < end) return {first, end, end - first};
+  throw InputError("the window of output {} {} holds only padding; accepted: some of the input",
+                   axis == 0 ? "row" : "column", out);
+}
+
+std::vector<Band> bands_of(const Pooling& pooling, const Visit& visit, Loop loop) {
   std::vector<Band> bands;
-  for (int64_t out = start; out < start + size; ++out) {
-    const int64_t corner = slide.position(out, 0);
-    const int64_t first = std::max<int64_t>(ceil_div(-corner, slide.dilation), 0);
-    const int64_t end = std::min(ceil_div(slide.input - corner, slide.dilation), slide.taps);
-    if (bands.empty() || bands.back().first_tap != first || bands.back().end_tap != end) {
-      bands.push_back({out, 0, first, end});
-    }
+  for (int64_t out = visit.start[loop]; out < visit.start[loop] + visit.size[loop]; ++out) {
+    const Taps taps = taps_of(pooling, loop - kRow, out);
+    if (bands.empty() || bands.back().taps != taps) bands.push_back({out, 0, taps});
     ++bands.back().outputs;
   }
   return bands;
 }
 
-/// Reduces the visit's share of the taps for one band of rows and one of columns.
-void emit_region(Emission& emission, const Visit& visit, const Window& window,
-                 const std::array<Band, 2>& bands, Primitive primitive) {
-  Tile dst = visit.outputs[0];
-  Tile src = visit.inputs[0];
-  for (const auto& [loop, taps] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
-    const Slide& slide = window.at(loop - kRow);
-    const Band& band = bands.at(loop - kRow);
-    const int64_t first = std::max(band.first_tap, visit.start[taps]);
-    const int64_t end = std::min(band.end_tap, visit.start[taps] + visit.size[taps]);
-    if (first >= end) return;
-    primitive.instruction.start &= first == band.first_tap;
-    primitive.instruction.finish &= end == band.end_tap;
+/// A band of rows by a band of columns, with one visit's share of their taps. Each tile has an axis
+/// for every loop.
+struct Region {
+  Tile windows;
+  Tile output;
+  Tile partial;  // dense, and kept from one share of the taps to the next
+  Pair first_tap{};
+  int64_t counted = 1;
+  bool starts = true;
+  bool finishes = true;
+};
 
-    dst = dst.slice(loop, band.first_output - visit.start[loop], band.outputs);
-    dst.shape.push_back(1);
-    dst.strides.push_back(0);
-    src.shape.push_back(end - first);
-    src.strides.push_back(src.strides[loop] * slide.dilation);
-    src = src.slice(
-        loop, slide.position(band.first_output, first) - window_origin(slide, visit, loop, taps),
-        band.outputs, slide.step);
+Region region_of(const Pooling& pooling, const Visit& visit, const std::array<Band, 2>& bands,
+                 Address partial) {
+  Region region{visit.inputs[0], visit.outputs[0]};
+  Tile& windows = region.windows;
+  for (const auto& [loop, tap_loop] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
+    const Slide& slide = pooling.window.at(loop - kRow);
+    const auto& [first_output, outputs, taps] = bands.at(loop - kRow);
+    const int64_t first = std::max(taps.first, visit.start[tap_loop]);
+    const int64_t end = std::min(taps.end, visit.start[tap_loop] + visit.size[tap_loop]);
+    region.first_tap.at(loop - kRow) = first;
+    region.counted *= taps.counted;
+    region.starts &= first == taps.first;
+    region.finishes &= end == taps.end;
+
+    region.output = region.output.slice(loop, first_output - visit.start[loop], outputs);
+    region.output.shape.push_back(1);
+    region.output.strides.push_back(0);
+    windows.shape.push_back(std::max<int64_t>(end - first, 0));
+    windows.strides.push_back(windows.strides[loop] * slide.dilation);
+    windows = windows.slice(
+        loop, slide.position(first_output, first) - window_origin(slide, visit, loop, tap_loop),
+        outputs, slide.step);
   }
-  emission.reduce(std::move(primitive), dst, src);
+  region.partial =
+      Tile::dense(Space::scratchpad, partial, visit.scratch[0].type, region.output.shape);
+  return region;
 }
 
-}  // namespace
-
-void pool(Emission& emission, const Tile& output, const Tile& input, const Window& window,
-          const std::function<Primitive(int64_t taps)>& reduction) {
+/// The first scratch tile holds partial results. The estimate is for so many instructions a tap.
+void for_each_region(Emission& emission, const Pooling& pooling, std::vector<Scratch> scratch,
+                     int64_t instructions,
+                     const std::function<void(const Visit&, const Region&)>& body) {
   const Settings& settings = emission.settings();
+  const auto& [rows, columns] = pooling.window;
   const Index batch{{{kBatch}}};
   const Index channel{{{kChannel}}};
-  const DataType partial_type = reduction(1).instruction.accumulator().type();
   const Nest nest{
-      .extents = output.shape.followed_by({window[0].taps, window[1].taps}),
+      .extents = pooling.output.shape.followed_by({rows.taps, columns.taps}),
       .granules = {1, 1, 1, std::max(settings.vector.lanes, settings.scratchpad.alignment), 1, 1},
       .kept = {{kBatch, kRow, kColumn}, {kChannel}},
       .reduced = {kTapRow, kTapColumn},
       .inputs = {{"input",
-                  input,
-                  {batch, window_index(window[0], kRow, kTapRow),
-                   window_index(window[1], kColumn, kTapColumn), channel}}},
-      .outputs = {{"output", output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}}},
-      .scratch = {{"partial", partial_type, {kBatch, kRow, kColumn, kChannel}, true}},
+                  pooling.input,
+                  {batch, window_index(rows, kRow, kTapRow),
+                   window_index(columns, kColumn, kTapColumn), channel}}},
+      .outputs = {{"output", pooling.output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}}},
+      .scratch = std::move(scratch),
       .compute =
           [&](const Dims& size) {
             return settings.vector.startup +
-                   vector_cycles(size.part(0, kTapRow), input.type, settings) *
-                       (size[kTapRow] * size[kTapColumn] + 1);
+                   vector_cycles(size.part(0, kTapRow), pooling.input.type, settings) *
+                       (size[kTapRow] * size[kTapColumn] * instructions + 1);
           },
       .most_positions = kMostElements};
 
   run_nest(emission, nest, [&](const Visit& visit) {
     Address partial = visit.scratch[0].address;
-    for (const Band& rows : bands_of(window[0], visit.start[kRow], visit.size[kRow])) {
-      for (const Band& columns : bands_of(window[1], visit.start[kColumn], visit.size[kColumn])) {
-        Primitive primitive =
-            reduction((rows.end_tap - rows.first_tap) * (columns.end_tap - columns.first_tap));
-        primitive.instruction.acc = partial;
-        emit_region(emission, visit, window, {rows, columns}, primitive);
-        partial += visit.size[kBatch] * rows.outputs * columns.outputs * visit.size[kChannel] *
-                   size_of(partial_type);
+    const std::vector<Band> column_bands = bands_of(pooling, visit, kColumn);
+    for (const Band& row : bands_of(pooling, visit, kRow)) {
+      for (const Band& column : column_bands) {
+        const Region region = region_of(pooling, visit, {row, column}, partial);
+        partial += region.partial.bytes();
+        const bool only_padding =
+            row.taps.first == row.taps.end || column.taps.first == column.taps.end;
+        if (only_padding && visit.last) {
+          emission.elementwise(Instruction{.opcode = Opcode::vfill, .value = pooling.zero},
+                               region.output);
+        }
+        if (region.windows.elements() > 0) body(visit, region);
       }
     }
   });
+}
+
+Scratch for_each_output(std::string_view name, DataType type, bool only_if_split = false) {
+  return {name, type, {kBatch, kRow, kColumn, kChannel}, only_if_split};
+}
+
+void reduce_region(Emission& emission, Primitive primitive, const Tile& dst, const Region& region) {
+  primitive.instruction.acc = region.partial.address;
+  primitive.instruction.start = region.starts;
+  primitive.instruction.finish = region.finishes;
+  emission.reduce(std::move(primitive), dst, region.windows);
+}
+
+}  // namespace
+
+void pool(Emission& emission, const Pooling& pooling,
+          const std::function<Primitive(int64_t taps)>& reduction) {
+  const DataType partial = reduction(1).instruction.accumulator().type();
+  for_each_region(emission, pooling, {for_each_output("partial", partial, true)}, 1,
+                  [&](const Visit& /*visit*/, const Region& region) {
+                    reduce_region(emission, reduction(region.counted), region.output, region);
+                  });
+}
+
+void average_floats(Emission& emission, const Pooling& pooling) {
+  const auto average = [&](const Visit& visit, const Region& region) {
+    reduce_region(emission, Instruction{.opcode = Opcode::vreduce}, region.partial, region);
+    if (!region.finishes) return;
+    const Tile& divisor = visit.scratch[1];
+    const auto bits = std::bit_cast<int32_t>(static_cast<float>(region.counted));
+    emission.elementwise(Instruction{.opcode = Opcode::vfill, .value = bits}, divisor);
+    emission.elementwise(Instruction{.opcode = Opcode::vdiv}, region.output,
+                         {region.partial, divisor});
+  };
+  for_each_region(emission, pooling,
+                  {for_each_output("sums", DataType::float32), {"divisor", DataType::float32}}, 1,
+                  average);
+}
+
+void locate_maxima(Emission& emission, const Pooling& pooling, Pair pitch) {
+  const auto locate = [&](const Visit& visit, const Region& region) {
+    const Tile& best = region.partial;
+    const Tile& place = visit.scratch[2];
+    const Tile better =
+        Tile::dense(Space::scratchpad, visit.scratch[1].address, DataType::boolean, best.shape);
+    for_each_index(region.windows.shape.part(kTapRow, kTapColumn + 1), [&](const Dims& tap) {
+      const Tile values = region.windows.slice(kTapRow, tap[0], 1).slice(kTapColumn, tap[1], 1);
+      const Instruction fill{
+          .opcode = Opcode::vfill,
+          .value = Dims(region.first_tap).dot(Dims(pitch)) + tap.dot(Dims(pitch))};
+      if (region.starts && tap == Dims{0, 0}) {
+        emission.transfer(best, values);
+        return emission.elementwise(fill, region.output);
+      }
+      const Instruction select{.opcode = Opcode::vselect};
+      emission.elementwise(Instruction{.opcode = Opcode::vcompare, .test = Comparison::gt}, better,
+                           {values, best});
+      emission.elementwise(select, best, {values, best, better});
+      emission.elementwise(fill, place);
+      emission.elementwise(select, region.output, {place, region.output, better});
+    });
+  };
+  for_each_region(emission, pooling,
+                  {for_each_output("best", pooling.input.type),
+                   for_each_output("better", DataType::boolean),
+                   {"place", DataType::int64}},
+                  3, locate);
 }
 
 }  // namespace tilesim

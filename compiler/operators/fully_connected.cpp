@@ -5,7 +5,8 @@ namespace tilesim {
 
 /// A convolution with one tap, over as many pixels as the input has rows of the weights' depth.
 void lower_fully_connected(OperatorContext& op) {
-  require_weights(op, 2);
+  require_filter(op, 2);
+  const WeightedSum sum(op, WeightedSum::Kind::matrix_product, /*channel_axis=*/0);
   const int64_t units = op.input_type(1).shape[0];
   const int64_t depth = op.input_type(1).shape[1];
   const Dims& shape = op.input_type(0).shape;
@@ -17,13 +18,10 @@ void lower_fully_connected(OperatorContext& op) {
   const int64_t rows = shape.product() / depth;
   require_shape("output", op.output_type(),
                 (keep_dims ? shape.part(0, shape.size() - 1) : Dims{rows}).followed_by({units}));
-  lower_weighted_sum(op,
-                     {.input = op.input(0, {1, 1, rows, depth}),
-                      .output = op.output({1, 1, rows, units}),
-                      .weights = op.input(1, {units, 1, 1, depth}),
-                      .window = {{{1, 1, 1}, {rows, rows, 1}}}},
-                     /*channel_axis=*/0,
-                     /*float_product=*/op.input_type(1).quantization.per_tensor());
+  sum.lower({.input = op.input(0, {1, 1, rows, depth}),
+             .output = op.output({1, 1, rows, units}),
+             .weights = op.input(1, {units, 1, 1, depth}),
+             .window = {{{1, 1, 1}, {rows, rows, 1}}}});
 }
 
 }  // namespace tilesim

@@ -1,20 +1,69 @@
-#include "compiler/lowering/pooling.h"
 #include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/image.h"
 #include "compiler/operators/support/numerics.h"
 
 namespace tilesim {
+namespace {
 
-/// TFLite compares the codes themselves, whatever the scales say.
+using enum DataType;
+
+/// A rescale keeps the order of the codes, so it can follow their maximum.
+Primitive maximum_for(const OperatorContext& op) {
+  const TensorType& input = op.input_type(0);
+  Instruction maximum{.opcode = Opcode::vreduce, .kind = ReduceKind::max};
+  if (is_float(input.element)) return maximum;
+  if (input.element == int64) maximum.acc_bits = 64;
+  const Numerics numerics(op);
+  if (keeps_codes(op, input)) return {maximum, ReduceBlock{0, numerics.clamp_stage()}};
+  maximum.round = numerics.rounding();
+  const double factor = double{input.quantization.scale()} / op.output_type().quantization.scale();
+  return {maximum, ReduceBlock{input.quantization.zero_point(), numerics.output_stage(factor)}};
+}
+
+/// first, first + step, ... along one axis of an image.
+Value read_ramp(Formula& formula, const Tile& image, size_t axis, int64_t first, int64_t step) {
+  Dims shape = Dims::filled(image.rank(), 1);
+  shape[axis] = image.shape[axis];
+  std::vector<int64_t> values(shape[axis]);
+  for (int64_t& value : values) value = std::exchange(first, first + step);
+  return formula.read(formula.emission().constant("positions", int64, shape, bytes_of(values)));
+}
+
+/// An index is the place of the tap within its window, plus that of the window within the input.
+void write_indices(OperatorContext& op, Pooling pooling) {
+  if (op.is_tflite()) throw InputError("it has 2 outputs; accepted: 1");
+  require_type("the second output", op.output_type(1).element, {int64});
+  require_shape("second output", op.output_type(1), op.output_type().shape);
+  pooling.output = as_image(op, op.output_at(1));
+  const Tile& indices = pooling.output;
+  if (indices.elements() == 0) return;
+
+  const auto& [rows, columns] = pooling.window;
+  const Pair pitch = op.attributes().column_major ? Pair{1, rows.input} : Pair{columns.input, 1};
+  locate_maxima(op.emission(), pooling, {pitch[0] * rows.dilation, pitch[1] * columns.dilation});
+
+  const int64_t plane = rows.input * columns.input;
+  const Dims firsts = {0, -rows.pad * pitch[0], -columns.pad * pitch[1], 0};
+  const Dims steps = {plane * indices.shape[3], rows.step * pitch[0], columns.step * pitch[1],
+                      plane};
+  Formula formula(op.emission());
+  Value corner = read_ramp(formula, indices, 0, firsts[0], steps[0]);
+  for (size_t axis = 1; axis < indices.rank(); ++axis) {
+    corner = corner + read_ramp(formula, indices, axis, firsts[axis], steps[axis]);
+  }
+  formula.write(indices, corner + formula.read(indices));
+  formula.run();
+}
+
+}  // namespace
+
 void lower_max_pool(OperatorContext& op) {
-  require_alike(op);
-  require_rank("input", op.input_type(0), 4);
-  const Window window = checked_window(op, op.attributes().window, op.input_type(0).shape[3]);
-  const Primitive maximum({.opcode = Opcode::vreduce, .kind = ReduceKind::max},
-                          ReduceBlock{0, Numerics(op).clamp_stage()});
-  const Tile input = input_image(op);
-  pool(op.emission(), output_image(op), input, window,
-       [&](int64_t /*taps*/) { return Primitive(maximum); });
+  const Pooling pooling = checked_pooling(op);
+  const Primitive maximum = maximum_for(op);
+  pool(op.emission(), pooling, [&](int64_t /*taps*/) { return Primitive(maximum); });
+  activate_floats(op, pooling.output);
+  if (op.output_count() > 1) write_indices(op, pooling);
 }
 
 }  // namespace tilesim

@@ -1,7 +1,5 @@
 #include "compiler/operators/support/weighted_sum.h"
 
-#include <cmath>
-
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/numerics.h"
@@ -12,18 +10,25 @@ namespace {
 
 using enum DataType;
 
-void require_tflite_weights(const OperatorContext& op, size_t rank) {
-  const TensorType& weights = op.input_type(1);
-  require_alike(op);
-  require_scales("filter", weights, {op.input_type(0).element == uint8 ? uint8 : int8});
-  const std::vector<int64_t>& zeros = weights.quantization.zero_points;
-  if (std::ranges::count(zeros, zeros[0]) != std::ssize(zeros)) {
-    throw InputError("the filter's zero points differ; accepted: one for all channels");
+void require_floats(const OperatorContext& op) {
+  if (op.is_tflite() && is_8_bit(op.input_type(1).element)) {
+    throw InputError(
+        "it is hybrid, with float data and {} weights (dynamic-range quantization); accepted: all "
+        "floats or all integers",
+        name_of(op.input_type(1).element));
   }
-  // TFLite's int8 kernels ignore it, but for a matrix product with one scale.
-  const bool counts = weights.element == uint8 || (rank == 2 && zeros.size() == 1);
-  if (zeros[0] != 0 && !counts) {
-    throw InputError("the filter's zero point is {}; accepted for int8: 0", zeros[0]);
+  require_type("the filter", op.input_type(1).element, {float16, float32});
+  require_type("the output", op.output_type().element, {float16, float32});
+  if (op.has_input(2)) require_type("the bias", op.input_type(2).element, {float16, float32});
+}
+
+void require_plain_integers(const OperatorContext& op) {
+  require_type("the input", op.input_type(0).element, {int8, uint8, int16});
+  require_type("the filter", op.input_type(1).element, {int8, uint8, int16});
+  require_type("the output", op.output_type().element, {int32});
+  if (holds_reals(op.input_type(1)) || holds_reals(op.output_type())) {
+    throw InputError(
+        "the input has no scale, but the filter or the output has; accepted: all or none");
   }
 }
 
@@ -33,108 +38,129 @@ Scale shortened(Scale scale) {
   return {std::min<int32_t>(((scale.multiplier >> 15) + 1) >> 1, INT16_MAX), scale.shift - 16};
 }
 
+}  // namespace
+
+WeightedSum::WeightedSum(OperatorContext& op, Kind kind, int64_t channel_axis)
+    : op_(op), kind_(kind), input_(op.input_type(0)), weights_(op.input_type(1)) {
+  if (is_float(input_.element)) {
+    require_floats(op);
+    return;
+  }
+  if (!holds_reals(input_)) {
+    require_plain_integers(op);
+  } else if (op.is_tflite()) {
+    require_tflite_weights();
+  } else {
+    require_scales("filter", weights_, {int8, uint8, int16});
+    require_quantized("output", op.output_type(), {int8, uint8, int16, int32});
+  }
+  if (weights_.quantization.scales.size() > 1 && weights_.quantization.axis != channel_axis) {
+    throw InputError("the filter has scales along axis {}; accepted: {}",
+                     weights_.quantization.axis, channel_axis);
+  }
+  if (!op.has_input(2)) return;
+  const DataType bias = op.input_type(2).element;
+  if (op.is_tflite() && is_8_bit(input_.element)) require_type("the bias", bias, {int32});
+  require_type("the bias", bias, {int32, int64});
+}
+
+/// That kernel takes a zero point for the weights, and multiplies the two scales in float32. The
+/// other, which is for scales per channel, ignores zero points and multiplies in double precision.
+bool WeightedSum::uses_general_tflite_kernel() const {
+  return op_.is_tflite() && (weights_.element == uint8 ||
+                             (kind_ == Kind::matrix_product && weights_.quantization.per_tensor()));
+}
+
+void WeightedSum::require_tflite_weights() const {
+  require_alike(op_);
+  if (kind_ == Kind::matrix_product && input_.element == int16) {
+    require_scales("filter", weights_, {int8, int16});
+  } else {
+    require_scales("filter", weights_, {input_.element == uint8 ? uint8 : int8});
+  }
+  const std::vector<int64_t>& zeros = weights_.quantization.zero_points;
+  if (std::ranges::count(zeros, zeros[0]) != std::ssize(zeros)) {
+    throw InputError("the filter's zero points differ; accepted: one for all channels");
+  }
+  if (zeros[0] != 0 && !uses_general_tflite_kernel()) {
+    throw InputError("the filter's zero point is {}; accepted for int8: 0", zeros[0]);
+  }
+}
+
 /// How far from 0 a sum can get. TFLite does not ask: its sums have the width of the bias.
-Wide largest_sum(const OperatorContext& op, const Convolution& convolution) {
-  const bool has_bias = op.has_input(2);
-  if (op.is_tflite()) {
-    const bool wide =
-        op.input_type(0).element == int16 && (!has_bias || op.input_type(2).element == int64);
+Wide WeightedSum::largest_sum(int64_t terms) const {
+  const bool has_bias = op_.has_input(2);
+  if (op_.is_tflite()) {
+    const bool wide = input_.element == int16 && (!has_bias || op_.input_type(2).element == int64);
     return wide ? INT64_MAX : 0;
   }
-  Wide bias = has_bias && !op.constant(2) ? INT32_MAX : 0;
-  if (has_bias && op.constant(2)) {
-    for (const Wide value : decode_integers(op.input_type(2).element, *op.constant(2))) {
+  Wide bias = has_bias && !op_.constant(2) ? INT32_MAX : 0;
+  if (has_bias && op_.constant(2)) {
+    for (const Wide value : decode_integers(op_.input_type(2).element, *op_.constant(2))) {
       bias = std::max({bias, value, -value});
     }
   }
-  const int64_t terms = convolution.weights.elements() / convolution.output.shape.back();
-  return Wide{terms} * largest_centred(op.input_type(0)) * largest_centred(op.input_type(1)) + bias;
+  return Wide{terms} * largest_centred(input_) * largest_centred(weights_) + bias;
 }
 
-void add_output_stage(OperatorContext& op, Convolution& convolution, bool float_product) {
-  const Quantization& input = op.input_type(0).quantization;
-  const Quantization& weights = op.input_type(1).quantization;
-  const Numerics numerics(op);
-  const Wide largest = largest_sum(op, convolution);
-  const bool short_multiplier = op.is_tflite() && largest > INT32_MAX;
-  const auto scale = [&](size_t channel) {
-    const double product = float_product && op.is_tflite()
-                               ? input.scale() * weights.scale(channel)
-                               : double{input.scale()} * weights.scale(channel);
-    const Scale exact = numerics.scale(product / op.output_type().quantization.scale());
-    return short_multiplier && !op.settings().numerics.multiplier_bits ? shortened(exact) : exact;
+void WeightedSum::add_output_stage(Summation& sum, int64_t channels, int64_t terms) const {
+  const Quantization& input = input_.quantization;
+  const Quantization& weights = weights_.quantization;
+  const Numerics numerics(op_);
+  const Wide largest = largest_sum(terms);
+  const bool short_multiplier = op_.is_tflite() && largest > INT32_MAX;
+  const auto scale = [&](float weight) {
+    const double product =
+        uses_general_tflite_kernel() ? input.scale() * weight : double{input.scale()} * weight;
+    const Scale exact = numerics.scale(product / op_.output_type().quantization.scale());
+    return short_multiplier && !op_.settings().numerics.multiplier_bits ? shortened(exact) : exact;
   };
-  convolution.block = {input.zero_point(), weights.zero_point(), numerics.output_stage(1)};
-  convolution.rounding = numerics.rounding(short_multiplier ? Rounding::up : Rounding::twice);
-  convolution.accumulator = numerics.accumulator(largest);
+  sum.block = {input.zero_point(), weights.zero_point(), numerics.output_stage(1)};
+  sum.rounding = numerics.rounding(short_multiplier ? Rounding::up : Rounding::twice);
+  sum.accumulator = numerics.accumulator(largest);
   if (weights.per_tensor()) {
-    convolution.block.output.scale = scale(0);
+    sum.block.output.scale = scale(weights.scale());
     return;
   }
 
-  std::vector<ChannelScale> scales(weights.scales.size());
+  std::vector<ChannelScale> scales(channels);
   for (size_t channel = 0; channel < scales.size(); ++channel) {
-    scales[channel] = ChannelScale::from(scale(channel));
-    scales[channel].weight_zero = static_cast<int16_t>(weights.zero_points[channel]);
-    convolution.weight_zeros_differ |= weights.zero_points[channel] != weights.zero_point();
+    const size_t own = channel % weights.scales.size();  // the groups of a transposed filter share
+    scales[channel] = ChannelScale::from(scale(weights.scale(own)));
+    scales[channel].weight_zero = static_cast<int16_t>(weights.zero_points[own]);
+    sum.weight_zeros_differ |= weights.zero_points[own] != weights.zero_point();
   }
-  convolution.scales =
-      op.emission().constant("scales", int64, {std::ssize(scales)}, bytes_of(scales));
+  sum.scales = op_.emission().constant("scales", int64, {channels}, bytes_of(scales));
 }
 
-}  // namespace
-
-void require_weights(const OperatorContext& op, size_t rank) {
-  const TensorType& input = op.input_type(0);
-  const TensorType& weights = op.input_type(1);
-  if (is_float(input.element)) {
-    require_type("the filter", weights.element, {float16, float32});
-    require_type("the output", op.output_type().element, {float16, float32});
-  } else if (!holds_reals(input)) {
-    require_type("the input", input.element, {int8, uint8, int16});
-    require_type("the filter", weights.element, {int8, uint8, int16});
-    require_type("the output", op.output_type().element, {int32});
-  } else if (op.is_tflite()) {
-    require_tflite_weights(op, rank);
-  } else {
-    require_scales("filter", weights, {int8, uint8, int16});
-    require_quantized("output", op.output_type(), {int8, uint8, int16, int32});
-  }
-  require_rank("filter", weights, rank);
-  if (weights.bytes() == 0) {
-    throw InputError("the filter has shape {}; accepted: sizes from 1", bracketed(weights.shape));
-  }
-}
-
-void lower_weighted_sum(OperatorContext& op, Convolution convolution, int64_t channel_axis,
-                        bool float_product) {
-  const int64_t channels = convolution.output.shape.back();
-  const bool floats = is_float(convolution.input.type);
-  const Quantization& weights = op.input_type(1).quantization;
-  if (weights.scales.size() > 1 && weights.axis != channel_axis) {
-    throw InputError("the filter has scales along axis {}; accepted: {}", weights.axis,
-                     channel_axis);
-  }
-  if (op.has_input(2)) {
-    const TensorType& bias = op.input_type(2);
-    if (floats) require_type("the bias", bias.element, {float16, float32});
-    if (!floats && convolution.input.type == int16)
-      require_type("the bias", bias.element, {int32, int64});
-    if (is_8_bit(convolution.input.type) && op.is_tflite())
-      require_type("the bias", bias.element, {int32});
+Summation WeightedSum::summation(int64_t channels, int64_t terms) const {
+  Summation sum;
+  if (op_.has_input(2)) {
+    const TensorType& bias = op_.input_type(2);
     if (bias.shape.product() != channels) require_shape("bias", bias, {channels});
-    convolution.bias = op.input(2, {channels});
+    sum.bias = op_.input(2, {channels});
   }
+  if (!holds_reals(input_)) {
+    sum.block.output = Numerics(op_).clamp_stage();
+    sum.accumulator = Numerics(op_).accumulator();
+  } else if (!is_float(input_.element)) {
+    add_output_stage(sum, channels, terms);
+  }
+  return sum;
+}
 
-  if (!op.input_type(0).quantization.scales.empty()) {
-    add_output_stage(op, convolution, float_product);
-  } else if (!floats) {
-    convolution.accumulator = Numerics(op).accumulator();
-  }
-  convolve(op.emission(), convolution);
-  if (floats && op.attributes().activation != Activation()) {
-    recode(op, convolution.output, convolution.output, op.output_type());
-  }
+void WeightedSum::lower(Convolution convolution) const {
+  const int64_t channels = convolution.output.shape.back();
+  convolution.sum = summation(channels, convolution.weights.elements() / channels);
+  convolve(op_.emission(), convolution);
+  activate_floats(op_, convolution.output);
+}
+
+void require_filter(const OperatorContext& op, size_t rank) {
+  const TensorType& weights = op.input_type(1);
+  require_rank("filter", weights, rank);
+  if (weights.bytes() > 0) return;
+  throw InputError("the filter has shape {}; accepted: sizes from 1", bracketed(weights.shape));
 }
 
 }  // namespace tilesim

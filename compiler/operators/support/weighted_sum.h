@@ -5,14 +5,35 @@
 
 namespace tilesim {
 
-/// Completes and lowers a convolution whose tiles and window are set, for an operator whose inputs
-/// are data, weights and an optional bias. `channel_axis` is the weights' axis of output channels.
-/// With `float_product`, TFLite multiplies the input and weight scales in float32.
-void lower_weighted_sum(OperatorContext& op, Convolution convolution, int64_t channel_axis,
-                        bool float_product);
+/// The arithmetic of an operator whose inputs are data, weights and an optional bias. They and the
+/// output are all floats, all quantized, or plain integers that sum into int32.
+class WeightedSum {
+ public:
+  /// TFLite's kernels for the two differ in their multipliers and in the weights that they take.
+  enum class Kind : uint8_t { convolution, matrix_product };
 
-/// The data, the weights and the output are all floats, all quantized, or plain integers that sum
-/// into int32. The weights have `rank` axes.
-void require_weights(const OperatorContext& op, size_t rank);
+  /// Checks the encodings. `channel_axis` is the weights' axis of output channels.
+  WeightedSum(OperatorContext& op, Kind kind, int64_t channel_axis);
+
+  /// For so many output channels, each a sum of up to `terms` products. It includes the fused
+  /// activation, except for floats.
+  [[nodiscard]] Summation summation(int64_t channels, int64_t terms) const;
+  /// The whole operator, if it is one convolution. Its tiles and its window are set.
+  void lower(Convolution convolution) const;
+
+ private:
+  void require_tflite_weights() const;
+  [[nodiscard]] bool uses_general_tflite_kernel() const;
+  [[nodiscard]] Wide largest_sum(int64_t terms) const;
+  void add_output_stage(Summation& sum, int64_t channels, int64_t terms) const;
+
+  OperatorContext& op_;
+  Kind kind_;
+  const TensorType& input_;
+  const TensorType& weights_;
+};
+
+/// The second input has `rank` axes, and is not empty.
+void require_filter(const OperatorContext& op, size_t rank);
 
 }  // namespace tilesim
