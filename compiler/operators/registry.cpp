@@ -127,7 +127,7 @@ std::span<const Operator> operator_table() {
       {"TILE", lower_tile, kUniform, kUniform, moves, 2, 0b10},
       {"TRANSPOSE", lower_transpose, kUniform, kAny, moves, 2, 0b10},
       {"TRANSPOSE_CONV", lower_transpose_conv, kQuantized | kFloat, kQuantized | kFloat, product, 4, 0b1000},
-      {"UNIDIRECTIONAL_SEQUENCE_LSTM", lower_lstm, kQuantized8 | kFloat, 0, none, 24},
+      {"UNIDIRECTIONAL_SEQUENCE_LSTM", lower_lstm, kQuantized8 | kFloat, 0, none, 25},
       {"UNPACK", lower_unpack, kUniform, 0, none, 1, 0, kMany},
   });
   // clang-format on

@@ -167,6 +167,20 @@ class Importer {
                        printable(graph_.tensors[id].name));
   }
 
+  /// An integer LSTM's fifth intermediate holds no values, only the quantization of its hidden
+  /// state. It becomes an empty input after the 24 that the format defines.
+  void add_hidden_type(Node& node, const tfl::Operator& stored) {
+    constexpr size_t kInputs = 24;
+    const std::vector<TensorId> intermediates = tensor_ids(stored.intermediates());
+    if (intermediates.size() != 5) return;
+    const Tensor& hidden = graph_.tensors[intermediates.back()];
+    const TensorType type{hidden.type.element, {0}, hidden.type.quantization};
+    node.inputs.resize(std::max(node.inputs.size(), kInputs));
+    node.inputs.emplace_back(graph_.add({.name = hidden.name, .type = type, .data = ByteView()}));
+    problems_.emplace_back();
+    reported_.push_back(false);
+  }
+
   void add_node(const tfl::Model& model, const tfl::Operator& stored) {
     const tfl::Code& code = element(model.codes(), stored.code_index(), "operator code");
     const auto builtin = std::max(code.builtin(), static_cast<tfl::Builtin>(code.short_builtin()));
@@ -192,6 +206,7 @@ class Importer {
       std::swap(node.inputs[0], node.inputs[2]);
       std::swap(node.inputs[2], node.inputs[3]);
     }
+    if (builtin == tfl::Builtin::UNIDIRECTIONAL_SEQUENCE_LSTM) add_hidden_type(node, stored);
     try {
       node.attributes = read_options(stored, builtin);
     } catch (const InputError& error) {
