@@ -56,6 +56,8 @@ struct Attributes {
   bool channels_first = false;
 
   Activation activation;
+  /// Whether TFLite sums products of int16 in 32 bits where there is no bias to give the width.
+  bool int32_sums = false;
   bool keep_dims = false;
   float beta = 1;
   float alpha = 0;

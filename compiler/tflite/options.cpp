@@ -37,6 +37,9 @@ Attributes sliding_window(const Options& options) {
   } else if constexpr (requires { options.dilation_h(); }) {
     attributes.dilation = {options.dilation_h(), options.dilation_w()};
   }
+  if constexpr (requires { options.sum_type(); }) {
+    attributes.int32_sums = options.sum_type() == tfl::Type::INT32;
+  }
   return attributes;
 }
 
@@ -92,6 +95,7 @@ Attributes fully_connected(const tfl::FullyConnected* options) {
     throw InputError("the weights are shuffled; accepted: the default format");
   }
   return {.activation = activation_of(options->activation()),
+          .int32_sums = options->sum_type() == tfl::Type::INT32,
           .keep_dims = options->keep_num_dims()};
 }
 

@@ -91,8 +91,8 @@ void WeightedSum::require_tflite_weights() const {
 Wide WeightedSum::largest_sum(int64_t terms) const {
   const bool has_bias = op_.has_input(2);
   if (op_.is_tflite()) {
-    const bool wide = input_.element == int16 && (!has_bias || op_.input_type(2).element == int64);
-    return wide ? INT64_MAX : 0;
+    const bool narrow = has_bias ? op_.input_type(2).element == int32 : op_.attributes().int32_sums;
+    return input_.element == int16 && !narrow ? INT64_MAX : 0;
   }
   Wide bias = has_bias && !op_.constant(2) ? INT32_MAX : 0;
   if (has_bias && op_.constant(2)) {
