@@ -40,7 +40,7 @@ std::span<const Operator> operator_table() {
       {"ARG_MAX", lower_arg_max, kQuantized | kPlain, kAny, reads, 2, 0b10},
       {"ARG_MIN", lower_arg_min, kQuantized | kPlain, kAny, reads, 2, 0b10},
       {"AVERAGE_POOL_2D", lower_average_pool, kQuantized | kFloat, kQuantized | kFloat, window, 1},
-      {"BATCH_MATMUL", lower_batch_matmul, kQuantized | kFloat, kQuantized | kPlain, product, 3},
+      {"BATCH_MATMUL", lower_batch_matmul, kQuantized | kPlain, kQuantized | kPlain, product, 3},
       {"BATCH_TO_SPACE_ND", lower_batch_to_space, kUniform, 0, none, 3, 0b110},
       {"BROADCAST_TO", lower_broadcast_to, kUniform, kUniform, moves, 2, 0b10},
       {"CAST", lower_cast, kAny, kPlain, none, 1},
