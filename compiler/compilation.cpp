@@ -49,6 +49,12 @@ class Compilation {
   }
 
   Program run() && {
+    for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
+      if (graph_.data_of(id)) continue;  // an importer may allow a constant the scale 0
+      const Tensor& tensor = graph_.tensors[id];
+      with_context(fmt::format("tensor '{}'", printable(tensor.name)),
+                   [&] { check_quantization(tensor.type); });
+    }
     std::vector<Home> inputs;  // they keep their room, even if a copy takes their place
     for (const TensorId id : graph_.inputs) {
       inputs.push_back(place_in_memory(id));
