@@ -2,15 +2,19 @@
 
 namespace tilesim {
 
-// With calloc, pages that the program never touches cost nothing.
-MemoryImage::MemoryImage(const Program& program, std::span<const ByteView> inputs)
-    : size_(program.memory_bytes), bytes_(static_cast<uint8_t*>(std::calloc(size_ + 1, 1))) {
-  if (!bytes_) throw std::bad_alloc();
+MemoryImage::MemoryImage(const Program& program, std::span<const ByteView> inputs, uint8_t* room) {
+  if (room != nullptr) {
+    std::fill_n(room, program.memory_bytes, 0);
+  } else {  // with calloc, pages that the program never touches cost nothing
+    own_.reset(static_cast<uint8_t*>(std::calloc(program.memory_bytes + 1, 1)));
+    if (!own_) throw std::bad_alloc();
+  }
+  bytes_ = ByteSpan(own_ ? own_.get() : room, program.memory_bytes);
   for (const ConstantDecl& constant : program.constants) {
-    std::ranges::copy(constant.bytes, bytes_.get() + constant.address.value);
+    std::ranges::copy(constant.bytes, bytes_.data() + constant.address.value);
   }
   for (const BlockDecl& declared : program.blocks) {
-    std::ranges::copy(declared.block.bytes(), bytes_.get() + declared.address.value);
+    std::ranges::copy(declared.block.bytes(), bytes_.data() + declared.address.value);
   }
   const std::vector<const TensorDecl*> declared = program.tensors_with(TensorRole::input);
   if (inputs.size() != declared.size()) {

@@ -10,10 +10,11 @@ namespace tilesim {
 /// A program's external memory, with its constants, blocks and inputs in place.
 class MemoryImage {
  public:
-  /// `inputs` has the dense elements of each of the program's inputs.
-  MemoryImage(const Program& program, std::span<const ByteView> inputs);
+  /// `inputs` has the dense elements of each of the program's inputs. The image lies in `room`, if
+  /// the caller lends it the program's `memory_bytes` there.
+  MemoryImage(const Program& program, std::span<const ByteView> inputs, uint8_t* room = nullptr);
 
-  [[nodiscard]] ByteSpan bytes() const { return {bytes_.get(), size_}; }
+  [[nodiscard]] ByteSpan bytes() const { return bytes_; }
   [[nodiscard]] Array read(const TensorDecl& tensor) const;
 
  private:
@@ -21,8 +22,8 @@ class MemoryImage {
     void operator()(uint8_t* bytes) const { std::free(bytes); }
   };
 
-  size_t size_;
-  std::unique_ptr<uint8_t, Free> bytes_;
+  std::unique_ptr<uint8_t, Free> own_;
+  ByteSpan bytes_;
 };
 
 }  // namespace tilesim
