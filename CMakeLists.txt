@@ -23,5 +23,7 @@ add_subdirectory(sim)
 
 if(TILESIM_BUILD_TESTS)
   enable_testing()
+  enable_language(C)
+  add_subdirectory(examples/c_api)
   add_subdirectory(tests)
 endif()

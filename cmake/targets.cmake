@@ -10,10 +10,11 @@ function(tilesim_configure target)
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endfunction()
 
-# A static library of every source file under the current folder, but for the command line.
+# A static library of every source file under the current folder, but for the command line and
+# the C API.
 function(tilesim_library target)
   file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "^cli/")
+  list(FILTER sources EXCLUDE REGEX "^(cli|c_api)/")
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   tilesim_configure(${target})

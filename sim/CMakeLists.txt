@@ -8,3 +8,5 @@ add_executable(tilesim ${cli_sources})
 tilesim_configure(tilesim)
 target_compile_definitions(tilesim PRIVATE TILESIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesim PRIVATE tilesim_sim Boost::program_options spdlog::spdlog)
+
+add_subdirectory(c_api)

@@ -5,14 +5,16 @@ include(GoogleTest)
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
 add_executable(tilesim_tests ${test_sources})
 tilesim_configure(tilesim_tests)
-add_dependencies(tilesim_tests tilesim)
+add_dependencies(tilesim_tests tilesim tilesim_c_example)
 # Unoptimised, the tests build in half the time; what they test is still optimised.
 target_compile_options(tilesim_tests PRIVATE -O0)
 target_compile_definitions(tilesim_tests PRIVATE
   TILESIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TILESIM_COMMAND="$<TARGET_FILE:tilesim>")
+set_source_files_properties(sim/c_runtime_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TILESIM_BUILD_DIR=\"${PROJECT_BINARY_DIR}\";TILESIM_CC=\"${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}\"")
 target_include_directories(tilesim_tests SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/compiler)
 target_link_libraries(tilesim_tests PRIVATE
-  tilesim_sim GTest::gmock_main flatbuffers::flatbuffers nlohmann_json::nlohmann_json)
+  tilesim_c tilesim_sim GTest::gmock_main flatbuffers::flatbuffers nlohmann_json::nlohmann_json)
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 add_executable(tilesim_bench bench/bench.cpp support/systemc_main.cpp)
