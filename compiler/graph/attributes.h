@@ -68,6 +68,8 @@ struct Attributes {
   /// Whether each operand of a matrix product has its last two axes swapped.
   std::array<bool, 2> transposed{};
   bool approximate = false;
+  /// Whether an int16 sum with powers of two for scales merely shifts its finer input.
+  bool shifts_only = false;
   /// Of equal extremes; and whether a pool's indices count rows fastest.
   bool last_index = false;
   bool column_major = false;

@@ -6,6 +6,7 @@
 #include "compiler/lowering/passes.h"
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
+#include "compiler/operators/support/fixed_point.h"
 #include "compiler/operators/support/numerics.h"
 
 namespace tilesim {
@@ -32,10 +33,7 @@ CommonScale common_scale(const OperatorContext& op) {
   return {std::ldexp(output, exponent), bytes && exponent <= 4 ? 20 : words ? 30 : 44};
 }
 
-void add_or_subtract(OperatorContext& op, Opcode opcode) {
-  require_elementwise(op, 2);
-  if (!all_per_tensor(op, 2)) return lower_plain_binary(op, opcode);
-
+BinaryBlock through_common_scale(const OperatorContext& op) {
   const auto [unit, widen] = common_scale(op);
   const Numerics numerics(op);
   const auto stage = [&, unit = unit](size_t i) {
@@ -43,10 +41,37 @@ void add_or_subtract(OperatorContext& op, Opcode opcode) {
     return InputStage{input.zero_point(), numerics.scale(input.scale() / unit)};
   };
   const double step = std::ldexp(double{op.output_type().quantization.scale()}, widen);
-  const BinaryBlock block{stage(0), stage(1), widen, numerics.output_stage(unit / step)};
+  return {stage(0), stage(1), widen, numerics.output_stage(unit / step)};
+}
+
+/// TFLite's older int16 kernel, where it applies: the scales are powers of two, one input has the
+/// output's, and the other is rounded to it before the sum.
+std::optional<BinaryBlock> by_shifting(const OperatorContext& op) {
+  if (!op.attributes().shifts_only || op.output_type().element != DataType::int16) return {};
+  const auto exponent = [](const TensorType& type) {
+    return type.quantization.zero_point() == 0 ? exponent_of(type.quantization.scale())
+                                               : std::nullopt;
+  };
+  const std::optional<int32_t> a = exponent(op.input_type(0));
+  const std::optional<int32_t> b = exponent(op.input_type(1));
+  const std::optional<int32_t> output = exponent(op.output_type());
+  if (!a || !b || !output || std::max(*a, *b) != *output) return {};
+  const auto stage = [&](int32_t input) {
+    return InputStage{0, {1, std::min(*output - input, Scale::kMaxShift)}};
+  };
+  return BinaryBlock{stage(*a), stage(*b), 0, Numerics(op).clamp_stage()};
+}
+
+void add_or_subtract(OperatorContext& op, Opcode opcode) {
+  require_elementwise(op, 2);
+  if (!all_per_tensor(op, 2)) return lower_plain_binary(op, opcode);
+
+  const std::optional<BinaryBlock> shifts = by_shifting(op);
+  const Rounding rounding = Numerics(op).rounding(shifts ? Rounding::away : Rounding::twice);
+  const Primitive primitive({.opcode = opcode, .round = rounding},
+                            shifts ? *shifts : through_common_scale(op));
   const std::vector<Tile> inputs = {op.input(0), op.input(1)};
-  map(op.emission(), {{.opcode = opcode, .round = numerics.rounding()}, block}, op.output(),
-      inputs);
+  map(op.emission(), primitive, op.output(), inputs);
 }
 
 }  // namespace

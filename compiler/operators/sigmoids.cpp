@@ -29,9 +29,8 @@ std::vector<int16_t> sigmoid_table() {
 /// To steps of 1 / (3 2^12). The factor is cut to 15 bits, unless the scale is about 2^-12 or a
 /// power of two above that, up to 2^`largest_exact`.
 Scale to_table_steps(float scale, int largest_exact) {
-  for (int exponent = -12; exponent <= largest_exact; ++exponent) {
-    if (std::fabs(std::log2(double{scale}) - exponent) < 1e-3) return {3 << (exponent + 12), 0};
-  }
+  const std::optional<int32_t> exponent = exponent_of(scale);
+  if (exponent && *exponent >= -12 && *exponent <= largest_exact) return {3 << (*exponent + 12), 0};
   double multiplier = scale * 3.0 * 4096;
   int32_t shift = 0;
   for (; multiplier <= INT16_MAX / 2.0 && shift < 31; ++shift) multiplier *= 2;

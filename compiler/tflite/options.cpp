@@ -46,6 +46,13 @@ Attributes only_activation(const Options* options) {
   return {.activation = activation_of(options->activation())};
 }
 
+template <class Options>
+Attributes sum(const Options* options) {
+  Attributes attributes = only_activation(options);
+  attributes.shifts_only = options != nullptr && options->pot_scale_int16();
+  return attributes;
+}
+
 Attributes strided_slice(const tfl::StridedSlice* options) {
   if (options == nullptr) return {};
   if (options->offset()) throw InputError("its ends are offsets; accepted: positions");
@@ -106,8 +113,8 @@ Attributes read_options(const tfl::Operator& op, tfl::Builtin code) {
     case MAX_POOL_2D: return sliding_window(required(op.options_as_Pool()));
     case FULLY_CONNECTED: return fully_connected(op.options_as_FullyConnected());
     case SOFTMAX: return {.beta = required(op.options_as_Softmax()).beta()};
-    case ADD: return only_activation(op.options_as_Add());
-    case SUB: return only_activation(op.options_as_Sub());
+    case ADD: return sum(op.options_as_Add());
+    case SUB: return sum(op.options_as_Sub());
     case MUL: return only_activation(op.options_as_Mul());
     case STRIDED_SLICE: return strided_slice(op.options_as_StridedSlice());
     case DIV: return only_activation(op.options_as_Div());

@@ -26,6 +26,12 @@ Number newton_inverse_root(Number x, Number one) {
 
 }  // namespace
 
+std::optional<int32_t> exponent_of(float scale) {
+  const float logarithm = std::log(scale) * (1 / std::numbers::ln2_v<float>);
+  if (std::fabs(logarithm - std::round(logarithm)) >= 1e-3F) return std::nullopt;
+  return static_cast<int32_t>(std::lround(logarithm));
+}
+
 Value staged(Value x, const ConvertBlock& block, Rounding rounding, DataType result) {
   return x.formula->apply({{.opcode = Opcode::vconvert, .round = rounding}, block}, result, {x});
 }

@@ -13,6 +13,9 @@ inline int32_t fixed(double real, int fraction_bits) {
   return static_cast<int32_t>(std::llround(std::ldexp(real, fraction_bits)));
 }
 
+/// The power of two that TFLite takes a scale for, if its logarithm is within 0.001 of one.
+std::optional<int32_t> exponent_of(float scale);
+
 /// One instruction with a parameter block.
 Value staged(Value x, const ConvertBlock& block, Rounding rounding = Rounding::up,
              DataType result = DataType::int32);
