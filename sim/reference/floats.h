@@ -1,0 +1,32 @@
+#pragma once
+
+// Running error analysis of a float program.
+
+#include "isa/data/data_type.h"
+#include "sim/reference/expected.h"
+
+namespace tilesim::reference {
+
+/// A real value, and how far from it the machine's float can be. Each operation passes on the
+/// errors of its operands, and adds that of rounding its result to float32.
+struct Float {
+  Real value = 0;
+  Real error = 0;
+
+  /// Adds half a unit in the last place, unless the value is known to be one of `type`. A value
+  /// that is sure to overflow becomes an infinity.
+  [[nodiscard]] Float rounded(DataType type = DataType::float32) const;
+  [[nodiscard]] Expected range() const;
+};
+
+Float operator-(Float a);
+Float operator+(Float a, Float b);
+Float operator-(Float a, Float b);
+Float operator*(Float a, Float b);
+Float operator/(Float a, Float b);
+Float square_root(Float a);
+/// NaN wins.
+Float larger(Float a, Float b);
+Float smaller(Float a, Float b);
+
+}  // namespace tilesim::reference

@@ -1,0 +1,176 @@
+// Reductions, and the layer normalisation that is made of them. A float sum goes in ascending order
+// of index, so its error is that of each partial sum in turn.
+
+#include "compiler/graph/shapes.h"
+#include "sim/reference/evaluation.h"
+
+namespace tilesim::reference {
+namespace {
+
+enum class Kind : uint8_t { sum, mean, max, min };
+
+/// The elements of a tensor that go into each result.
+class Groups {
+ public:
+  Groups(const Dims& shape, std::span<const int64_t> axes)
+      : shape_(shape, axes), group_of_(broadcast_positions(shape_.with_ones, shape)) {}
+
+  [[nodiscard]] Real count() const { return shape_.count; }
+  [[nodiscard]] size_t of(size_t element) const { return group_of_[element]; }
+
+  /// `term` gives an element as a Float or an Expected.
+  template <class Term>
+  [[nodiscard]] auto combined(Kind kind, Term term) const {
+    using Number = decltype(term(0));
+    const Real start = kind == Kind::max ? -kRealInfinity : kind == Kind::min ? kRealInfinity : 0;
+    std::vector<Number> results(shape_.with_ones.product());
+    if constexpr (std::is_same_v<Number, Float>) {
+      std::ranges::fill(results, Float{start});
+    } else {
+      std::ranges::fill(results, Expected::exactly(start));
+    }
+    for (size_t i = 0; i < group_of_.size(); ++i) {
+      Number& result = results[of(i)];
+      result = kind == Kind::max   ? larger(result, term(i))
+               : kind == Kind::min ? smaller(result, term(i))
+                                   : result + term(i);
+    }
+    return results;
+  }
+
+  [[nodiscard]] Expectation combined_codes(Kind kind, const Operand& x) const {
+    return combined(kind, [&](size_t i) { return Expected::exactly(x.centred(i)); });
+  }
+
+ private:
+  ReducedShape shape_;
+  std::vector<size_t> group_of_;
+};
+
+Results of_plain_integers(const Evaluation& op, const Groups& groups, Kind kind) {
+  const Expectation results = groups.combined_codes(kind, op.input(0));
+  const auto [least, most] = bounds_of(op.output.element);
+  return op.each([&](size_t i) {
+    const Real x = results[i].ideal;
+    return Expected::exactly(kind == Kind::sum    ? wrapped(x, op.output.element)
+                             : kind == Kind::mean ? std::trunc(x / groups.count())
+                                                  : std::clamp<Real>(x, least, most));
+  });
+}
+
+Results of_floats(const Evaluation& op, const Groups& groups, Kind kind) {
+  const auto results = groups.combined(kind, [&](size_t i) { return op.input(0).real(i); });
+  const Float count = Float{groups.count()}.rounded();
+  return op.each([&](size_t i) {
+    return op.from_float(kind == Kind::mean ? results[i] / count : results[i], i);
+  });
+}
+
+/// TFLite divides the multiplier by the count, after a shift that keeps it large, and truncates.
+Factor with_reciprocal(const Factor& factor, Real count) {
+  const int shift = std::min(factor.shift + std::ilogb(count), 62);
+  const Real multiplier = std::floor(std::ldexp(factor.held, shift) / count);
+  return {factor.real / count, std::ldexp(multiplier, -shift), shift};
+}
+
+Results of_codes(const Evaluation& op, const Groups& groups, Kind kind) {
+  const Expectation results = groups.combined_codes(kind, op.input(0));
+  Factor factor = op.factor(Real{op.input(0).scale()} / op.output.quantization.scale());
+  Real divisor = kind == Kind::mean ? groups.count() : 1;
+  if (op.tflite && !op.numerics.rounding && !op.numerics.multiplier_bits) {
+    factor = with_reciprocal(factor, std::exchange(divisor, 1));
+  }
+  return op.each(
+      [&](size_t i) { return op.from_integer(results[i], factor, op.rounding(), divisor); });
+}
+
+/// Each term is first rounded to 2^-fraction of an output step, which is as fine as a 31-bit
+/// multiplier and a 63-bit sum allow.
+Results of_channels(const Evaluation& op, const Groups& groups, Kind kind) {
+  const Operand& x = op.input(0);
+  const Real step = op.output.quantization.scale();
+  const Bounds codes = size_of(x.type.element) > 4 ? kInt32Bounds : bounds_of(x.type.element);
+  const auto [lowest, highest] = std::ranges::minmax(x.type.quantization.zero_points);
+  const Real terms = kind == Kind::sum || kind == Kind::mean ? groups.count() : 1;
+  const int sum_bits = std::ilogb(std::max(codes.max - lowest, highest - codes.min) * terms) + 1;
+  const int ratio_bits = std::ilogb(std::ranges::max(x.type.quantization.scales) / step) + 1;
+  const int fraction = std::clamp(std::min(30, 62 - sum_bits) - ratio_bits, 0, 62);
+
+  const Expectation results = groups.combined(kind, [&](size_t i) {
+    const Factor factor = op.factor(std::ldexp(scale_at(x.type, i) / step, fraction));
+    return rescaled(Expected::exactly(x.centred(i)), factor, Rounding::even);
+  });
+  const Real fine = std::ldexp(1.0L, -fraction);
+  return op.each([&](size_t i) {
+    return op.from_integer(results[i], {fine, fine, fraction}, op.rounding(),
+                           kind == Kind::mean ? groups.count() : 1);
+  });
+}
+
+Results reduce(const Evaluation& op, Kind kind) {
+  const Operand& x = op.input(0);
+  const Groups groups(x.type.shape, op.input(1).integers());
+  if (x.is_plain_integer()) return of_plain_integers(op, groups, kind);
+  if (is_float(x.type.element) || !op.output.quantization.per_tensor() || groups.count() == 0) {
+    return of_floats(op, groups, kind);
+  }
+  return (x.type.quantization.per_tensor() ? of_codes : of_channels)(op, groups, kind);
+}
+
+/// Codes with one scale are added up exactly.
+std::vector<Float> row_means(const Groups& rows, const Operand& x) {
+  const Float count = Float{rows.count()}.rounded();
+  std::vector<Float> means;
+  if (x.type.quantization.per_tensor()) {
+    for (const Expected& total : rows.combined_codes(Kind::sum, x)) {
+      means.push_back(Float{total.ideal}.rounded() / count * Float{x.scale()});
+    }
+  } else {
+    means = rows.combined(Kind::sum, [&](size_t i) { return x.real(i); });
+    for (Float& mean : means) mean = mean / count;
+  }
+  return means;
+}
+
+Expectation ranges_of(std::span<const Float> values) {
+  Expectation ranges;
+  std::ranges::transform(values, std::back_inserter(ranges), &Float::range);
+  return ranges;
+}
+
+}  // namespace
+
+Results sum(const Evaluation& op) { return reduce(op, Kind::sum); }
+Results mean(const Evaluation& op) { return reduce(op, Kind::mean); }
+Results reduce_max(const Evaluation& op) { return reduce(op, Kind::max); }
+Results reduce_min(const Evaluation& op) { return reduce(op, Kind::min); }
+
+Results layer_normalization(const Evaluation& op) {
+  const Operand& x = op.input(0);
+  const Dims& shape = x.type.shape;
+  std::vector<int64_t> axes;
+  for (size_t axis = checked_axis(op.attributes.axis, shape); axis < shape.size(); ++axis) {
+    axes.push_back(static_cast<int64_t>(axis));
+  }
+  const Groups rows(shape, axes);
+  const std::vector<Float> means = row_means(rows, x);
+  const auto deviation = [&](size_t i) { return x.real(i) - means[rows.of(i)]; };
+  auto rsqrts = rows.combined(Kind::sum, [&](size_t i) { return deviation(i) * deviation(i); });
+  for (Float& row : rsqrts) {
+    const Float variance = row / Float{rows.count()}.rounded();
+    row = Float{1} / square_root(variance + Float{op.attributes.epsilon});
+  }
+
+  const bool biased = op.has_input(2);
+  const std::vector<size_t> gains = broadcast_positions(op.input(1).type.shape, shape);
+  const auto biases = broadcast_positions(biased ? op.input(2).type.shape : Dims(), shape);
+  Results results = op.each([&](size_t i) {
+    const Float scaled = deviation(i) * rsqrts[rows.of(i)] * op.input(1).real(gains[i]);
+    return op.from_float(biased ? scaled + op.input(2).real(biases[i]) : scaled, i);
+  });
+  results.push_back(ranges_of(means));
+  results.push_back(ranges_of(rsqrts));
+  return results;
+}
+
+}  // namespace tilesim::reference

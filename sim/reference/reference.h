@@ -1,0 +1,42 @@
+#pragma once
+
+// The real-number reference: what each element of an operator's result should be, and how far the
+// simulator may be from it. It shares no arithmetic with the simulator or the compiler. The pages
+// in docs/operators derive the bounds, which all assume that no integer accumulator overflows.
+
+#include <map>
+
+#include "compiler/graph/graph.h"
+#include "isa/settings/settings.h"
+#include "sim/reference/expected.h"
+
+namespace tilesim {
+
+/// The arrays of a graph's tensors, apart from its constants.
+using TensorValues = std::map<TensorId, Array>;
+
+bool has_reference(std::string_view op);
+
+/// One for each output of `node`, which must be one that compiles.
+std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
+                                const Settings::Numerics& numerics);
+
+Array array_in(const Graph& graph, TensorId id, const TensorValues& values);
+
+/// The codes or floats, as they are stored.
+std::vector<Real> stored_values(const Array& array);
+
+/// Of an element in row-major order. They are 1 and 0 without a quantization.
+float scale_at(const TensorType& type, size_t element);
+Real zero_at(const TensorType& type, size_t element);
+
+struct Verdict {
+  int64_t failures = 0;
+  int64_t saturated = 0;
+  /// The element with the largest error, among those that fail if any does.
+  std::optional<size_t> worst;
+};
+
+Verdict judge(const Expectation& expected, std::span<const Real> stored);
+
+}  // namespace tilesim
