@@ -28,6 +28,13 @@ void flip_signs(std::span<uint8_t> codes) {
   for (uint8_t& code : codes) code ^= 0x80;
 }
 
+/// Whether the results are the sums themselves, as in an integer product.
+bool stores_sums(const Instruction& instruction, const OutputStage& output) {
+  return instruction.dst_type == DataType::int32 && !instruction.per_channel &&
+         output.scale == Scale{} && output.zero == 0 && output.min == INT32_MIN &&
+         output.max == INT32_MAX;
+}
+
 class FastMatrix {
  public:
   FastMatrix(const Execution& execution, const MatrixOperands& operands)
@@ -48,10 +55,11 @@ class FastMatrix {
     }
     if (!(work_.depthwise ? depthwise() : convolve())) return false;
     if (!instruction_.start) add_partial_sums();
-    if (instruction_.finish) {
+    if (instruction_.finish && instruction_.add_bias) add_bias();
+    if (instruction_.finish && !stores_sums(instruction_, block_.output)) {
       finish();
     } else {
-      keep_partial_sums();
+      store_sums();
     }
     return true;
   }
@@ -201,7 +209,7 @@ class FastMatrix {
     }
   }
 
-  void keep_partial_sums() {
+  void store_sums() {
     const std::span<const int32_t> offsets = scales_.offsets();
     uint8_t* out = execution_.result.data();
     for (int64_t p = 0; p < work_.pixels; ++p) {
@@ -211,13 +219,14 @@ class FastMatrix {
     }
   }
 
-  void finish() {
-    if (instruction_.add_bias) {
-      const std::vector<int64_t> bias = execution_.integers(operands_.bias);
-      for (int64_t c = 0; c < work_.channels; ++c) {
-        scales_.offsets()[c] = wrap(int64_t{scales_.offsets()[c]} + wrap(bias[c]));
-      }
+  void add_bias() {
+    const std::vector<int64_t> bias = execution_.integers(operands_.bias);
+    for (int64_t c = 0; c < work_.channels; ++c) {
+      scales_.offsets()[c] = wrap(int64_t{scales_.offsets()[c]} + wrap(bias[c]));
     }
+  }
+
+  void finish() {
     thread_local Bytes padded_storage;
     const bool padded = columns_ != work_.channels;
     const ByteSpan bytes = padded ? reuse(padded_storage, std::ssize(sums_)) : execution_.result;
@@ -252,7 +261,8 @@ bool try_fast_matrix(const Execution& execution, const MatrixOperands& operands)
   return execution.kernels != nullptr && is_8_bit(instruction.src_type) &&
          is_8_bit(instruction.src2_type) && instruction.acc_bits == 32 &&
          instruction.overflow == Overflow::wrap &&
-         (!instruction.finish || fits_rescale_kernel(output, instruction.dst_type)) &&
+         (!instruction.finish || stores_sums(instruction, output) ||
+          fits_rescale_kernel(output, instruction.dst_type)) &&
          FastMatrix(execution, operands).run();
 }
 

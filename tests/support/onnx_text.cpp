@@ -1,0 +1,44 @@
+#include "tests/support/onnx_text.h"
+
+#include <onnx/defs/parser.h>
+
+#include "compiler/compile.h"
+#include "compiler/onnx/import.h"
+#include "isa/data/elements.h"
+
+namespace tilesim::test {
+
+Array floats(const Dims& shape, const Floats& values) {
+  return {DataType::float32, shape, copy_of(bytes_of(values))};
+}
+
+Floats floats_of(const Array& array) { return decode_floats(array.element, array.data); }
+
+Bytes OnnxText::file() const {
+  const std::string text =
+      fmt::format(R"(<ir_version: 8, opset_import: ["" : {}]> model {})", opset, graph);
+  ::onnx::ModelProto model;
+  const auto status = ::onnx::OnnxParser::Parse(model, text.c_str());
+  if (!status.IsOK()) throw std::logic_error(status.ErrorMessage());
+  return copy_of(bytes_of(model.SerializeAsString()));
+}
+
+Program OnnxText::compile(const Changes& changes) const {
+  std::vector<const Array*> given;
+  given.reserve(inputs.size());
+  for (const Array& input : inputs) given.push_back(&input);
+  return tilesim::compile(onnx::import_model(onnx::read_model(file(), "model.onnx"), given),
+                          machine(changes), options);
+}
+
+RunResult OnnxText::run(const Changes& changes) const {
+  return run_program(compile(changes), inputs);
+}
+
+std::string OnnxText::rows() const { return join(compile().operators, " ", &OperatorDecl::op); }
+
+std::string OnnxText::refusal() const {
+  return error_of([&] { return compile(); });
+}
+
+}  // namespace tilesim::test

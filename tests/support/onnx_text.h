@@ -1,0 +1,31 @@
+#pragma once
+
+#include "compiler/options.h"
+#include "tests/support/common.h"
+
+namespace tilesim::test {
+
+using Floats = std::vector<float>;
+
+Array floats(const Dims& shape, const Floats& values);
+Floats floats_of(const Array& array);
+
+/// A model in ONNX's own text syntax, from its inputs on: "(float[2] x) => (float y) { ... }".
+/// The declared types of outputs do not matter.
+struct OnnxText {
+  std::string graph;
+  std::vector<Array> inputs;
+  int64_t opset = 17;
+  CompileOptions options;
+
+  [[nodiscard]] Bytes file() const;
+  [[nodiscard]] Program compile(const Changes& changes = {}) const;
+  /// Inputs that are not given are random.
+  [[nodiscard]] RunResult run(const Changes& changes = {}) const;
+  [[nodiscard]] Array output(size_t i = 0) const { return run().outputs.at(i); }
+  /// The `op` of each row of the report, with spaces between them.
+  [[nodiscard]] std::string rows() const;
+  [[nodiscard]] std::string refusal() const;
+};
+
+}  // namespace tilesim::test
