@@ -7,6 +7,7 @@
 #include "isa/settings/settings_file.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/log.h"
+#include "sim/op/catalogue.h"
 
 namespace tilesim::cli {
 namespace {
@@ -34,14 +35,19 @@ void machine_options(Options& options, Arguments& to) {
       "change one setting; `tilesim config` lists them");
 }
 
+auto* off(bool& target) {
+  return po::bool_switch()->notifier([&target](bool given) { target = !given; });
+}
+
+void compact_option(Options& options, Arguments& to) {
+  options.add_options()("no-compact", off(to.compiling.compact),
+                        "go through dense tensors row by row too: the same values in more cycles");
+}
+
 void compiler_options(Options& options, Arguments& to) {
-  const auto off = [](bool& target) {
-    return po::bool_switch()->notifier([&target](bool given) { target = !given; });
-  };
   options.add_options()("no-fuse", off(to.compiling.fuse),
-                        "store every operator's result, so that --dump has them all")(
-      "no-compact", off(to.compiling.compact),
-      "go through dense tensors row by row too: the same values in more cycles");
+                        "store every operator's result, so that --dump has them all");
+  compact_option(options, to);
 }
 
 void run_options(Options& options, Arguments& to) {
@@ -74,6 +80,61 @@ void disassemble_options(Options& options, Arguments& to) {
                         "the text to write, instead of printing it");
 }
 
+void op_options(Options& options, Arguments& to) {
+  for (const auto& [name, placeholder, meaning] : op_flag_table()) {
+    const auto keep = [&to, name = name](const std::string& value) { to.op_flags[name] = value; };
+    options.add_options()(name, po::value<std::string>()->value_name(placeholder)->notifier(keep),
+                          meaning);
+  }
+  options.add_options()("param-distance", text("BYTES", to.parameter_distance),
+                        "put the first parameter block that far from the base register; beyond "
+                        "params.near_reach, loads are far");
+  compact_option(options, to);
+  machine_options(options, to);
+  options.add_options()("instructions", po::bool_switch(&to.instructions),
+                        "show the instructions too")("output,o", text("DIR", to.output),
+                                                     "write output_0.npy, ... there")(
+      "json", text("FILE", to.json), "write the result as JSON; with - it replaces the text")(
+      "save-kernel", text("KERNEL.s", to.kernel),
+      "write the program as assembly text, to edit and `tilesim run`");
+}
+
+std::string listing(const Options& options) {
+  std::ostringstream stream;
+  stream << options;
+  return stream.str();
+}
+
+/// For all operators, or for one with only the flags that it takes.
+std::string op_help(const Options& options, std::span<const std::string> operands) {
+  constexpr std::string_view kReading =
+      "It shows each element beside the exact result of real arithmetic, with the error and its\n"
+      "derived bound; then the parameter blocks and the cycles. The exit status is 1 if an error\n"
+      "exceeds its bound.";
+  if (operands.empty()) {
+    const auto line = [](const OpKind& kind) {
+      return fmt::format("  {:<12}{}\n", kind.name, kind.formula);
+    };
+    return fmt::format(
+        "Run one operator, described by flags. x is its input, w its second operand and y its "
+        "result.\n{}\n\n"
+        "Usage: tilesim op NAME [options]\nExample: tilesim op {} {}\n\n"
+        "Operators (`tilesim op NAME --help` gives the flags of one):\n{}\n{}",
+        kReading, op_catalogue()[0].name, op_catalogue()[0].example, join(op_catalogue(), "", line),
+        listing(options));
+  }
+  const OpKind& kind = op_named(operands[0]);
+  Options own("Options", kHelpWidth);
+  for (const auto& option : options.options()) {
+    const auto describes = [&](const OpFlag& flag) { return flag.name == option->long_name(); };
+    if (kind.takes(option->long_name()) || std::ranges::none_of(op_flag_table(), describes))
+      own.add(option);
+  }
+  return fmt::format(
+      "{0}\n{1}\n\n{2}\n\nUsage: tilesim op {3} [options]\nExample: tilesim op {3} {4}\n\n{5}",
+      kind.formula, kind.details, kReading, kind.name, kind.example, listing(own));
+}
+
 struct Command {
   std::string_view name;
   std::string_view operand;
@@ -81,11 +142,15 @@ struct Command {
   std::string_view example;
   void (*add_options)(Options&, Arguments&);
   void (*perform)(const Arguments&);
+  /// In place of the usual help.
+  std::string (*help)(const Options&, std::span<const std::string> operands) = nullptr;
 };
 
 constexpr std::array kCommands = {
     Command{"run", "FILE", "Run a model, a program or assembly text, and show where the cycles go",
             "model.tflite -i image.npy -o out --set matrix.rows=32", run_options, run},
+    Command{"op", "NAME", "Run one operator from flags, and check it against real arithmetic", "",
+            op_options, run_op, op_help},
     Command{"compile", "MODEL", "Compile a TFLite or ONNX model into a program",
             "model.tflite -o model.tsp --set scratchpad.size=64KiB", compile_options, compile},
     Command{"asm", "TEXT.s", "Assemble text into a program", "kernel.s -o kernel.tsp",
@@ -110,16 +175,15 @@ std::string overview() {
   }
   return help +
          "\n`tilesim COMMAND --help` gives a command's options.\n\n"
-         "Exit status: 0 success, 2 bad usage or input, 3 the program faulted, 70 a bug in "
-         "tilesim.\n";
+         "Exit status: 0 success, 1 values are wrong, 2 bad usage or input, 3 the program "
+         "faulted,\n"
+         "70 a bug in tilesim.\n";
 }
 
 std::string help_for(const Command& command, const Options& options) {
-  std::ostringstream listing;
-  listing << options;
   return fmt::format("{}.\n\nUsage: tilesim {} {}{}[options]\n\n{}\nExample: tilesim {} {}\n",
                      command.summary, command.name, command.operand,
-                     command.operand.empty() ? "" : " ", listing.str(), command.name,
+                     command.operand.empty() ? "" : " ", listing(options), command.name,
                      command.example);
 }
 
@@ -136,10 +200,14 @@ void perform(const Command& command, const std::vector<std::string>& words) {
       po::command_line_parser(words).options(options).style(style).run();
   po::variables_map given;
   po::store(parsed, given);
-  if (given.contains("help")) return print(help_for(command, options));
 
   const std::vector<std::string> operands =
       po::collect_unrecognized(parsed.options, po::include_positional);
+  if (given.contains("help")) {
+    return print(command.help != nullptr ? command.help(options, operands)
+                                         : help_for(command, options));
+  }
+
   if (operands.size() != (command.operand.empty() ? 0 : 1)) {
     throw po::error(fmt::format("found {} operands{}{}; accepted: {}", operands.size(),
                                 operands.empty() ? "" : ": ", join(operands, " ", printable),

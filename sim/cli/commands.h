@@ -2,6 +2,8 @@
 
 // What each command does, apart from how its arguments are spelt.
 
+#include <map>
+
 #include "compiler/options.h"
 #include "sim/host/machine_choice.h"
 
@@ -16,9 +18,19 @@ struct Arguments {
   std::optional<std::string> max_cycles;
   MachineChoice machine;
   CompileOptions compiling;
+  std::map<std::string, std::string> op_flags;
+  std::optional<std::string> parameter_distance;
+  std::optional<std::string> kernel;
+  bool instructions = false;
+};
+
+/// A command did all its work, and found values that are wrong.
+struct Mismatch : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 void run(const Arguments& arguments);
+void run_op(const Arguments& arguments);
 void compile(const Arguments& arguments);
 void assemble(const Arguments& arguments);
 void disassemble(const Arguments& arguments);

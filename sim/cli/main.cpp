@@ -2,12 +2,13 @@
 
 #include "isa/base/error.h"
 #include "sim/cli/command_line.h"
+#include "sim/cli/commands.h"
 #include "sim/cli/log.h"
 #include "sim/cli/systemc_setup.h"
 
 namespace {
 
-enum class Status : uint8_t { success = 0, bad_input = 2, fault = 3, own_bug = 70 };
+enum class Status : uint8_t { success = 0, mismatch = 1, bad_input = 2, fault = 3, own_bug = 70 };
 
 Status fail(Status status, std::string_view message) {
   tilesim::cli::log(tilesim::cli::Level::error, message);
@@ -19,6 +20,8 @@ Status run(const std::vector<std::string>& words) {
     tilesim::cli::log_systemc_reports();
     tilesim::cli::dispatch(words);
     return Status::success;
+  } catch (const tilesim::cli::Mismatch& mismatch) {
+    return fail(Status::mismatch, mismatch.what());
   } catch (const tilesim::InputError& error) {
     return fail(Status::bad_input, error.what());
   } catch (const tilesim::Fault& fault) {

@@ -1,0 +1,69 @@
+#include "isa/assembly/disassembler.h"
+#include "sim/cli/commands.h"
+#include "sim/cli/log.h"
+#include "sim/files/npy.h"
+#include "sim/files/output_files.h"
+#include "sim/op/catalogue.h"
+#include "sim/op/trial.h"
+
+namespace tilesim::cli {
+namespace {
+
+CompileOptions compile_options(const Arguments& arguments) {
+  CompileOptions options = arguments.compiling;
+  if (arguments.parameter_distance) {
+    constexpr int64_t kFarthest = 1 << 26;  // the host has to hold the memory in between
+    const OpFlags flag{{{"param-distance", *arguments.parameter_distance}}};
+    options.parameter_distance = flag.integer("param-distance", "", {-kFarthest, kFarthest});
+  }
+  return options;
+}
+
+void write_files(const Arguments& arguments, const Sketch& sketch, const Trial& trial) {
+  std::vector<std::string> read = arguments.machine.files();
+  for (const char* tensor : {"x", "w", "bias"}) {
+    if (const std::string path = sketch.flags.text(tensor); path.ends_with(".npy"))
+      read.push_back(path);
+  }
+  OutputFiles files(read);
+  for (size_t i = 0; arguments.output && i < trial.graph.outputs.size(); ++i) {
+    Array array = trial.values.at(trial.graph.outputs[i]);
+    array.shape = sketch.axes.restored(array.shape);
+    files.add(fmt::format("{}/output_{}.npy", *arguments.output, i), format_npy(array));
+  }
+  if (arguments.json.value_or("-") != "-") {
+    files.add(*arguments.json, bytes_of(to_json(trial, arguments.instructions)));
+  }
+  if (arguments.kernel) files.add(*arguments.kernel, bytes_of(disassemble(trial.program)));
+  files.commit();
+}
+
+}  // namespace
+
+void run_op(const Arguments& arguments) {
+  if (arguments.output == "-" || arguments.kernel == "-") {
+    throw InputError("-o or --save-kernel is '-'; accepted: a path");
+  }
+  const Sketch sketch = sketch_op(op_named(arguments.file), {arguments.op_flags});
+  const Trial trial = run_trial(sketch.graph, sketch.values, arguments.machine.applied_to(),
+                                compile_options(arguments));
+  if (arguments.parameter_distance && trial.program.blocks.empty()) {
+    throw InputError("--param-distance is given, but with these types {} has no parameter block",
+                     arguments.file);
+  }
+  for (const GivenTensor& tensor : sketch.given) {
+    if (tensor.values) continue;
+    log(Level::note, fmt::format("no --{0} was given, so {0} is seeded random data", tensor.name));
+  }
+
+  write_files(arguments, sketch, trial);
+  if (arguments.json == "-") {
+    print(to_json(trial, arguments.instructions));
+  } else {
+    print(to_text(trial));
+    if (arguments.instructions) print('\n' + join(instruction_lines(trial.program), "\n") + '\n');
+  }
+  if (const std::string failure = trial.failure(); !failure.empty()) throw Mismatch(failure);
+}
+
+}  // namespace tilesim::cli
