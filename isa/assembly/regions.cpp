@@ -9,8 +9,9 @@ std::optional<std::pair<Token, Region>> region_of(const Field& address, const Op
   return tokens && address.syntax == Syntax::pointer ? symbols.region_in(*tokens) : std::nullopt;
 }
 
-/// The tile that an address operand stands for, if the instruction uses it. Moving the operand to
-/// an address that no other can have tells which of the footprint's tiles it is.
+}  // namespace
+
+/// Moving the operand to an address that no other can have tells which of the footprint's it is.
 std::optional<Tile> tile_of(const Field& address, Instruction instruction) {
   constexpr Address kMark(-1);
   const Address real(address.get(instruction, 1));
@@ -22,8 +23,6 @@ std::optional<Tile> tile_of(const Field& address, Instruction instruction) {
   marked->address = real;
   return *marked;
 }
-
-}  // namespace
 
 void take_tensor_types(Instruction& instruction, const Operands& operands, const Symbols& symbols) {
   using namespace field;  // NOLINT(google-build-using-namespace)

@@ -7,6 +7,9 @@
 
 namespace tilesim::assembly {
 
+/// The tile that an address operand stands for, if the instruction uses it.
+std::optional<Tile> tile_of(const Field& address, Instruction instruction);
+
 /// Gives each operand that names a tensor that tensor's type.
 void take_tensor_types(Instruction& instruction, const Operands& operands, const Symbols& symbols);
 
