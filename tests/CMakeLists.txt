@@ -1,5 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(benchmark CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 include(GoogleTest)
 
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
@@ -14,7 +15,8 @@ set_source_files_properties(sim/c_runtime_test.cpp PROPERTIES COMPILE_DEFINITION
   "TILESIM_BUILD_DIR=\"${PROJECT_BINARY_DIR}\";TILESIM_CC=\"${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}\"")
 target_include_directories(tilesim_tests SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/compiler)
 target_link_libraries(tilesim_tests PRIVATE
-  tilesim_c tilesim_sim GTest::gmock_main flatbuffers::flatbuffers nlohmann_json::nlohmann_json)
+  tilesim_c tilesim_sim GTest::gmock_main flatbuffers::flatbuffers nlohmann_json::nlohmann_json
+  rapidcheck)
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 add_executable(tilesim_bench bench/bench.cpp support/systemc_main.cpp)

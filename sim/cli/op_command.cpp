@@ -1,9 +1,10 @@
-#include "isa/assembly/disassembler.h"
+
 #include "sim/cli/commands.h"
 #include "sim/cli/log.h"
 #include "sim/files/npy.h"
 #include "sim/files/output_files.h"
 #include "sim/op/catalogue.h"
+#include "sim/op/kernel.h"
 #include "sim/op/trial.h"
 
 namespace tilesim::cli {
@@ -34,7 +35,7 @@ void write_files(const Arguments& arguments, const Sketch& sketch, const Trial& 
   if (arguments.json.value_or("-") != "-") {
     files.add(*arguments.json, bytes_of(to_json(trial, arguments.instructions)));
   }
-  if (arguments.kernel) files.add(*arguments.kernel, bytes_of(disassemble(trial.program)));
+  if (arguments.kernel) files.add(*arguments.kernel, bytes_of(kernel_text(trial.program)));
   files.commit();
 }
 

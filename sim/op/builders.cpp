@@ -42,7 +42,7 @@ Attributes::Pair pair_flag(const OpFlags& flags, const std::string& name,
 }
 
 /// begin, end and step
-std::array<int64_t, 3> slice_entry(const OpFlags& flags, std::string_view text) {
+std::array<int64_t, 3> slice_entry(const OpFlags& flags, std::string_view text, int64_t size) {
   std::vector<std::string_view> parts = split(text, ':');
   if (parts.size() < 2 || parts.size() > 3) flags.refuse("slice", "begin:end or begin:end:step");
   parts.resize(3);
@@ -52,7 +52,7 @@ std::array<int64_t, 3> slice_entry(const OpFlags& flags, std::string_view text) 
     return *value;
   };
   const int64_t step = number(2, 1);
-  return {number(0, step > 0 ? 0 : -1), number(1, step > 0 ? INT64_MAX : INT64_MIN), step};
+  return {number(0, step > 0 ? 0 : -1), number(1, step > 0 ? size : -size - 1), step};
 }
 
 /// ONNX has a grouped convolution instead, whose filter has its output channels first.
@@ -139,8 +139,9 @@ Sketch sketch_slice(const OpFlags& flags, std::string_view op) {
   std::array<std::vector<int64_t>, 3> bounds;
   Dims shape;
   for (int64_t axis = 0; axis < rank; ++axis) {
-    const std::array<int64_t, 3> entry = slice_entry(flags, entries[axis]);
-    const int64_t count = Stretch(sketch.given[0].shape[axis], entry[0], entry[1], entry[2]).count;
+    const int64_t size = sketch.given[0].shape[axis];
+    const std::array<int64_t, 3> entry = slice_entry(flags, entries[axis], size);
+    const int64_t count = Stretch(size, entry[0], entry[1], entry[2]).count;
     if (sketch.axes.keeps(axis, rank)) {
       shape.push_back(count);
       for (size_t i = 0; i < entry.size(); ++i) bounds.at(i).push_back(entry.at(i));

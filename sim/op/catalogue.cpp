@@ -45,7 +45,8 @@ constexpr auto kCatalogue = std::to_array<OpKind>({
     {"depthwise", "DEPTHWISE_CONV_2D", sketch_depthwise, "w bias stride dilation padding",
      "y = each channel of x convolved with filters of its own, + bias",
      "x is [batch, rows, columns, channels]. w is constant, [1, rows, columns, a multiple of the\n"
-     "channels], and 3 by 3 by default. --set matrix.depthwise=false uses the vector unit.",
+     "channels], and 3 by 3 by default. --set matrix.depthwise=false uses the vector unit.\n"
+     "ONNX has it as a grouped CONV_2D, so there w is shown with its channels first.",
      "--x 1,4,2,5,3,6 --x-shape 1,1,3,2 --w 1,2,-2,1 --w-shape 1,1,2,2 --set matrix.depthwise=false"},
     {"quantize", "QUANTIZE", sketch_conversion, "", "y = x, in another encoding",
      "It quantizes floats, rescales codes, and with a float --y-type dequantizes.",

@@ -77,6 +77,10 @@ struct Shown {
 
 std::string operand_text(const Shown& operand) {
   const size_t count = operand.stored.size();
+  if (operand.tensor.data && !operand.quantized()) {
+    return fmt::format("{}: {} = {}\n", operand.tensor.name, operand.type(),
+                       preview(operand.tensor.type.element, *operand.tensor.data));
+  }
   std::string text = fmt::format("{}: {}\n  {} {}\n", operand.tensor.name, operand.type(),
                                  operand.quantized() ? "codes " : "values",
                                  first_few(count, [&](size_t i) { return operand.value(i); }));

@@ -74,7 +74,8 @@ Expected Evaluation::from_integer(Expected x, const Factor& factor, Rounding rou
 
 Expected Evaluation::from_float(Float x, size_t element) const {
   x = smaller(larger(x, {attributes.activation.min}), {attributes.activation.max});
-  if (is_float(output.element)) return x.rounded(output.element).range();
+  if (output.element == DataType::float32) return x.range();
+  if (output.element == DataType::float16) return x.rounded(output.element).range();
   return quantized(x, scale_at(output, element), zero_at(output, element));
 }
 
