@@ -14,7 +14,7 @@ constexpr auto kFlags = std::to_array<OpFlag>({
     {"x", "VALUES|X.npy", "the input's codes or floats, in row-major order; one value fills the shape. Default: seeded random data"},
     {"x-shape", "N,...", "default: that of the values"},
     {"x-type", "TYPE", "int8, uint8, int16, int32, int64, float16 or float32. Default: the file's, else int8; but without a scale, float32 for layernorm, quantize and fake-quant"},
-    {"x-scale", "S,...|none", "real = scale * (code - zero point). Default: 1. `none` makes plain integers"},
+    {"x-scale", "S,...|none", "real = scale * (code - zero point). Default: 1. `none` makes plain integers, which int64 always is"},
     {"x-zero", "Z,...", "the zero point. Default: 0"},
     {"x-axis", "AXIS", "the axis that lists of scales and zero points go along"},
     {"w", "VALUES|W.npy", "the second operand, as --x"},

@@ -13,15 +13,15 @@ Sketch::Sketch(const OpFlags& flags, std::vector<GivenTensor> given)
 
 TensorType Sketch::encoded(const std::string& name, DataType element, const Dims& shape,
                            int64_t rank) const {
-  const bool plain = flags.text("x-scale") == "none";
+  const bool plain = flags.text("x-scale") == "none" || element == DataType::int64;
   if (!is_float(element) && !plain) {
-    const Bounds zeros = element == DataType::int64 ? kInt32Bounds : bounds_of(element);
-    return {element, shape, quantization_flags(flags, name, shape, zeros, axes, rank)};
+    return {element, shape, quantization_flags(flags, name, shape, bounds_of(element), axes, rank)};
   }
   for (const std::string& flag : {name + "-scale", name + "-zero", name + "-axis"}) {
-    if (!flags.has(flag) || (flag == "x-scale" && !is_float(element))) continue;
-    throw InputError("--{} is given, but {} is {}; accepted: only for quantized integers", flag,
-                     name, is_float(element) ? name_of(element) : "plain integers");
+    if (!flags.has(flag) || (flag == "x-scale" && flags.text(flag) == "none")) continue;
+    throw InputError(
+        "--{} is given, but {} is {}; accepted: only for quantized integers of up to 32 bits", flag,
+        name, (is_float(element) ? "" : "plain ") + std::string(name_of(element)));
   }
   return {element, shape};
 }

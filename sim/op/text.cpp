@@ -22,7 +22,9 @@ std::string lay_out(const std::vector<Row>& rows) {
   return text;
 }
 
-std::string real_text(Real value) { return fmt::format("{:.7g}", static_cast<double>(value)); }
+std::string real_text(Real value) {
+  return std::isnan(value) ? "nan" : fmt::format("{:.7g}", static_cast<double>(value));
+}
 std::string error_text(Real value) { return fmt::format("{:.4g}", static_cast<double>(value)); }
 
 template <class Item>

@@ -47,15 +47,23 @@ class Groups {
   std::vector<size_t> group_of_;
 };
 
+/// A sum wraps at each term, which keeps it exact.
 Results of_plain_integers(const Evaluation& op, const Groups& groups, Kind kind) {
-  const Expectation results = groups.combined_codes(kind, op.input(0));
-  const auto [least, most] = bounds_of(op.output.element);
-  return op.each([&](size_t i) {
-    const Real x = results[i].ideal;
-    return Expected::exactly(kind == Kind::sum    ? wrapped(x, op.output.element)
-                             : kind == Kind::mean ? std::trunc(x / groups.count())
-                                                  : std::clamp<Real>(x, least, most));
-  });
+  const Operand& x = op.input(0);
+  if (kind == Kind::max || kind == Kind::min) {
+    const Expectation extremes = groups.combined_codes(kind, x);
+    const auto [least, most] = bounds_of(op.output.element);
+    const Expected lowest = Expected::exactly(least);
+    const Expected highest = Expected::exactly(most);
+    return op.each([&](size_t i) { return clamped(extremes[i], lowest, highest); });
+  }
+  const DataType width = kind == Kind::mean ? DataType::int64 : op.output.element;
+  std::vector<Real> sums(op.output.shape.product());
+  for (size_t i = 0; i < x.stored.size(); ++i) {
+    sums[groups.of(i)] = wrapped(sums[groups.of(i)] + x.stored[i], width);
+  }
+  const Real divisor = kind == Kind::mean ? groups.count() : 1;
+  return op.each([&](size_t i) { return Expected::exactly(std::trunc(sums[i] / divisor)); });
 }
 
 Results of_floats(const Evaluation& op, const Groups& groups, Kind kind) {

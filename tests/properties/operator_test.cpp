@@ -51,7 +51,8 @@ class Draw {
                : tflite_ && is({"prelu"}) ? one_of({int8, uint8})
                                           : one_of({int8, uint8, int16});
     if (!is({"prelu", "layernorm", "quantize", "fake-quant", "depthwise", "conv"}) && one_in(12)) {
-      element_ = is({"sum", "mean", "sign"}) ? int32 : one_of({int8, int16, int32});
+      element_ =
+          is({"sum", "mean", "sign"}) ? one_of({int32, int64}) : one_of({int8, int16, int32});
       set("x-scale", "none");
     }
     if (is({"depthwise", "conv"})) {
@@ -196,7 +197,7 @@ Array draw_values(const TensorType& type, bool specials) {
   const int64_t count = type.shape.product();
   const bool narrow = one_in(2);
   if (!is_float(type.element)) {
-    Ints codes = random.codes(type.element, count);
+    Ints codes = random.codes(type.element == int64 ? int32 : type.element, count);
     const auto [least, most] = bounds_of(type.element);
     for (int64_t i = 0; i < count && narrow; ++i) {
       codes[i] =

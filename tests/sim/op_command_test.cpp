@@ -109,6 +109,7 @@ TEST_F(OpCommand, RefusesBadInputByName) {
       {"max --x 1 --y-scale nan", "--y-scale is 'nan'"},
       {"abs --x 1 --x-type uint8 --y-zero -1", "--y-zero has '-1'"},
       {"abs --x 1 --x-type float32 --x-scale 2", "--x-scale is given, but x is float32"},
+      {"abs --x 1 --x-type int64 --x-scale 2", "x is plain int64"},
       {"abs --x 1,2 --x-scale 1,2", "--x-axis is missing"},
       {"abs --x 1,2,3 --x-scale 1,2 --x-axis 0", "the 3 of axis 0"},
       {"abs --x 1 --axes 0", "abs does not use --axes"},
