@@ -1,5 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(benchmark CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 include(GoogleTest)
 
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
@@ -15,7 +16,7 @@ set_source_files_properties(sim/c_runtime_test.cpp PROPERTIES COMPILE_DEFINITION
 target_include_directories(tilesim_tests SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/compiler)
 target_link_libraries(tilesim_tests PRIVATE
   tilesim_c tilesim_sim GTest::gmock_main flatbuffers::flatbuffers nlohmann_json::nlohmann_json
-  onnx)
+  onnx rapidcheck)
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 add_executable(tilesim_bench bench/bench.cpp support/systemc_main.cpp)
