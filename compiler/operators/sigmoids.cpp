@@ -69,20 +69,12 @@ bool is_tflite_int16(const OperatorContext& op) {
 
 void lower_logistic(OperatorContext& op) {
   if (is_tflite_int16(op)) return lower_int16(op, {-12, 9, {{1, 10}, 1 << 14}});
-  lower_function(
-      op, [](auto x) { return 1 / (1 + std::exp(-x)); },
-      [](Value x) { return 1.0F / (unary(Opcode::vexp, x * -1.0F) + 1.0F); });
+  lower_function(op, [](auto x) { return 1 / (1 + std::exp(-x)); }, float_logistic);
 }
 
 void lower_tanh(OperatorContext& op) {
   if (is_tflite_int16(op)) return lower_int16(op, {-11, 8, {{1, 8}}});
-  lower_function(
-      op, [](auto x) { return std::tanh(x); },
-      [](Value x) {
-        const Value drop = exp_minus_one(unary(Opcode::vabs, x) * -2.0F);
-        const Value magnitude = drop / (-2.0F - drop);
-        return magnitude * unary(Opcode::vsign, x);
-      });
+  lower_function(op, [](auto x) { return std::tanh(x); }, float_tanh);
 }
 
 }  // namespace tilesim

@@ -113,4 +113,12 @@ Value exp_minus_one(Value x) {
   return select(compare(Comparison::lt, power, formula.real(0.5F)), plain, near);
 }
 
+Value float_logistic(Value x) { return 1.0F / (unary(Opcode::vexp, x * -1.0F) + 1.0F); }
+
+Value float_tanh(Value x) {
+  const Value drop = exp_minus_one(unary(Opcode::vabs, x) * -2.0F);
+  const Value magnitude = drop / (-2.0F - drop);
+  return magnitude * unary(Opcode::vsign, x);
+}
+
 }  // namespace tilesim

@@ -41,5 +41,7 @@ Value both(Value mask, Value other);
 
 /// exp(x) - 1 for x up to 0, with a small relative error near 0 too.
 Value exp_minus_one(Value x);
+Value float_logistic(Value x);
+Value float_tanh(Value x);
 
 }  // namespace tilesim

@@ -1,6 +1,6 @@
 #include "compiler/operators/support/gate_functions.h"
 
-#include <cmath>
+#include "compiler/operators/support/fixed_point.h"
 
 namespace tilesim {
 namespace {
@@ -11,19 +11,6 @@ using enum Opcode;
 constexpr int32_t kBits = 15;  // of a fraction
 constexpr int32_t kOne = 1 << kBits;
 constexpr int32_t kAlmostOne = kOne - 1;  // which stands for 1 wherever that has to be stored
-
-int32_t fixed(double real, int32_t fraction_bits) {
-  return static_cast<int32_t>(std::lround(std::ldexp(real, fraction_bits)));
-}
-
-Value staged(Value x, const ConvertBlock& block, Rounding rounding, DataType result) {
-  return x.formula->apply({{.opcode = vconvert, .round = rounding}, block}, result, {x});
-}
-
-Value staged(Opcode opcode, Value a, Value b, const BinaryBlock& block, Rounding rounding,
-             DataType result) {
-  return a.formula->apply({{.opcode = opcode, .round = rounding}, block}, result, {a, b});
-}
 
 Value product(Value a, Value b, InputStage on_b = {}) {
   return staged(vmul, a, b, {.src2 = on_b, .output = {{1, kBits}}}, Rounding::up, int16);

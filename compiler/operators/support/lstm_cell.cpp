@@ -1,7 +1,7 @@
 #include "compiler/operators/support/lstm_cell.h"
 
-#include <cmath>
-
+#include "compiler/operators/support/fixed_point.h"
+#include "compiler/operators/support/function.h"
 #include "compiler/operators/support/gate_functions.h"
 #include "compiler/operators/support/numerics.h"
 
@@ -13,11 +13,6 @@ using enum Opcode;
 using enum LstmLayer::Gate;
 using enum LstmLayer::Input;
 
-Value staged(Opcode opcode, Value a, Value b, const BinaryBlock& block, Rounding rounding,
-             DataType result) {
-  return a.formula->apply({{.opcode = opcode, .round = rounding}, block}, result, {a, b});
-}
-
 struct FloatCell {
   float clip;
 
@@ -25,8 +20,8 @@ struct FloatCell {
   static Value peephole(LstmLayer::Gate /*gate*/, Value weights, Value state) {
     return weights * state;
   }
-  static Value logistic(Value x) { return 1 / (unary(vexp, x * -1) + 1); }
-  static Value tanh(Value x) { return 2 / (unary(vexp, x * -2) + 1) - 1; }
+  static Value logistic(Value x) { return float_logistic(x); }
+  static Value tanh(Value x) { return float_tanh(x); }
   static Value complement(Value gate) { return 1 - gate; }
 
   [[nodiscard]] Value next_state(Value state, Value forget, Value input, Value candidate) const {
@@ -55,8 +50,7 @@ class IntegerCell {
   static Value logistic(Value x) { return gate_logistic(x, kGateFractionBits); }
   static Value tanh(Value x) { return gate_tanh(x, kGateFractionBits); }
   static Value complement(Value gate) {
-    return gate.formula->apply({{.opcode = vconvert}, ConvertBlock{INT16_MAX, {{-1, 0}}}}, int16,
-                               {gate});
+    return staged(gate, {INT16_MAX, {{-1, 0}}}, Rounding::even, int16);
   }
 
   [[nodiscard]] Value next_state(Value state, Value forget, Value input, Value candidate) const {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/operators/support/constraints.h"
+#include "compiler/operators/support/fixed_point.h"
 
 namespace tilesim {
 namespace {
@@ -71,11 +72,9 @@ void require_no_strays(const OperatorContext& op, const LstmLayer& layer) {
   if (!layer.projects) refuse(kProjectionBias, "projection matrix");
 }
 
-/// TFLite takes a scale for a power of two if its logarithm is within 0.001 of one.
 int32_t fraction_bits_of(float cell_scale) {
-  const double bits = -std::log2(double{cell_scale});
-  const auto whole = static_cast<int32_t>(std::lround(bits));
-  if (std::fabs(bits - whole) < 1e-3 && whole >= 9 && whole <= 15) return whole;
+  const int32_t bits = -exponent_of(cell_scale).value_or(0);
+  if (bits >= 9 && bits <= 15) return bits;
   throw InputError("the cell state has scale {}; accepted: a power of two from 2^-15 to 2^-9",
                    cell_scale);
 }
