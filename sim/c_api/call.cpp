@@ -33,6 +33,13 @@ void require_matching(const View& self, const View& out, bool floats_may_differ 
   }
 }
 
+/// Whether a plain integer or bool goes to a wider type or a float.
+bool widens(const View& self, const View& out) {
+  if (holds_reals(self.type) || out.is_quantized()) return false;
+  const DataType to = out.type.element;
+  return is_float(to) || size_of(to) > size_of(self.type.element);
+}
+
 /// As in NumPy, but a scalar counts as having one axis.
 AxisUses reduced_axes(std::span<const int64_t> dim, const Dims& shape) {
   const Dims axes = shape.widened(1, 1);
@@ -74,7 +81,7 @@ class Builder {
   Builder(const std::string& op, const View& self, const View& out)
       : Builder(op, {self, out}, AxisUses(self.type.shape.size(), AxisUse::plain)) {}
 
-  Node& node() { return call_.graph.nodes.front(); }
+  Node& node() { return call_.graph.nodes.back(); }
   [[nodiscard]] std::vector<int64_t> axes(AxisUse use) const { return axes_with(use, uses_); }
 
   void add_input(const View& view) {
@@ -85,6 +92,14 @@ class Builder {
   void add_constant(const std::string& name, const std::vector<int64_t>& values) {
     const ByteView data = call_.graph.keep(copy_of(bytes_of(values)));
     node().inputs.emplace_back(call_.graph.add({name, name, {int64, {std::ssize(values)}}, data}));
+  }
+
+  /// Puts a cast between the first input and the node.
+  void cast_input(DataType element) {
+    const TensorId self = call_.graph.inputs[0];
+    const TensorId cast = call_.graph.add({"cast", "", {element, call_.inputs[0].type.shape}});
+    node().inputs[0] = cast;
+    call_.graph.nodes.insert(call_.graph.nodes.begin(), {"CAST", "dtype", {self}, {cast}});
   }
 
   /// The node gives raw signs, and a second one takes them to the output's encoding.
@@ -164,9 +179,11 @@ Call sign_call(const View& self, View out) {
 Call reduction_call(const std::string& op, const View& self, std::span<const int64_t> dim,
                     bool keep_dim, const View& out) {
   const bool sums = op == "SUM";
-  require_matching(self, out, /*floats_may_differ=*/sums || op == "MEAN");
-  if (sums && !holds_reals(self.type)) {
-    with_context("with no quantization", [&] { require_element(self, {int32, int64}); });
+  const bool has_dtype = sums || op == "MEAN";
+  const bool casts = has_dtype && widens(self, out);
+  if (!casts) require_matching(self, out, /*floats_may_differ=*/has_dtype);
+  if (sums && !holds_reals(out.type)) {
+    with_context("with no quantization", [&] { require_element(out, {int32, int64}); });
   }
   const AxisUses uses = reduced_axes(dim, self.type.shape);
   const ReducedShape shape(self.type.shape, axes_with(AxisUse::reduced, uses));
@@ -179,6 +196,7 @@ Call reduction_call(const std::string& op, const View& self, std::span<const int
   Builder builder(op, {self, keep_dim ? out : with_reduced_axes(out, uses)}, uses);
   builder.add_constant("dim", builder.axes(AxisUse::reduced));
   builder.node().attributes.keep_dims = true;
+  if (casts) builder.cast_input(is_float(out.type.element) ? float32 : out.type.element);
   return std::move(builder).finish();
 }
 

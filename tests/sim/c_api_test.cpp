@@ -222,6 +222,23 @@ TEST_F(CApi, ReducesEverythingScalarsAndNothing) {
   EXPECT_EQ(sum({TILESIM_FLOAT, {3, 0}}, {0, 1}), Reals{0});
 }
 
+TEST_F(CApi, ASumsTypeMayWidenPlainIntegersAndNeverNarrowsThem) {
+  const auto sum = [](const CTensor& x, tilesimDataType type, const CTensor& out) {
+    return prepare(tilesimReduceSumGetWorkspaceSize, x, CInts({0}), false, type, out);
+  };
+  const CTensor total(TILESIM_INT64, {});
+  finish(tilesimReduceSum, sum({TILESIM_INT8, {3}, {100}, {0}}, TILESIM_INT64, total));
+  EXPECT_EQ(total.storage(), Reals{300});
+  const CTensor count(TILESIM_FLOAT16, {});
+  finish(tilesimReduceSum, sum({TILESIM_BOOL, {3}, {1, 0, 1}}, TILESIM_FLOAT16, count));
+  EXPECT_EQ(count.storage(), Reals{2});
+  finish(tilesimReduceSum, sum({TILESIM_UINT8, {0}}, TILESIM_INT64, total));
+  EXPECT_EQ(total.storage(), Reals{0});
+  expect_invalid(sum({TILESIM_INT64, {3}}, TILESIM_INT32, {TILESIM_INT32, {}}).status,
+                 "out is int32");
+  expect_invalid(sum({TILESIM_INT8, {3}}, TILESIM_INT8, {TILESIM_INT8, {}}).status, "out is int8");
+}
+
 TEST_F(CApi, RefusesAReductionByItsArgument) {
   const CTensor x(TILESIM_FLOAT, {2, 3});
   const CTensor out(TILESIM_FLOAT, {2});
