@@ -198,6 +198,7 @@ class Grouper {
     if (is_plain(node, "QUANTIZE")) return group_requantization(node);
     const Operator* row = find_operator(node.op, Format::onnx);
     if (row == nullptr || row->grouping == Grouping::none || node.inputs.empty()) return;
+    if (!type(node.outputs[0]).quantization.scales.empty()) return;  // it writes codes as it is
     const Encodings accepted = row->in_onnx;
 
     if (row->grouping == Grouping::moves) return group_move(node, accepted);
