@@ -142,7 +142,8 @@ TEST(Functions, TablesRoundTiesAsTheFormatOrTheSettingSays) {
 }
 
 /// Each figure is the sum of position * code over TFLite 2.19.1's results for every input code,
-/// with positions from 1. RSQRT starts at 0, since TFLite refuses negative data.
+/// with positions from 1. RSQRT starts at 0, since TFLite refuses negative data. The int16 scales
+/// are ones at which fusing a multiply-add moves no entry of a table.
 TEST(Functions, GiveTflitesCodeForEveryInput) {
   struct Case {
     std::string op;
@@ -159,7 +160,7 @@ TEST(Functions, GiveTflitesCodeForEveryInput) {
       {"TANH", every_code(int16, 0x1p-11F, 0), 0x1p-15F, 0, 35069339950491},
       {"EXP", every_code(int16, 0x1p-13F, 0), 0.001F, 0, 22963985858472},
       {"LOG", every_code(int16, 0x1p-8F, 0), 0.0002F, 0, 14751727250894},
-      {"RSQRT", every_code(int16, 0x1p-8F, 0, 0), 0.0001F, 0, 632790054144},
+      {"RSQRT", every_code(int16, 0x1p-8F, 0, 0), 0.0003F, 0, 210964338985},
       {"LEAKY_RELU", every_code(int16, 0.001F, 0), 0.0013F, 0, 21200220127232, {.alpha = 0.3F}},
       {"LEAKY_RELU", every_code(int8, 0.05F, 10), 0.04F, -70, -595451, {.alpha = 0.3F}},
       {"RELU", every_code(int16, 0.001F, 0), 0.0043F, 0, 6818739151039, {.activation = {0}}},

@@ -119,7 +119,7 @@ TEST(RowFunctions, ReadTransposedInputsAndEmptyOnes) {
 TEST(RowFunctions, RefuseAnAxisThatIsNotThere) {
   const Given x{{float32, {1, 1}}, {0}};
   EXPECT_THAT(error_of([&] { in_onnx("SOFTMAX", {x}, x.type, {.axis = 2}); }),
-              HasSubstr("the axis is 2; accepted: -2 to 1"));
+              HasSubstr("an axis is 2; accepted for [1, 1]: -2 to 1"));
 }
 
 }  // namespace

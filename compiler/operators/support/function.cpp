@@ -109,7 +109,7 @@ Value exp_minus_one(Value x) {
   const Value power = unary(Opcode::vexp, x);
   const Value plain = power - 1.0F;
   const Value corrected = plain * (x / unary(Opcode::vlog, power));
-  const Value near = select(is_negative(plain), corrected, convert(x, DataType::float32));
+  const Value near = select(is_negative(plain), corrected, x);
   return select(compare(Comparison::lt, power, formula.real(0.5F)), plain, near);
 }
 
