@@ -18,21 +18,6 @@ namespace {
 
 using enum DataType;
 
-struct Axis {
-  size_t index;
-  std::vector<Tap> taps;
-  std::vector<Band> bands = bands_of(taps);
-
-  /// How many bits after the point hold every weight, or one more than `kWeightBits`.
-  [[nodiscard]] int weight_bits() const {
-    int bits = 0;
-    for (const Tap& tap : taps) {
-      while (bits <= kWeightBits && std::fmod(std::ldexp(tap.weight, bits), 1) != 0) ++bits;
-    }
-    return bits;
-  }
-};
-
 DataType narrowest_for(int64_t magnitude) {
   return magnitude <= INT16_MAX ? int16 : magnitude <= INT32_MAX ? int32 : int64;
 }
@@ -58,20 +43,20 @@ class Resize {
   void nearest() {
     if (finish_as_view()) return;
     const Tile result = output();
-    const auto move = [&](const Tile& to, const Tile& from, const Axis& axis) {
+    const auto move = [&](const Tile& to, const Tile& from, const SampledAxis& axis) {
       for (const Band& band : axis.bands) {
         move_part(op_, band.targets(to, axis.index), band.lows(from, axis.index));
       }
     };
     if (axes_.size() == 1) return move(result, input_, axes_[0]);
-    if (const Axis& columns = axes_[1]; columns.bands.size() <= 2) {  // both axes in one go
+    if (const SampledAxis& columns = axes_[1]; columns.bands.size() <= 2) {  // both axes in one go
       for (const Band& band : columns.bands) {
         move(band.targets(result, columns.index), band.lows(input_, columns.index), axes_[0]);
       }
       return;
     }
     order_axes();
-    const Axis& first = axes_[0];
+    const SampledAxis& first = axes_[0];
     const Tile half = halfway(result, type_.element);
     for (const Band& band : first.bands) {
       copy(op_.emission(), band.targets(half, first.index), band.lows(input_, first.index));
@@ -84,9 +69,10 @@ class Resize {
     const bool unsigned_codes = op_.is_tflite() && type_.element == uint8;
     // Sums of uint8 codes, which may reach 10 bits, are exact in float32 with two weights of 7.
     const int most_bits = unsigned_codes ? 7 : kWeightBits;
-    const bool exact = all_per_tensor(op_) && std::ranges::all_of(axes_, [&](const Axis& axis) {
-                         return axis.weight_bits() <= most_bits;
-                       });
+    const bool exact =
+        all_per_tensor(op_) && std::ranges::all_of(axes_, [&](const SampledAxis& axis) {
+          return axis.weight_bits() <= most_bits;
+        });
     if (op_.is_tflite() && !exact && !axes_.empty()) return sum_four_corners();
     if (finish_as_view()) return;
     order_axes();
@@ -120,8 +106,8 @@ class Resize {
 
   /// Evenly spaced picks need no pass. Returns whether that is all that there is to do.
   bool finish_as_view() {
-    std::vector<Axis> rest;
-    for (Axis& axis : axes_) {
+    std::vector<SampledAxis> rest;
+    for (SampledAxis& axis : axes_) {
       std::vector<int64_t> lows(axis.taps.size());
       std::ranges::transform(axis.taps, lows.begin(), &Tap::low);
       const std::optional<Tile> view = view_of(input_, axis.index, lows);
@@ -153,7 +139,7 @@ class Resize {
   }
 
   /// offset + gain * weight for each tap, along its axis.
-  Tile weights(const Axis& axis, DataType type, float offset, float gain) {
+  Tile weights(const SampledAxis& axis, DataType type, float offset, float gain) {
     std::vector<float> values;
     values.reserve(axis.taps.size());
     for (const Tap& tap : axis.taps) values.push_back(offset + gain * tap.weight);
@@ -169,7 +155,7 @@ class Resize {
   }
 
   /// Those of the low taps, and of the high.
-  std::array<Tile, 2> real_weights(const Axis& axis) {
+  std::array<Tile, 2> real_weights(const SampledAxis& axis) {
     return {weights(axis, float32, 1, -1), weights(axis, float32, 0, 1)};
   }
 
@@ -181,7 +167,7 @@ class Resize {
     int32_t zero = op_.is_tflite() ? 0 : type_.quantization.zero_point();
     int fraction = 0;
     Tile from = input_;
-    for (const Axis& axis : axes_) {
+    for (const SampledAxis& axis : axes_) {
       const int bits = axis.weight_bits();
       const DataType difference = narrowest_for(range << fraction);
       fraction += bits;
@@ -220,7 +206,7 @@ class Resize {
     // Scales along an axis belong to the whole result, so that is encoded in one go.
     const bool per_axis = op_.output_type().quantization.scales.size() > 1;
     Tile from = input_;
-    for (const Axis& axis : axes_) {
+    for (const SampledAxis& axis : axes_) {
       const bool last = &axis == &axes_.back();
       const Tile to = !last      ? halfway(result, float32)
                       : per_axis ? temporary_like(op_, result, float32, result.shape)
@@ -249,7 +235,7 @@ class Resize {
 
   /// The two rows of each output row, with their weights applied but not yet added.
   std::array<Tile, 2> weighted_rows(const Tile& result) {
-    const Axis& rows = axes_[0];
+    const SampledAxis& rows = axes_[0];
     const std::array<Tile, 2> shares = real_weights(rows);
     const std::array<Tile, 2> weighted = {halfway(result, float32), halfway(result, float32)};
     for (const Band& band : rows.bands) {
@@ -269,7 +255,7 @@ class Resize {
   void sum_four_corners() {
     const Tile result = output();
     const auto [upper, lower] = weighted_rows(result);
-    const Axis& columns = axes_[1];
+    const SampledAxis& columns = axes_[1];
     const size_t axis = columns.index;
     const std::array<Tile, 2> shares = real_weights(columns);
     const std::optional<Rounding> rounding = op_.settings().numerics.rounding;
@@ -294,7 +280,8 @@ class Resize {
   OperatorContext& op_;
   const TensorType& type_;
   Tile input_;
-  std::vector<Axis> axes_;  // those that are still to be resized, at first rows and then columns
+  std::vector<SampledAxis>
+      axes_;  // those that are still to be resized, at first rows and then columns
 };
 
 }  // namespace

@@ -11,12 +11,14 @@
 namespace tilesim {
 namespace {
 
+void require_outputs(const OperatorContext& op, size_t count) {
+  if (op.output_count() == count) return;
+  throw InputError("it has {} outputs; accepted: {}", op.output_count(), count);
+}
+
 /// Makes each result the next part of input `source` along `axis`, which it may then drop.
 void split(OperatorContext& op, size_t source, size_t axis, std::span<const int64_t> lengths,
            bool drops_axis = false) {
-  if (lengths.size() != op.output_count()) {
-    throw InputError("it has {} outputs; accepted: {}", op.output_count(), lengths.size());
-  }
   const Tile whole = op.input(source);
   const Dims axes = plain_order(whole.rank());
   const Dims kept =
@@ -120,12 +122,14 @@ void lower_split_v(OperatorContext& op) {
     throw InputError("the sizes are {}; accepted: a sum of {}, with one -1 at most",
                      bracketed(sizes), shape[axis]);
   }
+  require_outputs(op, lengths.size());
   split(op, 0, axis, lengths);
 }
 
 void lower_unpack(OperatorContext& op) {
   const Dims& shape = op.input_type(0).shape;
   const size_t axis = checked_axis(op.attributes().axis, shape);
+  require_outputs(op, shape[axis]);
   split(op, 0, axis, std::vector<int64_t>(shape[axis], 1), /*drops_axis=*/true);
 }
 

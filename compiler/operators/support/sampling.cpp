@@ -35,6 +35,17 @@ double onnx_position(const Resampling& axis, int64_t index) {
   return (at + 0.5) * input / output - 0.5;
 }
 
+/// A factor is only as exact as a float32, so a position that near to a boundary counts as on it.
+int64_t onnx_nearest(const Resampling& axis, int64_t index, Sampling::Nearest rule) {
+  using Rule = Sampling::Nearest;
+  const double half = axis.grid == half_pixel || axis.grid == pytorch_half_pixel ? 0.5 : 0;
+  double position = onnx_position(axis, index);
+  if (axis.factor != 0) position = static_cast<float>(position + half) - half;
+  if (rule == Rule::floor) return floor_of(position);
+  if (rule == Rule::ceil) return ceil_of(position);
+  return rule == Rule::ties_up ? floor_of(position + 0.5) : ceil_of(position - 0.5);
+}
+
 /// The lengths of input and output whose ratio is TFLite's step.
 Pair tflite_spans(const Resampling& axis) {
   const int64_t ends = axis.grid == align_corners && axis.output > 1 ? 1 : 0;
@@ -90,16 +101,11 @@ Band band_from(std::span<const Band> runs, size_t first, size_t period) {
 }  // namespace
 
 std::vector<Tap> Resampling::nearest_taps(Format format, Sampling::Nearest rule) const {
-  using enum Sampling::Nearest;
   return all_taps(*this, [&](int64_t index) {
-    int64_t source = 0;
-    if (format == Format::tflite) {
-      source = floor_of(tflite_position(*this, index) + (grid == align_corners ? 0.5 : 0));
-    } else if (const double position = onnx_position(*this, index); rule == floor || rule == ceil) {
-      source = rule == floor ? floor_of(position) : ceil_of(position);
-    } else {
-      source = rule == ties_up ? floor_of(position + 0.5) : ceil_of(position - 0.5);
-    }
+    const int64_t source =
+        format == Format::onnx
+            ? onnx_nearest(*this, index, rule)
+            : floor_of(tflite_position(*this, index) + (grid == align_corners ? 0.5 : 0));
     return Tap{source, source};
   });
 }
@@ -155,6 +161,14 @@ std::vector<Band> bands_of(std::span<const Tap> taps) {
     bands.push_back(best);
   }
   return bands;
+}
+
+int SampledAxis::weight_bits() const {
+  int bits = 0;
+  for (const Tap& tap : taps) {
+    while (bits <= kWeightBits && std::fmod(std::ldexp(tap.weight, bits), 1) != 0) ++bits;
+  }
+  return bits;
 }
 
 }  // namespace tilesim

@@ -49,4 +49,14 @@ struct Band {
 /// than two for each input position.
 std::vector<Band> bands_of(std::span<const Tap> taps);
 
+/// An axis of a tensor, with a tap for each of its new positions.
+struct SampledAxis {
+  size_t index;
+  std::vector<Tap> taps;
+  std::vector<Band> bands = bands_of(taps);
+
+  /// How many bits after the point hold every weight, or one more than `kWeightBits`.
+  [[nodiscard]] int weight_bits() const;
+};
+
 }  // namespace tilesim
