@@ -126,6 +126,11 @@ TEST(Reference, TakesScalesForBlocksFromInputs) {
   EXPECT_EQ(trial.failure(), "");
 }
 
+TEST(OneOperator, SaturatesInt32OnlyAfterAddingEachChannelsZeroPoint) {
+  EXPECT_EQ(output_of(trial_of("quantize x=3e9,-3e9 y-type=int32 y-zero=-5,7 y-axis=0")),
+            (Ints{INT32_MAX, INT32_MIN}));
+}
+
 struct ParameterLoads : Listener {
   std::vector<Instruction> seen;
   void on_start(const Job& job) override {

@@ -81,8 +81,10 @@ Value encode(Value real, const TensorType& type, Rounding rounding) {
                           ConvertBlock{0, {.zero = type.quantization.zero_point()}}},
                          type.element, {steps});
   }
+  // Wider than the codes, so that only the sum saturates.
+  const DataType wide = size_of(type.element) < 4 ? int32 : int64;
   return formula.apply(Instruction{.opcode = Opcode::vadd}, type.element,
-                       {convert(steps, int32, rounding), zero_points_of(formula, type)});
+                       {convert(steps, wide, rounding), zero_points_of(formula, type)});
 }
 
 Value read_real(Formula& formula, OperatorContext& op, size_t i) {
