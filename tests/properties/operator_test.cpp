@@ -114,16 +114,7 @@ class Draw {
       for (int64_t& size : other) size = one_in(3) ? 1 : size;
       encode_any("w", other);
     }
-    const bool normalises = is({"layernorm"});
-    if (normalises || is({"sum", "max", "min", "mean"})) {
-      Ints axes = {between(0, rank - 1)};
-      for (int64_t axis = axes[0] + 1; axis < rank; ++axis) {
-        if (normalises || one_in(2)) axes.push_back(axis - rank);
-      }
-      set("axes", axes);
-      for (const int64_t axis : normalises ? Ints() : axes) shape[(axis + rank) % rank] = 1;
-    }
-    if (normalises && one_in(2)) set("bias", "0.375");
+    if (is({"layernorm", "sum", "max", "min", "mean"})) reduce(shape);
     if (is({"slice"})) {
       const auto range = [](int64_t size) {
         const int64_t begin = between(-size, size - 1);
@@ -135,6 +126,19 @@ class Draw {
     if (is({"sign", "slice"}) && (tflite_ || one_in(2))) return;
     if (is({"quantize"}) && tflite_) return encode("y", one_of({int8, int16, float32}), shape, {});
     encode_any("y", shape);
+  }
+
+  /// Draws the axes, and leaves the result's shape.
+  void reduce(Shape& shape) {
+    const int64_t rank = std::ssize(shape);
+    const bool normalises = is({"layernorm"});
+    Ints axes = {between(0, rank - 1)};
+    for (int64_t axis = axes[0] + 1; axis < rank; ++axis) {
+      if (normalises || one_in(2)) axes.push_back(axis - rank);
+    }
+    set("axes", axes);
+    for (const int64_t axis : normalises ? Ints() : axes) shape[(axis + rank) % rank] = 1;
+    if (normalises && one_in(2)) set("bias", "0.375");
   }
 
   void fake_quantization(const Shape& shape) {
