@@ -7,7 +7,7 @@ function(tilesim_configure target)
     -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
     $<$<BOOL:${TILESIM_WERROR}>:-Werror>
     # g++ 12 warns wrongly about "text" + std::string (GCC bug 105329).
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow>)
 endfunction()
 
 # A static library of every source file under the current folder, but for the command line and
@@ -18,6 +18,11 @@ function(tilesim_library target)
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   tilesim_configure(${target})
+endfunction()
+
+# Most of a small file's compile time goes on the headers that its neighbours include too.
+function(tilesim_precompile target header)
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/${header})
 endfunction()
 
 # Generates NAME_generated.h from a FlatBuffers schema. Further arguments go to flatc.

@@ -1,9 +1,11 @@
 tilesim_library(tilesim_isa)
+tilesim_precompile(tilesim_isa isa/instructions/instruction.h)
 tilesim_schema(tilesim_isa program/program.fbs --gen-object-api)
 target_link_libraries(tilesim_isa PUBLIC fmt::fmt PRIVATE PkgConfig::HWY PkgConfig::TOMLPLUSPLUS)
 
 # Unoptimised, the kernels are fifty times slower, which no debugging session needs.
-set_source_files_properties(kernels/highway.cpp kernels/vnni.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(kernels/highway.cpp kernels/vnni.cpp PROPERTIES
+  COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 # The presets are built into the library.
 file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.toml)

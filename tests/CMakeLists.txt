@@ -6,6 +6,7 @@ include(GoogleTest)
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
 add_executable(tilesim_tests ${test_sources})
 tilesim_configure(tilesim_tests)
+tilesim_precompile(tilesim_tests tests/support/common.h)
 add_dependencies(tilesim_tests tilesim tilesim_c_example)
 # Unoptimised, the tests build in half the time; what they test is still optimised.
 target_compile_options(tilesim_tests PRIVATE -O0)

@@ -25,9 +25,10 @@ std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, Ten
   if (!is_float(call.element(scale))) {
     throw InputError("the scale is {}; accepted: float16, float32", name_of(call.element(scale)));
   }
-  if (is_float(codes.element) || (zero && call.element(*zero) != codes.element)) {
+  if (is_float(codes.element) || codes.element == int64 || codes.element == boolean ||
+      (zero && call.element(*zero) != codes.element)) {
     throw InputError(
-        "the codes are {}{}; accepted: one integer type", name_of(codes.element),
+        "the codes are {}{}; accepted: one integer type of 8 to 32 bits", name_of(codes.element),
         zero ? fmt::format(" and the zero point {}", name_of(call.element(*zero))) : "");
   }
   const std::optional<ByteView> scales = call.values().try_fold(scale);

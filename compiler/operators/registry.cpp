@@ -165,6 +165,9 @@ void lower(const Operator& row, OperatorContext& op) {
   size_t first = 0;
   while (row.decides_shape(first)) ++first;
   const TensorType& type = op.input_type(first);
+  if (type.element == DataType::int64 && !type.quantization.scales.empty()) {
+    throw InputError("the input is int64 with a scale; accepted: codes of up to 32 bits");
+  }
   const Encodings accepted = op.is_tflite() ? row.in_tflite : row.in_onnx;
   if ((encoding_of(type) & accepted) == 0) {
     throw InputError("the input is {} ({}); accepted: {}", name_of(type.element),

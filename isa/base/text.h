@@ -29,7 +29,7 @@ std::string join(const Range& items, std::string_view separator = ", ", Project 
 /// "[1, 2, 3]"
 template <class Range>
 std::string bracketed(const Range& items) {
-  return "[" + join(items) + "]";
+  return fmt::format("[{}]", join(items));
 }
 
 template <class Range, class Project>
