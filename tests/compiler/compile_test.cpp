@@ -5,7 +5,7 @@
 #include "isa/program/checks.h"
 #include "isa/program/program_file.h"
 #include "isa/settings/setting_table.h"
-#include "tests/support/model.h"
+#include "tests/support/coding.h"
 
 namespace tilesim::test {
 namespace {
@@ -57,12 +57,16 @@ TEST(Compile, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
                                                          {"numerics.accumulator_bits", "16"},
                                                          {"numerics.overflow", "saturate"}};
   const Model model = network();
+  Model floats;
+  const TensorType image{float32, {1, 8, 8, 4}};
+  const TensorId pixels = add_random(floats, image);
+  floats.node("CONV_2D", {pixels, add_random(floats, {float32, {4, 3, 3, 4}}, true)}, image,
+              {.same_padding = true});
   // Small enough to have loops, and narrow enough to overflow.
   const Changes common = {"numerics.accumulator_bits=17", "scratchpad.size=8KiB"};
   for (const Setting& setting : setting_table()) {
     const auto run = [&](const Changes& changes) {
-      if (setting.key != "matrix.float_cycles") return model.run(changes);
-      return run_text("mconv 0, 0, 0, [4, 4], [4, 4], type=float32\nhalt", {}, {changes.back()});
+      return (setting.key == "matrix.float_cycles" ? floats : model).run(changes);
     };
     const RunResult base = run(common);
     Changes changes = common;

@@ -137,5 +137,73 @@ TEST(FullyConnected, TakesWeightsFromRunTimeAndAPaddedInput) {
   model.expect_everywhere(expected);
 }
 
+TEST(BatchMatMul, AttentionHeadsAreReadWhereTheyLie) {
+  Model model;
+  const auto heads = [&](TensorId rows, const Ints& order, const Dims& shape) {
+    return model.node("TRANSPOSE", {rows, model.int32s({4}, order)}, quantized(int8, shape));
+  };
+  const TensorId queries = model.input(quantized(int8, {2, 5, 3, 4}));  // batch, token, head, depth
+  const TensorId keys = model.input(quantized(int8, {2, 6, 3, 4}));
+  const TensorId left = heads(queries, {0, 2, 1, 3}, {2, 3, 5, 4});
+  const TensorId y = model.node("BATCH_MATMUL", {left, heads(keys, {0, 2, 3, 1}, {2, 3, 4, 6})},
+                                quantized(int8, {2, 3, 5, 6}, 256));
+  Ints expected;
+  for_each_index(model.type(y).shape, [&](const Dims& at) {
+    int64_t sum = 0;
+    for (int64_t d = 0; d < 4; ++d) {
+      sum += model.values(queries)[((at[0] * 5 + at[2]) * 3 + at[1]) * 4 + d] *
+             model.values(keys)[((at[0] * 6 + at[3]) * 3 + at[1]) * 4 + d];
+    }
+    expected.push_back(to_code(tflite_rescale(sum, 1.0 / 256), model.type(y)));
+  });
+  model.expect_everywhere(expected);
+  EXPECT_EQ(model.run().report.total().bytes_written, std::ssize(expected));
+}
+
+TEST(BatchMatMul, ABatchThatSharesItsWeightsCostsWhatOneTallMatrixDoes) {
+  const auto compute_cycles = [](const Dims& rows) {
+    Model model;
+    const TensorId x = model.input(quantized(int8, rows.followed_by({32})));
+    model.node("BATCH_MATMUL", {x, model.constant(quantized(int8, {32, 16}))},
+               quantized(int8, rows.followed_by({16})));
+    return model.run().report.total().compute.count;
+  };
+  EXPECT_EQ(compute_cycles({4, 8, 2}), compute_cycles({64}));
+}
+
+TEST(TransposeConv, SamePaddingCropsTheResultAndNoInsertedZeroIsMultiplied) {
+  Model model;
+  const TensorId x =
+      model.input(quantized(int8, {1, 1, 2, 1}), array_of(int8, {1, 1, 2, 1}, {1, 10}));
+  const TensorId w = model.constant(quantized(int8, {1, 1, 4, 1}), {1, 2, 3, 4});
+  const TensorId shape = model.int32s({4}, {1, 1, 4, 1});
+  model.node("TRANSPOSE_CONV", {x, w}, quantized(int8, {1, 1, 4, 1}),
+             {.step = {1, 2}, .same_padding = true});
+  model.graph.nodes[0].inputs = {x, w, std::nullopt, shape};
+  model.expect_everywhere({2, 13, 24, 30});  // of 1, 2, 13, 24, 30, 40
+  EXPECT_EQ(model.run().report.total().macs, 2 * 4);
+}
+
+TEST(WeightedSums, RefusalsNameWhatTheyFound) {
+  const auto refusal = [](const std::string& op, const TensorType& x, const TensorType& w,
+                          const TensorType& y) {
+    Model model;
+    model.node(op, {model.input(x, {}), model.input(w, {})}, y);
+    return error_of([&] { return model.compile(); });
+  };
+  const Dims pixel = {1, 1, 1, 2};
+  const auto codes = [](const Dims& shape) { return quantized(int8, shape); };
+  EXPECT_THAT(refusal("CONV_2D", {float32, pixel}, codes({2, 1, 1, 2}), {float32, pixel}),
+              HasSubstr("it is hybrid, with float data and int8 weights"));
+  EXPECT_THAT(refusal("BATCH_MATMUL", {int8, {2, 2}}, codes({2, 2}), {int32, {2, 2}}),
+              HasSubstr("the input has no scale, but the filter or the output has"));
+  EXPECT_THAT(refusal("BATCH_MATMUL", codes({2, 3}), codes({2, 3}), codes({2, 3})),
+              HasSubstr("sum over 3 and 2"));
+  EXPECT_THAT(refusal("BATCH_MATMUL", codes({3}), codes({3, 2}), codes({2})),
+              HasSubstr("input 0 has shape [3]; accepted: 2 axes or more"));
+  EXPECT_THAT(refusal("TRANSPOSE_CONV", codes(pixel), codes({3, 1, 1, 2}), codes(pixel)),
+              HasSubstr("shapes [1, 1, 1, 2], [3, 1, 1, 2] and [1, 1, 1, 2]"));
+}
+
 }  // namespace
 }  // namespace tilesim::test
