@@ -138,6 +138,25 @@ TEST_F(CApi, TakesAbsAndSignOfViewsOfAnyLayout) {
   }
 }
 
+/// One or more axes to reduce, counted from either end, and the axes and shape of the result.
+struct RandomAxes {
+  RandomAxes(Random& random, const Ints& shape, bool keep) {
+    const int64_t rank = std::ssize(shape);
+    const int64_t certain = random.between(0, rank - 1);
+    for (int64_t axis = 0; axis < rank; ++axis) {
+      const bool reduced = axis == certain || random.between(0, 2) == 0;
+      if (reduced) dim.push_back(axis - random.one_of({int64_t{0}, rank}));
+      if (reduced && !keep) continue;
+      kept.push_back(axis);
+      result.push_back(reduced ? 1 : shape[axis]);
+    }
+  }
+
+  Ints dim;
+  Ints kept;
+  Ints result;
+};
+
 TEST_F(CApi, ReducesViewsOfAnyLayoutOverAnyAxes) {
   Random random(3);
   for (int trial = 0; trial < 300; ++trial) {
@@ -145,22 +164,15 @@ TEST_F(CApi, ReducesViewsOfAnyLayoutOverAnyAxes) {
     ASSERT_EQ(choose(random.one_of({"scratchpad.size=2KiB", "scratchpad.alignment=64"})), 0);
     const Ints shape = random_shape(random);
     const bool keep = random.one_of({false, true});
-    Ints dim;
-    Ints kept;
-    Ints result;
-    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-      const bool reduced = axis == trial % std::ssize(shape) || random.between(0, 2) == 0;
-      if (reduced) dim.push_back(axis - random.one_of({int64_t{0}, std::ssize(shape)}));
-      if (!reduced || keep) kept.push_back(axis);
-      if (!reduced || keep) result.push_back(reduced ? 1 : shape[axis]);
-    }
+    const RandomAxes chosen(random, shape, keep);
+    const Ints& result = chosen.result;
     const RandomLayout from(random, shape, true);
     const RandomLayout to(random, result, false);
     const Reals values = random_values(random, from.size);
     std::vector<Reals> groups(to.size);
     for_each_index(Dims(shape), [&](const Dims& index) {
       Dims place;
-      for (size_t i = 0; i < kept.size(); ++i) place.push_back(index[kept[i]] % result[i]);
+      for (size_t i = 0; i < result.size(); ++i) place.push_back(index[chosen.kept[i]] % result[i]);
       groups[to.at(place)].push_back(values[from.at(index)]);
     });
 
@@ -178,7 +190,7 @@ TEST_F(CApi, ReducesViewsOfAnyLayoutOverAnyAxes) {
       EXPECT_EQ(out.storage(), wanted);
     };
     const auto sum = [](const Reals& group) { return std::reduce(group.begin(), group.end()); };
-    const CInts axes(dim);
+    const CInts axes(chosen.dim);
     expect(tilesimReduceSum, prepare(tilesimReduceSumGetWorkspaceSize, x, axes, keep, type, out),
            sum);
     expect(tilesimAmax, prepare(tilesimAmaxGetWorkspaceSize, x, axes, keep, out), std::ranges::max);
