@@ -11,6 +11,20 @@
 namespace tilesim {
 namespace {
 
+bool has(int32_t mask, size_t entry) { return ((mask >> entry) & 1) != 0; }
+
+/// What an entry that is a range or one position takes of an axis.
+Stretch stretch_of(int64_t size, const SliceMasks& masks, size_t entry, int64_t begin, int64_t end,
+                   int64_t step) {
+  if (has(masks.begin, entry)) begin = step > 0 ? 0 : -1;
+  if (has(masks.end, entry)) end = step > 0 ? INT64_MAX : INT64_MIN;
+  if (!has(masks.shrink, entry)) return {size, begin, end, step};
+  if (begin < -size || begin >= size) {
+    throw InputError("an index is {}; accepted: {} to {}", begin, -size, size - 1);
+  }
+  return {size, begin, INT64_MAX, size};
+}
+
 void require_outputs(const OperatorContext& op, size_t count) {
   if (op.output_count() == count) return;
   throw InputError("it has {} outputs; accepted: {}", op.output_count(), count);
@@ -59,7 +73,6 @@ void lower_strided_slice(OperatorContext& op) {
   const std::vector<int64_t> ends = op.shape_operand(2, "end");
   const std::vector<int64_t> steps = op.shape_operand(3, "strides");
   const SliceMasks& masks = op.attributes().masks;
-  const auto has = [](int32_t mask, size_t entry) { return ((mask >> entry) & 1) != 0; };
   size_t named = 0;  // axes of the input that have an entry of their own
   for (size_t i = 0; i < std::min(begins.size(), kMaxRank); ++i) {
     named += has(masks.ellipsis | masks.new_axis, i) ? 0 : 1;
@@ -80,17 +93,9 @@ void lower_strided_slice(OperatorContext& op) {
     } else if (has(masks.new_axis, i)) {
       shape.push_back(1);
     } else {
-      const int64_t start = steps[i] > 0 ? 0 : -1;
-      const int64_t begin = has(masks.begin, i) ? start : begins[i];
-      const int64_t end = has(masks.end, i) ? (steps[i] > 0 ? INT64_MAX : INT64_MIN) : ends[i];
-      const bool shrinks = has(masks.shrink, i);
-      const int64_t size = view.shape[axis];
-      if (shrinks && (begin < -size || begin >= size)) {
-        throw InputError("an index is {}; accepted: {} to {}", begin, -size, size - 1);
-      }
-      const Stretch part(size, begin, shrinks ? INT64_MAX : end, shrinks ? size : steps[i]);
+      const Stretch part = stretch_of(view.shape[axis], masks, i, begins[i], ends[i], steps[i]);
       view = view.slice(axis++, part.first, part.count, part.step);
-      if (!shrinks) shape.push_back(part.count);
+      if (!has(masks.shrink, i)) shape.push_back(part.count);
     }
   }
   while (axis < view.rank()) shape.push_back(view.shape[axis++]);
