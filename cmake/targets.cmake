@@ -6,8 +6,9 @@ function(tilesim_configure target)
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
     $<$<BOOL:${TILESIM_WERROR}>:-Werror>
-    # g++ 12 warns wrongly about "text" + std::string (GCC bug 105329).
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow>)
+    # g++ 12 warns wrongly about "text" + std::string (GCC bug 105329), and in more ways
+    # with a precompiled header.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds>)
 endfunction()
 
 # A static library of every source file under the current folder, but for the command line and
