@@ -72,7 +72,7 @@ std::vector<Example> elementwise() {
       {"t = Mul(x, half) y = Floor(t)", same, {0, -1, 1, -2, 2, -3}},
       {"t = Mul(x, half) y = Ceil(t)", same, {1, -1, 2, -2, 3, -3}},
       {"t = Cast <to = 7> (x) y = Mod(t, n4)", same, {1, 2, 3, 0, 1, 2}},
-      {"y = CastLike(x, q)", same, {1, 254, 3, 252, 5, 250}},
+      {"t = Mul(x, half) y = CastLike(t, n1)", same, {0, -1, 1, -2, 2, -3}},
       {"a = Less(x, row) b = Equal(x, row) y = Or(a, b)", same, {1, 1, 1, 1, 0, 1}},
       {"a = LessOrEqual(x, row) b = GreaterOrEqual(x, c0) y = And(a, b)", same, {1, 0, 1, 0, 0, 0}},
       {"a = Greater(x, c1) b = Not(a) y = Where(b, x, c0)", same, {1, -2, 0, -4, 0, -6}},
