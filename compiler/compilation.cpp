@@ -140,6 +140,10 @@ class Compilation {
       lower(*row, context);
       const Tensor& result = graph_.tensors[node.outputs.at(0)];
       for (const auto& [name, tile] : context.stages()) {
+        // The model's own names come first.
+        if (result.id.empty() ||
+            std::ranges::count(graph_.tensors, result.id + '.' + name, &Tensor::id) > 0)
+          continue;
         declarations_.push_back({result.name + '.' + name,
                                  result.id + '.' + name,
                                  TensorRole::internal,

@@ -17,11 +17,13 @@ ONNX, the quantized ones are what an operator reads directly from a DequantizeLi
 other, it works on the floats.
 )";
 
+/// The widest sets come first.
+using Groups = std::map<Encodings, std::vector<std::string_view>, std::greater<>>;
+
 /// A row for each set of encodings.
-std::string table_of(const std::map<Encodings, std::vector<std::string_view>>& groups) {
+std::string table_of(const Groups& groups) {
   std::string text = "| Encodings | Operators |\n|---|---|\n";
-  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
-    const auto& [encodings, names] = *group;
+  for (const auto& [encodings, names] : groups) {
     text += fmt::format("| {} | {} |\n",
                         encodings == 0 ? "worked out when compiling" : describe(encodings),
                         join(names));
@@ -32,11 +34,11 @@ std::string table_of(const std::map<Encodings, std::vector<std::string_view>>& g
 }  // namespace
 
 std::string operator_manual() {
-  std::map<Encodings, std::vector<std::string_view>> tflite;
+  Groups tflite;
   for (const Operator& row : operator_table()) {
     if (row.in_tflite != 0) tflite[row.in_tflite].push_back(row.name);
   }
-  std::map<Encodings, std::vector<std::string_view>> in_onnx;
+  Groups in_onnx;
   for (const onnx::Translation& row : onnx::translation_table()) {
     const Operator* main = find_operator(row.becomes, Format::onnx);
     in_onnx[main == nullptr ? 0 : main->in_onnx & row.encodings].push_back(row.name);

@@ -60,7 +60,8 @@ void Formula::write(const Tile& output, Value value) {
   const bool retypes = computed && is_float(term.type) && is_float(output.type) &&
                        value.term + 1 == terms_.size() &&
                        rounds_to_any_float(term.primitive->instruction.opcode);
-  if (!retypes && !(computed && term.type == output.type)) {
+  const bool direct = retypes || (computed && term.type == output.type);
+  if (!direct) {
     value = apply(Instruction{.opcode = Opcode::vconvert}, output.type, {value});
   }
   terms_[value.term].place = Place::output;

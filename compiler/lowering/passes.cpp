@@ -21,16 +21,17 @@ Dims common_shape(std::span<const Tile> tiles) {
 /// The order in which the largest tile lies. But the axes that are reduced into the first keep
 /// their own order, since a float sum depends on it.
 Dims loop_order(std::span<const Tile> tiles, const Dims& shape) {
-  Dims order =
+  const Dims order =
       storage_order(std::ranges::max_element(tiles, {}, &Tile::elements)->broadcast(shape));
   const Dims result = tiles[0].shape.widened(shape.size(), 1);
   size_t next = 0;
-  for (size_t i = 0; i < order.size(); ++i) {
-    if (result[order[i]] == shape[order[i]]) continue;
-    while (result[next] == shape[next]) ++next;
-    order[i] = static_cast<int64_t>(next++);
+  Dims loops;
+  for (const int64_t axis : order) {
+    const bool reduced = result[axis] != shape[axis];
+    while (reduced && result[next] == shape[next]) ++next;
+    loops.push_back(reduced ? static_cast<int64_t>(next++) : axis);
   }
-  return order;
+  return loops;
 }
 
 /// Whether the two have different axes innermost.

@@ -4,10 +4,10 @@
 
 namespace tilesim::onnx {
 
-Call::Call(Values& values, const SourceNode& source, const Node& blank)
+Call::Call(Values& values, const SourceNode& source, Node blank)
     : values_(values),
       source_(source),
-      blank_(blank),
+      blank_(std::move(blank)),
       opset_(values.opset()),
       first_own_(values.graph().tensors.size()),
       results_(source.outputs.size()) {
@@ -157,6 +157,10 @@ TensorId Call::reshaped(TensorId id, std::span<const int64_t> shape) {
 
 TensorId Call::cast(TensorId id, DataType element) {
   return type(id).element == element ? id : add("CAST", {id}, {element, shape(id)});
+}
+
+TensorId Call::widened(TensorId id) {
+  return is_float(element(id)) ? cast(id, DataType::float32) : id;
 }
 
 TensorId Call::transposed(TensorId id, std::span<const int64_t> order) {

@@ -28,7 +28,7 @@ inline DataType sum_type(DataType element) { return is_float(element) ? element 
 class Call {
  public:
   /// Every node that it adds starts as `blank`.
-  Call(Values& values, const SourceNode& source, const Node& blank);
+  Call(Values& values, const SourceNode& source, Node blank);
 
   [[nodiscard]] int64_t opset() const { return opset_; }
   Values& values() { return values_; }
@@ -88,6 +88,8 @@ class Call {
   /// These add nothing if the tensor is that way already.
   TensorId reshaped(TensorId id, std::span<const int64_t> shape);
   TensorId cast(TensorId id, DataType element);
+  /// float16 as float32, so that an operator of several steps rounds only once.
+  TensorId widened(TensorId id);
   TensorId transposed(TensorId id, std::span<const int64_t> order);
   TensorId reduced(std::string_view op, TensorId id, const Ints& axes, bool keep_dims);
 

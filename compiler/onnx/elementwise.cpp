@@ -43,16 +43,19 @@ std::optional<float> fixed_bound(Call& call, size_t i, float absent) {
 }  // namespace
 
 void same_type(Call& call, const Translation& row) {
+  if (call.element(call.input(0)) == DataType::boolean && !row.becomes.starts_with("LOGICAL")) {
+    throw InputError("the input is bool; accepted: numbers");
+  }
   call.set_result(call.elementwise(row.becomes, inputs_alike(call)));
 }
 
 void variadic(Call& call, const Translation& row) {
   const std::vector<TensorId> inputs = inputs_alike(call);
-  TensorId result = inputs[0];
+  TensorId result = inputs.size() > 2 ? call.widened(inputs[0]) : inputs[0];
   for (const TensorId next : std::span(inputs).subspan(1)) {
     result = call.elementwise(row.becomes, {result, next});
   }
-  call.set_result(result);
+  call.set_result(call.cast(result, call.element(inputs[0])));
 }
 
 void comparison(Call& call, const Translation& row) {
@@ -79,13 +82,15 @@ void gelu(Call& call, const Translation& row) {
 void relu(Call& call, const Translation& row) { add_unary(call, row, {.activation = {.min = 0}}); }
 
 void clip(Call& call, const Translation& row) {
+  // An absent bound is the end of the type, which keeps out the infinities.
+  const bool half = call.element(call.input(0)) == DataType::float16;
+  const float largest = half ? 65504 : std::numeric_limits<float>::max();
   if (call.opset() < 11) {
-    constexpr float kLargest = std::numeric_limits<float>::max();
     return add_unary(call, row,
-                     {.activation = {call.real("min", -kLargest), call.real("max", kLargest)}});
+                     {.activation = {call.real("min", -largest), call.real("max", largest)}});
   }
-  const std::optional<float> low = fixed_bound(call, 1, Activation().min);
-  const std::optional<float> high = fixed_bound(call, 2, Activation().max);
+  const std::optional<float> low = fixed_bound(call, 1, -largest);
+  const std::optional<float> high = fixed_bound(call, 2, largest);
   if (low && high) return add_unary(call, row, {.activation = {*low, *high}});
 
   TensorId result = call.input(0);

@@ -33,9 +33,7 @@ class WindowReader {
   }
 
   [[nodiscard]] size_t axes() const { return shape_.size() - 2; }
-  [[nodiscard]] Pair sizes_of(const Dims& shape) const {
-    return spread(shape.part(2, shape.size()), 1);
-  }
+  static Pair sizes_of(const Dims& shape) { return spread(shape.part(2, shape.size()), 1); }
   Pair pair(std::string_view name, int64_t fallback) {
     return spread(numbers(name, axes(), fallback), fallback);
   }
@@ -86,8 +84,17 @@ class WindowReader {
       const int64_t step = attributes.step.at(axis);
       const int64_t full = (size - 1) * step + reach(axis) + extra.at(axis);
       result.at(axis) = full - attributes.pad_before.at(axis) - attributes.pad_after.at(axis);
+      if (const int64_t limit = std::max(step, attributes.dilation.at(axis));
+          extra.at(axis) >= limit) {
+        throw InputError("output_padding is {}; accepted: under {}", extra.at(axis), limit);
+      }
       if (!sized && !is_same()) continue;
       result.at(axis) = sized ? wanted.at(axis) : size * step;
+      // A given size may stand in for output_padding. Implementations differ on anything larger.
+      if (const int64_t most = sized ? full + step - 1 : full; result.at(axis) > most) {
+        throw InputError("the result would have size {}; accepted: up to {}", result.at(axis),
+                         most);
+      }
       divide(axis, std::max<int64_t>(full - result.at(axis), 0));
     }
     return image_of(channels, result);
@@ -146,6 +153,9 @@ Dims resized_shape(Call& call, const Dims& shape, Sampling& sampling) {
   if (scales.size() + sizes.size() != axes.size() || (!scales.empty() && !sizes.empty())) {
     throw InputError("it has scales {} and sizes {}; accepted: {} of one of them",
                      bracketed(scales), bracketed(sizes), axes.size());
+  }
+  if (ReducedShape(shape, axes).without.size() + axes.size() != shape.size()) {
+    throw InputError("the axes are {}; accepted: each once", bracketed(axes));
   }
   Dims result = shape;
   for (size_t i = 0; i < axes.size(); ++i) {
@@ -218,7 +228,11 @@ void resize(Call& call, const Translation& /*row*/) {
   using enum Sampling::Grid;
   using enum Sampling::Nearest;
   const bool nearest = call.choice("mode", {"nearest", "linear"}) == 0;
-  const TensorId x = nearest ? call.moved_input(0) : call.input(0);
+  TensorId x = call.moved_input(0);
+  // The QOperator form interpolates codes, which any scale turns into the same codes.
+  if (!nearest && is_8_bit(call.element(x)) && !call.type(x).quantization.per_tensor()) {
+    x = call.values().relabelled(x, {{1}, {0}});
+  }
   TensorType result = call.type(x);
   if (result.shape.size() != 4) {
     throw InputError("the input has shape {}; accepted: 4 axes", bracketed(result.shape));
@@ -241,6 +255,13 @@ void resize(Call& call, const Translation& /*row*/) {
     call.optional_input(1);
   }
   result.shape = resized_shape(call, result.shape, attributes.sampling);
+  // Opset 10 does not say which pixel is the nearest. onnxruntime rounds up when it shrinks.
+  const auto [least, most] = std::ranges::minmax(attributes.sampling.factors);
+  if (call.opset() < 11 && nearest && least < 1) {
+    if (most > 1)
+      throw InputError("it shrinks one axis and enlarges the other; accepted: from opset 11");
+    attributes.sampling.nearest = Sampling::Nearest::ceil;
+  }
   call.set_result(call.add(nearest ? "RESIZE_NEAREST_NEIGHBOR" : "RESIZE_BILINEAR",
                            {x, call.constant(result.shape.part(2, 4))}, result, attributes));
 }

@@ -48,15 +48,17 @@ void gemm(Call& call, const Translation& /*row*/) {
   const float alpha = call.real("alpha", 1);
   const float beta = call.real("beta", 1);
   std::optional<TensorId> c = call.optional_input(2);
-  if (c) c = scaled(*c, beta);
+  if (beta == 0) c.reset();  // even if it holds NaN
+  if (c) c = scaled(beta == 1 ? *c : call.widened(*c), beta);
 
   // One number for each column is a bias, which the matrix unit adds itself.
   if (alpha == 1 && (!c || call.shape(*c).widened(2, 1) == Dims{1, type.shape[1]})) {
     if (c) c = call.reshaped(*c, Dims{type.shape[1]});
     return call.set_result(call.add("BATCH_MATMUL", {a, b, c}, type, attributes));
   }
-  const TensorId product = scaled(call.add("BATCH_MATMUL", {a, b}, type, attributes), alpha);
-  call.set_result(c ? call.add("ADD", {product, *c}, type) : product);
+  const TensorType wide{is_float(type.element) ? DataType::float32 : type.element, type.shape};
+  const TensorId product = scaled(call.add("BATCH_MATMUL", {a, b}, wide, attributes), alpha);
+  call.set_result(c ? call.add("ADD", {product, c}, type) : call.cast(product, type.element));
 }
 
 }  // namespace tilesim::onnx

@@ -213,6 +213,10 @@ void pad(Call& call, const Translation& row) {
   std::optional<TensorId> value = call.opset() < 11
                                       ? call.scalar(call.real("value", 0), call.element(x))
                                       : call.optional_input(2);
+  if (value && (call.element(*value) != call.element(x) || call.shape(*value).product() > 1)) {
+    throw InputError("the value is {}; accepted: a scalar of the input's type",
+                     describe(call.element(*value), call.shape(*value)));
+  }
   // Without a value it can stay quantized, and fuse into a convolution.
   const std::optional<ByteView> fixed = value ? call.values().try_fold(*value) : std::nullopt;
   if (mode != PadMode::constant || (fixed && std::ranges::count(*fixed, 0) == std::ssize(*fixed))) {

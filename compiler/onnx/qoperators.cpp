@@ -61,6 +61,15 @@ TensorId centred(Call& call, TensorId codes, std::optional<TensorId> zero, size_
 /// The int32 sums of centred products.
 TensorId sum_codes(Call& call, bool convolves, TensorId a, std::optional<TensorId> a_zero,
                    TensorId b, std::optional<TensorId> b_zero) {
+  for (const auto& [codes, zero] : {std::pair{a, a_zero}, {b, b_zero}}) {
+    if (!zero || call.element(*zero) == call.element(codes)) continue;
+    throw InputError("a zero point is {}; accepted: {}, as its codes", name_of(call.element(*zero)),
+                     name_of(call.element(codes)));
+  }
+  if (convolves && a_zero && call.shape(*a_zero).product() != 1) {
+    throw InputError("the input's zero point has shape {}; accepted: a scalar",
+                     bracketed(call.shape(*a_zero)));
+  }
   const size_t rank = call.shape(b).size();
   b = centred(call, b, b_zero, convolves && rank > 0 ? rank - 1 : 0);
   // (a - z) b = a b - z sum(b) keeps the product at 8 bits. Padding would make the sums differ.

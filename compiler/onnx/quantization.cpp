@@ -9,7 +9,9 @@ namespace {
 using enum DataType;
 
 Attributes layout_of(Call& call) {
-  return {.axis = call.integer("axis", 1), .block_size = call.integer("block_size", 0)};
+  const int64_t block = call.integer("block_size", 0);
+  if (block < 0) throw InputError("block_size is {}; accepted: from 0", block);
+  return {.axis = call.integer("axis", 1), .block_size = block};
 }
 
 std::optional<DataType> output_dtype(Call& call) {

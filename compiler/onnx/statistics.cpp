@@ -13,7 +13,7 @@ TensorId reduced_as_given(Call& call, std::string_view op, TensorId x, int64_t i
 }
 
 TensorId sum_of_squares(Call& call) {
-  const TensorId x = call.input(0);
+  const TensorId x = call.widened(call.input(0));
   return reduced_as_given(call, "SUM", call.elementwise("MUL", {x, x}));
 }
 
@@ -40,11 +40,12 @@ void reduce_l1(Call& call, const Translation& row) {
 }
 
 void reduce_l2(Call& call, const Translation& row) {
-  call.set_result(call.elementwise(row.becomes, {sum_of_squares(call)}));
+  const TensorId root = call.elementwise(row.becomes, {sum_of_squares(call)});
+  call.set_result(call.cast(root, call.element(call.input(0))));
 }
 
 void reduce_sum_square(Call& call, const Translation& /*row*/) {
-  call.set_result(sum_of_squares(call));
+  call.set_result(call.cast(sum_of_squares(call), call.element(call.input(0))));
 }
 
 void global_pool(Call& call, const Translation& row) {

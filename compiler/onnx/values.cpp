@@ -89,8 +89,8 @@ ByteView Values::fold_shape(TensorId id, std::string_view role) {
   const auto is_data = [&](TensorId input) {
     const TensorType& type = graph_.tensors[input].type;
     const bool integers = type.element == DataType::int32 || type.element == DataType::int64;
-    return input != graph_.stored_as(id) &&
-           !(integers && type.shape.size() <= 1 && type.shape.product() <= 2 * int64_t{kMaxRank});
+    const bool brief = type.shape.size() <= 1 && type.shape.product() <= 2 * int64_t{kMaxRank};
+    return input != graph_.stored_as(id) && (!integers || !brief);
   };
   if (const Origin origin = origin_of(id); std::ranges::none_of(origin.inputs, is_data)) {
     for (const TensorId input : origin.inputs) fix_input(input);

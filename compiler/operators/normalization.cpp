@@ -1,6 +1,8 @@
 // Layer and RMS normalisation over all axes from `axis`, in float32 and in passes, so that a row
 // may be longer than the scratchpad. The statistics are stages, which a dump shows.
 
+#include <cmath>
+
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
 
@@ -17,8 +19,7 @@ class Normalization {
     require_shape("output", op.output_type(), shape);
     require_broadcast("scale", op.input_type(1), shape);
     if (op.has_input(2)) require_broadcast("bias", op.input_type(2), shape);
-    if (const float epsilon = op.attributes().epsilon;
-        !(epsilon >= 0 && epsilon < Activation().max)) {
+    if (const float epsilon = op.attributes().epsilon; !std::isfinite(epsilon) || epsilon < 0) {
       throw InputError("epsilon is {}; accepted: finite values from 0", epsilon);
     }
     for (size_t axis = checked_axis(op.attributes().axis, shape); axis < shape.size(); ++axis) {

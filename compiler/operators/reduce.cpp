@@ -67,15 +67,22 @@ class Reduction {
                         : formula_.integer(stored_value(identity, input_), input_.element));
   }
 
-  /// A plain sum wraps around in its own type, and a plain mean truncates.
+  /// A plain int32 sum wraps around, and a plain mean truncates. Nothing is wider than int64, so a
+  /// sum that outgrows it faults.
   void of_integers() {
     if (kind_ == ReduceKind::sum) require_type("the input", input_.element, {int32, int64});
     const int64_t bits = averages_ || input_.element == int64 ? 64 : 32;
+    const Overflow overflow = bits == 64 ? Overflow::fault : Overflow::wrap;
     const Value x = formula_.read(op_.input(0));
     const Primitive primitive =
-        averages_ ? Primitive({.opcode = Opcode::vmean, .round = Rounding::trunc, .acc_bits = bits},
-                              MeanBlock{0, static_cast<int32_t>(shape_.count)})
-                  : Instruction{.opcode = Opcode::vreduce, .kind = kind_, .acc_bits = bits};
+        averages_
+            ? Primitive({.opcode = Opcode::vmean,
+                         .round = Rounding::trunc,
+                         .acc_bits = bits,
+                         .overflow = overflow},
+                        MeanBlock{0, static_cast<int32_t>(shape_.count)})
+            : Instruction{
+                  .opcode = Opcode::vreduce, .kind = kind_, .acc_bits = bits, .overflow = overflow};
     formula_.run_reduction(primitive, with_ones(op_.output()), x);
   }
 

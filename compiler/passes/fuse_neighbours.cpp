@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "compiler/operators/registry.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/readers.h"
@@ -26,12 +28,20 @@ bool fuse_clamp(const Graph& graph, Node& producer, const Node& clamp) {
   return true;
 }
 
-/// Taps outside an image add nothing, just as taps on a real zero do.
+bool has_finite_weights(const Graph& graph, const Node& conv) {
+  if (conv.inputs.size() < 2 || !conv.inputs[1]) return false;
+  const DataType element = graph.tensors[*conv.inputs[1]].type.element;
+  const std::optional<ByteView> data = graph.data_of(*conv.inputs[1]);
+  const auto finite = [](float weight) { return std::isfinite(weight); };
+  return !is_float(element) || (data && std::ranges::all_of(decode_floats(element, *data), finite));
+}
+
+/// Taps outside an image add nothing, just as finite taps on a real zero do.
 bool fuse_padding(const Graph& graph, const Node& pad, Node& conv) {
   if (!is_plain(pad, "PAD", 3) || pad.attributes.pad_mode != PadMode::constant ||
       pad.inputs.size() < 2 || !pad.inputs[1] || (pad.inputs.size() > 2 && pad.inputs[2]) ||
       !(is_plain(conv, "CONV_2D", 3) || is_plain(conv, "DEPTHWISE_CONV_2D", 3)) ||
-      conv.inputs[0] != pad.outputs[0]) {
+      conv.inputs[0] != pad.outputs[0] || !has_finite_weights(graph, conv)) {
     return false;
   }
   const TensorType& amounts = graph.tensors[*pad.inputs[1]].type;

@@ -101,7 +101,7 @@ class Grouper {
   void keep_quantized(Node& node, const TensorType& result) {
     const TensorId reals = node.outputs[0];
     const Tensor& old = graph_.tensors[reals];
-    const TensorId codes = graph_.add({old.name, old.id.empty() ? "" : old.id + ".codes", result});
+    const TensorId codes = graph_.add({old.name, "", result});
     node.outputs[0] = codes_[reals] = stand_ins_[reals] = codes;
     Node dequantize{"DEQUANTIZE", node.name, {codes}, {reals}};
     dequantize.source_op = node.source_op;
@@ -128,8 +128,10 @@ class Grouper {
     keep_quantized(node, result);
   }
 
-  /// The bias as int32 in steps of `steps`. A constant in any other encoding is rounded to those.
-  std::optional<TensorId> bias_codes(TensorId bias, const std::vector<double>& steps) {
+  /// The bias as int32 in steps of `steps`. A constant in any other encoding is rounded to those,
+  /// unless that moves it by more than `tolerance`.
+  std::optional<TensorId> bias_codes(TensorId bias, const std::vector<double>& steps,
+                                     double tolerance) {
     const TensorId stored = codes_of(bias, kEveryEncoding).value_or(bias);
     const auto [element, shape, quantization] = type(stored);
     const auto step = [&](size_t i) { return steps[i % steps.size()]; };
@@ -156,6 +158,7 @@ class Grouper {
                               : static_cast<double>(integers[i] - zero(i)) * quantization.scale(i);
       if (!std::isless(std::abs(real / step(i)), INT32_MAX)) return std::nullopt;
       codes[i] = static_cast<int32_t>(std::nearbyint(real / step(i)));
+      if (std::abs(codes[i] * step(i) - real) > tolerance) return std::nullopt;
     }
     const Tensor& old = graph_.tensors[bias];
     return graph_.add(
@@ -176,7 +179,8 @@ class Grouper {
       std::vector<double> steps;
       for (const double scale : filter.quantization.scales)
         steps.push_back(scale * type(input).quantization.scale());
-      const std::optional<TensorId> bias = bias_codes(*node.inputs[2], steps);
+      const std::optional<TensorId> bias =
+          bias_codes(*node.inputs[2], steps, type(tail.codes).quantization.scale() / 64);
       if (!bias) return;
       node.inputs[2] = bias;
     }

@@ -13,7 +13,12 @@ std::string DumpedTensor::file_name() const {
                 ? std::string(1, letter)
                 : fmt::format("%{:02X}", static_cast<uint8_t>(letter));
   }
-  return name + ".npy";
+  // File systems take 255 bytes, of which a temporary name needs some. FNV-1a keeps them apart.
+  constexpr size_t kLongest = 220;
+  if (name.size() <= kLongest) return name + ".npy";
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const uint8_t letter : name) hash = (hash ^ letter) * 0x100000001B3;
+  return fmt::format("{}~{:016x}.npy", name.substr(0, kLongest - 17), hash);
 }
 
 TensorRecorder::TensorRecorder(const Program& program, ByteView initial_memory,

@@ -72,6 +72,32 @@ TEST(OnnxImport, OneMessageNamesEveryNodeThatIsRefused) {
   }
 }
 
+TEST(OnnxImport, RefusesWhatTheSpecificationForbids) {
+  for (const auto& [node, reason] : std::vector<std::pair<std::string, std::string>>{
+           {"MaxPool <kernel_shape = [3, 3]> (x)", "a window of 3 taps does not fit"},
+           {"ConvTranspose <output_shape = [9, 9]> (x, x)", "size 9; accepted: up to 3"},
+           {"ConvTranspose <output_padding = [1, 1]> (x, x)", "output_padding is 1"},
+           {"MatMulInteger(q, q, x)", "a zero point is float32; accepted: int8"},
+           {"ConvInteger(q, q, q)", "accepted: a scalar"},
+           {"Add(truth, truth)", "the input is bool"},
+           {"DequantizeLinear <block_size = -2> (q, x)", "block_size is -2"}}) {
+    const std::string inputs = "(float[1,1,2,2] x, int8[1,1,2,2] q, bool truth)";
+    EXPECT_THAT(OnnxText{fmt::format("{} => (float y) {{ y = {} }}", inputs, node)}.refusal(),
+                HasSubstr(reason));
+  }
+}
+
+TEST(OnnxImport, LongNamesGetShortFilesThatDiffer) {
+  const std::string name(300, 'n');
+  const Program program =
+      OnnxText{fmt::format("(float x) => (float {0}2) {{ {0}1 = Neg(x) {0}2 = Abs({0}1) }}", name)}
+          .compile();
+  const RunResult result = run_program(program, {}, {.dump = true});
+  ASSERT_EQ(result.dump.size(), 2);
+  EXPECT_LT(result.dump[0].file_name().size(), 230);
+  EXPECT_NE(result.dump[0].file_name(), result.dump[1].file_name());
+}
+
 TEST(OnnxImport, AnUnsoundGraphIsRefused) {
   EXPECT_THAT(OnnxText{"(float x) => (float y) { y = Neg(z) }"}.refusal(),
               HasSubstr("'z' is used before it has a value"));

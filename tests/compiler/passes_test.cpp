@@ -44,6 +44,13 @@ TEST(Grouping, AConvolutionWithAFloatResultStaysInFloats) {
   EXPECT_EQ(floats_of(model.output()), (Floats{-1.5, -1.5, -6, 0}));
 }
 
+TEST(Grouping, ABiasBetweenTwoStepsOfTheSumKeepsTheConvolutionInFloats) {
+  const OnnxText model =
+      with_image("b = Mul(bias, half) c = Conv(x, w, b) y = QuantizeLinear(c, half, z)");
+  EXPECT_THAT(model.rows(), HasSubstr("DequantizeLinear"));
+  EXPECT_EQ(values_of(model.output()), (Ints{-3, -3, 9, 21}));  // -1.75 is a tie; 4 and 10
+}
+
 TEST(Grouping, TheHostIsToldTheQuantizationOfInputsAndOutputs) {
   const Program program = with_image("a = Abs(x) y = QuantizeLinear(a, scales)").compile();
   EXPECT_EQ(program.tensors_with(TensorRole::input)[0]->type.quantization,
@@ -111,6 +118,14 @@ TEST(Fusion, LeavesAClampThatRescalesOrWhoseInputIsReadAgain) {
     model.graph.outputs.push_back(sum);
     EXPECT_EQ(model.compile().operators.size(), 2);
   }
+}
+
+TEST(Folding, ASumThatOutgrowsInt64IsLeftToFault) {
+  const OnnxText model{
+      "(float x) => (int64 y) <int64[2] big = {4611686018427387904, 4611686018427387904}> { y = "
+      "ReduceMean(big) }"};
+  EXPECT_THAT(error_of<Fault>([&] { return model.run(); }),
+              HasSubstr("does not fit an accumulator"));
 }
 
 TEST(Folding, ConstantsAreWorkedOutByTheOperatorsOwnArithmetic) {

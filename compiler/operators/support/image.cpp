@@ -47,6 +47,12 @@ Window checked_window(const OperatorContext& op, Pair taps, int64_t channels) {
   const Dims image = image_shape(op, "input", op.input_type(0));
   const Window window = {slide_of(image[1], taps[0], op.attributes(), 0),
                          slide_of(image[2], taps[1], op.attributes(), 1)};
+  for (const Slide& slide : window) {
+    if (op.is_tflite() || slide.output > 0 || slide.input == 0) continue;
+    throw InputError(
+        "a window of {} taps does not fit the input, {}; accepted: one position or more",
+        slide.taps, bracketed(op.input_type(0).shape));
+  }
   const size_t rank = op.input_type(0).shape.size();
   if (rank == 3 && window[0].output != 1) {
     throw InputError("the window makes {} rows of an input with one axis; accepted: 1",
