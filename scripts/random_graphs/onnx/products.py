@@ -8,7 +8,7 @@ import numpy as np
 from .. import bounds
 from ..builder import Recipe, require
 from ..graph import Quantization, Shape, Tensor
-from .builder import REAL, WIDE, OnnxBuilder
+from .builder import REAL, OnnxBuilder
 from .images import window
 
 
@@ -124,7 +124,6 @@ def gemm(b: OnnxBuilder, op: str, x: Tensor) -> None:
 RECIPES = [
     Recipe("Conv", conv, REAL, [3, 4, 4, 4], 14),
     Recipe("ConvTranspose", conv_transpose, REAL, [3, 4, 4], 5),
-    Recipe("MatMul", matmul, REAL, range(1, 6), 4),
-    Recipe("MatMul", matmul, WIDE, range(1, 6), 0.5, 9),
+    Recipe("MatMul", matmul, REAL, range(1, 6), 4),  # the matrix unit takes no int32 or int64
     Recipe("Gemm", gemm, REAL, [2], 7),
 ]

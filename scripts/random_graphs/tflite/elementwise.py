@@ -109,7 +109,8 @@ def cast(b: TfliteBuilder, op: str, x: Tensor) -> None:
 
 def quantize(b: TfliteBuilder, op: str, x: Tensor) -> None:
     to = b.dice.pick("int8", "int8", "uint8", "int16")
-    require(to != "int16" or x.value.itemsize > 1)  # the reference kernel does not widen
+    require(to != "int16" or x.value.itemsize > 1)  # the reference kernel lacks these
+    require(to != "uint8" or x.dtype != "int16")
     b.add(op, [x], result(to, b.quantization(to, x.peak())))
 
 

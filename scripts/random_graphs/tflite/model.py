@@ -20,7 +20,7 @@ OPTIONS = {
     **dict.fromkeys(["SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN"], "Reducer"),
 }
 # The reference resolver lacks these. They have one kernel, which the ordinary resolver has.
-NOT_IN_REFERENCE = {"CEIL", "ELU", "GELU", "RELU_0_TO_1", "SIGN"}
+NOT_IN_REFERENCE = {"CEIL", "ELU", "GELU", "RELU_0_TO_1", "ROUND", "SIGN"}
 
 
 def type_code(dtype: str) -> int:

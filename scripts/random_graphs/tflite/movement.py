@@ -54,11 +54,13 @@ def strided_slice(b: TfliteBuilder, op: str, x: Tensor) -> None:
         else:
             masks["beginMask"] |= dice.chance(0.5) << axis
             masks["endMask"] |= dice.chance(0.5) << axis
-    if dice.chance(0.2):  # one more row in front
-        rows.insert(0, [0, 1, 1])
-        masks = {name: mask << 1 for name, mask in masks.items()}
-        masks[dice.pick("newAxisMask", "ellipsisMask")] = 1
-        require(x.rank < 5)
+    if x.rank < 5 and dice.chance(0.25):
+        # A new axis in front, or an ellipsis for the first few. The kernel gives an axis even to
+        # an ellipsis that stands for none, unlike NumPy and TensorFlow.
+        covered = dice.pick(0, dice.randint(1, x.rank))
+        rows[:covered] = [[0, 1, 1]]
+        masks = {name: mask >> covered << 1 for name, mask in masks.items()}
+        masks["ellipsisMask" if covered else "newAxisMask"] = 1
     b.move(op, x, *(integers(column) for column in zip(*rows, strict=True)), **masks)
 
 

@@ -105,6 +105,9 @@ def batch_matmul(b: TfliteBuilder, op: str, x: Tensor) -> None:
     require(terms < 300)
     other = b.partner(x, b.dice.compatible(x.shape[:-2]) + matrix)
     inputs = [other, x] if side else [x, other]
+    # If the second has a batch of 1, the kernel joins the first's batch to its rows even when those
+    # are transposed. Then only the first matrix of the result is the real product.
+    require(not adjoint[0] or inputs[1].shape[-3:-2] != [1])
     add_product(b, op, inputs, x, other, terms, adjX=adjoint[0], adjY=adjoint[1])
 
 
