@@ -145,4 +145,6 @@ class Builder(ABC):
             for tensor in step.outputs
             if every_result or tensor not in read or tensor in self.pinned or self.dice.chance(0.12)
         ]
+        if not every_result and self.dice.chance(0.1):  # an input may be an output too
+            outputs += Graph(nodes, []).inputs()[:1]
         return Graph(nodes, self.dice.sample(outputs, len(outputs)))

@@ -42,11 +42,17 @@ class Case:
         self.model = folder / builder.file_name
         folder.mkdir(parents=True)
         builder.save(graph, self.model)
-        self.command = [str(tilesim), "run", str(self.model), "-o", str(folder / "got")]
+        got = str(folder / "got")
+        self.command = [str(tilesim), "run", str(self.model), "-o", got, "--dump", got]
         for i, tensor in enumerate(graph.inputs()):
             np.save(folder / f"input_{i}.npy", tensor.value)
             self.command += ["-i", str(folder / f"input_{i}.npy")]
         self.command += random_machine(builder.dice)
+
+    def dumped(self) -> dict[str, Array]:
+        """By name."""
+        index = json.loads((self.folder / "got" / "index.json").read_text())
+        return {one["name"]: np.load(self.folder / "got" / one["file"]) for one in index["tensors"]}
 
     def expect(self, outputs: Sequence[Array], lsb: int = 0, atol: float = 0) -> None:
         for i, value in enumerate(outputs):

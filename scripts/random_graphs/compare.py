@@ -2,7 +2,8 @@
 
 In the first, every step's results are outputs. The oracle runs each step on the values that tilesim
 gave for its inputs, so errors do not add up and each bound stays tight. The second has only the
-graph's own outputs, which leaves tilesim free to fuse, and must repeat the first exactly.
+graph's own outputs, which leaves tilesim free to fuse, and must repeat the first exactly, in its
+outputs and in whatever else it can dump.
 """
 
 from dataclasses import replace
@@ -80,14 +81,21 @@ def check_steps(builder: Builder, case: Case) -> None:
             tensor.value = got[tensor]
 
 
-def check_whole(case: Case) -> None:
+def check_whole(builder: Builder, case: Case) -> None:
     case.expect([tensor.value for tensor in case.graph.outputs])
     for index, (tensor, got) in enumerate(zip(case.graph.outputs, case.run(), strict=True)):
         if problem := difference(got, tensor.value, np.zeros(())):
             raise MismatchError(f"{case.folder}: output {index} {problem}")
+    dumped = case.dumped()
+    for tensor in (tensor for step in builder.steps for tensor in step.outputs):
+        got = dumped.get(tensor.name, tensor.value)
+        if tensor.dtype == "float32" and got.dtype.kind in "iu":
+            continue  # the codes that stand in for floats that nothing needs
+        if problem := difference(got, tensor.value, np.zeros(())):
+            raise MismatchError(f"{case.folder}: the dump of {tensor.name} {problem}")
 
 
 def check(builder: Builder, folder: Path, tilesim: Path) -> None:
     with np.errstate(all="ignore"):
         check_steps(builder, Case(folder / "steps", builder, builder.graph(True), tilesim))
-        check_whole(Case(folder / "whole", builder, builder.graph(False), tilesim))
+        check_whole(builder, Case(folder / "whole", builder, builder.graph(False), tilesim))

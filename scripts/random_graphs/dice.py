@@ -13,6 +13,10 @@ LONG_SIZES = (8, 9, 15, 16, 17, 31, 32, 33, 48, 63, 65, 130, 257)
 
 
 class Dice(random.Random):
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.powers_of_two: float = self.pick(0.1, 0.1, 0.1, 0.1, 1)
+
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 
@@ -26,7 +30,8 @@ class Dice(random.Random):
     def factor(self, low: float, high: float) -> float:
         """Even on a logarithmic scale. Powers of two are common, since they make ties."""
         exponent = self.uniform(math.log2(low), math.log2(high))
-        return float(np.float32(2.0 ** (round(exponent) if self.chance(0.15) else exponent)))
+        exponent = round(exponent) if self.chance(self.powers_of_two) else exponent
+        return float(np.float32(2.0**exponent))
 
     def size(self) -> int:
         return self.choice(LONG_SIZES) if self.chance(0.3) else self.randint(1, 7)

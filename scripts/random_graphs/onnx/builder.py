@@ -20,6 +20,18 @@ NUMBER = REAL + WIDE
 NARROW = "int8 uint8 int16 "
 
 
+def float32_is_exact(core: Node, bound: Bound) -> bool:
+    """Then even ties must agree. It is so for a choice among, or the sum or product of two, 8-bit
+    codes whose scales are powers of two within 2^14 of each other."""
+    operands = [x for x in core.inputs if x and x.is_real]
+    if not all(x.kind in Q8.split() for x in operands):
+        return False
+    scales = [x.quantization.scale.ravel() for x in [*operands, *core.outputs] if x.quantization]
+    fractions, exponents = np.frexp(np.concatenate([[1 / 16], *scales]))
+    simple = bound is CHOICE or core.op in ("Add", "Sub", "Mul")
+    return bool(simple and (fractions == 0.5).all() and np.ptp(exponents) <= 14)
+
+
 class OnnxBuilder(Builder):
     file_name = "model.onnx"
 
@@ -34,13 +46,15 @@ class OnnxBuilder(Builder):
         save(graph, self.opset, path, self.dice)
 
     def keeps_empty_tensor(self) -> bool:
-        return self.dice.chance(0.3)
+        return self.dice.chance(0.5)
 
     def quantization(self, dtype: str, peak: float) -> Quantization:
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
         anywhere = self.dice.randint(low, high)
         zero = self.dice.pick(low, (low + high + 1) // 2, anywhere, anywhere)
         step = 2 * max(peak, 1e-3) / (high - low)
+        if self.dice.chance(0.05):  # a range far from the data's
+            step *= self.dice.factor(1e-7, 1e3)
         return Quantization(
             np.array(self.dice.factor(step / 2, step * 2), "f"), np.array(zero, dtype)
         )
@@ -119,7 +133,7 @@ class OnnxBuilder(Builder):
         """A Relu, or a Clip whose limits are attributes or inputs."""
         if self.dice.chance(0.4):
             return Node("Relu", [x], [result()])
-        low, high = self.dice.pick((0, 6), (-1, 1), (0.3, 2.7), (-5, -1))
+        low, high = self.dice.pick((0, 6), (-1, 1), (0.3, 2.7), (-5, -1), (2, 1))
         if self.opset < 11:
             return Node("Clip", [x], [result()], self.dice.some(min=float(low), max=float(high)))
         dtype = "float32" if x.quantization else x.dtype
@@ -155,8 +169,9 @@ class OnnxBuilder(Builder):
                     nodes.append(self.clamp(y))
                     y = nodes[-1].outputs[0]
                 nodes.append(self.conversion("QuantizeLinear", y, results[i]))
-        exact = bound is CHOICE and not any(y.quantization for y in results)
         core = Node(op, inputs, results, attributes)
+        unrounded = bound is CHOICE and not any(y.quantization for y in results)
+        exact = unrounded or float32_is_exact(core, bound)
         return self.commit(Step(nodes, results, core, None if exact else bound))
 
     def move(self, op: str, x: Tensor, *operands: Tensor | None, **attributes: Any) -> Tensor:

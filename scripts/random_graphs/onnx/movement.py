@@ -16,7 +16,10 @@ def unchanged(b: OnnxBuilder, op: str, x: Tensor) -> None:
 
 
 def reshape(b: OnnxBuilder, op: str, x: Tensor) -> None:
-    require(x.value.size)
+    if x.value.size == 0:
+        require(b.opset >= 14)
+        b.move(op, x, b.given(b.dice.sample(x.shape, x.rank)), allowzero=1)
+        return
     shape = b.dice.refactored(x.shape)
     if shape[:1] == x.shape[:1] and b.dice.chance(0.5):
         shape[0] = 0

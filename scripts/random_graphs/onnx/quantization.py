@@ -9,7 +9,7 @@ import numpy as np
 from .. import bounds
 from ..builder import Recipe, Step, require
 from ..graph import Graph, Node, Operands, Quantization, Shape, Tensor, result
-from .builder import Q8, OnnxBuilder
+from .builder import NARROW, Q8, OnnxBuilder
 from .elementwise import BOUNDS
 from .images import window
 from .products import filter_shape, integer_bias, right_shape
@@ -24,6 +24,20 @@ def quantize(b: OnnxBuilder, op: str, x: Tensor) -> None:
 
 def dequantize(b: OnnxBuilder, op: str, x: Tensor) -> None:
     node = b.conversion(op, x, result())
+    b.commit(Step([node], node.outputs, node))
+
+
+def convert_by_blocks(b: OnnxBuilder, op: str, x: Tensor) -> None:
+    """Each side makes one correctly rounded quotient or product."""
+    require(x.value.size)
+    axis, block = b.axis(x.rank), b.dice.randint(1, 8)
+    shape = x.shape
+    shape[axis] = -(-shape[axis] // block)
+    scale = b.given(abs(b.dice.data("float32", shape)) / 50 + 0.01, "float32")
+    dtype = x.dtype if op == "DequantizeLinear" else b.dice.pick("int8", "uint8", "int16")
+    zero = b.given(b.dice.data(dtype, shape), dtype)
+    require(scale.value.size > 1)
+    node = Node(op, [x, scale, zero], [result()], {"axis": axis, "block_size": block})
     b.commit(Step([node], node.outputs, node))
 
 
@@ -116,6 +130,8 @@ def gemm(b: OnnxBuilder, op: str, x: Tensor) -> None:
     flipped = attributes["transB"]
     w = code_weights(b, x, [columns, terms] if flipped else [terms, columns], 1 - flipped)
     bias = [integer_bias(b, x, w, columns)] * b.dice.randint(0, 1)
+    if not bias:  # which would count in steps of alpha
+        attributes |= b.dice.some(alpha=0.7)
     core = Node("Gemm", [x, w, *bias], [], attributes)
     add_qoperator(b, op, core, bounds.summation(terms), "qqby")
 
@@ -132,6 +148,8 @@ def pool(b: OnnxBuilder, op: str, x: Tensor) -> None:
     if "Global" not in op:
         attributes = window(b, x, dilates=False, pools=True)
         attributes |= b.dice.some(count_include_pad=b.dice.randint(0, 1))
+        if "auto_pad" not in attributes:
+            attributes |= b.dice.some(ceil_mode=b.dice.randint(0, 1))
     terms = math.prod(attributes.get("kernel_shape", x.shape[2:]))
     core = float_node(op, [per_tensor(x)], **attributes)
     add_qoperator(b, op, core, bounds.summation(terms), "qy")
@@ -159,6 +177,8 @@ SOME_AXES = range(1, 6)
 RECIPES = [
     Recipe("QuantizeLinear", quantize, "float32", weight=4),
     Recipe("DequantizeLinear", dequantize, Q8 + "qint16", weight=3),
+    Recipe("QuantizeLinear", convert_by_blocks, "float32", SOME_AXES, 2, 21),
+    Recipe("DequantizeLinear", convert_by_blocks, Q8 + NARROW, SOME_AXES, 2, 21),
     Recipe("DynamicQuantizeLinear", quantize_dynamically, "float32", weight=2, first_opset=11),
     Recipe("QLinearConv ConvInteger", conv, Q8, [3, 4, 4], 4, 10),
     Recipe("QLinearMatMul MatMulInteger", matmul, Q8, SOME_AXES, 2, 10),

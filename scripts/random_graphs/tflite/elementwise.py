@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import bounds
 from ..builder import Recipe, require
-from ..graph import Tensor, result
+from ..graph import Quantization, Tensor, result
 from .builder import FLOAT, NUMBER, Q8, Q16, REAL, WIDE, TfliteBuilder, fixed
 
 BOUNDS = {
@@ -118,6 +118,17 @@ def dequantize(b: TfliteBuilder, op: str, x: Tensor) -> None:
     b.add(op, [x], result())
 
 
+def add_stored_weights(b: TfliteBuilder, op: str, x: Tensor) -> None:
+    """As in a float model whose constants are float16, or int8 with a scale for each channel."""
+    shape = b.dice.narrower(x.shape)
+    w = b.source(b.dice.pick("float16", "int8") if shape else "float16", shape, "constant")
+    if w.dtype == "int8":
+        axis = b.dice.randrange(w.rank)
+        scales = np.array([b.dice.factor(0.01, 1) for _ in range(shape[axis])], "f")
+        w.quantization = Quantization(scales, np.zeros(shape[axis], int), axis)
+    b.add("ADD", [x, b.add(op, [w], result())], result(), **b.activation())
+
+
 UP_TO_4 = range(5)  # the kernels that broadcast abort beyond that
 RECIPES = [
     Recipe("ABS", function, "qint8 int32 " + Q16 + FLOAT),
@@ -143,4 +154,5 @@ RECIPES = [
     Recipe("CAST", cast, FLOAT + WIDE + "bool int8 uint8 int16"),
     Recipe("QUANTIZE", quantize, REAL, weight=3),
     Recipe("DEQUANTIZE", dequantize, Q8 + Q16, weight=2),
+    Recipe("DEQUANTIZE", add_stored_weights, FLOAT),
 ]
