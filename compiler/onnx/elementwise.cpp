@@ -49,8 +49,11 @@ void same_type(Call& call, const Translation& row) {
 void variadic(Call& call, const Translation& row) {
   const std::vector<TensorId> inputs = inputs_alike(call);
   TensorId result = inputs[0];
-  for (const TensorId next : std::span(inputs).subspan(1)) {
-    result = call.elementwise(row.becomes, {result, next});
+  const DataType element = call.element(result);
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    const TensorType type{i + 1 < inputs.size() ? working_type(element) : element,
+                          broadcast_shape(call.shape(result), call.shape(inputs[i]))};
+    result = call.add(row.becomes, {result, inputs[i]}, type);
   }
   call.set_result(result);
 }

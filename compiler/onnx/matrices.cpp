@@ -42,20 +42,23 @@ void gemm(Call& call, const Translation& /*row*/) {
   }
   const Attributes attributes{.transposed = {call.flag("transA"), call.flag("transB")}};
   const TensorType type = product_type(call, a, b, attributes);
-  const auto scaled = [&](TensorId id, float factor) {
-    return factor == 1 ? id : call.elementwise("MUL", {id, call.scalar(factor, call.element(id))});
+  const DataType working = working_type(type.element);
+  const auto scaled = [&](TensorId id, float factor, DataType result) {
+    if (factor == 1) return id;
+    return call.add("MUL", {id, call.scalar(factor, working)}, {result, call.shape(id)});
   };
   const float alpha = call.real("alpha", 1);
   const float beta = call.real("beta", 1);
   std::optional<TensorId> c = call.optional_input(2);
-  if (c) c = scaled(*c, beta);
+  if (c) c = scaled(*c, beta, working);
 
   // One number for each column is a bias, which the matrix unit adds itself.
   if (alpha == 1 && (!c || call.shape(*c).widened(2, 1) == Dims{1, type.shape[1]})) {
     if (c) c = call.reshaped(*c, Dims{type.shape[1]});
     return call.set_result(call.add("BATCH_MATMUL", {a, b, c}, type, attributes));
   }
-  const TensorId product = scaled(call.add("BATCH_MATMUL", {a, b}, type, attributes), alpha);
+  const TensorId sums = call.add("BATCH_MATMUL", {a, b}, {working, type.shape}, attributes);
+  const TensorId product = scaled(sums, alpha, c ? working : type.element);
   call.set_result(c ? call.add("ADD", {product, *c}, type) : product);
 }
 

@@ -14,7 +14,8 @@ TensorId reduced_as_given(Call& call, std::string_view op, TensorId x, int64_t i
 
 TensorId sum_of_squares(Call& call) {
   const TensorId x = call.input(0);
-  return reduced_as_given(call, "SUM", call.elementwise("MUL", {x, x}));
+  const TensorType squares{working_type(call.element(x)), call.shape(x)};
+  return reduced_as_given(call, "SUM", call.add("MUL", {x, x}, squares));
 }
 
 /// Input `i`, which has an element for each channel of the first, so that it broadcasts over that.
@@ -40,11 +41,13 @@ void reduce_l1(Call& call, const Translation& row) {
 }
 
 void reduce_l2(Call& call, const Translation& row) {
-  call.set_result(call.elementwise(row.becomes, {sum_of_squares(call)}));
+  const TensorId sum = sum_of_squares(call);
+  call.set_result(call.add(row.becomes, {sum}, {call.element(call.input(0)), call.shape(sum)}));
 }
 
 void reduce_sum_square(Call& call, const Translation& /*row*/) {
-  call.set_result(sum_of_squares(call));
+  const TensorId sum = sum_of_squares(call);
+  call.set_result(call.cast(sum, call.element(call.input(0))));
 }
 
 void global_pool(Call& call, const Translation& row) {

@@ -48,4 +48,9 @@ TensorId dequantized(Call& call, TensorId codes, TensorId scale, std::optional<T
 TensorId quantized(Call& call, TensorId reals, TensorId scale, std::optional<TensorId> zero,
                    const Attributes& layout, DataType result);
 
+/// For what an operator works out on the way, which may not fit float16 although its result does.
+inline DataType working_type(DataType element) {
+  return is_float(element) ? DataType::float32 : element;
+}
+
 }  // namespace tilesim::onnx
