@@ -122,8 +122,8 @@ def slack(bound: Bound, evidence: Evidence, output: Tensor) -> Array:
     if bound.roundings:
         error = error + 2.0**-126  # below which the oracles' functions give 0
         if output.dtype == "float16":
-            # The oracle rounds to float16 once. tilesim may do so after each of three operations.
-            error = error + 4 * (2.0**-11 * magnitude + 2.0**-25)
+            # Each side works in float32, and then rounds once.
+            error = error + 2 * (2.0**-11 * (abs(evidence.y) + error) + 2.0**-25)
     if (q := output.quantization) is None:
         return np.asarray(error)
     # Codes differ only by the ties that lie within the error, to which a rescale adds the

@@ -97,4 +97,6 @@ class Dice(random.Random):
             return self.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)
         steps = self.pick(8, 10**6, 10**6)  # few steps give equal elements, zeros and ties
         fractions = self.integers(self.pick(0, -steps, -steps, -steps), steps, shape, "int64")
-        return np.asarray(fractions / steps * self.pick(1, 4, self.factor(0.1, 20))).astype(dtype)
+        return np.asarray(
+            fractions / steps * self.pick(1, 4, self.factor(0.1, 20), self.factor(1e-3, 500))
+        ).astype(dtype)

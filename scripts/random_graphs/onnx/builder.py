@@ -133,9 +133,11 @@ class OnnxBuilder(Builder):
         """A Relu, or a Clip whose limits are attributes or inputs."""
         if self.dice.chance(0.4):
             return Node("Relu", [x], [result()])
-        low, high = self.dice.pick((0, 6), (-1, 1), (0.3, 2.7), (-5, -1), (2, 1))
+        low, high = self.dice.pick((0, 6), (-1, 1), (0.3, 2.7), (-5, -1))
         if self.opset < 11:
             return Node("Clip", [x], [result()], self.dice.some(min=float(low), max=float(high)))
+        if self.dice.chance(0.1):
+            low, high = high, low
         dtype = "float32" if x.quantization else x.dtype
         limits = [self.given(np.array(limit).astype(dtype), dtype) for limit in (low, high)]
         return Node(

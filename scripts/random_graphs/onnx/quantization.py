@@ -148,7 +148,7 @@ def pool(b: OnnxBuilder, op: str, x: Tensor) -> None:
     if "Global" not in op:
         attributes = window(b, x, dilates=False, pools=True)
         attributes |= b.dice.some(count_include_pad=b.dice.randint(0, 1))
-        if "auto_pad" not in attributes:
+        if b.opset >= 10 and "auto_pad" not in attributes:
             attributes |= b.dice.some(ceil_mode=b.dice.randint(0, 1))
     terms = math.prod(attributes.get("kernel_shape", x.shape[2:]))
     core = float_node(op, [per_tensor(x)], **attributes)

@@ -30,6 +30,7 @@ def softmax(b: TfliteBuilder, op: str, x: Tensor) -> None:
     beta = b.dice.pick(1.0, 1.0, 0.5, 2.5)
     y = result(x.dtype)
     if x.kind == "qint16":
+        require(x.rank <= 4)
         y.quantization = fixed(2**-15)
     elif x.quantization:
         require(x.shape[-1] < 512)  # a larger sum aborts
