@@ -159,10 +159,6 @@ TensorId Call::cast(TensorId id, DataType element) {
   return type(id).element == element ? id : add("CAST", {id}, {element, shape(id)});
 }
 
-TensorId Call::widened(TensorId id) {
-  return is_float(element(id)) ? cast(id, DataType::float32) : id;
-}
-
 TensorId Call::transposed(TensorId id, std::span<const int64_t> order) {
   TensorType result = type(id);
   result.shape = {};

@@ -88,8 +88,6 @@ class Call {
   /// These add nothing if the tensor is that way already.
   TensorId reshaped(TensorId id, std::span<const int64_t> shape);
   TensorId cast(TensorId id, DataType element);
-  /// float16 as float32, so that an operator of several steps rounds only once.
-  TensorId widened(TensorId id);
   TensorId transposed(TensorId id, std::span<const int64_t> order);
   TensorId reduced(std::string_view op, TensorId id, const Ints& axes, bool keep_dims);
 

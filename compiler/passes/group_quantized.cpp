@@ -177,6 +177,7 @@ class Grouper {
     if (node.inputs.size() > 2 && node.inputs[2]) {
       if (type(*node.inputs[2]).shape.size() != 1) return;
       std::vector<double> steps;
+      steps.reserve(filter.quantization.scales.size());
       for (const double scale : filter.quantization.scales)
         steps.push_back(scale * type(input).quantization.scale());
       const std::optional<TensorId> bias =

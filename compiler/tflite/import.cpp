@@ -27,7 +27,7 @@ std::vector<Wider> values_of(const flatbuffers::Vector<T>* list) {
 }
 
 size_t checked_index(int64_t index, size_t count, std::string_view what) {
-  if (index >= 0 && static_cast<size_t>(index) < count) return index;
+  if (index >= 0 && std::cmp_less(index, count)) return index;
   throw InputError("the model is damaged: it refers to {} {}, and has {}", what, index, count);
 }
 

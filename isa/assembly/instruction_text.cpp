@@ -40,7 +40,8 @@ int64_t parse_number(Tokens tokens, const Field& field, const Symbols& symbols, 
     return load_as<int64_t>(bits.data());
   }
   const int64_t value = symbols.integer(tokens);
-  const bool upper_half = &field == &field::imm && value > INT32_MAX && value <= UINT32_MAX;
+  const bool upper_half =
+      &field == &field::imm && value > INT32_MAX && std::in_range<uint32_t>(value);
   return upper_half ? static_cast<int32_t>(value) : value;
 }
 

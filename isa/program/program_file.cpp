@@ -32,7 +32,8 @@ CodeMap load_map(const std::vector<tsp::Change>& changes) {
   CodeMap map;
   int64_t previous = -1;
   for (const tsp::Change& change : changes) {
-    if (change.word() <= previous) throw InputError("the marks on its code are out of order");
+    if (std::cmp_less_equal(change.word(), previous))
+      throw InputError("the marks on its code are out of order");
     previous = change.word();
     map.set_from(change.word(), change.value());
   }

@@ -168,8 +168,12 @@ class Draw {
     if (!is_float(element_)) set("y-scale", fmt::format("{}", 64 * draw_scale()));
     if (depthwise && one_in(2)) set("bias", Random(between(0, 9)).codes(int16, filters));
     set("stride", Ints{between(1, 2), between(1, 3)});
-    set("dilation", Ints{between(1, 2), between(1, 2)});
-    set("padding", one_of({"same", "same", "valid"}));
+    const Ints dilation = {between(1, 2), between(1, 2)};
+    set("dilation", dilation);
+    // Only TFLite lets a window be larger than its image.
+    const bool fits =
+        (filter[1] - 1) * dilation[0] < image[1] && (filter[2] - 1) * dilation[1] < image[2];
+    set("padding", (fits || tflite_) && one_in(2) ? "valid" : "same");
   }
 
   std::string_view op_;
@@ -195,14 +199,16 @@ Sketch sketch_convolution(const OpFlags& flags) {
 }
 
 /// Codes anywhere, or so near the zero point that results do not saturate. Floats are eighths,
-/// which make ties, or anything; with `specials`, some are no ordinary numbers.
-Array draw_values(const TensorType& type, bool specials) {
+/// which make ties, or anything; with `specials`, some are no ordinary numbers. A sum that outgrew
+/// int64 would fault.
+Array draw_values(const TensorType& type, bool specials, bool summed) {
   Random random(between(0, 1 << 30));
   const int64_t count = type.shape.product();
   const bool narrow = one_in(2);
   if (!is_float(type.element)) {
     Ints codes = random.codes(type.element == int64 ? int32 : type.element, count);
-    const auto [least, most] = bounds_of(type.element);
+    const auto [least, most] =
+        summed && type.element == int64 ? signed_bounds(63) : bounds_of(type.element);
     for (int64_t i = 0; i < count && narrow; ++i) {
       codes[i] =
           std::clamp(static_cast<int64_t>(zero_at(type, i)) + random.between(-20, 20), least, most);
@@ -270,7 +276,9 @@ void check_operator(std::string_view name) {
 
   Sketch sketch = name == "conv" ? sketch_convolution(flags) : sketch_op(op_named(name), flags);
   const bool specials = one_in(4);
-  for (auto& [id, values] : sketch.values) values = draw_values(sketch.type(id), specials);
+  for (auto& [id, values] : sketch.values) {
+    values = draw_values(sketch.type(id), specials, name == "sum" || name == "mean");
+  }
   const bool can_activate = name == "add" || name == "mul" || name == "depthwise" || name == "conv";
   if (can_activate && one_in(3)) sketch.graph.nodes[0].attributes.activation = {-1, 6};
 
