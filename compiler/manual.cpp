@@ -2,6 +2,7 @@
 
 #include "compiler/onnx/translations.h"
 #include "compiler/operators/registry.h"
+#include "compiler/tflite/computed_shapes.h"
 
 namespace tilesim {
 namespace {
@@ -34,7 +35,7 @@ std::string table_of(const Groups& groups) {
 }  // namespace
 
 std::string operator_manual() {
-  Groups tflite;
+  Groups tflite = {{0, {kShapeArithmetic.begin(), kShapeArithmetic.end()}}};
   for (const Operator& row : operator_table()) {
     if (row.in_tflite != 0) tflite[row.in_tflite].push_back(row.name);
   }

@@ -18,6 +18,14 @@ Dims broadcast_shape(const Dims& a, const Dims& b) {
   return shape;
 }
 
+Dims product_shape(const Dims& left, const Dims& right, const Attributes& attributes) {
+  const size_t rows = left.size() - (attributes.transposed[0] ? 1 : 2);
+  const size_t columns = right.size() - (attributes.transposed[1] ? 2 : 1);
+  const Dims batch =
+      broadcast_shape(left.part(0, left.size() - 2), right.part(0, right.size() - 2));
+  return batch.followed_by({left[rows], right[columns]});
+}
+
 size_t checked_axis(int64_t axis, const Dims& shape) {
   const int64_t rank = std::ssize(shape);
   if (axis >= -rank && axis < rank) return axis < 0 ? axis + rank : axis;

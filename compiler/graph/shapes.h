@@ -11,6 +11,9 @@ namespace tilesim {
 /// The shape that two shapes broadcast to.
 Dims broadcast_shape(const Dims& a, const Dims& b);
 
+/// Of a matrix product, for operands of two axes or more.
+Dims product_shape(const Dims& left, const Dims& right, const Attributes& attributes);
+
 /// A negative axis counts from the end.
 size_t checked_axis(int64_t axis, const Dims& shape);
 

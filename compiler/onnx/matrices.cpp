@@ -3,15 +3,8 @@
 namespace tilesim::onnx {
 namespace {
 
-/// For operands of two axes or more.
 TensorType product_type(const Call& call, TensorId a, TensorId b, const Attributes& attributes) {
-  const Dims left = call.shape(a);
-  const Dims right = call.shape(b);
-  const size_t rows = left.size() - (attributes.transposed[0] ? 1 : 2);
-  const size_t columns = right.size() - (attributes.transposed[1] ? 2 : 1);
-  const Dims batch =
-      broadcast_shape(left.part(0, left.size() - 2), right.part(0, right.size() - 2));
-  return {sum_type(call.element(a)), batch.followed_by({left[rows], right[columns]})};
+  return {sum_type(call.element(a)), product_shape(call.shape(a), call.shape(b), attributes)};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/tflite/computed_shapes.h"
 #include "compiler/tflite/options.h"
 #include "isa/base/error.h"
 #include "isa/base/text.h"
@@ -100,6 +101,7 @@ class Importer {
       }
     }
     check_dataflow(graph_);
+    resolve_computed_shapes(graph_);
     return std::move(graph_);
   }
 
