@@ -53,10 +53,6 @@ size_t channel_of(const TensorType& type, size_t element) {
 
 }  // namespace
 
-bool has_reference(std::string_view op) {
-  return std::ranges::count(reference::kRows, op, &reference::Row::op) > 0;
-}
-
 std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
                                 const Settings::Numerics& numerics) {
   using reference::kRows;

@@ -15,8 +15,6 @@ namespace tilesim {
 /// The arrays of a graph's tensors, apart from its constants.
 using TensorValues = std::map<TensorId, Array>;
 
-bool has_reference(std::string_view op);
-
 /// One for each output of `node`, which must be one that compiles.
 std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
                                 const Settings::Numerics& numerics);
