@@ -116,7 +116,7 @@ class Compilation {
     if (tile.rank() < 3) return;
     const Dims order = channels_last_order(tile.rank());
     if (has_adjacent_channels(tile.permuted(order))) return;
-    move_tensor(node, id, memory_.anywhere(tile.type, tile.shape, order));
+    move_tensor(node, id, memory_.for_result(tile.type, tile.shape, order));
   }
 
   void lay_out_outputs(const Node& node) {

@@ -1,26 +1,52 @@
 #include "models/arithmetic_unit.h"
 
+#include "isa/encoding/table.h"
+
 namespace tilesim {
 
 Cycles ArithmeticUnit::perform(Job& job) {
   const Behaviour& behaviour = *row_of(job.instruction.opcode).behaviour;
-  const Footprint footprint = behaviour.footprint(job.instruction);
-  check_footprint(footprint, control_.settings.scratchpad.size);
-
-  const Cost cost = behaviour.cost(job.instruction, control_.settings);
-  job.work_start = job.start + cost.startup;
-  job.end = job.start + cost.total();
-  job.macs = cost.macs;
-  job.lanes_used = cost.lanes_used;
+  footprint_ = behaviour.footprint(job.instruction);
+  check_footprint(footprint_, control_.settings.scratchpad.size);
+  job.cost = cost_of(job);
+  job.start = earliest_start(job, job.cost);
+  control_.sleep_until(job.start);
+  job.work_start = job.start + job.cost.startup;
+  job.end = job.start + job.cost.total();
   control_.tell(&Listener::on_start, job);
   if (job.end > control_.deadline()) return job.end;  // nobody will see the result
 
-  Bytes result(footprint.write.bytes());
+  Bytes result(footprint_.write.bytes());
   behaviour.execute(
       {job.instruction, job.params, scratchpad_.contents(), result, control_.options.kernels});
-  control_.tell(&Listener::on_write, job, footprint.write, result);
-  scratchpad_.write(job, footprint.write, std::move(result));
-  return job.end;
+  control_.tell(&Listener::on_write, job, footprint_.write, result);
+  scratchpad_.write(job, footprint_.write, std::move(result));
+  under_way_.push_back({footprint_.write.extent(), job.end});
+  return job.end - job.cost.overlap;
+}
+
+Cost ArithmeticUnit::cost_of(const Job& job) {
+  const Instruction& instruction = job.instruction;
+  const Settings& settings = control_.settings;
+  if (job.unit == Unit::vector && settings.vector.line_buffers) {
+    LineBuffers& buffers = scratchpad_.line_buffers();
+    if (instruction.opcode == Opcode::vreduce || instruction.opcode == Opcode::vmean) {
+      return reduction_cost(instruction, footprint_, settings, &buffers);
+    }
+    buffers.clear();
+  }
+  return row_of(instruction.opcode).behaviour->cost(instruction, settings);
+}
+
+Cycles ArithmeticUnit::earliest_start(const Job& job, const Cost& cost) {
+  while (!under_way_.empty() && under_way_.front().lands <= job.start) under_way_.pop_front();
+  Cycles start = job.start;
+  for (const Result& result : under_way_) {
+    const bool needed = std::ranges::any_of(
+        footprint_.reads, [&](const Tile& tile) { return tile.extent().overlaps(result.range); });
+    start = std::max(start, needed ? result.lands : result.lands - cost.startup);
+  }
+  return start;
 }
 
 }  // namespace tilesim

@@ -2,27 +2,30 @@
 
 #include <tlm>
 
-#include "isa/settings/settings.h"
+#include "isa/program/memory_map.h"
 
 namespace tilesim {
 
-/// The timing of external memory: a fixed latency, then one data path that reads and writes take
-/// in the order of their requests. Rows, refresh and turnaround are left out.
+/// The timing of external memory: a fixed latency, then a data path that bursts take in the order
+/// of their requests. Rows, refresh and turnaround are left out.
 class Channel {
  public:
-  explicit Channel(const Settings::Memory& settings) : settings_(settings) {}
+  explicit Channel(MemoryMap map) : map_(std::move(map)) {}
 
-  [[nodiscard]] Cycles latency() const { return settings_.latency; }
+  [[nodiscard]] Cycles latency(Address address, bool is_write) const {
+    return map_.route(address, is_write).latency;
+  }
 
   /// Returns the cycle at which a burst that is requested at `request` is complete.
-  Cycles book(Cycles request, int64_t bytes) {
-    const Cycles first_beat = std::max(request + settings_.latency, free_);
-    return free_ = first_beat + Cycles(ceil_div(bytes, settings_.bytes_per_cycle));
+  Cycles book(Cycles request, Address address, int64_t bytes, bool is_write) {
+    const Route& route = map_.route(address, is_write);
+    Cycles& free = free_[route.path];
+    return free = std::max(request + route.latency, free) + route.time_for(bytes);
   }
 
  private:
-  Settings::Memory settings_;
-  Cycles free_;
+  MemoryMap map_;
+  std::array<Cycles, kPathCount> free_;
 };
 
 /// Goes with a request for direct memory access, which would otherwise hide contention. A memory

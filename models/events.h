@@ -20,8 +20,8 @@ struct Job {
   Cycles start;
   Cycles work_start;  // after the unit's pipeline has filled
   Cycles end;
-  int64_t macs = 0;
-  int64_t lanes_used = 0;
+  /// Of an instruction of the matrix unit or the vector unit.
+  Cost cost;
   /// Bytes moved to or from external memory.
   int64_t traffic = 0;
 };

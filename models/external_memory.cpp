@@ -2,9 +2,13 @@
 
 namespace tilesim {
 
-ExternalMemory::ExternalMemory(const sc_core::sc_module_name& name, ByteSpan bytes,
-                               const Settings::Memory& settings, Clock clock, bool grant_dmi)
-    : sc_module(name), bytes_(bytes), channel_(settings), clock_(clock), grant_dmi_(grant_dmi) {
+ExternalMemory::ExternalMemory(const sc_core::sc_module_name& name, ByteSpan bytes, MemoryMap map,
+                               Clock clock, bool grant_dmi)
+    : sc_module(name),
+      bytes_(bytes),
+      channel_(std::move(map)),
+      clock_(clock),
+      grant_dmi_(grant_dmi) {
   socket.register_b_transport(this, &ExternalMemory::b_transport);
   socket.register_transport_dbg(this, &ExternalMemory::transport_dbg);
   socket.register_get_direct_mem_ptr(this, &ExternalMemory::get_direct_mem_ptr);
@@ -28,7 +32,9 @@ void ExternalMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_
     payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
   } else {
     const Cycles request = clock_.cycles(sc_core::sc_time_stamp() + delay);
-    delay = clock_.until(channel_.book(request, payload.get_data_length()));
+    const Address address(static_cast<int64_t>(payload.get_address()));
+    delay = clock_.until(
+        channel_.book(request, address, payload.get_data_length(), payload.is_write()));
     payload.set_dmi_allowed(grant_dmi_);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
@@ -44,8 +50,9 @@ bool ExternalMemory::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::
   dmi.set_start_address(0);
   dmi.set_end_address(bytes_.size() - 1);
   dmi.allow_read_write();
-  dmi.set_read_latency(clock_.time(channel_.latency()));
-  dmi.set_write_latency(clock_.time(channel_.latency()));
+  const Address address(static_cast<int64_t>(payload.get_address()));
+  dmi.set_read_latency(clock_.time(channel_.latency(address, false)));
+  dmi.set_write_latency(clock_.time(channel_.latency(address, true)));
   if (auto* request = payload.get_extension<ChannelRequest>()) request->channel = &channel_;
   return true;
 }

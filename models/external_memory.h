@@ -14,8 +14,8 @@ class ExternalMemory : public sc_core::sc_module {
  public:
   tlm_utils::simple_target_socket<ExternalMemory> socket{"socket"};
 
-  ExternalMemory(const sc_core::sc_module_name& name, ByteSpan bytes,
-                 const Settings::Memory& settings, Clock clock, bool grant_dmi = true);
+  ExternalMemory(const sc_core::sc_module_name& name, ByteSpan bytes, MemoryMap map, Clock clock,
+                 bool grant_dmi = true);
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);

@@ -113,7 +113,8 @@ bool MemoryPort::send_burst(Stream& stream) {
   const int64_t bytes =
       std::min(control_.settings.dma.burst_bytes, runs.length() - stream.sent_of_run);
   const std::optional<Cycles> answer =
-      stream.direct ? channel_->book(request, bytes) : transport(stream, address, bytes);
+      stream.direct ? channel_->book(request, address, bytes, stream.is_write)
+                    : transport(stream, address, bytes);
 
   stream.rest = stream.rest.subspan(bytes);
   stream.sent_of_run += bytes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isa/instructions/reduction_cost.h"
 #include "models/control.h"
 #include "models/delayed_writes.h"
 
@@ -13,7 +14,8 @@ class Scratchpad : public sc_core::sc_module {
   Scratchpad(const sc_core::sc_module_name& name, const Control& control)
       : sc_module(name),
         control_(control),
-        bytes_(control.settings.scratchpad.size, control.options.scratchpad_fill) {}
+        bytes_(control.settings.scratchpad.size, control.options.scratchpad_fill),
+        line_buffers_(control.settings.scratchpad.alignment) {}
 
   /// The bytes as they are in the present cycle.
   ByteView contents() {
@@ -25,12 +27,17 @@ class Scratchpad : public sc_core::sc_module {
   void write(const Job& job, const Tile& tile, Bytes elements) {
     writes_.land(control_.clock.now(), bytes_);
     writes_.add(job, tile, std::move(elements));
+    line_buffers_.drop(tile);
   }
+
+  /// They are the vector unit's, but have to see every unit's writes.
+  LineBuffers& line_buffers() { return line_buffers_; }
 
  private:
   const Control& control_;
   Bytes bytes_;
   DelayedWrites writes_;
+  LineBuffers line_buffers_;
 };
 
 }  // namespace tilesim

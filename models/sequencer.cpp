@@ -27,6 +27,7 @@ void Sequencer::run() {
   if (!started_) sc_core::wait(start_);
   control_.begin();
   Job& job = control_.job(Unit::sequencer);
+  control_.sleep_until(control_.clock.now() + control_.settings.sequencer.startup);
   for (fetch(job, 0); job.instruction.opcode != Opcode::halt;) fetch(job, issue(job));
   halt(job);
 }

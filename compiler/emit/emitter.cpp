@@ -59,7 +59,8 @@ class Emitter {
                             return step.owner != owner;
                           }));
       builder_.resume_operator(owner);
-      if (rest.size() == ordered.size()) set_block_base();
+      if (rest.size() == ordered.size() && !addresses_.empty()) set_block_base(0);
+      follow_blocks(own);
       emit_operator(with_parameter_loads(own));
       rest = rest.subspan(own.size());
     }
@@ -68,12 +69,25 @@ class Emitter {
 
  private:
   /// Offsets are signed, so a base past the first block reaches twice as many.
-  void set_block_base() {
-    if (addresses_.empty()) return;
+  void set_block_base(size_t first) {
     const int64_t reach = builder_.settings().params.near_reach;
-    base_.address = distance_ ? addresses_.front() + -*distance_
-                              : std::min(addresses_.front() + reach, addresses_.back());
+    base_.address = distance_ ? addresses_[first] + -*distance_
+                              : std::min(addresses_[first] + reach, addresses_.back());
     builder_.emit(load_immediate(base_.name, base_.address.value));
+  }
+
+  /// Blocks lie in the order of their use, so the base moves on when an operator's leave its reach.
+  void follow_blocks(std::span<const Step> steps) {
+    const Settings::Params& params = builder_.settings().params;
+    if (distance_ || params.near_reach == 0) return;
+    size_t first = SIZE_MAX;
+    bool near = true;
+    for (const Step& step : steps) {
+      if (!step.block) continue;
+      first = std::min(first, *step.block);
+      near &= params.is_near(addresses_[*step.block] - base_.address);
+    }
+    if (!near && base_.address < addresses_[first] + params.near_reach) set_block_base(first);
   }
 
   void emit_operator(std::span<const Step> steps) {

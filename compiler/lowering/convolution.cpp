@@ -44,15 +44,20 @@ void simplify_pointwise(Convolution& conv) {
   conv.window = {{{1, 1, 1}, {pixels, pixels, 1}}};
 }
 
-Cycles matrix_time(const ConvolutionNest& loops, const Dims& size, const Settings& settings) {
+Cycles matrix_time(const Convolution& conv, const ConvolutionNest& loops, const Dims& size,
+                   const Settings& settings) {
   const int64_t together = loops.across_groups ? size[kGroup] : 1;
-  const MatrixWork work{size[kRow] * size[kColumn],
+  const MatrixWork work{size[kRow],
+                        size[kColumn],
                         together * size[kFilter],
                         size[kTapRow] * size[kTapColumn],
                         size[kDepth],
                         loops.across_groups,
-                        loops.floats};
-  return matrix_cost(work, settings).total() * (size[kBatch] * size[kGroup] / together);
+                        wider(conv.input.type, conv.weights.type)};
+  const Cost cost = matrix_cost(work, settings.matrix);
+  // The parts of a cut sum wait for each other's results.
+  const Cycles hidden = loops.nest.is_split(size) ? Cycles(0) : cost.overlap;
+  return (cost.total() - hidden) * (size[kBatch] * size[kGroup] / together);
 }
 
 /// What the instructions of one tile have in common.
@@ -125,14 +130,19 @@ void convolve(Emission& emission, Convolution convolution) {
   if (convolution.input.elements() == 0 || convolution.weights.elements() == 0) {
     replace_empty_sum(emission, convolution);
   }
-  simplify_pointwise(convolution);
-
   const Settings& settings = emission.settings();
+  const std::optional<Home> whole_input =
+      settings.schedule.overlap_loads ? std::nullopt : emission.bring_on_chip(convolution.input);
+  simplify_pointwise(convolution);
   ConvolutionNest loops(convolution, settings);
   if (loops.across_groups && !settings.matrix.depthwise) {
     return convolve_on_vector(emission, convolution, std::move(loops));
   }
-  loops.nest.compute = [&](const Dims& size) { return matrix_time(loops, size, settings); };
+  loops.nest.compute = [&](const Dims& size) {
+    return matrix_time(convolution, loops, size, settings);
+  };
+  loops.nest.splits_freely = settings.schedule.overlap_loads;
+  if (settings.matrix.pipelined) loops.nest.latency = settings.matrix.startup;
   run_nest(emission, loops.nest,
            [&](const Visit& visit) { emit_tile(emission, convolution, loops, visit); });
 }

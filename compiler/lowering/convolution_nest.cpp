@@ -14,7 +14,16 @@ ConvolutionNest::ConvolutionNest(const Convolution& conv, const Settings& settin
   const Settings::Matrix& array = settings.matrix;
   nest.extents = {conv.input.shape[0], rows.output,  columns.output, groups, filters,
                   rows.taps,           columns.taps, depth};
-  nest.granules = {1, 1, 1, across_groups ? array.cols : 1, array.cols, 1, 1, array.rows};
+  const bool pixels_on_rows = array.dataflow == Dataflow::output_stationary && !across_groups;
+  const int64_t strip = pixels_on_rows ? array.rows : array.pixel_block * array.pixel_block;
+  nest.granules = {1,
+                   array.pixel_block,
+                   rows.output == 1 ? strip : array.pixel_block,
+                   across_groups ? array.cols : 1,
+                   array.cols,
+                   1,
+                   1,
+                   array.rows};
   nest.kept = {{kBatch, kRow, kColumn}, {kGroup, kFilter}};
   // A wrapping sum is the same in any order, and cutting channels first reloads the least.
   nest.reduced = conv.sum.accumulator.overflow == Overflow::wrap && !floats

@@ -59,6 +59,20 @@ Tile Emission::temporary(DataType type, const Dims& shape) {
   return tile;
 }
 
+std::optional<Home> Emission::bring_on_chip(Tile& image, int64_t bands) {
+  if (image.space == Space::scratchpad) return std::nullopt;
+  std::optional<Home> home = memory_.on_chip(image.type, image.shape);
+  if (!home) return std::nullopt;
+  declare_buffer("input", home->tile.address, home->tile.extent().size());
+  const int64_t height = ceil_div(image.shape[1], bands);
+  for (int64_t row = 0; row < image.shape[1]; row += height) {
+    const int64_t rows = std::min(height, image.shape[1] - row);
+    transfer(home->tile.slice(1, row, rows), image.slice(1, row, rows));
+  }
+  image = home->tile;
+  return home;
+}
+
 void Emission::declare_buffer(std::string_view name, Address address, int64_t bytes) {
   schedule_.buffers.push_back({qualified(name), address, bytes, owner_});
 }

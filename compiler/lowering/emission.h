@@ -38,6 +38,9 @@ class Emission {
   Tile constant(std::string_view name, DataType type, const Dims& shape, ByteView bytes);
   /// Lasts until the operator ends.
   Tile temporary(DataType type, const Dims& shape);
+  /// Loads all of an image that lies in memory, in so many bands of rows, and points `image` at the
+  /// copy. If there is no room, it does nothing. The copy lasts as long as the result.
+  [[nodiscard]] std::optional<Home> bring_on_chip(Tile& image, int64_t bands = 1);
   void declare_buffer(std::string_view name, Address address, int64_t bytes);
 
   void emit(const Primitive& primitive);

@@ -69,8 +69,12 @@ void Formula::write(const Tile& output, Value value) {
   outputs_.push_back(output);
 }
 
-int64_t Formula::instructions() const {
-  return std::ranges::count_if(terms_, [](const Term& term) { return term.primitive.has_value(); });
+std::vector<Instruction> Formula::instructions() const {
+  std::vector<Instruction> all;
+  for (const Term& term : terms_) {
+    if (term.primitive) all.push_back(term.primitive->instruction);
+  }
+  return all;
 }
 
 /// Values of equal size and extent share scratch tiles, from one's last use to another's making.
@@ -145,7 +149,9 @@ void Formula::run() {
 
 void Formula::run_reduction(const Primitive& primitive, const Tile& output, Value value) {
   terms_[value.term].last_use = terms_.size();
-  VectorPass pass(emission_, {output}, inputs_, instructions() + 1);
+  std::vector<Instruction> all = instructions();
+  all.push_back(primitive.instruction);
+  VectorPass pass(emission_, {output}, inputs_, std::move(all));
   plan(pass);
   const size_t partial = pass.add_partial_results(primitive.instruction.accumulator().type());
   pass.run([&](const Visit& visit) {

@@ -66,7 +66,7 @@ class Formula {
   };
 
   Value add(Term term);
-  [[nodiscard]] int64_t instructions() const;
+  [[nodiscard]] std::vector<Instruction> instructions() const;
   void plan(VectorPass& pass);
   [[nodiscard]] Tile tile_of(Value value, const Visit& visit) const;
   void emit(const Visit& visit);

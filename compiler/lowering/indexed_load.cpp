@@ -68,8 +68,10 @@ Cycles load_cycles(Tile entry, const Dims& size, const Settings& settings) {
   for (size_t axis = 0; axis < size.size(); ++axis) {
     entry.shape[axis] = entry.strides[axis] == 0 ? 1 : size[axis];
   }
-  const Cycles each = transfer_occupancy(entry.permuted(storage_order(entry)), settings);
-  return each * (size.product() / entry.elements()) + settings.memory.latency;
+  const Route route =
+      route_for(MemoryPlan::is_constant(entry) ? Access::constant : Access::read, settings);
+  const Cycles each = transfer_occupancy(entry.permuted(storage_order(entry)), route, settings);
+  return each * (size.product() / entry.elements()) + route.latency;
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ void MemoryPlan::FreeList::give_back(AddressRange range) {
 
 MemoryPlan::MemoryPlan(const Settings& settings)
     : scratchpad_(settings.scratchpad),
-      bank_step_(round_up(settings.vector.lanes, scratchpad_.alignment)),
+      keep_results_(settings.schedule.keep_tensors),
+      bank_step_(bank_step(settings)),
       on_chip_({Address(0), Address(scratchpad_.size - scratchpad_.size % scratchpad_.alignment)}),
       arena_({kArena, kArena + kLargestArena}) {}
 
@@ -65,7 +66,7 @@ Home MemoryPlan::in_memory(DataType type, const Dims& shape) {
   return {tile, arena_.lease({tile.address, tile.address + bytes})};
 }
 
-Home MemoryPlan::anywhere(DataType type, const Dims& shape) {
+std::optional<Home> MemoryPlan::on_chip(DataType type, const Dims& shape) {
   Tile tile{Space::scratchpad, {}, type, shape, padded_strides(shape, type, scratchpad_.alignment)};
   const int64_t bytes = round_up(tile.extent().size(), scratchpad_.alignment);
   // Successive tensors start in different banks, so that adding two of them has no conflicts.
@@ -84,11 +85,17 @@ Home MemoryPlan::anywhere(DataType type, const Dims& shape) {
       return home;
     }
   }
-  return in_memory(type, shape);
+  return std::nullopt;
 }
 
-Home MemoryPlan::anywhere(DataType type, const Dims& shape, const Dims& order) {
-  Home home = anywhere(type, in_order(shape, order));
+Home MemoryPlan::anywhere(DataType type, const Dims& shape) {
+  std::optional<Home> home = on_chip(type, shape);
+  return home ? std::move(*home) : in_memory(type, shape);
+}
+
+Home MemoryPlan::for_result(DataType type, const Dims& shape, const Dims& order) {
+  const Dims stored = in_order(shape, order);
+  Home home = keep_results_ ? anywhere(type, stored) : in_memory(type, stored);
   home.tile = home.tile.permuted(inverse_order(order));
   return home;
 }

@@ -15,6 +15,11 @@ struct Home {
   std::shared_ptr<void> lease;
 };
 
+/// A step of the vector unit, in whole lines. Operands that lie so far apart do not collide.
+inline int64_t bank_step(const Settings& settings) {
+  return round_up(settings.vector.lanes, settings.scratchpad.alignment);
+}
+
 /// What the passes so far leave to the next one.
 struct Headroom {
   /// The largest free range of the scratchpad, and the largest that the pass before did not use.
@@ -38,10 +43,13 @@ class MemoryPlan {
   }
 
   Home in_memory(DataType type, const Dims& shape);
-  /// On chip if that leaves operators enough room for their tiles, else in memory.
+  /// Nothing unless that leaves operators enough room for their tiles.
+  std::optional<Home> on_chip(DataType type, const Dims& shape);
+  /// On chip if there is room, else in memory.
   Home anywhere(DataType type, const Dims& shape);
-  /// The same, with the axes lying in `order`, outermost first.
-  Home anywhere(DataType type, const Dims& shape, const Dims& order);
+  /// For what one operator leaves to others. The axes lie in `order`, outermost first.
+  Home for_result(DataType type, const Dims& shape, const Dims& order);
+
   [[nodiscard]] int64_t arena_bytes() const { return arena_bytes_; }
 
   /// The largest range of the scratchpad that nothing has used, cut to whole rounds of the banks.
@@ -74,7 +82,8 @@ class MemoryPlan {
   [[nodiscard]] std::vector<AddressRange> clear_ranges() const;
 
   Settings::Scratchpad scratchpad_;
-  int64_t bank_step_;  // a step of the vector unit, in whole lines
+  bool keep_results_;
+  int64_t bank_step_;
   int64_t placed_on_chip_ = 0;
   FreeList on_chip_;
   FreeList arena_;

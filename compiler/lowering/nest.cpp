@@ -1,5 +1,7 @@
 #include "compiler/lowering/nest.h"
 
+#include <deque>
+
 #include "compiler/lowering/tiling_search.h"
 
 namespace tilesim {
@@ -8,16 +10,22 @@ namespace {
 /// Hands out the room that a nest was given, and declares each piece as a buffer.
 class Room {
  public:
-  Room(Emission& emission, Address start) : emission_(emission), next_(start) {}
+  Room(Emission& emission, const Nest& nest, Address start)
+      : emission_(emission), spacing_(nest, emission.settings()), next_(start) {}
 
-  Address take(std::string_view name, int64_t bytes) {
-    if (bytes == 0) return {};
-    emission_.declare_buffer(name, next_, bytes);
-    return std::exchange(next_, next_ + bytes);
+  std::vector<Address> take(std::string_view name, int64_t bytes, int64_t count) {
+    std::vector<Address> slots(count);
+    if (bytes == 0) return slots;
+    for (int64_t i = 0; i < count; ++i) {
+      emission_.declare_buffer(name, slots[i] = next_ + i * spacing_.pitch(bytes), bytes);
+    }
+    next_ += spacing_.room(bytes, count);
+    return slots;
   }
 
  private:
   Emission& emission_;
+  Spacing spacing_;
   Address next_;
 };
 
@@ -28,9 +36,7 @@ class Stream {
     if (operand_.whole.space == Space::scratchpad) return;
     staging.resize(tiling.size);
     strides_ = staging.slot().strides;
-    while (std::ssize(slots_) < staging.slots(tiling)) {
-      slots_.push_back(room.take(operand_.name, staging.slot_bytes()));
-    }
+    slots_ = room.take(operand_.name, staging.slot_bytes(), staging.slots(tiling));
   }
 
   /// Returns whether the tile now has a fresh slot.
@@ -100,7 +106,7 @@ void run_nest(Emission& emission, const Nest& nest, const std::function<void(con
   const int64_t alignment = emission.settings().scratchpad.alignment;
   MemoryPlan& memory = emission.memory();
   const Tiling tiling = choose_tiling(nest, memory.headroom(), emission.settings());
-  Room room(emission,
+  Room room(emission, nest,
             memory.stage(tiling.bytes, operands_on_chip(nest), tiling.cycles - tiling.traffic));
 
   const auto streams_of = [&](const std::vector<Operand>& operands) {
@@ -118,29 +124,39 @@ void run_nest(Emission& emission, const Nest& nest, const std::function<void(con
               .outputs = std::vector<Tile>(outputs.size())};
   for (const Scratch& scratch : nest.scratch) {
     const int64_t bytes = scratch_bytes(nest, scratch, tiling.size, alignment);
-    visit.scratch.push_back({.address = room.take(scratch.name, bytes)});
+    visit.scratch.push_back({.address = room.take(scratch.name, bytes, 1)[0]});
   }
 
   Dims counts;
   for (const int64_t loop : tiling.order) {
     counts.push_back(ceil_div(nest.extents[loop], tiling.size[loop]));
   }
+  // Loads run ahead of the arithmetic in the code too, so that no full queue holds them back.
+  std::deque<std::pair<Visit, std::vector<Tile>>> loaded;  // with where the outputs go
+  const auto finish_oldest = [&] {
+    const auto& [oldest, homes] = loaded.front();
+    body(oldest);
+    for (size_t i = 0; i < homes.size() && oldest.last; ++i) {
+      if (homes[i].space == Space::memory) emission.transfer(homes[i], oldest.outputs[i]);
+    }
+    loaded.pop_front();
+  };
   for_each_index(counts, [&](const Dims& tile_index) {
     place(visit, nest, tiling, tile_index);
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i].move_to(visit)) emission.transfer(inputs[i].on_chip(), inputs[i].home());
       visit.inputs[i] = inputs[i].on_chip();
     }
+    std::vector<Tile> homes;
     for (size_t i = 0; i < outputs.size(); ++i) {
       outputs[i].move_to(visit);
       visit.outputs[i] = outputs[i].on_chip();
+      homes.push_back(outputs[i].home());
     }
-    body(visit);
-    for (const Stream& output : outputs) {
-      if (!visit.last || output.home().space != Space::memory) continue;
-      emission.transfer(output.home(), output.on_chip());
-    }
+    loaded.emplace_back(visit, std::move(homes));
+    if (std::ssize(loaded) == tiling.depth) finish_oldest();
   });
+  while (!loaded.empty()) finish_oldest();
 }
 
 }  // namespace tilesim

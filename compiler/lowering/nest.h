@@ -54,8 +54,19 @@ struct Nest {
 
   /// About how long the arithmetic on a tile of these sizes takes.
   std::function<Cycles(const Dims&)> compute;
+  /// How much later than that its result is there, on a pipelined unit.
+  Cycles latency;
   /// A limit on the product of a tile's sizes.
   int64_t most_positions = INT64_MAX;
+  /// Whether one step reads several operands, which should then start in different banks.
+  bool skewed = false;
+  /// Whether a reduction may be cut to save time, and not only to fit.
+  bool splits_freely = true;
+
+  /// Whether tiles of these sizes cut a reduction into parts.
+  [[nodiscard]] bool is_split(const Dims& size) const {
+    return std::ranges::any_of(reduced, [&](int64_t loop) { return size[loop] < extents[loop]; });
+  }
 };
 
 /// One tile of a nest, with its operands in the scratchpad. Parts outside an operand are cut off.

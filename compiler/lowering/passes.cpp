@@ -41,8 +41,6 @@ bool transposes(const Tile& output, const Tile& input) {
   return storage_order(tiles[0]).back() != storage_order(tiles[1]).back();
 }
 
-DataType wider(DataType a, DataType b) { return size_of(a) >= size_of(b) ? a : b; }
-
 }  // namespace
 
 Operand operand_of(std::string_view name, const Tile& tile) {
@@ -58,8 +56,8 @@ Operand operand_of(std::string_view name, const Tile& tile) {
 }
 
 VectorPass::VectorPass(Emission& emission, const std::vector<Tile>& outputs,
-                       std::vector<Tile> inputs, int64_t instructions)
-    : emission_(emission), instructions_(instructions) {
+                       std::vector<Tile> inputs, std::vector<Instruction> instructions)
+    : emission_(emission), instructions_(std::move(instructions)) {
   std::vector<Tile> tiles = std::move(inputs);
   tiles.insert(tiles.begin(), outputs.begin(), outputs.end());
   const Dims shape = common_shape(tiles);
@@ -72,6 +70,7 @@ VectorPass::VectorPass(Emission& emission, const std::vector<Tile>& outputs,
 
   const Settings& settings = emission.settings();
   nest_.extents = tiles[0].shape;
+  nest_.skewed = true;
   nest_.granules = Dims{std::max(settings.vector.lanes, settings.scratchpad.alignment)}.widened(
       nest_.extents.size(), 1);
   for (const Tile& tile : std::span(tiles).first(outputs.size())) {
@@ -117,7 +116,11 @@ size_t VectorPass::add_partial_results(DataType type) {
 void VectorPass::run(const std::function<void(const Visit&)>& body) {
   const Settings& settings = emission_.settings();
   nest_.compute = [&](const Dims& size) {
-    return (settings.vector.startup + vector_cycles(size, widest_, settings)) * instructions_;
+    Cycles cycles;
+    for (const Instruction& instruction : instructions_) {
+      cycles += settings.vector.startup + vector_cycles(instruction, size, widest_, settings);
+    }
+    return cycles;
   };
   run_nest(emission_, nest_, body);
 }
@@ -132,9 +135,10 @@ void VectorPass::run_without_output(const std::function<void(const Visit&, const
 
 void map(Emission& emission, const Primitive& primitive, const Tile& output,
          std::vector<Tile> inputs) {
-  VectorPass(emission, {output}, std::move(inputs)).run([&](const Visit& visit) {
-    emission.elementwise(primitive, visit.outputs[0], visit.inputs);
-  });
+  VectorPass(emission, {output}, std::move(inputs), {primitive.instruction})
+      .run([&](const Visit& visit) {
+        emission.elementwise(primitive, visit.outputs[0], visit.inputs);
+      });
 }
 
 Primitive for_part(Primitive primitive, const Visit& visit, const Tile& partial_results) {
@@ -145,7 +149,7 @@ Primitive for_part(Primitive primitive, const Visit& visit, const Tile& partial_
 }
 
 void reduce(Emission& emission, const Primitive& primitive, const Tile& output, const Tile& input) {
-  VectorPass pass(emission, {output}, {input});
+  VectorPass pass(emission, {output}, {input}, {primitive.instruction});
   const size_t partial = pass.add_partial_results(primitive.instruction.accumulator().type());
   pass.run([&](const Visit& visit) {
     emission.reduce(for_part(primitive, visit, visit.scratch[partial]), visit.outputs[0],

@@ -18,7 +18,7 @@ class VectorPass {
   using Loops = std::bitset<Dims::kCapacity>;
 
   VectorPass(Emission& emission, const std::vector<Tile>& outputs, std::vector<Tile> inputs,
-             int64_t instructions = 1);
+             std::vector<Instruction> instructions = {{.opcode = Opcode::vconvert}});
 
   /// The loops along which an input is not merely repeated.
   [[nodiscard]] Loops loops_of(size_t input) const;
@@ -35,7 +35,7 @@ class VectorPass {
  private:
   Emission& emission_;
   Nest nest_;
-  int64_t instructions_;
+  std::vector<Instruction> instructions_;
   DataType widest_ = DataType::int8;
 };
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "compiler/lowering/tiling.h"
 #include "isa/instructions/vector_cost.h"
 
 namespace tilesim {
@@ -89,12 +90,40 @@ Region region_of(const Pooling& pooling, const Visit& visit, const std::array<Ba
   return region;
 }
 
-/// The first scratch tile holds partial results. The estimate is for so many instructions a tap.
+/// For a tile whose every tap takes `instructions` like `each`.
+Cycles pooling_time(const Pooling& pooling, const Tile& input, const Instruction& each,
+                    int64_t instructions, const Dims& size, const Settings& settings) {
+  const auto time = [&](const Instruction& instruction, const Dims& shape) {
+    return vector_cycles(instruction, shape, input.type, settings);
+  };
+  Dims shape = size.part(0, kTapRow);
+  const Cycles results = time({.opcode = Opcode::vconvert}, shape);
+  if (!settings.vector.line_buffers || instructions > 1) {
+    return settings.vector.startup + results +
+           time(each, shape) * (size[kTapRow] * size[kTapColumn] * instructions);
+  }
+  for (const auto& [loop, taps] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
+    const Slide& slide = pooling.window.at(loop - kRow);
+    const int64_t span = span_of(window_index(slide, loop, taps), size);
+    // What overlaps the tile before is still held, unless it has been loaded anew.
+    const bool held = input.space == Space::scratchpad && slide.output > 1;
+    shape[loop] = std::min(held ? std::min(span, size[loop] * slide.step) : span, slide.input);
+  }
+  return settings.vector.startup + std::max(time(each, shape), results);
+}
+
+/// The first scratch tile holds partial results.
 void for_each_region(Emission& emission, const Pooling& pooling, std::vector<Scratch> scratch,
-                     int64_t instructions,
+                     const Instruction& each, int64_t instructions,
                      const std::function<void(const Visit&, const Region&)>& body) {
   const Settings& settings = emission.settings();
   const auto& [rows, columns] = pooling.window;
+  // Line buffers know bytes by their address, so rows that windows share must stay where they are.
+  constexpr int64_t kBands = 16;
+  const bool shares_rows = settings.vector.line_buffers && rows.output > 1 && rows.taps > rows.step;
+  Tile input = pooling.input;
+  const std::optional<Home> held =
+      shares_rows ? emission.bring_on_chip(input, kBands) : std::nullopt;
   const Index batch{{{kBatch}}};
   const Index channel{{{kChannel}}};
   const Nest nest{
@@ -103,16 +132,14 @@ void for_each_region(Emission& emission, const Pooling& pooling, std::vector<Scr
       .kept = {{kBatch, kRow, kColumn}, {kChannel}},
       .reduced = {kTapRow, kTapColumn},
       .inputs = {{"input",
-                  pooling.input,
+                  input,
                   {batch, window_index(rows, kRow, kTapRow),
                    window_index(columns, kColumn, kTapColumn), channel}}},
       .outputs = {{"output", pooling.output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}}},
       .scratch = std::move(scratch),
       .compute =
           [&](const Dims& size) {
-            return settings.vector.startup +
-                   vector_cycles(size.part(0, kTapRow), pooling.input.type, settings) *
-                       (size[kTapRow] * size[kTapColumn] * instructions + 1);
+            return pooling_time(pooling, input, each, instructions, size, settings);
           },
       .most_positions = kMostElements};
 
@@ -150,9 +177,9 @@ void reduce_region(Emission& emission, Primitive primitive, const Tile& dst, con
 
 void pool(Emission& emission, const Pooling& pooling,
           const std::function<Primitive(int64_t taps)>& reduction) {
-  const DataType partial = reduction(1).instruction.accumulator().type();
-  for_each_region(emission, pooling, {for_each_output("partial", partial, true)}, 1,
-                  [&](const Visit& /*visit*/, const Region& region) {
+  const Instruction each = reduction(1).instruction;
+  for_each_region(emission, pooling, {for_each_output("partial", each.accumulator().type(), true)},
+                  each, 1, [&](const Visit& /*visit*/, const Region& region) {
                     reduce_region(emission, reduction(region.counted), region.output, region);
                   });
 }
@@ -168,8 +195,8 @@ void average_floats(Emission& emission, const Pooling& pooling) {
                          {region.partial, divisor});
   };
   for_each_region(emission, pooling,
-                  {for_each_output("sums", DataType::float32), {"divisor", DataType::float32}}, 1,
-                  average);
+                  {for_each_output("sums", DataType::float32), {"divisor", DataType::float32}},
+                  {.opcode = Opcode::vreduce}, 1, average);
 }
 
 void locate_maxima(Emission& emission, const Pooling& pooling, Pair pitch) {
@@ -199,7 +226,7 @@ void locate_maxima(Emission& emission, const Pooling& pooling, Pair pitch) {
                   {for_each_output("best", pooling.input.type),
                    for_each_output("better", DataType::boolean),
                    {"place", DataType::int64}},
-                  3, locate);
+                  {.opcode = Opcode::vselect}, 3, locate);
 }
 
 }  // namespace tilesim

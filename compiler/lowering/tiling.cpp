@@ -1,6 +1,7 @@
 #include "compiler/lowering/tiling.h"
 
 #include "compiler/lowering/axis_order.h"
+#include "compiler/lowering/memory_plan.h"
 
 namespace tilesim {
 
@@ -9,6 +10,10 @@ int64_t span_of(const Index& index, const Dims& size) {
   for (const auto& [loop, step] : index.terms) span += (size[loop] - 1) * step;
   return span;
 }
+
+Spacing::Spacing(const Nest& nest, const Settings& settings)
+    : wrap_(settings.scratchpad.banks * settings.scratchpad.alignment),
+      shift_(nest.skewed ? bank_step(settings) % wrap_ : 0) {}
 
 Staging::Staging(const Nest& nest, const Operand& operand, int64_t alignment)
     : nest_(&nest),
@@ -57,8 +62,7 @@ Dims scratch_shape(const Scratch& scratch, const Dims& size) {
 
 int64_t scratch_bytes(const Nest& nest, const Scratch& scratch, const Dims& size,
                       int64_t alignment) {
-  const auto is_cut = [&](int64_t loop) { return size[loop] < nest.extents[loop]; };
-  if (scratch.only_if_split && std::ranges::none_of(nest.reduced, is_cut)) return 0;
+  if (scratch.only_if_split && !nest.is_split(size)) return 0;
   return round_up(scratch_shape(scratch, size).product() * size_of(scratch.type), alignment);
 }
 

@@ -5,12 +5,34 @@
 namespace tilesim {
 
 struct Tiling {
-  Dims size;   // of a tile, for each loop
-  Dims order;  // of the loops, outermost first
-  bool double_buffered = false;
+  Dims size;          // of a tile, for each loop
+  Dims order;         // of the loops, outermost first
+  int64_t depth = 1;  // how many tiles are under way at once
   int64_t bytes = 0;  // all the scratchpad that the nest needs for itself
   Cycles cycles = kNever;
   Cycles traffic;  // how many of them keep memory busy
+};
+
+/// How far apart a nest's buffers lie in the scratchpad.
+class Spacing {
+ public:
+  Spacing(const Nest& nest, const Settings& settings);
+
+  /// Between the slots of one operand, which all start in the same bank if the nest is skewed.
+  [[nodiscard]] int64_t pitch(int64_t bytes) const {
+    return is_skewed(bytes) ? round_up(bytes, wrap_) : bytes;
+  }
+  /// For all its slots, and the shift that makes the next operand start in other banks.
+  [[nodiscard]] int64_t room(int64_t bytes, int64_t slots) const {
+    return pitch(bytes) * slots + (is_skewed(bytes) ? shift_ : 0);
+  }
+
+ private:
+  /// A small tile would lose more room than it gains in time.
+  [[nodiscard]] bool is_skewed(int64_t bytes) const { return shift_ > 0 && bytes >= 2 * wrap_; }
+
+  int64_t wrap_;
+  int64_t shift_;
 };
 
 /// What a tiling makes of an operand that lies in memory.
@@ -29,7 +51,7 @@ class Staging {
   [[nodiscard]] int64_t slot_bytes() const { return slot_bytes_; }
   [[nodiscard]] int64_t transfers(const Tiling& tiling) const;
   [[nodiscard]] int64_t slots(const Tiling& tiling) const {
-    return tiling.double_buffered && transfers(tiling) > 1 ? 2 : 1;
+    return std::min(tiling.depth, transfers(tiling));
   }
 
  private:

@@ -2,17 +2,26 @@
 
 #include <numeric>
 
+#include "isa/encoding/codec.h"
 #include "isa/instructions/transfer.h"
 
 namespace tilesim {
 namespace {
 
-/// About what the sequencer fetches for a tile: the arithmetic, two transfers and their ordering.
-constexpr int64_t kWordsPerTile = 72;
+/// Memory and the sequencer also serve the operators before and after, so a cycle of theirs is
+/// worth this fraction of one even where it is hidden.
+constexpr int64_t kSharedTimeDivisor = 16;
+/// More tiles under way would hide a longer latency, but would make loops too long to roll.
+constexpr int64_t kDeepest = 16;
 
 /// The estimate is rough, so a gain within 1 in 200 is not worth the further tiles. The search
 /// tries larger ones first.
 bool clearly_less(Cycles a, Cycles b) { return a.count < b.count - b.count / 200; }
+
+/// What the sequencer needs for an instruction and `others` that order it or move its addresses.
+Cycles issue_cycles(Opcode opcode, int64_t others, const Settings& settings) {
+  return Cycles(ceil_div(encoding_of(opcode).words, settings.sequencer.words_per_cycle) + others);
+}
 
 /// Tile sizes for one loop, falling: nearly equal parts in whole granules, then parts of a granule.
 std::vector<int64_t> sizes_for(int64_t extent, int64_t granule) {
@@ -61,20 +70,27 @@ std::vector<Dims> loop_orders(const Nest& nest) {
 class Search {
  public:
   Search(const Nest& nest, const Headroom& headroom, const Settings& settings)
-      : nest_(nest), headroom_(headroom), settings_(settings), orders_(loop_orders(nest)) {
+      : nest_(nest),
+        headroom_(headroom),
+        settings_(settings),
+        spacing_(nest, settings),
+        orders_(loop_orders(nest)) {
     chains_.emplace_back(nest, nest.reduced);
     for (const Dims& chain : nest.kept) chains_.emplace_back(nest, chain);
-    const auto stage = [&](const Operand& operand) {
+    const auto stage = [&](const Operand& operand, Access access) {
       if (operand.whole.space != Space::memory) return;
-      staged_.push_back({Staging(nest, operand, settings.scratchpad.alignment)});
+      staged_.push_back({Staging(nest, operand, settings.scratchpad.alignment), access,
+                         route_for(access, settings)});
     };
-    std::ranges::for_each(nest.inputs, stage);
-    std::ranges::for_each(nest.outputs, stage);
+    for (const Operand& input : nest.inputs) {
+      stage(input, MemoryPlan::is_constant(input.whole) ? Access::constant : Access::read);
+    }
+    for (const Operand& output : nest.outputs) stage(output, Access::write);
   }
 
   Tiling run() {
     candidate_.size = Dims::filled(nest_.extents.size(), 1);
-    if (const int64_t least = single_buffered_bytes(); least > headroom_.bytes) {
+    if (const int64_t least = resize(); least > headroom_.bytes) {
       throw InputError("its smallest tile needs {} bytes of scratchpad, but scratchpad.size is {}",
                        least, settings_.scratchpad.size);
     }
@@ -86,7 +102,21 @@ class Search {
  private:
   struct Staged {
     Staging staging;
+    Access access;
+    Route route;
     std::optional<Cycles> transfer;  // of the largest tile; worked out when first needed
+    int64_t transfers = 1;
+  };
+
+  /// What the candidate's transfers add up to.
+  struct Traffic {
+    int64_t transfers = 0;
+    Cycles total;
+    Cycles busiest_path;
+    Cycles ends;  // the first loads and the last store, which no tile of this nest hides
+    Cycles constants;
+    Cycles latency;
+    Cycles waiting;  // for all the latencies, if no tile's overlaps another's
   };
 
   /// Cutting a loop never makes the arithmetic cheaper. So with the later chains still whole, its
@@ -94,12 +124,12 @@ class Search {
   void try_chain(size_t index) {
     const Chain& chain = chains_[index];
     for (const Dims& cut : chain.cuts) {
+      if (index == 0 && !nest_.splits_freely && best_score_ != kNever) break;
       chain.apply(cut, candidate_.size);
-      const Cycles per_tile = std::max(nest_.compute(candidate_.size),
-                                       Cycles(kWordsPerTile / settings_.sequencer.words_per_cycle));
+      const Cycles per_tile = std::max(nest_.compute(candidate_.size), issue_arithmetic_);
       const Cycles compute = per_tile * tiles();
-      if (compute > best_.cycles * 2) break;  // more than uneven parts can explain
-      if (!clearly_less(compute, best_.cycles)) continue;
+      if (compute > best_score_ * 2) break;  // more than uneven parts can explain
+      if (!clearly_less(compute, best_score_)) continue;
       if (index + 1 < chains_.size()) {
         try_chain(index + 1);
       } else if (candidate_.size.product() <= nest_.most_positions) {
@@ -117,76 +147,107 @@ class Search {
     return count;
   }
 
-  int64_t single_buffered_bytes() {
+  /// Returns the room for one tile of the candidate's sizes.
+  int64_t resize() {
     int64_t bytes = 0;
-    for (auto& [staging, transfer] : staged_) {
-      if (staging.resize(candidate_.size)) transfer.reset();
-      bytes += staging.slot_bytes();
+    for (Staged& one : staged_) {
+      if (one.staging.resize(candidate_.size)) one.transfer.reset();
+      bytes += spacing_.room(one.staging.slot_bytes(), 1);
     }
     for (const Scratch& scratch : nest_.scratch) {
-      bytes += scratch_bytes(nest_, scratch, candidate_.size, settings_.scratchpad.alignment);
+      bytes += spacing_.room(
+          scratch_bytes(nest_, scratch, candidate_.size, settings_.scratchpad.alignment), 1);
     }
     return bytes;
   }
 
-  void try_orders(Cycles per_tile, Cycles compute) {
-    const int64_t single = single_buffered_bytes();
+  [[nodiscard]] int64_t room_for_further_slots(int64_t depth) const {
+    int64_t bytes = 0;
+    for (const Staged& one : staged_) {
+      bytes += spacing_.pitch(one.staging.slot_bytes()) * (std::min(depth, one.transfers) - 1);
+    }
+    return bytes;
+  }
+
+  void try_orders(Cycles per_tile, Cycles arithmetic) {
+    const int64_t single = resize();
     if (single > headroom_.bytes) return;
     for (const Dims& order : orders_) {
       candidate_.order = order;
-      int64_t doubled = single;
-      for (const Staged& one : staged_) {
-        if (one.staging.transfers(candidate_) > 1) doubled += one.staging.slot_bytes();
+      const Traffic traffic = count_traffic();
+      const Cycles issue = issue_arithmetic_ * tiles() + issue_transfer_ * traffic.transfers;
+      const Cycles compute = std::max(arithmetic, issue);
+      const Cycles in_turn = compute + traffic.total + traffic.waiting;
+      const Cycles pace = std::max(compute, traffic.busiest_path);
+      // Two tiles at least, and as many as it takes to hide the latency.
+      int64_t& depth = candidate_.depth = 1;
+      while (depth < kDeepest && (depth == 1 || clearly_less(pace * depth, in_turn)) &&
+             single + room_for_further_slots(2 * depth) <= headroom_.bytes) {
+        depth *= 2;
       }
-      candidate_.double_buffered = doubled <= headroom_.bytes;
-      candidate_.bytes = candidate_.double_buffered ? doubled : single;
-      estimate(per_tile, compute);
-      if (clearly_less(candidate_.cycles, best_.cycles)) best_ = candidate_;
+      candidate_.bytes = single + room_for_further_slots(depth);
+
+      const Cycles overlapped = std::max({compute + traffic.ends, traffic.busiest_path + per_tile,
+                                          Cycles(in_turn.count / depth)}) +
+                                traffic.latency;
+      const Cycles prefetched = candidate_.bytes <= headroom_.clear_bytes
+                                    ? std::min(traffic.constants, headroom_.idle_memory)
+                                    : Cycles(0);
+      candidate_.traffic = traffic.busiest_path - prefetched;
+      candidate_.cycles = (depth > 1 ? overlapped : in_turn) - prefetched;
+      const Cycles score =
+          candidate_.cycles + Cycles((traffic.total + issue).count / kSharedTimeDivisor);
+      if (!clearly_less(score, best_score_)) continue;
+      best_ = candidate_;
+      best_score_ = score;
     }
   }
 
   /// Memory's side of a transfer, or the scratchpad's if it has more rows than that has cycles.
-  [[nodiscard]] Cycles transfer_cycles(const Staging& staging) const {
-    std::array sides = {staging.operand().whole, staging.slot()};
+  [[nodiscard]] Cycles transfer_cycles(const Staged& one) const {
+    std::array sides = {one.staging.operand().whole, one.staging.slot()};
     sides[0].shape = sides[1].shape;
-    for (Tile& side : sides) side = side.permuted(staging.order());
+    for (Tile& side : sides) side = side.permuted(one.staging.order());
     merge_axes(sides);
     const Cycles rows(sides[0].elements() / sides[0].shape.back());
-    return std::max(transfer_occupancy(sides[0], settings_), rows + settings_.dma.startup);
+    return std::max(transfer_occupancy(sides[0], one.route, settings_),
+                    rows + settings_.dma.startup);
   }
 
-  void estimate(Cycles per_tile, Cycles compute) {
-    Cycles traffic;
-    Cycles ends;  // the first loads and the last store, which no tile of this nest hides
-    Cycles constants;
-    int64_t round_trips = 0;
-    for (auto& [staging, transfer] : staged_) {
-      if (!transfer) transfer = transfer_cycles(staging);
-      const int64_t transfers = staging.transfers(candidate_);
-      traffic += *transfer * transfers;
-      ends += *transfer;
-      if (MemoryPlan::is_constant(staging.operand().whole)) constants += *transfer;
-      round_trips = std::max(round_trips, transfers);
+  Traffic count_traffic() {
+    Traffic traffic;
+    std::array<Cycles, kPathCount> paths;
+    for (Staged& one : staged_) {
+      if (!one.transfer) one.transfer = transfer_cycles(one);
+      const Cycles transfer = *one.transfer;
+      one.transfers = one.staging.transfers(candidate_);
+      paths.at(one.route.path) += transfer * one.transfers;
+      traffic.transfers += one.transfers;
+      traffic.total += transfer * one.transfers;
+      traffic.ends += transfer;
+      if (one.access == Access::constant) traffic.constants += transfer;
+      traffic.latency = std::max(traffic.latency, one.route.latency);
+      traffic.waiting =
+          std::max(traffic.waiting, (one.route.latency + nest_.latency) * one.transfers);
     }
-    const Cycles latency = settings_.memory.latency;
-    const Cycles in_turn = compute + traffic + latency * round_trips;
-    const Cycles overlapped =
-        std::max({compute + ends, traffic + per_tile, Cycles(in_turn.count / 2)}) + latency;
-    const Cycles prefetched = candidate_.bytes <= headroom_.clear_bytes
-                                  ? std::min(constants, headroom_.idle_memory)
-                                  : Cycles(0);
-    candidate_.traffic = traffic - prefetched;
-    candidate_.cycles = (candidate_.double_buffered ? overlapped : in_turn) - prefetched;
+
+    traffic.busiest_path = std::ranges::max(paths);
+    return traffic;
   }
 
   const Nest& nest_;
   Headroom headroom_;
   const Settings& settings_;
+  Spacing spacing_;
+  // A transfer has a signal and a wait on either side, and an address to move.
+  Cycles issue_transfer_ = issue_cycles(Opcode::load, 5, settings_);
+  Cycles issue_arithmetic_ = issue_cycles(Opcode::mconv, 1, settings_);
   std::vector<Dims> orders_;
   std::vector<Chain> chains_;
   std::vector<Staged> staged_;
   Tiling candidate_;
   Tiling best_;
+  Cycles best_score_ = kNever;
 };
 
 }  // namespace

@@ -131,7 +131,8 @@ void convolve_on_vector(Emission& emission, const Convolution& conv, Convolution
                                       : Scratch{"spare", DataType::int32, {kGroup, kFilter}});
   nest.compute = [&](const Dims& size) {
     const Dims shape = size.part(0, loops.filters == 1 ? kFilter : kTapRow);
-    const Cycles pass = settings.vector.startup + vector_cycles(shape, sums.type, settings);
+    const Cycles pass = settings.vector.startup +
+                        vector_cycles({.opcode = Opcode::vmac}, shape, sums.type, settings);
     const int64_t per_tap = loops.floats ? 2 : 1;
     // Clearing, the bias and a 64-bit scale take about four more.
     return pass * (size[kTapRow] * size[kTapColumn] * per_tap + 4);

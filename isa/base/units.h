@@ -57,4 +57,17 @@ constexpr int64_t round_up(int64_t value, int64_t divisor) {
   return ceil_div(value, divisor) * divisor;
 }
 
+/// So many things a cycle. It is held in thousandths, so that times come out exactly.
+struct Rate {
+  static constexpr int64_t kOne = 1000;
+  int64_t thousandths = kOne;
+
+  [[nodiscard]] constexpr double per_cycle() const {
+    return static_cast<double>(thousandths) / kOne;
+  }
+  [[nodiscard]] constexpr Cycles time_for(int64_t things) const {
+    return Cycles(ceil_div(things * kOne, thousandths));
+  }
+};
+
 }  // namespace tilesim

@@ -21,6 +21,8 @@ constexpr int64_t size_of(DataType type) {
   return kSizes.at(static_cast<size_t>(type));
 }
 
+constexpr DataType wider(DataType a, DataType b) { return size_of(a) >= size_of(b) ? a : b; }
+
 constexpr bool is_float(DataType type) {
   return type == DataType::float16 || type == DataType::float32;
 }

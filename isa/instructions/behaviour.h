@@ -7,6 +7,7 @@
 
 #include "isa/data/elements.h"
 #include "isa/instructions/blocks.h"
+#include "isa/instructions/cost.h"
 #include "isa/kernels/kernels.h"
 #include "isa/settings/settings.h"
 
@@ -19,17 +20,6 @@ inline constexpr int64_t kMostElements = int64_t{1} << 28;
 struct Footprint {
   Tile write;
   std::vector<Tile> reads;
-};
-
-/// A unit spends `startup` filling its pipeline and then `work` on elements.
-struct Cost {
-  Cycles startup;
-  Cycles work;
-  int64_t macs = 0;
-  /// How many of the vector unit's lane-cycles hold an element.
-  int64_t lanes_used = 0;
-
-  [[nodiscard]] Cycles total() const { return startup + work; }
 };
 
 using ParamBytes = std::array<uint8_t, kParamRegisterBytes>;

@@ -1,5 +1,4 @@
-// The matrix unit: a weight-stationary array with input channels on its rows and output channels
-// on its columns. Its operands have ports of their own, so bank conflicts are left out.
+// What the matrix unit accepts and computes.
 
 #include "isa/instructions/matrix.h"
 
@@ -51,7 +50,7 @@ Footprint footprint(const Instruction& instruction) {
 }
 
 Cost cost(const Instruction& instruction, const Settings& settings) {
-  return matrix_cost(MatrixOperands(instruction).work, settings);
+  return matrix_cost(MatrixOperands(instruction).work, settings.matrix);
 }
 
 /// Adds every product to `sums`, in the order that defines a saturating result.
@@ -86,7 +85,7 @@ void accumulate(const Execution& execution, const MatrixOperands& operands,
 void execute(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
   const MatrixOperands operands(instruction);
-  if (operands.work.floats) return execute_float_matrix(execution, operands);
+  if (operands.work.floats()) return execute_float_matrix(execution, operands);
   if (try_fast_matrix(execution, operands)) return;
 
   const std::vector<ChannelScale> channels = channel_scales(execution, operands);
@@ -117,12 +116,14 @@ MatrixOperands::MatrixOperands(const Instruction& instruction)
   const auto [height, width, channels] = instruction.shape;
   const auto [window_height, window_width] = instruction.window;
   const bool depthwise = instruction.opcode == Opcode::mdepthwise;
-  work = {height * width,
+  work = {height,
+          width,
           channels,
           window_height * window_width,
           depthwise ? 1 : instruction.src_shape[2],
           depthwise,
-          is_float(instruction.src_type)};
+          wider(instruction.src_type, instruction.src2_type),
+          instruction.finish};
   input.shape = Dims(instruction.src_shape);
   weights.shape = {channels, window_height, window_width, work.depth};
   weights.strides = Dims(instruction.weight_strides);
@@ -141,25 +142,6 @@ std::vector<ChannelScale> channel_scales(const Execution& execution,
                 operands.scales.bytes());
   }
   return channels;
-}
-
-Cost matrix_cost(const MatrixWork& work, const Settings& settings) {
-  const Settings::Matrix& array = settings.matrix;
-  // A depthwise column needs an input of its own, so it works on one row, a tap at a time.
-  const int64_t rows = work.depthwise ? 1 : array.rows;
-  // A shallow input puts several whole taps on the rows; a deep one spreads a tap over passes.
-  const int64_t passes_per_column = work.depth <= rows ? ceil_div(work.taps, rows / work.depth)
-                                                       : work.taps * ceil_div(work.depth, rows);
-  const int64_t passes = passes_per_column * ceil_div(work.channels, array.cols);
-
-  const Cycles load(rows);
-  const Cycles beat(work.floats ? array.float_cycles : 1);  // from one cell to the next
-  const Cycles stream = beat * work.pixels;
-  const Cycles fill_and_drain = beat * (rows + array.cols - 2);
-  const Cycles between_passes =
-      array.preload_weights ? std::max(stream, load) : stream + fill_and_drain + load;
-  return {load + fill_and_drain, between_passes * (passes - 1) + stream,
-          work.pixels * work.channels * work.taps * work.depth};
 }
 
 }  // namespace tilesim

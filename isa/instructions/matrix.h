@@ -1,20 +1,9 @@
 #pragma once
 
 #include "isa/instructions/behaviour.h"
+#include "isa/instructions/matrix_cost.h"
 
 namespace tilesim {
-
-/// What the array's time depends on. A depthwise result has a `depth` of 1.
-struct MatrixWork {
-  int64_t pixels;
-  int64_t channels;
-  int64_t taps;
-  int64_t depth;
-  bool depthwise;
-  bool floats = false;
-};
-
-Cost matrix_cost(const MatrixWork& work, const Settings& settings);
 
 /// The operands of `mconv` and `mdepthwise`.
 struct MatrixOperands {

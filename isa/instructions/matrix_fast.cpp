@@ -106,7 +106,7 @@ class FastMatrix {
   bool convolve() {
     const int64_t used = work_.taps * work_.depth;
     const int64_t depth = round_up(used, kDepthGroup);
-    const int64_t rows = round_up(work_.pixels + 1, kRowGroup);
+    const int64_t rows = round_up(work_.pixels() + 1, kRowGroup);
     if (std::max(rows, columns_) * std::max(depth, columns_) > kLargestBuffer) return false;
 
     thread_local Bytes input_storage;
@@ -128,9 +128,9 @@ class FastMatrix {
     sums_ = reuse(sum_storage(), rows * columns_);
     execution_.kernels->product({inputs.data(), reinterpret_cast<const int8_t*>(weights.data()),
                                  sums_.data(), rows, columns_, depth});
-    std::ranges::transform(sums_.subspan(work_.pixels * columns_, columns_),
+    std::ranges::transform(sums_.subspan(work_.pixels() * columns_, columns_),
                            scales_.offsets().begin(), [](int64_t sum) { return wrap(-sum); });
-    sums_ = sums_.first(work_.pixels * columns_);
+    sums_ = sums_.first(work_.pixels() * columns_);
     remove_weight_zeros(inputs, depth, unsigned_weights ? 128 : 0);
     return true;
   }
@@ -141,7 +141,7 @@ class FastMatrix {
     for (const ChannelScale& channel : channels_) zeros.push_back(channel.weight_zero - moved_by);
     if (std::ranges::count(zeros, 0) == work_.channels) return;
     const auto background = static_cast<uint32_t>(inputs.back() * depth);
-    for (int64_t p = 0; p < work_.pixels; ++p) {
+    for (int64_t p = 0; p < work_.pixels(); ++p) {
       uint32_t centred = -background;
       for (const uint8_t code : inputs.subspan(p * depth, depth)) centred += code;
       int32_t* sums = &sums_[p * columns_];
@@ -192,7 +192,7 @@ class FastMatrix {
       }
     }
 
-    sums_ = reuse(sum_storage(), work_.pixels * columns_);
+    sums_ = reuse(sum_storage(), work_.pixels() * columns_);
     execution_.kernels->depthwise({patch.data(), weights.data(), sums_.data(), taps, in.shape[0],
                                    in.shape[1], columns_, in.step[0] * width * columns_,
                                    in.step[1] * columns_});
@@ -201,7 +201,7 @@ class FastMatrix {
 
   void add_partial_sums() {
     const uint8_t* partial = &execution_.scratchpad[instruction_.acc.offset.value];
-    for (int64_t p = 0; p < work_.pixels; ++p) {
+    for (int64_t p = 0; p < work_.pixels(); ++p) {
       int32_t* sums = &sums_[p * columns_];
       for (int64_t c = 0; c < work_.channels; ++c, partial += 4) {
         sums[c] = wrap(int64_t{sums[c]} + load_as<int32_t>(partial));
@@ -212,7 +212,7 @@ class FastMatrix {
   void store_sums() {
     const std::span<const int32_t> offsets = scales_.offsets();
     uint8_t* out = execution_.result.data();
-    for (int64_t p = 0; p < work_.pixels; ++p) {
+    for (int64_t p = 0; p < work_.pixels(); ++p) {
       for (int64_t c = 0; c < work_.channels; ++c, out += 4) {
         store_as(out, wrap(int64_t{sums_[p * columns_ + c]} + offsets[c]));
       }
@@ -233,7 +233,7 @@ class FastMatrix {
     scales_.apply(*execution_.kernels, sums_, block_.output.zero,
                   block_.output.bounds(instruction_.dst_type), bytes.data());
     if (!padded) return;
-    gather({.shape = {work_.pixels, work_.channels}, .strides = {columns_, 1}}, bytes,
+    gather({.shape = {work_.pixels(), work_.channels}, .strides = {columns_, 1}}, bytes,
            execution_.result);
   }
 

@@ -20,7 +20,7 @@ Cost cost(const Instruction& instruction, const Settings& settings) {
   const Footprint tiles = footprint(instruction);
   const Tile& on_chip = tiles.write.space == Space::memory ? tiles.reads[0] : tiles.write;
   return {settings.dma.startup,
-          sweep_cycles({}, &on_chip, on_chip.shape.back(), Cycles(1), settings.scratchpad)};
+          sweep_cycles({}, &on_chip, {on_chip.shape.back()}, settings.scratchpad)};
 }
 
 void check_indexed(const Instruction& instruction) {
@@ -62,11 +62,11 @@ void gather(const TableEntries& entries, ByteView memory, ByteSpan dense) {
   }
 }
 
-Cycles transfer_occupancy(const Tile& tile, const Settings& settings) {
+Cycles transfer_occupancy(const Tile& tile, const Route& route, const Settings& settings) {
   const auto burst_cycles = [&](int64_t bytes) {
     if (bytes == 0) return int64_t{0};
-    const int64_t beats = ceil_div(bytes, settings.memory.bytes_per_cycle);
-    const int64_t round_trip = settings.memory.latency.count + beats;
+    const int64_t beats = route.time_for(bytes).count;
+    const int64_t round_trip = route.latency.count + beats;
     // In 1/requests_in_flight of a cycle, since that many round trips overlap.
     return std::max(beats * settings.dma.requests_in_flight, round_trip);
   };

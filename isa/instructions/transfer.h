@@ -1,14 +1,14 @@
 #pragma once
 
 #include "isa/data/tile.h"
-#include "isa/settings/settings.h"
+#include "isa/settings/route.h"
 
 namespace tilesim {
 
 /// How long a transfer of `tile` keeps an otherwise idle memory and DMA engine from the next one,
-/// to within a burst. It ends `dma.startup + memory.latency` later than that. The simulated time
+/// to within a burst. It ends `dma.startup` and the route's latency later. The simulated time
 /// comes from the bursts themselves; this is for choosing tilings.
-Cycles transfer_occupancy(const Tile& tile, const Settings& settings);
+Cycles transfer_occupancy(const Tile& tile, const Route& route, const Settings& settings);
 
 /// What a `load.indexed` reads from memory: `entry` once for each offset, moved by it.
 struct TableEntries {

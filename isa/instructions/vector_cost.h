@@ -1,22 +1,31 @@
 #pragma once
 
+#include "isa/instructions/banks.h"
 #include "isa/instructions/behaviour.h"
 
 namespace tilesim {
 
-/// The vector unit's cycles on elements of `type` in rows of `shape`, without bank conflicts.
-Cycles vector_cycles(const Dims& shape, DataType type, const Settings& settings);
+/// How long the lanes need for a step of this instruction's class.
+int64_t step_cycles(const Instruction& instruction, const Settings::Vector& unit);
 
-/// For real tiles of one shape: at the rate of the widest type, and with bank conflicts. The
-/// lanes need `operation_cycles` for each element.
-Cost vector_cost(std::span<const Tile> reads, const Tile* write, const Settings& settings,
-                 int64_t operation_cycles = 1);
+/// For rows of `columns` elements of `type`, and steps that take the lanes `cycles`.
+Pace vector_pace(int64_t columns, DataType type, int64_t cycles, const Settings& settings);
+
+/// An instruction's work on elements of `type` in rows of `shape`, without bank conflicts.
+Cycles vector_cycles(const Instruction& instruction, const Dims& shape, DataType type,
+                     const Settings& settings);
+
+/// For real tiles of one shape: at the rate of the widest type, and with bank conflicts.
+Cost vector_cost(std::span<const Tile> reads, const Tile* write, int64_t step_cycles,
+                 const Settings& settings);
+
+Cost elementwise_cost(const Instruction& instruction, const Footprint& tiles,
+                      const Settings& settings);
 
 /// The cost of an instruction that reads each source once for every element that it writes.
 template <Footprint (*kFootprint)(const Instruction&)>
 Cost elementwise_cost(const Instruction& instruction, const Settings& settings) {
-  const Footprint tiles = kFootprint(instruction);
-  return vector_cost(tiles.reads, &tiles.write, settings);
+  return elementwise_cost(instruction, kFootprint(instruction), settings);
 }
 
 }  // namespace tilesim

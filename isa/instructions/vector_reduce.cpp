@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "isa/data/float_order.h"
+#include "isa/instructions/reduction_cost.h"
 #include "isa/instructions/stages.h"
-#include "isa/instructions/vector_cost.h"
 
 namespace tilesim {
 namespace {
@@ -23,23 +23,7 @@ Footprint footprint(const Instruction& instruction) {
 }
 
 Cost cost(const Instruction& instruction, const Settings& settings) {
-  const Footprint tiles = footprint(instruction);
-  const Tile& src = tiles.reads.front();
-  const int64_t size = size_of(src.type);
-  // The lanes lie along the window's row if its elements are adjacent, else along the results.
-  const bool along_window = instruction.window[1] > 1 && instruction.window_strides[1] == size;
-  const Tile in_order = along_window ? src : src.permuted({0, 1, 3, 4, 2});
-  const bool adds = instruction.opcode == Opcode::vmean || instruction.kind == ReduceKind::sum;
-  const int64_t step_cycles = adds ? settings.vector.sum_cycles : 1;
-  Cost total = vector_cost({&in_order, 1}, nullptr, settings, step_cycles);
-  if (along_window) {  // the lanes of each result have to be joined
-    const int64_t lanes = std::clamp<int64_t>(settings.vector.lanes / size, 1, src.shape.back());
-    const int64_t tree_depth = std::bit_width<uint64_t>(lanes - 1);
-    const int64_t steps = settings.vector.reduce_tree ? tree_depth : lanes - 1;
-    total.work += Cycles(tiles.write.elements() * steps * step_cycles);
-  }
-  total.work += vector_cost(std::span(tiles.reads).subspan(1), &tiles.write, settings).work;
-  return total;
+  return reduction_cost(instruction, footprint(instruction), settings);
 }
 
 /// Folds each window into its element of `results`. Windows may overlap, so `read` gets only a few

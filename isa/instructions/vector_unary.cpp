@@ -138,14 +138,6 @@ Footprint lookup_footprint(const Instruction& instruction) {
   return {instruction.dst_tile(), {instruction.src_tile(), lookup_table(instruction)}};
 }
 
-Cost lookup_cost(const Instruction& instruction, const Settings& settings) {
-  const auto [planes, rows, columns] = instruction.shape;
-  const Cycles reads(planes * rows * ceil_div(columns, settings.vector.lookups_per_cycle));
-  Cost cost = elementwise_cost<unary_footprint>(instruction, settings);
-  cost.work = std::max(cost.work, reads);
-  return cost;
-}
-
 void lookup(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
   const int64_t first = execution.block<LookupBlock>().first_index;
@@ -172,6 +164,6 @@ const Behaviour kAbs{check_abs, unary_footprint, elementwise_cost<unary_footprin
 const Behaviour kSign{check_sign, unary_footprint, elementwise_cost<unary_footprint>, sign};
 const Behaviour kClz{check_clz, unary_footprint, elementwise_cost<unary_footprint>,
                      count_leading_zeros};
-const Behaviour kLookup{check_lookup, lookup_footprint, lookup_cost, lookup};
+const Behaviour kLookup{check_lookup, lookup_footprint, elementwise_cost<unary_footprint>, lookup};
 
 }  // namespace tilesim

@@ -1,6 +1,7 @@
 #include "isa/settings/setting_table.h"
 
 #include <bit>
+#include <cmath>
 
 #include "isa/base/error.h"
 #include "isa/base/text.h"
@@ -31,6 +32,20 @@ struct PowerOfTwo : Integer<1, kMax> {
   }
 };
 
+struct PerCycle {
+  static constexpr int64_t kMax = 1 << 16;
+
+  static std::string accepted() { return fmt::format("0.001 to {} (three decimals)", kMax); }
+  static std::string write(Rate rate) { return fmt::format("{}", rate.per_cycle()); }
+  static std::optional<Rate> read(std::string_view text) {
+    if (const auto whole = Integer<1, kMax>::read(text)) return Rate{*whole * Rate::kOne};
+    const auto value = parse_real<double>(text);
+    if (!value || !(*value > 0 && *value <= kMax)) return std::nullopt;
+    const Rate rate{std::llround(*value * Rate::kOne)};
+    return rate.per_cycle() == *value ? std::optional(rate) : std::nullopt;
+  }
+};
+
 struct Frequency {
   static std::string accepted() { return "0.001 to 100000"; }
   static std::string write(double value) { return fmt::format("{}", value); }
@@ -56,14 +71,25 @@ struct Choice {
 constexpr std::array<std::string_view, 2> kSwitchNames = {"false", "true"};
 using Switch = Choice<bool, kSwitchNames>;
 
-template <class Syntax>
-struct SourceOr {
+constexpr std::string_view kSource = "source";
+constexpr std::string_view kShared = "shared";
+constexpr std::string_view kUnlimited = "unlimited";
+constexpr std::string_view kAny = "any";
+constexpr std::string_view kRow = "row";
+constexpr std::string_view kNone = "none";
+
+/// The word stands for the empty value.
+template <const std::string_view& kWord, class Syntax>
+struct WordOr {
   using Value = decltype(Syntax::read(""));
-  static std::string accepted() { return "source, " + Syntax::accepted(); }
-  static std::string write(Value value) { return value ? Syntax::write(*value) : "source"; }
+
+  static std::string accepted() { return fmt::format("{}, {}", kWord, Syntax::accepted()); }
+  static std::string write(Value value) {
+    return value ? Syntax::write(*value) : std::string(kWord);
+  }
   static std::optional<Value> read(std::string_view text) {
     const Value value = Syntax::read(text);
-    if (!value && lower_case(text) != "source") return std::nullopt;
+    if (!value && lower_case(text) != kWord) return std::nullopt;
     return std::make_optional(value);
   }
 };
@@ -83,12 +109,15 @@ constexpr Setting row(std::string_view key, SettingKind kind, std::string_view u
 
 using S = Settings;
 using Delay = Integer<0, 1'000'000, Cycles>;
+using Multiple = Integer<1, 256>;
 using enum SettingKind;
 
 constexpr std::array kSettings = {
     row<Frequency, &S::clock_mhz>("clock_mhz", timing, "MHz",
                                   "Turns cycles into time; changes no count of cycles."),
 
+    row<Delay, &S::sequencer, &S::Sequencer::startup>(
+        "sequencer.startup", timing, "cycles", "From the host's command to the first fetch."),
     row<Integer<1, 64>, &S::sequencer, &S::Sequencer::words_per_cycle>(
         "sequencer.words_per_cycle", timing, "words", "Instruction words fetched in a cycle."),
     row<Delay, &S::sequencer, &S::Sequencer::branch_penalty>(
@@ -102,28 +131,76 @@ constexpr std::array kSettings = {
 
     row<Integer<1, 4096>, &S::vector, &S::Vector::lanes>(
         "vector.lanes", timing, "bytes", "8-bit elements a cycle; wider types go fewer at a time."),
+    row<Multiple, &S::vector, &S::Vector::rows_per_step>(
+        "vector.rows_per_step", timing, "rows",
+        "How many short rows can share the lanes, each on whole lines."),
     row<Delay, &S::vector, &S::Vector::startup>("vector.startup", timing, "cycles",
                                                 "Pipeline start of each vector instruction."),
+    row<Multiple, &S::vector, &S::Vector::simple_cycles>(
+        "vector.simple_cycles", timing, "cycles",
+        "Time of a step that moves, rescales, shifts or selects."),
+    row<Multiple, &S::vector, &S::Vector::add_cycles>("vector.add_cycles", timing, "cycles",
+                                                      "Time of a step of vadd or vsub."),
+    row<Multiple, &S::vector, &S::Vector::multiply_cycles>(
+        "vector.multiply_cycles", timing, "cycles", "Time of a step of vmul, vmac or vscale."),
+    row<Multiple, &S::vector, &S::Vector::compare_cycles>(
+        "vector.compare_cycles", timing, "cycles",
+        "Time of a step that compares, or takes a maximum or a minimum."),
+    row<Multiple, &S::vector, &S::Vector::function_cycles>(
+        "vector.function_cycles", timing, "cycles", "Time of a step of vdiv, vsqrt, vexp or vlog."),
+    row<Multiple, &S::vector, &S::Vector::sum_cycles>(
+        "vector.sum_cycles", timing, "cycles",
+        "Time of a step of the widening add in sums and means."),
     row<Integer<1, 4096>, &S::vector, &S::Vector::lookups_per_cycle>(
         "vector.lookups_per_cycle", timing, "elements", "Table entries read in a cycle."),
-    row<Integer<1, 256>, &S::vector, &S::Vector::sum_cycles>(
-        "vector.sum_cycles", timing, "cycles",
-        "Time of the widening add in sums and means; a step of max or min takes 1."),
     row<Switch, &S::vector, &S::Vector::reduce_tree>(
         "vector.reduce_tree", timing, "",
         "Whether a reduction joins its lanes in a tree; if not, one after another."),
+    row<Switch, &S::vector, &S::Vector::line_buffers>(
+        "vector.line_buffers", timing, "",
+        "Whether reductions keep the lines that they have read, so that overlapping windows cost "
+        "each line once."),
 
     row<Integer<1, 4096>, &S::matrix, &S::Matrix::rows>(
         "matrix.rows", timing, "cells", "Input channels that the array takes in a cycle."),
     row<Integer<1, 4096>, &S::matrix, &S::Matrix::cols>(
         "matrix.cols", timing, "cells", "Output channels that the array works on at once."),
+    row<Choice<Dataflow, kDataflowNames>, &S::matrix, &S::Matrix::dataflow>(
+        "matrix.dataflow", timing, "",
+        "What stays in a cell. With output_stationary the rows take pixels, not input channels."),
+    row<Switch, &S::matrix, &S::Matrix::systolic>(
+        "matrix.systolic", timing, "",
+        "Whether operands move from cell to cell, so that the array fills and drains; if not, "
+        "they are broadcast."),
+    row<Delay, &S::matrix, &S::Matrix::startup>("matrix.startup", timing, "cycles",
+                                                "Pipeline stages before and after the array."),
+    row<Switch, &S::matrix, &S::Matrix::pipelined>(
+        "matrix.pipelined", timing, "",
+        "Whether an instruction starts up while the one before it works."),
     row<Switch, &S::matrix, &S::Matrix::preload_weights>(
         "matrix.preload_weights", timing, "",
         "Whether the next weights load while the array computes."),
+    row<WordOr<kRow, PerCycle>, &S::matrix, &S::Matrix::weights_per_cycle>(
+        "matrix.weights_per_cycle", timing, "weights", "How fast weights enter the array."),
+    row<WordOr<kUnlimited, PerCycle>, &S::matrix, &S::Matrix::outputs_per_cycle>(
+        "matrix.outputs_per_cycle", timing, "elements",
+        "How fast the output stage rescales finished sums."),
+    row<WordOr<kAny, Integer<1, 4096>>, &S::matrix, &S::Matrix::packed_taps>(
+        "matrix.packed_taps", timing, "taps",
+        "Into how many equal parts the rows can be split, each for one tap of a shallow input."),
+    row<Integer<1, 16>, &S::matrix, &S::Matrix::pixel_block>(
+        "matrix.pixel_block", timing, "pixels",
+        "The side of the squares in which the array takes output pixels."),
     row<Switch, &S::matrix, &S::Matrix::depthwise>(
         "matrix.depthwise", fit, "",
         "Whether the array does depthwise convolution; if not, the vector unit does."),
-    row<Integer<1, 256>, &S::matrix, &S::Matrix::float_cycles>(
+    row<Integer<1, 4096>, &S::matrix, &S::Matrix::depthwise_taps>(
+        "matrix.depthwise_taps", timing, "taps",
+        "Taps that a column takes at once in a depthwise convolution."),
+    row<Multiple, &S::matrix, &S::Matrix::int16_cycles>(
+        "matrix.int16_cycles", timing, "cycles",
+        "Time that a cell needs for one multiply-accumulate with a 16-bit operand."),
+    row<Multiple, &S::matrix, &S::Matrix::float_cycles>(
         "matrix.float_cycles", timing, "cycles",
         "Time that a cell needs for one float multiply-accumulate."),
 
@@ -135,6 +212,10 @@ constexpr std::array kSettings = {
     row<Integer<1, 1024>, &S::scratchpad, &S::Scratchpad::banks>(
         "scratchpad.banks", timing, "banks",
         "Lines go to the banks in turn; a bank reads one and writes one for a unit in a cycle."),
+    row<WordOr<kNone, Integer<16, 1 << 28>>, &S::scratchpad, &S::Scratchpad::section_size>(
+        "scratchpad.section_size", timing, "bytes",
+        "Each bank has a single-ported part for each section of this size, in which a read and a "
+        "write collide."),
 
     row<Integer<1, 1'000'000, Cycles>, &S::dma, &S::Dma::startup>(
         "dma.startup", timing, "cycles", "From the start of a transfer to its first request."),
@@ -144,17 +225,36 @@ constexpr std::array kSettings = {
         "dma.requests_in_flight", timing, "requests",
         "Unanswered requests allowed to each DMA engine and to the parameter loader."),
 
-    row<Integer<1, 1 << 16>, &S::memory, &S::Memory::bytes_per_cycle>(
-        "memory.bytes_per_cycle", timing, "bytes",
-        "Bandwidth of external memory, shared by reads and writes."),
+    row<PerCycle, &S::memory, &S::Memory::bytes_per_cycle>(
+        "memory.bytes_per_cycle", timing, "bytes", "Bandwidth of external memory."),
     row<Delay, &S::memory, &S::Memory::latency>("memory.latency", timing, "cycles",
                                                 "From a request to its first byte."),
+    row<Switch, &S::memory, &S::Memory::duplex>(
+        "memory.duplex", timing, "",
+        "Whether reads and writes each have that bandwidth; if not, they share it."),
+    row<Switch, &S::memory, &S::Memory::posted_writes>(
+        "memory.posted_writes", timing, "",
+        "Whether memory answers a write as soon as it has the bytes, without the latency."),
+    row<WordOr<kShared, PerCycle>, &S::constants, &S::Constants::bytes_per_cycle>(
+        "constants.bytes_per_cycle", timing, "bytes",
+        "Bandwidth of a separate memory for constants and parameter blocks."),
+    row<WordOr<kShared, Delay>, &S::constants, &S::Constants::latency>(
+        "constants.latency", timing, "cycles", "From a request for a constant to its first byte."),
+    row<Switch, &S::constants, &S::Constants::compressed>(
+        "constants.compressed", timing, "",
+        "Whether constants are stored in a Golomb-Rice code and expanded as they load."),
+    row<Switch, &S::schedule, &S::Schedule::keep_tensors>(
+        "schedule.keep_tensors", timing, "",
+        "Whether the compiler may leave an operator's result on chip for the next."),
+    row<Switch, &S::schedule, &S::Schedule::overlap_loads>(
+        "schedule.overlap_loads", timing, "",
+        "Whether the compiler may start a convolution on part of its input or of a filter."),
 
-    row<SourceOr<Choice<Rounding, kRoundingNames>>, &S::numerics, &S::Numerics::rounding>(
+    row<WordOr<kSource, Choice<Rounding, kRoundingNames>>, &S::numerics, &S::Numerics::rounding>(
         "numerics.rounding", numerics, "", "How a result is rounded to its output's scale."),
-    row<SourceOr<Integer<1, 31>>, &S::numerics, &S::Numerics::multiplier_bits>(
+    row<WordOr<kSource, Integer<1, 31>>, &S::numerics, &S::Numerics::multiplier_bits>(
         "numerics.multiplier_bits", numerics, "bits", "Significant bits of a scale's multiplier."),
-    row<SourceOr<Integer<2, 64>>, &S::numerics, &S::Numerics::accumulator_bits>(
+    row<WordOr<kSource, Integer<2, 64>>, &S::numerics, &S::Numerics::accumulator_bits>(
         "numerics.accumulator_bits", numerics, "bits",
         "Width of the sums in convolutions, matrix products and means."),
     row<Choice<Overflow, kOverflowNames>, &S::numerics, &S::Numerics::overflow>(

@@ -8,11 +8,16 @@
 
 namespace tilesim {
 
+enum class Dataflow : uint8_t { weight_stationary, output_stationary };
+inline constexpr std::array<std::string_view, 2> kDataflowNames = {"weight_stationary",
+                                                                   "output_stationary"};
+
 /// One machine. Each member's meaning and range are in `setting_table.cpp`, and its default is in
 /// `configs/default.toml`: start from `default_settings()`.
 struct Settings {
   double clock_mhz;
   struct Sequencer {
+    Cycles startup;
     int64_t words_per_cycle;
     Cycles branch_penalty;
     int64_t queue_depth;
@@ -26,22 +31,40 @@ struct Settings {
   } params;
   struct Vector {
     int64_t lanes;
+    int64_t rows_per_step;
     Cycles startup;
-    int64_t lookups_per_cycle;
+    int64_t simple_cycles;
+    int64_t add_cycles;
+    int64_t multiply_cycles;
+    int64_t compare_cycles;
+    int64_t function_cycles;
     int64_t sum_cycles;
+    int64_t lookups_per_cycle;
     bool reduce_tree;
+    bool line_buffers;
   } vector;
   struct Matrix {
     int64_t rows;
     int64_t cols;
+    Dataflow dataflow;
+    bool systolic;
+    Cycles startup;
+    bool pipelined;
     bool preload_weights;
+    std::optional<Rate> weights_per_cycle;
+    std::optional<Rate> outputs_per_cycle;
+    std::optional<int64_t> packed_taps;
+    int64_t pixel_block;
     bool depthwise;
+    int64_t depthwise_taps;
+    int64_t int16_cycles;
     int64_t float_cycles;
   } matrix;
   struct Scratchpad {
     int64_t size;
     int64_t alignment;
     int64_t banks;
+    std::optional<int64_t> section_size;
   } scratchpad;
   struct Dma {
     Cycles startup;
@@ -49,9 +72,25 @@ struct Settings {
     int64_t requests_in_flight;
   } dma;
   struct Memory {
-    int64_t bytes_per_cycle;
+    Rate bytes_per_cycle;
     Cycles latency;
+    bool duplex;
+    bool posted_writes;
   } memory;
+
+  /// An empty value is that of `memory`.
+  struct Constants {
+    std::optional<Rate> bytes_per_cycle;
+    std::optional<Cycles> latency;
+    bool compressed;
+  } constants;
+
+  /// Limits of a machine's control logic that the instruction set does not have. The compiler keeps
+  /// to them.
+  struct Schedule {
+    bool keep_tensors;
+    bool overlap_loads;
+  } schedule;
   /// An empty value keeps the rule of the model's source format.
   struct Numerics {
     std::optional<Rounding> rounding;

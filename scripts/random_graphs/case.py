@@ -29,6 +29,11 @@ def random_machine(dice: Dice) -> list[str]:
             "params.near_reach": dice.pick(0, 64, 512),
             "sequencer.queue_depth": dice.pick(1, 2, 64),
             "memory.latency": dice.pick(0, 300),
+            "matrix.dataflow": "output_stationary",
+            "matrix.pipelined": "true",
+            "vector.line_buffers": "true",
+            "schedule.keep_tensors": "false",
+            "schedule.overlap_loads": "false",
         }
     )
     flags = [flag for flag in ("--no-fuse", "--no-compact") if dice.chance(0.15)]

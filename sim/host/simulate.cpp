@@ -11,7 +11,7 @@ void simulate(const Program& program, const Settings& machine, MemoryImage& memo
   const SimulationContext context;
   // Only cycles leave this function, so any period will do; `clock_mhz` might not be whole ticks.
   const Clock clock(sc_core::sc_time(1, sc_core::SC_NS));
-  ExternalMemory external("memory", memory.bytes(), machine.memory, clock, direct_memory);
+  ExternalMemory external("memory", memory.bytes(), {program, machine}, clock, direct_memory);
   Accelerator accelerator("accelerator", program, machine, clock, options);
   accelerator.socket.bind(external.socket);
   accelerator.start();

@@ -17,27 +17,46 @@ std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Json figures(const Tally& tally, const Settings& machine) {
-  return {{"cycles", tally.cycles().count},           {"compute_cycles", tally.compute.count},
-          {"traffic_cycles", tally.traffic.count},    {"setup_cycles", tally.setup.count},
-          {"instructions", tally.instructions},       {"macs", tally.macs},
-          {"bytes_read", tally.bytes_read},           {"bytes_written", tally.bytes_written},
-          {"utilisation", tally.utilisation(machine)}};
+Json unit_figures(const UnitReport& unit) {
+  Json stalls;
+  for (size_t cause = 0; cause < kStallNames.size(); ++cause) {
+    stalls[std::string(kStallNames.at(cause))] = unit.stalled.at(cause).count;
+  }
+  return {{"busy_cycles", unit.busy.count}, {"stalled_cycles", stalls}};
 }
 
-Json units(const Report& report) {
+Json units(const Tally& tally) {
   Json all;
   for (size_t i = 0; i < kUnitCount; ++i) {
-    const UnitReport& unit = report.units.at(i);
-    Json stalls;
-    for (size_t cause = 0; cause < kStallNames.size(); ++cause) {
-      stalls[std::string(kStallNames.at(cause))] = unit.stalled.at(cause).count;
-    }
-    all[std::string(kUnitNames.at(i))] = {{"busy_cycles", unit.busy.count},
-                                          {"idle_cycles", report.idle(static_cast<Unit>(i)).count},
-                                          {"stalled_cycles", stalls}};
+    all[std::string(kUnitNames.at(i))] = unit_figures(tally.units.at(i));
   }
+  const Overheads& matrix = tally.unit(Unit::matrix).overheads;
+  all["matrix"]["overhead_cycles"] = {{"fill_and_drain", matrix.fill_and_drain.count},
+                                      {"weight_load", matrix.weight_load.count},
+                                      {"output_stage", matrix.output_stage.count}};
+  const Overheads& vector = tally.unit(Unit::vector).overheads;
+  all["vector"]["overhead_cycles"] = {{"fill_and_drain", vector.fill_and_drain.count},
+                                      {"bank_conflicts", vector.bank_conflicts.count}};
   return all;
+}
+
+Json figures(const Tally& tally, const Settings& machine) {
+  const LowerBound& bound = tally.bound;
+  return {{"cycles", tally.cycles().count},
+          {"compute_cycles", tally.compute.count},
+          {"traffic_cycles", tally.traffic.count},
+          {"setup_cycles", tally.setup.count},
+          {"instructions", tally.instructions},
+          {"macs", tally.macs},
+          {"bytes_read", tally.bytes_read},
+          {"bytes_written", tally.bytes_written},
+          {"utilisation", tally.utilisation(machine)},
+          {"lower_bound",
+           {{"cycles", bound.cycles().count},
+            {"array", bound.array().count},
+            {"vector", bound.vector().count},
+            {"bandwidth", bound.bandwidth().count}}},
+          {"limited_by", name_of(tally.limit())}};
 }
 
 Json settings(const Settings& machine) {
@@ -61,9 +80,15 @@ std::string to_json(const Report& report) {
   for (const auto& [declared, tally] : report.operators) {
     Json row = {{"name", declared.name}, {"op", declared.op}};
     row.update(figures(tally, report.machine));
+    row["span_cycles"] = tally.span().count;
+    row["units"] = units(tally);
     json["operators"].push_back(std::move(row));
   }
-  json["units"] = units(report);
+  json["units"] = units(report.total());
+  for (size_t i = 0; i < kUnitCount; ++i) {
+    json["units"][std::string(kUnitNames.at(i))]["idle_cycles"] =
+        report.idle(static_cast<Unit>(i)).count;
+  }
   json["settings"] = settings(report.machine);
   return text_of(json);
 }

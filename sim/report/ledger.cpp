@@ -7,7 +7,8 @@ bool is_arithmetic(Unit unit) { return unit == Unit::matrix || unit == Unit::vec
 
 }  // namespace
 
-Ledger::Ledger(const Program& program, const Settings& machine) : report_{.machine = machine} {
+Ledger::Ledger(const Program& program, const Settings& machine)
+    : report_{.machine = machine}, memory_(program, machine) {
   for (const OperatorDecl& declared : program.operators) report_.operators.push_back({declared});
 }
 
@@ -36,14 +37,19 @@ void Ledger::advance_to(Cycles moment) {
 void Ledger::on_fetch(const Job& job) {
   advance_to(job.fetched);
   sequencer_owner_ = job.owner;
-  ++tally(job.owner).instructions;
+  Tally& own = tally(job.owner);
+  ++own.instructions;
+  // The time before the first fetch is the first operator's too.
+  own.begin = job.number == 0 ? Cycles(0) : std::min(own.begin, job.fetched);
   report_.near_loads += job.instruction.opcode == Opcode::pload_near ? 1 : 0;
   report_.far_loads += job.instruction.opcode == Opcode::pload_far ? 1 : 0;
 }
 
 void Ledger::on_issue(const Job& job) {
   advance_to(job.issued);
-  report_.units[index_of(Unit::sequencer)].busy += job.issued - job.fetched;
+  Tally& own = tally(job.owner);
+  own.unit(Unit::sequencer).busy += job.issued - job.fetched;
+  own.end = std::max(own.end, job.issued);
 }
 
 void Ledger::on_start(const Job& job) {
@@ -58,22 +64,45 @@ void Ledger::on_end(const Job& job) {
   const auto active = std::ranges::find(active_, job.number, &Active::number);
   if (active != active_.end()) active->end = job.end;
 
-  // Transfers overlap their unit's earlier ones.
-  Cycles& busy_until = busy_until_.at(index_of(job.unit));
-  report_.units.at(index_of(job.unit)).busy += job.end - std::max(job.start, busy_until);
-  busy_until = job.end;
-
+  // Transfers, and the instructions of a pipelined unit, overlap those before them.
+  const Cycles busy_from =
+      std::max(job.start, std::exchange(busy_until_.at(index_of(job.unit)), job.end));
   Tally& own = tally(job.owner);
-  (job.unit == Unit::store ? own.bytes_written : own.bytes_read) += job.traffic;
-  if (!is_arithmetic(job.unit)) return;
-  own.macs += job.macs;
-  own.lanes_used += job.lanes_used;
-  if (job.unit == Unit::matrix) own.array_macs += job.macs;
-  if (job.unit == Unit::vector) own.vector_work += job.end - job.work_start;
+  own.unit(job.unit).busy += job.end - busy_from;
+  own.end = std::max(own.end, job.end);
+  if (is_arithmetic(job.unit)) return add_arithmetic(job, busy_from);
+  add_transfer(job);
 }
 
-void Ledger::on_stall(const Job& /*job*/, Unit unit, Stall cause, Cycles since, Cycles now) {
-  UnitReport& own = report_.units.at(index_of(unit));
+void Ledger::add_arithmetic(const Job& job, Cycles busy_from) {
+  Tally& own = tally(job.owner);
+  const Cost& cost = job.cost;
+  own.macs += cost.macs;
+  own.lanes_used += cost.lanes_used;
+  Overheads& overheads = own.unit(job.unit).overheads;
+  overheads += cost.overheads;
+  overheads.fill_and_drain += job.work_start - busy_from;
+  if (job.unit == Unit::matrix) {
+    own.array_macs += cost.macs;
+    own.bound.array_cycles += cost.bound;
+  } else {
+    own.vector_work += cost.work;
+    own.bound.vector_cycles += cost.bound;
+  }
+}
+
+void Ledger::add_transfer(const Job& job) {
+  Tally& own = tally(job.owner);
+  const bool writes = job.unit == Unit::store;
+  (writes ? own.bytes_written : own.bytes_read) += job.traffic;
+  const Route& route =
+      memory_.route((writes ? job.instruction.dst : job.instruction.src).offset, writes);
+  own.bound.path_cycles.at(route.path) += static_cast<double>(job.traffic * route.stored) /
+                                          Route::kPlain / route.bytes_per_cycle.per_cycle();
+}
+
+void Ledger::on_stall(const Job& job, Unit unit, Stall cause, Cycles since, Cycles now) {
+  UnitReport& own = tally(job.owner).unit(unit);
   own.stalled.at(static_cast<size_t>(cause)) += now - since;
   // The sequencer is counted busy from each fetch to its issue.
   if (unit == Unit::sequencer) own.busy += since - now;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isa/program/memory_map.h"
 #include "sim/report/report.h"
 
 namespace tilesim {
@@ -32,9 +33,12 @@ class Ledger : public Listener {
   };
 
   void advance_to(Cycles moment);
+  void add_arithmetic(const Job& job, Cycles busy_from);
+  void add_transfer(const Job& job);
   Tally& tally(size_t owner) { return report_.operators[owner].tally; }
 
   Report report_;
+  MemoryMap memory_;
   Cycles now_;
   size_t sequencer_owner_ = 0;
   std::vector<Active> active_;

@@ -1,6 +1,46 @@
 #include "sim/report/report.h"
 
+#include <cmath>
+
 namespace tilesim {
+namespace {
+
+/// Down, so that the rounding errors of a long sum cannot lift a bound above what was achieved.
+Cycles whole(double cycles) { return Cycles(static_cast<int64_t>(std::floor(cycles + 1e-6))); }
+
+template <class Value, size_t kSize>
+void add_each(std::array<Value, kSize>& sums, const std::array<Value, kSize>& terms) {
+  for (size_t i = 0; i < kSize; ++i) sums.at(i) += terms.at(i);
+}
+
+}  // namespace
+
+UnitReport& UnitReport::operator+=(const UnitReport& other) {
+  busy += other.busy;
+  overheads += other.overheads;
+  add_each(stalled, other.stalled);
+  return *this;
+}
+
+Cycles LowerBound::array() const { return whole(array_cycles); }
+Cycles LowerBound::vector() const { return whole(vector_cycles); }
+Cycles LowerBound::bandwidth() const { return whole(std::ranges::max(path_cycles)); }
+
+LowerBound& LowerBound::operator+=(const LowerBound& other) {
+  array_cycles += other.array_cycles;
+  vector_cycles += other.vector_cycles;
+  add_each(path_cycles, other.path_cycles);
+  return *this;
+}
+
+Limit Tally::limit() const {
+  const std::array<std::pair<Cycles, Limit>, 3> loads = {{{unit(Unit::matrix).busy, Limit::matrix},
+                                                          {unit(Unit::vector).busy, Limit::vector},
+                                                          {bound.bandwidth(), Limit::bandwidth}}};
+  const auto [most, resource] = std::ranges::max(loads, {}, &std::pair<Cycles, Limit>::first);
+  if (most * 2 < cycles()) return traffic >= setup ? Limit::latency : Limit::setup;
+  return most == Cycles(0) ? Limit::none : resource;
+}
 
 double Tally::utilisation(const Settings& machine) const {
   const auto share = [](int64_t used, int64_t per_cycle, Cycles cycles) {
@@ -24,6 +64,10 @@ Tally& Tally::operator+=(const Tally& other) {
   array_macs += other.array_macs;
   lanes_used += other.lanes_used;
   vector_work += other.vector_work;
+  begin = std::min(begin, other.begin);
+  end = std::max(end, other.end);
+  bound += other.bound;
+  add_each(units, other.units);
   return *this;
 }
 
@@ -38,13 +82,14 @@ double Report::latency_ms() const {
 }
 
 Cycles Report::idle(Unit unit) const {
-  const UnitReport& own = units.at(index_of(unit));
+  const UnitReport own = total().unit(unit);
   Cycles rest = cycles() - own.busy;
   for (const Cycles stalled : own.stalled) rest = rest - stalled;
   return rest;
 }
 
 Unit Report::limiting_unit() const {
+  const auto units = total().units;
   return static_cast<Unit>(std::ranges::max_element(units, {}, &UnitReport::busy) - units.begin());
 }
 

@@ -4,9 +4,41 @@
 #include <vector>
 
 #include "isa/program/program.h"
+#include "isa/settings/route.h"
 #include "models/events.h"
 
 namespace tilesim {
+
+struct UnitReport {
+  Cycles busy;
+  /// Parts of `busy`.
+  Overheads overheads;
+  std::array<Cycles, kStallNames.size()> stalled;
+
+  UnitReport& operator+=(const UnitReport& other);
+};
+
+/// What each resource needs for the work, at its peak rate.
+struct LowerBound {
+  double array_cycles = 0;
+  double vector_cycles = 0;
+  std::array<double, kPathCount> path_cycles{};
+
+  [[nodiscard]] Cycles array() const;
+  [[nodiscard]] Cycles vector() const;
+  [[nodiscard]] Cycles bandwidth() const;
+  [[nodiscard]] Cycles cycles() const { return std::max({array(), vector(), bandwidth()}); }
+
+  LowerBound& operator+=(const LowerBound& other);
+};
+
+enum class Limit : uint8_t { none, matrix, vector, bandwidth, latency, setup };
+inline constexpr std::array<std::string_view, 6> kLimitNames = {"none",      "matrix",  "vector",
+                                                                "bandwidth", "latency", "setup"};
+
+constexpr std::string_view name_of(Limit limit) {
+  return kLimitNames.at(static_cast<size_t>(limit));
+}
 
 /// An operator's share of a run, or the whole of it. `docs/reports.md` defines each figure.
 struct Tally {
@@ -20,10 +52,20 @@ struct Tally {
   int64_t array_macs = 0;
   int64_t lanes_used = 0;
   Cycles vector_work;
+  /// From its first fetch to the end of its last instruction.
+  Cycles begin = kNever;
+  Cycles end;
+  LowerBound bound;
+  std::array<UnitReport, kUnitCount> units;
 
   [[nodiscard]] Cycles cycles() const { return compute + traffic + setup; }
+  [[nodiscard]] Cycles span() const { return std::max(end - begin, Cycles(0)); }
+  [[nodiscard]] const UnitReport& unit(Unit which) const { return units.at(index_of(which)); }
+  UnitReport& unit(Unit which) { return units.at(index_of(which)); }
   /// Of the array's peak if it uses the array, else of the vector unit's.
   [[nodiscard]] double utilisation(const Settings& machine) const;
+  [[nodiscard]] Limit limit() const;
+
   Tally& operator+=(const Tally& other);
 };
 
@@ -32,18 +74,12 @@ struct OperatorReport {
   Tally tally;
 };
 
-struct UnitReport {
-  Cycles busy;
-  std::array<Cycles, kStallNames.size()> stalled;
-};
-
 struct Report {
   Settings machine = default_settings();
   int64_t runs = 1;
   int64_t near_loads = 0;
   int64_t far_loads = 0;
   std::vector<OperatorReport> operators;
-  std::array<UnitReport, kUnitCount> units;
 
   [[nodiscard]] Tally total() const;
   [[nodiscard]] Cycles cycles() const { return total().cycles(); }

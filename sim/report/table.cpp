@@ -23,11 +23,26 @@ std::string percent(Cycles part, Cycles whole) {
 
 TableRow row_of(TableRow labels, const Tally& tally, Cycles total, const Settings& machine) {
   const double used = tally.utilisation(machine);
-  labels.insert(labels.end(), {with_commas(tally.cycles().count), percent(tally.cycles(), total),
-                               with_commas(tally.compute.count), with_commas(tally.traffic.count),
-                               with_commas(tally.setup.count), used == 0 ? "-" : percent(used),
-                               with_commas(tally.bytes_read + tally.bytes_written)});
+  labels.insert(
+      labels.end(),
+      {with_commas(tally.cycles().count), percent(tally.cycles(), total),
+       with_commas(tally.compute.count), with_commas(tally.traffic.count),
+       with_commas(tally.setup.count), used == 0 ? "-" : percent(used),
+       with_commas(tally.bytes_read + tally.bytes_written), with_commas(tally.bound.cycles().count),
+       tally.limit() == Limit::none ? "-" : std::string(name_of(tally.limit()))});
   return labels;
+}
+
+/// Nothing if there are none.
+std::string overheads_line(std::string_view unit, const Overheads& lost) {
+  std::vector<std::string> parts;
+  for (const auto& [name, cycles] : {std::pair{"fill and drain", lost.fill_and_drain},
+                                     {"weight load", lost.weight_load},
+                                     {"output stage", lost.output_stage},
+                                     {"bank conflicts", lost.bank_conflicts}}) {
+    if (cycles.count > 0) parts.push_back(fmt::format("{} {}", name, with_commas(cycles.count)));
+  }
+  return parts.empty() ? "" : fmt::format("{} overheads: {}\n", unit, join(parts, "; "));
 }
 
 std::string lay_out(const std::vector<TableRow>& rows) {
@@ -50,8 +65,8 @@ std::string lay_out(const std::vector<TableRow>& rows) {
 
 std::string to_table(const Report& report) {
   const Tally total = report.total();
-  std::vector<TableRow> rows = {
-      {"#", "name", "op", "cycles", "share", "compute", "traffic", "setup", "util", "bytes"}};
+  std::vector<TableRow> rows = {{"#", "name", "op", "cycles", "share", "compute", "traffic",
+                                 "setup", "util", "bytes", "bound", "limit"}};
   for (const auto& [declared, tally] : report.operators) {
     const TableRow labels = {std::to_string(rows.size() - 1), short_name(declared.name),
                              short_name(declared.op)};
@@ -69,7 +84,9 @@ std::string to_table(const Report& report) {
              report.latency_ms(), report.machine.clock_mhz, with_commas(total.cycles().count),
              with_commas(total.macs), with_commas(total.instructions),
              report.runs > 1 ? fmt::format(", for the first of {} runs", report.runs) : "",
-             kTitles.at(limit), percent(report.units.at(limit).busy, total.cycles()));
+             kTitles.at(limit), percent(total.units.at(limit).busy, total.cycles())) +
+         overheads_line("matrix", total.unit(Unit::matrix).overheads) +
+         overheads_line("vector", total.unit(Unit::vector).overheads);
 }
 
 }  // namespace tilesim

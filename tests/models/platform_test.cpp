@@ -16,10 +16,11 @@ using sc_core::SC_NS;
 using sc_core::sc_time;
 
 TEST(Platform, DirectAccessAndTheBusGiveEqualCyclesAndBytes) {
-  for (const Changes& changes :
-       {Changes{},
-        {"scratchpad.size=4KiB", "memory.bytes_per_cycle=3"},
-        {"scratchpad.size=2KiB", "memory.latency=0", "dma.burst_bytes=8"}}) {
+  for (const Changes& changes : {Changes{},
+                                 {"scratchpad.size=4KiB", "memory.bytes_per_cycle=3"},
+                                 {"scratchpad.size=2KiB", "memory.latency=0", "dma.burst_bytes=8"},
+                                 preset("nvdla-small"),
+                                 preset("ethos-u55-256")}) {
     const Workload workload =
         load_workload(read_source(source_path("examples/shapes/model.tflite")), {{}, changes}, {});
     const Array input = random_array(workload.program.tensors.at(0).type, 1);
@@ -67,7 +68,7 @@ TEST(Platform, TwoAcceleratorsAreGuestsInARunningSimulation) {
   const sc_core::sc_clock other_activity("clock", sc_time(3, SC_NS));
   const Clock clock(sc_time(2, SC_NS));
   WaitingMemory memory("memory", image.bytes());
-  ExternalMemory unused("unused", {}, bad.settings.memory, clock);
+  ExternalMemory unused("unused", {}, {bad, bad.settings}, clock);
   Accelerator first("first", good, good.settings, clock);
   Accelerator second("second", bad, bad.settings, clock);
   first.socket.bind(memory.socket);

@@ -21,10 +21,10 @@ TEST(Timing, TheAbsExampleTakesWhatTheManualSays) {
             (Ints{16, 94, 12}));
   EXPECT_EQ((Ints{total.bytes_read, total.bytes_written, total.instructions}),
             (Ints{264, 240, 10}));
-  const UnitReport& vector = report.units[index_of(Unit::vector)];
+  const UnitReport vector = report.total().unit(Unit::vector);
   EXPECT_EQ(vector.busy.count, 20);
   EXPECT_EQ(vector.stalled[static_cast<size_t>(Stall::load)].count, 53 - 7);
-  const UnitReport& sequencer = report.units[index_of(Unit::sequencer)];
+  const UnitReport sequencer = report.total().unit(Unit::sequencer);
   EXPECT_EQ(sequencer.stalled[static_cast<size_t>(Stall::params)].count, 37 - 11);
   EXPECT_EQ(report.idle(Unit::sequencer).count, 0);
 }

@@ -254,6 +254,11 @@ Changes with_drawn_machine(Changes changes) {
   draw("dma.burst_bytes", {"7", "256"});
   draw("memory.bytes_per_cycle", {"1", "128"});
   draw("memory.latency", {"0", "500"});
+  draw("matrix.pipelined", {"true"});
+  draw("vector.line_buffers", {"true"});
+  draw("vector.rows_per_step", {"3"});
+  draw("scratchpad.section_size", {"1KiB"});
+  draw("schedule.overlap_loads", {"false"});
   return changes;
 }
 

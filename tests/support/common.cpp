@@ -5,11 +5,23 @@
 
 #include "isa/assembly/assembler.h"
 #include "isa/base/file.h"
+#include "isa/settings/setting_table.h"
+#include "isa/settings/settings_file.h"
 #include "sim/host/machine_choice.h"
 
 namespace tilesim::test {
 
 Settings machine(const Changes& changes) { return MachineChoice{{}, changes}.applied_to(); }
+
+Changes preset(std::string_view name) {
+  Settings settings = default_settings();
+  apply_config(settings, std::string(name));
+  Changes changes;
+  for (const Setting& setting : setting_table()) {
+    changes.push_back(fmt::format("{}={}", setting.key, setting.get(settings)));
+  }
+  return changes;
+}
 
 Array array_of(DataType type, const Dims& shape, const Ints& values) {
   Array array{type, shape, Bytes(values.size() * size_of(type))};

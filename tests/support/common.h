@@ -16,6 +16,8 @@ using ::testing::HasSubstr;
 
 /// The default machine with KEY=VALUE changes.
 Settings machine(const Changes& changes = {});
+/// The changes that make the default machine that of a preset or a file.
+Changes preset(std::string_view name);
 
 Array array_of(DataType type, const Dims& shape, const Ints& values);
 Ints values_of(const Array& array);

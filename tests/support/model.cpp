@@ -61,7 +61,10 @@ void Model::expect_everywhere(const Ints& expected, const Changes& common) const
       {"scratchpad.size=2KiB", "matrix.depthwise=false", "vector.lanes=4",
        "memory.bytes_per_cycle=64"},
       {"scratchpad.size=8KiB", "scratchpad.alignment=1", "matrix.rows=3", "matrix.cols=5"},
-      {"matrix.depthwise=false", "memory.bytes_per_cycle=1"}};
+      {"matrix.depthwise=false", "memory.bytes_per_cycle=1"},
+      {"scratchpad.size=6KiB", "schedule.keep_tensors=false", "schedule.overlap_loads=false",
+       "matrix.pipelined=true", "matrix.startup=90", "vector.line_buffers=true",
+       "constants.latency=200"}};
   uint8_t fill = 0x7F;
   for (Changes changes : machines) {
     changes.insert(changes.end(), common.begin(), common.end());

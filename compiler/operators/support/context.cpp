@@ -98,14 +98,14 @@ Tile OperatorContext::output_at(size_t i) {
     largest = tile.elements();
     order = storage_order(tile);
   }
-  return place_output(i, memory.anywhere(type.element, type.shape, order));
+  return place_output(i, memory.for_result(type.element, type.shape, order));
 }
 
 Tile OperatorContext::output_permuted(const Dims& order) {
   const TensorType& type = output_type();
   const bool dense_output = graph_.is_output(output_id(0)) && !graph_.tensors[output_id(0)].strides;
   if (dense_output && order == plain_order(order.size())) return output();
-  return place_output(0, emission_.memory().anywhere(type.element, type.shape, order))
+  return place_output(0, emission_.memory().for_result(type.element, type.shape, order))
       .permuted(order);
 }
 

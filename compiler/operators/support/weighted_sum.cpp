@@ -32,6 +32,12 @@ void require_plain_integers(const OperatorContext& op) {
   }
 }
 
+/// Converters give a layer without a bias one of zeros, which need not be loaded.
+bool adds_nothing(const OperatorContext& op) {
+  const auto bias = op.constant(2);
+  return bias && std::ranges::all_of(*bias, [](uint8_t byte) { return byte == 0; });
+}
+
 /// For its 64-bit sums TFLite rounds the multiplier to 15 bits, and the result once with ties up.
 Scale shortened(Scale scale) {
   if (scale.shift < 16) return scale;
@@ -138,7 +144,7 @@ Summation WeightedSum::summation(int64_t channels, int64_t terms) const {
   if (op_.has_input(2)) {
     const TensorType& bias = op_.input_type(2);
     if (bias.shape.product() != channels) require_shape("bias", bias, {channels});
-    sum.bias = op_.input(2, {channels});
+    if (!adds_nothing(op_)) sum.bias = op_.input(2, {channels});
   }
   if (!holds_reals(input_)) {
     sum.block.output = Numerics(op_).clamp_stage();

@@ -1,0 +1,31 @@
+#include "isa/program/memory_map.h"
+
+#include "isa/data/compression.h"
+
+namespace tilesim {
+
+MemoryMap::MemoryMap(const Program& program, const Settings& machine)
+    : read_(route_for(Access::read, machine)), write_(route_for(Access::write, machine)) {
+  const auto& [bytes_per_cycle, latency, compressed] = machine.constants;
+  if (!bytes_per_cycle && !latency && !compressed) return;
+  const Route plain = route_for(Access::constant, machine);
+  for (const auto& [name, address, bytes] : program.constants) {
+    if (bytes.empty()) continue;
+    Route route = plain;
+    if (compressed)
+      route.stored = ceil_div(compressed_size(bytes) * Route::kPlain, std::ssize(bytes));
+    constants_.push_back({{address, address + std::ssize(bytes)}, route});
+  }
+  for (const auto& [name, address, block] : program.blocks) {
+    constants_.push_back({{address, address + std::ssize(block.bytes())}, plain});
+  }
+  std::ranges::sort(constants_, {}, [](const Constant& one) { return one.range.begin; });
+}
+
+const Route& MemoryMap::route_of_read(Address address) const {
+  const auto found = std::ranges::upper_bound(constants_, address, {},
+                                              [](const Constant& one) { return one.range.end; });
+  return found != constants_.end() && found->range.begin <= address ? found->route : read_;
+}
+
+}  // namespace tilesim
