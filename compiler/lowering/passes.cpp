@@ -120,7 +120,11 @@ void VectorPass::run(const std::function<void(const Visit&)>& body) {
     for (const Instruction& instruction : instructions_) {
       cycles += settings.vector.startup + vector_cycles(instruction, size, widest_, settings);
     }
-    return cycles;
+    if (nest_.reduced.empty() || nest_.kept[0].empty()) return cycles;
+    // The results take steps too, at the width of partial ones if the reduction is cut.
+    const DataType type = nest_.is_split(size) ? wider(widest_, DataType::int32) : widest_;
+    return cycles + vector_cycles({.opcode = Opcode::vconvert}, in_order(size, nest_.kept[0]), type,
+                                  settings);
   };
   run_nest(emission_, nest_, body);
 }

@@ -113,9 +113,13 @@ class Search {
     int64_t transfers = 0;
     Cycles total;
     Cycles busiest_path;
-    Cycles ends;  // the first loads and the last store, which no tile of this nest hides
+    Cycles loads;  // on their busiest path
+    // No tile of this nest hides these two.
+    Cycles first_loads;
+    Cycles last_store;
     Cycles constants;
-    Cycles latency;
+    Cycles read_latency;
+    Cycles write_latency;
     Cycles waiting;  // for all the latencies, if no tile's overlaps another's
   };
 
@@ -187,14 +191,17 @@ class Search {
       }
       candidate_.bytes = single + room_for_further_slots(depth);
 
-      const Cycles overlapped = std::max({compute + traffic.ends, traffic.busiest_path + per_tile,
-                                          Cycles(in_turn.count / depth)}) +
-                                traffic.latency;
+      // The arithmetic sets the pace, or the loads do, or all transfers together, or the slots.
+      const Cycles ends = traffic.last_store + traffic.read_latency + traffic.write_latency;
+      const Cycles overlapped =
+          std::max({traffic.first_loads + compute + ends, traffic.loads + per_tile + ends,
+                    traffic.busiest_path + traffic.read_latency,
+                    Cycles(in_turn.count / depth) + traffic.read_latency});
       const Cycles prefetched = candidate_.bytes <= headroom_.clear_bytes
                                     ? std::min(traffic.constants, headroom_.idle_memory)
                                     : Cycles(0);
       candidate_.traffic = traffic.busiest_path - prefetched;
-      candidate_.cycles = (depth > 1 ? overlapped : in_turn) - prefetched;
+      candidate_.cycles = overlapped - prefetched;
       const Cycles score =
           candidate_.cycles + Cycles((traffic.total + issue).count / kSharedTimeDivisor);
       if (!clearly_less(score, best_score_)) continue;
@@ -224,9 +231,15 @@ class Search {
       paths.at(one.route.path) += transfer * one.transfers;
       traffic.transfers += one.transfers;
       traffic.total += transfer * one.transfers;
-      traffic.ends += transfer;
+      if (one.access == Access::write) {
+        traffic.last_store += transfer;
+        traffic.write_latency = one.route.latency;
+      } else {  // which come before the stores
+        traffic.loads = std::ranges::max(paths);
+        traffic.first_loads += transfer;
+        traffic.read_latency = std::max(traffic.read_latency, one.route.latency);
+      }
       if (one.access == Access::constant) traffic.constants += transfer;
-      traffic.latency = std::max(traffic.latency, one.route.latency);
       traffic.waiting =
           std::max(traffic.waiting, (one.route.latency + nest_.latency) * one.transfers);
     }

@@ -12,6 +12,8 @@ struct Passes {
   int64_t rows;   // that are in use
   /// To change what stays: weights move in, or sums move out.
   Cycles swap;
+  /// The same behind the pass before, where only the rows that it needs are filled.
+  Cycles preload;
 };
 
 /// A single row of pixels is taken in strips of as many as a square has.
@@ -34,14 +36,17 @@ Passes passes_of(const MatrixWork& work, const Settings::Matrix& array) {
   const int64_t pixels = pixels_in_whole_blocks(work, array.pixel_block);
   if (array.dataflow == Dataflow::output_stationary && !work.depthwise) {
     return {columns * ceil_div(pixels, array.rows), work.taps * work.depth, array.rows,
-            Cycles(array.rows)};
+            Cycles(array.rows), Cycles(array.rows)};
   }
   // A depthwise column needs inputs of its own, and has wires for only so many.
   const int64_t rows = work.depthwise ? std::min(array.depthwise_taps, array.rows) : array.rows;
-  return {columns * (work.depthwise ? ceil_div(work.taps, rows) : passes_per_column(work, array)),
-          pixels, rows,
-          array.weights_per_cycle ? array.weights_per_cycle->time_for(rows * array.cols)
-                                  : Cycles(rows)};
+  const int64_t each = work.depthwise ? ceil_div(work.taps, rows) : passes_per_column(work, array);
+  if (array.weights_per_cycle) {  // as a stream that is padded to the whole array
+    const Cycles swap = array.weights_per_cycle->time_for(rows * array.cols);
+    return {columns * each, pixels, rows, swap, swap};
+  }
+  return {columns * each, pixels, rows, Cycles(rows),
+          Cycles(ceil_div(work.taps * work.depth, each))};
 }
 
 Cycles beat_of(const MatrixWork& work, const Settings::Matrix& array) {
@@ -58,7 +63,7 @@ Cost matrix_cost(const MatrixWork& work, const Settings::Matrix& array) {
   const Cycles stream = beat * passes.beats;
   const Cycles skew = array.systolic ? beat * (passes.rows + array.cols - 2) : Cycles(0);
   const Cycles fill = holds_weights ? passes.swap + skew : skew;
-  const Cycles gap = array.preload_weights ? std::max(passes.swap - stream, Cycles(0)) : fill;
+  const Cycles gap = array.preload_weights ? std::max(passes.preload - stream, Cycles(0)) : fill;
 
   Cost cost{.startup = array.startup + fill,
             .work = stream * passes.count + gap * (passes.count - 1),

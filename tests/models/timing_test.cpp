@@ -90,6 +90,7 @@ TEST(Timing, TheArrayStreamsPixelsOncePerPass) {
             9 + 46 + 2 * 64 + 1);  // 5 taps a pass
   EXPECT_EQ(cycles("mconv 0, 0, 0, [16], [64]"),
             9 + 46 + 3 * 16 + 1 + 1);  // bound by loading weights
+  EXPECT_EQ(cycles("mconv 0, 0, 0, [64], [5]"), 9 + 46 + 3 * 5 + 1 + 1);  // into 5 rows
   EXPECT_EQ(cycles("mdepthwise 0, 0, 0, [8, 8, 32], [10, 10, 32], [3, 3]"), 9 + 16 + 18 * 64 + 1);
 }
 
