@@ -53,6 +53,10 @@ size_t channel_of(const TensorType& type, size_t element) {
 
 }  // namespace
 
+bool has_reference(const Graph& /*graph*/, const Node& node) {
+  return std::ranges::count(reference::kRows, node.op, &reference::Row::op) != 0;
+}
+
 std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
                                 const Settings::Numerics& numerics) {
   using reference::kRows;

@@ -15,6 +15,8 @@ namespace tilesim {
 /// The arrays of a graph's tensors, apart from its constants.
 using TensorValues = std::map<TensorId, Array>;
 
+bool has_reference(const Graph& graph, const Node& node);
+
 /// One for each output of `node`, which must be one that compiles.
 std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
                                 const Settings::Numerics& numerics);
