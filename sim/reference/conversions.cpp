@@ -1,25 +1,16 @@
-// Operators that keep the real values: changes of encoding, and moves.
+// Changes of encoding, and fake quantization.
 
-#include <numeric>
-
-#include "compiler/graph/shapes.h"
-#include "sim/reference/evaluation.h"
+#include "sim/reference/recoding.h"
 
 namespace tilesim::reference {
 namespace {
 
-/// Element `from` of the input as element `to` of the output.
-Expected recoded(const Evaluation& op, size_t from, size_t to) {
+/// Where the scales and zero points are part of the types.
+Results recoded(const Evaluation& op) {
   const Operand& x = op.input(0);
-  const Quantization& target = op.output.quantization;
-  if (x.type.element == op.output.element && x.type.quantization == target) {
-    return Expected::exactly(x.stored[from]);
-  }
-  if (!x.type.quantization.per_tensor() || !target.per_tensor()) {
-    return op.from_float(x.real(from), to);
-  }
-  return op.from_integer(Expected::exactly(x.centred(from)),
-                         op.factor(Real{x.scale()} / target.scale()), op.rounding());
+  if (x.type == op.output) return op.each([&](size_t i) { return Expected::exactly(x.stored[i]); });
+  const Recoding recoding(op, x);
+  return op.each_distinct([&](size_t i) { return recoding.converted(i, i); });
 }
 
 /// Calls `function` with an element's position, scale and zero point, where those are inputs.
@@ -29,8 +20,8 @@ Results each_with_parameters(const Evaluation& op, Function function) {
   const Operand& scales = op.input(1);
   const auto parameter_of = [&](int64_t i) -> int64_t {
     if (scales.stored.size() == 1) return 0;
-    const size_t axis = checked_axis(op.attributes.axis, shape);
-    const int64_t inner = shape.part(axis + 1, shape.size()).product();
+    const size_t axis = axis_in(shape, op.attributes.axis);
+    const int64_t inner = pitch_of(shape, axis);
     const int64_t position = i / inner % shape[axis];
     if (op.attributes.block_size == 0) return position;
     const int64_t blocks_before = i / inner / shape[axis] * scales.type.shape[axis];
@@ -52,37 +43,17 @@ Real whole_number(Real x, Rounding rounding) {
   }
 }
 
-/// The positions that entry `i` of a strided slice takes of an axis.
-std::vector<int64_t> taken(const Evaluation& op, size_t i, int64_t size) {
-  const auto has = [&](int32_t mask) { return ((mask >> i) & 1) != 0; };
-  const Real step = op.input(3).stored[i];
-  const Real before = step > 0 ? 0 : -1;
-  const auto bound = [&](size_t input, bool ignored, Real otherwise) {
-    const Real given = ignored ? otherwise : op.input(input).stored[i];
-    return std::clamp(given < 0 ? given + size : given, before, before + size);
-  };
-  const SliceMasks& masks = op.attributes.masks;
-  const Real begin = bound(1, has(masks.begin), -step * kRealInfinity);
-  const Real end = bound(2, has(masks.end), step * kRealInfinity);
-  if (has(masks.shrink)) return {static_cast<int64_t>(begin)};
-  std::vector<int64_t> positions;
-  while ((end - begin) / step > positions.size()) {
-    positions.push_back(static_cast<int64_t>(begin + step * positions.size()));
-  }
-  return positions;
-}
-
 }  // namespace
 
 Results quantize(const Evaluation& op) {
-  if (!op.has_input(1)) return op.each([&](size_t i) { return recoded(op, i, i); });
+  if (!op.has_input(1)) return recoded(op);
   return each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
     return op.quantized(op.input(0).real(i), scale, zero);
   });
 }
 
 Results dequantize(const Evaluation& op) {
-  if (!op.has_input(1)) return op.each([&](size_t i) { return recoded(op, i, i); });
+  if (!op.has_input(1)) return recoded(op);
   return each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
     return op.from_float(Float{op.input(0).stored[i] - zero}.rounded() * Float{scale}, i);
   });
@@ -110,37 +81,6 @@ Results fake_quantize(const Evaluation& op) {
   });
   results.push_back(std::move(mask));
   return results;
-}
-
-Results strided_slice(const Evaluation& op) {
-  const Operand& x = op.input(0);
-  const Dims& shape = x.type.shape;
-  const SliceMasks& masks = op.attributes.masks;
-  const auto has = [](int32_t mask, size_t i) { return ((mask >> i) & 1) != 0; };
-
-  // The entry for each axis. Those after an ellipsis count from the last axis.
-  std::vector<std::optional<size_t>> entries;
-  std::optional<size_t> gap;
-  for (size_t i = 0; i < op.input(1).stored.size(); ++i) {
-    if (has(masks.ellipsis, i)) gap = entries.size();
-    if (!has(masks.ellipsis | masks.new_axis, i)) entries.emplace_back(i);
-  }
-  entries.insert(entries.begin() + gap.value_or(entries.size()), shape.size() - entries.size(),
-                 std::nullopt);
-
-  std::vector<size_t> sources = {0};
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    std::vector<int64_t> positions(shape[axis]);
-    std::iota(positions.begin(), positions.end(), 0);
-    if (entries[axis]) positions = taken(op, *entries[axis], shape[axis]);
-    for (const size_t outer : std::exchange(sources, {})) {
-      for (const int64_t position : positions) sources.push_back(outer * shape[axis] + position);
-    }
-  }
-  // TFLite moves the codes, whatever the scales say.
-  return op.each([&](size_t i) {
-    return op.tflite ? Expected::exactly(x.stored[sources[i]]) : recoded(op, sources[i], i);
-  });
 }
 
 }  // namespace tilesim::reference

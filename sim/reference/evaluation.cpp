@@ -1,32 +1,15 @@
 #include "sim/reference/evaluation.h"
 
 namespace tilesim::reference {
-namespace {
-
-Expected saturated(Expected steps, Real zero, DataType type) {
-  const auto [least, most] = bounds_of(type);
-  return clamped(steps + Expected::exactly(zero), Expected::exactly(least),
-                 Expected::exactly(most));
-}
-
-}  // namespace
 
 Float Operand::real(size_t i) const {
   if (type.quantization.scales.empty()) return {stored[i]};
   return Float{centred(i)}.rounded() * Float{scale_at(type, i)};
 }
 
-std::vector<size_t> broadcast_positions(const Dims& part, const Dims& whole) {
-  const Dims sizes = part.widened(whole.size(), 1);
-  std::vector<size_t> positions;
-  for_each_index(whole, [&](const Dims& at) {
-    size_t position = 0;
-    for (size_t axis = 0; axis < at.size(); ++axis) {
-      position = position * sizes[axis] + at[axis] % sizes[axis];
-    }
-    positions.push_back(position);
-  });
-  return positions;
+Real Operand::dequantized(size_t i) const {
+  if (type.quantization.scales.empty()) return stored[i];
+  return static_cast<float>(centred(i)) * scale_at(type, i);
 }
 
 Evaluation::Evaluation(const Graph& graph, const Node& node, const TensorValues& values,
@@ -34,11 +17,31 @@ Evaluation::Evaluation(const Graph& graph, const Node& node, const TensorValues&
     : tflite(graph.format == Format::tflite),
       attributes(node.attributes),
       numerics(numerics),
-      output(graph.tensors[node.outputs.at(0)].type) {
+      output(graph.tensors[node.outputs.at(0)].type),
+      graph_(graph),
+      node_(node),
+      values_(values),
+      lowest_(bounds_of(output.element).min),
+      highest_(bounds_of(output.element).max) {
   for (const std::optional<TensorId> id : node.inputs) {
     std::optional<Operand>& input = inputs_.emplace_back();
-    if (id) input = {graph.tensors[*id].type, stored_values(array_in(graph, *id, values))};
+    if (!id) continue;
+    input = {graph.tensors[*id].type, stored_values(array_in(graph, *id, values)),
+             graph.data_of(*id).has_value()};
   }
+  const bool has_scale = output.quantization.per_tensor();
+  if (has_scale) zero_ = output.quantization.zero_point();
+  const auto limit = [&](float real) {
+    const Float steps = Float{real} / Float{has_scale ? output.quantization.scale() : 1};
+    return rounded(steps.range(), tflite ? Rounding::away : rounding()) + zero_;
+  };
+  least_ = limit(attributes.activation.min);
+  most_ = limit(attributes.activation.max);
+}
+
+std::optional<Operand> Evaluation::fed_back() const {
+  if (!values_.contains(node_.outputs[0])) return std::nullopt;
+  return Operand{output, stored_values(array_in(graph_, node_.outputs[0], values_))};
 }
 
 bool Evaluation::all_per_tensor() const {
@@ -60,18 +63,6 @@ Factor Evaluation::elementwise_factor(float a, float b) const {
   return tflite && std::isfinite(narrow) ? factor(real, narrow) : factor(real);
 }
 
-Expected Evaluation::from_integer(Expected x, const Factor& factor, Rounding rounding,
-                                  Real divisor) const {
-  const auto limit = [&](float real) {
-    const Float steps = Float{real} / Float{output.quantization.scale()};
-    return rounded(steps.range(), tflite ? Rounding::away : this->rounding());
-  };
-  const Expected steps =
-      clamped(rescaled(x, factor, rounding, divisor), limit(attributes.activation.min),
-              limit(attributes.activation.max));
-  return saturated(steps, output.quantization.zero_point(), output.element);
-}
-
 Expected Evaluation::from_float(Float x, size_t element) const {
   x = smaller(larger(x, {attributes.activation.min}), {attributes.activation.max});
   if (output.element == DataType::float32) return x.range();
@@ -81,15 +72,15 @@ Expected Evaluation::from_float(Float x, size_t element) const {
 
 /// 64 bits are all that the machine has, so they saturate where narrower types wrap.
 Expected Evaluation::from_plain_integer(Real x) const {
-  x = std::clamp<Real>(x, std::rint(attributes.activation.min),
-                       std::rint(attributes.activation.max));
-  if (output.element == DataType::int64) return saturated(Expected::exactly(x), 0, output.element);
+  x = std::max<Real>(x, std::rint(attributes.activation.min));
+  x = std::min<Real>(x, std::rint(attributes.activation.max));
+  if (output.element == DataType::int64) return clamped(Expected::exactly(x), output.element);
   return Expected::exactly(wrapped(x, output.element));
 }
 
 Expected Evaluation::quantized(Float x, Real scale, Real zero) const {
   const Expected steps = (x / Float{scale}).range();
-  return saturated(rounded(steps, rounding(Rounding::away)), zero, output.element);
+  return clamped(rounded(steps, rounding(Rounding::away)) + zero, lowest_, highest_);
 }
 
 Real wrapped(Real x, DataType type) {

@@ -1,10 +1,31 @@
 #include "sim/reference/floats.h"
 
+#include <bit>
+
 namespace tilesim::reference {
 namespace {
 
 /// |a b|, where no error times an infinity is no error.
 Real spread(Real a, Real b) { return a == 0 || b == 0 ? 0 : std::fabs(a * b); }
+
+/// The power of two at or below x, which a double can hold. It is far quicker than ilogb.
+Real leading_bit(Real x) {
+  const auto bits = std::bit_cast<uint64_t>(static_cast<double>(x));
+  const Real power = std::bit_cast<double>(bits >> 52 << 52);
+  return power > x ? power / 2 : power;
+}
+
+/// Of a function that never falls, and which takes `count` roundings.
+template <class Function>
+Float through(Function function, Float x, Real count) {
+  const Real value = function(x.value);
+  if (x.error == 0) return after_roundings(value, count);
+  const Float high = after_roundings(function(x.value + x.error), count);
+  const Float low = after_roundings(function(x.value - x.error), count);
+  const Real error = std::max(high.value + high.error - value, value - low.value + low.error);
+  if (std::isinf(x.error) || !std::isfinite(error)) return {value, kRealInfinity};
+  return {value, error};
+}
 
 }  // namespace
 
@@ -12,15 +33,16 @@ Float Float::rounded(DataType type) const {
   if (std::isinf(error)) return *this;
   if (!std::isfinite(value)) return {value};
   const bool half = type == DataType::float16;
-  const int digits = half ? 11 : 24;
-  const int top = half ? 15 : 127;  // the largest exponent
+  const Real least_normal = half ? 0x1p-14L : 0x1p-126L;
   const Real overflow = half ? 0x1.ffep15L : 0x1.ffffffp127L;
 
   const Real reach = std::fabs(value) + error;
   if (std::fabs(value) - error >= overflow) return {std::copysign(kRealInfinity, value)};
   if (reach >= overflow) return {value, kRealInfinity};
-  const Real unit = std::ldexp(1.0L, std::max(std::ilogb(reach), 1 - top) + 1 - digits);
-  if (error == 0 && value / unit == std::floor(value / unit)) return *this;
+  const Real unit = leading_bit(std::max(reach, least_normal)) * (half ? 0x1p-10L : 0x1p-23L);
+  if (error == 0 && static_cast<float>(value) == value && (!half || std::fmod(value, unit) == 0)) {
+    return *this;
+  }
   return {value, error + unit / 2};
 }
 
@@ -62,5 +84,32 @@ Float larger(Float a, Float b) {
 }
 
 Float smaller(Float a, Float b) { return -larger(-a, -b); }
+
+/// The errors compound, and the host's double precision adds a little to each. The last rounding
+/// is half a unit in the last place, and may overflow.
+Float after_roundings(Real value, Real count) {
+  if (!std::isfinite(value)) return {value};
+  const Real earlier = std::max<Real>(count - 1, 0) * kRounding;
+  const Real relative = earlier * (1 + earlier) + 0x1p-50L;
+  return Float{value, spread(value, relative) + kUnderflow}.rounded();
+}
+
+Float exp_of(Float x) {
+  return through([](Real at) { return std::exp(at); }, x, 1);
+}
+
+Float log_of(Float x) {
+  return through([](Real at) { return std::log(at); }, x, 1);
+}
+
+/// An exponential, a sum and a quotient.
+Float logistic_of(Float x) {
+  return through([](Real at) { return 1 / (1 + std::exp(-at)); }, x, 3);
+}
+
+/// -m / (2 + m), where m = exp(-2 |x|) - 1 takes 3.5 roundings and counts at most twice.
+Float tanh_of(Float x) {
+  return through([](Real at) { return std::tanh(at); }, x, 9);
+}
 
 }  // namespace tilesim::reference

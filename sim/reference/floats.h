@@ -7,11 +7,18 @@
 
 namespace tilesim::reference {
 
+/// The relative error of one rounding to float32.
+inline constexpr Real kRounding = 0x1p-24L;
+/// Below it, a function's intermediate results may lose bits or vanish.
+inline constexpr Real kUnderflow = 1e-37L;
+
 /// A real value, and how far from it the machine's float can be. Each operation passes on the
 /// errors of its operands, and adds that of rounding its result to float32.
 struct Float {
   Real value = 0;
   Real error = 0;
+
+  static Float exactly(Real value) { return {value}; }
 
   /// Adds half a unit in the last place, unless the value is known to be one of `type`. A value
   /// that is sure to overflow becomes an infinity.
@@ -28,5 +35,13 @@ Float square_root(Float a);
 /// NaN wins.
 Float larger(Float a, Float b);
 Float smaller(Float a, Float b);
+
+/// A result that has been through so many roundings, each in proportion to its size.
+Float after_roundings(Real value, Real count);
+
+Float exp_of(Float x);
+Float log_of(Float x);
+Float logistic_of(Float x);
+Float tanh_of(Float x);
 
 }  // namespace tilesim::reference

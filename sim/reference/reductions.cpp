@@ -1,7 +1,5 @@
-// Reductions, and the layer normalisation that is made of them. A float sum goes in ascending order
-// of index, so its error is that of each partial sum in turn.
+// A float sum goes in ascending order of index, so its error is that of each partial sum in turn.
 
-#include "compiler/graph/shapes.h"
 #include "sim/reference/evaluation.h"
 
 namespace tilesim::reference {
@@ -12,10 +10,12 @@ enum class Kind : uint8_t { sum, mean, max, min };
 /// The elements of a tensor that go into each result.
 class Groups {
  public:
-  Groups(const Dims& shape, std::span<const int64_t> axes)
-      : shape_(shape, axes), group_of_(broadcast_positions(shape_.with_ones, shape)) {}
+  Groups(const Dims& shape, std::span<const int64_t> axes) : kept_(shape) {
+    for (const int64_t axis : axes) count_ *= std::exchange(kept_[axis_in(shape, axis)], 1);
+    group_of_ = broadcast_positions(kept_, shape);
+  }
 
-  [[nodiscard]] Real count() const { return shape_.count; }
+  [[nodiscard]] Real count() const { return count_; }
   [[nodiscard]] size_t of(size_t element) const { return group_of_[element]; }
 
   /// `term` gives an element as a Float or an Expected.
@@ -23,12 +23,7 @@ class Groups {
   [[nodiscard]] auto combined(Kind kind, Term term) const {
     using Number = decltype(term(0));
     const Real start = kind == Kind::max ? -kRealInfinity : kind == Kind::min ? kRealInfinity : 0;
-    std::vector<Number> results(shape_.with_ones.product());
-    if constexpr (std::is_same_v<Number, Float>) {
-      std::ranges::fill(results, Float{start});
-    } else {
-      std::ranges::fill(results, Expected::exactly(start));
-    }
+    std::vector<Number> results(kept_.product(), Number::exactly(start));
     for (size_t i = 0; i < group_of_.size(); ++i) {
       Number& result = results[of(i)];
       result = kind == Kind::max   ? larger(result, term(i))
@@ -43,8 +38,9 @@ class Groups {
   }
 
  private:
-  ReducedShape shape_;
-  std::vector<size_t> group_of_;
+  Dims kept_;
+  int64_t count_ = 1;
+  Positions group_of_;
 };
 
 /// A sum wraps at each term, which keeps it exact.
@@ -52,10 +48,7 @@ Results of_plain_integers(const Evaluation& op, const Groups& groups, Kind kind)
   const Operand& x = op.input(0);
   if (kind == Kind::max || kind == Kind::min) {
     const Expectation extremes = groups.combined_codes(kind, x);
-    const auto [least, most] = bounds_of(op.output.element);
-    const Expected lowest = Expected::exactly(least);
-    const Expected highest = Expected::exactly(most);
-    return op.each([&](size_t i) { return clamped(extremes[i], lowest, highest); });
+    return op.each([&](size_t i) { return clamped(extremes[i], op.output.element); });
   }
   const DataType width = kind == Kind::mean ? DataType::int64 : op.output.element;
   std::vector<Real> sums(op.output.shape.product());
@@ -125,60 +118,11 @@ Results reduce(const Evaluation& op, Kind kind) {
   return (x.type.quantization.per_tensor() ? of_codes : of_channels)(op, groups, kind);
 }
 
-/// Codes with one scale are added up exactly.
-std::vector<Float> row_means(const Groups& rows, const Operand& x) {
-  const Float count = Float{rows.count()}.rounded();
-  std::vector<Float> means;
-  if (x.type.quantization.per_tensor()) {
-    for (const Expected& total : rows.combined_codes(Kind::sum, x)) {
-      means.push_back(Float{total.ideal}.rounded() / count * Float{x.scale()});
-    }
-  } else {
-    means = rows.combined(Kind::sum, [&](size_t i) { return x.real(i); });
-    for (Float& mean : means) mean = mean / count;
-  }
-  return means;
-}
-
-Expectation ranges_of(std::span<const Float> values) {
-  Expectation ranges;
-  std::ranges::transform(values, std::back_inserter(ranges), &Float::range);
-  return ranges;
-}
-
 }  // namespace
 
 Results sum(const Evaluation& op) { return reduce(op, Kind::sum); }
 Results mean(const Evaluation& op) { return reduce(op, Kind::mean); }
 Results reduce_max(const Evaluation& op) { return reduce(op, Kind::max); }
 Results reduce_min(const Evaluation& op) { return reduce(op, Kind::min); }
-
-Results layer_normalization(const Evaluation& op) {
-  const Operand& x = op.input(0);
-  const Dims& shape = x.type.shape;
-  std::vector<int64_t> axes;
-  for (size_t axis = checked_axis(op.attributes.axis, shape); axis < shape.size(); ++axis) {
-    axes.push_back(static_cast<int64_t>(axis));
-  }
-  const Groups rows(shape, axes);
-  const std::vector<Float> means = row_means(rows, x);
-  const auto deviation = [&](size_t i) { return x.real(i) - means[rows.of(i)]; };
-  auto rsqrts = rows.combined(Kind::sum, [&](size_t i) { return deviation(i) * deviation(i); });
-  for (Float& row : rsqrts) {
-    const Float variance = row / Float{rows.count()}.rounded();
-    row = Float{1} / square_root(variance + Float{op.attributes.epsilon});
-  }
-
-  const bool biased = op.has_input(2);
-  const std::vector<size_t> gains = broadcast_positions(op.input(1).type.shape, shape);
-  const auto biases = broadcast_positions(biased ? op.input(2).type.shape : Dims(), shape);
-  Results results = op.each([&](size_t i) {
-    const Float scaled = deviation(i) * rsqrts[rows.of(i)] * op.input(1).real(gains[i]);
-    return op.from_float(biased ? scaled + op.input(2).real(biases[i]) : scaled, i);
-  });
-  results.push_back(ranges_of(means));
-  results.push_back(ranges_of(rsqrts));
-  return results;
-}
 
 }  // namespace tilesim::reference

@@ -1,71 +1,9 @@
 #include "sim/reference/reference.h"
 
-#include "isa/base/text.h"
+#include "isa/base/error.h"
 #include "isa/data/elements.h"
-#include "sim/reference/evaluation.h"
 
 namespace tilesim {
-namespace reference {
-
-// Each is defined in the file of its family.
-using Evaluate = Results(const Evaluation&);
-Evaluate absolute, add, convolution, depthwise_convolution, dequantize, fake_quantize,
-    layer_normalization, mean, multiply, prelu, quantize, reduce_max, reduce_min, sign,
-    strided_slice, subtract, sum;
-
-namespace {
-
-struct Row {
-  std::string_view op;
-  Evaluate* evaluate;
-};
-
-constexpr auto kRows = std::to_array<Row>({
-    {"ABS", absolute},
-    {"ADD", add},
-    {"CONV_2D", convolution},
-    {"DEPTHWISE_CONV_2D", depthwise_convolution},
-    {"DEQUANTIZE", dequantize},
-    {"FAKE_QUANTIZE", fake_quantize},
-    {"LAYER_NORMALIZATION", layer_normalization},
-    {"MEAN", mean},
-    {"MUL", multiply},
-    {"PRELU", prelu},
-    {"QUANTIZE", quantize},
-    {"REDUCE_MAX", reduce_max},
-    {"REDUCE_MIN", reduce_min},
-    {"SIGN", sign},
-    {"STRIDED_SLICE", strided_slice},
-    {"SUB", subtract},
-    {"SUM", sum},
-});
-
-}  // namespace
-}  // namespace reference
-
-namespace {
-
-size_t channel_of(const TensorType& type, size_t element) {
-  if (type.quantization.per_tensor()) return 0;
-  const size_t axis = type.quantization.axis;
-  return element / type.shape.part(axis + 1, type.shape.size()).product() % type.shape[axis];
-}
-
-}  // namespace
-
-bool has_reference(const Graph& /*graph*/, const Node& node) {
-  return std::ranges::count(reference::kRows, node.op, &reference::Row::op) != 0;
-}
-
-std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
-                                const Settings::Numerics& numerics) {
-  using reference::kRows;
-  const size_t row =
-      index_of(node.op, names_of(kRows, &reference::Row::op), "operator for the reference");
-  reference::Results results = kRows.at(row).evaluate({graph, node, values, numerics});
-  results.resize(node.outputs.size());
-  return results;
-}
 
 Array array_in(const Graph& graph, TensorId id, const TensorValues& values) {
   const TensorType& type = graph.tensors[id].type;
@@ -81,14 +19,9 @@ std::vector<Real> stored_values(const Array& array) {
                                  : widened(decode_integers(array.element, array.data));
 }
 
-float scale_at(const TensorType& type, size_t element) {
-  const std::vector<float>& scales = type.quantization.scales;
-  return scales.empty() ? 1 : scales[channel_of(type, element)];
-}
-
-Real zero_at(const TensorType& type, size_t element) {
-  const std::vector<int64_t>& zeros = type.quantization.zero_points;
-  return zeros.empty() ? 0 : zeros[channel_of(type, element)];
+size_t channel_of(const TensorType& type, size_t element) {
+  const size_t axis = type.quantization.axis;
+  return element / type.shape.part(axis + 1, type.shape.size()).product() % type.shape[axis];
 }
 
 Verdict judge(const Expectation& expected, std::span<const Real> stored) {

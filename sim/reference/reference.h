@@ -17,7 +17,8 @@ using TensorValues = std::map<TensorId, Array>;
 
 bool has_reference(const Graph& graph, const Node& node);
 
-/// One for each output of `node`, which must be one that compiles.
+/// One for each output of `node`, which must be one that compiles. If `values` has an LSTM's
+/// output, each step starts from the one before it there.
 std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
                                 const Settings::Numerics& numerics);
 
@@ -26,9 +27,19 @@ Array array_in(const Graph& graph, TensorId id, const TensorValues& values);
 /// The codes or floats, as they are stored.
 std::vector<Real> stored_values(const Array& array);
 
-/// Of an element in row-major order. They are 1 and 0 without a quantization.
-float scale_at(const TensorType& type, size_t element);
-Real zero_at(const TensorType& type, size_t element);
+/// The position of an element, which counts in row-major order, on the axis that has the scales.
+size_t channel_of(const TensorType& type, size_t element);
+
+/// They are 1 and 0 without a quantization.
+inline float scale_at(const TensorType& type, size_t element) {
+  const std::vector<float>& scales = type.quantization.scales;
+  return scales.empty() ? 1 : scales[scales.size() == 1 ? 0 : channel_of(type, element)];
+}
+
+inline Real zero_at(const TensorType& type, size_t element) {
+  const std::vector<int64_t>& zeros = type.quantization.zero_points;
+  return zeros.empty() ? 0 : zeros[zeros.size() == 1 ? 0 : channel_of(type, element)];
+}
 
 struct Verdict {
   int64_t failures = 0;

@@ -1,0 +1,103 @@
+#include "sim/reference/integer_functions.h"
+
+#include "sim/reference/curves.h"
+
+namespace tilesim::reference {
+namespace {
+
+/// 2^15 tanh(rate x). The argument is rounded to steps of 1 / 12288, by a factor that is cut to 15
+/// bits unless the scale is taken for a power of two from 2^-12 to 2^`largest_exact`.
+///
+/// The table has a step of 1/48, and |tanh''| <= 0.77, so a chord errs by up to 1.37. Moving the
+/// entries halves that, to 0.73 where the curvature changes, and their rounding adds 0.5.
+std::function<Expected(Real)> swing_of(const Evaluation& op, Real rate, int largest_exact) {
+  constexpr Real kSteps = 12288;
+  const Real scale = op.input(0).scale();
+  const std::optional<int> power = power_of_two(op.input(0).scale());
+  Expected factor = Expected::exactly(scale * kSteps);
+  if (power && *power >= -12 && *power <= largest_exact) {
+    factor.low = factor.high = std::ldexp(kSteps, *power);
+  } else {
+    factor.low -= std::max(factor.low / (INT16_MAX / 2), 0x1p-31L);
+  }
+  return [=](Real code) {
+    const auto curve = [&](Real steps) { return 0x1p15L * std::tanh(rate * steps / kSteps); };
+    return widened(rising(curve, nearest_whole(factor * code)), 1.25L);
+  };
+}
+
+}  // namespace
+
+Results interpolated_words(const Evaluation& op, const std::function<Real(Real)>& function) {
+  const Operand& x = op.input(0);
+  const auto in_steps = [&](Real code) {
+    return function(code * x.scale()) / op.output.quantization.scale();
+  };
+  const Interpolation table(in_steps, kRounding);
+  return op.each([&](size_t i) {
+    return op.from_code(table.over(Expected::exactly(x.stored[i]), in_steps(x.stored[i])));
+  });
+}
+
+/// logistic(x) = (1 + tanh(x / 2)) / 2
+Results logistic_of_words(const Evaluation& op) {
+  const auto swing = swing_of(op, 0.5L, -12);
+  return op.each([&](size_t i) {
+    return op.from_code(rounded((swing(op.input(0).stored[i]) + 0x1p15L) * 0.5L, Rounding::away));
+  });
+}
+
+Results tanh_of_words(const Evaluation& op) {
+  const auto swing = swing_of(op, 1, -11);
+  return op.each([&](size_t i) {
+    return op.from_code(rounded(swing(op.input(0).stored[i]), Rounding::away));
+  });
+}
+
+/// The inverse root of the steps is rounded to 20 fraction bits, and then rescaled.
+Results rsqrt_of_bytes(const Evaluation& op) {
+  const Operand& x = op.input(0);
+  const float step = op.output.quantization.scale();
+  const Factor coarse =
+      op.factor(1 / (std::sqrt(Real{x.scale()}) * step), 1.0 / (std::sqrt(x.scale()) * step));
+  const Factor factor{coarse.real * 0x1p-20L, coarse.held * 0x1p-20L, coarse.shift + 20};
+  return op.each_distinct([&](size_t i) {
+    if (x.centred(i) <= 0) return op.from_steps(Expected::exactly(kRealInfinity));
+    const Expected root = Expected::exactly(0x1p20L / std::sqrt(x.centred(i)));
+    return op.from_integer(widened(root, 0.5L, kInverseRootError), factor, op.rounding());
+  });
+}
+
+/// In 16 bits, on the steps times 128. Both factors have 15 bits. The gate's three roundings come
+/// to 2 units of 2^-15. The scaled input is rounded and the product truncated, which is 1.5 units
+/// of the power of two above the output's factor.
+Results hard_swish_of_bytes(const Evaluation& op) {
+  const Operand& x = op.input(0);
+  const Real scale = x.scale();
+  const Factor to_output = op.elementwise_factor(x.scale() / 128);
+  const Factor to_gate = op.factor(scale / 3, x.scale() / 3);
+  const Real unit = std::ldexp(1.0L, 31 - to_output.shift);
+  const auto times = [](Real value, const Factor& factor) {
+    return widened({value * factor.real, value * factor.held, value * factor.held}, 0, 0x1p-15L);
+  };
+  return op.each_distinct([&](size_t i) {
+    const Expected third = clamped(times(x.centred(i), to_gate), -1, 1);
+    const Expected gate = widened((third + 1) * 0.5L, 0x1p-14L);
+    const Expected steps = widened(gate * times(x.centred(i) * 128, to_output), 1.5L * unit);
+    return op.from_steps(rounded(steps, Rounding::away));
+  });
+}
+
+Results leaky_relu_of_codes(const Evaluation& op) {
+  const Operand& x = op.input(0);
+  const float alpha = op.attributes.alpha;
+  const Factor plain = op.elementwise_factor(x.scale());
+  const Factor sloped = op.elementwise_factor(x.scale(), std::fabs(alpha));
+  return op.each_distinct([&](size_t i) {
+    const Real value = x.centred(i);
+    return op.from_integer(Expected::exactly(value < 0 && alpha < 0 ? -value : value),
+                           value < 0 ? sloped : plain, op.rounding());
+  });
+}
+
+}  // namespace tilesim::reference

@@ -1,0 +1,90 @@
+// A float sum goes in ascending order of index, so its error is that of each partial sum in turn.
+
+#include "sim/reference/curves.h"
+#include "sim/reference/evaluation.h"
+
+namespace tilesim::reference {
+namespace {
+
+template <class Term>
+Float sum_of(const Positions& row, Term term) {
+  Float sum;
+  for (const int64_t i : row) sum = sum + term(i);
+  return sum;
+}
+
+/// Codes with one scale are added up exactly.
+Float mean_of(const Operand& x, const Positions& row) {
+  const Float count = Float{static_cast<Real>(row.size())}.rounded();
+  if (!x.type.quantization.per_tensor()) {
+    return sum_of(row, [&](size_t i) { return x.real(i); }) / count;
+  }
+  Real total = 0;
+  for (const int64_t i : row) total += x.centred(i);
+  return Float{total}.rounded() / count * Float{x.scale()};
+}
+
+/// The further outputs are each row's mean and inverse deviation.
+Results normalize(const Evaluation& op, bool centres) {
+  const Operand& x = op.input(0);
+  const Dims& shape = x.type.shape;
+  const size_t axis = axis_in(shape, op.attributes.axis);
+  const Dims matrix = {shape.part(0, axis).product(), shape.part(axis, shape.size()).product()};
+  const bool biased = op.has_input(2);
+  const Positions gains = broadcast_positions(op.input(1).type.shape, shape);
+  const Positions biases = broadcast_positions(biased ? op.input(2).type.shape : Dims(), shape);
+
+  Results results(3);
+  for (const Positions& row : rows_along(matrix, 1)) {
+    const Float mean = centres ? mean_of(x, row) : Float{};
+    const auto deviation = [&](size_t i) { return centres ? x.real(i) - mean : x.real(i); };
+    const Float squares = sum_of(row, [&](size_t i) { return deviation(i) * deviation(i); });
+    const Float variance = squares / Float{static_cast<Real>(row.size())}.rounded();
+    const Float rsqrt = Float{1} / square_root(variance + Float{op.attributes.epsilon});
+    for (const int64_t i : row) {
+      const Float scaled = deviation(i) * rsqrt * op.input(1).real(gains[i]);
+      results[0].push_back(
+          op.from_float(biased ? scaled + op.input(2).real(biases[i]) : scaled, i));
+    }
+    results[1].push_back(mean.range());
+    results[2].push_back(rsqrt.range());
+  }
+  return results;
+}
+
+/// In steps of 2^-7. Newton's method gives a multiplier of 28 bits for each pair of bits in the
+/// sum. For int8 the 7 bits come off its shift, and for uint8 they go on the data.
+void add_unit_codes(const Evaluation& op, const Positions& row, Expectation& results) {
+  const Operand& x = op.input(0);
+  Real squares = 0;
+  for (const int64_t i : row) squares += x.centred(i) * x.centred(i);
+  squares = std::max<Real>(squares, 1);
+  const Real gain = 128 / std::sqrt(squares);
+  const int shift = (x.type.element == DataType::int8 ? 21 : 28) + (std::ilogb(squares) + 1) / 2;
+  for (const int64_t i : row) {
+    const Expected steps = widened(Expected::exactly(x.centred(i)), 0, kInverseRootError);
+    results.push_back(op.from_integer(steps, {gain, gain, shift}, op.rounding()));
+  }
+}
+
+}  // namespace
+
+Results layer_normalization(const Evaluation& op) { return normalize(op, /*centres=*/true); }
+Results rms_normalization(const Evaluation& op) { return normalize(op, /*centres=*/false); }
+
+Results l2_normalization(const Evaluation& op) {
+  const Operand& x = op.input(0);
+  Results results(1);
+  for (const Positions& row : rows_along(x.type.shape, x.type.shape.size() - 1)) {
+    if (op.has_tflite_codes()) {
+      add_unit_codes(op, row, results[0]);
+      continue;
+    }
+    const Float squares = sum_of(row, [&](size_t i) { return x.real(i) * x.real(i); });
+    const Float length = larger(square_root(squares), {1e-6F});
+    for (const int64_t i : row) results[0].push_back(op.from_float(x.real(i) / length, i));
+  }
+  return results;
+}
+
+}  // namespace tilesim::reference
