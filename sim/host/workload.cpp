@@ -69,8 +69,8 @@ Workload from_model(const std::string& path, Bytes file, const Settings& machine
                     std::span<const std::string> input_arguments, const CompileOptions& options) {
   const auto import = is_tflite_file(file) ? from_tflite : from_onnx;
   Imported model = import(path, std::move(file), input_arguments);
-  return {with_context(path, [&] { return compile(std::move(model.graph), machine, options); }),
-          machine, std::move(model.given), std::move(model.included)};
+  return {with_context(path, [&] { return compile(model.graph, machine, options); }), machine,
+          std::move(model.given), std::move(model.included), std::move(model.graph)};
 }
 
 FileKind kind_of(ByteView file) {

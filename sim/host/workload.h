@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/graph/graph.h"
 #include "compiler/options.h"
 #include "isa/program/program.h"
 #include "sim/host/inputs.h"
@@ -24,6 +25,8 @@ struct Workload {
   Settings machine;
   std::vector<std::optional<GivenInput>> given;
   std::vector<std::string> included;
+  /// Of a model, as it was imported.
+  std::optional<Graph> graph;
 };
 
 /// Compiles, loads or assembles a file, and checks that the result fits the machine.
