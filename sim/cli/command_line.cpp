@@ -58,6 +58,9 @@ void run_options(Options& options, Arguments& to) {
       "json", text("FILE", to.json), "write the report as JSON; with - it replaces the table")(
       "dump", text("DIR", to.dump), "write every operator's result there, with an index.json")(
       "max-cycles", text("N", to.max_cycles), "fault if a run has not ended by then");
+  options.add_options()("accuracy", po::bool_switch(&to.accuracy),
+                        "for a model, also report each operator's saturation and its error against "
+                        "real arithmetic; this is much slower");
   compiler_options(options, to);
   machine_options(options, to);
 }

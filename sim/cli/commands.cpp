@@ -12,6 +12,7 @@
 #include "sim/files/output_files.h"
 #include "sim/host/run.h"
 #include "sim/host/workload.h"
+#include "sim/op/accuracy.h"
 
 namespace tilesim::cli {
 namespace {
@@ -109,19 +110,26 @@ void run(const Arguments& arguments) {
   const RunRequest request{run_options(arguments), arguments.dump.has_value()};
   Workload workload = load_workload(read_source(arguments.file), arguments.machine,
                                     arguments.inputs, arguments.compiling);
+  if (arguments.accuracy && !workload.graph) {
+    throw InputError("{}: this is a program; accepted with --accuracy: a model", arguments.file);
+  }
   OutputFiles files(files_read(arguments, workload.included, workload.given));
   const PreparedInputs inputs = prepare_inputs(workload.program, std::move(workload.given));
   if (inputs.random) log(Level::note, "no -i was given, so the inputs are seeded random data");
   stopwatch.lap(fmt::format("made a program of {} words", workload.program.code.size()));
 
-  const RunResult result = run_with_progress(workload, inputs.batch, request);
+  RunResult result = run_with_progress(workload, inputs.batch, request);
   stopwatch.lap(fmt::format("simulated with the {} kernels", request.options.kernels->name));
+  if (arguments.accuracy) {
+    result.report.accuracy = accuracy_of_first_run(workload, inputs.batch, arguments.compiling);
+    stopwatch.lap("compared with real arithmetic");
+  }
 
   add_results(files, arguments, workload.program, result);
   files.commit();
-  print(arguments.json == "-"
-            ? to_json(result.report)
-            : to_table(result.report) + output_lines(workload.program, result.outputs));
+  print(arguments.json == "-" ? to_json(result.report)
+                              : to_table(result.report) + accuracy_table(result.report) +
+                                    output_lines(workload.program, result.outputs));
 }
 
 void compile(const Arguments& arguments) {

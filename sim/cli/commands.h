@@ -22,6 +22,7 @@ struct Arguments {
   std::optional<std::string> parameter_distance;
   std::optional<std::string> kernel;
   bool instructions = false;
+  bool accuracy = false;
 };
 
 /// A command did all its work, and found values that are wrong.

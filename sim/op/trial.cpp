@@ -1,13 +1,37 @@
 #include "sim/op/trial.h"
 
+#include <set>
+
 #include "compiler/compilation.h"
+#include "compiler/compile.h"
 #include "isa/assembly/disassembler.h"
+#include "sim/op/accuracy.h"
 #include "sim/op/flags.h"
 
 namespace tilesim {
+namespace {
+
+/// By id. Those that have none get one, since only then are they dumped.
+std::map<std::string, TensorId> named_results(Graph& graph) {
+  std::set<std::string> taken = {""};
+  for (const Tensor& tensor : graph.tensors) taken.insert(tensor.id);
+  std::map<std::string, TensorId> results;
+  for (const Node& node : graph.nodes) {
+    for (const TensorId result : node.outputs) {
+      std::string& id = graph.tensors[result].id;
+      if (id.empty()) {
+        while (!taken.insert(id).second) id += fmt::format("#{}", result);
+      }
+      results.emplace(id, result);
+    }
+  }
+  return results;
+}
+
+}  // namespace
 
 std::string Trial::failure() const {
-  for (const auto& [node, id, stored, expected, verdict] : checked) {
+  for (const auto& [node, id, stored, expected, verdict, accuracy] : checked) {
     if (verdict.failures == 0) continue;
     const Tensor& tensor = graph.tensors[id];
     const size_t worst = *verdict.worst;
@@ -22,37 +46,47 @@ std::string Trial::failure() const {
 }
 
 Trial run_trial(const Graph& graph, const TensorValues& inputs, const Settings& machine,
-                const CompileOptions& options, const RunOptions& running) {
-  Trial trial{graph, compile_as_given(graph, machine, options), {}, inputs};
+                const CompileOptions& options, const RunOptions& running, Keep keep) {
+  Trial trial{.graph = after_passes(graph, options), .values = inputs};
+  const std::map<std::string, TensorId> results = named_results(trial.graph);
+  trial.program = compile_as_given(trial.graph, machine, options);
   Batch batch;
-  for (const TensorId id : graph.inputs) batch.add(graph.tensors[id].type, inputs.at(id));
+  for (const TensorId id : graph.inputs) {
+    batch.add(graph.tensors[id].type,
+              inputs.contains(id) ? inputs.at(id) : array_in(graph, id, inputs));
+  }
   RunResult result = run_batch(trial.program, machine, batch, {running, /*dump=*/true});
   trial.report = std::move(result.report);
   for (auto& [declared, values] : result.dump) {
-    const auto tensor = std::ranges::find(graph.tensors, declared->id, &Tensor::id);
-    if (tensor == graph.tensors.end()) {
+    if (const auto found = results.find(declared->id); found != results.end()) {
+      trial.values[found->second] = std::move(values);
+    } else if (declared->role == TensorRole::internal) {
       trial.stages.emplace_back(declared->name, std::move(values));
-    } else {
-      trial.values[tensor - graph.tensors.begin()] = std::move(values);
     }
   }
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     trial.values[graph.outputs[i]] = std::move(result.outputs[i]);
   }
-  trial.checked = check_nodes(graph, trial.values, machine.numerics);
+  trial.checked = check_nodes(trial.graph, trial.values, machine.numerics, keep);
   return trial;
 }
 
 std::vector<CheckedTensor> check_nodes(const Graph& graph, const TensorValues& values,
-                                       const Settings::Numerics& numerics) {
+                                       const Settings::Numerics& numerics, Keep keep) {
   std::vector<CheckedTensor> checked;
+  bool failed = false;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
     auto id = node.outputs.begin();
     for (Expectation& expected : expect(graph, node, values, numerics)) {
       std::vector<Real> stored = stored_values(array_in(graph, *id, values));
       const Verdict verdict = judge(expected, stored);
-      checked.push_back({i, *id++, std::move(stored), std::move(expected), verdict});
+      const Accuracy accuracy = accuracy_of(graph.tensors[*id].type, expected, stored);
+      checked.push_back({.node = i, .id = *id++, .verdict = verdict, .accuracy = accuracy});
+      if (keep == Keep::all || (verdict.failures > 0 && !std::exchange(failed, true))) {
+        checked.back().stored = std::move(stored);
+        checked.back().expected = std::move(expected);
+      }
     }
   }
   return checked;

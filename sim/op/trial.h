@@ -1,12 +1,17 @@
 #pragma once
 
-// One run of a small graph, with each node's results beside the reference's.
+// One run of a graph, with each node's results beside the reference's.
 
 #include "compiler/options.h"
 #include "sim/host/run.h"
 #include "sim/reference/reference.h"
+#include "sim/report/accuracy.h"
 
 namespace tilesim {
+
+/// Which results keep their elements in a `CheckedTensor`. Each element takes 80 bytes, which for a
+/// whole network is gigabytes.
+enum class Keep : uint8_t { all, first_failure };
 
 struct CheckedTensor {
   size_t node;
@@ -14,9 +19,11 @@ struct CheckedTensor {
   std::vector<Real> stored;
   Expectation expected;
   Verdict verdict;
+  Accuracy accuracy;
 };
 
 struct Trial {
+  /// As it was lowered. Its tensors keep their indices, but its nodes do not.
   Graph graph;
   Program program;
   Report report;
@@ -30,13 +37,14 @@ struct Trial {
   [[nodiscard]] std::string failure() const;
 };
 
-/// Compiles the graph, with no node folded into another, and runs it. Each tensor needs an id.
+/// Compiles a graph as `compile` does, and runs it once. An input that has `data` may be left out.
 Trial run_trial(const Graph& graph, const TensorValues& inputs, const Settings& machine,
-                const CompileOptions& options = {}, const RunOptions& running = {});
+                const CompileOptions& options = {}, const RunOptions& running = {},
+                Keep keep = Keep::all);
 
 /// Each node is judged on the values that its inputs had, so an error counts only where it arose.
 std::vector<CheckedTensor> check_nodes(const Graph& graph, const TensorValues& values,
-                                       const Settings::Numerics& numerics);
+                                       const Settings::Numerics& numerics, Keep keep = Keep::all);
 
 /// "[1, 0, 2]", for an element in row-major order.
 std::string index_text(const Dims& shape, size_t element);

@@ -40,6 +40,18 @@ Json units(const Report& report) {
   return all;
 }
 
+void add_accuracy(Json& operators, const Report& report) {
+  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+  for (size_t i = 0; i < report.accuracy.size(); ++i) {
+    if (const std::optional<Accuracy>& row = report.accuracy[i]) {
+      operators[i]["accuracy"] = {{"elements", row->elements},
+                                  {"saturated", row->saturated},
+                                  {"max_error_steps", or_null(row->max_error_steps)},
+                                  {"snr_db", or_null(row->snr_db)}};
+    }
+  }
+}
+
 Json settings(const Settings& machine) {
   Json all;
   for (const Setting& setting : setting_table()) {
@@ -63,6 +75,7 @@ std::string to_json(const Report& report) {
     row.update(figures(tally, report.machine));
     json["operators"].push_back(std::move(row));
   }
+  add_accuracy(json["operators"], report);
   json["units"] = units(report);
   json["settings"] = settings(report.machine);
   return text_of(json);

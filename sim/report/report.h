@@ -5,6 +5,7 @@
 
 #include "isa/program/program.h"
 #include "models/events.h"
+#include "sim/report/accuracy.h"
 
 namespace tilesim {
 
@@ -44,6 +45,8 @@ struct Report {
   int64_t far_loads = 0;
   std::vector<OperatorReport> operators;
   std::array<UnitReport, kUnitCount> units;
+  /// Only on request: an entry for each operator, which is empty if it computes no tensor.
+  std::vector<std::optional<Accuracy>> accuracy;
 
   [[nodiscard]] Tally total() const;
   [[nodiscard]] Cycles cycles() const { return total().cycles(); }
