@@ -24,7 +24,9 @@ HostFunction of_positives(const OperatorContext& op, int64_t Bounds::* end, Gene
   if (!has_tflite_codes(op)) return function;
   const TensorType& output = op.output_type();
   const int64_t steps = bounds_of(output.element).*end - output.quantization.zero_point();
-  const float otherwise = static_cast<float>(steps) * output.quantization.scale();
+  // A table of bytes is clamped, so there an infinity reaches the end under any rounding.
+  const float otherwise = fits_table(op) ? (end == &Bounds::min ? -1.0F : 1.0F) * Floats::infinity()
+                                         : static_cast<float>(steps) * output.quantization.scale();
   return [=](auto x) { return x > 0 ? function(x) : otherwise; };
 }
 
