@@ -35,7 +35,7 @@ Accuracy accuracy_of(const TensorType& type, const Expectation& expected,
     noise += error * scale * error * scale;
   }
   if (!is_float(type.element)) accuracy.max_error_steps = largest;
-  if (noise > 0) accuracy.snr_db = 10 * std::log10(signal / noise);
+  if (noise > 0 && signal > 0) accuracy.snr_db = 10 * std::log10(signal / noise);
   return accuracy;
 }
 

@@ -18,7 +18,8 @@ std::function<Expected(Real)> swing_of(const Evaluation& op, Real rate, int larg
   if (power && *power >= -12 && *power <= largest_exact) {
     factor.low = factor.high = std::ldexp(kSteps, *power);
   } else {
-    factor.low -= std::max(factor.low / (INT16_MAX / 2), 0x1p-31L);
+    const int shift = std::clamp(std::ilogb(INT16_MAX / factor.ideal), 0, 31);
+    factor.low = factor.high = std::ldexp(std::floor(std::ldexp(factor.ideal, shift)), -shift);
   }
   return [=](Real code) {
     const auto curve = [&](Real steps) { return 0x1p15L * std::tanh(rate * steps / kSteps); };

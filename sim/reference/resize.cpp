@@ -121,7 +121,8 @@ Results resize_bilinear(const Evaluation& op) {
   const auto rows = blends_of(Axis(op, 0));
   const auto columns = blends_of(Axis(op, 1));
   const bool codes = op.has_tflite_codes();
-  const bool rescales = !op.tflite && op.all_per_tensor();
+  const bool rescales =
+      !op.tflite && x.type.quantization.per_tensor() && op.output.quantization.per_tensor();
   const Real step = rescales ? op.output.quantization.scale() : 1;
   const Real relative = (codes && x.type.element != DataType::uint8 ? 0 : 10 * kRounding) +
                         (rescales ? op.factor(x.scale() / step).relative_error() : 0);
@@ -141,13 +142,15 @@ Results resize_bilinear(const Evaluation& op) {
     const auto& [real_column, column] = columns[at[2]];
     const Real ideal = blended(real_row, real_column);
     const Real value = blended(row, column);
-    const Real error = relative * largest * row.gain() * column.gain();
+    const Real peak = largest * row.gain() * column.gain();
+    const Real error = relative * peak;
 
     const int64_t to = at.dot(output.strides);
     const Expected range{ideal, value - error, value + error};
-    // An infinite pixel or a NaN may or may not be multiplied by a weight of 0.
-    const Real reach =
-        std::isinf(largest) ? largest : std::fabs(value - ideal) + error + kUnderflow;
+    // A product may overflow, and an infinity or a NaN may or may not meet a weight of 0.
+    const Real reach = peak + error < std::numeric_limits<float>::max()
+                           ? std::fabs(value - ideal) + error + kUnderflow
+                           : kRealInfinity;
     results[0][to] = codes      ? op.from_code(op.shifted(range))
                      : rescales ? op.from_steps(op.shifted(range * (1 / step)))
                                 : op.from_float({ideal, reach}, to);

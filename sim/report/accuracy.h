@@ -12,7 +12,7 @@ struct Accuracy {
   int64_t saturated = 0;
   /// Floats have none.
   std::optional<double> max_error_steps;
-  /// A result without error has none.
+  /// A result without error, or without signal, has none.
   std::optional<double> snr_db;
 };
 
