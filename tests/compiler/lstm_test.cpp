@@ -158,6 +158,20 @@ TEST(Lstm, IntegersEqualTfliteAndStayNearTheDefinition) {
   }
 }
 
+TEST(Lstm, TheReferenceAdmitsFewCodesAndCatchesTheNext) {
+  for (const Options& options : variants()) {
+    Trial trial = Layer(options).model.trial();
+    const CheckedTensor result = trial.checked.at(0);
+    for (const Expected& one : result.expected) EXPECT_LE(one.high - one.low, 2);
+
+    const size_t last = result.stored.size() - 1;
+    trial.values.at(result.id).data[last] = static_cast<int8_t>(result.expected[last].high + 1);
+    const Verdict verdict = check_nodes(trial.graph, trial.values, machine().numerics)[0].verdict;
+    EXPECT_EQ(verdict.failures, 1);
+    EXPECT_EQ(verdict.worst, last);
+  }
+}
+
 TEST(Lstm, RefusalsNameWhatTheyFound) {
   const auto refusal = [](const Options& options, const std::function<void(Graph&, Node&)>& edit) {
     Layer layer(options);

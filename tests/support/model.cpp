@@ -49,7 +49,15 @@ Program Model::compile(const Changes& changes) const {
 }
 
 RunResult Model::run(const Changes& changes, const RunRequest& request) const {
-  return run_program(compile(changes), inputs_, request);
+  RunResult result = run_program(compile(changes), inputs_, request);
+  EXPECT_EQ(changes.empty() ? trial().failure() : "", "");
+  return result;
+}
+
+Trial Model::trial(const Changes& changes) const {
+  TensorValues values;
+  for (size_t i = 0; i < inputs_.size(); ++i) values[graph.inputs[i]] = inputs_[i];
+  return run_trial(graph, values, machine(changes), options);
 }
 
 void Model::expect_everywhere(const Ints& expected, const Changes& common) const {

@@ -2,6 +2,7 @@
 
 #include "compiler/graph/graph.h"
 #include "compiler/options.h"
+#include "sim/op/trial.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
@@ -24,10 +25,13 @@ class Model {
   [[nodiscard]] const TensorType& type(TensorId id) const { return graph.tensors.at(id).type; }
 
   [[nodiscard]] Program compile(const Changes& changes = {}) const;
+  /// On the default machine, each result must also be within the bounds of the reference.
   [[nodiscard]] RunResult run(const Changes& changes = {}, const RunRequest& request = {}) const;
   [[nodiscard]] Ints output(const Changes& changes = {}) const {
     return values_of(run(changes).outputs.at(0));
   }
+  /// A run beside the real-number reference.
+  [[nodiscard]] Trial trial(const Changes& changes = {}) const;
   /// On machines that force every kind of tiling, and with different bytes in the padding.
   void expect_everywhere(const Ints& expected, const Changes& common = {}) const;
 

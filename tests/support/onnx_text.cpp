@@ -23,16 +23,31 @@ Bytes OnnxText::file() const {
   return copy_of(bytes_of(model.SerializeAsString()));
 }
 
-Program OnnxText::compile(const Changes& changes) const {
+Graph OnnxText::imported() const {
   std::vector<const Array*> given;
   given.reserve(inputs.size());
   for (const Array& input : inputs) given.push_back(&input);
-  return tilesim::compile(onnx::import_model(onnx::read_model(file(), "model.onnx"), given),
-                          machine(changes), options);
+  return onnx::import_model(onnx::read_model(file(), "model.onnx"), given);
+}
+
+Program OnnxText::compile(const Changes& changes) const {
+  return tilesim::compile(imported(), machine(changes), options);
 }
 
 RunResult OnnxText::run(const Changes& changes) const {
-  return run_program(compile(changes), inputs);
+  RunResult result = run_program(compile(changes), inputs);
+  EXPECT_EQ(changes.empty() ? trial().failure() : "", "");
+  return result;
+}
+
+Trial OnnxText::trial(const Changes& changes) const {
+  const Graph model = imported();
+  TensorValues values;
+  for (size_t i = 0; const TensorId id : model.inputs) {
+    values[id] = i < inputs.size() ? inputs[i] : random_array(model.tensors[id].type, i);
+    ++i;
+  }
+  return run_trial(model, values, machine(changes), options);
 }
 
 std::string OnnxText::rows() const { return join(compile().operators, " ", &OperatorDecl::op); }

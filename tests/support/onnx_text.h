@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/options.h"
+#include "sim/op/trial.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
@@ -19,10 +20,14 @@ struct OnnxText {
   CompileOptions options;
 
   [[nodiscard]] Bytes file() const;
+  [[nodiscard]] Graph imported() const;
   [[nodiscard]] Program compile(const Changes& changes = {}) const;
-  /// Inputs that are not given are random.
+  /// Inputs that are not given are random. On the default machine, each result must also be within
+  /// the bounds of the reference.
   [[nodiscard]] RunResult run(const Changes& changes = {}) const;
   [[nodiscard]] Array output(size_t i = 0) const { return run().outputs.at(i); }
+  /// A run beside the real-number reference.
+  [[nodiscard]] Trial trial(const Changes& changes = {}) const;
   /// The `op` of each row of the report, with spaces between them.
   [[nodiscard]] std::string rows() const;
   [[nodiscard]] std::string refusal() const;
