@@ -8,10 +8,13 @@ namespace {
 /// |a b|, where no error times an infinity is no error.
 Real spread(Real a, Real b) { return a == 0 || b == 0 ? 0 : std::fabs(a * b); }
 
-/// The power of two at or below x, which a double can hold. It is far quicker than ilogb.
+/// The power of two at or below x. It is far quicker than ilogb.
+double leading_bit(double x) {
+  return std::bit_cast<double>(std::bit_cast<uint64_t>(x) >> 52 << 52);
+}
+
 Real leading_bit(Real x) {
-  const auto bits = std::bit_cast<uint64_t>(static_cast<double>(x));
-  const Real power = std::bit_cast<double>(bits >> 52 << 52);
+  const Real power = leading_bit(static_cast<double>(x));
   return power > x ? power / 2 : power;
 }
 
@@ -84,6 +87,28 @@ Float larger(Float a, Float b) {
 }
 
 Float smaller(Float a, Float b) { return -larger(-a, -b); }
+
+/// A double holds each product, and rounds each sum by under 2^-28 of what a float32 does.
+Float with_products(Float sum, std::span<const float> a, std::span<const float> b) {
+  double peak = 0;
+  const auto rounding = [&](double value, double error) {
+    const double reach = std::fabs(value) + error;
+    peak = std::max(peak, reach);
+    if (error == 0 && static_cast<float>(value) == value) return 0.0;
+    return leading_bit(std::max(reach, 0x1p-126)) * (0x1p-24 + 0x1p-51);
+  };
+  auto value = static_cast<double>(sum.value);
+  auto error = static_cast<double>(sum.error);
+  for (size_t i = 0; i < a.size(); ++i) {
+    const double product = double{a[i]} * b[i];
+    value += product;
+    error += rounding(product, 0);
+    error += rounding(value, error);
+  }
+  if (peak < 0x1p127 && !std::isnan(value)) return {value, error};
+  for (size_t i = 0; i < a.size(); ++i) sum = sum + Float{a[i]} * Float{b[i]};
+  return sum;
+}
 
 /// The errors compound, and the host's double precision adds a little to each. The last rounding
 /// is half a unit in the last place, and may overflow.

@@ -2,6 +2,8 @@
 
 // Running error analysis of a float program.
 
+#include <span>
+
 #include "isa/data/data_type.h"
 #include "sim/reference/expected.h"
 
@@ -35,6 +37,9 @@ Float square_root(Float a);
 /// NaN wins.
 Float larger(Float a, Float b);
 Float smaller(Float a, Float b);
+
+/// sum + a[0] b[0] + a[1] b[1] + ..., as those operations give it, but many times more quickly.
+Float with_products(Float sum, std::span<const float> a, std::span<const float> b);
 
 /// A result that has been through so many roundings, each in proportion to its size.
 Float after_roundings(Real value, Real count);

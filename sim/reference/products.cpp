@@ -67,11 +67,12 @@ class Products {
       return filter.at(channel / width * depth + term % depth, row, column, channel % width);
     }
 
-    /// Calls `visit` with an output pixel's position, and the first term and the position in the
-    /// input of each of its taps.
-    template <class Visit>
-    void for_each_pixel(Visit visit) const {
+    /// Calls `visit` with an output's position and channel, the element of `data` for each term,
+    /// and the taps inside the image, each by its first term. The other terms hold 0.
+    template <class Number, class Data, class Visit>
+    void for_each_output(const Data& data, Visit visit) const {
       std::vector<Tap> taps;
+      std::vector<Number> window;
       for_each_index(output.sizes.part(0, 3), [&](const Dims& at) {
         taps.clear();
         for (const Tap row : rows[at[1]]) {
@@ -80,7 +81,18 @@ class Products {
                             input.at(at[0], row.place, column.place, 0)});
           }
         }
-        visit(output.at(at[0], at[1], at[2], 0), taps);
+        window.assign(terms, 0);
+        for (int64_t group = 0, channel = 0; group < group_count; ++group) {
+          for (const auto [term, place] : taps) {
+            for (int64_t i = 0; i < depth; ++i) {
+              window[term + i] =
+                  static_cast<Number>(data[place + (group * depth + i) * input.strides[3]]);
+            }
+          }
+          for (; channel < (group + 1) * width; ++channel) {
+            visit(output.at(at[0], at[1], at[2], channel), channel, window, std::span(taps));
+          }
+        }
       });
     }
 
@@ -103,22 +115,19 @@ class Products {
     return all;
   }
 
+  /// Taps outside the image are left out, since a weight may be infinite.
   void add_floats(const Layout& layout) {
     const std::vector<float> all = weights<float>(layout);
-    layout.for_each_pixel([&](int64_t pixel, std::span<const Tap> taps) {
-      for (int64_t channel = 0; channel < layout.output.sizes[3]; ++channel) {
-        const int64_t first = channel / layout.width * layout.depth;
-        Float sum;
-        for (const auto [term, place] : taps) {
-          for (int64_t i = 0; i < layout.depth; ++i) {
-            sum = sum + Float{x_.stored[place + (first + i) * layout.input.strides[3]]} *
-                            Float{all[channel * layout.terms + term + i]};
-          }
-        }
-        if (op_.has_input(2)) sum = sum + op_.input(2).real(channel);
-        const int64_t at = pixel + channel * layout.output.strides[3];
-        results_[0][at] = op_.from_float(sum, at);
+    layout.for_each_output<float>(x_.stored, [&](int64_t at, int64_t channel,
+                                                 std::span<const float> window,
+                                                 std::span<const Tap> taps) {
+      const std::span own = std::span(all).subspan(channel * layout.terms);
+      Float sum;
+      for (const Tap tap : taps) {
+        sum = with_products(sum, window.subspan(tap.index, layout.depth), own.subspan(tap.index));
       }
+      if (op_.has_input(2)) sum = sum + op_.input(2).real(channel);
+      results_[0][at] = op_.from_float(sum, at);
     });
   }
 
@@ -135,26 +144,14 @@ class Products {
       for (const Real code : x_.stored) codes_.push_back(small_integer(code - zero));
     }
 
-    std::vector<Code> window;
-    layout.for_each_pixel([&](int64_t pixel, std::span<const Tap> taps) {
-      window.assign(layout.terms, 0);
-      for (int64_t group = 0, channel = 0; group < layout.group_count; ++group) {
-        for (const auto [term, place] : taps) {
-          for (int64_t i = 0; i < layout.depth; ++i) {
-            window[term + i] = static_cast<Code>(
-                codes_[place + (group * layout.depth + i) * layout.input.strides[3]]);
-          }
-        }
-        for (; channel < (group + 1) * layout.width; ++channel) {
-          const Real sum =
-              biases[channel] + std::inner_product(window.begin(), window.end(),
-                                                   all.begin() + channel * layout.terms, Sum{0});
-          results_[0][pixel + channel * layout.output.strides[3]] =
-              factors.empty()
-                  ? op_.from_plain_integer(sum)
-                  : op_.from_integer(Expected::exactly(sum), factors[channel], rounding);
-        }
-      }
+    layout.for_each_output<Code>(codes_, [&](int64_t at, int64_t channel,
+                                             std::span<const Code> window, auto /*taps*/) {
+      const auto own = all.begin() + channel * layout.terms;
+      const Real sum =
+          biases[channel] + std::inner_product(window.begin(), window.end(), own, Sum{0});
+      results_[0][at] = factors.empty()
+                            ? op_.from_plain_integer(sum)
+                            : op_.from_integer(Expected::exactly(sum), factors[channel], rounding);
     });
   }
 
