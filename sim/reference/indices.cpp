@@ -37,9 +37,9 @@ Positions crossed(const Dims& shape, const std::vector<Positions>& indices) {
 Positions broadcast_positions(const Dims& part, const Dims& whole) {
   const Dims sizes = part.widened(whole.size(), 1);
   const Dims result = whole.widened(part.size(), 1);
-  std::vector<Positions> indices;
+  std::vector<Positions> indices(sizes.size());
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    indices.push_back(counting(result[axis], 0, sizes[axis] == 1 ? 0 : 1));
+    indices[axis] = counting(result[axis], 0, sizes[axis] == 1 ? 0 : 1);
   }
   return crossed(sizes, indices);
 }

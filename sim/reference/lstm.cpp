@@ -150,8 +150,8 @@ class IntegerCell {
 template <class Cell>
 class Recurrence {
  public:
-  using Number = typename Cell::Number;
-  using Numbers = typename Cell::Numbers;
+  using Number = Cell::Number;
+  using Numbers = Cell::Numbers;
 
   explicit Recurrence(const Evaluation& op) : op_(op), cell_{op} {}
 

@@ -8,8 +8,8 @@ namespace {
 /// From a function that lists the indices that each axis takes.
 template <class Function>
 Positions by_axis(const Dims& shape, Function indices_of) {
-  std::vector<Positions> indices;
-  for (size_t axis = 0; axis < shape.size(); ++axis) indices.push_back(indices_of(axis));
+  std::vector<Positions> indices(shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) indices[axis] = indices_of(axis);
   return crossed(shape, indices);
 }
 
