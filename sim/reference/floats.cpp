@@ -1,10 +1,34 @@
 #include "sim/reference/floats.h"
 
+#include <bit>
+
 namespace tilesim::reference {
 namespace {
 
 /// |a b|, where no error times an infinity is no error.
 Real spread(Real a, Real b) { return a == 0 || b == 0 ? 0 : std::fabs(a * b); }
+
+/// The power of two at or below x. It is far quicker than ilogb.
+double leading_bit(double x) {
+  return std::bit_cast<double>(std::bit_cast<uint64_t>(x) >> 52 << 52);
+}
+
+Real leading_bit(Real x) {
+  const Real power = leading_bit(static_cast<double>(x));
+  return power > x ? power / 2 : power;
+}
+
+/// Of a function that never falls, and which takes `count` roundings.
+template <class Function>
+Float through(Function function, Float x, Real count) {
+  const Real value = function(x.value);
+  if (x.error == 0) return after_roundings(value, count);
+  const Float high = after_roundings(function(x.value + x.error), count);
+  const Float low = after_roundings(function(x.value - x.error), count);
+  const Real error = std::max(high.value + high.error - value, value - low.value + low.error);
+  if (std::isinf(x.error) || !std::isfinite(error)) return {value, kRealInfinity};
+  return {value, error};
+}
 
 }  // namespace
 
@@ -12,15 +36,16 @@ Float Float::rounded(DataType type) const {
   if (std::isinf(error)) return *this;
   if (!std::isfinite(value)) return {value};
   const bool half = type == DataType::float16;
-  const int digits = half ? 11 : 24;
-  const int top = half ? 15 : 127;  // the largest exponent
+  const Real least_normal = half ? 0x1p-14L : 0x1p-126L;
   const Real overflow = half ? 0x1.ffep15L : 0x1.ffffffp127L;
 
   const Real reach = std::fabs(value) + error;
   if (std::fabs(value) - error >= overflow) return {std::copysign(kRealInfinity, value)};
   if (reach >= overflow) return {value, kRealInfinity};
-  const Real unit = std::ldexp(1.0L, std::max(std::ilogb(reach), 1 - top) + 1 - digits);
-  if (error == 0 && value / unit == std::floor(value / unit)) return *this;
+  const Real unit = leading_bit(std::max(reach, least_normal)) * (half ? 0x1p-10L : 0x1p-23L);
+  if (error == 0 && static_cast<float>(value) == value && (!half || std::fmod(value, unit) == 0)) {
+    return *this;
+  }
   return {value, error + unit / 2};
 }
 
@@ -62,5 +87,54 @@ Float larger(Float a, Float b) {
 }
 
 Float smaller(Float a, Float b) { return -larger(-a, -b); }
+
+/// A double holds each product, and rounds each sum by under 2^-28 of what a float32 does.
+Float with_products(Float sum, std::span<const float> a, std::span<const float> b) {
+  double peak = 0;
+  const auto rounding = [&](double value, double error) {
+    const double reach = std::fabs(value) + error;
+    peak = std::max(peak, reach);
+    if (error == 0 && static_cast<float>(value) == value) return 0.0;
+    return leading_bit(std::max(reach, 0x1p-126)) * (0x1p-24 + 0x1p-51);
+  };
+  auto value = static_cast<double>(sum.value);
+  auto error = static_cast<double>(sum.error);
+  for (size_t i = 0; i < a.size(); ++i) {
+    const double product = double{a[i]} * b[i];
+    value += product;
+    error += rounding(product, 0);
+    error += rounding(value, error);
+  }
+  if (peak < 0x1p127 && !std::isnan(value)) return {value, error};
+  for (size_t i = 0; i < a.size(); ++i) sum = sum + Float{a[i]} * Float{b[i]};
+  return sum;
+}
+
+/// The errors compound, and the host's double precision adds a little to each. The last rounding
+/// is half a unit in the last place, and may overflow.
+Float after_roundings(Real value, Real count) {
+  if (!std::isfinite(value)) return {value};
+  const Real earlier = std::max<Real>(count - 1, 0) * kRounding;
+  const Real relative = earlier * (1 + earlier) + 0x1p-50L;
+  return Float{value, spread(value, relative) + kUnderflow}.rounded();
+}
+
+Float exp_of(Float x) {
+  return through([](Real at) { return std::exp(at); }, x, 1);
+}
+
+Float log_of(Float x) {
+  return through([](Real at) { return std::log(at); }, x, 1);
+}
+
+/// An exponential, a sum and a quotient.
+Float logistic_of(Float x) {
+  return through([](Real at) { return 1 / (1 + std::exp(-at)); }, x, 3);
+}
+
+/// -m / (2 + m), where m = exp(-2 |x|) - 1 takes 3.5 roundings and counts at most twice.
+Float tanh_of(Float x) {
+  return through([](Real at) { return std::tanh(at); }, x, 9);
+}
 
 }  // namespace tilesim::reference

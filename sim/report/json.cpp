@@ -59,6 +59,18 @@ Json figures(const Tally& tally, const Settings& machine) {
           {"limited_by", name_of(tally.limit())}};
 }
 
+void add_accuracy(Json& operators, const Report& report) {
+  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+  for (size_t i = 0; i < report.accuracy.size(); ++i) {
+    if (const std::optional<Accuracy>& row = report.accuracy[i]) {
+      operators[i]["accuracy"] = {{"elements", row->elements},
+                                  {"saturated", row->saturated},
+                                  {"max_error_steps", or_null(row->max_error_steps)},
+                                  {"snr_db", or_null(row->snr_db)}};
+    }
+  }
+}
+
 Json settings(const Settings& machine) {
   Json all;
   for (const Setting& setting : setting_table()) {
@@ -84,6 +96,7 @@ std::string to_json(const Report& report) {
     row["units"] = units(tally);
     json["operators"].push_back(std::move(row));
   }
+  add_accuracy(json["operators"], report);
   json["units"] = units(report.total());
   for (size_t i = 0; i < kUnitCount; ++i) {
     json["units"][std::string(kUnitNames.at(i))]["idle_cycles"] =

@@ -6,6 +6,7 @@
 #include "isa/program/program.h"
 #include "isa/settings/route.h"
 #include "models/events.h"
+#include "sim/report/accuracy.h"
 
 namespace tilesim {
 
@@ -80,6 +81,8 @@ struct Report {
   int64_t near_loads = 0;
   int64_t far_loads = 0;
   std::vector<OperatorReport> operators;
+  /// Only on request: an entry for each operator, which is empty if it computes no tensor.
+  std::vector<std::optional<Accuracy>> accuracy;
 
   [[nodiscard]] Tally total() const;
   [[nodiscard]] Cycles cycles() const { return total().cycles(); }
