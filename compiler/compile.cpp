@@ -16,14 +16,18 @@ bool decides_shape(const Graph& graph, TensorId input) {
   });
 }
 
-Program compile(Graph graph, const Settings& settings, const CompileOptions& options) {
+Graph simplified(Graph graph, const CompileOptions& options) {
   if (graph.format == Format::onnx) {
     fold_constants(graph, /*spared=*/"DEQUANTIZE");
     group_quantized(graph);
   }
   fold_constants(graph);
   if (options.fuse) fuse_neighbours(graph);
-  return compile_as_given(graph, settings, options);
+  return graph;
+}
+
+Program compile(Graph graph, const Settings& settings, const CompileOptions& options) {
+  return compile_as_given(simplified(std::move(graph), options), settings, options);
 }
 
 }  // namespace tilesim

@@ -9,6 +9,9 @@ namespace tilesim {
 /// Whether an input of the graph decides a shape. It must get its `data` before compiling.
 bool decides_shape(const Graph& graph, TensorId input);
 
+/// The graph as it is lowered: with quantization in its types, constants folded and nodes fused.
+Graph simplified(Graph graph, const CompileOptions& options = {});
+
 /// Throws one InputError that lists every node that cannot be compiled, with the reason.
 Program compile(Graph graph, const Settings& settings, const CompileOptions& options = {});
 

@@ -1,14 +1,14 @@
 #include <vector>
 
-#include "isa/base/error.h"
 #include "sim/cli/command_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/log.h"
 #include "sim/cli/systemc_setup.h"
+#include "sim/host/status.h"
 
 namespace {
 
-enum class Status : uint8_t { success = 0, mismatch = 1, bad_input = 2, fault = 3, own_bug = 70 };
+using tilesim::Status;
 
 Status fail(Status status, std::string_view message) {
   tilesim::cli::log(tilesim::cli::Level::error, message);
@@ -22,14 +22,9 @@ Status run(const std::vector<std::string>& words) {
     return Status::success;
   } catch (const tilesim::cli::Mismatch& mismatch) {
     return fail(Status::mismatch, mismatch.what());
-  } catch (const tilesim::InputError& error) {
-    return fail(Status::bad_input, error.what());
-  } catch (const tilesim::Fault& fault) {
-    return fail(Status::fault, fault.what());
-  } catch (const std::bad_alloc&) {
-    return fail(Status::bad_input, "this input needs more memory than the host has");
   } catch (const std::exception& error) {
-    return fail(Status::own_bug, fmt::format("this is a bug in tilesim: {}", error.what()));
+    const tilesim::Failure failure = tilesim::failure_of(error);
+    return fail(failure.status, failure.what());
   }
 }
 

@@ -7,6 +7,10 @@
 
 namespace tilesim::cli {
 
+/// On standard error, in place of the last one.
+void draw_bar(int64_t percent, std::string_view place);
+void wipe_bar();
+
 /// A bar on standard error that appears once a run has lasted a while, and is wiped at its end.
 /// It counts runs, and within a run the operators that the sequencer has reached.
 class ProgressBar : public Listener {

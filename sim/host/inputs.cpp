@@ -12,11 +12,6 @@
 namespace tilesim {
 namespace {
 
-GivenInput read_input(const std::string& path) {
-  const Bytes file = read_file(path);
-  return {path, with_context(path, [&] { return parse_npy(file); })};
-}
-
 /// Both a name and a path may hold '=', so a known name wins, and then a file that exists.
 std::optional<size_t> named_input(const std::string& argument, std::span<const std::string> names) {
   for (size_t i = 0; i < names.size(); ++i) {
@@ -31,6 +26,15 @@ std::optional<size_t> named_input(const std::string& argument, std::span<const s
 }
 
 }  // namespace
+
+GivenInput read_input(const std::string& path) {
+  const Bytes file = read_file(path);
+  return {path, with_context(path, [&] { return parse_npy(file); })};
+}
+
+std::string input_place(const GivenInput& given, const std::string& name) {
+  return fmt::format("{}, for input '{}'", given.path, printable(name));
+}
 
 std::vector<std::optional<GivenInput>> read_inputs(std::span<const std::string> arguments,
                                                    std::span<const std::string> names) {

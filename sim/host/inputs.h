@@ -13,6 +13,14 @@ struct GivenInput {
   Array array;
 };
 
+/// An entry for each of a program's inputs.
+using GivenInputs = std::vector<std::optional<GivenInput>>;
+
+GivenInput read_input(const std::string& path);
+
+/// For a message about an array and the input that it was given for.
+std::string input_place(const GivenInput& given, const std::string& name);
+
 /// Reads "[NAME=]FILE.npy" arguments. Files without a name go to the inputs that are left, in
 /// order. The result has an entry for each of `names`.
 std::vector<std::optional<GivenInput>> read_inputs(std::span<const std::string> arguments,

@@ -7,68 +7,15 @@
 #include "isa/base/file.h"
 #include "isa/program/checks.h"
 #include "isa/program/program_file.h"
+#include "sim/host/import.h"
 
 namespace tilesim {
 namespace {
 
-std::string input_place(const GivenInput& given, const std::string& name) {
-  return fmt::format("{}, for input '{}'", given.path, printable(name));
-}
-
-/// Gives the inputs that decide a shape their values.
-void bind_shape_inputs(Graph& graph, std::span<const std::optional<GivenInput>> given) {
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    if (!decides_shape(graph, graph.inputs[i])) continue;
-    Tensor& tensor = graph.tensors[graph.inputs[i]];
-    const std::optional<GivenInput>& input = given[i];
-    if (!input) {
-      throw InputError("input '{}' decides a shape, so it cannot be random; give it with -i",
-                       printable(tensor.name));
-    }
-    Batch batch;
-    with_context(input_place(*input, tensor.name), [&] { batch.add(tensor.type, input->array); });
-    tensor.data = graph.keep(copy_of(batch.inputs_of(0)[0]));
-  }
-}
-
-/// A model's graph, and the arrays that were given for its inputs.
-struct Imported {
-  Graph graph;
-  std::vector<std::optional<GivenInput>> given;
-  std::vector<std::string> included;
-};
-
-Imported from_tflite(const std::string& path, Bytes file,
-                     std::span<const std::string> input_arguments) {
-  Graph graph = with_context(path, [&] { return import_tflite(std::move(file)); });
-  std::vector<std::string> names;
-  names.reserve(graph.inputs.size());
-  for (const TensorId id : graph.inputs) names.push_back(graph.tensors[id].name);
-  std::vector<std::optional<GivenInput>> given = read_inputs(input_arguments, names);
-  bind_shape_inputs(graph, given);
-  return {std::move(graph), std::move(given)};
-}
-
-/// Here the arrays come first, since the types of all tensors follow from them.
-Imported from_onnx(const std::string& path, Bytes file,
-                   std::span<const std::string> input_arguments) {
-  onnx::Model model =
-      with_context(path, [&] { return onnx::read_model(std::exchange(file, {}), path); });
-  std::vector<std::string> names;
-  names.reserve(model.inputs.size());
-  for (const onnx::Declared& input : model.inputs) names.push_back(input.name);
-  Imported imported{.given = read_inputs(input_arguments, names), .included = model.included};
-  std::vector<const Array*> arrays;
-  arrays.reserve(names.size());
-  for (const auto& input : imported.given) arrays.push_back(input ? &input->array : nullptr);
-  imported.graph = with_context(path, [&] { return onnx::import_model(std::move(model), arrays); });
-  return imported;
-}
-
-Workload from_model(const std::string& path, Bytes file, const Settings& machine,
+Workload from_model(SourceFile source, const Settings& machine,
                     std::span<const std::string> input_arguments, const CompileOptions& options) {
-  const auto import = is_tflite_file(file) ? from_tflite : from_onnx;
-  Imported model = import(path, std::move(file), input_arguments);
+  const std::string path = source.path;
+  ImportedModel model = import_model(std::move(source), inputs_from(input_arguments));
   return {with_context(path, [&] { return compile(std::move(model.graph), machine, options); }),
           machine, std::move(model.given), std::move(model.included)};
 }
@@ -104,9 +51,10 @@ Workload load_workload(SourceFile source, const MachineChoice& choice,
   const Settings chosen = choice.applied_to();
   const std::string& path = source.path;
   const FileKind kind = source.kind;
-  Bytes& file = source.bytes;
-  if (kind == FileKind::model)
-    return from_model(path, std::move(file), chosen, input_arguments, options);
+  const Bytes& file = source.bytes;
+  if (kind == FileKind::model) {
+    return from_model(std::move(source), chosen, input_arguments, options);
+  }
 
   std::vector<std::string> included;
   Program program = kind == FileKind::program

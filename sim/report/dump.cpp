@@ -4,11 +4,11 @@
 
 namespace tilesim {
 
-std::string DumpedTensor::file_name() const {
+std::string dump_file_name(std::string_view id) {
   constexpr std::string_view kPlain =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-";
   std::string name = "tensor_";
-  for (const char letter : declared->id) {
+  for (const char letter : id) {
     name += kPlain.find(letter) != std::string_view::npos
                 ? std::string(1, letter)
                 : fmt::format("%{:02X}", static_cast<uint8_t>(letter));

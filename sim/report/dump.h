@@ -5,12 +5,14 @@
 
 namespace tilesim {
 
+/// "tensor_<id>.npy", with the id percent-encoded outside A-Za-z0-9_.-
+std::string dump_file_name(std::string_view id);
+
 struct DumpedTensor {
   const TensorDecl* declared;
   Array values;
 
-  /// "tensor_<id>.npy", with the id percent-encoded outside A-Za-z0-9_.-
-  [[nodiscard]] std::string file_name() const;
+  [[nodiscard]] std::string file_name() const { return dump_file_name(declared->id); }
 };
 
 /// Keeps a copy of every declared tensor but the inputs, by repeating the writes of the operator

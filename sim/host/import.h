@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "compiler/graph/graph.h"
+#include "sim/host/workload.h"
+
+namespace tilesim {
+
+/// Gives the arrays for a model's inputs, from their names and their ids.
+using InputSource = std::function<GivenInputs(std::span<const std::string> names,
+                                              std::span<const std::string> ids)>;
+
+/// Reads "[NAME=]FILE.npy" arguments, which must outlive it.
+InputSource inputs_from(std::span<const std::string> arguments);
+
+/// A model's graph, and the arrays that were given for its inputs.
+struct ImportedModel {
+  Graph graph;
+  GivenInputs given;
+  std::vector<std::string> included;
+};
+
+ImportedModel import_model(SourceFile source, const InputSource& inputs);
+
+}  // namespace tilesim
