@@ -1,0 +1,180 @@
+#include "sim/diagnose/search.h"
+
+#include "isa/base/error.h"
+#include "isa/base/text.h"
+#include "sim/diagnose/diagnosis.h"
+#include "sim/diagnose/mistakes.h"
+
+namespace tilesim::diagnosis {
+namespace {
+
+/// With fewer wrong elements than this, one of many attempts may well fit by chance.
+constexpr int64_t kConvincing = 3;
+/// In bytes of operands, so that a search ends at the same point on every host. Some seconds.
+constexpr int64_t kBudget = 500'000'000;
+constexpr int64_t kCostOfCompiling = 10'000;
+
+class Replayer {
+ public:
+  explicit Replayer(const Search& search) : search_(search), graph_(search.graph) {}
+
+  /// With no `culprit`, every suspect that can make the mistake does.
+  bool reproduces(const Mistake& mistake, const Node* culprit) {
+    return std::ranges::any_of(mistake.imitations, [&](const Imitation& imitation) {
+      bool matters = false;
+      for (const Symptom& symptom : search_.symptoms) {
+        const TensorValues changed = replay(imitation, culprit, *symptom.right);
+        const auto found = changed.find(search_.tensor);
+        matters = matters || found != changed.end();
+        const Array& right = symptom.right->at(search_.tensor);
+        if (!fits(found == changed.end() ? right : found->second, right, symptom)) return false;
+      }
+      return matters;
+    });
+  }
+
+  [[nodiscard]] bool exhausted() const { return spent_ > kBudget; }
+
+ private:
+  /// Floats may differ by their rounding, so long as that does not make up the whole error.
+  static bool fits(const Array& imitated, const Array& right, const Symptom& symptom) {
+    if (imitated.data == symptom.found->data) return true;
+    if (!is_float(right.element)) return false;
+    const std::vector<Real> ours = stored_values(imitated);
+    const std::vector<Real> theirs = stored_values(*symptom.found);
+    const std::vector<Real> wanted = stored_values(right);
+    for (size_t i = 0; i < ours.size(); ++i) {
+      const Tolerance slack{.atol =
+                                symptom.slack.empty() ? 0 : static_cast<double>(symptom.slack[i])};
+      const auto near = [&](Real a, Real b) { return slack.admits(a, b, right.element); };
+      if (!near(ours[i], theirs[i]) || near(ours[i], wanted[i]) != near(theirs[i], wanted[i])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Returns the tensors that the mistake changes.
+  TensorValues replay(const Imitation& imitation, const Node* culprit, const TensorValues& right) {
+    TensorValues changed;
+    for (const Node* node : search_.suspects) {
+      const bool errs = culprit == nullptr || culprit == node;
+      const bool reached = std::ranges::any_of(node->inputs, [&](std::optional<TensorId> id) {
+        return id && changed.contains(graph_.stored_as(*id));
+      });
+      if (!errs && !reached) continue;
+      Step step(graph_, *node, right, search_.machine);
+      for (size_t i = 0; i < node->inputs.size(); ++i) {
+        const auto found =
+            node->inputs[i] ? changed.find(graph_.stored_as(*node->inputs[i])) : changed.end();
+        if (found != changed.end()) step.input(i).data = found->second.data;
+      }
+      std::optional<Results> results = errs ? attempt(imitation, step) : std::nullopt;
+      if (!results && reached) {
+        results = attempt(&Step::run, step);
+        if (!results) return {};  // the machine would have faulted
+      }
+      if (!results) continue;
+      keep_results(graph_, *node, std::move(*results), changed);
+      for (const TensorId id : node->outputs) {
+        if (changed.at(id).data == right.at(id).data) changed.erase(id);
+      }
+    }
+    return changed;
+  }
+
+  std::optional<Results> attempt(const Imitation& imitation, const Step& step) {
+    try {
+      Results results = imitation(step);
+      spent_ += kCostOfCompiling + std::ssize(results[0]);
+      for (const std::optional<Operand>& input : step.inputs)
+        spent_ += input ? input->type.bytes() : 0;
+      return results;
+    } catch (const InputError&) {
+      return std::nullopt;
+    } catch (const Fault&) {
+      return std::nullopt;
+    }
+  }
+
+  const Search& search_;
+  const Graph& graph_;
+  int64_t spent_ = 0;
+};
+
+/// Where a mistake reproduces the result.
+struct Places {
+  bool everywhere = false;
+  std::vector<const Node*> alone;
+
+  [[nodiscard]] std::string text() const {
+    constexpr size_t kShown = 3;
+    if (alone.empty()) return ", in every operator that it applies to";
+    const std::span first = std::span(alone).first(std::min(alone.size(), kShown));
+    return fmt::format(
+        ", in {}{}", join(first, " or ", [](const Node* node) { return title_of(*node); }),
+        alone.size() > kShown ? fmt::format(" or {} others", alone.size() - kShown) : "");
+  }
+};
+
+std::string verdict(std::span<const std::string> lines, int64_t wrong_elements) {
+  if (lines.empty()) return detail("mistake", "no known mistake reproduces this");
+  std::string text = detail("mistake", lines[0]);
+  for (const std::string& line : lines.subspan(1)) text += detail("or", line);
+  text += detail(
+      "",
+      lines.size() == 1
+          ? "that reproduces every element"
+          : fmt::format(
+                "each of these {} reproduces every element, so this data cannot tell them apart",
+                lines.size()));
+  if (wrong_elements < kConvincing)
+    text += detail("", "with so few wrong elements, that may be chance");
+  return text;
+}
+
+}  // namespace
+
+void keep_results(const Graph& graph, const Node& node, Results results, TensorValues& values) {
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    const TensorType& type = graph.tensors[node.outputs[i]].type;
+    values[node.outputs[i]] = {type.element, type.shape, std::move(results.at(i))};
+  }
+}
+
+Findings Search::run(int64_t wrong_elements) const {
+  const bool several = suspects.size() > 1;
+  if (several && wrong_elements < kConvincing) {
+    return {{},
+            detail("mistake", "not sought: so few elements cannot tell so many operators apart")};
+  }
+  const std::span<const Mistake> mistakes = known_mistakes();
+  std::vector<Places> places(mistakes.size());
+  Replayer replayer(*this);
+  const auto goes_on = [&] { return !several || !replayer.exhausted(); };
+  for (size_t i = 0; i < mistakes.size() && goes_on(); ++i) {
+    places[i].everywhere = replayer.reproduces(mistakes[i], nullptr);
+  }
+  // The later an operator, the less there is to run again.
+  for (auto node = suspects.rbegin(); several && node != suspects.rend(); ++node) {
+    for (size_t i = 0; i < mistakes.size() && goes_on(); ++i) {
+      if (replayer.reproduces(mistakes[i], *node)) places[i].alone.push_back(*node);
+    }
+  }
+
+  Findings findings;
+  std::vector<std::string> lines;
+  for (size_t i = 0; i < mistakes.size(); ++i) {
+    if (!places[i].everywhere && places[i].alone.empty()) continue;
+    findings.mistakes.push_back(mistakes[i].description);
+    lines.push_back(mistakes[i].description + (several ? places[i].text() : ""));
+  }
+  findings.text = verdict(lines, wrong_elements);
+  if (!goes_on()) {
+    findings.text +=
+        detail("", "the search was cut short; with the tensors in between, it would be complete");
+  }
+  return findings;
+}
+
+}  // namespace tilesim::diagnosis
