@@ -99,6 +99,29 @@ void op_options(Options& options, Arguments& to) {
       "write the program as assembly text, to edit and `tilesim run`");
 }
 
+void check_options(Options& options, Arguments& to) {
+  options.add_options()(
+      "against", text("MODEL", to.against),
+      "each PATH is a kernel, or a folder of tensors, that should agree with this model")(
+      "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
+      "an input for a PATH that is not a case")(
+      "output,o", text("DIR", to.output),
+      "where a kernel's first mismatch is saved as a case; tilesim-failures by default")(
+      "junit", text("FILE", to.junit), "write the results as JUnit XML")(
+      "baseline", text("FILE", to.baseline),
+      "fail if cycles have grown since this file was written")(
+      "update", po::bool_switch(&to.update), "write the cycles to the baseline instead")(
+      "jobs,j", text("N", to.processes),
+      "check that many at once; by default, one for each processor");
+  machine_options(options, to);
+}
+
+void record_options(Options& options, Arguments& to) {
+  options.add_options()("output,o", text("CASE", to.output)->required(), "the folder to write")(
+      "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"), "an input, as for `run`");
+  machine_options(options, to);
+}
+
 std::string listing(const Options& options) {
   std::ostringstream stream;
   stream << options;
@@ -151,6 +174,14 @@ constexpr std::array kCommands = {
             "model.tflite -i image.npy -o out --set matrix.rows=32", run_options, run},
     Command{"op", "NAME", "Run one operator from flags, and check it against real arithmetic", "",
             op_options, run_op, op_help},
+    Command{"check", "PATH...",
+            "Check cases, models, kernels or tensors, and say what the mistake was",
+            "cases --junit results.xml --baseline cycles.json", check_options, check},
+    Command{"record", "FILE", "Keep a run's inputs and outputs as a case for `check`",
+            "model.tflite -i image.npy -o cases/image", record_options, record},
+    Command{"diff", "OLD.json NEW.json",
+            "Say which operators and causes moved between two reports or baselines",
+            "before.json after.json", [](Options&, Arguments&) {}, diff},
     Command{"compile", "MODEL", "Compile a TFLite or ONNX model into a program",
             "model.tflite -o model.tsp --set scratchpad.size=64KiB", compile_options, compile},
     Command{"asm", "TEXT.s", "Assemble text into a program", "kernel.s -o kernel.tsp",
@@ -177,7 +208,7 @@ std::string overview() {
          "\n`tilesim COMMAND --help` gives a command's options.\n\n"
          "Exit status: 0 success, 1 values are wrong, 2 bad usage or input, 3 the program "
          "faulted,\n"
-         "70 a bug in tilesim.\n";
+         "4 cycles regressed, 70 a bug in tilesim.\n";
 }
 
 std::string help_for(const Command& command, const Options& options) {
@@ -208,11 +239,13 @@ void perform(const Command& command, const std::vector<std::string>& words) {
                                          : help_for(command, options));
   }
 
-  if (operands.size() != (command.operand.empty() ? 0 : 1)) {
+  const size_t named = command.operand.empty() ? 0 : 1 + std::ranges::count(command.operand, ' ');
+  if (command.operand.ends_with("...") ? operands.size() < named : operands.size() != named) {
     throw po::error(fmt::format("found {} operands{}{}; accepted: {}", operands.size(),
                                 operands.empty() ? "" : ": ", join(operands, " ", printable),
                                 command.operand.empty() ? "none" : command.operand));
   }
+  arguments.operands = operands;
   if (!operands.empty()) arguments.file = operands[0];
   po::notify(given);
   show_from(given.contains("verbose") ? Level::debug

@@ -10,6 +10,8 @@
 namespace tilesim::cli {
 
 struct Arguments {
+  std::vector<std::string> operands;
+  /// The first operand.
   std::string file;
   std::vector<std::string> inputs;
   std::optional<std::string> output;
@@ -17,6 +19,11 @@ struct Arguments {
   std::optional<std::string> dump;
   std::optional<std::string> max_cycles;
   MachineChoice machine;
+  std::optional<std::string> junit;
+  std::optional<std::string> baseline;
+  bool update = false;
+  std::optional<std::string> against;
+  std::optional<std::string> processes;
   CompileOptions compiling;
   std::map<std::string, std::string> op_flags;
   std::optional<std::string> parameter_distance;
@@ -31,6 +38,9 @@ struct Mismatch : std::runtime_error {
 
 void run(const Arguments& arguments);
 void run_op(const Arguments& arguments);
+void check(const Arguments& arguments);
+void record(const Arguments& arguments);
+void diff(const Arguments& arguments);
 void compile(const Arguments& arguments);
 void assemble(const Arguments& arguments);
 void disassemble(const Arguments& arguments);

@@ -1,0 +1,149 @@
+#include "sim/check/case.h"
+#include "sim/check/checks.h"
+#include "sim/check/oracle.h"
+
+namespace tilesim {
+namespace {
+
+class StoredAnswers {
+ public:
+  StoredAnswers(Case stored, const CheckOptions& options)
+      : case_(std::move(stored)), options_(options) {
+    SourceFile source = read_source(case_.model);
+    is_model_ = source.kind == FileKind::model;
+    workload_ = load_workload(std::move(source), options.machine, case_.inputs);
+    batch_ = prepare_inputs(workload_.program, workload_.given).batch;
+    declared_ = workload_.program.tensors_with(TensorRole::output);
+    if (case_.outputs.size() != declared_.size()) {
+      throw InputError("the case has {}; accepted: {}, as {} has",
+                       counted(std::ssize(case_.outputs), "output"), declared_.size(), case_.model);
+    }
+    for (const std::string& path : case_.outputs) answers_.push_back(read_input(path).array);
+  }
+
+  [[nodiscard]] Outcome check() const {
+    const RunResult result = run_batch(workload_.program, workload_.machine, batch_);
+    Outcome outcome{.report = to_json(result.report)};
+    for (size_t i = 0; i < answers_.size(); ++i) {
+      const Array& found = result.outputs[i];
+      if (found.element == answers_[i].element && found.shape == answers_[i].shape) continue;
+      outcome.status = Status::mismatch;
+      outcome.summary =
+          fmt::format("output {} is {}; the case has {}", i, describe(found.element, found.shape),
+                      describe(answers_[i].element, answers_[i].shape));
+      return outcome;
+    }
+    for (size_t i = 0; i < answers_.size(); ++i) {
+      if (const std::optional<TensorComparison> comparison =
+              difference(i, result.outputs[i].data)) {
+        explain(outcome, i, *comparison);
+        break;
+      }
+    }
+    return outcome;
+  }
+
+ private:
+  [[nodiscard]] std::optional<TensorComparison> difference(size_t output,
+                                                           const Bytes& found) const {
+    if (found == answers_[output].data) return std::nullopt;
+    TensorComparison comparison(declared_[output]->type, workload_.machine.scratchpad.alignment);
+    comparison.add(found, answers_[output].data, case_.tolerance);
+    return comparison.wrong_count() > 0 ? std::optional(comparison) : std::nullopt;
+  }
+
+  [[nodiscard]] Oracle oracle(const Settings::Numerics& numerics) const {
+    Settings machine = workload_.machine;
+    machine.numerics = numerics;
+    return {case_.against.value_or(case_.model), inputs_from(case_.inputs), machine};
+  }
+
+  [[nodiscard]] bool gives_the_answers(const Oracle& oracle) const {
+    std::vector<Bytes> outputs(answers_.size());
+    if (oracle.graph.outputs.size() != outputs.size()) return false;
+    for (int64_t run = 0; run < batch_.runs(); ++run) {
+      auto output = outputs.begin();
+      for (const Array& part : oracle.answers(batch_.inputs_of(run))) {
+        output->insert(output->end(), part.data.begin(), part.data.end());
+        ++output;
+      }
+    }
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (outputs[i].size() != answers_[i].data.size() || difference(i, outputs[i])) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::optional<Diagnosis> diagnosed(const Oracle& oracle,
+                                                   std::span<const Array> outputs,
+                                                   std::span<const DumpedTensor> dump,
+                                                   const Tolerance& tolerance) const {
+    std::vector<Observation> runs = oracle.observations(batch_);
+    oracle.observe(runs[0], dump);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      oracle.observe(runs, batch_, oracle.graph.outputs[i], outputs[i]);
+    }
+    return diagnose(oracle.graph, oracle.machine, runs, tolerance);
+  }
+
+  /// Either side may be the wrong one. The model, with its source format's numerics, decides.
+  void explain(Outcome& outcome, size_t output, const TensorComparison& comparison) const {
+    const int64_t run =
+        static_cast<int64_t>(comparison.first_wrong()) / comparison.type.shape.product();
+    outcome.status = Status::mismatch;
+    outcome.summary = fmt::format("output {} ('{}') differs from the stored one in {}", output,
+                                  printable(declared_[output]->name), comparison.extent());
+    outcome.details =
+        first_wrong_text(comparison,
+                         batch_.runs() > 1 ? fmt::format("run {} of the batch", run) : "") +
+        detail("pattern", pattern_of(comparison));
+    if (!is_model_ && !case_.against) return;
+
+    const Settings::Numerics chosen = options_.machine.applied_to().numerics;
+    const Oracle source = oracle(case_.against ? chosen : default_settings().numerics);
+    if (gives_the_answers(source)) {
+      const RunResult again =
+          run_batch(workload_.program, workload_.machine, batch_, {.dump = true});
+      if (const auto diagnosis = diagnosed(source, again.outputs, again.dump, {})) {
+        outcome.details = detail("cause", diagnosis->summary) + diagnosis->details;
+      } else if (case_.against) {  // its floats pass, as they did when the case was saved
+        outcome = {.report = outcome.report};
+      }
+    } else if (case_.against) {
+      outcome.details += detail(
+          "cause", fmt::format("unknown: the stored outputs are not those of {}", *case_.against));
+    } else if (const auto diagnosis = diagnosed(oracle(chosen), answers_, {}, case_.tolerance)) {
+      outcome.details =
+          detail("cause", "in the stored outputs, " + diagnosis->summary) + diagnosis->details;
+    }
+  }
+
+  Case case_;
+  const CheckOptions& options_;
+  bool is_model_;
+  Workload workload_;
+  Batch batch_;
+  std::vector<const TensorDecl*> declared_;
+  std::vector<Array> answers_;
+};
+
+}  // namespace
+
+Outcome check_case(const std::string& folder, const CheckOptions& options,
+                   const std::string& save_to) {
+  Case stored = read_case(folder);
+  if (stored.model.empty()) {
+    throw InputError("{}/{}: 'model' is missing; accepted: a file's name", folder, kCaseFile);
+  }
+  if (!options.inputs.empty()) throw InputError("-i is given, but a case has its own inputs");
+  if (!stored.outputs.empty()) return StoredAnswers(std::move(stored), options).check();
+
+  read_source(stored.model);  // which a folder would not pass
+  CheckOptions own = options;
+  own.inputs = stored.inputs;
+  own.against = stored.against;
+  own.checks_cycles = false;  // a case that has lost its outputs must not pass
+  return check_path(stored.model, own, save_to);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,42 @@
+#include "sim/check/checks.h"
+
+#include <filesystem>
+
+#include "sim/host/run.h"
+#include "sim/host/workload.h"
+
+namespace tilesim {
+
+Outcome check_path(const std::string& path, const CheckOptions& options,
+                   const std::string& save_to) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    return options.against ? check_tensors(path, options) : check_case(path, options, save_to);
+  }
+  if (options.against) return check_kernel(path, options, save_to);
+  SourceFile source = read_source(path);
+  if (source.kind == FileKind::model) return check_model(path, options);
+  if (!options.checks_cycles) {
+    throw InputError(
+        "{}: a kernel has no answers of its own; accepted: --against MODEL, --baseline FILE, or a "
+        "case with outputs",
+        path);
+  }
+  const Workload workload = load_workload(std::move(source), options.machine, options.inputs);
+  const Batch batch = prepare_inputs(workload.program, workload.given).batch;
+  return {.summary = "only its cycles are checked",
+          .report = to_json(run_batch(workload.program, workload.machine, batch).report)};
+}
+
+std::vector<std::string_view> pieces(std::string_view text, char separator) {
+  std::vector<std::string_view> all;
+  for (size_t start = 0; start <= text.size(); start += all.back().size() + 1) {
+    all.push_back(text.substr(start, text.find(separator, start) - start));
+  }
+  return all;
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+}  // namespace tilesim

@@ -1,0 +1,102 @@
+#include "sim/check/oracle.h"
+
+#include <set>
+
+#include "compiler/compilation.h"
+#include "compiler/compile.h"
+#include "isa/program/run_in_order.h"
+
+namespace tilesim {
+namespace {
+
+/// An output that is an input, a constant or another output can be wrong too.
+void give_outputs_nodes(Graph& graph) {
+  std::set<TensorId> unclaimed;
+  for (const Node& node : graph.nodes) unclaimed.insert(node.outputs.begin(), node.outputs.end());
+  for (TensorId& id : graph.outputs) {
+    if (unclaimed.erase(id) > 0) continue;
+    const Tensor source = graph.tensors[id];
+    const TensorId copy = graph.add(
+        {source.name, fmt::format("{}.copy{}", source.id, graph.tensors.size()), source.type});
+    graph.nodes.push_back({.op = "RESHAPE",
+                           .name = source.name,
+                           .inputs = {id},
+                           .outputs = {copy},
+                           .source_op = "COPY"});
+    id = copy;
+  }
+}
+
+}  // namespace
+
+Oracle::Oracle(const std::string& path, const InputSource& inputs, const Settings& machine)
+    : machine(machine) {
+  // A machine that suits a kernel may be too small for the model, and size changes no value.
+  int64_t& size = this->machine.scratchpad.size;
+  size = std::max(size, default_settings().scratchpad.size);
+  ImportedModel model = import_model(read_source(path, FileKind::model), inputs);
+  given = std::move(model.given);
+  is_one_file = model.included.empty();
+  with_context(path, [&] {
+    graph = simplified(std::move(model.graph), {.fuse = false});
+    give_outputs_nodes(graph);
+    program = compile_as_given(graph, this->machine);
+  });
+}
+
+std::vector<Array> Oracle::answers(std::span<const ByteView> inputs) const {
+  const MemoryImage memory(program, inputs);
+  run_in_order(program, memory.bytes());
+  std::vector<Array> outputs;
+  for (const TensorDecl* output : program.tensors_with(TensorRole::output)) {
+    outputs.push_back(memory.read(*output));
+  }
+  return outputs;
+}
+
+std::vector<Observation> Oracle::observations(const Batch& batch) const {
+  std::vector<Observation> runs(batch.runs());
+  for (int64_t run = 0; run < batch.runs(); ++run) {
+    if (batch.runs() > 1) runs[run].label = fmt::format("run {} of the batch", run);
+    const std::vector<ByteView> inputs = batch.inputs_of(run);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const TensorType& type = graph.tensors[graph.inputs[i]].type;
+      runs[run].inputs[graph.inputs[i]] = {type.element, type.shape, copy_of(inputs[i])};
+    }
+  }
+  return runs;
+}
+
+void Oracle::observe(std::span<Observation> runs, const Batch& batch, TensorId id,
+                     const Array& array) const {
+  const TensorType& type = graph.tensors[id].type;
+  const Dims joined = batch.joined_shape(type.shape);
+  const bool complete = array.shape == joined;
+  if (array.element != type.element ||
+      !(complete || (array.shape == type.shape && !graph.is_output(id)))) {
+    throw InputError("found {}; accepted: {}", describe(array.element, array.shape),
+                     describe(type.element, joined));
+  }
+  for (size_t run = 0; run < (complete ? runs.size() : 1); ++run) {
+    const ByteView part = std::span(array.data).subspan(run * type.bytes(), type.bytes());
+    runs[run].results[id] = {type.element, type.shape, copy_of(part)};
+  }
+}
+
+void Oracle::observe(Observation& run, std::span<const DumpedTensor> dump) const {
+  std::map<std::string_view, const Array*> by_id;
+  for (const auto& [declared, values] : dump) by_id[declared->id] = &values;
+  for (const Node& node : graph.nodes) {
+    for (const TensorId id : node.outputs) {
+      const Tensor& tensor = graph.tensors[id];
+      const auto found = by_id.find(tensor.id);
+      if (found != by_id.end() && !graph.is_output(id) &&
+          found->second->element == tensor.type.element &&
+          found->second->shape == tensor.type.shape) {
+        run.results[id] = *found->second;
+      }
+    }
+  }
+}
+
+}  // namespace tilesim
