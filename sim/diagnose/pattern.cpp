@@ -1,5 +1,3 @@
-#include <bit>
-
 #include "isa/base/text.h"
 #include "isa/base/units.h"
 #include "sim/diagnose/comparison.h"
@@ -74,6 +72,17 @@ void add_values(std::vector<Kind>& kinds, const TensorComparison& comparison) {
       {"where the input is " + value_text(*comparison.input, first, own),
        [&all, own](size_t i) { return Tolerance().admits(all[i].input, own, DataType::float32); },
        true});
+  Real least = own;
+  Real most = own;
+  for (const ComparedElement& element : all) {
+    if (!element.wrong) continue;
+    least = std::min(least, element.input);
+    most = std::max(most, element.input);
+  }
+  kinds.push_back({"where the input is at most " + value_text(*comparison.input, first, most),
+                   [&all, most](size_t i) { return all[i].input <= most; }, true});
+  kinds.push_back({"where the input is at least " + value_text(*comparison.input, first, least),
+                   [&all, least](size_t i) { return all[i].input >= least; }, true});
 }
 
 /// Empty if no kind holds all the wrong elements, or only by what could be chance.
@@ -97,7 +106,8 @@ std::string where(const TensorComparison& comparison) {
     }
     const double chance = std::pow(static_cast<double>(members) / static_cast<double>(all.size()),
                                    wrong - (fitted ? 1 : 0));
-    if (!holds_all || chance > 0.01 || members >= smallest) continue;
+    // A kind that comes later has to be much narrower in order to win.
+    if (!holds_all || chance > 0.01 || (!best.empty() && 2 * members > smallest)) continue;
     smallest = members;
     best = fmt::format("only {} ({} of {} such elements)", place, with_commas(wrong),
                        with_commas(members));
