@@ -16,7 +16,7 @@ bool decides_shape(const Graph& graph, TensorId input) {
   });
 }
 
-Graph simplified(Graph graph, const CompileOptions& options) {
+Graph after_passes(Graph graph, const CompileOptions& options) {
   if (graph.format == Format::onnx) {
     fold_constants(graph, /*spared=*/"DEQUANTIZE");
     group_quantized(graph);
@@ -27,7 +27,7 @@ Graph simplified(Graph graph, const CompileOptions& options) {
 }
 
 Program compile(Graph graph, const Settings& settings, const CompileOptions& options) {
-  return compile_as_given(simplified(std::move(graph), options), settings, options);
+  return compile_as_given(after_passes(std::move(graph), options), settings, options);
 }
 
 }  // namespace tilesim

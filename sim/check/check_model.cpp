@@ -36,7 +36,7 @@ class ModelCheck {
       : machine_(options.machine.applied_to()) {
     ImportedModel model = import_model(read_source(path), inputs_from(options.inputs));
     with_context(path, [&] {
-      graph_ = simplified(std::move(model.graph));
+      graph_ = after_passes(std::move(model.graph));
       // Only a tensor with an id is dumped, and these cannot clash.
       for (TensorId id = 0; id < graph_.tensors.size(); ++id)
         graph_.tensors[id].id = std::to_string(id);

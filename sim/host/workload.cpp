@@ -16,8 +16,8 @@ Workload from_model(SourceFile source, const Settings& machine,
                     std::span<const std::string> input_arguments, const CompileOptions& options) {
   const std::string path = source.path;
   ImportedModel model = import_model(std::move(source), inputs_from(input_arguments));
-  return {with_context(path, [&] { return compile(std::move(model.graph), machine, options); }),
-          machine, std::move(model.given), std::move(model.included)};
+  return {with_context(path, [&] { return compile(model.graph, machine, options); }), machine,
+          std::move(model.given), std::move(model.included), std::move(model.graph)};
 }
 
 FileKind kind_of(ByteView file) {
