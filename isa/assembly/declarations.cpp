@@ -111,11 +111,14 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
 }
 
 void Declarations::buffer(const Statement& statement) {
-  const Operands operands(statement, Keys{"name", "bytes", "address", "operator"});
+  const Operands operands(statement, Keys{"name", "bytes", "address", "operator", "space"});
+  const std::optional<Tokens> named = operands.find("space");
+  const Space space =
+      named ? static_cast<Space>(choice_of(*named, kSpaceNames, "space")) : Space::scratchpad;
   const int64_t bytes = symbols_.integer(operands["bytes"], kSizes, "bytes");
   const Address at = builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
-                                         operator_index(operands, "operator"));
-  define(operands["name"], at.value, {{Space::scratchpad, {at, at + bytes}}});
+                                         operator_index(operands, "operator"), space);
+  define(operands["name"], at.value, {{space, {at, at + bytes}}});
 }
 
 void Declarations::block(const Statement& statement) {

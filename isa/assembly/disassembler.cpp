@@ -59,9 +59,10 @@ std::string declarations(const Program& program) {
   text += fmt::format(".memory {:#x}\n\n", program.memory_bytes);
   for (const TensorDecl& tensor : program.tensors) text += tensor_line(tensor);
   for (const BlockDecl& block : program.blocks) text += block_line(block);
-  for (const auto& [name, address, bytes, owner] : program.buffers) {
-    text += fmt::format(".buffer {}, bytes={}, address={:#x}{}\n", quote(name), bytes,
-                        address.value, optional_index("operator", owner));
+  for (const auto& [name, address, bytes, owner, space] : program.buffers) {
+    text += fmt::format(".buffer {}, bytes={}, address={:#x}{}{}\n", quote(name), bytes,
+                        address.value, space == Space::memory ? ", space=memory" : "",
+                        optional_index("operator", owner));
   }
   return text;
 }

@@ -56,9 +56,9 @@ Address ProgramBuilder::add_block(std::string name, Block block, std::optional<A
 }
 
 Address ProgramBuilder::add_buffer(std::string name, int64_t bytes, std::optional<Address> at,
-                                   std::optional<size_t> owner) {
-  const Address address = reserve(Space::scratchpad, bytes, at);
-  program_.buffers.push_back({std::move(name), address, bytes, owner});
+                                   std::optional<size_t> owner, Space space) {
+  const Address address = reserve(space, bytes, at);
+  program_.buffers.push_back({std::move(name), address, bytes, owner, space});
   return address;
 }
 

@@ -32,8 +32,7 @@ std::vector<Occupant> occupants(const Program& program) {
     all.push_back({tensor.name, tensor.space, tensor.tile().extent()});
   }
   for (const BufferDecl& buffer : program.buffers) {
-    all.push_back(
-        {buffer.name, Space::scratchpad, {buffer.address, buffer.address + buffer.bytes}});
+    all.push_back({buffer.name, buffer.space, {buffer.address, buffer.address + buffer.bytes}});
   }
   return all;
 }

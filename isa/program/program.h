@@ -38,12 +38,13 @@ struct TensorDecl {
   [[nodiscard]] Tile tile() const { return {space, address, type.element, type.shape, strides}; }
 };
 
-/// A range of the scratchpad.
+/// Room to work in.
 struct BufferDecl {
   std::string name;
   Address address;
   int64_t bytes = 0;
   std::optional<size_t> owner;
+  Space space = Space::scratchpad;
 };
 
 struct ConstantDecl {

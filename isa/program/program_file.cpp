@@ -140,12 +140,13 @@ Bytes save_program(const Program& program) {
                              {block.values().begin(), block.values().end()}};
   }
   for (const TensorDecl& tensor : program.tensors) store_tensor(tensor, append(stored.tensors));
-  for (const auto& [name, address, bytes, owner] : program.buffers) {
-    append(stored.buffers) = {{},
-                              name,
-                              static_cast<uint32_t>(address.value),
-                              static_cast<uint32_t>(bytes),
-                              store_index(owner)};
+  for (const auto& [name, address, bytes, owner, space] : program.buffers) {
+    append(space == Space::memory ? stored.memory_buffers : stored.buffers) = {
+        {},
+        name,
+        static_cast<uint32_t>(address.value),
+        static_cast<uint32_t>(bytes),
+        store_index(owner)};
   }
   for (const auto& [name, op] : program.operators) append(stored.operators) = {{}, name, op};
   stored.operator_at = store_map(program.operator_at);
@@ -173,9 +174,11 @@ Program load_program(ByteView bytes) {
     program.tensors.push_back(with_context(fmt::format("tensor '{}'", printable(one->name)),
                                            [&] { return load_tensor(*one); }));
   }
-  for (const auto& one : stored.buffers) {
-    program.buffers.push_back(
-        {one->name, Address(one->address), one->bytes, load_index(one->owner)});
+  for (const Space space : {Space::scratchpad, Space::memory}) {
+    for (const auto& one : space == Space::memory ? stored.memory_buffers : stored.buffers) {
+      program.buffers.push_back(
+          {one->name, Address(one->address), one->bytes, load_index(one->owner), space});
+    }
   }
   for (const auto& one : stored.operators) program.operators.push_back({one->name, one->op});
   check_program(program);

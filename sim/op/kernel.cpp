@@ -15,7 +15,7 @@ class Namer {
  public:
   explicit Namer(Program& program) {
     for (auto& buffer : program.buffers)
-      add(buffer.name, Space::scratchpad, buffer.address, buffer.bytes);
+      add(buffer.name, buffer.space, buffer.address, buffer.bytes);
     for (auto& [name, address, bytes] : program.constants)
       add(name, Space::memory, address, std::ssize(bytes));
     for (auto& block : program.blocks) make_symbol(block.name);
