@@ -99,6 +99,7 @@ class Compilation {
   /// A change of layout is a row of its own, so that the report shows what it costs.
   void move_tensor(const Node& node, TensorId id, Home to) {
     Emission emission = open_row(graph_.tensors[id].name, "LAYOUT");
+    if (!graph_.is_output(id)) emission.declare_buffer("result", to.tile);
     try {
       copy(emission, to.tile, placements_[id]->home.tile);
     } catch (const InputError& error) {
@@ -119,14 +120,26 @@ class Compilation {
     move_tensor(node, id, memory_.anywhere(tile.type, tile.shape, order));
   }
 
+  /// Whether it is an output that does not lie as the host wants it.
+  [[nodiscard]] bool must_move(TensorId id) const {
+    const Tile tile = placements_[id]->home.tile;
+    const Dims wanted = graph_.tensors[id].strides.value_or(dense_strides(tile.shape, tile.type));
+    return graph_.is_output(id) && (tile.space != Space::memory || tile.strides != wanted);
+  }
+
   void lay_out_outputs(const Node& node) {
     for (const TensorId id : node.outputs) {
-      const Tile tile = placements_[id]->home.tile;
-      const Tensor& tensor = graph_.tensors[id];
-      const Dims wanted = tensor.strides.value_or(dense_strides(tile.shape, tile.type));
-      if (!graph_.is_output(id) || (tile.space == Space::memory && tile.strides == wanted))
-        continue;
-      move_tensor(node, id, host_home(memory_, tensor));
+      if (must_move(id)) move_tensor(node, id, host_home(memory_, graph_.tensors[id]));
+    }
+  }
+
+  /// A result that a dump does not show where it lies now is a buffer. Outputs are declared last.
+  void declare_result(TensorId id, Emission& emission) {
+    if (graph_.is_output(id) && !must_move(id)) return;
+    if (!graph_.is_output(id) && !graph_.tensors[id].id.empty()) {
+      declarations_.push_back(declaration(id, TensorRole::internal));
+    } else if (placements_[id]->writer == emission.owner()) {
+      emission.declare_buffer("result", placements_[id]->home.tile);
     }
   }
 
@@ -169,8 +182,7 @@ class Compilation {
         for (const TensorId id : node.outputs) {
           if (!placements_[id]) place_in_memory(id);  // so that later nodes can still be checked
           producers_[id] = emission.owner();
-          if (graph_.is_output(id) || graph_.tensors[id].id.empty()) continue;
-          declarations_.push_back(declaration(id, TensorRole::internal));
+          declare_result(id, emission);
         }
       }
     }
@@ -210,8 +222,8 @@ class Compilation {
         address = settled(step.instruction.space_of(member), address);
       }
     }
-    for (const auto& [name, address, bytes, owner] : schedule_.buffers) {
-      builder_.add_buffer(name, bytes, settled(Space::scratchpad, address), owner);
+    for (const auto& [name, address, bytes, owner, space] : schedule_.buffers) {
+      builder_.add_buffer(name, bytes, settled(space, address), owner, space);
     }
     for (const TensorDecl& tensor : declarations_) {
       builder_.add_tensor(tensor, settled(tensor.space, tensor.address));

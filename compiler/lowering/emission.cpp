@@ -53,14 +53,17 @@ Tile Emission::constant(std::string_view name, DataType type, const Dims& shape,
 
 Tile Emission::temporary(DataType type, const Dims& shape) {
   const Tile tile = temporaries_.emplace_back(memory_.anywhere(type, shape)).tile;
-  if (tile.space == Space::scratchpad) {
-    declare_buffer("temporary", tile.address, tile.extent().size());
-  }
+  declare_buffer("temporary", tile);
   return tile;
 }
 
 void Emission::declare_buffer(std::string_view name, Address address, int64_t bytes) {
   schedule_.buffers.push_back({qualified(name), address, bytes, owner_});
+}
+
+void Emission::declare_buffer(std::string_view name, const Tile& tile) {
+  const AddressRange range = tile.extent();
+  schedule_.buffers.push_back({qualified(name), range.begin, range.size(), owner_, tile.space});
 }
 
 void Emission::emit(const Primitive& primitive) {

@@ -39,6 +39,8 @@ class Emission {
   /// Lasts until the operator ends.
   Tile temporary(DataType type, const Dims& shape);
   void declare_buffer(std::string_view name, Address address, int64_t bytes);
+  /// For a tile that the operator writes, and that no declared tensor stands for.
+  void declare_buffer(std::string_view name, const Tile& tile);
 
   void emit(const Primitive& primitive);
 

@@ -79,6 +79,7 @@ void load_indexed(Emission& emission, const Tile& output, const Tile& table, con
   Home stored{table};
   if (table.space == Space::scratchpad) {
     stored = emission.memory().in_memory(table.type, table.shape);
+    emission.declare_buffer("table", stored.tile);
     copy(emission, stored.tile, table);
   }
   std::array tiles = {output, stored.tile.permuted(plain_order(table.rank()).part(1, table.rank())),

@@ -75,6 +75,7 @@ Tile OperatorContext::input(size_t i, const Dims& shape) {
   const Tile tile = input(i);
   if (const std::optional<Tile> view = view_as(tile, shape)) return *view;
   const Tile dense = copies_.emplace_back(emission_.memory().in_memory(tile.type, tile.shape)).tile;
+  emission_.declare_buffer("copy", dense);
   copy(emission_, dense, tile);
   return Tile::dense(dense.space, dense.address, dense.type, shape);
 }
