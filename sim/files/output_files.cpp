@@ -17,19 +17,16 @@ InputError cannot_write(const std::string& path, std::error_code error) {
   return InputError("{}: cannot write it: {}", path, error.message());
 }
 
-void write_file(const std::string& file_name, const char* mode, ByteView bytes,
-                const std::string& shown_as) {
-  std::FILE* file = std::fopen(file_name.c_str(), mode);
-  bool written = file != nullptr && (bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(),
-                                                                  file) == bytes.size());
-  if (file != nullptr && std::fclose(file) != 0) written = false;
-  if (!written) throw cannot_write(shown_as, {errno, std::generic_category()});
+InputError cannot_write(const std::string& path) {
+  return cannot_write(path, {errno, std::generic_category()});
 }
 
 }  // namespace
 
 OutputFiles::~OutputFiles() {
-  for (const Staged& file : staged_) (void)std::remove(file.temporary.c_str());
+  for (const Staged& file : staged_) {
+    if (!file.temporary.empty()) (void)std::remove(file.temporary.c_str());
+  }
   for (; !created_folders_.empty(); created_folders_.pop_back()) {
     rmdir(created_folders_.back().c_str());
   }
@@ -43,11 +40,35 @@ void OutputFiles::create_folder(const std::string& folder) {
   if (error) throw InputError("{}: cannot make this folder: {}", folder, error.message());
 }
 
-void OutputFiles::add(const std::string& path, ByteView bytes) {
+void OutputFiles::Staged::write(ByteView bytes) const {
+  if (bytes.empty()) return;
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size())
+    throw cannot_write(path);
+}
+
+void OutputFiles::Staged::close() {
+  if (file && std::fclose(file.release()) != 0) throw cannot_write(path);
+}
+
+void OutputFiles::Staged::commit() {
+  close();
+  if (temporary.empty()) return;
+  std::error_code error;
+  fs::rename(temporary, target, error);
+  if (error) throw cannot_write(path, error);
+  temporary.clear();
+}
+
+OutputFiles::Staged& OutputFiles::stage(const std::string& path) {
+  const auto opened = [&](const std::string& name, const char* mode) {
+    std::unique_ptr<std::FILE, Close> file(std::fopen(name.c_str(), mode));
+    if (!file) throw cannot_write(path);
+    return file;
+  };
   std::error_code error;
   // A device or a pipe cannot be replaced, and a folder gives the right error.
   if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
-    return write_file(path, "wb", bytes, path);
+    return staged_.emplace_back(Staged{.path = path, .file = opened(path, "wb")});
   }
   if (std::ranges::any_of(inputs_,
                           [&](const auto& input) { return fs::equivalent(input, path, error); })) {
@@ -60,18 +81,34 @@ void OutputFiles::add(const std::string& path, ByteView bytes) {
     throw InputError("{}: two outputs would both be written there", path);
   }
   const std::string name = fmt::format(".tilesim-{}-{}.tmp", getpid(), staged_.size());
-  staged_.push_back({target.parent_path() / name, target});
-  write_file(staged_.back().temporary, "wbx", bytes, path);
+  const std::string temporary = target.parent_path() / name;
+  return staged_.emplace_back(Staged{path, temporary, target, opened(temporary, "wbx")});
+}
+
+void OutputFiles::add(const std::string& path, ByteView bytes) {
+  Staged& staged = stage(path);
+  staged.write(bytes);
+  staged.close();
+}
+
+std::function<void(std::string_view)> OutputFiles::open(const std::string& path) {
+  stage(path);
+  return [this, index = staged_.size() - 1](std::string_view text) {
+    staged_.at(index).write(bytes_of(text));
+  };
 }
 
 void OutputFiles::commit() {
-  for (const auto& [temporary, path] : staged_) {
-    std::error_code error;
-    fs::rename(temporary, path, error);
-    if (error) throw cannot_write(path, error);
-  }
+  for (Staged& staged : staged_) staged.close();  // which may fail, before any file is replaced
+  for (Staged& staged : staged_) staged.commit();
   staged_.clear();
   created_folders_.clear();
+}
+
+void OutputFiles::commit(const std::string& path) {
+  for (Staged& staged : staged_) {
+    if (staged.path == path) staged.commit();
+  }
 }
 
 }  // namespace tilesim

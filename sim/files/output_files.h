@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdio>
+#include <functional>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,14 +23,30 @@ class OutputFiles {
 
   /// Creates folders as needed. Throws an InputError with the path and the reason.
   void add(const std::string& path, ByteView bytes);
+  /// The same for a file that is written piece by piece, until it is committed.
+  std::function<void(std::string_view)> open(const std::string& path);
   void commit();
+  /// Only that file.
+  void commit(const std::string& path);
 
  private:
-  struct Staged {
-    std::string temporary;
-    std::string path;
+  struct Close {
+    void operator()(std::FILE* file) const { (void)std::fclose(file); }
   };
 
+  struct Staged {
+    std::string path;
+    /// Empty for a device or a pipe, which is written directly, and once it has its real name.
+    std::string temporary;
+    std::string target;
+    std::unique_ptr<std::FILE, Close> file;
+
+    void write(ByteView bytes) const;
+    void close();
+    void commit();
+  };
+
+  Staged& stage(const std::string& path);
   void create_folder(const std::string& folder);
 
   std::vector<std::string> inputs_;
