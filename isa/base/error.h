@@ -26,7 +26,8 @@ class Fault : public std::runtime_error {
     bad_operand,
     overflow,
     deadlock,
-    limit
+    limit,
+    finding
   };
 
   template <class... Args>

@@ -50,6 +50,18 @@ void compiler_options(Options& options, Arguments& to) {
   compact_option(options, to);
 }
 
+void inspection_options(Options& options, InspectionArguments& to) {
+  options.add_options()("sanitize", po::bool_switch(&to.sanitize),
+                        "fault on races, unwritten bytes, padding in a result, stray accesses and "
+                        "accumulator overflow")(
+      "log", text("FILE", to.log), "write each instruction's cycles and waits; - prints them")(
+      "profile", text("FILE", to.profile), "write the cycles of each source line; - prints them")(
+      "peek", po::value(&to.peeks)->value_name("WHAT@WHERE"),
+      "print `registers`, a buffer or ADDRESS+BYTES of the scratchpad at a line or a word: "
+      "registers@14, tile:int8@14, 0x40+32@word52")("vectors", text("DIR", to.vectors),
+                                                    "write golden vectors for RTL there");
+}
+
 void run_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
                         "an input, in the model's order or by name; a batch gives several runs. "
@@ -58,6 +70,7 @@ void run_options(Options& options, Arguments& to) {
       "json", text("FILE", to.json), "write the report as JSON; with - it replaces the table")(
       "dump", text("DIR", to.dump), "write every operator's result there, with an index.json")(
       "max-cycles", text("N", to.max_cycles), "fault if a run has not ended by then");
+  inspection_options(options, to.inspecting);
   compiler_options(options, to);
   machine_options(options, to);
 }

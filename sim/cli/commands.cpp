@@ -6,6 +6,7 @@
 #include "isa/assembly/manual.h"
 #include "isa/program/program_file.h"
 #include "isa/settings/settings_file.h"
+#include "sim/cli/inspection.h"
 #include "sim/cli/log.h"
 #include "sim/cli/progress.h"
 #include "sim/files/npy.h"
@@ -106,7 +107,7 @@ void run(const Arguments& arguments) {
     throw InputError("-o or --dump is '-'; accepted: a folder");
   }
   Stopwatch stopwatch;
-  const RunRequest request{run_options(arguments), arguments.dump.has_value()};
+  RunRequest request{run_options(arguments), arguments.dump.has_value()};
   Workload workload = load_workload(read_source(arguments.file), arguments.machine,
                                     arguments.inputs, arguments.compiling);
   OutputFiles files(files_read(arguments, workload.included, workload.given));
@@ -114,7 +115,14 @@ void run(const Arguments& arguments) {
   if (inputs.random) log(Level::note, "no -i was given, so the inputs are seeded random data");
   stopwatch.lap(fmt::format("made a program of {} words", workload.program.code.size()));
 
-  const RunResult result = run_with_progress(workload, inputs.batch, request);
+  Inspection inspection(arguments, workload, files, request);
+  RunResult result;
+  try {
+    result = run_with_progress(workload, inputs.batch, request);
+  } catch (const Fault&) {
+    inspection.keep_traces();
+    throw;
+  }
   stopwatch.lap(fmt::format("simulated with the {} kernels", request.options.kernels->name));
 
   add_results(files, arguments, workload.program, result);

@@ -9,6 +9,14 @@
 
 namespace tilesim::cli {
 
+struct InspectionArguments {
+  bool sanitize = false;
+  std::optional<std::string> log;
+  std::optional<std::string> profile;
+  std::vector<std::string> peeks;
+  std::optional<std::string> vectors;
+};
+
 struct Arguments {
   std::string file;
   std::vector<std::string> inputs;
@@ -16,6 +24,7 @@ struct Arguments {
   std::optional<std::string> json;
   std::optional<std::string> dump;
   std::optional<std::string> max_cycles;
+  InspectionArguments inspecting;
   MachineChoice machine;
   CompileOptions compiling;
   std::map<std::string, std::string> op_flags;

@@ -2,9 +2,28 @@
 
 #include "sim/host/simulate.h"
 #include "sim/report/ledger.h"
+#include "sim/sanitize/sanitizer.h"
 
 namespace tilesim {
 namespace {
+
+/// Findings come before a fault, since they are likely to be its cause.
+void run_once(const Program& program, const Settings& machine, MemoryImage& memory,
+              RunOptions options, bool sanitize, std::string_view which = "") {
+  if (!sanitize) return simulate(program, machine, memory, options);
+  Sanitizer sanitizer(program, machine, options.scratchpad_fill);
+  options.listeners.push_back(&sanitizer);
+  const Findings& findings = sanitizer.findings();
+  try {
+    simulate(program, machine, memory, options);
+  } catch (const Fault& fault) {
+    if (findings.empty()) throw;
+    throw Fault(fault.kind(), "{}{}\n\nthen the run faulted: {}", which, findings.text(),
+                fault.what());
+  }
+  sanitizer.check_outputs();
+  if (!findings.empty()) throw Fault(Fault::Kind::finding, "{}{}", which, findings.text());
+}
 
 void observe_run(const Program& program, const Settings& machine, MemoryImage& memory,
                  const RunRequest& request, RunResult& result) {
@@ -16,7 +35,18 @@ void observe_run(const Program& program, const Settings& machine, MemoryImage& m
     options.listeners.push_back(
         &recorder.emplace(program, memory.bytes(), options.scratchpad_fill));
   }
-  simulate(program, machine, memory, options);
+  for (Inspector* inspector : request.inspectors) {
+    options.listeners.push_back(inspector);
+    inspector->before_run(memory.bytes());
+  }
+  std::exception_ptr fault;
+  try {
+    run_once(program, machine, memory, options, request.sanitize);
+  } catch (const Fault&) {
+    fault = std::current_exception();
+  }
+  for (Inspector* inspector : request.inspectors) inspector->after_run(memory.bytes());
+  if (fault) std::rethrow_exception(fault);
   result.report = ledger.report();
   if (recorder) result.dump = recorder->tensors();
 }
@@ -36,7 +66,8 @@ RunResult run_batch(const Program& program, const Settings& machine, const Batch
     if (run == 0) {
       observe_run(program, machine, memory, request, result);
     } else {
-      simulate(program, machine, memory, request.options);
+      run_once(program, machine, memory, request.options, request.sanitize,
+               fmt::format("in run {} of {}, ", run + 1, batch.runs()));
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Bytes values = memory.read(*outputs[i]).data;

@@ -4,6 +4,7 @@
 
 #include "models/run_options.h"
 #include "sim/host/inputs.h"
+#include "sim/inspect/inspector.h"
 #include "sim/report/dump.h"
 #include "sim/report/report.h"
 
@@ -14,6 +15,10 @@ struct RunRequest {
   bool dump = false;
   /// Called before each run of the batch, with its index.
   std::function<void(int64_t)> on_run;
+  /// Whether each run is watched by the sanitizer. Its findings are thrown as a Fault.
+  bool sanitize = false;
+  /// They watch the first run.
+  std::vector<Inspector*> inspectors;
 };
 
 /// The report and the dump describe the first run.

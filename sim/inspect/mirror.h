@@ -1,0 +1,31 @@
+#pragma once
+
+#include "models/delayed_writes.h"
+
+namespace tilesim {
+
+/// A listener's own copy of a memory, kept in step by repeating the writes to it.
+class Mirror {
+ public:
+  Mirror(Space space, Bytes initial) : space_(space), bytes_(std::move(initial)) {}
+
+  /// Takes every `on_write`. The mirror moves on to the job's start.
+  void write(const Job& job, const Tile& tile, ByteView elements) {
+    if (tile.space != space_) return;
+    writes_.land(job.start, bytes_);
+    writes_.add(job, tile, copy_of(elements));
+  }
+
+  /// The bytes in a cycle that is not in the future. The mirror never goes back.
+  ByteSpan at(Cycles moment) {
+    writes_.land(moment, bytes_);
+    return bytes_;
+  }
+
+ private:
+  Space space_;
+  Bytes bytes_;
+  DelayedWrites writes_;
+};
+
+}  // namespace tilesim
