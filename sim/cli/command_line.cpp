@@ -50,6 +50,18 @@ void compiler_options(Options& options, Arguments& to) {
   compact_option(options, to);
 }
 
+void inspection_options(Options& options, InspectionArguments& to) {
+  options.add_options()("sanitize", po::bool_switch(&to.sanitize),
+                        "fault on races, unwritten bytes, padding in a result, stray accesses and "
+                        "accumulator overflow")(
+      "log", text("FILE", to.log), "write each instruction's cycles and waits; - prints them")(
+      "profile", text("FILE", to.profile), "write the cycles of each source line; - prints them")(
+      "peek", po::value(&to.peeks)->value_name("WHAT@WHERE"),
+      "print `registers`, a buffer or ADDRESS+BYTES of the scratchpad at a line or a word: "
+      "registers@14, tile:int8@14, 0x40+32@word52")("vectors", text("DIR", to.vectors),
+                                                    "write golden vectors for RTL there");
+}
+
 void run_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
                         "an input, in the model's order or by name; a batch gives several runs. "
@@ -61,6 +73,7 @@ void run_options(Options& options, Arguments& to) {
   options.add_options()("accuracy", po::bool_switch(&to.accuracy),
                         "for a model, also report each operator's saturation and its error against "
                         "real arithmetic; this is much slower");
+  inspection_options(options, to.inspecting);
   compiler_options(options, to);
   machine_options(options, to);
 }
