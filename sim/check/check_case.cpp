@@ -22,7 +22,8 @@ class StoredAnswers {
   }
 
   [[nodiscard]] Outcome check() const {
-    const RunResult result = run_batch(workload_.program, workload_.machine, batch_);
+    const RunResult result =
+        run_batch(workload_.program, workload_.machine, batch_, {.sanitize = options_.sanitize});
     Outcome outcome{.report = to_json(result.report)};
     for (size_t i = 0; i < answers_.size(); ++i) {
       const Array& found = result.outputs[i];
@@ -86,7 +87,6 @@ class StoredAnswers {
     return diagnose(oracle.graph, oracle.machine, runs, tolerance);
   }
 
-  /// Either side may be the wrong one. The model, with its source format's numerics, decides.
   void explain(Outcome& outcome, size_t output, const TensorComparison& comparison) const {
     const int64_t run =
         static_cast<int64_t>(comparison.first_wrong()) / comparison.type.shape.product();
@@ -97,8 +97,15 @@ class StoredAnswers {
         first_wrong_text(comparison,
                          batch_.runs() > 1 ? fmt::format("run {} of the batch", run) : "") +
         detail("pattern", pattern_of(comparison));
-    if (!is_model_ && !case_.against) return;
+    try {
+      if (is_model_ || case_.against) add_cause(outcome);
+    } catch (const InputError& error) {  // the verdict stands
+      outcome.details += detail("cause", fmt::format("unknown: {}", error.what()));
+    }
+  }
 
+  /// Either side may be the wrong one. The model, with its source format's numerics, decides.
+  void add_cause(Outcome& outcome) const {
     const Settings::Numerics chosen = options_.machine.applied_to().numerics;
     const Oracle source = oracle(case_.against ? chosen : default_settings().numerics);
     if (gives_the_answers(source)) {

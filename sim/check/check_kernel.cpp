@@ -145,7 +145,8 @@ class KernelCheck {
 
   void run_kernel(const Probe& probe) {
     const Batch batch = batch_of(probe);
-    const RunResult result = run_batch(kernel_.program, kernel_.machine, batch, {.dump = true});
+    const RunResult result = run_batch(kernel_.program, kernel_.machine, batch,
+                                       {.dump = true, .sanitize = options_.sanitize});
     if (report_.empty()) report_ = to_json(result.report);
     all_equal_ = all_equal_ && result.outputs == answers_;
     Observation& run = runs_.emplace_back(oracle_.observations(batch)[0]);
@@ -157,7 +158,8 @@ class KernelCheck {
 
   [[nodiscard]] Outcome failed(Status status, std::string summary, std::string details,
                                const Probe& probe) const {
-    const NewCase made{{path_, false},
+    const CaseFile kernel{path_, false};
+    const NewCase made{kernel,
                        CaseFile{*options_.against, oracle_.is_one_file},
                        "the model of `against`",
                        fmt::format("The kernel first failed on {}.", probe.label),

@@ -24,7 +24,9 @@ Outcome check_path(const std::string& path, const CheckOptions& options,
   const Workload workload = load_workload(std::move(source), options.machine, options.inputs);
   const Batch batch = prepare_inputs(workload.program, workload.given).batch;
   return {.summary = "only its cycles are checked",
-          .report = to_json(run_batch(workload.program, workload.machine, batch).report)};
+          .report = to_json(
+              run_batch(workload.program, workload.machine, batch, {.sanitize = options.sanitize})
+                  .report)};
 }
 
 std::vector<std::string_view> pieces(std::string_view text, char separator) {

@@ -12,6 +12,7 @@ struct CheckOptions {
   /// "[NAME=]FILE.npy", for anything but a case.
   std::vector<std::string> inputs;
   std::optional<std::string> against;
+  bool sanitize = false;
   /// Whether a kernel with no answers may pass on its cycles alone.
   bool checks_cycles = false;
 };

@@ -58,11 +58,7 @@ std::vector<Observation> Oracle::observations(const Batch& batch) const {
   std::vector<Observation> runs(batch.runs());
   for (int64_t run = 0; run < batch.runs(); ++run) {
     if (batch.runs() > 1) runs[run].label = fmt::format("run {} of the batch", run);
-    const std::vector<ByteView> inputs = batch.inputs_of(run);
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const TensorType& type = graph.tensors[graph.inputs[i]].type;
-      runs[run].inputs[graph.inputs[i]] = {type.element, type.shape, copy_of(inputs[i])};
-    }
+    runs[run].inputs = input_values(graph, batch.inputs_of(run));
   }
   return runs;
 }

@@ -66,7 +66,7 @@ void check(const Arguments& arguments) {
   (void)
       arguments.machine.applied_to();  // so that a bad setting is one error, not one for each case
   const CheckOptions options{arguments.machine, arguments.inputs, arguments.against,
-                             arguments.baseline.has_value()};
+                             arguments.inspecting.sanitize, arguments.baseline.has_value()};
   Suite suite{find_checks(arguments.operands, /*whole_folders=*/arguments.against.has_value()),
               [&](const std::string& path, const std::string& save_to) {
                 return check_path(path, options, save_to);

@@ -129,6 +129,8 @@ void check_options(Options& options, Arguments& to) {
       "update", po::bool_switch(&to.update), "write the cycles to the baseline instead")(
       "jobs,j", text("N", to.processes),
       "check that many at once; by default, one for each processor");
+  options.add_options()("sanitize", po::bool_switch(&to.inspecting.sanitize),
+                        "also fail on what the sanitizer finds, as for `run`");
   machine_options(options, to);
 }
 

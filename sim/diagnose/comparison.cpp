@@ -44,6 +44,12 @@ std::string value_text(const TensorType& type, size_t element, Real stored) {
                      (stored - zero_at(type, element)) * scale_at(type, element));
 }
 
+std::string bound_text(const TensorType& type, const Expected& exact) {
+  return fmt::format("real arithmetic gives {}{:.9g}{}, and rounding {:.9g} to {:.9g}",
+                     type.quantization.scales.empty() ? "" : "code ", exact.ideal,
+                     exact.saturated ? " (saturated)" : "", exact.low, exact.high);
+}
+
 std::string detail(std::string_view label, std::string_view text) {
   return fmt::format("{:<10}{}\n", label, text);
 }

@@ -51,6 +51,9 @@ std::string pattern_of(const TensorComparison& comparison);
 /// "code 7, real 0.5", or a plain number, for an element in row-major order.
 std::string value_text(const TensorType& type, size_t element, Real stored);
 
+/// "real arithmetic gives code 2.5, and rounding 2 to 3"
+std::string bound_text(const TensorType& type, const Expected& exact);
+
 /// A line of a diagnosis.
 std::string detail(std::string_view label, std::string_view text);
 

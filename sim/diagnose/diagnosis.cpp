@@ -9,8 +9,6 @@
 namespace tilesim {
 namespace {
 
-using namespace diagnosis;  // NOLINT(google-build-using-namespace)
-
 class Examination {
  public:
   Examination(const Graph& graph, const Settings& machine, std::span<const Observation> runs,
@@ -37,7 +35,8 @@ class Examination {
 
  private:
   void evaluate(const Node& node, TensorValues& values) const {
-    keep_results(graph_, node, Step(graph_, node, values, machine_).run(), values);
+    diagnosis::keep_results(graph_, node, diagnosis::Step(graph_, node, values, machine_).run(),
+                            values);
   }
 
   [[nodiscard]] const Array* seen(size_t run, TensorId id) const {
@@ -92,7 +91,7 @@ class Examination {
         !node.op.ends_with("_2D")) {
       comparison.input = graph_.tensors[*node.inputs[0]].type;
     }
-    std::vector<Symptom> symptoms;
+    std::vector<diagnosis::Symptom> symptoms;
     symptoms.reserve(witnesses.size());
     for (const size_t run : witnesses) {
       symptoms.push_back({&values_[run], seen(run, id), compare(comparison, node, output, run)});
@@ -102,12 +101,12 @@ class Examination {
     const size_t first = comparison.first_wrong() / type.shape.product();
     const size_t run = witnesses[first];
     std::swap(symptoms[0], symptoms[first]);  // most mistakes are ruled out by a wrong run
-    const Search search{graph_, machine_, suspects(node, run), id, symptoms};
-    Findings findings = search.run(comparison.wrong_count());
+    const diagnosis::Search search{graph_, machine_, suspects(node, run), id, symptoms};
+    diagnosis::Findings findings = search.run(comparison.wrong_count());
     return Diagnosis{run, fmt::format("{} is wrong in {}", title_of(node), comparison.extent()),
                      tensor_text(id, search.suspects) +
                          first_wrong_text(comparison, runs_[run].label) +
-                         bound_text(comparison, expectation(node, output, run)) +
+                         bound_line(comparison, expectation(node, output, run)) +
                          detail("pattern", pattern_of(comparison)) + findings.text,
                      std::move(findings.mistakes)};
   }
@@ -140,17 +139,12 @@ class Examination {
                                          suspects.size(), title_of(*suspects[0])));
   }
 
-  static std::string bound_text(const TensorComparison& comparison, const Expectation& all) {
+  static std::string bound_line(const TensorComparison& comparison, const Expectation& all) {
     if (all.empty()) return detail("bound", "unknown: this operator has no real-number reference");
     const Expected& exact = all[comparison.first_wrong() % all.size()];
     const Real found = comparison.elements[comparison.first_wrong()].found;
-    return detail(
-        "bound",
-        fmt::format(
-            "real arithmetic gives {}{:.9g}{}, and rounding {:.9g} to {:.9g}: what was found is {}",
-            comparison.type.quantization.scales.empty() ? "" : "code ", exact.ideal,
-            exact.saturated ? " (saturated)" : "", exact.low, exact.high,
-            exact.admits(found) ? "inside" : "outside"));
+    return detail("bound", fmt::format("{}; found {} that", bound_text(comparison.type, exact),
+                                       exact.admits(found) ? "within" : "outside"));
   }
 
   const Graph& graph_;
@@ -165,6 +159,15 @@ class Examination {
 std::optional<Diagnosis> diagnose(const Graph& graph, const Settings& machine,
                                   std::span<const Observation> runs, const Tolerance& tolerance) {
   return Examination(graph, machine, runs, tolerance).run();
+}
+
+TensorValues input_values(const Graph& graph, std::span<const ByteView> inputs) {
+  TensorValues values;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const TensorType& type = graph.tensors[graph.inputs[i]].type;
+    values[graph.inputs[i]] = {type.element, type.shape, copy_of(inputs[i])};
+  }
+  return values;
 }
 
 std::string title_of(const Node& node) {

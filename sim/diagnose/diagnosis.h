@@ -32,6 +32,9 @@ std::optional<Diagnosis> diagnose(const Graph& graph, const Settings& machine,
                                   std::span<const Observation> runs,
                                   const Tolerance& tolerance = {});
 
+/// The graph's inputs, from the elements of each.
+TensorValues input_values(const Graph& graph, std::span<const ByteView> inputs);
+
 /// "ABS 'name'"
 std::string title_of(const Node& node);
 

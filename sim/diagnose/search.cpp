@@ -29,11 +29,12 @@ class Replayer {
         const Array& right = symptom.right->at(search_.tensor);
         if (!fits(found == changed.end() ? right : found->second, right, symptom)) return false;
       }
+      if (matters) budget_ = std::min(budget_, spent_ + kBudget / 20);  // only for its rivals
       return matters;
     });
   }
 
-  [[nodiscard]] bool exhausted() const { return spent_ > kBudget; }
+  [[nodiscard]] bool exhausted() const { return spent_ > budget_; }
 
  private:
   /// Floats may differ by their rounding, so long as that does not make up the whole error.
@@ -100,6 +101,7 @@ class Replayer {
   const Search& search_;
   const Graph& graph_;
   int64_t spent_ = 0;
+  int64_t budget_ = kBudget;
 };
 
 /// Where a mistake reproduces the result.
@@ -109,7 +111,7 @@ struct Places {
 
   [[nodiscard]] std::string text() const {
     constexpr size_t kShown = 3;
-    if (alone.empty()) return ", in every operator that it applies to";
+    if (alone.empty()) return ", wherever it applies";
     const std::span first = std::span(alone).first(std::min(alone.size(), kShown));
     return fmt::format(
         ", in {}{}", join(first, " or ", [](const Node* node) { return title_of(*node); }),
@@ -152,13 +154,18 @@ Findings Search::run(int64_t wrong_elements) const {
   std::vector<Places> places(mistakes.size());
   Replayer replayer(*this);
   const auto goes_on = [&] { return !several || !replayer.exhausted(); };
+  const auto try_alone = [&](size_t i, const Node* node) {
+    if (several && goes_on() && replayer.reproduces(mistakes[i], node))
+      places[i].alone.push_back(node);
+  };
   for (size_t i = 0; i < mistakes.size() && goes_on(); ++i) {
     places[i].everywhere = replayer.reproduces(mistakes[i], nullptr);
+    for (size_t n = 0; places[i].everywhere && n < suspects.size(); ++n) try_alone(i, suspects[n]);
   }
   // The later an operator, the less there is to run again.
-  for (auto node = suspects.rbegin(); several && node != suspects.rend(); ++node) {
-    for (size_t i = 0; i < mistakes.size() && goes_on(); ++i) {
-      if (replayer.reproduces(mistakes[i], *node)) places[i].alone.push_back(*node);
+  for (size_t n = suspects.size(); n-- > 0;) {
+    for (size_t i = 0; i < mistakes.size(); ++i) {
+      if (!places[i].everywhere) try_alone(i, suspects[n]);
     }
   }
 

@@ -89,7 +89,7 @@ TEST(Diagnosis, GivesTheFirstWrongElementWithItsCodesItsRealValuesAndItsBound) {
   EXPECT_THAT(diagnosis.details,
               AllOf(HasSubstr("element   [1]\ninput     code 1, real -1\nfound     code 77, real "
                               "33.5\nexpected  code 12, real 1\n"),
-                    HasSubstr("code 12, and rounding 11.5 to 12.5: what was found is outside")));
+                    HasSubstr("code 12, and rounding 11.5 to 12.5; found outside that")));
 }
 
 TEST(Diagnosis, SaysWhenTheDataCannotTellMistakesApart) {
