@@ -42,6 +42,8 @@ class Emission {
   /// copy. If there is no room, it does nothing. The copy lasts as long as the result.
   [[nodiscard]] std::optional<Home> bring_on_chip(Tile& image, int64_t bands = 1);
   void declare_buffer(std::string_view name, Address address, int64_t bytes);
+  /// For a tile that the operator writes, and that no declared tensor stands for.
+  void declare_buffer(std::string_view name, const Tile& tile);
 
   void emit(const Primitive& primitive);
 

@@ -50,6 +50,18 @@ void compiler_options(Options& options, Arguments& to) {
   compact_option(options, to);
 }
 
+void inspection_options(Options& options, InspectionArguments& to) {
+  options.add_options()("sanitize", po::bool_switch(&to.sanitize),
+                        "fault on races, unwritten bytes, padding in a result, stray accesses and "
+                        "accumulator overflow")(
+      "log", text("FILE", to.log), "write each instruction's cycles and waits; - prints them")(
+      "profile", text("FILE", to.profile), "write the cycles of each source line; - prints them")(
+      "peek", po::value(&to.peeks)->value_name("WHAT@WHERE"),
+      "print `registers`, a buffer or ADDRESS+BYTES of the scratchpad at a line or a word: "
+      "registers@14, tile:int8@14, 0x40+32@word52")("vectors", text("DIR", to.vectors),
+                                                    "write golden vectors for RTL there");
+}
+
 void run_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
                         "an input, in the model's order or by name; a batch gives several runs. "
@@ -61,6 +73,7 @@ void run_options(Options& options, Arguments& to) {
   options.add_options()("accuracy", po::bool_switch(&to.accuracy),
                         "for a model, also report each operator's saturation and its error against "
                         "real arithmetic; this is much slower");
+  inspection_options(options, to.inspecting);
   compiler_options(options, to);
   machine_options(options, to);
 }
@@ -100,6 +113,31 @@ void op_options(Options& options, Arguments& to) {
       "json", text("FILE", to.json), "write the result as JSON; with - it replaces the text")(
       "save-kernel", text("KERNEL.s", to.kernel),
       "write the program as assembly text, to edit and `tilesim run`");
+}
+
+void check_options(Options& options, Arguments& to) {
+  options.add_options()(
+      "against", text("MODEL", to.against),
+      "each PATH is a kernel, or a folder of tensors, that should agree with this model")(
+      "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
+      "an input for a PATH that is not a case")(
+      "output,o", text("DIR", to.output),
+      "where a kernel's first mismatch is saved as a case; tilesim-failures by default")(
+      "junit", text("FILE", to.junit), "write the results as JUnit XML")(
+      "baseline", text("FILE", to.baseline),
+      "fail if cycles have grown since this file was written")(
+      "update", po::bool_switch(&to.update), "write the cycles to the baseline instead")(
+      "jobs,j", text("N", to.processes),
+      "check that many at once; by default, one for each processor");
+  options.add_options()("sanitize", po::bool_switch(&to.inspecting.sanitize),
+                        "also fail on what the sanitizer finds, as for `run`");
+  machine_options(options, to);
+}
+
+void record_options(Options& options, Arguments& to) {
+  options.add_options()("output,o", text("CASE", to.output)->required(), "the folder to write")(
+      "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"), "an input, as for `run`");
+  machine_options(options, to);
 }
 
 std::string listing(const Options& options) {
@@ -154,6 +192,14 @@ constexpr std::array kCommands = {
             "model.tflite -i image.npy -o out --set matrix.rows=32", run_options, run},
     Command{"op", "NAME", "Run one operator from flags, and check it against real arithmetic", "",
             op_options, run_op, op_help},
+    Command{"check", "PATH...",
+            "Check cases, models, kernels or tensors, and say what the mistake was",
+            "cases --junit results.xml --baseline cycles.json", check_options, check},
+    Command{"record", "FILE", "Keep a run's inputs and outputs as a case for `check`",
+            "model.tflite -i image.npy -o cases/image", record_options, record},
+    Command{"diff", "OLD.json NEW.json",
+            "Say which operators and causes moved between two reports or baselines",
+            "before.json after.json", [](Options&, Arguments&) {}, diff},
     Command{"compile", "MODEL", "Compile a TFLite or ONNX model into a program",
             "model.tflite -o model.tsp --set scratchpad.size=64KiB", compile_options, compile},
     Command{"asm", "TEXT.s", "Assemble text into a program", "kernel.s -o kernel.tsp",
@@ -180,7 +226,7 @@ std::string overview() {
          "\n`tilesim COMMAND --help` gives a command's options.\n\n"
          "Exit status: 0 success, 1 values are wrong, 2 bad usage or input, 3 the program "
          "faulted,\n"
-         "70 a bug in tilesim.\n";
+         "4 cycles regressed, 70 a bug in tilesim.\n";
 }
 
 std::string help_for(const Command& command, const Options& options) {
@@ -211,11 +257,13 @@ void perform(const Command& command, const std::vector<std::string>& words) {
                                          : help_for(command, options));
   }
 
-  if (operands.size() != (command.operand.empty() ? 0 : 1)) {
+  const size_t named = command.operand.empty() ? 0 : 1 + std::ranges::count(command.operand, ' ');
+  if (command.operand.ends_with("...") ? operands.size() < named : operands.size() != named) {
     throw po::error(fmt::format("found {} operands{}{}; accepted: {}", operands.size(),
                                 operands.empty() ? "" : ": ", join(operands, " ", printable),
                                 command.operand.empty() ? "none" : command.operand));
   }
+  arguments.operands = operands;
   if (!operands.empty()) arguments.file = operands[0];
   po::notify(given);
   show_from(given.contains("verbose") ? Level::debug

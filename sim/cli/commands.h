@@ -9,14 +9,30 @@
 
 namespace tilesim::cli {
 
+struct InspectionArguments {
+  bool sanitize = false;
+  std::optional<std::string> log;
+  std::optional<std::string> profile;
+  std::vector<std::string> peeks;
+  std::optional<std::string> vectors;
+};
+
 struct Arguments {
+  std::vector<std::string> operands;
+  /// The first operand.
   std::string file;
   std::vector<std::string> inputs;
   std::optional<std::string> output;
   std::optional<std::string> json;
   std::optional<std::string> dump;
   std::optional<std::string> max_cycles;
+  InspectionArguments inspecting;
   MachineChoice machine;
+  std::optional<std::string> junit;
+  std::optional<std::string> baseline;
+  bool update = false;
+  std::optional<std::string> against;
+  std::optional<std::string> processes;
   CompileOptions compiling;
   std::map<std::string, std::string> op_flags;
   std::optional<std::string> parameter_distance;
@@ -32,6 +48,9 @@ struct Mismatch : std::runtime_error {
 
 void run(const Arguments& arguments);
 void run_op(const Arguments& arguments);
+void check(const Arguments& arguments);
+void record(const Arguments& arguments);
+void diff(const Arguments& arguments);
 void compile(const Arguments& arguments);
 void assemble(const Arguments& arguments);
 void disassemble(const Arguments& arguments);
