@@ -19,20 +19,25 @@ Cycles DmaEngine::perform(Job& job) {
   job.work_start = job.start + on_chip.startup;
   control_.tell(&Listener::on_start, job);
 
+  const bool values = control_.options.values;
   elements_.resize(destination.bytes());
   if (destination.space == Space::memory) {
-    gather(source, scratchpad_.contents(), elements_);
+    if (values) gather(source, scratchpad_.contents(), elements_);
     port_.write(job, destination, elements_, on_chip_end);
   } else if (indexed) {
-    entries_ = select_entries(source, footprint_.reads.back(), scratchpad_.contents());
+    const Tile& indices = footprint_.reads.back();
+    entries_ = values
+                   ? select_entries(source, indices, scratchpad_.contents())
+                   : TableEntries{source.slice(0, 0, 1), std::vector<int64_t>(indices.elements())};
     port_.read(job, entries_, elements_, on_chip_end);
   } else {
     port_.read(job, source, elements_, on_chip_end);
   }
   last_end_ = job.end;
-  control_.tell(&Listener::on_write, job, destination, elements_);
+  if (values) control_.tell(&Listener::on_write, job, destination, elements_);
   if (destination.space == Space::scratchpad) {
-    scratchpad_.write(job, destination, std::exchange(elements_, {}));
+    scratchpad_.line_buffers().drop(destination);
+    if (values) scratchpad_.write(job, destination, std::exchange(elements_, {}));
   }
   return std::max(control_.clock.now() + Cycles(1), on_chip_end);
 }

@@ -16,20 +16,20 @@ MemoryPort::MemoryPort(const sc_core::sc_module_name& name, Control& control)
 
 void MemoryPort::read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
   flush();
-  if (is_direct(tile, kOnce)) gather(tile, direct_, elements);
+  if (copies(tile, kOnce)) gather(tile, direct_, elements);
   transfer(job, tile, kOnce, elements, not_before);
 }
 
 void MemoryPort::read(Job& job, const TableEntries& entries, ByteSpan elements, Cycles not_before) {
   flush();
-  if (is_direct(entries.entry, entries.offsets)) gather(entries, direct_, elements);
+  if (copies(entries.entry, entries.offsets)) gather(entries, direct_, elements);
   transfer(job, entries.entry, entries.offsets, elements, not_before);
 }
 
 void MemoryPort::write(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
   flush();
   transfer(job, tile, kOnce, elements, not_before);
-  if (is_direct(tile, kOnce)) stores_.add(job, tile, copy_of(elements));
+  if (copies(tile, kOnce)) stores_.add(job, tile, copy_of(elements));
 }
 
 void MemoryPort::transfer(Job& job, const Tile& tile, std::span<const int64_t> offsets,

@@ -56,6 +56,9 @@ class MemoryPort : public sc_core::sc_module {
   void transfer(Job& job, const Tile& tile, std::span<const int64_t> offsets, ByteSpan elements,
                 Cycles not_before);
   bool is_direct(const Tile& tile, std::span<const int64_t> offsets);
+  bool copies(const Tile& tile, std::span<const int64_t> offsets) {
+    return control_.options.values && is_direct(tile, offsets);
+  }
   void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last);
 
   [[noreturn]] void arbitrate();

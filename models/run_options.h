@@ -9,6 +9,9 @@ struct RunOptions {
   /// A run that goes past either limit faults. The defaults stop a loop that never ends.
   Cycles max_cycles{1'000'000'000'000};
   int64_t max_instructions = 20'000'000;
+  /// Without values, no byte is computed or moved and no listener hears `on_write`. The cycles are
+  /// the same, since no instruction brings data into the sequencer's registers.
+  bool values = true;
   /// What the scratchpad holds at first, and so what padding holds.
   uint8_t scratchpad_fill = 0xA5;
   const kernels::KernelSet* kernels = &kernels::fastest_kernels();

@@ -27,10 +27,9 @@ class Scratchpad : public sc_core::sc_module {
   void write(const Job& job, const Tile& tile, Bytes elements) {
     writes_.land(control_.clock.now(), bytes_);
     writes_.add(job, tile, std::move(elements));
-    line_buffers_.drop(tile);
   }
 
-  /// They are the vector unit's, but have to see every unit's writes.
+  /// They are the vector unit's, but every unit drops from them what it writes.
   LineBuffers& line_buffers() { return line_buffers_; }
 
  private:

@@ -92,6 +92,7 @@ void Sequencer::read_parameters(Job& job, const Row& row) {
   const BlockLayout& layout = block_layout(row.block);
   job.params = loader_.read(job.instruction.params, layout);
   note_stall(job, Stall::params, since);
+  if (!control_.options.values) return;
   faulting(Fault::Kind::bad_operand, [&] { Block(layout, job.params).check(); });
 }
 

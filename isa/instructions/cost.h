@@ -33,6 +33,8 @@ struct Cost {
   int64_t macs = 0;
   /// How many of the vector unit's lane-cycles hold an element.
   int64_t lanes_used = 0;
+  int64_t elements = 0;  // that go through the lanes
+  int64_t scratchpad_bytes = 0;
 
   [[nodiscard]] Cycles total() const { return startup + work; }
 };

@@ -54,6 +54,19 @@ Cycles beat_of(const MatrixWork& work, const Settings::Matrix& array) {
   return Cycles(is_8_bit(work.type) ? 1 : array.int16_cycles);
 }
 
+/// All operands count as being of the wider type. Partial sums are written and read back.
+int64_t scratchpad_bytes(const MatrixWork& work, const Settings::Matrix& array,
+                         bool holds_weights) {
+  const int64_t terms = work.taps * work.depth;
+  const int64_t inputs = work.pixels() * terms *
+                         (work.depthwise ? work.channels : ceil_div(work.channels, array.cols));
+  const int64_t weights =
+      work.channels * terms * (holds_weights ? 1 : ceil_div(work.pixels(), array.rows));
+  const int64_t size = size_of(work.type);
+  return (inputs + weights) * size +
+         work.pixels() * work.channels * (work.finishes ? size : 2 * size_of(DataType::int32));
+}
+
 }  // namespace
 
 Cost matrix_cost(const MatrixWork& work, const Settings::Matrix& array) {
@@ -67,7 +80,8 @@ Cost matrix_cost(const MatrixWork& work, const Settings::Matrix& array) {
 
   Cost cost{.startup = array.startup + fill,
             .work = stream * passes.count + gap * (passes.count - 1),
-            .macs = work.pixels() * work.channels * work.taps * work.depth};
+            .macs = work.pixels() * work.channels * work.taps * work.depth,
+            .scratchpad_bytes = scratchpad_bytes(work, array, holds_weights)};
   Overheads& lost = cost.overheads;
   (!array.preload_weights ? lost.fill_and_drain
    : holds_weights        ? lost.weight_load

@@ -60,12 +60,16 @@ Cost reduction_cost(const Instruction& instruction, const Footprint& tiles,
     Cost cost = vector_cost({&in_order, 1}, nullptr, cycles, settings);
     cost.work += joins + results.work;
     cost.overheads += results.overheads;
+    cost.scratchpad_bytes += results.scratchpad_bytes;
     return cost;
   }
   // Each new line goes through the lanes once, and results leave while lines still come in.
-  const Cycles intake = Cycles(ceil_div(buffers->take_in(in_order), unit.lanes) * cycles) + joins;
+  const int64_t bytes = buffers->take_in(in_order);
+  const Cycles intake = Cycles(ceil_div(bytes, unit.lanes) * cycles) + joins;
   Cost cost = results;
   cost.work = buffers->stream(intake, results.work);
+  cost.elements = windows.elements();
+  cost.scratchpad_bytes += bytes;
 
   return cost;
 }

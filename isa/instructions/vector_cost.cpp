@@ -53,7 +53,11 @@ Cost vector_cost(std::span<const Tile> reads, const Tile* write, int64_t step_cy
                  const Settings& settings) {
   const Tile& first = write != nullptr ? *write : reads[0];
   DataType widest = first.type;
-  for (const Tile& tile : reads) widest = wider(widest, tile.type);
+  int64_t bytes = write != nullptr ? write->bytes() : 0;
+  for (const Tile& tile : reads) {
+    widest = wider(widest, tile.type);
+    bytes += tile.bytes();
+  }
   const Pace pace = vector_pace(first.shape.back(), widest, step_cycles, settings);
   const Cycles work = sweep_cycles(reads, write, pace, settings.scratchpad);
   const int64_t lanes_used = first.elements() * size_of(widest);
@@ -62,7 +66,9 @@ Cost vector_cost(std::span<const Tile> reads, const Tile* write, int64_t step_cy
           .overheads = {.bank_conflicts = work - pace.time_for(first.shape)},
           .bound = static_cast<double>(lanes_used * step_cycles) /
                    static_cast<double>(settings.vector.lanes),
-          .lanes_used = lanes_used};
+          .lanes_used = lanes_used,
+          .elements = first.elements(),
+          .scratchpad_bytes = bytes};
 }
 
 Cost elementwise_cost(const Instruction& instruction, const Footprint& tiles,

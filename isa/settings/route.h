@@ -24,19 +24,6 @@ struct Route {
 };
 
 /// Compression is left out, since it depends on the constant.
-inline Route route_for(Access access, const Settings& settings) {
-  const Settings::Memory& memory = settings.memory;
-  const auto own_path = static_cast<size_t>(access);
-  if (access == Access::write) {
-    return {memory.duplex ? own_path : 0, memory.posted_writes ? Cycles(0) : memory.latency,
-            memory.bytes_per_cycle};
-  }
-  if (access == Access::constant) {
-    const Settings::Constants& constants = settings.constants;
-    return {constants.bytes_per_cycle ? own_path : 0, constants.latency.value_or(memory.latency),
-            constants.bytes_per_cycle.value_or(memory.bytes_per_cycle)};
-  }
-  return {own_path, memory.latency, memory.bytes_per_cycle};
-}
+Route route_for(Access access, const Settings& settings);
 
 }  // namespace tilesim

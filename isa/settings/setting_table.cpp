@@ -55,6 +55,49 @@ struct Frequency {
   }
 };
 
+struct Amount {
+  static std::string accepted() { return "0 to 1000000"; }
+  static std::string write(double value) { return fmt::format("{}", value); }
+  static std::optional<double> read(std::string_view text) {
+    const auto value = parse_real<double>(text);
+    return value && *value >= 0 && *value <= 1e6 ? value : std::nullopt;
+  }
+};
+
+/// The number before a unit, in any letter case.
+std::optional<double> amount_in(std::string_view unit, std::string_view text) {
+  if (!lower_case(text).ends_with(unit)) return std::nullopt;
+  text.remove_suffix(unit.size());
+  return Amount::read(text.substr(0, text.find_last_not_of(' ') + 1));
+}
+
+using Delay = Integer<0, 1'000'000, Cycles>;
+
+struct DelayOrTime {
+  static std::string accepted() { return "a time such as 80ns, or " + Delay::accepted(); }
+  static std::string write(Latency value) {
+    return value.ns ? fmt::format("{}ns", *value.ns) : Delay::write(value.cycles);
+  }
+  static std::optional<Latency> read(std::string_view text) {
+    if (const auto ns = amount_in("ns", text)) return Latency{.ns = ns};
+    const auto cycles = Delay::read(text);
+    return cycles ? std::optional(Latency{*cycles}) : std::nullopt;
+  }
+};
+
+struct PerCycleOrSecond {
+  static std::string accepted() { return "a rate such as 8GB/s, or " + PerCycle::accepted(); }
+  static std::string write(Bandwidth value) {
+    return value.gb_per_s ? fmt::format("{}GB/s", *value.gb_per_s)
+                          : PerCycle::write(value.bytes_per_cycle);
+  }
+  static std::optional<Bandwidth> read(std::string_view text) {
+    if (const auto giga = amount_in("gb/s", text); giga > 0) return Bandwidth{.gb_per_s = giga};
+    const auto rate = PerCycle::read(text);
+    return rate ? std::optional(Bandwidth{*rate}) : std::nullopt;
+  }
+};
+
 template <class Value, const auto& kNames>
 struct Choice {
   static std::string accepted() { return join(kNames); }
@@ -108,13 +151,12 @@ constexpr Setting row(std::string_view key, SettingKind kind, std::string_view u
 }
 
 using S = Settings;
-using Delay = Integer<0, 1'000'000, Cycles>;
 using Multiple = Integer<1, 256>;
 using enum SettingKind;
 
 constexpr std::array kSettings = {
     row<Frequency, &S::clock_mhz>("clock_mhz", timing, "MHz",
-                                  "Turns cycles into time; changes no count of cycles."),
+                                  "Turns cycles into time, and ns and GB/s into cycles."),
 
     row<Delay, &S::sequencer, &S::Sequencer::startup>(
         "sequencer.startup", timing, "cycles", "From the host's command to the first fetch."),
@@ -225,20 +267,20 @@ constexpr std::array kSettings = {
         "dma.requests_in_flight", timing, "requests",
         "Unanswered requests allowed to each DMA engine and to the parameter loader."),
 
-    row<PerCycle, &S::memory, &S::Memory::bytes_per_cycle>(
+    row<PerCycleOrSecond, &S::memory, &S::Memory::bytes_per_cycle>(
         "memory.bytes_per_cycle", timing, "bytes", "Bandwidth of external memory."),
-    row<Delay, &S::memory, &S::Memory::latency>("memory.latency", timing, "cycles",
-                                                "From a request to its first byte."),
+    row<DelayOrTime, &S::memory, &S::Memory::latency>("memory.latency", timing, "cycles",
+                                                      "From a request to its first byte."),
     row<Switch, &S::memory, &S::Memory::duplex>(
         "memory.duplex", timing, "",
         "Whether reads and writes each have that bandwidth; if not, they share it."),
     row<Switch, &S::memory, &S::Memory::posted_writes>(
         "memory.posted_writes", timing, "",
         "Whether memory answers a write as soon as it has the bytes, without the latency."),
-    row<WordOr<kShared, PerCycle>, &S::constants, &S::Constants::bytes_per_cycle>(
+    row<WordOr<kShared, PerCycleOrSecond>, &S::constants, &S::Constants::bytes_per_cycle>(
         "constants.bytes_per_cycle", timing, "bytes",
         "Bandwidth of a separate memory for constants and parameter blocks."),
-    row<WordOr<kShared, Delay>, &S::constants, &S::Constants::latency>(
+    row<WordOr<kShared, DelayOrTime>, &S::constants, &S::Constants::latency>(
         "constants.latency", timing, "cycles", "From a request for a constant to its first byte."),
     row<Switch, &S::constants, &S::Constants::compressed>(
         "constants.compressed", timing, "",
@@ -250,6 +292,33 @@ constexpr std::array kSettings = {
         "schedule.overlap_loads", timing, "",
         "Whether the compiler may start a convolution on part of its input or of a filter."),
 
+    row<Amount, &S::energy, &S::Energy::scale>(
+        "energy.scale", estimate, "",
+        "Multiplies the energy on the chip, for another process or voltage."),
+    row<Amount, &S::energy, &S::Energy::mac_pj>(
+        "energy.mac_pj", estimate, "pJ",
+        "An 8-bit multiply-accumulate; a 16-bit operand doubles it."),
+    row<Amount, &S::energy, &S::Energy::float_mac_pj>("energy.float_mac_pj", estimate, "pJ",
+                                                      "A float multiply-accumulate."),
+    row<Amount, &S::energy, &S::Energy::vector_pj>("energy.vector_pj", estimate, "pJ",
+                                                   "An element in the vector unit."),
+    row<Amount, &S::energy, &S::Energy::scratchpad_pj>(
+        "energy.scratchpad_pj", estimate, "pJ",
+        "A byte of a scratchpad of 128 KiB; it grows with the square root of the size."),
+    row<Amount, &S::energy, &S::Energy::memory_pj>("energy.memory_pj", estimate, "pJ",
+                                                   "A byte to or from external memory."),
+    row<Amount, &S::energy, &S::Energy::fetch_pj>("energy.fetch_pj", estimate, "pJ",
+                                                  "An instruction word."),
+    row<Amount, &S::area, &S::Area::scale>("area.scale", estimate, "",
+                                           "Multiplies all areas, for another process."),
+    row<Amount, &S::area, &S::Area::cell_um2>("area.cell_um2", estimate, "um2",
+                                              "A cell of the array."),
+    row<Amount, &S::area, &S::Area::lane_um2>("area.lane_um2", estimate, "um2",
+                                              "A lane of the vector unit."),
+    row<Amount, &S::area, &S::Area::kib_um2>("area.kib_um2", estimate, "um2",
+                                             "A KiB of scratchpad, queues or DMA buffers."),
+    row<Amount, &S::area, &S::Area::bank_um2>("area.bank_um2", estimate, "um2",
+                                              "A bank's decoders and ports."),
     row<WordOr<kSource, Choice<Rounding, kRoundingNames>>, &S::numerics, &S::Numerics::rounding>(
         "numerics.rounding", numerics, "", "How a result is rounded to its output's scale."),
     row<WordOr<kSource, Integer<1, 31>>, &S::numerics, &S::Numerics::multiplier_bits>(

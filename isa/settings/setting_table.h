@@ -8,9 +8,9 @@
 
 namespace tilesim {
 
-/// `fit` decides which programs a machine can run, `timing` changes only cycles, and `numerics`
-/// changes values.
-enum class SettingKind : uint8_t { fit, timing, numerics };
+/// `fit` decides which programs a machine can run, `timing` changes only cycles, `numerics` changes
+/// values, and `estimate` changes only the estimates of energy and area.
+enum class SettingKind : uint8_t { fit, timing, numerics, estimate };
 
 struct Setting {
   std::string_view key;

@@ -12,6 +12,18 @@ enum class Dataflow : uint8_t { weight_stationary, output_stationary };
 inline constexpr std::array<std::string_view, 2> kDataflowNames = {"weight_stationary",
                                                                    "output_stationary"};
 
+/// In cycles, or in nanoseconds, which a faster clock does not shorten.
+struct Latency {
+  Cycles cycles;
+  std::optional<double> ns;
+};
+
+/// In bytes a cycle, or in GB/s, which a faster clock does not raise.
+struct Bandwidth {
+  Rate bytes_per_cycle;
+  std::optional<double> gb_per_s;
+};
+
 /// One machine. Each member's meaning and range are in `setting_table.cpp`, and its default is in
 /// `configs/default.toml`: start from `default_settings()`.
 struct Settings {
@@ -72,16 +84,16 @@ struct Settings {
     int64_t requests_in_flight;
   } dma;
   struct Memory {
-    Rate bytes_per_cycle;
-    Cycles latency;
+    Bandwidth bytes_per_cycle;
+    Latency latency;
     bool duplex;
     bool posted_writes;
   } memory;
 
   /// An empty value is that of `memory`.
   struct Constants {
-    std::optional<Rate> bytes_per_cycle;
-    std::optional<Cycles> latency;
+    std::optional<Bandwidth> bytes_per_cycle;
+    std::optional<Latency> latency;
     bool compressed;
   } constants;
 
@@ -91,6 +103,24 @@ struct Settings {
     bool keep_tensors;
     bool overlap_loads;
   } schedule;
+  struct Energy {
+    double scale;
+    double mac_pj;
+    double float_mac_pj;
+    double vector_pj;
+    double scratchpad_pj;
+    double memory_pj;
+    double fetch_pj;
+  } energy;
+
+  struct Area {
+    double scale;
+    double cell_um2;
+    double lane_um2;
+    double kib_um2;
+    double bank_um2;
+  } area;
+
   /// An empty value keeps the rule of the model's source format.
   struct Numerics {
     std::optional<Rounding> rounding;

@@ -109,7 +109,7 @@ std::vector<std::string> apply_config(Settings& settings, const std::string& pre
 }
 
 std::string to_toml(const Settings& settings) {
-  constexpr std::array<std::string_view, 3> kKinds = {"fit", "timing", "numerics"};
+  constexpr std::array<std::string_view, 4> kKinds = {"fit", "timing", "numerics", "estimate"};
   std::string text = fmt::format("format = {}\n", kFormat);
   std::string_view open_section;
   for (const Setting& setting : setting_table()) {

@@ -73,6 +73,8 @@ void run_options(Options& options, Arguments& to) {
   options.add_options()("accuracy", po::bool_switch(&to.accuracy),
                         "for a model, also report each operator's saturation and its error against "
                         "real arithmetic; this is much slower");
+  options.add_options()("timing-only", po::bool_switch(&to.timing_only),
+                        "skip the arithmetic: the same report sooner, but no values");
   inspection_options(options, to.inspecting);
   compiler_options(options, to);
   machine_options(options, to);

@@ -51,8 +51,20 @@ void deliver(const Arguments& arguments, std::vector<std::string> inputs, ByteVi
   files.commit();
 }
 
+void refuse_what_needs_values(const Arguments& arguments) {
+  const InspectionArguments& inspecting = arguments.inspecting;
+  for (const auto& [flag, given] : {std::pair{"-o", arguments.output.has_value()},
+                                    {"--dump", arguments.dump.has_value()},
+                                    {"--accuracy", arguments.accuracy},
+                                    {"--sanitize", inspecting.sanitize},
+                                    {"--peek", !inspecting.peeks.empty()},
+                                    {"--vectors", inspecting.vectors.has_value()}}) {
+    if (given) throw InputError("{} needs values; accepted: it or --timing-only", flag);
+  }
+}
+
 RunOptions run_options(const Arguments& arguments) {
-  RunOptions options;
+  RunOptions options{.values = !arguments.timing_only};
   if (!arguments.max_cycles) return options;
   constexpr int64_t kLargest = 1'000'000'000'000'000;  // SystemC's time has 64 bits
   const std::optional<int64_t> limit = parse_integer(*arguments.max_cycles);
@@ -107,6 +119,7 @@ void run(const Arguments& arguments) {
   if (arguments.output == "-" || arguments.dump == "-") {
     throw InputError("-o or --dump is '-'; accepted: a folder");
   }
+  if (arguments.timing_only) refuse_what_needs_values(arguments);
   Stopwatch stopwatch;
   RunRequest request{run_options(arguments), arguments.dump.has_value()};
   Workload workload = load_workload(read_source(arguments.file), arguments.machine,
@@ -116,7 +129,8 @@ void run(const Arguments& arguments) {
   }
   OutputFiles files(files_read(arguments, workload.included, workload.given));
   const PreparedInputs inputs = prepare_inputs(workload.program, std::move(workload.given));
-  if (inputs.random) log(Level::note, "no -i was given, so the inputs are seeded random data");
+  if (inputs.random && !arguments.timing_only)
+    log(Level::note, "no -i was given, so the inputs are seeded random data");
   stopwatch.lap(fmt::format("made a program of {} words", workload.program.code.size()));
 
   Inspection inspection(arguments, workload, files, request);

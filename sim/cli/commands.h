@@ -39,6 +39,7 @@ struct Arguments {
   std::optional<std::string> kernel;
   bool instructions = false;
   bool accuracy = false;
+  bool timing_only = false;
 };
 
 /// A command did all its work, and found values that are wrong.

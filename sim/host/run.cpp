@@ -55,12 +55,15 @@ void observe_run(const Program& program, const Settings& machine, MemoryImage& m
 
 RunResult run_batch(const Program& program, const Settings& machine, const Batch& batch,
                     const RunRequest& request) {
-  const std::vector<const TensorDecl*> outputs = program.tensors_with(TensorRole::output);
+  // Without values there are no outputs, and every run is like the first.
+  const bool values = request.options.values;
+  const auto outputs =
+      values ? program.tensors_with(TensorRole::output) : std::vector<const TensorDecl*>();
   RunResult result;
   for (const TensorDecl* output : outputs) {
     result.outputs.push_back({output->type.element, batch.joined_shape(output->type.shape)});
   }
-  for (int64_t run = 0; run < batch.runs(); ++run) {
+  for (int64_t run = 0; run < (values ? batch.runs() : 1); ++run) {
     if (request.on_run) request.on_run(run);
     MemoryImage memory(program, batch.inputs_of(run));
     if (run == 0) {
@@ -70,8 +73,8 @@ RunResult run_batch(const Program& program, const Settings& machine, const Batch
                fmt::format("in run {} of {}, ", run + 1, batch.runs()));
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const Bytes values = memory.read(*outputs[i]).data;
-      result.outputs[i].data.insert(result.outputs[i].data.end(), values.begin(), values.end());
+      const Bytes bytes = memory.read(*outputs[i]).data;
+      result.outputs[i].data.insert(result.outputs[i].data.end(), bytes.begin(), bytes.end());
     }
   }
   result.report.runs = batch.runs();

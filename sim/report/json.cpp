@@ -40,6 +40,14 @@ Json units(const Tally& tally) {
   return all;
 }
 
+Json parts(const Estimate& estimate) {
+  return {{"matrix", estimate.matrix},
+          {"vector", estimate.vector},
+          {"scratchpad", estimate.scratchpad},
+          {"memory", estimate.memory},
+          {"sequencer", estimate.sequencer}};
+}
+
 Json figures(const Tally& tally, const Settings& machine) {
   const LowerBound& bound = tally.bound;
   return {{"cycles", tally.cycles().count},
@@ -56,7 +64,8 @@ Json figures(const Tally& tally, const Settings& machine) {
             {"array", bound.array().count},
             {"vector", bound.vector().count},
             {"bandwidth", bound.bandwidth().count}}},
-          {"limited_by", name_of(tally.limit())}};
+          {"limited_by", name_of(tally.limit())},
+          {"energy_uj", energy_of(tally.events, machine).total()}};
 }
 
 void add_accuracy(Json& operators, const Report& report) {
@@ -86,6 +95,9 @@ std::string to_json(const Report& report) {
   Json json = {{"schema", kReportSchema}};
   json.update(figures(report.total(), report.machine));
   json["latency_ms"] = report.latency_ms();
+  json["area_mm2"] = area_of(report.machine).total();
+  json["energy_uj_by_part"] = parts(report.energy());
+  json["area_mm2_by_part"] = parts(area_of(report.machine));
   json["runs"] = report.runs;
   json["parameter_loads"] = {{"near", report.near_loads}, {"far", report.far_loads}};
   json["limiting_unit"] = name_of(report.limiting_unit());

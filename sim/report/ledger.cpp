@@ -1,5 +1,7 @@
 #include "sim/report/ledger.h"
 
+#include "isa/encoding/codec.h"
+
 namespace tilesim {
 namespace {
 
@@ -39,6 +41,7 @@ void Ledger::on_fetch(const Job& job) {
   sequencer_owner_ = job.owner;
   Tally& own = tally(job.owner);
   ++own.instructions;
+  own.events.words_fetched += encoding_of(job.instruction.opcode).words;
   // The time before the first fetch is the first operator's too.
   own.begin = job.number == 0 ? Cycles(0) : std::min(own.begin, job.fetched);
   report_.near_loads += job.instruction.opcode == Opcode::pload_near ? 1 : 0;
@@ -79,10 +82,19 @@ void Ledger::add_arithmetic(const Job& job, Cycles busy_from) {
   const Cost& cost = job.cost;
   own.macs += cost.macs;
   own.lanes_used += cost.lanes_used;
+  own.events.vector_elements += cost.elements;
+  own.events.scratchpad_bytes += cost.scratchpad_bytes;
   Overheads& overheads = own.unit(job.unit).overheads;
   overheads += cost.overheads;
   overheads.fill_and_drain += job.work_start - busy_from;
   if (job.unit == Unit::matrix) {
+    const Instruction& instruction = job.instruction;
+    if (is_float(instruction.src_type)) {
+      own.events.float_macs += cost.macs;
+    } else {
+      own.events.integer_macs +=
+          cost.macs * size_of(instruction.src_type) * size_of(instruction.src2_type);
+    }
     own.array_macs += cost.macs;
     own.bound.array_cycles += cost.bound;
   } else {
@@ -97,6 +109,8 @@ void Ledger::add_transfer(const Job& job) {
   (writes ? own.bytes_written : own.bytes_read) += job.traffic;
   const Route& route =
       memory_.route((writes ? job.instruction.dst : job.instruction.src).offset, writes);
+  own.events.memory_bytes += job.traffic * route.stored / Route::kPlain;
+  if (job.unit != Unit::params) own.events.scratchpad_bytes += job.traffic;
   own.bound.path_cycles.at(route.path) += static_cast<double>(job.traffic * route.stored) /
                                           Route::kPlain / route.bytes_per_cycle.per_cycle();
 }

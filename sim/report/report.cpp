@@ -67,6 +67,7 @@ Tally& Tally::operator+=(const Tally& other) {
   begin = std::min(begin, other.begin);
   end = std::max(end, other.end);
   bound += other.bound;
+  events += other.events;
   add_each(units, other.units);
   return *this;
 }

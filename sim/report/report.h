@@ -7,6 +7,7 @@
 #include "isa/settings/route.h"
 #include "models/events.h"
 #include "sim/report/accuracy.h"
+#include "sim/report/estimates.h"
 
 namespace tilesim {
 
@@ -57,6 +58,7 @@ struct Tally {
   Cycles begin = kNever;
   Cycles end;
   LowerBound bound;
+  Events events;
   std::array<UnitReport, kUnitCount> units;
 
   [[nodiscard]] Cycles cycles() const { return compute + traffic + setup; }
@@ -87,6 +89,7 @@ struct Report {
   [[nodiscard]] Tally total() const;
   [[nodiscard]] Cycles cycles() const { return total().cycles(); }
   [[nodiscard]] double latency_ms() const;
+  [[nodiscard]] Estimate energy() const { return energy_of(total().events, machine); }
   [[nodiscard]] Cycles idle(Unit unit) const;
   /// The one that is busy for longest.
   [[nodiscard]] Unit limiting_unit() const;

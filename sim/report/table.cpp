@@ -86,7 +86,9 @@ std::string to_table(const Report& report) {
              report.runs > 1 ? fmt::format(", for the first of {} runs", report.runs) : "",
              kTitles.at(limit), percent(total.units.at(limit).busy, total.cycles())) +
          overheads_line("matrix", total.unit(Unit::matrix).overheads) +
-         overheads_line("vector", total.unit(Unit::vector).overheads);
+         overheads_line("vector", total.unit(Unit::vector).overheads) +
+         fmt::format("estimates, for ranking designs: {:.4g} uJ, {:.3g} mm2\n",
+                     report.energy().total(), area_of(report.machine).total());
 }
 
 }  // namespace tilesim

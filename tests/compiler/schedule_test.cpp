@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "isa/encoding/table.h"
 #include "isa/settings/setting_table.h"
 #include "isa/settings/settings_file.h"
 #include "tests/support/coding.h"
@@ -101,6 +102,7 @@ TEST(Schedule, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
   }
 
   for (const Setting& setting : setting_table()) {
+    if (setting.kind == SettingKind::estimate) continue;
     const auto [value, effect] = others.at(setting.key);
     Changes changes = common;
     changes.push_back(fmt::format("{}={}", setting.key, value));
@@ -127,6 +129,44 @@ TEST(Schedule, EveryPresetGivesTheSameValuesAndNoOperatorBeatsItsBound) {
         EXPECT_LE(tally.bound.cycles(), tally.span()) << name << ' ' << declared.op;
       }
     }
+  }
+}
+
+TEST(Schedule, EachEstimateSettingMovesAnEstimateAndNoCycle) {
+  const auto figures = [](const Changes& changes) {
+    const Report integers = small_network().run(changes).report;
+    const Report floats = float_layers().run(changes).report;
+    return std::pair(
+        integers.cycles() + floats.cycles(),
+        integers.energy().total() + floats.energy().total() + area_of(integers.machine).total());
+  };
+  const auto [cycles, estimates] = figures({});
+  for (const Setting& setting : setting_table()) {
+    if (setting.kind != SettingKind::estimate) continue;
+    const auto changed = figures({fmt::format("{}=0", setting.key)});
+    EXPECT_EQ(changed.first, cycles) << setting.key;
+    EXPECT_LT(changed.second, estimates) << setting.key;
+  }
+}
+
+TEST(Schedule, ARunWithoutValuesGivesTheSameReport) {
+  for (const Model& model : {small_network(), float_layers(), wide_layers()}) {
+    for (const std::string_view name : preset_names()) {
+      EXPECT_EQ(to_json(model.run(preset(name), {{.values = false}}).report),
+                to_json(model.run(preset(name)).report))
+          << name;
+    }
+  }
+}
+
+/// That is why timing needs no values. An instruction that changes it must make such runs refuse.
+TEST(Schedule, NoInstructionBringsDataIntoTheSequencersRegisters) {
+  for (const Row& row : instruction_table()) {
+    const auto has = [&](auto test) { return std::ranges::any_of(row.fields, test); };
+    const bool writes_register = has([](const Field* field) { return field->name == "rd"; });
+    const bool has_address =
+        has([](const Field* field) { return field->syntax == Syntax::pointer; });
+    EXPECT_FALSE(writes_register && (has_address || row.unit != Unit::sequencer)) << row.mnemonic;
   }
 }
 

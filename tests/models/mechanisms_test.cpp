@@ -116,6 +116,15 @@ TEST(Mechanisms, BandwidthMayBeAFractionAndIsRoundedForEachBurst) {
   EXPECT_EQ(cycles("load 0, 0, [256]", {"memory.bytes_per_cycle=3.72"}), 3 + 1 + 32 + 4 * 18 + 1);
 }
 
+TEST(Mechanisms, MemoryInNanosecondsAndGigabytesGainsNothingFromTheClock) {
+  const auto at = [](const char* clock) {
+    return cycles("load 0, 0, [256]",
+                  {"memory.latency=80 ns", "memory.bytes_per_cycle=4GB/s", clock});
+  };
+  EXPECT_EQ(at("clock_mhz=500"), 3 + 1 + 40 + 32 + 1);
+  EXPECT_EQ(at("clock_mhz=1000"), 3 + 1 + 80 + 64 + 1);
+}
+
 TEST(Mechanisms, DuplexMemoryReadsWhileItWritesAndPostedWritesSkipTheLatency) {
   EXPECT_EQ(cycles("load 0, 0, [4096]\n store 8192, 8192, [4096]", {"memory.duplex=true"}),
             6 + 1 + 32 + 256 + 1);
