@@ -156,7 +156,7 @@ void History::write(const Starting& writer, const JobOperand& operand, const Reg
     const auto check = [&](std::string_view did, const Actor& actor, Unit unit) {
       if (writer.after.covers(unit, actor.number)) return;
       ordered = nullptr;
-      findings_.withdraw_unwritten_read(actor);
+      if (did == "read") findings_.withdraw_unwritten_read(actor);
       add_race(writer, "written", {did, actor}, unit, {tile.space, range, home});
     };
     check("written", state.writer, state.writer_unit);

@@ -65,6 +65,15 @@ TEST(Assembler, ATransferTakesItsTensorsTypeAndSizesFollowTheAlignment) {
   EXPECT_EQ(program.buffers.at(0).bytes, 192);
 }
 
+TEST(Assembler, ABufferMayLieInMemoryAndStaysThereInAFileAndInText) {
+  const Bytes file = save_program(assemble(
+      ".buffer spill, 1MiB, space=memory\n.buffer b, 16\nstore spill + 16, b, [16]\nhalt"));
+  const Program program = load_program(file);
+  EXPECT_EQ(program.memory_bytes, 1 << 20);
+  EXPECT_EQ(std::ranges::count(program.buffers, Space::memory, &BufferDecl::space), 1);
+  EXPECT_TRUE(save_program(assemble(disassemble(program))) == file);
+}
+
 TEST(Assembler, OperandsTakeTheTypesOfTheTensorsThatTheyName) {
   using enum DataType;
   const auto instruction = [](const std::string& line) {

@@ -77,7 +77,10 @@ void Model::expect_everywhere(const Ints& expected, const Changes& common) const
   for (Changes changes : machines) {
     changes.insert(changes.end(), common.begin(), common.end());
     fill ^= 0xFF;
-    EXPECT_EQ(values_of(run(changes, {{.scratchpad_fill = fill}}).outputs.at(0)), expected)
+    EXPECT_EQ(
+        values_of(
+            run(changes, {.options = {.scratchpad_fill = fill}, .sanitize = true}).outputs.at(0)),
+        expected)
         << join(changes);
   }
 }

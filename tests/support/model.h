@@ -32,7 +32,8 @@ class Model {
   }
   /// A run beside the real-number reference.
   [[nodiscard]] Trial trial(const Changes& changes = {}) const;
-  /// On machines that force every kind of tiling, and with different bytes in the padding.
+  /// On machines that force every kind of tiling, with different bytes in the padding, and
+  /// under the sanitizer.
   void expect_everywhere(const Ints& expected, const Changes& common = {}) const;
 
   Graph graph;

@@ -58,7 +58,9 @@ inline Model model_of(Format format, const std::string& op, const std::vector<Gi
 inline Reals results_of(const Model& model, Changes changes = {}) {
   const Array array = model.run(changes).outputs.at(0);
   changes.emplace_back("scratchpad.size=3KiB");
-  EXPECT_TRUE(model.run(changes, {{.scratchpad_fill = 0xA5}}).outputs.at(0) == array);
+  EXPECT_TRUE(
+      model.run(changes, {.options = {.scratchpad_fill = 0xA5}, .sanitize = true}).outputs.at(0) ==
+      array);
   if (is_float(array.element)) {
     const std::vector<float> floats = decode_floats(array.element, array.data);
     return {floats.begin(), floats.end()};
