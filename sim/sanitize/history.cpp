@@ -109,12 +109,11 @@ void History::read(const Starting& reader, const JobOperand& operand, const Regi
 
 int64_t History::padding_in(AddressRange range, std::optional<size_t> owner) {
   const Address line(range.begin.value - range.begin.value % alignment_);
-  bool begun = false;
-  scratchpad_.visit({tile_of(Space::scratchpad, {line, range.begin}), {0}},
-                    [&](const ByteState& state, AddressRange /*before*/) {
-                      begun |= !is_unwritten(state, owner);
-                    });
-  return begun ? std::min(range.end, line + alignment_) - range.begin : 0;
+  for (Address byte = range.begin + -1; byte >= line; byte += -1) {
+    if (is_unwritten(scratchpad_.at(byte), owner)) continue;
+    return std::min(range.end, line + alignment_) - range.begin;
+  }
+  return 0;
 }
 
 void History::find_undefined(const Starting& reader, const JobOperand& operand, const Region* home,

@@ -9,6 +9,10 @@ namespace {
 /// Near both ends of every type, zero and NaN. The last tells two undefined operands apart.
 constexpr std::array<std::optional<uint8_t>, 5> kFills = {0x00, 0xFF, 0x7F, 0x80, std::nullopt};
 
+void mark_differences(ByteView a, ByteView b, ByteSpan marks) {
+  for (size_t i = 0; i < marks.size(); ++i) marks[i] |= a[i] != b[i] ? 1 : 0;
+}
+
 Wide farthest(Bounds values, int64_t zero) {
   return std::max(Wide{values.max} - zero, Wide{zero} - values.min);
 }
@@ -74,20 +78,22 @@ Bytes Rehearsal::execute(const Instruction& instruction, const Tile& result) con
 }
 
 Rehearsal::Influence Rehearsal::influence(const Tile& result) {
-  const int64_t size = size_of(result.type);
   Influence found{Bytes(result.bytes())};
+  Bytes& differs = found.on_result;
   Bytes first;
   for (const std::optional<uint8_t> byte : kFills) {
     fill(byte);
     try {
       const Bytes elements = execute(job_.instruction, result);
       if (first.empty()) first = elements;
-      for (int64_t at = 0; at < std::ssize(elements); ++at) {
-        if (elements[at] != first[at]) std::fill_n(&found.on_result[at - at % size], size, 1);
-      }
+      mark_differences(first, elements, differs);
     } catch (const Fault& fault) {
       found.fault = fault.what();
     }
+  }
+  const int64_t size = size_of(result.type);
+  for (auto element = differs.begin(); size > 1 && element != differs.end(); element += size) {
+    std::fill_n(element, size, *std::max_element(element, element + size));
   }
   return found;
 }

@@ -35,8 +35,9 @@ void Shadow::assign(const Tile& tile, const ByteState& state, ByteView where) {
   const uint8_t* wanted = where.data();
   for_each_stretch({tile, {0}}, [&](std::span<Index> stretch, Address /*address*/) {
     if (where.empty()) return move(stretch, index);
-    for (Index& one : stretch) {
-      if (*wanted++ != 0) move({&one, 1}, index);
+    const uint8_t* const first = std::exchange(wanted, wanted + stretch.size());
+    for (const uint8_t* byte = first; (byte = std::find(byte, wanted, 1)) != wanted; ++byte) {
+      move(stretch.subspan(byte - first, 1), index);
     }
   });
   if (slots_[index].bytes == 0) free_.push_back(index);

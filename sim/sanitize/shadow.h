@@ -44,6 +44,7 @@ class Shadow {
   }
 
   [[nodiscard]] int64_t size() const { return size_; }
+  const ByteState& at(Address address) { return slots_[indices_from(address)[0]].state; }
 
   /// Calls `visit(state, range)` for stretches of equal bytes, in the order of the elements.
   template <class Visit>
@@ -54,7 +55,7 @@ class Shadow {
     });
   }
 
-  /// `where` has a byte for each of the tile's, in dense order; empty stands for all.
+  /// `where` has 1 for the bytes that change, in dense order; empty stands for all.
   void assign(const Tile& tile, const ByteState& state, ByteView where = {});
   void note_read(const TableEntries& bytes, Unit unit, const Actor& reader);
 
