@@ -1,4 +1,4 @@
-.equ PARTS, 4
+.equ PARTS, 2
 .equ PART, 256 * 15 / PARTS
 
 .input  x, int8, [256, 15], scale=0.25, zero_point=4
