@@ -8,7 +8,7 @@
 namespace tilesim {
 namespace {
 
-bool exists(const std::string& path) {
+bool is_there(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::exists(path, ignored);
 }
@@ -17,7 +17,7 @@ bool exists(const std::string& path) {
 
 BaselineFile::BaselineFile(std::string path, bool updating)
     : path_(std::move(path)), updating_(updating) {
-  if (exists(path_)) {
+  if (is_there(path_)) {
     baseline_ = read_baseline(path_);
   } else if (!updating) {
     throw InputError("{}: there is no such baseline; --update makes it", path_);
@@ -51,8 +51,13 @@ void BaselineFile::consider(CheckResult& result) {
 }
 
 std::string BaselineFile::updated_text() {
-  std::erase_if(baseline_.cases,
-                [&](const auto& entry) { return !exists(path_beside(path_, entry.first)); });
+  // The baseline's folder may not be there yet, so the way out of it is worked out from its name.
+  std::error_code ignored;
+  const std::filesystem::path folder = std::filesystem::weakly_canonical(
+      std::filesystem::absolute(path_, ignored).parent_path(), ignored);
+  std::erase_if(baseline_.cases, [&](const auto& entry) {
+    return !is_there((folder / entry.first).lexically_normal());
+  });
   return to_json(baseline_);
 }
 

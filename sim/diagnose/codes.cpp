@@ -115,23 +115,24 @@ Imitation writing(CodeRule rule, bool activates_first) {
   };
 }
 
-Imitation before_scaling(int64_t (*rule)(Unscaled), bool removes_zero) {
+Imitation before_scaling(int64_t (*rule)(Unscaled), std::optional<Side> own_zero) {
   return [=](Step step) -> Results {
     require(step.is({"ABS", "SUM", "REDUCE_MAX", "REDUCE_MIN"}));
     const TensorType input = step.input().type;
     const TensorType output = step.output();
     require(has_codes(input) && has_codes(output) && output.bytes() > 0);
-    if (!removes_zero) step.input().type.quantization.zero_points = {0};
+    if (own_zero == Side::input) step.input().type.quantization.zero_points = {0};
     step.output() = {int32, output.shape, {input.quantization.scales, {0}}};
 
     const double exact = double{input.quantization.scale()} / output.quantization.scale();
     const bool narrow = step.format == Format::tflite && step.op == "ABS";
     const Scale scale = Scale::from_real(narrow ? static_cast<float>(exact) : exact);
+    const int64_t zero = own_zero == Side::output ? 0 : output.quantization.zero_point();
     const int64_t terms = input.shape.product() / output.shape.product();
     Integers values = decode_integers(int32, step.run()[0]);
     for (int64_t& value : values) {
       value = saturate(Wide{rescale(rule({value, terms, input, output}), scale, step.rounding())} +
-                       output.quantization.zero_point());
+                       zero);
     }
     return {encoded(output.element, std::move(values))};
   };

@@ -9,6 +9,9 @@
 namespace tilesim {
 namespace {
 
+/// Converters join the names of all that they fused, with ';' between them.
+std::string short_name(std::string_view name) { return printable(name.substr(0, name.find(';'))); }
+
 class Examination {
  public:
   Examination(const Graph& graph, const Settings& machine, std::span<const Observation> runs,
@@ -131,7 +134,10 @@ class Examination {
   [[nodiscard]] std::string tensor_text(TensorId id, std::span<const Node* const> suspects) const {
     const Tensor& tensor = graph_.tensors[id];
     const std::string text =
-        detail("tensor", fmt::format("'{}', {}", printable(tensor.name),
+        detail("tensor", fmt::format("'{}'{}, {}", short_name(tensor.name),
+                                     tensor.id.empty() || tensor.id == tensor.name
+                                         ? ""
+                                         : " with id " + printable(tensor.id),
                                      describe(tensor.type.element, tensor.type.shape)));
     if (suspects.size() == 1) return text;
     return text + detail("", fmt::format("the fault may lie in any of {} operators from {} on, "
@@ -171,7 +177,7 @@ TensorValues input_values(const Graph& graph, std::span<const ByteView> inputs) 
 }
 
 std::string title_of(const Node& node) {
-  return fmt::format("{} '{}'", printable(node.shown_op()), printable(node.name));
+  return fmt::format("{} '{}'", printable(node.shown_op()), short_name(node.name));
 }
 
 }  // namespace tilesim

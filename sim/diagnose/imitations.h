@@ -11,6 +11,8 @@ namespace tilesim::diagnosis {
 
 using Imitation = std::function<Results(Step)>;
 
+enum class Side : uint8_t { input, output };
+
 Imitation altered(std::function<void(Step&)> alter);
 
 // codes.cpp: zero points, scales and saturation
@@ -45,7 +47,8 @@ struct Unscaled {
   const TensorType& input;
   const TensorType& output;
 };
-Imitation before_scaling(int64_t (*rule)(Unscaled), bool removes_zero = true);
+/// A rule may see to one side's zero point itself.
+Imitation before_scaling(int64_t (*rule)(Unscaled), std::optional<Side> own_zero = {});
 
 /// `rule` gives the factor that is applied in place of the right one.
 Imitation scaling(double (*rule)(double));
@@ -79,7 +82,6 @@ using Leftover = std::optional<uint8_t>;
 enum class Part : uint8_t { all, channel_tail, tail, last_row, past_dense_size };
 Imitation leaving_out(Part part, Leftover leftover);
 
-enum class Side : uint8_t { input, output };
 /// Data that lies padded is read as dense, or the other way round.
 Imitation mislaid(Side side, bool lies_padded, uint8_t fill);
 /// The same for data that has its channels first, in place of last, or the other way round.

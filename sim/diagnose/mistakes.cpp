@@ -1,8 +1,7 @@
-// The table of known mistakes. To add one, add a row here and a line to docs/checking.md.
+// The table of known mistakes. To add one, add a row here, and mention it in docs/checking.md.
 
 #include "sim/diagnose/mistakes.h"
 
-#include "compiler/graph/shapes.h"
 #include "models/run_options.h"
 
 namespace tilesim::diagnosis {
@@ -130,13 +129,13 @@ std::vector<Mistake> table() {
       {"the input's zero point is added, not subtracted", {reading(0, [](Code q) { return q.value + q.zero; })}},
       {"the input's zero point is removed twice", {reading(0, [](Code q) { return q.value - 2 * q.zero; })}},
       {"the input's zero point is removed once from the result, not from each element",
-       {before_scaling([](Unscaled y) { return y.value - y.input.quantization.zero_point(); }, false)}},
+       {before_scaling([](Unscaled y) { return y.value - y.input.quantization.zero_point(); }, Side::input)}},
       {"the input's zero point is removed once for each term, as if from a sum",
-       {before_scaling([](Unscaled y) { require(y.terms > 1); return y.value - y.terms * y.input.quantization.zero_point(); }, false)}},
+       {before_scaling([](Unscaled y) { require(y.terms > 1); return y.value - y.terms * y.input.quantization.zero_point(); }, Side::input)}},
       {"the output's zero point is left out", {writing(uncentred), writing(uncentred, false)}},
       {"the output's zero point is subtracted, not added", {writing(minus_zero), writing(minus_zero, false)}},
       {"the output's zero point is added before scaling",
-       {before_scaling([](Unscaled y) { return y.value + y.output.quantization.zero_point(); })}},
+       {before_scaling([](Unscaled y) { return y.value + y.output.quantization.zero_point(); }, Side::output)}},
       {"the zero point is added before rounding", {finding_levels(zero_before_rounding)}},
 
       // Scales

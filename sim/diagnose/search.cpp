@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kConvincing = 3;
 /// In bytes of operands, so that a search ends at the same point on every host. Some seconds.
 constexpr int64_t kBudget = 500'000'000;
-constexpr int64_t kCostOfCompiling = 10'000;
+constexpr int64_t kCostOfCompiling = 50'000;
 
 class Replayer {
  public:
@@ -48,9 +48,11 @@ class Replayer {
       const Tolerance slack{.atol =
                                 symptom.slack.empty() ? 0 : static_cast<double>(symptom.slack[i])};
       const auto near = [&](Real a, Real b) { return slack.admits(a, b, right.element); };
-      if (!near(ours[i], theirs[i]) || near(ours[i], wanted[i]) != near(theirs[i], wanted[i])) {
+      const bool wrong = !near(theirs[i], wanted[i]);
+      if (!near(ours[i], theirs[i]) || near(ours[i], wanted[i]) == wrong) return false;
+      // The slack is that of the right value, which may dwarf a wrong one.
+      if (wrong && !Tolerance{.rtol = 0x1p-9}.admits(theirs[i], ours[i], right.element))
         return false;
-      }
     }
     return true;
   }

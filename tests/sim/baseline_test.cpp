@@ -11,7 +11,7 @@ TEST_F(Baselines, SlowerMemoryIsARegressionAndFasterIsNot) {
   EXPECT_EQ(tilesim("check shapes --baseline ci/cycles.json"), 2);
   ASSERT_EQ(tilesim("check shapes abs.s abs.onnx --baseline ci/cycles.json --update"), 0) << err_;
   const std::string written = file("ci/cycles.json");
-  EXPECT_EQ(tilesim(fmt::format("check {} --baseline ci/cycles.json", work_.path("shapes"))), 0);
+  EXPECT_EQ(tilesim(fmt::format("check '{}' --baseline ci/cycles.json", work_.path("shapes"))), 0);
   EXPECT_THAT(out_, HasSubstr("as before"));
   EXPECT_EQ(tilesim("check abs.s --baseline ci/cycles.json --set memory.latency=1"), 0);
   EXPECT_EQ(
@@ -22,7 +22,7 @@ TEST_F(Baselines, SlowerMemoryIsARegressionAndFasterIsNot) {
   EXPECT_EQ(file("ci/cycles.json"), written);
 }
 
-// The kernel takes 122 cycles, and two more for each cycle of latency.
+// The kernel takes 122 cycles, of which its one vector instruction needs 4 to start.
 TEST_F(Baselines, AFileOfFormatOneAndItsToleranceHoldToTheCycle) {
   const std::string command =
       "check $E/kernels/abs.s --baseline $E/../tests/fixtures/format1/baseline.json";

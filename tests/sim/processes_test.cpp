@@ -32,7 +32,8 @@ TEST(Processes, RunAtTheSameTime) {
   // The first can end only once the second has begun.
   const auto results = results_of(2, 2, [&](size_t i) {
     char letter = i == 0 ? '?' : '!';
-    return std::string(i == 0 ? read(ends[0], &letter, 1) : write(ends[1], &letter, 1), letter);
+    const ssize_t moved = i == 0 ? read(ends[0], &letter, 1) : write(ends[1], &letter, 1);
+    return std::string(moved, letter);
   });
   EXPECT_EQ(results.at(0).output, "!");
   for (const int end : ends) close(end);

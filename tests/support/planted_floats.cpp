@@ -7,7 +7,7 @@ namespace {
 
 using enum DataType;
 
-/// The helper `Model` keeps integers, so floats go in as constants.
+/// A `Model` keeps integers, so floats go in as constants.
 TensorId floats_in(Model& model, const Dims& shape, const std::vector<float>& values) {
   const TensorId id = model.int32s(shape, Ints(values.size()));
   model.graph.tensors[id].type.element = float32;
