@@ -41,8 +41,9 @@ void add_arrays(OutputFiles& files, const fs::path& folder, std::string_view ste
     throw InputError("{}: this is left from another case, and would become part of the new one",
                      next);
   }
-  for (size_t i = 0; i < arrays.size(); ++i)
+  for (size_t i = 0; i < arrays.size(); ++i) {
     files.add(numbered(folder, stem, i), format_npy(arrays[i]));
+  }
 }
 
 /// Returns what the case calls it.
@@ -64,8 +65,9 @@ Case read_case(const std::string& folder) {
   with_context(path, [&] {
     const json::Json object = json::parse(as_text(file));
     if (object.contains("model")) result.model = path_beside(path, json::text(object, "model"));
-    if (object.contains("against"))
+    if (object.contains("against")) {
       result.against = path_beside(path, json::text(object, "against"));
+    }
     if (object.contains("lsb")) result.tolerance.lsb = json::count(object, "lsb");
     if (object.contains("atol")) result.tolerance.atol = json::amount(object, "atol");
     if (object.contains("rtol")) result.tolerance.rtol = json::amount(object, "rtol");
@@ -113,8 +115,9 @@ std::string relative_path(const std::string& path, const std::string& folder) {
   std::error_code error;
   const fs::path here = fs::current_path(error);
   const fs::path relative = fs::relative(here / path, here / folder, error);
-  if (error)
+  if (error) {
     throw InputError("{}: cannot find the way there from {}: {}", path, folder, error.message());
+  }
   return relative;
 }
 

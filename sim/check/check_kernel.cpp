@@ -86,8 +86,9 @@ class KernelCheck {
       }
       tried_.push_back(std::move(probe));
     }
-    if (tried_.empty())
+    if (tried_.empty()) {
       throw InputError("the model faults on every input that was tried; give some with -i");
+    }
 
     if (const auto diagnosis =
             all_equal_ ? std::nullopt : diagnose(oracle_.graph, oracle_.machine, runs_)) {
@@ -97,8 +98,9 @@ class KernelCheck {
           diagnosis->details, tried_[diagnosis->run]);
     }
     for (const std::string& wrong : {misdeclared_output, misdeclared_input}) {
-      if (!wrong.empty())
+      if (!wrong.empty()) {
         return {Status::mismatch, "the codes are right, but " + wrong, "", report_};
+      }
     }
     std::string summary =
         fmt::format("{} the model in {}", all_equal_ ? "equal to" : "within rounding of",
@@ -152,8 +154,9 @@ class KernelCheck {
     Observation& run = runs_.emplace_back(oracle_.observations(batch)[0]);
     run.label = probe.label;
     oracle_.observe(run, result.dump);
-    for (size_t i = 0; i < result.outputs.size(); ++i)
+    for (size_t i = 0; i < result.outputs.size(); ++i) {
       run.results[oracle_.graph.outputs[i]] = result.outputs[i];
+    }
   }
 
   [[nodiscard]] Outcome failed(Status status, std::string summary, std::string details,

@@ -21,8 +21,9 @@ Outcome explained(Trial& trial, const CheckedTensor& wrong, Settings machine) {
   trial.graph.nodes = {node};
   machine.numerics.accumulator_bits.reset();
   const Observation run{"", trial.values, {{wrong.id, trial.values.at(wrong.id)}}};
-  if (const auto diagnosis = diagnose(trial.graph, machine, {&run, 1}))
+  if (const auto diagnosis = diagnose(trial.graph, machine, {&run, 1})) {
     outcome.details += diagnosis->details;
+  }
   return outcome;
 }
 

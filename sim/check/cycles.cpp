@@ -17,8 +17,9 @@ RunCycles run_from(const Json& object) {
     with_context(fmt::format("operator {}", run.operators.size()), [&] {
       OperatorCycles& own = run.operators.emplace_back(
           OperatorCycles{json::text(row, "name"), json::text(row, "op")});
-      for (size_t cause = 0; cause < own.causes.size(); ++cause)
+      for (size_t cause = 0; cause < own.causes.size(); ++cause) {
         own.causes.at(cause) = json::count(row, key_of(cause));
+      }
     });
   }
   for (const auto& setting : json::member(object, "settings").items()) {

@@ -46,8 +46,9 @@ std::vector<Move> paired(const RunCycles& before, const RunCycles& after) {
 OperatorCycles sum_of(const RunCycles& run) {
   OperatorCycles sum{"total"};
   for (const OperatorCycles& row : run.operators) {
-    for (size_t cause = 0; cause < sum.causes.size(); ++cause)
+    for (size_t cause = 0; cause < sum.causes.size(); ++cause) {
       sum.causes.at(cause) += row.causes.at(cause);
+    }
   }
   return sum;
 }
@@ -64,8 +65,9 @@ std::string table_of(std::span<const Move> moves) {
   }
   std::array<size_t, 7> widths{};
   for (const Row& row : rows) {
-    for (size_t i = 0; i < widths.size(); ++i)
+    for (size_t i = 0; i < widths.size(); ++i) {
       widths.at(i) = std::max(widths.at(i), row.at(i).size());
+    }
   }
   std::string text;
   for (const Row& row : rows) {
@@ -93,8 +95,9 @@ std::string diff_of(const Baseline& before, const Baseline& after) {
     }
   }
   for (const auto& [name, unused] : after.cases) {
-    if (!before.cases.contains(name))
+    if (!before.cases.contains(name)) {
       text += fmt::format("{}: only in the new baseline\n", printable(name));
+    }
   }
   return text + fmt::format("unchanged cases: {}\n", unchanged);
 }

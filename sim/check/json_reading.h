@@ -54,8 +54,9 @@ inline double amount(const Json& object, const std::string& key) {
 inline Json parse(std::string_view text) {
   static constexpr int kDeepest = 32;
   const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kDeepest)
+    if (depth > kDeepest) {
       throw InputError("it is nested too deeply; accepted: {} levels", kDeepest);
+    }
     return true;
   };
   Json object;
@@ -65,8 +66,9 @@ inline Json parse(std::string_view text) {
     const std::string_view reason = error.what();  // it begins with a code in brackets
     throw InputError("it is not valid JSON: {}", printable(reason.substr(reason.find("] ") + 2)));
   }
-  if (!object.is_object())
+  if (!object.is_object()) {
     throw InputError("it holds a JSON {}; accepted: an object", object.type_name());
+  }
   checked(object, "schema", [](const Json& value) { return value.is_null() || value == 1; }, "1");
   return object;
 }

@@ -152,8 +152,9 @@ class Prober {
 
   /// Of 8 bits. An odd stride visits them all, and another one for each input varies the pairs.
   void add_every_code() {
-    if (std::ranges::none_of(uses_, [](const Use& use) { return is_8_bit(use.type.element); }))
+    if (std::ranges::none_of(uses_, [](const Use& use) { return is_8_bit(use.type.element); })) {
       return;
+    }
     add("every code", ceil_div(int64_t{256}, largest_), [&](const Place& at) -> Real {
       if (!is_8_bit(at.use.type.element)) return at.zero + spread(at, 2);
       const int64_t position = at.run * at.use.type.shape.product() + at.element;
@@ -170,8 +171,9 @@ class Prober {
     std::vector<int64_t> codes;
     codes.reserve(values.size());
     const auto [least, most] = bounds_of(type);
-    for (const Real value : values)
+    for (const Real value : values) {
       codes.push_back(static_cast<int64_t>(std::clamp<Real>(value, least, most)));
+    }
     encode_integers(type, codes, bytes);
     return bytes;
   }
@@ -184,8 +186,9 @@ class Prober {
         const TensorType& type = uses_[input].type;
         const std::optional<ByteView>& fixed = graph_.data_of(graph_.inputs[input]);
         Reals values(fixed ? 0 : type.shape.product());
-        for (int64_t i = 0; i < std::ssize(values); ++i)
+        for (int64_t i = 0; i < std::ssize(values); ++i) {
           values[i] = value({uses_[input], zero_at(type, i), run, input, i});
+        }
         probe.inputs.push_back(
             {type.element, type.shape, fixed ? copy_of(*fixed) : encode(type.element, values)});
       }

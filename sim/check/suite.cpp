@@ -28,8 +28,9 @@ void add_cases(const fs::path& folder, std::set<fs::path>& entered,
                                               fs::directory_iterator{});
   if (entries.contains(fs::directory_entry(folder / kCaseFile))) cases.push_back(tidy(folder));
   for (const fs::directory_entry& entry : entries) {
-    if (std::error_code ignored; entry.is_directory(ignored))
+    if (std::error_code ignored; entry.is_directory(ignored)) {
       add_cases(entry.path(), entered, cases);
+    }
   }
 }
 
@@ -67,8 +68,9 @@ std::string packed(const Outcome& outcome) {
 }
 
 Outcome unpacked(const ProcessResult& process) {
-  if (!process.failure.empty())
+  if (!process.failure.empty()) {
     return {Status::own_bug, "its process ended with " + process.failure};
+  }
   const std::vector<std::string_view> parts = pieces(process.output, '\0');
   return {static_cast<Status>(parse_integer(parts.at(0)).value()), std::string(parts.at(1)),
           std::string(parts.at(2)), std::string(parts.at(3))};

@@ -42,8 +42,9 @@ std::string lines_for(const CheckResult& result, bool with_figures) {
 void write_files(const Arguments& arguments, std::span<const CheckResult> results,
                  std::optional<BaselineFile>& baseline) {
   std::vector<std::string> read = arguments.machine.files();
-  for (const auto* paths : {&arguments.operands, &arguments.inputs})
+  for (const auto* paths : {&arguments.operands, &arguments.inputs}) {
     read.insert(read.end(), paths->begin(), paths->end());
+  }
   if (arguments.against) read.push_back(*arguments.against);
   const bool updates = arguments.update && gravest(results) == Status::success;
   if (baseline && !updates) read.push_back(*arguments.baseline);
@@ -52,8 +53,9 @@ void write_files(const Arguments& arguments, std::span<const CheckResult> result
   if (arguments.junit) files.add(*arguments.junit, bytes_of(to_junit(results)));
   if (updates) files.add(*arguments.baseline, bytes_of(baseline->updated_text()));
   files.commit();
-  if (arguments.update && !updates)
+  if (arguments.update && !updates) {
     log(Level::warning, "the baseline is not updated, since a check failed");
+  }
 }
 
 }  // namespace
@@ -84,8 +86,9 @@ void check(const Arguments& arguments) {
     print(lines_for(result, count == 1 || shows(Level::debug)));
   };
   suite.on_progress = [&](size_t ended) {
-    if (shows_bar && ended < count)
+    if (shows_bar && ended < count) {
       draw_bar(100 * ended / count, fmt::format("{} of {} checks", ended, count));
+    }
   };
   const std::vector<CheckResult> results = suite.run();
   const auto failed = std::ranges::count_if(
@@ -101,9 +104,10 @@ void check(const Arguments& arguments) {
         fmt::format("{} is not in the baseline; --update adds it", printable(path)));
   }
   write_files(arguments, results, baseline);
-  if (failed > 0)
+  if (failed > 0) {
     throw Failure(gravest(results), fmt::format("{} of {} did not pass", failed,
                                                 counted(std::ssize(results), "check")));
+  }
 }
 
 void record(const Arguments& arguments) {

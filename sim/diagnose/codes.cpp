@@ -181,8 +181,9 @@ void use_first_channel(Step& step) {
     auto& [type, data, constant] = *step.inputs[i];
     keep_first(type.quantization);
     if (i == 0 || !step.is({"FAKE_QUANTIZE", "QUANTIZE", "DEQUANTIZE"})) continue;
-    for (size_t byte = 0; byte < data.size(); ++byte)
+    for (size_t byte = 0; byte < data.size(); ++byte) {
       data[byte] = data[byte % size_of(type.element)];
+    }
     changed = true;
   }
   require(changed);

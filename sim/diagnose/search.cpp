@@ -51,8 +51,9 @@ class Replayer {
       const bool wrong = !near(theirs[i], wanted[i]);
       if (!near(ours[i], theirs[i]) || near(ours[i], wanted[i]) == wrong) return false;
       // The slack is that of the right value, which may dwarf a wrong one.
-      if (wrong && !Tolerance{.rtol = 0x1p-9}.admits(theirs[i], ours[i], right.element))
+      if (wrong && !Tolerance{.rtol = 0x1p-9}.admits(theirs[i], ours[i], right.element)) {
         return false;
+      }
     }
     return true;
   }
@@ -90,8 +91,9 @@ class Replayer {
     try {
       Results results = imitation(step);
       spent_ += kCostOfCompiling + std::ssize(results[0]);
-      for (const std::optional<Operand>& input : step.inputs)
+      for (const std::optional<Operand>& input : step.inputs) {
         spent_ += input ? input->type.bytes() : 0;
+      }
       return results;
     } catch (const InputError&) {
       return std::nullopt;
@@ -132,8 +134,9 @@ std::string verdict(std::span<const std::string> lines, int64_t wrong_elements) 
           : fmt::format(
                 "each of these {} reproduces every element, so this data cannot tell them apart",
                 lines.size()));
-  if (wrong_elements < kConvincing)
+  if (wrong_elements < kConvincing) {
     text += detail("", "with so few wrong elements, that may be chance");
+  }
   return text;
 }
 
@@ -157,8 +160,9 @@ Findings Search::run(int64_t wrong_elements) const {
   Replayer replayer(*this);
   const auto goes_on = [&] { return !several || !replayer.exhausted(); };
   const auto try_alone = [&](size_t i, const Node* node) {
-    if (several && goes_on() && replayer.reproduces(mistakes[i], node))
+    if (several && goes_on() && replayer.reproduces(mistakes[i], node)) {
       places[i].alone.push_back(node);
+    }
   };
   for (size_t i = 0; i < mistakes.size() && goes_on(); ++i) {
     places[i].everywhere = replayer.reproduces(mistakes[i], nullptr);

@@ -45,8 +45,9 @@ TEST(Diagnosis, EveryKnownMistakeIsPlantedAndNamed) {
               << "\n";
     named.insert(mistake);
   }
-  for (const diagnosis::Mistake& known : diagnosis::known_mistakes())
+  for (const diagnosis::Mistake& known : diagnosis::known_mistakes()) {
     EXPECT_THAT(named, Contains(known.description));
+  }
 }
 
 TEST(Diagnosis, AMistakeThatReproducesAllButOneElementIsNotNamed) {
@@ -63,8 +64,9 @@ TEST(Diagnosis, RandomCorruptionIsGivenNoName) {
       for (const int count : {1, 3, 40}) {
         std::vector<Array> outputs = planted.model.run().outputs;
         Bytes& data = outputs[0].data;
-        for (int i = 0; i < count; ++i)
+        for (int i = 0; i < count; ++i) {
           data[random.between(0, std::ssize(data) - 1)] ^= random.between(1, 255);
+        }
         const Diagnosis diagnosis =
             diagnosed(planted.model, observed(planted.model, outputs)).value();
         EXPECT_THAT(diagnosis.mistakes, IsEmpty());

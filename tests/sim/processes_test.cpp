@@ -22,8 +22,9 @@ TEST(Processes, EachGivesItsOwnOutputHoweverLong) {
   const auto output = [](size_t i) { return std::string(i * 100'000, static_cast<char>(i - 1)); };
   const auto results = results_of(7, 3, output);
   ASSERT_EQ(results.size(), 7);
-  for (const auto& [i, result] : results)
+  for (const auto& [i, result] : results) {
     EXPECT_TRUE(result.output == output(i) && result.failure.empty()) << i;
+  }
 }
 
 TEST(Processes, RunAtTheSameTime) {
@@ -44,8 +45,9 @@ TEST(Suite, ACrashOrAnErrorIsOnlyThatChecksOutcome) {
                     [](const std::string& path, const std::string& /*save_to*/) {
                       if (path == "crash") (void)std::raise(SIGKILL);
                       if (path == "exit") _exit(9);
-                      if (path == "fault")
+                      if (path == "fault") {
                         throw Fault(Fault::Kind::deadlock, "stuck\n  for \"good\"");
+                      }
                       return Outcome{.summary = path};
                     },
                     "",

@@ -27,8 +27,9 @@ double most(std::span<const double> row) { return std::ranges::max(row); }
 Planted by_row(std::string mistake, const Model& model, double (*f)(std::span<const double>)) {
   return plant(std::move(mistake), model, [&](size_t i) {
     Row row(37);
-    for (size_t j = 0; j < row.size(); ++j)
+    for (size_t j = 0; j < row.size(); ++j) {
       row[j] = static_cast<double>(model.values(0)[37 * i + j] - 5);
+    }
     return f(row);
   });
 }
@@ -58,8 +59,9 @@ Planted accumulated(std::string mistake, float scale, int64_t depth, Bounds code
              quantized(int8, {1, 20}, scale));
   return plant(std::move(mistake), model, [&](size_t i) {
     double sum = 0;
-    for (int64_t j = 0; j < depth; ++j)
+    for (int64_t j = 0; j < depth; ++j) {
       sum = add(sum, static_cast<double>(x[j] * w[i * depth + j]));
+    }
     return tflite_rescale(std::lround(sum), 1 / scale);
   });
 }
