@@ -129,7 +129,7 @@ class KernelCheck {
     return all;
   }
 
-  [[nodiscard]] Batch batch_of(const Probe& probe) const {
+  [[nodiscard]] static Batch batch_of(const Probe& probe) {
     Batch batch;
     for (const Array& input : probe.inputs) batch.add({input.element, input.shape}, input);
     return batch;

@@ -20,6 +20,11 @@ std::set<std::string> tensor_files(const fs::path& folder) {
   return names;
 }
 
+bool is_part_of(const Observation& part, const Observation& whole) {
+  return std::ranges::all_of(
+      part.results, [&](const auto& own) { return whole.results.at(own.first) == own.second; });
+}
+
 }  // namespace
 
 Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
@@ -69,13 +74,9 @@ Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
         "the folder has none of the model's results; accepted: output_N.npy, or tensor_<id>.npy as "
         "`run --dump` names them");
   }
-  const bool copies_agree =
-      std::ranges::equal(runs, with_outputs, [](const Observation& a, const Observation& b) {
-        return std::ranges::all_of(
-            a.results, [&](const auto& own) { return b.results.at(own.first) == own.second; });
-      });
   std::optional<Diagnosis> diagnosis;
-  if (!copies_agree) diagnosis = diagnose(graph, oracle.machine, runs, stored.tolerance);
+  if (!std::ranges::equal(runs, with_outputs, is_part_of))
+    diagnosis = diagnose(graph, oracle.machine, runs, stored.tolerance);
   if (!diagnosis) diagnosis = diagnose(graph, oracle.machine, with_outputs, stored.tolerance);
   if (diagnosis) return {Status::mismatch, diagnosis->summary, diagnosis->details};
 

@@ -68,8 +68,8 @@ void Oracle::observe(std::span<Observation> runs, const Batch& batch, TensorId i
   const TensorType& type = graph.tensors[id].type;
   const Dims joined = batch.joined_shape(type.shape);
   const bool complete = array.shape == joined;
-  if (array.element != type.element ||
-      !(complete || (array.shape == type.shape && !graph.is_output(id)))) {
+  const bool of_first_run = array.shape == type.shape && !graph.is_output(id);
+  if (array.element != type.element || (!complete && !of_first_run)) {
     throw InputError("found {}; accepted: {}", describe(array.element, array.shape),
                      describe(type.element, joined));
   }

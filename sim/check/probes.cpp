@@ -198,7 +198,7 @@ class Prober {
   const Graph& graph_;
   std::vector<Use> uses_;
   int64_t largest_ = 1;
-  std::mt19937_64 random_{1};
+  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): the same every time
   std::vector<Probe> probes_;
 };
 

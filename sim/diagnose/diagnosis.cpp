@@ -97,7 +97,8 @@ class Examination {
     std::vector<diagnosis::Symptom> symptoms;
     symptoms.reserve(witnesses.size());
     for (const size_t run : witnesses) {
-      symptoms.push_back({&values_[run], seen(run, id), compare(comparison, node, output, run)});
+      symptoms.push_back(
+          {&values_[run], &runs_[run].results, compare(comparison, node, output, run)});
     }
     if (comparison.wrong_count() == 0) return std::nullopt;
 
@@ -133,7 +134,7 @@ class Examination {
 
   [[nodiscard]] std::string tensor_text(TensorId id, std::span<const Node* const> suspects) const {
     const Tensor& tensor = graph_.tensors[id];
-    const std::string text =
+    std::string text =
         detail("tensor", fmt::format("'{}'{}, {}", short_name(tensor.name),
                                      tensor.id.empty() || tensor.id == tensor.name
                                          ? ""

@@ -24,6 +24,7 @@ class Replayer {
       bool matters = false;
       for (const Symptom& symptom : search_.symptoms) {
         const TensorValues changed = replay(imitation, culprit, *symptom.right);
+        if (spoils_another(changed, symptom)) return false;
         const auto found = changed.find(search_.tensor);
         matters = matters || found != changed.end();
         const Array& right = symptom.right->at(search_.tensor);
@@ -37,12 +38,22 @@ class Replayer {
   [[nodiscard]] bool exhausted() const { return spent_ > budget_; }
 
  private:
+  /// An operator may have several results, and those that were right must stay so.
+  static bool spoils_another(const TensorValues& changed, const Symptom& symptom) {
+    return std::ranges::any_of(changed, [&](const auto& tensor) {
+      const auto seen = symptom.seen->find(tensor.first);
+      return seen != symptom.seen->end() &&
+             seen->second.data == symptom.right->at(tensor.first).data;
+    });
+  }
+
   /// Floats may differ by their rounding, so long as that does not make up the whole error.
-  static bool fits(const Array& imitated, const Array& right, const Symptom& symptom) {
-    if (imitated.data == symptom.found->data) return true;
+  [[nodiscard]] bool fits(const Array& imitated, const Array& right, const Symptom& symptom) const {
+    const Array& found = symptom.seen->at(search_.tensor);
+    if (imitated.data == found.data) return true;
     if (!is_float(right.element)) return false;
     const std::vector<Real> ours = stored_values(imitated);
-    const std::vector<Real> theirs = stored_values(*symptom.found);
+    const std::vector<Real> theirs = stored_values(found);
     const std::vector<Real> wanted = stored_values(right);
     for (size_t i = 0; i < ours.size(); ++i) {
       const Tolerance slack{.atol =
@@ -58,6 +69,17 @@ class Replayer {
     return true;
   }
 
+  [[nodiscard]] Step step_of(const Node& node, const TensorValues& right,
+                             const TensorValues& changed) const {
+    Step step(graph_, node, right, search_.machine);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const auto found =
+          node.inputs[i] ? changed.find(graph_.stored_as(*node.inputs[i])) : changed.end();
+      if (found != changed.end()) step.input(i).data = found->second.data;
+    }
+    return step;
+  }
+
   /// Returns the tensors that the mistake changes.
   TensorValues replay(const Imitation& imitation, const Node* culprit, const TensorValues& right) {
     TensorValues changed;
@@ -67,12 +89,7 @@ class Replayer {
         return id && changed.contains(graph_.stored_as(*id));
       });
       if (!errs && !reached) continue;
-      Step step(graph_, *node, right, search_.machine);
-      for (size_t i = 0; i < node->inputs.size(); ++i) {
-        const auto found =
-            node->inputs[i] ? changed.find(graph_.stored_as(*node->inputs[i])) : changed.end();
-        if (found != changed.end()) step.input(i).data = found->second.data;
-      }
+      const Step step = step_of(*node, right, changed);
       std::optional<Results> results = errs ? attempt(imitation, step) : std::nullopt;
       if (!results && reached) {
         results = attempt(&Step::run, step);

@@ -8,7 +8,8 @@ namespace tilesim::diagnosis {
 struct Symptom {
   /// The right value of it and of all that comes before it.
   const TensorValues* right;
-  const Array* found;
+  /// It, and whatever else was seen.
+  const TensorValues* seen;
   /// For floats: how far rounding alone may move each element.
   std::vector<Real> slack;
 };

@@ -41,8 +41,8 @@ TEST(Diagnosis, EveryKnownMistakeIsPlantedAndNamed) {
     const std::optional<Diagnosis> diagnosis = diagnosed(model, observed(model, outputs));
     ASSERT_TRUE(diagnosis) << mistake;
     EXPECT_THAT(diagnosis->mistakes, Contains(mistake)) << diagnosis->details;
-    std::cout << "NAMES " << diagnosis->mistakes.size() << " " << join(diagnosis->mistakes, " | ")
-              << "\n";
+    // Some plants are also what another mistake gives, but no name may come cheaply.
+    EXPECT_LE(diagnosis->mistakes.size(), 3) << diagnosis->details;
     named.insert(mistake);
   }
   for (const diagnosis::Mistake& known : diagnosis::known_mistakes()) {
@@ -74,6 +74,14 @@ TEST(Diagnosis, RandomCorruptionIsGivenNoName) {
       }
     }
   }
+}
+
+TEST(Diagnosis, AMistakeMustLeaveAnOperatorsRightResultsRight) {
+  const std::vector<Planted> all = planted_in_floats();
+  const Planted& mask =
+      *std::ranges::find(all, "the mask is taken after clamping", &Planted::mistake);
+  EXPECT_THAT(diagnosed(mask.model, observed(mask.model, mask.outputs)).value().mistakes,
+              ElementsAre(mask.mistake));
 }
 
 TEST(Diagnosis, RightResultsHaveNone) {
