@@ -15,7 +15,8 @@ Planted plant(std::string mistake, const Model& model,
 Model abs_model(const Codes& input, const Codes& output, Format format) {
   Model model = model_in(format);
   Ints codes(14 * 19);
-  for (size_t i = 0; i < codes.size(); ++i) codes[i] = static_cast<int8_t>(i * 37);
+  for (size_t i = 0; i < codes.size(); ++i)
+    codes[i] = std::lround(wrap8(static_cast<double>(i) * 37));
   model.node("ABS", {given(model, input.of({14, 19}), codes)}, output.of({14, 19}));
   return model;
 }
