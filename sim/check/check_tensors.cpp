@@ -25,6 +25,15 @@ bool is_part_of(const Observation& part, const Observation& whole) {
       part.results, [&](const auto& own) { return whole.results.at(own.first) == own.second; });
 }
 
+std::string summary_of(int64_t checked, const std::set<std::string>& unused) {
+  std::string summary = counted(checked, "tensor") + " as the model gives them";
+  if (!unused.empty()) {
+    summary +=
+        "; not checked, since no operator has such a result: " + join(unused, ", ", printable);
+  }
+  return summary;
+}
+
 }  // namespace
 
 Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
@@ -80,12 +89,7 @@ Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
   if (!diagnosis) diagnosis = diagnose(graph, oracle.machine, with_outputs, stored.tolerance);
   if (diagnosis) return {Status::mismatch, diagnosis->summary, diagnosis->details};
 
-  std::string summary = counted(std::ssize(all), "tensor") + " as the model gives them";
-  if (!unused.empty()) {
-    summary +=
-        "; not checked, since no operator has such a result: " + join(unused, ", ", printable);
-  }
-  return {.summary = summary};
+  return {.summary = summary_of(std::ssize(all), unused)};
 }
 
 }  // namespace tilesim
