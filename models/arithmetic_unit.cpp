@@ -33,6 +33,7 @@ Cost ArithmeticUnit::cost_of(const Job& job) {
   const Settings& settings = control_.settings;
   if (job.unit == Unit::vector && settings.vector.line_buffers) {
     LineBuffers& buffers = scratchpad_.line_buffers();
+    if (under_way_.empty() || under_way_.back().lands < job.start) buffers.pause();
     if (instruction.opcode == Opcode::vreduce || instruction.opcode == Opcode::vmean) {
       return reduction_cost(instruction, footprint_, settings, &buffers);
     }

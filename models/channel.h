@@ -19,13 +19,27 @@ class Channel {
   /// Returns the cycle at which a burst that is requested at `request` is complete.
   Cycles book(Cycles request, Address address, int64_t bytes, bool is_write) {
     const Route& route = map_.route(address, is_write);
-    Cycles& free = free_[route.path];
-    return free = std::max(request + route.latency, free) + route.time_for(bytes);
+    Path& path = paths_[route.path];
+    const Cycles ready = request + route.latency;
+    // In units that make both a byte and a cycle whole.
+    const int64_t per_cycle = route.bytes_per_cycle.thousandths * Route::kPlain;
+    const int64_t spare = address == path.next && ready < path.free ? path.spare : 0;
+    const int64_t work = bytes * route.stored * Rate::kOne - spare;
+    const Cycles beats(ceil_div(work, per_cycle));
+    path = {std::max(ready, path.free) + beats, address + bytes, beats.count * per_cycle - work};
+    return path.free;
   }
 
  private:
+  struct Path {
+    Cycles free;
+    /// A burst that goes on from here can use what the last one left of its last cycle.
+    Address next;
+    int64_t spare = 0;
+  };
+
   MemoryMap map_;
-  std::array<Cycles, kPathCount> free_;
+  std::array<Path, kPathCount> paths_;
 };
 
 /// Goes with a request for direct memory access, which would otherwise hide contention. A memory

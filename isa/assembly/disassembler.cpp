@@ -54,7 +54,9 @@ std::string block_line(const BlockDecl& declared) {
 std::string declarations(const Program& program) {
   std::string text = fmt::format(".format {}\n", assembly::kFormat);
   for (const Setting& setting : setting_table()) {
-    text += fmt::format(".machine {}={}\n", setting.key, setting.get(program.settings));
+    const std::string value = setting.get(program.settings);
+    const std::string_view quote = value.ends_with("GB/s") || value.ends_with("ns") ? "\"" : "";
+    text += fmt::format(".machine {0}={2}{1}{2}\n", setting.key, value, quote);
   }
   text += fmt::format(".memory {:#x}\n\n", program.memory_bytes);
   for (const TensorDecl& tensor : program.tensors) text += tensor_line(tensor);

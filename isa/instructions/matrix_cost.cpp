@@ -75,7 +75,7 @@ Cost matrix_cost(const MatrixWork& work, const Settings::Matrix& array) {
   const Cycles beat = beat_of(work, array);
   const Cycles stream = beat * passes.beats;
   const Cycles skew = array.systolic ? beat * (passes.rows + array.cols - 2) : Cycles(0);
-  const Cycles fill = holds_weights ? passes.swap + skew : skew;
+  const Cycles fill = holds_weights ? passes.swap + skew : std::max(passes.swap, skew);
   const Cycles gap = array.preload_weights ? std::max(passes.preload - stream, Cycles(0)) : fill;
 
   Cost cost{.startup = array.startup + fill,

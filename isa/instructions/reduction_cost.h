@@ -19,6 +19,8 @@ class LineBuffers {
 
   /// For bytes that are overwritten.
   void drop(const Tile& tile);
+  /// The unit has been idle, waiting for bytes that the intake could not have got ahead on.
+  void pause() { lead_ = {}; }
   /// Ends the run.
   void clear();
 

@@ -68,7 +68,10 @@ Cycles transfer_occupancy(const Tile& tile, const Route& route, const Settings& 
     const int64_t beats = route.time_for(bytes).count;
     const int64_t round_trip = route.latency.count + beats;
     // In 1/requests_in_flight of a cycle, since that many round trips overlap.
-    return std::max(beats * settings.dma.requests_in_flight, round_trip);
+    const int64_t share = settings.dma.requests_in_flight;
+    const bool followed = bytes == settings.dma.burst_bytes;  // by one that fills its last cycle
+    return std::max(
+        {followed ? route.time_for(bytes * share).count : beats * share, round_trip, share});
   };
   const Runs runs(tile);
   const int64_t burst = settings.dma.burst_bytes;

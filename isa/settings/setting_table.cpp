@@ -60,7 +60,7 @@ struct Amount {
   static std::string write(double value) { return fmt::format("{}", value); }
   static std::optional<double> read(std::string_view text) {
     const auto value = parse_real<double>(text);
-    return value && *value >= 0 && *value <= 1e6 ? value : std::nullopt;
+    return value && *value >= 0 && *value <= 1e6 ? std::optional(std::abs(*value)) : std::nullopt;
   }
 };
 
@@ -74,7 +74,7 @@ std::optional<double> amount_in(std::string_view unit, std::string_view text) {
 using Delay = Integer<0, 1'000'000, Cycles>;
 
 struct DelayOrTime {
-  static std::string accepted() { return "a time such as 80ns, or " + Delay::accepted(); }
+  static std::string accepted() { return "0ns to 1000000ns, or " + Delay::accepted(); }
   static std::string write(Latency value) {
     return value.ns ? fmt::format("{}ns", *value.ns) : Delay::write(value.cycles);
   }
@@ -86,13 +86,15 @@ struct DelayOrTime {
 };
 
 struct PerCycleOrSecond {
-  static std::string accepted() { return "a rate such as 8GB/s, or " + PerCycle::accepted(); }
+  static std::string accepted() { return "0.001GB/s to 1000000GB/s, or " + PerCycle::accepted(); }
   static std::string write(Bandwidth value) {
     return value.gb_per_s ? fmt::format("{}GB/s", *value.gb_per_s)
                           : PerCycle::write(value.bytes_per_cycle);
   }
   static std::optional<Bandwidth> read(std::string_view text) {
-    if (const auto giga = amount_in("gb/s", text); giga > 0) return Bandwidth{.gb_per_s = giga};
+    if (text.ends_with("Gb/s")) return std::nullopt;  // bits
+    if (const auto giga = amount_in("gb/s", text); giga >= 0.001)
+      return Bandwidth{.gb_per_s = giga};
     const auto rate = PerCycle::read(text);
     return rate ? std::optional(Bandwidth{*rate}) : std::nullopt;
   }

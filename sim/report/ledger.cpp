@@ -107,12 +107,30 @@ void Ledger::add_transfer(const Job& job) {
   Tally& own = tally(job.owner);
   const bool writes = job.unit == Unit::store;
   (writes ? own.bytes_written : own.bytes_read) += job.traffic;
-  const Route& route =
-      memory_.route((writes ? job.instruction.dst : job.instruction.src).offset, writes);
-  own.events.memory_bytes += job.traffic * route.stored / Route::kPlain;
   if (job.unit != Unit::params) own.events.scratchpad_bytes += job.traffic;
-  own.bound.path_cycles.at(route.path) += static_cast<double>(job.traffic * route.stored) /
-                                          Route::kPlain / route.bytes_per_cycle.per_cycle();
+
+  double stored = 0;
+  const auto add = [&](Address address, int64_t bytes) {
+    const Route& route = memory_.route(address, writes);
+    const double carried = static_cast<double>(bytes * route.stored) / Route::kPlain;
+    own.bound.path_cycles.at(route.path) += carried / route.bytes_per_cycle.per_cycle();
+    stored += carried;
+  };
+  const Instruction& instruction = job.instruction;
+  const auto& [bandwidth, latency, compressed] = report_.machine.constants;
+  if (instruction.opcode == Opcode::load && (bandwidth || compressed)) {
+    // It may cross from one constant to another, and each burst takes its own route.
+    const int64_t burst = report_.machine.dma.burst_bytes;
+    Runs runs(instruction.src_tile());
+    for (bool more = true; more; more = runs.next()) {
+      for (int64_t done = 0; done < runs.length(); done += burst) {
+        add(runs.address() + done, std::min(burst, runs.length() - done));
+      }
+    }
+  } else {
+    add((writes ? instruction.dst : instruction.src).offset, job.traffic);
+  }
+  own.events.memory_bytes += static_cast<int64_t>(stored);
 }
 
 void Ledger::on_stall(const Job& job, Unit unit, Stall cause, Cycles since, Cycles now) {

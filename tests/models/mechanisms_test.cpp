@@ -1,6 +1,9 @@
 // The mechanisms that `default` does without. Counts are worked out by hand from docs/timing.md.
 
+#include "isa/assembly/assembler.h"
+#include "isa/assembly/disassembler.h"
 #include "isa/data/compression.h"
+#include "isa/settings/settings_file.h"
 #include "tests/support/snippet.h"
 
 namespace tilesim::test {
@@ -112,8 +115,11 @@ TEST(Mechanisms, APipelinedArrayHidesItsStartUpUnlessItNeedsTheResultBefore) {
   EXPECT_EQ(cycles(fmt::format("{0}{0}", kShort), pipelined), 9 + 16 + 46 + 1 + 1);
 }
 
-TEST(Mechanisms, BandwidthMayBeAFractionAndIsRoundedForEachBurst) {
-  EXPECT_EQ(cycles("load 0, 0, [256]", {"memory.bytes_per_cycle=3.72"}), 3 + 1 + 32 + 4 * 18 + 1);
+TEST(Mechanisms, BandwidthMayBeAFractionAndOnlyTheEndOfARunIsRounded) {
+  EXPECT_EQ(cycles("load 0, 0, [256]", {"memory.bytes_per_cycle=3.72"}), 3 + 1 + 32 + 69 + 1);
+  EXPECT_EQ(cycles("load 0, 0, [192]", {"memory.bytes_per_cycle=3"}), 3 + 1 + 32 + 64 + 1);
+  EXPECT_EQ(cycles("load 0, 0, [3, 64], src_strides=[100, 1]", {"memory.bytes_per_cycle=3"}),
+            3 + 1 + 32 + 3 * 22 + 1);
 }
 
 TEST(Mechanisms, MemoryInNanosecondsAndGigabytesGainsNothingFromTheClock) {
@@ -142,10 +148,33 @@ TEST(Mechanisms, ConstantsTakeARouteOfTheirOwn) {
   EXPECT_EQ(total("load 0, 0x8000, [1024]", flash), 3 + 1 + 32 + 64 + 1);
   EXPECT_EQ(total("load 0, c, [1024]\n store 0x8000, 0x8000, [4096]", flash),
             3 + 1 + 100 + 512 + 1);
-  // 1024 equal bytes are stored in 130, so a burst of 64 is 9 bytes on the way.
+  // 1024 equal bytes are stored in 130.
   EXPECT_EQ(
       total("load 0, c, [1024]", {"constants.bytes_per_cycle=1", "constants.compressed=true"}),
-      3 + 1 + 32 + 16 * 9 + 1);
+      3 + 1 + 32 + 130 + 1);
+}
+
+TEST(Mechanisms, TheBoundOfALoadFollowsItFromOneConstantToTheNext) {
+  const std::string text = fmt::format(
+      ".data a\n.values uint8, [{}]\n.data b\n.values int8, [{}]\nload 0, 0, [1088]\nhalt",
+      join(Random(1).codes(DataType::uint8, 64)), join(Ints(1024, 7)));
+  const Changes slow = {"constants.compressed=true", "memory.bytes_per_cycle=1"};
+  EXPECT_EQ(run_text(text, {}, slow).report.total().bound.bandwidth().count, 64 + 130);
+}
+
+TEST(Mechanisms, LineBuffersGetNoLeadOnBytesThatTheUnitWaitsFor) {
+  constexpr std::string_view kCode =
+      "vreduce max, 0x8000, 0x4000, [64, 32], [1], src_strides=[0, 1]\n"  // 1 step in, 64 out
+      "load 0, 0, [2048]\n signal from=load, to=vector\n wait from=load, to=vector\n"
+      "vreduce max, 0x8000, 0, [32], [64], src_strides=[1], window_strides=[32]";
+  EXPECT_EQ(work(kCode, {"vector.line_buffers=true"}), 64 + 64);
+}
+
+TEST(Mechanisms, MemoryInUnitsOfTimeSurvivesTheAssembler) {
+  const Settings timed = machine({"memory.bytes_per_cycle=6.4GB/s", "constants.latency=80ns"});
+  const Program program = assemble("halt", {.settings = timed});
+  EXPECT_EQ(to_toml(assemble(disassemble(program)).settings), to_toml(timed));
+  EXPECT_THAT(error_of([] { machine({"memory.bytes_per_cycle=8Gb/s"}); }), HasSubstr("GB/s"));
 }
 
 TEST(Compression, SizesFollowTheCodeAndNeverGrow) {
