@@ -57,7 +57,12 @@ def parse_range(text: str) -> Range:
 def read_rows(table: Path) -> list[Row]:
     with table.open(encoding="utf-8-sig", newline="") as file:
         rows = [
-            Row(table.parent / row["model"], row["config"], row.get("setting") or "", int(row["cycles"]))
+            Row(
+                table.parent / row["model"],
+                row["config"],
+                row.get("setting") or "",
+                int(row["cycles"]),
+            )
             for row in csv.DictReader(file)
         ]
     if not rows or min(row.cycles for row in rows) <= 0:
@@ -88,7 +93,9 @@ def fit(tilesim: str, rows: list[Row], ranges: list[Range]) -> Values:
     """
 
     def values_at(point: list[int]) -> Values:
-        return tuple((one.key, one.low + i * one.step) for one, i in zip(ranges, point, strict=True))
+        return tuple(
+            (one.key, one.low + i * one.step) for one, i in zip(ranges, point, strict=True)
+        )
 
     def loss(point: list[int]) -> float:
         return sum(error**2 for error in errors(tilesim, rows, values_at(point)))
@@ -116,16 +123,26 @@ def summary(found: list[float]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("table", type=Path)
-    parser.add_argument("--vary", type=parse_range, action="append", required=True, metavar="KEY=LOW:HIGH:STEP")
-    parser.add_argument("--folds", type=int, default=3, help="parts of the models, each left out once")
-    parser.add_argument("--tilesim", default=str(Path(__file__).parent.parent / "build/bin/tilesim"))
+    parser.add_argument(
+        "--vary", type=parse_range, action="append", required=True, metavar="KEY=LOW:HIGH:STEP"
+    )
+    parser.add_argument(
+        "--folds", type=int, default=3, help="parts of the models, each left out once"
+    )
+    parser.add_argument(
+        "--tilesim", default=str(Path(__file__).parent.parent / "build/bin/tilesim")
+    )
     options = parser.parse_args()
     try:
         rows = read_rows(options.table)
     except (OSError, KeyError, ValueError, TypeError) as error:
-        parser.error(f"{options.table}: {error}; accepted: a CSV of model, config and positive cycles")
+        parser.error(
+            f"{options.table}: {error}; accepted: a CSV of model, config and positive cycles"
+        )
 
     values = fit(options.tilesim, rows, options.vary)
     for key, value in values:
@@ -140,7 +157,9 @@ def main() -> None:
     unseen: list[float] = []
     for fold in range(folds):
         left_out = models[fold::folds]
-        values = fit(options.tilesim, [row for row in rows if row.model not in left_out], options.vary)
+        values = fit(
+            options.tilesim, [row for row in rows if row.model not in left_out], options.vary
+        )
         unseen += errors(options.tilesim, [row for row in rows if row.model in left_out], values)
     print(f"# Left out of the fit, in {folds} folds: {summary(unseen)}")
 

@@ -40,7 +40,7 @@ struct PerCycle {
   static std::optional<Rate> read(std::string_view text) {
     if (const auto whole = Integer<1, kMax>::read(text)) return Rate{*whole * Rate::kOne};
     const auto value = parse_real<double>(text);
-    if (!value || !(*value > 0 && *value <= kMax)) return std::nullopt;
+    if (!value || std::isnan(*value) || *value <= 0 || *value > kMax) return std::nullopt;
     const Rate rate{std::llround(*value * Rate::kOne)};
     return rate.per_cycle() == *value ? std::optional(rate) : std::nullopt;
   }
