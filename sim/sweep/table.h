@@ -1,0 +1,53 @@
+#pragma once
+
+// What a sweep found, as plain data.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tilesim {
+
+/// How good a model's outputs are over a set of inputs: against labels, and against the outputs
+/// that the default numerics give.
+struct Quality {
+  /// Percentages. Empty without labels.
+  std::optional<double> top1;
+  std::optional<double> top5;
+  int64_t changed_predictions = 0;
+  /// Elements, over all outputs of all runs.
+  int64_t changed_outputs = 0;
+  /// Infinite if nothing changed.
+  double snr_db = 0;
+};
+
+/// One model on one machine.
+struct SweepRow {
+  /// One for each varied key, as it was written: "16", "64KiB", "saturate".
+  std::vector<std::string> values;
+  std::string model;
+  /// "ok", or why the point cannot run. Then the figures below mean nothing.
+  std::string status = "ok";
+  int64_t cycles = 0;
+  double latency_ms = 0;
+  double area_mm2 = 0;
+  double energy_uj = 0;
+  /// Only if the sweep varies numerics or has labels.
+  std::optional<Quality> quality;
+  /// No other row of its model beats it in latency, area or quality without losing in another.
+  bool pareto = false;
+  /// Its point is the best that meets the limits, if there are any.
+  bool best = false;
+
+  [[nodiscard]] bool ok() const { return status == "ok"; }
+};
+
+struct SweepTable {
+  std::vector<std::string> keys;
+  std::vector<std::string> models;
+  /// Point by point, with the last key changing fastest. Each point has a row for each model.
+  std::vector<SweepRow> rows;
+};
+
+}  // namespace tilesim
