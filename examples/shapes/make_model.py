@@ -87,6 +87,18 @@ def store_case(model: bytes, picture: Pictures) -> None:
     (FOLDER / "case.json").write_text(json.dumps(case, indent=2) + "\n")
 
 
+def store_labelled_pictures(model: bytes) -> None:
+    """Pictures that training never saw, as one batch, for measuring accuracy."""
+    (source,) = tf.lite.Interpreter(model_content=model).get_input_details()
+    scale, zero_point = source["quantization"]
+    random = np.random.default_rng(2)
+    labels = np.arange(32) % len(CLASSES)
+    pictures = np.stack([draw(label, random) for label in labels])
+    codes = np.clip(np.round(pictures / scale) + zero_point, -128, 127).astype(np.int8)
+    np.save(FOLDER / "pictures.npy", codes)
+    (FOLDER / "labels.txt").write_text("".join(f"{label}\n" for label in labels))
+
+
 def main() -> None:
     tf.keras.utils.set_random_seed(1)
     random = np.random.default_rng(1)
@@ -97,7 +109,9 @@ def main() -> None:
         tf.keras.optimizers.Adam(0.003), "sparse_categorical_crossentropy", metrics=["acc"]
     )
     model.fit(pictures, labels, epochs=8, validation_split=0.1, verbose=2)
-    store_case(quantize(model, pictures), draw(CLASSES.index("square"), random))
+    quantized = quantize(model, pictures)
+    store_case(quantized, draw(CLASSES.index("square"), random))
+    store_labelled_pictures(quantized)
 
 
 if __name__ == "__main__":

@@ -9,16 +9,6 @@
 namespace tilesim::cli {
 namespace {
 
-size_t processes_of(const Arguments& arguments) {
-  if (!arguments.processes) return usable_processors();
-  constexpr int64_t kMost = 512;  // each takes a file descriptor
-  const std::optional<int64_t> count = parse_integer(*arguments.processes);
-  if (!count || *count < 1 || *count > kMost) {
-    throw InputError("-j is '{}'; accepted: 1 to {}", printable(*arguments.processes), kMost);
-  }
-  return *count;
-}
-
 std::string_view word_for(Status status) {
   switch (status) {
     case Status::success: return "ok";
@@ -57,6 +47,16 @@ void write_files(const Arguments& arguments, std::span<const CheckResult> result
 }
 
 }  // namespace
+
+size_t processes_of(const Arguments& arguments) {
+  if (!arguments.processes) return usable_processors();
+  constexpr int64_t kMost = 512;  // each takes a file descriptor
+  const std::optional<int64_t> count = parse_integer(*arguments.processes);
+  if (!count || *count < 1 || *count > kMost) {
+    throw InputError("-j is '{}'; accepted: 1 to {}", printable(*arguments.processes), kMost);
+  }
+  return *count;
+}
 
 void check(const Arguments& arguments) {
   if (arguments.update && !arguments.baseline) throw InputError("--update needs --baseline FILE");

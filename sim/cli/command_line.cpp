@@ -62,9 +62,16 @@ void inspection_options(Options& options, InspectionArguments& to) {
                                                     "write golden vectors for RTL there");
 }
 
+void labels_option(Options& options, StudyArguments& to) {
+  options.add_options()(
+      "labels", text("FILE", to.labels),
+      "the right class for each input, as .npy or lines of text; gives top-1 and top-5 accuracy");
+}
+
 void run_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
-                        "an input, in the model's order or by name; a batch gives several runs. "
+                        "an input, in the model's order or by name; a batch, or a folder of them, "
+                        "gives several runs. "
                         "Without any, inputs are seeded random data")(
       "output,o", text("DIR", to.output), "write output_0.npy, ... there")(
       "json", text("FILE", to.json), "write the report as JSON; with - it replaces the table")(
@@ -75,7 +82,35 @@ void run_options(Options& options, Arguments& to) {
                         "real arithmetic; this is much slower");
   options.add_options()("timing-only", po::bool_switch(&to.timing_only),
                         "skip the arithmetic: the same report sooner, but no values");
+  options.add_options()("what-if", po::bool_switch(&to.studying.what_if),
+                        "rerun with each resource doubled, and rank them by cycles saved");
+  labels_option(options, to.studying);
   inspection_options(options, to.inspecting);
+  compiler_options(options, to);
+  machine_options(options, to);
+}
+
+void sweep_options(Options& options, Arguments& to) {
+  StudyArguments& study = to.studying;
+  options.add_options()(
+      "vary", po::value(&study.axes)->value_name("KEY=VALUES")->required(),
+      "a setting's values: 4,8,16 or 8..32:8 or 16KiB..1MiB:x2. Keys joined by + vary together")(
+      "csv", text("FILE", study.csv),
+      "save rows there as they finish, and resume from it; - prints them")(
+      "limit", po::value(&study.limits)->value_name("[MODEL:]FIGURE=BOUND"),
+      "the worst that the best point may have in a column of the CSV: latency_ms=2")(
+      "minimize", text("FIGURE", study.minimize),
+      "what the best point has least of; area_mm2, or latency_ms if area is limited and time is "
+      "not")("save-best", text("FILE.toml", study.save_best),
+             "write the best point as a settings file")(
+      "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
+      "an input of every model, as for `run`");
+  labels_option(options, study);
+  options.add_options()("jobs,j", text("N", to.processes),
+                        "run that many at once; by default, one for each processor")(
+      "shard", text("I/N", study.shard),
+      "run only part I of 1 to N; to join the parts, cat their CSVs into one and resume from it")(
+      "max-cycles", text("N", to.max_cycles), "give up on a point that has not ended by then");
   compiler_options(options, to);
   machine_options(options, to);
 }
@@ -194,6 +229,9 @@ constexpr std::array kCommands = {
             "model.tflite -i image.npy -o out --set matrix.rows=32", run_options, run},
     Command{"op", "NAME", "Run one operator from flags, and check it against real arithmetic", "",
             op_options, run_op, op_help},
+    Command{"sweep", "FILE...", "Try many machines, and find the best one within limits",
+            "model.tflite --vary matrix.rows=4..64:x2 --limit latency_ms=2 --csv rows.csv",
+            sweep_options, sweep},
     Command{"check", "PATH...",
             "Check cases, models, kernels or tensors, and say what the mistake was",
             "cases --junit results.xml --baseline cycles.json", check_options, check},

@@ -9,6 +9,7 @@
 #include "sim/cli/inspection.h"
 #include "sim/cli/log.h"
 #include "sim/cli/progress.h"
+#include "sim/cli/studies.h"
 #include "sim/files/npy.h"
 #include "sim/files/output_files.h"
 #include "sim/host/run.h"
@@ -36,6 +37,7 @@ std::vector<std::string> files_read(const Arguments& arguments,
                                     std::span<const std::optional<GivenInput>> given = {}) {
   std::vector<std::string> paths = std::move(included);
   paths.push_back(arguments.file);
+  if (arguments.studying.labels) paths.push_back(*arguments.studying.labels);
   std::ranges::copy(arguments.machine.files(), std::back_inserter(paths));
   for (const std::optional<GivenInput>& input : given) {
     if (input) paths.push_back(input->path);
@@ -56,25 +58,12 @@ void refuse_what_needs_values(const Arguments& arguments) {
   for (const auto& [flag, given] : {std::pair{"-o", arguments.output.has_value()},
                                     {"--dump", arguments.dump.has_value()},
                                     {"--accuracy", arguments.accuracy},
+                                    {"--labels", arguments.studying.labels.has_value()},
                                     {"--sanitize", inspecting.sanitize},
                                     {"--peek", !inspecting.peeks.empty()},
                                     {"--vectors", inspecting.vectors.has_value()}}) {
     if (given) throw InputError("{} needs values; accepted: it or --timing-only", flag);
   }
-}
-
-RunOptions run_options(const Arguments& arguments) {
-  RunOptions options{.values = !arguments.timing_only};
-  if (!arguments.max_cycles) return options;
-  constexpr int64_t kLargest = 1'000'000'000'000'000;  // SystemC's time has 64 bits
-  const std::optional<int64_t> limit = parse_integer(*arguments.max_cycles);
-  if (!limit || *limit < 1 || *limit > kLargest) {
-    throw InputError("--max-cycles is '{}'; accepted: 1 to {}", printable(*arguments.max_cycles),
-                     kLargest);
-  }
-  options.max_cycles = Cycles(*limit);
-  options.max_instructions = INT64_MAX;
-  return options;
 }
 
 RunResult run_with_progress(const Workload& workload, const Batch& batch, RunRequest request) {
@@ -87,7 +76,7 @@ RunResult run_with_progress(const Workload& workload, const Batch& batch, RunReq
 }
 
 void add_results(OutputFiles& files, const Arguments& arguments, const Program& program,
-                 const RunResult& result) {
+                 const RunResult& result, const RunStudies& studies) {
   for (size_t i = 0; arguments.output && i < result.outputs.size(); ++i) {
     files.add(fmt::format("{}/output_{}.npy", *arguments.output, i), format_npy(result.outputs[i]));
   }
@@ -98,7 +87,7 @@ void add_results(OutputFiles& files, const Arguments& arguments, const Program& 
     files.add(*arguments.dump + "/index.json", bytes_of(dump_index(program, result.dump)));
   }
   if (arguments.json && *arguments.json != "-") {
-    files.add(*arguments.json, bytes_of(to_json(result.report)));
+    files.add(*arguments.json, bytes_of(studies.json(result.report)));
   }
 }
 
@@ -115,6 +104,20 @@ std::string output_lines(const Program& program, std::span<const Array> outputs)
 
 }  // namespace
 
+RunOptions run_options(const Arguments& arguments) {
+  RunOptions options{.values = !arguments.timing_only};
+  if (!arguments.max_cycles) return options;
+  constexpr int64_t kLargest = 1'000'000'000'000'000;  // SystemC's time has 64 bits
+  const std::optional<int64_t> limit = parse_integer(*arguments.max_cycles);
+  if (!limit || *limit < 1 || *limit > kLargest) {
+    throw InputError("--max-cycles is '{}'; accepted: 1 to {}", printable(*arguments.max_cycles),
+                     kLargest);
+  }
+  options.max_cycles = Cycles(*limit);
+  options.max_instructions = INT64_MAX;
+  return options;
+}
+
 void run(const Arguments& arguments) {
   if (arguments.output == "-" || arguments.dump == "-") {
     throw InputError("-o or --dump is '-'; accepted: a folder");
@@ -122,13 +125,17 @@ void run(const Arguments& arguments) {
   if (arguments.timing_only) refuse_what_needs_values(arguments);
   Stopwatch stopwatch;
   RunRequest request{run_options(arguments), arguments.dump.has_value()};
-  Workload workload = load_workload(read_source(arguments.file), arguments.machine,
-                                    arguments.inputs, arguments.compiling);
+  Subject subject = subject_of(arguments.file,
+                               load_workload(read_source(arguments.file), arguments.machine,
+                                             arguments.inputs, arguments.compiling),
+                               arguments.compiling);
+  const Workload& workload = subject.workload;
   if (arguments.accuracy && !workload.graph) {
     throw InputError("{}: this is a program; accepted with --accuracy: a model", arguments.file);
   }
-  OutputFiles files(files_read(arguments, workload.included, workload.given));
-  const PreparedInputs inputs = prepare_inputs(workload.program, std::move(workload.given));
+  OutputFiles files(files_read(arguments, workload.included));
+  const PreparedInputs& inputs = subject.inputs;
+  RunStudies studies(arguments, subject);
   if (inputs.random && !arguments.timing_only)
     log(Level::note, "no -i was given, so the inputs are seeded random data");
   stopwatch.lap(fmt::format("made a program of {} words", workload.program.code.size()));
@@ -147,11 +154,14 @@ void run(const Arguments& arguments) {
     stopwatch.lap("compared with real arithmetic");
   }
 
-  add_results(files, arguments, workload.program, result);
+  studies.follow(result);
+
+  add_results(files, arguments, workload.program, result, studies);
   files.commit();
-  print(arguments.json == "-" ? to_json(result.report)
-                              : to_table(result.report) + accuracy_table(result.report) +
-                                    output_lines(workload.program, result.outputs));
+  print(arguments.json == "-"
+            ? studies.json(result.report)
+            : to_table(result.report) + accuracy_table(result.report) +
+                  output_lines(workload.program, result.outputs) + studies.text());
 }
 
 void compile(const Arguments& arguments) {

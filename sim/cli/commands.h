@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/options.h"
+#include "models/run_options.h"
 #include "sim/host/machine_choice.h"
 
 namespace tilesim::cli {
@@ -17,6 +18,17 @@ struct InspectionArguments {
   std::optional<std::string> vectors;
 };
 
+struct StudyArguments {
+  std::vector<std::string> axes;
+  std::optional<std::string> labels;
+  std::optional<std::string> csv;
+  std::optional<std::string> shard;
+  std::vector<std::string> limits;
+  std::optional<std::string> minimize;
+  std::optional<std::string> save_best;
+  bool what_if = false;
+};
+
 struct Arguments {
   std::vector<std::string> operands;
   /// The first operand.
@@ -27,6 +39,7 @@ struct Arguments {
   std::optional<std::string> dump;
   std::optional<std::string> max_cycles;
   InspectionArguments inspecting;
+  StudyArguments studying;
   MachineChoice machine;
   std::optional<std::string> junit;
   std::optional<std::string> baseline;
@@ -47,8 +60,12 @@ struct Mismatch : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+RunOptions run_options(const Arguments& arguments);
+size_t processes_of(const Arguments& arguments);
+
 void run(const Arguments& arguments);
 void run_op(const Arguments& arguments);
+void sweep(const Arguments& arguments);
 void check(const Arguments& arguments);
 void record(const Arguments& arguments);
 void diff(const Arguments& arguments);

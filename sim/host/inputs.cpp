@@ -25,11 +25,50 @@ std::optional<size_t> named_input(const std::string& argument, std::span<const s
   return index_of(argument.substr(0, equals), names_of(names, std::identity()), "input");
 }
 
+Array read_array(const std::string& path) {
+  const Bytes file = read_file(path);
+  return with_context(path, [&] { return parse_npy(file); });
+}
+
+std::vector<std::string> arrays_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, error)) {
+    const bool hidden = path.filename().string().starts_with('.');
+    if (path.extension() == ".npy" && !hidden) paths.push_back(path);
+  }
+  if (error) throw InputError("{}: cannot read it: {}", folder, error.message());
+  if (paths.empty()) throw InputError("{}: this folder has no .npy file", folder);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+Array stacked(std::span<const std::string> paths) {
+  Array all = read_array(paths[0]);
+  for (const std::string& path : paths.subspan(1)) {
+    const Array next = read_array(path);
+    if (next.element != all.element || next.shape != all.shape) {
+      throw InputError("{}: found {}; accepted: {}, as in {}", printable(path),
+                       describe(next.element, next.shape), describe(all.element, all.shape),
+                       printable(paths[0]));
+    }
+    all.data.insert(all.data.end(), next.data.begin(), next.data.end());
+  }
+  if (all.shape.size() > kMaxRank) {
+    throw InputError("{}: it has {} axes; accepted: up to {}", printable(paths[0]),
+                     all.shape.size(), kMaxRank);
+  }
+  all.shape = Dims{std::ssize(paths)}.followed_by(all.shape);
+  return all;
+}
+
 }  // namespace
 
 GivenInput read_input(const std::string& path) {
-  const Bytes file = read_file(path);
-  return {path, with_context(path, [&] { return parse_npy(file); })};
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(path, ignored)) return {path, read_array(path)};
+  const std::vector<std::string> files = arrays_in(path);
+  return {path, stacked(files), files};
 }
 
 std::string input_place(const GivenInput& given, const std::string& name) {

@@ -11,11 +11,14 @@ namespace tilesim {
 struct GivenInput {
   std::string path;
   Array array;
+  /// Of a folder: the files that were stacked, in order.
+  std::vector<std::string> files;
 };
 
 /// An entry for each of a program's inputs.
 using GivenInputs = std::vector<std::optional<GivenInput>>;
 
+/// A folder gives its .npy files as one batch, in the order of their names.
 GivenInput read_input(const std::string& path);
 
 /// For a message about an array and the input that it was given for.

@@ -1,0 +1,122 @@
+#include <filesystem>
+
+#include "isa/settings/settings_file.h"
+#include "sim/check/checks.h"
+#include "sim/cli/log.h"
+#include "sim/cli/studies.h"
+#include "sim/files/output_files.h"
+#include "sim/sweep/journal.h"
+#include "sim/sweep/text.h"
+
+namespace tilesim::cli {
+namespace {
+
+Shard shard_of(const StudyArguments& studying) {
+  if (!studying.shard) return {};
+  const std::vector<std::string_view> parts = pieces(*studying.shard, '/');
+  const int64_t index = parse_integer(parts.front()).value_or(0);
+  const int64_t count = parse_integer(parts.back()).value_or(0);
+  if (parts.size() != 2 || index < 1 || index > count) {
+    throw InputError("--shard is '{}'; accepted: I/N, with I from 1 to N",
+                     printable(*studying.shard));
+  }
+  if (!studying.csv) throw InputError("--shard needs --csv FILE, for its rows");
+  return {static_cast<size_t>(index - 1), static_cast<size_t>(count)};
+}
+
+std::vector<Subject> subjects_of(const Arguments& arguments) {
+  std::vector<Subject> subjects;
+  for (const std::string& path : arguments.operands) {
+    const auto same = [&](const Subject& other) { return harmless(other.name) == harmless(path); };
+    if (std::ranges::any_of(subjects, same)) throw InputError("{} is given twice", printable(path));
+    Subject& subject = subjects.emplace_back(
+        load_subject(path, arguments.machine, arguments.inputs, arguments.compiling));
+    subject.running = run_options(arguments);
+    if (arguments.studying.labels) subject.read_labels(*arguments.studying.labels);
+  }
+  return subjects;
+}
+
+std::vector<std::string> files_read(const Arguments& arguments, const Sweep& sweep) {
+  std::vector<std::string> paths = arguments.machine.files();
+  if (arguments.studying.labels) paths.push_back(*arguments.studying.labels);
+  for (const Subject& subject : sweep.subjects()) {
+    paths.push_back(subject.name);
+    std::ranges::copy(subject.workload.included, std::back_inserter(paths));
+  }
+  return paths;
+}
+
+/// A pipe or a device only gets the rows at the end.
+bool can_resume_from(const std::string& path) {
+  std::error_code ignored;
+  return path != "-" && !std::filesystem::is_other(path, ignored);
+}
+
+void find_rows(Sweep& sweep, Shard shard, size_t processes, const std::optional<Journal>& journal) {
+  if (const size_t known = sweep.known(); known > 0) {
+    log(Level::note, fmt::format("the CSV has {} of {} rows already", known, sweep.size()));
+  }
+  if (sweep.needs_values() &&
+      std::ranges::any_of(sweep.subjects(), [](const Subject& one) { return one.inputs.random; })) {
+    log(Level::note, "no -i was given, so the inputs are seeded random data");
+  }
+  StudyProgress progress;
+  SweepListener listener = progress.listener();
+  if (journal) listener.on_row = [&](const SweepRow& row) { journal->add(row); };
+  sweep.run(shard, processes, listener);
+}
+
+void refuse_crashes(const SweepTable& table) {
+  const auto crashed = std::ranges::count_if(
+      table.rows, [](const SweepRow& row) { return row.status.starts_with(kCrashed); });
+  if (crashed == 0) return;
+  throw Failure(Status::own_bug, fmt::format("{} crashed; the same command tries them again",
+                                             counted(crashed, "row")));
+}
+
+}  // namespace
+
+void sweep(const Arguments& arguments) {
+  const StudyArguments& studying = arguments.studying;
+  if (studying.save_best == "-") throw InputError("--save-best is '-'; accepted: a file");
+  const Shard shard = shard_of(studying);
+  const size_t processes = processes_of(arguments);
+  const Goal goal(studying.limits, studying.minimize, arguments.operands);
+  if (goal.needs() == Figure::Kind::accuracy && !studying.labels) {
+    throw InputError("a limit on accuracy needs --labels FILE");
+  }
+  Grid grid(studying.axes);
+  Sweep sweep(subjects_of(arguments), std::move(grid), TILESIM_VERSION,
+              goal.needs() != Figure::Kind::cost);
+  std::optional<Journal> journal;
+  if (studying.csv && can_resume_from(*studying.csv)) journal.emplace(*studying.csv, sweep);
+  find_rows(sweep, shard, processes, journal);
+
+  SweepTable table = sweep.table();
+  OutputFiles files(files_read(arguments, sweep));
+  if (studying.csv.value_or("-") != "-") files.add(*studying.csv, bytes_of(sweep.csv(table)));
+  const bool complete = table.rows.size() == sweep.size();
+  std::string text =
+      complete ? sweep_text(table, sweep.format().figures)
+               : fmt::format("{} of {} rows are done; join the shards to see the results\n",
+                             table.rows.size(), sweep.size());
+  bool unsaved = false;
+  if (complete && (!goal.limits.empty() || studying.minimize || studying.save_best)) {
+    const std::optional<Choice> choice = choose(table, goal);
+    text += choice_text(table, sweep.format().figures, goal, choice);
+    if (studying.save_best && choice && choice->misses.empty()) {
+      const Settings best = sweep.subjects()[0].machine_with(sweep.grid().changes(choice->point));
+      files.add(*studying.save_best, bytes_of(to_toml(best)));
+    } else {
+      unsaved = studying.save_best.has_value();
+    }
+  }
+  files.commit();
+  print(studying.csv == "-" ? sweep.csv(table) : text);
+  refuse_crashes(table);
+  if (unsaved)
+    throw InputError("{}: it is not written, since no point qualifies", *studying.save_best);
+}
+
+}  // namespace tilesim::cli

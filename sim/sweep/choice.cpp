@@ -1,0 +1,136 @@
+#include "sim/sweep/choice.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "isa/base/error.h"
+#include "isa/base/text.h"
+
+namespace tilesim {
+namespace {
+
+bool beats(const std::array<double, 3>& a, const std::array<double, 3>& b) {
+  return a != b && std::ranges::equal(a, b, std::less_equal());
+}
+
+FigureLimit read_limit(std::string_view text, std::span<const std::string> models) {
+  const size_t equals = text.rfind('=');
+  const auto bound = parse_real<double>(text.substr(equals + 1));
+  if (equals == std::string_view::npos || !bound || !std::isfinite(*bound)) {
+    throw InputError("accepted: [MODEL:]FIGURE=NUMBER, such as latency_ms=2");
+  }
+  const std::string_view place = text.substr(0, equals);
+  const size_t colon = place.rfind(':');
+  FigureLimit limit{&figure_named(place.substr(colon + 1)), *bound};
+  if (colon != std::string_view::npos) {
+    limit.model =
+        models[index_of(place.substr(0, colon), names_of(models, std::identity()), "model")];
+  }
+  return limit;
+}
+
+/// As a share of the bound. It is positive if the limit is missed.
+double excess(const FigureLimit& limit, double value) {
+  const double beyond = limit.figure->more_is_better ? limit.bound - value : value - limit.bound;
+  return limit.bound == 0 ? beyond : beyond / std::abs(limit.bound);
+}
+
+std::vector<Miss> misses_of(std::span<const SweepRow> rows, const Goal& goal) {
+  std::vector<Miss> misses;
+  for (const FigureLimit& limit : goal.limits) {
+    for (const SweepRow& row : rows) {
+      if (limit.model.value_or(row.model) != row.model) continue;
+      const std::optional<double> value = limit.figure->get(row);
+      if (!value) {
+        throw InputError("{}: {} is limited, but is not known for this program",
+                         printable(row.model), limit.figure->name);
+      }
+      if (excess(limit, *value) > 0) misses.push_back({limit, row.model, *value});
+    }
+  }
+  return misses;
+}
+
+double total(std::span<const SweepRow> rows, const Figure& figure) {
+  double sum = 0;
+  for (const SweepRow& row : rows) sum += figure.get(row).value_or(0);
+  return sum;
+}
+
+}  // namespace
+
+std::array<double, 3> trade_offs(const SweepRow& row) {
+  return {row.latency_ms, row.area_mm2,
+          row.quality ? -row.quality->top1.value_or(row.quality->snr_db) : 0};
+}
+
+void mark_front(SweepTable& table) {
+  for (const std::string& model : table.models) {
+    std::vector<SweepRow*> rows;
+    for (SweepRow& row : table.rows) {
+      if (row.model == model && row.ok()) rows.push_back(&row);
+    }
+    // In this order, whatever beats a row comes before it.
+    std::ranges::sort(rows, {}, [](const SweepRow* row) { return trade_offs(*row); });
+    std::vector<std::array<double, 3>> front;
+    for (SweepRow* row : rows) {
+      const std::array<double, 3> own = trade_offs(*row);
+      row->pareto =
+          std::ranges::none_of(front, [&](const auto& other) { return beats(other, own); });
+      if (row->pareto && (front.empty() || front.back() != own)) front.push_back(own);
+    }
+  }
+}
+
+Goal::Goal(std::span<const std::string> limit_texts, const std::optional<std::string>& cost,
+           std::span<const std::string> models) {
+  for (const std::string& text : limit_texts) {
+    limits.push_back(with_context(fmt::format("--limit {}", printable(text)),
+                                  [&] { return read_limit(text, models); }));
+  }
+  const auto limited = [&](std::string_view name) {
+    return std::ranges::count(limits, &figure_named(name), &FigureLimit::figure) > 0;
+  };
+  const bool fastest = limited("area_mm2") && !limited("latency_ms") && !limited("cycles");
+  const std::span<const Figure> costs = figures_up_to(Figure::Kind::cost);
+  least = &costs[index_of(cost.value_or(fastest ? "latency_ms" : "area_mm2"),
+                          names_of(costs, &Figure::name), "figure to minimize")];
+}
+
+Figure::Kind Goal::needs() const {
+  Figure::Kind most = Figure::Kind::cost;
+  for (const FigureLimit& limit : limits) most = std::max(most, limit.figure->kind);
+  return most;
+}
+
+std::optional<Choice> choose(SweepTable& table, const Goal& goal) {
+  const size_t models = table.models.size();
+  const auto rows_of = [&](size_t point) {
+    return std::span(table.rows).subspan(point * models, models);
+  };
+  const Figure& area = figure_named("area_mm2");
+  const Figure& latency = figure_named("latency_ms");
+  const Figure& energy = figure_named("energy_uj");
+
+  std::optional<Choice> best;
+  std::array<double, 5> best_rank{};
+  for (size_t point = 0; point < table.rows.size() / models; ++point) {
+    const std::span<const SweepRow> rows = rows_of(point);
+    if (!std::ranges::all_of(rows, &SweepRow::ok)) continue;
+    Choice choice{point, misses_of(rows, goal)};
+    double worst = 0;
+    for (const Miss& miss : choice.misses) worst = std::max(worst, excess(miss.limit, miss.value));
+    const std::array rank = {worst, total(rows, *goal.least), total(rows, area),
+                             total(rows, latency), total(rows, energy)};
+    if (best && rank >= best_rank) continue;
+    best = std::move(choice);
+    best_rank = rank;
+  }
+  if (best && best->misses.empty()) {
+    for (SweepRow& row : rows_of(best->point)) row.best = true;
+  }
+  return best;
+}
+
+}  // namespace tilesim

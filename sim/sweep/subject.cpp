@@ -1,0 +1,144 @@
+#include "sim/sweep/subject.h"
+
+#include "compiler/compile.h"
+#include "isa/program/checks.h"
+#include "sim/check/checks.h"
+#include "sim/sweep/labels.h"
+
+namespace tilesim {
+namespace {
+
+bool has_default_numerics(const Settings& machine) {
+  return machine.numerics == default_settings().numerics;
+}
+
+/// A line of bounded length, from a message that may list every node.
+std::string status_of(std::string_view kind, std::string_view message) {
+  constexpr size_t kLongest = 300;
+  const std::string line = join(pieces(message, '\n'), " ", [](std::string_view part) {
+    return part.substr(std::min(part.find_first_not_of(' '), part.size()));
+  });
+  return fmt::format("{}: {}{}", kind, printable(line.substr(0, kLongest)),
+                     line.size() > kLongest ? "..." : "");
+}
+
+void add_values(const Subject& subject, const Program& program, const Settings& machine,
+                SweepRow& row) {
+  if (subject.reference && has_default_numerics(machine)) {
+    row.quality = subject.judge(*subject.reference);
+    return;
+  }
+  int64_t run = 0;
+  const RunRequest request{.options = subject.running, .on_run = [&](int64_t next) { run = next; }};
+  try {
+    row.quality = subject.judge(run_batch(program, machine, subject.inputs.batch, request).outputs);
+  } catch (const Fault& fault) {
+    if (fault.kind() != Fault::Kind::overflow) throw;
+    // Which sum is the first to overflow depends on the tiling, so it is left out.
+    row.status = fmt::format("{}a sum outgrows its accumulator in run {}", kOverflows, run + 1);
+  }
+}
+
+void measure(const Subject& subject, const Program& program, const Settings& machine,
+             bool with_values, SweepRow& row) {
+  RunRequest timing{subject.running};
+  timing.options.values = false;
+  const Report report = run_batch(program, machine, subject.inputs.batch, timing).report;
+  row.cycles = report.cycles().count;
+  row.latency_ms = report.latency_ms();
+  row.area_mm2 = area_of(machine).total();
+  row.energy_uj = report.energy().total();
+  if (with_values) add_values(subject, program, machine, row);
+}
+
+}  // namespace
+
+Settings Subject::machine_with(std::span<const std::string> changes) const {
+  return MachineChoice{.changes = {changes.begin(), changes.end()}}.applied_to(base);
+}
+
+void Subject::read_labels(const std::string& path) {
+  if (inputs.random) throw InputError("{}: labels need inputs; give them with -i", path);
+  if (!workload.graph && !has_default_numerics(workload.program.settings)) {
+    throw InputError(
+        "{}: this program has numerics of its own, so the default outputs are unknown; accepted "
+        "with labels: its model",
+        name);
+  }
+  labels = tilesim::read_labels(path, scores_of(workload.program), inputs.batch.runs(), run_files);
+}
+
+void Subject::run_reference(const std::function<void(int64_t)>& on_run) {
+  Settings machine = workload.machine;
+  machine.numerics = default_settings().numerics;
+  const RunRequest request{.options = {.max_instructions = running.max_instructions},
+                           .on_run = on_run};
+  const auto run = [&](const Program& program) {
+    reference = run_batch(program, machine, inputs.batch, request).outputs;
+  };
+  if (has_default_numerics(workload.machine)) {
+    run(workload.program);
+  } else if (workload.graph) {
+    run(compile(*workload.graph, machine, compiling));
+  }
+}
+
+std::optional<Quality> Subject::judge(std::span<const Array> outputs) const {
+  if (!reference) return std::nullopt;
+  return quality_of(workload.program, outputs, *reference, labels);
+}
+
+Subject subject_of(std::string name, Workload workload, const CompileOptions& compiling) {
+  Subject subject{.name = std::move(name), .base = workload.machine, .compiling = compiling};
+  for (const std::optional<GivenInput>& input : workload.given) {
+    if (!input) continue;
+    workload.included.push_back(input->path);
+    workload.included.insert(workload.included.end(), input->files.begin(), input->files.end());
+    if (subject.run_files.empty()) subject.run_files = input->files;
+  }
+  subject.inputs = prepare_inputs(workload.program, std::move(workload.given));
+  subject.workload = std::move(workload);
+  return subject;
+}
+
+Subject load_subject(const std::string& path, const MachineChoice& base,
+                     std::span<const std::string> inputs, const CompileOptions& compiling) {
+  SourceFile source = read_source(path);
+  const FileKind kind = source.kind;
+  MachineChoice able = kind == FileKind::assembly ? base : MachineChoice();
+  if (kind == FileKind::model) {
+    const int64_t room =
+        std::max(base.applied_to().scratchpad.size, default_settings().scratchpad.size);
+    able.changes = {fmt::format("scratchpad.size={}", room)};
+  }
+  Subject subject =
+      subject_of(path, load_workload(std::move(source), able, inputs, compiling), compiling);
+  subject.base = kind == FileKind::model ? base.applied_to()
+                                         : base.applied_to(subject.workload.program.settings);
+  return subject;
+}
+
+SweepRow evaluate_point(const Subject& subject, std::span<const std::string> changes,
+                        bool with_values) {
+  SweepRow row{.model = subject.name};
+  for (const std::string& change : changes)
+    row.values.push_back(change.substr(change.find('=') + 1));
+  const Settings machine = subject.machine_with(changes);
+  const Workload& workload = subject.workload;
+  try {
+    if (workload.graph) {
+      measure(subject, compile(*workload.graph, machine, subject.compiling), machine, with_values,
+              row);
+    } else {
+      check_fit(workload.program, machine);
+      measure(subject, workload.program, machine, with_values, row);
+    }
+  } catch (const InputError& error) {
+    row.status = status_of(workload.graph ? "cannot compile" : "does not fit", error.what());
+  } catch (const Fault& fault) {
+    row.status = status_of("fault", fault.what());
+  }
+  return row;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,51 @@
+#pragma once
+
+// One model or program, loaded once, and what it does at one point. Nothing here starts a process.
+
+#include "sim/host/run.h"
+#include "sim/host/workload.h"
+#include "sim/sweep/table.h"
+
+namespace tilesim {
+
+struct Subject {
+  std::string name;
+  /// A model is compiled anew for each point. Anything else is held fixed.
+  Workload workload;
+  /// What a point's changes apply to.
+  Settings base;
+  PreparedInputs inputs;
+  CompileOptions compiling;
+  RunOptions running;
+  /// A file for each run, if an input came from a folder.
+  std::vector<std::string> run_files;
+  std::vector<int64_t> labels;
+  /// The outputs under the default numerics, once `run_reference` has found them.
+  std::optional<std::vector<Array>> reference;
+
+  [[nodiscard]] Settings machine_with(std::span<const std::string> changes) const;
+  void read_labels(const std::string& path);
+  /// It does nothing for a program with other numerics, which cannot be undone.
+  void run_reference(const std::function<void(int64_t)>& on_run = {});
+  /// Empty without a reference.
+  [[nodiscard]] std::optional<Quality> judge(std::span<const Array> outputs) const;
+};
+
+/// Takes the inputs out of the workload, and adds their paths to those that it `included`. Its
+/// machine becomes the base.
+Subject subject_of(std::string name, Workload workload, const CompileOptions& compiling = {});
+
+/// The base need not be able to run it, since a point may change what stands in the way. Throws an
+/// InputError for what no point could mend: a bad file, bad inputs or an unsupported operator.
+Subject load_subject(const std::string& path, const MachineChoice& base,
+                     std::span<const std::string> inputs, const CompileOptions& compiling = {});
+
+/// Starts the status of a point at which a sum overflows. That follows from the numerics alone.
+inline constexpr std::string_view kOverflows = "overflow: ";
+
+/// Times the subject with these "KEY=VALUE" changes, skipping the arithmetic. `with_values` then
+/// runs all the inputs, for the quality. If the point cannot run, the row's status says why.
+SweepRow evaluate_point(const Subject& subject, std::span<const std::string> changes,
+                        bool with_values = false);
+
+}  // namespace tilesim

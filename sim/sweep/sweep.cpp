@@ -1,0 +1,157 @@
+#include "sim/sweep/sweep.h"
+
+#include "sim/host/processes.h"
+#include "sim/host/status.h"
+#include "sim/sweep/choice.h"
+#include "sim/sweep/identity.h"
+
+namespace tilesim {
+namespace {
+
+bool is_numerics(std::string_view key) { return key.starts_with("numerics."); }
+
+bool has_labels(const Subject& subject) { return !subject.labels.empty(); }
+
+bool has_own_numerics(const Subject& subject) {
+  return subject.base.numerics != default_settings().numerics;
+}
+
+}  // namespace
+
+Sweep::Sweep(std::vector<Subject> subjects, Grid grid, std::string_view version, bool wants_quality)
+    : subjects_(std::move(subjects)),
+      grid_(std::move(grid)),
+      needs_values_(wants_quality || std::ranges::any_of(grid_.keys(), is_numerics) ||
+                    std::ranges::any_of(subjects_, has_own_numerics) ||
+                    std::ranges::any_of(subjects_, has_labels)),
+      rows_(grid_.size() * subjects_.size()) {
+  using enum Figure::Kind;
+  const Figure::Kind with_values = std::ranges::any_of(subjects_, has_labels) ? accuracy : quality;
+  format_ = {grid_.keys(), figures_up_to(needs_values_ ? with_values : cost),
+             identity_of(subjects_, grid_, version)};
+}
+
+size_t Sweep::known() const {
+  return std::ranges::count_if(rows_, [](const auto& row) { return row.has_value(); });
+}
+
+Sweep::Group Sweep::group_at(size_t row) const {
+  std::vector<std::string> changes = grid_.changes(point_at(row));
+  std::erase_if(changes, std::not_fn(is_numerics));
+  return {row % subjects_.size(), std::move(changes)};
+}
+
+bool Sweep::lacks_values(size_t row) const {
+  return needs_values_ && !witnesses_.contains(group_at(row));
+}
+
+void Sweep::keep(size_t index, SweepRow row) {
+  row.values = grid_.values(point_at(index));
+  row.model = subject_at(index).name;
+  if (needs_values_ && (row.ok() || row.status.starts_with(kOverflows))) {
+    witnesses_.try_emplace(group_at(index), row);
+  }
+  rows_[index] = std::move(row);
+}
+
+void Sweep::restore(std::string_view line) {
+  for (size_t index = indexes_.size(); index < size(); ++index) {
+    std::vector<std::string> names = grid_.values(point_at(index));
+    names.push_back(subject_at(index).name);
+    for (std::string& name : names) name = harmless(name);
+    indexes_.emplace(std::move(names), index);
+  }
+  SweepRow row = format_.parse(line);
+  row.values.push_back(row.model);
+  const auto found = indexes_.find(row.values);
+  if (found == indexes_.end()) throw InputError("this sweep has no such point");
+  if (!row.status.starts_with(kCrashed)) keep(found->second, std::move(row));
+}
+
+SweepRow Sweep::failed_row(size_t index, std::string_view reason) const {
+  return {grid_.values(point_at(index)), subject_at(index).name,
+          fmt::format("{}{}", kCrashed, reason)};
+}
+
+std::string Sweep::evaluate(size_t index, bool with_values) const {
+  try {
+    SweepRow row = evaluate_point(subject_at(index), grid_.changes(point_at(index)), with_values);
+    if (needs_values_ && !with_values && row.ok()) {
+      const SweepRow& witness = witnesses_.at(group_at(index));
+      row.status = witness.status;
+      row.quality = witness.quality;
+    }
+    return format_.line(row);
+  } catch (const std::exception& error) {
+    return format_.line(failed_row(index, failure_of(error).what()));
+  }
+}
+
+void Sweep::run_references(std::span<const size_t> pending, const SweepListener& listener) {
+  for (const size_t index : pending) {
+    Subject& subject = subjects_[index % subjects_.size()];
+    if (subject.reference || !lacks_values(index)) continue;
+    subject.run_reference([&](int64_t run) {
+      listener.on_progress(run, subject.inputs.batch.runs(), "runs with the default numerics");
+    });
+  }
+}
+
+size_t Sweep::run(Shard shard, size_t processes, const SweepListener& listener) {
+  std::vector<size_t> pending;
+  for (size_t index = 0; index < size(); ++index) {
+    if (!rows_[index] && point_at(index) % shard.count == shard.index) pending.push_back(index);
+  }
+  run_references(pending, listener);
+
+  const size_t all = pending.size();
+  size_t ended = 0;
+  size_t evaluated = 0;
+  // A row waits until another of its group has found the values. That one may be unable to run, so
+  // each round lets twice as many try.
+  for (size_t tries = 1; !pending.empty(); tries *= 2) {
+    std::vector<std::pair<size_t, bool>> round;
+    std::map<Group, size_t> trying;
+    for (const size_t index : std::exchange(pending, {})) {
+      const bool with_values = lacks_values(index);
+      if (with_values && ++trying[group_at(index)] > tries) {
+        pending.push_back(index);
+      } else {
+        round.emplace_back(index, with_values);
+      }
+    }
+    listener.on_progress(ended, all, "rows");
+    run_in_processes(
+        round.size(), processes,
+        [&](size_t i) { return evaluate(round[i].first, round[i].second); },
+        [&](size_t i, const ProcessResult& result) {
+          const auto [index, with_values] = round[i];
+          const SweepRow row = result.failure.empty() ? format_.parse(result.output)
+                                                      : failed_row(index, result.failure);
+          evaluated += with_values && row.ok() ? 1 : 0;
+          keep(index, row);
+          listener.on_row(row);
+          listener.on_progress(++ended, all, "rows");
+        });
+  }
+  return evaluated;
+}
+
+SweepTable Sweep::table() const {
+  SweepTable table{grid_.keys()};
+  for (const Subject& subject : subjects_) table.models.push_back(subject.name);
+  for (const std::optional<SweepRow>& row : rows_) {
+    if (row) table.rows.push_back(*row);
+  }
+  if (table.rows.size() == size()) mark_front(table);
+  return table;
+}
+
+std::string Sweep::csv(const SweepTable& table) const {
+  std::string text = format_.header() + '\n';
+  for (const SweepRow& row : table.rows)
+    text += format_.line(row, table.rows.size() == size()) + '\n';
+  return text;
+}
+
+}  // namespace tilesim
