@@ -22,7 +22,8 @@ class RunStudies : public StudyCommand {
     const Array all = read_input(source_path("examples/shapes/pictures.npy")).array;
     const Dims shape = all.shape.part(1, 4);
     for (size_t i = 0; i < names.size(); ++i) {
-      const Bytes codes = copy_of(std::span(all.data).subspan(i * shape.product(), shape.product()));
+      const Bytes codes =
+          copy_of(std::span(all.data).subspan(i * shape.product(), shape.product()));
       work_.write(folder + '/' + names[i], as_text(format_npy({all.element, shape, codes})));
     }
   }
@@ -38,7 +39,8 @@ class RunStudies : public StudyCommand {
 };
 
 TEST_F(RunStudies, WhatIfRanksWhatSeparateRunsSave) {
-  const std::string slow = "m.tflite --set memory.bytes_per_cycle=0.25GB/s --set memory.latency=33 ";
+  const std::string slow =
+      "m.tflite --set memory.bytes_per_cycle=0.25GB/s --set memory.latency=33 ";
   const Json base = report(slow + "--what-if");
   std::map<std::string, std::string> tried;
   int64_t most = INT64_MAX;
@@ -46,8 +48,10 @@ TEST_F(RunStudies, WhatIfRanksWhatSeparateRunsSave) {
     const std::string key = change["setting"];
     tried[key] = change["to"];
     const Json other = report(fmt::format("{} --set {}={}", slow, key, tried[key]));
-    EXPECT_EQ(change["cycles_saved"], base["cycles"].get<int64_t>() - other["cycles"].get<int64_t>());
-    EXPECT_EQ(change["area_added_mm2"], other["area_mm2"].get<double>() - base["area_mm2"].get<double>());
+    EXPECT_EQ(change["cycles_saved"],
+              base["cycles"].get<int64_t>() - other["cycles"].get<int64_t>());
+    EXPECT_EQ(change["area_added_mm2"],
+              other["area_mm2"].get<double>() - base["area_mm2"].get<double>());
     EXPECT_LE(change["cycles_saved"], std::exchange(most, change["cycles_saved"]));
   }
   EXPECT_EQ(base["what_if"][0]["setting"], "memory.bytes_per_cycle");
@@ -142,9 +146,9 @@ TEST(StudiesPage, ItsCommandsWork) {
     continued = line.ends_with('\\');
   }
   ASSERT_THAT(script, HasSubstr("tilesim sweep"));
-  const std::string line =
-      fmt::format("cd '{}' && PATH='{}':$PATH sh -ex '{}' >printed 2>&1", work.path(""),
-                  std::filesystem::path(TILESIM_COMMAND).parent_path().string(), work.write("page.sh", script));
+  const std::string line = fmt::format(
+      "cd '{}' && PATH='{}':$PATH sh -ex '{}' >printed 2>&1", work.path(""),
+      std::filesystem::path(TILESIM_COMMAND).parent_path().string(), work.write("page.sh", script));
   EXPECT_EQ(std::system(line.c_str()), 0) << read_text(work.path("printed"));
 }
 

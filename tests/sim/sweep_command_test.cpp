@@ -22,9 +22,12 @@ class SweepCommand : public StudyCommand {
   int mixed(std::string_view more) { return tilesim(fmt::format("{} {}", kMixed, more)); }
 
   void expect_equal_to_a_run(const Record& row, const Changes& keys) {
-    const auto change = [&](const std::string& key) { return fmt::format("--set {}={}", key, row.at(key)); };
+    const auto change = [&](const std::string& key) {
+      return fmt::format("--set {}={}", key, row.at(key));
+    };
     ASSERT_EQ(row.at("status"), "ok");
-    ASSERT_EQ(tilesim(fmt::format("run {} {} --json -", row.at("model"), join(keys, " ", change))), 0);
+    ASSERT_EQ(tilesim(fmt::format("run {} {} --json -", row.at("model"), join(keys, " ", change))),
+              0);
     const Json report = Json::parse(out_);
     for (const char* figure : {"cycles", "latency_ms", "area_mm2", "energy_uj"}) {
       EXPECT_EQ(std::stod(row.at(figure)), report[figure].get<double>()) << figure;
@@ -137,14 +140,16 @@ TEST_F(SweepCommand, RefusesAFileThatAnotherSweepIsWriting) {
 
 TEST_F(SweepCommand, SavesTheSmallestMachineWithinALimit) {
   const std::string command =
-      "sweep m.tflite --set memory.latency=7 --vary matrix.rows=2..32:x2 --vary matrix.cols=2..32:x2 "
+      "sweep m.tflite --set memory.latency=7 --vary matrix.rows=2..32:x2 --vary "
+      "matrix.cols=2..32:x2 "
       "--csv s.csv ";
   ASSERT_EQ(tilesim(command), 0);
   const std::vector<Record> rows = records(file("s.csv"));
   const int64_t limit = std::stoll(rows[12].at("cycles"));
   double smallest = HUGE_VAL;
   for (const Record& row : rows) {
-    if (std::stoll(row.at("cycles")) <= limit) smallest = std::min(smallest, std::stod(row.at("area_mm2")));
+    if (std::stoll(row.at("cycles")) <= limit)
+      smallest = std::min(smallest, std::stod(row.at("area_mm2")));
   }
   ASSERT_EQ(tilesim(command + fmt::format("--limit cycles={} --save-best best.toml", limit)), 0);
   ASSERT_EQ(tilesim("run m.tflite -c best.toml --json -"), 0);
@@ -154,7 +159,8 @@ TEST_F(SweepCommand, SavesTheSmallestMachineWithinALimit) {
   EXPECT_EQ(report["settings"]["memory.latency"], 7);
 
   EXPECT_EQ(tilesim(command + "--limit cycles=1 --save-best none.toml"), 2);
-  EXPECT_THAT(out_, AllOf(HasSubstr("the nearest miss: matrix.rows="), HasSubstr("should be at most 1\n")));
+  EXPECT_THAT(
+      out_, AllOf(HasSubstr("the nearest miss: matrix.rows="), HasSubstr("should be at most 1\n")));
   EXPECT_THAT(work_.contents(), Not(::testing::Contains("none.toml")));
 }
 
@@ -162,7 +168,8 @@ TEST_F(SweepCommand, NamesTheNarrowestAccumulatorThatKeepsTheStoredAnswer) {
   const std::string model = "m.tflite -i $E/shapes/input_0.npy ";
   int bits = 10;
   for (; bits < 24; ++bits) {
-    ASSERT_EQ(tilesim(fmt::format("run {} --set numerics.accumulator_bits={} -o out", model, bits)), 0);
+    ASSERT_EQ(tilesim(fmt::format("run {} --set numerics.accumulator_bits={} -o out", model, bits)),
+              0);
     if (file("out/output_0.npy") == expected_output()) break;
   }
   ASSERT_GT(bits, 10);
@@ -180,15 +187,16 @@ TEST_F(SweepCommand, ANameCannotBreakTheTerminalOrBecomeAFormula) {
 }
 
 TEST_F(SweepCommand, RefusesBadUsageBeforeItWritesAnything) {
-  for (const auto& [more, message] : {std::pair{"--shard 0/2", "I from 1 to N"},
-                                      {"--shard 3/2", "I from 1 to N"},
-                                      {"--limit latency=2", "did you mean 'latency_ms'"},
-                                      {"--limit top1_percent=90", "needs --labels"},
-                                      {"--minimize snr_db", "unknown figure to minimize"},
-                                      {"--vary matrix.cols=1..4096 --vary dma.startup=1..99", "100,000"},
-                                      {"--labels $E/shapes/labels.txt", "labels need inputs"},
-                                      {"m.tflite", "given twice"},
-                                      {"missing.onnx", "cannot read it"}}) {
+  for (const auto& [more, message] :
+       {std::pair{"--shard 0/2", "I from 1 to N"},
+        {"--shard 3/2", "I from 1 to N"},
+        {"--limit latency=2", "did you mean 'latency_ms'"},
+        {"--limit top1_percent=90", "needs --labels"},
+        {"--minimize snr_db", "unknown figure to minimize"},
+        {"--vary matrix.cols=1..4096 --vary dma.startup=1..99", "100,000"},
+        {"--labels $E/shapes/labels.txt", "labels need inputs"},
+        {"m.tflite", "given twice"},
+        {"missing.onnx", "cannot read it"}}) {
     EXPECT_EQ(tilesim(fmt::format("sweep m.tflite --vary matrix.rows=4 --csv s.csv {}", more)), 2);
     EXPECT_THAT(err_, HasSubstr(message));
   }

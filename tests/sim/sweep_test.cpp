@@ -52,7 +52,8 @@ TEST(Grid, RefusesWhatItCannotSweep) {
 
 TEST(Csv, KeepsNamesAsTextAndNumbersExact) {
   const CsvFormat format{{"clock_mhz"}, figures_up_to(Figure::Kind::quality)};
-  const SweepRow row{{"5"}, "=cmd(\"a\",1)\n\x1b", "ok", 7, 0.1 + 0.2, 2, 3, Quality{.snr_db = -1.5}};
+  const SweepRow row{{"5"}, "=cmd(\"a\",1)\n\x1b",  "ok", 7, 0.1 + 0.2, 2,
+                     3,     Quality{.snr_db = -1.5}};
   const std::string line = format.line(row);
   EXPECT_EQ(line, R"x(5,"'=cmd(""a"",1)??",7,0.30000000000000004,2,3,0,0,-1.5,ok,,)x" + format.id);
   EXPECT_EQ(format.line(format.parse(line)), line);
@@ -122,8 +123,10 @@ TEST(Quality, CountsPredictionsAndNoiseInRealValues) {
   Program program;
   program.tensors = {{.role = TensorRole::output, .type = quantized(int8, {1, 6}, 0.5F, 10)}};
   const auto runs = [](const Ints& codes) { return std::vector{array_of(int8, {3, 6}, codes)}; };
-  const auto reference = runs({16, 10, 10, 10, 10, 10, 10, 18, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10});
-  const auto outputs = runs({16, 10, 10, 10, 10, 10, 10, 10, 16, 10, 10, 10, 10, 10, 10, 10, 10, 10});
+  const auto reference =
+      runs({16, 10, 10, 10, 10, 10, 10, 18, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10});
+  const auto outputs =
+      runs({16, 10, 10, 10, 10, 10, 10, 10, 16, 10, 10, 10, 10, 10, 10, 10, 10, 10});
   // The labels rank first, third, and sixth among six equals.
   const Quality quality = quality_of(program, outputs, reference, Ints{0, 1, 5});
   EXPECT_DOUBLE_EQ(quality.top1.value(), 100.0 / 3);
@@ -173,7 +176,8 @@ class NarrowSums : public ::testing::TestWithParam<std::pair<int64_t, int64_t>> 
 
   [[nodiscard]] Sweep sweep_over(const Changes& axes) const {
     const Array input = array_of(int8, model_.type(x_).shape, model_.values(x_));
-    const Workload workload{model_.compile(), machine(), {GivenInput{"x", input}}, {}, model_.graph};
+    const Workload workload{
+        model_.compile(), machine(), {GivenInput{"x", input}}, {}, model_.graph};
     return {{subject_of("conv", workload)}, Grid(axes), "1"};
   }
 

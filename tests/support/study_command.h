@@ -11,7 +11,9 @@ class StudyCommand : public Command {
  protected:
   using Record = std::map<std::string, std::string>;
 
-  StudyCommand() { work_.write("m.tflite", read_text(source_path("examples/shapes/model.tflite"))); }
+  StudyCommand() {
+    work_.write("m.tflite", read_text(source_path("examples/shapes/model.tflite")));
+  }
 
   /// Of a CSV whose only commas within a field are in its status.
   static std::vector<Record> records(const std::string& csv) {
