@@ -12,14 +12,14 @@ bool has_default_numerics(const Settings& machine) {
   return machine.numerics == default_settings().numerics;
 }
 
-/// A line of bounded length, from a message that may list every node.
+/// A line of bounded length. It drops the middle, since a reason follows the names of nodes.
 std::string status_of(std::string_view kind, std::string_view message) {
-  constexpr size_t kLongest = 300;
-  const std::string line = join(pieces(message, '\n'), " ", [](std::string_view part) {
+  constexpr size_t kEachEnd = 150;
+  std::string line = join(pieces(message, '\n'), " ", [](std::string_view part) {
     return part.substr(std::min(part.find_first_not_of(' '), part.size()));
   });
-  return fmt::format("{}: {}{}", kind, printable(line.substr(0, kLongest)),
-                     line.size() > kLongest ? "..." : "");
+  if (line.size() > 2 * kEachEnd) line.replace(kEachEnd, line.size() - 2 * kEachEnd, "...");
+  return fmt::format("{}: {}", kind, printable(line));
 }
 
 void add_values(const Subject& subject, const Program& program, const Settings& machine,
