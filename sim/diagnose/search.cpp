@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kConvincing = 3;
 /// In bytes of operands, so that a search ends at the same point on every host. Some seconds.
 constexpr int64_t kBudget = 500'000'000;
-constexpr int64_t kCostOfCompiling = 10'000;
+constexpr int64_t kCostOfCompiling = 50'000;
 
 class Replayer {
  public:
@@ -24,6 +24,7 @@ class Replayer {
       bool matters = false;
       for (const Symptom& symptom : search_.symptoms) {
         const TensorValues changed = replay(imitation, culprit, *symptom.right);
+        if (spoils_another(changed, symptom)) return false;
         const auto found = changed.find(search_.tensor);
         matters = matters || found != changed.end();
         const Array& right = symptom.right->at(search_.tensor);
@@ -37,22 +38,46 @@ class Replayer {
   [[nodiscard]] bool exhausted() const { return spent_ > budget_; }
 
  private:
+  /// An operator may have several results, and those that were right must stay so.
+  static bool spoils_another(const TensorValues& changed, const Symptom& symptom) {
+    return std::ranges::any_of(changed, [&](const auto& tensor) {
+      const auto seen = symptom.seen->find(tensor.first);
+      return seen != symptom.seen->end() &&
+             seen->second.data == symptom.right->at(tensor.first).data;
+    });
+  }
+
   /// Floats may differ by their rounding, so long as that does not make up the whole error.
-  static bool fits(const Array& imitated, const Array& right, const Symptom& symptom) {
-    if (imitated.data == symptom.found->data) return true;
+  [[nodiscard]] bool fits(const Array& imitated, const Array& right, const Symptom& symptom) const {
+    const Array& found = symptom.seen->at(search_.tensor);
+    if (imitated.data == found.data) return true;
     if (!is_float(right.element)) return false;
     const std::vector<Real> ours = stored_values(imitated);
-    const std::vector<Real> theirs = stored_values(*symptom.found);
+    const std::vector<Real> theirs = stored_values(found);
     const std::vector<Real> wanted = stored_values(right);
     for (size_t i = 0; i < ours.size(); ++i) {
       const Tolerance slack{.atol =
                                 symptom.slack.empty() ? 0 : static_cast<double>(symptom.slack[i])};
       const auto near = [&](Real a, Real b) { return slack.admits(a, b, right.element); };
-      if (!near(ours[i], theirs[i]) || near(ours[i], wanted[i]) != near(theirs[i], wanted[i])) {
+      const bool wrong = !near(theirs[i], wanted[i]);
+      if (!near(ours[i], theirs[i]) || near(ours[i], wanted[i]) == wrong) return false;
+      // The slack is that of the right value, which may dwarf a wrong one.
+      if (wrong && !Tolerance{.rtol = 0x1p-9}.admits(theirs[i], ours[i], right.element)) {
         return false;
       }
     }
     return true;
+  }
+
+  [[nodiscard]] Step step_of(const Node& node, const TensorValues& right,
+                             const TensorValues& changed) const {
+    Step step(graph_, node, right, search_.machine);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const auto found =
+          node.inputs[i] ? changed.find(graph_.stored_as(*node.inputs[i])) : changed.end();
+      if (found != changed.end()) step.input(i).data = found->second.data;
+    }
+    return step;
   }
 
   /// Returns the tensors that the mistake changes.
@@ -64,12 +89,7 @@ class Replayer {
         return id && changed.contains(graph_.stored_as(*id));
       });
       if (!errs && !reached) continue;
-      Step step(graph_, *node, right, search_.machine);
-      for (size_t i = 0; i < node->inputs.size(); ++i) {
-        const auto found =
-            node->inputs[i] ? changed.find(graph_.stored_as(*node->inputs[i])) : changed.end();
-        if (found != changed.end()) step.input(i).data = found->second.data;
-      }
+      const Step step = step_of(*node, right, changed);
       std::optional<Results> results = errs ? attempt(imitation, step) : std::nullopt;
       if (!results && reached) {
         results = attempt(&Step::run, step);
@@ -88,8 +108,9 @@ class Replayer {
     try {
       Results results = imitation(step);
       spent_ += kCostOfCompiling + std::ssize(results[0]);
-      for (const std::optional<Operand>& input : step.inputs)
+      for (const std::optional<Operand>& input : step.inputs) {
         spent_ += input ? input->type.bytes() : 0;
+      }
       return results;
     } catch (const InputError&) {
       return std::nullopt;
@@ -130,8 +151,9 @@ std::string verdict(std::span<const std::string> lines, int64_t wrong_elements) 
           : fmt::format(
                 "each of these {} reproduces every element, so this data cannot tell them apart",
                 lines.size()));
-  if (wrong_elements < kConvincing)
+  if (wrong_elements < kConvincing) {
     text += detail("", "with so few wrong elements, that may be chance");
+  }
   return text;
 }
 
@@ -155,8 +177,9 @@ Findings Search::run(int64_t wrong_elements) const {
   Replayer replayer(*this);
   const auto goes_on = [&] { return !several || !replayer.exhausted(); };
   const auto try_alone = [&](size_t i, const Node* node) {
-    if (several && goes_on() && replayer.reproduces(mistakes[i], node))
+    if (several && goes_on() && replayer.reproduces(mistakes[i], node)) {
       places[i].alone.push_back(node);
+    }
   };
   for (size_t i = 0; i < mistakes.size() && goes_on(); ++i) {
     places[i].everywhere = replayer.reproduces(mistakes[i], nullptr);

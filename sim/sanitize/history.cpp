@@ -109,12 +109,11 @@ void History::read(const Starting& reader, const JobOperand& operand, const Regi
 
 int64_t History::padding_in(AddressRange range, std::optional<size_t> owner) {
   const Address line(range.begin.value - range.begin.value % alignment_);
-  bool begun = false;
-  scratchpad_.visit({tile_of(Space::scratchpad, {line, range.begin}), {0}},
-                    [&](const ByteState& state, AddressRange /*before*/) {
-                      begun |= !is_unwritten(state, owner);
-                    });
-  return begun ? std::min(range.end, line + alignment_) - range.begin : 0;
+  for (Address byte = range.begin + -1; byte >= line; byte += -1) {
+    if (is_unwritten(scratchpad_.at(byte), owner)) continue;
+    return std::min(range.end, line + alignment_) - range.begin;
+  }
+  return 0;
 }
 
 void History::find_undefined(const Starting& reader, const JobOperand& operand, const Region* home,
@@ -156,7 +155,7 @@ void History::write(const Starting& writer, const JobOperand& operand, const Reg
     const auto check = [&](std::string_view did, const Actor& actor, Unit unit) {
       if (writer.after.covers(unit, actor.number)) return;
       ordered = nullptr;
-      findings_.withdraw_unwritten_read(actor);
+      if (did == "read") findings_.withdraw_unwritten_read(actor);
       add_race(writer, "written", {did, actor}, unit, {tile.space, range, home});
     };
     check("written", state.writer, state.writer_unit);
