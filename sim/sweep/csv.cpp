@@ -31,7 +31,7 @@ std::vector<std::string> fields_of(std::string_view line) {
   return fields;
 }
 
-/// Some costs and counts would not fit their integers.
+/// A cost or a count must fit its integer.
 bool plausible(const Figure& figure, double value) {
   return figure.more_is_better || (value >= 0 && value < 0x1p63);
 }
@@ -76,7 +76,8 @@ SweepRow CsvFormat::parse(std::string_view line) const {
   SweepRow row{{fields.data(), fields.data() + model}, fields[model], printable(fields[status])};
   for (size_t i = 0; i < figures.size(); ++i) {
     const std::string& field = fields[model + 1 + i];
-    if (field.empty() && !(row.ok() && figures[i].kind == Figure::Kind::cost)) continue;
+    const bool needed = row.ok() && figures[i].kind == Figure::Kind::cost;
+    if (field.empty() && !needed) continue;
     const std::optional<double> value = parse_real<double>(field);
     if (!value || !plausible(figures[i], *value)) {
       throw InputError("{} is '{}'; accepted: what the sweep wrote", figures[i].name,

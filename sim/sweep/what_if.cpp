@@ -69,8 +69,9 @@ std::vector<WhatIf> rank_resources(const Subject& subject, int64_t cycles, size_
     }
     listener.on_progress(++ended, all.size(), "resources");
   });
-  std::ranges::stable_sort(all, {}, [](const WhatIf& change) {
-    return std::tuple(change.status != "ok", -change.cycles_saved, change.area_added_mm2);
+  std::ranges::sort(all, {}, [](const WhatIf& change) {
+    return std::tuple(change.status != "ok", -change.cycles_saved, change.area_added_mm2,
+                      change.key);
   });
   return all;
 }
