@@ -3,6 +3,7 @@ tilesim_precompile(tilesim_sim isa/program/builder.h)
 target_link_libraries(tilesim_sim
   PUBLIC tilesim_isa tilesim_models tilesim_compiler
   PRIVATE nlohmann_json::nlohmann_json)
+include(page/assets.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tilesim ${cli_sources})

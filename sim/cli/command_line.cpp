@@ -60,6 +60,8 @@ void inspection_options(Options& options, InspectionArguments& to) {
       "print `registers`, a buffer or ADDRESS+BYTES of the scratchpad at a line or a word: "
       "registers@14, tile:int8@14, 0x40+32@word52")("vectors", text("DIR", to.vectors),
                                                     "write golden vectors for RTL there");
+  options.add_options()("trace", text("FILE.json|FILE.vcd", to.trace),
+                        "write what each unit does when, for Perfetto or a waveform viewer");
 }
 
 void run_options(Options& options, Arguments& to) {
@@ -73,6 +75,8 @@ void run_options(Options& options, Arguments& to) {
   options.add_options()("accuracy", po::bool_switch(&to.accuracy),
                         "for a model, also report each operator's saturation and its error against "
                         "real arithmetic; this is much slower");
+  options.add_options()("html", text("FILE", to.html),
+                        "write the report as a page, with a timeline and a roofline");
   inspection_options(options, to.inspecting);
   compiler_options(options, to);
   machine_options(options, to);

@@ -133,6 +133,7 @@ void run(const Arguments& arguments) {
     stopwatch.lap("compared with real arithmetic");
   }
 
+  inspection.write_page(result.report);
   add_results(files, arguments, workload.program, result);
   files.commit();
   print(arguments.json == "-" ? to_json(result.report)

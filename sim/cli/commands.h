@@ -15,6 +15,7 @@ struct InspectionArguments {
   std::optional<std::string> profile;
   std::vector<std::string> peeks;
   std::optional<std::string> vectors;
+  std::optional<std::string> trace;
 };
 
 struct Arguments {
@@ -24,6 +25,7 @@ struct Arguments {
   std::vector<std::string> inputs;
   std::optional<std::string> output;
   std::optional<std::string> json;
+  std::optional<std::string> html;
   std::optional<std::string> dump;
   std::optional<std::string> max_cycles;
   InspectionArguments inspecting;

@@ -2,9 +2,11 @@
 
 #include "isa/base/text.h"
 #include "sim/cli/log.h"
+#include "sim/cli/page_heading.h"
 #include "sim/inspect/instruction_log.h"
 #include "sim/inspect/line_profile.h"
 #include "sim/inspect/peeker.h"
+#include "sim/trace/trace.h"
 #include "sim/vectors/vector_writer.h"
 
 namespace tilesim::cli {
@@ -12,8 +14,9 @@ namespace tilesim::cli {
 Inspection::Inspection(const Arguments& arguments, const Workload& workload, OutputFiles& files,
                        RunRequest& request)
     : files_(files) {
-  const auto& [sanitize, log, profile, peek_texts, vectors] = arguments.inspecting;
+  const auto& [sanitize, log, profile, peek_texts, vectors, trace] = arguments.inspecting;
   if (vectors == "-") throw InputError("--vectors is '-'; accepted: a folder");
+  if (arguments.html == "-") throw InputError("--html is '-'; accepted: a file");
   if (arguments.json == "-" && (log == "-" || profile == "-" || !peek_texts.empty())) {
     throw InputError("--json is '-'; accepted with --peek, --log - or --profile -: a file");
   }
@@ -40,6 +43,23 @@ Inspection::Inspection(const Arguments& arguments, const Workload& workload, Out
     };
     inspectors_.push_back(std::make_unique<VectorWriter>(program, machine, fill, open));
   }
+  if (trace) {
+    const std::string path = lower_case(*trace);
+    if (!path.ends_with(".json") && !path.ends_with(".vcd")) {
+      throw InputError("--trace is '{}'; accepted: a name that ends in .json or .vcd",
+                       printable(*trace));
+    }
+    const auto make = path.ends_with(".json") ? chrome_trace : vcd_trace;
+    inspectors_.push_back(make(program, machine, open_trace(*trace)));
+  }
+  if (arguments.html) {
+    auto recorder = std::make_unique<RunRecorder>(program);
+    write_page_ = [&program, &recording = recorder->recording(), heading = page_heading(arguments),
+                   sink = files.open(*arguments.html)](const Report& report) {
+      sink(run_page(heading, program, report, recording));
+    };
+    inspectors_.push_back(std::move(recorder));
+  }
   request.sanitize = sanitize;
   for (const auto& inspector : inspectors_) request.inspectors.push_back(inspector.get());
 }
@@ -47,6 +67,10 @@ Inspection::Inspection(const Arguments& arguments, const Workload& workload, Out
 TextSink Inspection::open_trace(const std::string& path) {
   if (path == "-") return print;
   return files_.open(traces_.emplace_back(path));
+}
+
+void Inspection::write_page(const Report& report) const {
+  if (write_page_) write_page_(report);
 }
 
 void Inspection::keep_traces() {

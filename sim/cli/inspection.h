@@ -16,7 +16,9 @@ class Inspection {
   Inspection(const Arguments& arguments, const Workload& workload, OutputFiles& files,
              RunRequest& request);
 
-  /// After a fault, when nothing else is written, the log and the profile are needed most.
+  /// After the run, if one was asked for.
+  void write_page(const Report& report) const;
+  /// After a fault, when nothing else is written, the log, profile and trace are needed most.
   void keep_traces();
 
  private:
@@ -25,6 +27,7 @@ class Inspection {
   OutputFiles& files_;
   std::vector<std::unique_ptr<Inspector>> inspectors_;
   std::vector<std::string> traces_;
+  std::function<void(const Report&)> write_page_;
 };
 
 }  // namespace tilesim::cli

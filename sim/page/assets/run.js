@@ -1,0 +1,167 @@
+const { report } = data;
+const { settings } = report;
+const CAUSES = { compute: "blue", traffic: "orange", setup: "pink" };
+
+/** Converters join the names of fused nodes with ';', and the end of a path says the most. */
+function shortName(name) {
+  const first = name.split(";")[0];
+  return first.length > 32 ? `…${first.slice(-31)}` : first;
+}
+
+const operators = report.operators.map((row, index) => ({ ...row, index, shortName: shortName(row.name) }));
+const instructions = new Map(
+  data.instructions.map(([word, owner, line, unit, executions, busy, stalled, text]) => [
+    word,
+    { word, owner, line, unit, executions, busy, stalled, text },
+  ]),
+);
+const scratchpad = scratchpadTrack();
+const points = rooflinePoints(operators);
+let chosen = null;
+
+function showSummary() {
+  showHeading([
+    `${data.roofs.rows} × ${data.roofs.cols} array`,
+    `${settings["vector.lanes"]} lanes`,
+    `${bytes(data.scratchpad_bytes)} scratchpad`,
+    `memory at ${short(data.roofs.memory)} B a cycle`,
+    report.runs > 1 && `the first of ${whole(report.runs)} runs`,
+  ]);
+  const share = (cause) => `${Math.round((100 * report[`${cause}_cycles`]) / report.cycles)}% ${cause}`;
+  const busiest = UNITS.find((unit) => unit.key === report.limiting_unit);
+  const sampled = data.occupancy.grain > 1 ? "sampled " : "";
+  showFigures([
+    ["Cycles", whole(report.cycles), `${share("compute")}, ${share("traffic")}`],
+    ["Latency", duration(report.latency_ms), `at ${longFormat.format(settings.clock_mhz)} MHz`],
+    ["Utilisation", percent(report.utilisation), report.macs > 0 ? `${count(report.macs)} MACs` : "of the vector lanes"],
+    ["Limited by", busiest.title, `busy in ${percent(report.units[busiest.key].busy_cycles / report.cycles)} of cycles`],
+    ["Memory traffic", bytes(report.bytes_read + report.bytes_written), `${sampled}peak on chip ${bytes(scratchpad.peak)}`],
+    ["Energy", energy(report.energy_uj), "an estimate, to rank designs"],
+    ["Area", area(report.area_mm2), "an estimate, to rank designs"],
+  ]);
+  const setting = ([key, value]) => element("div", {}, element("dt", {}, key), element("dd", {}, `${value}`));
+  byId("settings").append(...Object.entries(settings).map(setting));
+}
+
+function showLegendsAndNotes() {
+  const legend = (id, entries) =>
+    byId(id).append(...Object.entries(entries).map(([title, name]) => element("span", {}, swatch(name), title)));
+  legend("operators-legend", { ...CAUSES, "lower bound": "text" });
+  legend("timeline-legend", { stalled: "line" });
+  const { bins, occupancy } = data;
+  byId("timeline-note").textContent = [
+    bins &&
+      `This run has ${whole(report.instructions)} instructions, so single ones are left out after cycle ` +
+        `${whole(bins.from)}: from there the tracks show averages over ${whole(bins.cycles)} cycles. ` +
+        "--trace writes them all.",
+    occupancy.grain > 1 && `The scratchpad is sampled every ${whole(occupancy.grain)} cycles.`,
+  ].filter(Boolean).join(" ");
+  const absent = operators.length - points.length;
+  byId("roofline-note").textContent =
+    absent > 0 ? `Left out, for having no MACs or no traffic: ${whole(absent)} of ${whole(operators.length)} operators.` : "";
+}
+
+function operatorTable() {
+  const longest = largest(operators.map((row) => Math.max(row.cycles, row.lower_bound.cycles)));
+  const length = (cycles) => `${(100 * cycles) / longest}%`;
+  const bar = (_, row) => {
+    const parts = Object.entries(CAUSES).map(([cause, name]) => {
+      const part = painted(name);
+      part.style.width = length(row[`${cause}_cycles`]);
+      return part;
+    });
+    const bound = element("i", { className: "bound" });
+    bound.style.left = length(row.lower_bound.cycles);
+    return element("div", { className: "bar" }, ...parts, bound);
+  };
+  const table = new SortableTable(
+    byId("operators"),
+    [
+      { title: "#", value: (row) => row.index, style: "number" },
+      { title: "Name", value: (row) => row.shortName, hint: (row) => row.name, style: "name" },
+      { title: "Operator", value: (row) => row.op, style: "small" },
+      numberColumn("Cycles", (row) => row.cycles),
+      { ...numberColumn("By cause", (row) => row.cycles, bar), hint: causesOf, style: "wide" },
+      numberColumn("Bound", (row) => row.lower_bound.cycles),
+      numberColumn("Util.", (row) => row.utilisation || undefined, percent),
+      { title: "Limit", value: (row) => (row.limited_by === "none" ? undefined : row.limited_by) },
+    ],
+    choose,
+  );
+  table.setRows(operators);
+  return table;
+}
+
+function causesOf(operator) {
+  return Object.keys(CAUSES).map((cause) => `${whole(operator[`${cause}_cycles`])} ${cause}`).join(", ");
+}
+
+function instructionTable() {
+  const hasLines = [...instructions.values()].some((row) => row.line > 0);
+  return new SortableTable(byId("instructions"), [
+    { title: "Word", value: (row) => row.word, style: "number" },
+    ...(hasLines ? [{ title: "Line", value: (row) => row.line || undefined, style: "number" }] : []),
+    { title: "Unit", value: (row) => row.unit },
+    numberColumn("Times", (row) => row.executions),
+    numberColumn("Busy", (row) => row.busy || undefined),
+    numberColumn("Stalled", (row) => row.stalled || undefined),
+    { title: "Instruction", value: (row) => row.text, style: "code" },
+  ]);
+}
+
+function showDetail(operator, word) {
+  byId("detail-title").textContent = `${operator.index} ${operator.op}: ${operator.name}`;
+  const lost = ["matrix", "vector"].flatMap((unit) =>
+    Object.entries(operator.units[unit].overhead_cycles)
+      .filter(([, cycles]) => cycles > 0)
+      .map(([name, cycles]) => `${unit} ${name.replaceAll("_", " ")} ${whole(cycles)}`),
+  );
+  byId("detail-figures").textContent = [
+    `${whole(operator.cycles)} cycles, ${percent(operator.cycles / report.cycles)} of the run: ${causesOf(operator)}`,
+    `lower bound ${whole(operator.lower_bound.cycles)}`,
+    `limit: ${operator.limited_by}`,
+    operator.macs > 0 && `${count(operator.macs)} MACs`,
+    `${bytes(operator.bytes_read)} read, ${bytes(operator.bytes_written)} written`,
+    lost.length > 0 && `overheads: ${lost.join(", ")}`,
+  ].filter(Boolean).join(" · ");
+
+  const own = [...instructions.values()].filter((row) => row.owner === operator.index);
+  listing.setRows(own);
+  listing.choose(instructions.get(word));
+  const left = operator.instructions - own.reduce((sum, row) => sum + row.executions, 0);
+  byId("detail-note").textContent =
+    left > 0
+      ? `The program is long, so only the costliest are listed: ${whole(left)} of this operator's ` +
+        `${whole(operator.instructions)} executed instructions are left out. --log writes them all.`
+      : "";
+}
+
+/** With `word`, that instruction is marked too. Null chooses nothing. */
+function choose(operator, word) {
+  chosen = operator;
+  byId("detail").hidden = !operator;
+  if (operator) showDetail(operator, word);
+  table.choose(operator);
+  timeline.choose(operator);
+  drawRoofline(points, chosen, choose);
+}
+
+showSummary();
+showLegendsAndNotes();
+const table = operatorTable();
+const listing = instructionTable();
+const timeline = new Timeline(
+  byId("timeline"),
+  [operatorTrack(operators), ...UNITS.map((unit) => unitTrack(unit, { report, operators, instructions })), scratchpad],
+  report.cycles,
+  choose,
+);
+withTheme(() => drawRoofline(points, chosen, choose));
+
+byId("detail-close").onclick = () => choose(null);
+addEventListener("keydown", (event) => event.key === "Escape" && choose(null));
+byId("detail-zoom").onclick = () => {
+  const margin = chosen.span_cycles / 20;
+  timeline.show(chosen.end - chosen.span_cycles - margin, chosen.end + margin);
+  byId("timeline").closest("section").scrollIntoView({ block: "start" });
+};
