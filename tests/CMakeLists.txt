@@ -20,6 +20,12 @@ target_link_libraries(tilesim_tests PRIVATE
   onnx rapidcheck)
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
+# The system's own Python is the one that sees its python3-selenium.
+find_program(TILESIM_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME Pages.WorkInChromium
+  COMMAND ${TILESIM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/browser/pages_test.py $<TARGET_FILE:tilesim>)
+set_tests_properties(Pages.WorkInChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+
 add_executable(tilesim_bench bench/bench.cpp support/systemc_main.cpp)
 tilesim_configure(tilesim_bench)
 target_compile_definitions(tilesim_bench PRIVATE TILESIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -47,7 +47,7 @@ const table = new SortableTable(
     })),
     ...METRICS.map(({ title, value, show, higherIsBetter }) => ({
       ...numberColumn(title, value, show),
-      largestFirst: higherIsBetter,
+      largestFirst: higherIsBetter === true,
     })),
     { title: "Remark", value: verdict, style: "prose wide" },
   ],
