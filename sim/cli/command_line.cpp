@@ -77,6 +77,8 @@ void run_options(Options& options, Arguments& to) {
                         "real arithmetic; this is much slower");
   options.add_options()("html", text("FILE", to.html),
                         "write the report as a page, with a timeline and a roofline");
+  options.add_options()("timing-only", po::bool_switch(&to.timing_only),
+                        "skip the arithmetic: the same report sooner, but no values");
   inspection_options(options, to.inspecting);
   compiler_options(options, to);
   machine_options(options, to);
