@@ -148,7 +148,7 @@ class RunPage(PageTest):
         depthwise = self.open_run(MODEL)["operators"][2]
         self.assertFalse(find("#detail").is_displayed())
         find("#operators tbody tr:nth-child(3)").click()
-        self.assertIn(depthwise["name"], find("#detail-title").get_attribute("textContent"))
+        self.assertEqual(find("#detail-title").text, "2 DEPTHWISE_CONV_2D: depthwise/Relu6")
         self.assertIn("mdepthwise", " ".join(column("#instructions", "Instruction")))
         self.assertEqual(sum(numbers(column("#instructions", "Times"))), depthwise["instructions"])
         find("#detail-zoom").click()

@@ -28,7 +28,7 @@ const roofLabels = {
       const pixel = (point) => [x.getPixelForValue(point.x), y.getPixelForValue(point.y)];
       const [right, level] = pixel(last);
       context.textAlign = "right";
-      context.fillText(roof, right - 4, level - 8);
+      context.fillText(roof, right - 4, level - 16);
       if (!slope) continue;
       const [[x0, y0], [x1, y1]] = [pixel(first), pixel(knee)];
       context.save();
@@ -47,7 +47,7 @@ function drawRoofline(points, chosen, onChoose) {
   const hasDepthwise = depthwise > 0 && points.some(({ operator }) => /depthwise/i.test(operator.op));
   const [xs, ys] = [points.map((point) => point.x), points.map((point) => point.y)];
   const knee = array / bandwidth;
-  const xRange = [Math.min(smallest(xs), knee / 8) / 2, Math.max(largest(xs), knee * 4) * 2];
+  const xRange = [Math.min(smallest(xs), knee / 8) / 2, Math.max(largest(xs), knee * 4) * 3];
   const yRange = [Math.min(smallest(ys) / 2, xRange[0] * bandwidth), Math.max(largest(ys), array) * 2];
 
   const roof = (peak, name, further) => ({

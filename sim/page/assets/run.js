@@ -2,13 +2,20 @@ const { report } = data;
 const { settings } = report;
 const CAUSES = { compute: "blue", traffic: "orange", setup: "pink" };
 
-/** Converters join the names of fused nodes with ';', and the end of a path says the most. */
-function shortName(name) {
-  const first = name.split(";")[0];
-  return first.length > 32 ? `…${first.slice(-31)}` : first;
+/** Without the fused nodes that converters add after a ';', and the folders that most names share. */
+function shortNames(names) {
+  let paths = names.map((name) => name.split(";")[0].split("/"));
+  while (true) {
+    const users = new Map();
+    for (const [folder, ...rest] of paths) users.set(folder, (users.get(folder) ?? 0) + (rest.length > 0));
+    const shared = [...users.keys()].find((folder) => users.get(folder) > Math.max(1, paths.length / 2));
+    if (shared === undefined) return paths.map((path) => path.join("/"));
+    paths = paths.map((path) => (path[0] === shared && path.length > 1 ? path.slice(1) : path));
+  }
 }
 
-const operators = report.operators.map((row, index) => ({ ...row, index, shortName: shortName(row.name) }));
+const names = shortNames(report.operators.map((row) => row.name));
+const operators = report.operators.map((row, index) => ({ ...row, index, shortName: names[index] }));
 const instructions = new Map(
   data.instructions.map(([word, owner, line, unit, executions, busy, stalled, text]) => [
     word,
@@ -36,8 +43,8 @@ function showSummary() {
     ["Utilisation", percent(report.utilisation), report.macs > 0 ? `${count(report.macs)} MACs` : "of the vector lanes"],
     ["Limited by", busiest.title, `busy in ${percent(report.units[busiest.key].busy_cycles / report.cycles)} of cycles`],
     ["Memory traffic", bytes(report.bytes_read + report.bytes_written), `${sampled}peak on chip ${bytes(scratchpad.peak)}`],
-    ["Energy", energy(report.energy_uj), "an estimate, to rank designs"],
-    ["Area", area(report.area_mm2), "an estimate, to rank designs"],
+    ["Estimated energy", energy(report.energy_uj), "for ranking designs"],
+    ["Estimated area", area(report.area_mm2), "for ranking designs"],
   ]);
   const setting = ([key, value]) => element("div", {}, element("dt", {}, key), element("dd", {}, `${value}`));
   byId("settings").append(...Object.entries(settings).map(setting));
@@ -110,7 +117,8 @@ function instructionTable() {
 }
 
 function showDetail(operator, word) {
-  byId("detail-title").textContent = `${operator.index} ${operator.op}: ${operator.name}`;
+  byId("detail-title").textContent = operatorTitle(operator);
+  byId("detail-title").title = operator.name;
   const lost = ["matrix", "vector"].flatMap((unit) =>
     Object.entries(operator.units[unit].overhead_cycles)
       .filter(([, cycles]) => cycles > 0)

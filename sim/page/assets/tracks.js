@@ -146,7 +146,7 @@ function unitTrack(unit, { report, operators, instructions }) {
         context.fillStyle = colour("card");
         context.fillRect(right - 0.5, 0, 1, this.height);
         const onColour = unit.colour === "blue" ? colour("card") : "#111";
-        const fill = item.stall || isDim(item) ? colour("muted") : onColour;
+        const fill = item.stall ? colour("muted") : isDim(item) ? colour("text") : onColour;
         label(context, [nameOf(item)], left, right, this.height, fill);
       });
     },
@@ -170,9 +170,9 @@ function scratchpadTrack() {
   }));
   const size = data.scratchpad_bytes;
   const peak = Math.max(0, largest(items.map((item) => item.total)));
-  // The top is the whole scratchpad, or a power of two below it where little is used.
+  // The top is the whole scratchpad, halved as often as fits where little is used.
   let top = size;
-  while (top > 4 * Math.max(peak, 16)) top /= 2;
+  while (top > 2 * Math.max(peak, 16)) top /= 2;
   return {
     title: "Scratchpad",
     height: 76,
