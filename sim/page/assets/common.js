@@ -107,7 +107,7 @@ function logTicks(min, max) {
 /** An axis is logarithmic if it is given a range. */
 function axis(title, range) {
   const common = {
-    title: { display: title !== "", text: title },
+    title: { display: true, text: title },
     ticks: { callback: (value) => longFormat.format(value), maxRotation: 0 },
   };
   if (!range) return { ...common, type: "linear", grace: "4%" };

@@ -86,8 +86,8 @@ function choices() {
 function showPareto() {
   const absent = drawPareto(modelRows().filter(ran), choices());
   byId("pareto-note").textContent =
-    `No point beats one on the front in latency${metricNamed("snr_db") ? ", area or quality" : " or area"} ` +
-    "without losing in another. The line is the best that these two axes allow." +
+    `The front is that of latency${metricNamed("snr_db") ? ", area and quality" : " and area"}. ` +
+    "The line is the best on the axes shown." +
     (absent > 0 ? ` Left out, for an infinite figure: ${whole(absent)} points.` : "");
 }
 

@@ -1,11 +1,11 @@
 // The plots of a sweep. They take rows that ran, and metrics as sweep.js describes them.
 
 /** A logarithmic axis needs values above zero. */
-function metricAxis(metric, rows, logarithmic, title = metric.title) {
+function metricAxis(metric, rows, logarithmic) {
   const values = rows.map(metric.value).filter(Number.isFinite);
   const [low, high] = [smallest(values), largest(values)];
   const margin = Math.max((high / low) ** 0.05, 1.02);
-  return axis(title, logarithmic && low > 0 && high > low ? [low / margin, high * margin] : undefined);
+  return axis(metric.title, logarithmic && low > 0 && high > low ? [low / margin, high * margin] : undefined);
 }
 
 /** Of the points, from left to right, those that no other beats on both axes. */
@@ -109,7 +109,7 @@ function drawEffects(rows, { y, logarithmic }) {
   for (const effect of effects) {
     const canvas = element("canvas", { role: "img", ariaLabel: `${y.title} by ${effect.key}` });
     const strength = element("span", { className: "hint" }, strengthOf(effect, y));
-    const heading = element("div", {}, element("h3", {}, effect.key), " ", strength);
+    const heading = element("div", {}, element("h3", {}, effect.key), strength);
     holder.append(element("div", {}, heading, element("div", { className: "plot" }, canvas)));
     const { levels } = effect;
     const describe = ({ dataIndex }) => {
@@ -129,7 +129,7 @@ function drawEffects(rows, { y, logarithmic }) {
       },
       options: {
         interaction: { mode: "index", intersect: false },
-        scales: { x: { grid: { display: false } }, y: { ...metricAxis(y, rows, logarithmic), beginAtZero: false } },
+        scales: { x: { grid: { display: false } }, y: { ...metricAxis(y, rows, logarithmic), grace: 0, beginAtZero: !logarithmic } },
         plugins: {
           legend: { display: false },
           tooltip: { filter: (item) => item.datasetIndex === 0, callbacks: { label: describe } },
