@@ -235,7 +235,9 @@ class SweepPage(PageTest):
             MODEL, "--vary", "memory.latency=30,31,32", "--vary", "matrix.rows=4,16,32"
         )
         points = {(float(row["area_mm2"]), int(row["cycles"])) for row in rows}
-        front = {p for p in points if not any(q != p and q[0] <= p[0] and q[1] <= p[1] for q in points)}
+        front = {
+            p for p in points if not any(q != p and q[0] <= p[0] and q[1] <= p[1] for q in points)
+        }
         pareto = find("#pareto")
         pointer_at(pareto, *marks(pareto, "Pareto front")[0]).click().perform()
         until(lambda: browser.find_elements(By.CSS_SELECTOR, "#points .chosen"))

@@ -85,7 +85,11 @@ Chart.defaults.animation = false;
 Chart.defaults.maintainAspectRatio = false;
 Chart.defaults.font.family = fontFamily;
 Chart.defaults.plugins.tooltip.displayColors = false;
-Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxWidth: 8, boxHeight: 8 });
+Object.assign(Chart.defaults.plugins.legend.labels, {
+  usePointStyle: true,
+  boxWidth: 8,
+  boxHeight: 8,
+});
 
 /** Replaces whatever the canvas showed. */
 function plot(canvas, config) {

@@ -24,7 +24,11 @@ const roofLabels = {
     context.save();
     context.font = `11px ${fontFamily}`;
     context.fillStyle = colour("muted");
-    for (const { roof, data: [first, knee, last], slope } of datasets.filter((set) => set.roof)) {
+    for (const {
+      roof,
+      data: [first, knee, last],
+      slope,
+    } of datasets.filter((set) => set.roof)) {
       const pixel = (point) => [x.getPixelForValue(point.x), y.getPixelForValue(point.y)];
       const [right, level] = pixel(last);
       context.textAlign = "right";
@@ -44,11 +48,15 @@ const roofLabels = {
 
 function drawRoofline(points, chosen, onChoose) {
   const { array, depthwise, bytes: bandwidth } = data.roofs;
-  const hasDepthwise = depthwise > 0 && points.some(({ operator }) => /depthwise/i.test(operator.op));
+  const hasDepthwise =
+    depthwise > 0 && points.some(({ operator }) => /depthwise/i.test(operator.op));
   const [xs, ys] = [points.map((point) => point.x), points.map((point) => point.y)];
   const knee = array / bandwidth;
   const xRange = [Math.min(smallest(xs), knee / 8) / 2, Math.max(largest(xs), knee * 4) * 3];
-  const yRange = [Math.min(smallest(ys) / 2, xRange[0] * bandwidth), Math.max(largest(ys), array) * 2];
+  const yRange = [
+    Math.min(smallest(ys) / 2, xRange[0] * bandwidth),
+    Math.max(largest(ys), array) * 2,
+  ];
 
   const roof = (peak, name, further) => ({
     roof: `${name}: ${whole(peak)}`,
@@ -82,7 +90,9 @@ function drawRoofline(points, chosen, onChoose) {
   });
   const datasets = [
     ...marks.filter((set) => set.data.length > 0),
-    roof(array, "array", { slope: `memory: ${short(bandwidth)} B a cycle` }),
+    roof(array, "array", {
+      slope: `${bandwidth > data.roofs.memory ? "all paths" : "memory"}: ${short(bandwidth)} B a cycle`,
+    }),
     ...(hasDepthwise ? [roof(depthwise, "depthwise", { borderDash: [4, 4], borderWidth: 1 })] : []),
   ];
   const describe = ({ raw: { x, y, operator } }) => [
@@ -94,7 +104,10 @@ function drawRoofline(points, chosen, onChoose) {
     data: { datasets },
     plugins: [roofLabels],
     options: {
-      scales: { x: axis("MACs a byte of external memory", xRange), y: axis("MACs a cycle", yRange) },
+      scales: {
+        x: axis("MACs a byte of external memory", xRange),
+        y: axis("MACs a cycle", yRange),
+      },
       plugins: {
         legend: { labels: { filter: (item) => !datasets[item.datasetIndex].roof } },
         tooltip: { filter: ({ raw }) => raw.operator, callbacks: { label: describe } },

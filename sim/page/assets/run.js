@@ -7,15 +7,22 @@ function shortNames(names) {
   let paths = names.map((name) => name.split(";")[0].split("/"));
   while (true) {
     const users = new Map();
-    for (const [folder, ...rest] of paths) users.set(folder, (users.get(folder) ?? 0) + (rest.length > 0));
-    const shared = [...users.keys()].find((folder) => users.get(folder) > Math.max(1, paths.length / 2));
+    for (const [folder, ...rest] of paths)
+      users.set(folder, (users.get(folder) ?? 0) + (rest.length > 0));
+    const shared = [...users.keys()].find(
+      (folder) => users.get(folder) > Math.max(1, paths.length / 2),
+    );
     if (shared === undefined) return paths.map((path) => path.join("/"));
     paths = paths.map((path) => (path[0] === shared && path.length > 1 ? path.slice(1) : path));
   }
 }
 
 const names = shortNames(report.operators.map((row) => row.name));
-const operators = report.operators.map((row, index) => ({ ...row, index, shortName: names[index] }));
+const operators = report.operators.map((row, index) => ({
+  ...row,
+  index,
+  shortName: names[index],
+}));
 const instructions = new Map(
   data.instructions.map(([word, owner, line, unit, executions, busy, stalled, text]) => [
     word,
@@ -34,25 +41,45 @@ function showSummary() {
     `memory at ${short(data.roofs.memory)} B a cycle`,
     report.runs > 1 && `the first of ${whole(report.runs)} runs`,
   ]);
-  const share = (cause) => `${Math.round((100 * report[`${cause}_cycles`]) / report.cycles)}% ${cause}`;
+  const share = (cause) => report[`${cause}_cycles`] / report.cycles;
+  const main = Object.keys(CAUSES).reduce((a, b) => (share(b) > share(a) ? b : a));
   const busiest = UNITS.find((unit) => unit.key === report.limiting_unit);
   const sampled = data.occupancy.grain > 1 ? "sampled " : "";
   showFigures([
-    ["Cycles", whole(report.cycles), `${share("compute")}, ${share("traffic")}`],
+    [
+      "Cycles",
+      (report.cycles < 1e8 ? whole : count)(report.cycles),
+      `${percent(share(main))} ${main}`,
+    ],
     ["Latency", duration(report.latency_ms), `at ${longFormat.format(settings.clock_mhz)} MHz`],
-    ["Utilisation", percent(report.utilisation), report.macs > 0 ? `${count(report.macs)} MACs` : "of the vector lanes"],
-    ["Limited by", busiest.title, `busy in ${percent(report.units[busiest.key].busy_cycles / report.cycles)} of cycles`],
-    ["Memory traffic", bytes(report.bytes_read + report.bytes_written), `${sampled}peak on chip ${bytes(scratchpad.peak)}`],
+    [
+      "Utilisation",
+      percent(report.utilisation),
+      report.macs > 0 ? `${count(report.macs)} MACs` : "of the vector lanes",
+    ],
+    [
+      "Limited by",
+      busiest.title,
+      `busy in ${percent(report.units[busiest.key].busy_cycles / report.cycles)} of cycles`,
+    ],
+    [
+      "Memory traffic",
+      bytes(report.bytes_read + report.bytes_written),
+      `${sampled}peak on chip ${bytes(scratchpad.peak)}`,
+    ],
     ["Estimated energy", energy(report.energy_uj), "for ranking designs"],
     ["Estimated area", area(report.area_mm2), "for ranking designs"],
   ]);
-  const setting = ([key, value]) => element("div", {}, element("dt", {}, key), element("dd", {}, `${value}`));
+  const setting = ([key, value]) =>
+    element("div", {}, element("dt", {}, key), element("dd", {}, `${value}`));
   byId("settings").append(...Object.entries(settings).map(setting));
 }
 
 function showLegendsAndNotes() {
   const legend = (id, entries) =>
-    byId(id).append(...Object.entries(entries).map(([title, name]) => element("span", {}, swatch(name), title)));
+    byId(id).append(
+      ...Object.entries(entries).map(([title, name]) => element("span", {}, swatch(name), title)),
+    );
   legend("operators-legend", { ...CAUSES, "lower bound": "text" });
   legend("timeline-legend", { stalled: "line" });
   const { bins, occupancy } = data;
@@ -62,10 +89,14 @@ function showLegendsAndNotes() {
         `${whole(bins.from)}: from there the tracks show averages over ${whole(bins.cycles)} cycles. ` +
         "--trace writes them all.",
     occupancy.grain > 1 && `The scratchpad is sampled every ${whole(occupancy.grain)} cycles.`,
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
   const absent = operators.length - points.length;
   byId("roofline-note").textContent =
-    absent > 0 ? `Left out, for having no MACs or no traffic: ${whole(absent)} of ${whole(operators.length)} operators.` : "";
+    absent > 0
+      ? `Left out, for having no MACs or no traffic: ${whole(absent)} of ${whole(operators.length)} operators.`
+      : "";
 }
 
 function operatorTable() {
@@ -100,14 +131,18 @@ function operatorTable() {
 }
 
 function causesOf(operator) {
-  return Object.keys(CAUSES).map((cause) => `${whole(operator[`${cause}_cycles`])} ${cause}`).join(", ");
+  return Object.keys(CAUSES)
+    .map((cause) => `${whole(operator[`${cause}_cycles`])} ${cause}`)
+    .join(", ");
 }
 
 function instructionTable() {
   const hasLines = [...instructions.values()].some((row) => row.line > 0);
   return new SortableTable(byId("instructions"), [
     { title: "Word", value: (row) => row.word, style: "number" },
-    ...(hasLines ? [{ title: "Line", value: (row) => row.line || undefined, style: "number" }] : []),
+    ...(hasLines
+      ? [{ title: "Line", value: (row) => row.line || undefined, style: "number" }]
+      : []),
     { title: "Unit", value: (row) => row.unit },
     numberColumn("Times", (row) => row.executions),
     numberColumn("Busy", (row) => row.busy || undefined),
@@ -131,7 +166,9 @@ function showDetail(operator, word) {
     operator.macs > 0 && `${count(operator.macs)} MACs`,
     `${bytes(operator.bytes_read)} read, ${bytes(operator.bytes_written)} written`,
     lost.length > 0 && `overheads: ${lost.join(", ")}`,
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
 
   const own = [...instructions.values()].filter((row) => row.owner === operator.index);
   listing.setRows(own);
@@ -160,7 +197,11 @@ const table = operatorTable();
 const listing = instructionTable();
 const timeline = new Timeline(
   byId("timeline"),
-  [operatorTrack(operators), ...UNITS.map((unit) => unitTrack(unit, { report, operators, instructions })), scratchpad],
+  [
+    operatorTrack(operators),
+    ...UNITS.map((unit) => unitTrack(unit, { report, operators, instructions })),
+    scratchpad,
+  ],
   report.cycles,
   choose,
 );

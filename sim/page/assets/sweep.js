@@ -18,7 +18,10 @@ const METRICS = [
   { key: "snr_db", title: "SNR (dB)", show: short, higherIsBetter: true },
 ]
   .filter(({ key }, i) => i < 4 || data.rows.some((row) => key in row))
-  .map((metric) => ({ ...metric, value: (row) => (metric.key in row ? Number(row[metric.key]) : undefined) }));
+  .map((metric) => ({
+    ...metric,
+    value: (row) => (metric.key in row ? Number(row[metric.key]) : undefined),
+  }));
 const metricNamed = (key) => METRICS.find((metric) => metric.key === key);
 
 const ran = (row) => row.status === "ok";
@@ -33,7 +36,11 @@ function magnitude(text) {
 
 function verdict(row) {
   if (!ran(row)) return row.status;
-  return [row.best && "◆ best within the limits", row.pareto && "● Pareto front"].filter(Boolean).join(", ") || undefined;
+  return (
+    [row.best && "◆ best within the limits", row.pareto && "● Pareto front"]
+      .filter(Boolean)
+      .join(", ") || undefined
+  );
 }
 
 const table = new SortableTable(
@@ -66,8 +73,15 @@ function showSummary() {
   const best = good.find((row) => row.best);
   const failed = rows.length - good.length;
   const front = `${whole(good.filter((row) => row.pareto).length)} on the Pareto front`;
-  const figures = [["Points", whole(rows.length), failed > 0 ? `${front}; ${whole(failed)} cannot run` : front]];
-  if (best) figures.push(["Best within the limits", `${duration(best.latency_ms)}, ${area(best.area_mm2)}`, settingsOf(best)]);
+  const figures = [
+    ["Points", whole(rows.length), failed > 0 ? `${front}; ${whole(failed)} cannot run` : front],
+  ];
+  if (best)
+    figures.push([
+      "Best within the limits",
+      `${duration(best.latency_ms)}, ${area(best.area_mm2)}`,
+      settingsOf(best),
+    ]);
   if (good.length > 0) {
     figures.push(
       least("Fastest", "latency_ms", duration),
@@ -109,7 +123,8 @@ function choose(row) {
 function offerChoices() {
   byId("model").append(...data.models.map((model, index) => new Option(model, index)));
   byId("model-choice").hidden = data.models.length < 2;
-  for (const id of ["x", "y"]) byId(id).append(...METRICS.map(({ title, key }) => new Option(title, key)));
+  for (const id of ["x", "y"])
+    byId(id).append(...METRICS.map(({ title, key }) => new Option(title, key)));
   const values = (key) => data.rows.map((row) => row[key]).filter(Number.isFinite);
   const varies = (key) => largest(values(key)) > smallest(values(key));
   byId("y").value = ["latency_ms", "top1", "changed_outputs"].find(varies) ?? "latency_ms";

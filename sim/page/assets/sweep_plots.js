@@ -5,7 +5,10 @@ function metricAxis(metric, rows, logarithmic) {
   const values = rows.map(metric.value).filter(Number.isFinite);
   const [low, high] = [smallest(values), largest(values)];
   const margin = Math.max((high / low) ** 0.05, 1.02);
-  return axis(metric.title, logarithmic && low > 0 && high > low ? [low / margin, high * margin] : undefined);
+  return axis(
+    metric.title,
+    logarithmic && low > 0 && high > low ? [low / margin, high * margin] : undefined,
+  );
 }
 
 /** Of the points, from left to right, those that no other beats on both axes. */
@@ -37,10 +40,15 @@ function drawPareto(rows, { x, y, logarithmic, chosen, onChoose }) {
     ...further,
   });
   const datasets = [
-    marks("Chosen", (row) => row === chosen, "text", 11, { backgroundColor: "transparent", borderWidth: 2 }),
+    marks("Chosen", (row) => row === chosen, "text", 11, {
+      backgroundColor: "transparent",
+      borderWidth: 2,
+    }),
     marks("Best within the limits", (row) => row.best, "red", 9, { pointStyle: "rectRot" }),
     marks("Pareto front", (row) => row.pareto && !row.best, "blue", 5),
-    marks("Beaten", (row) => !row.pareto && !row.best, "grey", 3.5, { backgroundColor: `${colour("grey")}44` }),
+    marks("Beaten", (row) => !row.pareto && !row.best, "grey", 3.5, {
+      backgroundColor: `${colour("grey")}44`,
+    }),
     {
       data: staircase(points, x, y),
       showLine: true,
@@ -81,7 +89,8 @@ function drawPareto(rows, { x, y, logarithmic, chosen, onChoose }) {
 function effectOf(rows, keyIndex, metric) {
   const groups = new Map(data.rows.map((row) => [row.values[keyIndex], []]));
   for (const row of rows) {
-    if (Number.isFinite(metric.value(row))) groups.get(row.values[keyIndex]).push(metric.value(row));
+    if (Number.isFinite(metric.value(row)))
+      groups.get(row.values[keyIndex]).push(metric.value(row));
   }
   const levels = [...groups].map(([value, figures]) => {
     figures.sort((a, b) => a - b);
@@ -96,7 +105,9 @@ function effectOf(rows, keyIndex, metric) {
 
 function strengthOf({ low, high }, metric) {
   if (!(high > low)) return "moves no median";
-  return low > 0 && metric.isRatio ? `${short(high / low)}× in the median` : `${metric.show(low)} to ${metric.show(high)}`;
+  return low > 0 && metric.isRatio
+    ? `${short(high / low)}× in the median`
+    : `${metric.show(low)} to ${metric.show(high)}`;
 }
 
 /** All share one scale, so that they can be compared. */
@@ -117,7 +128,12 @@ function drawEffects(rows, { y, logarithmic }) {
       return range ? [`median ${y.show(median)}`, range.map(y.show).join(" to ")] : "no figures";
     };
     const line = { borderColor: colour("blue"), backgroundColor: colour("blue"), borderWidth: 2 };
-    const bars = { backgroundColor: `${colour("sky")}55`, maxBarThickness: 18, borderRadius: 3, borderSkipped: false };
+    const bars = {
+      backgroundColor: `${colour("sky")}55`,
+      maxBarThickness: 18,
+      borderRadius: 3,
+      borderSkipped: false,
+    };
     plot(canvas, {
       type: "bar",
       data: {
@@ -129,7 +145,10 @@ function drawEffects(rows, { y, logarithmic }) {
       },
       options: {
         interaction: { mode: "index", intersect: false },
-        scales: { x: { grid: { display: false } }, y: { ...metricAxis(y, rows, logarithmic), grace: 0, beginAtZero: !logarithmic } },
+        scales: {
+          x: { grid: { display: false } },
+          y: { ...metricAxis(y, rows, logarithmic), grace: 0, beginAtZero: !logarithmic },
+        },
         plugins: {
           legend: { display: false },
           tooltip: { filter: (item) => item.datasetIndex === 0, callbacks: { label: describe } },

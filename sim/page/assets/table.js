@@ -57,7 +57,11 @@ class SortableTable {
     line.classList.add("chosen");
     const { offsetTop: top, offsetHeight: height } = line;
     const { holder } = this;
-    holder.scrollTop = clamp(holder.scrollTop, top + 2 * height - holder.clientHeight, top - height);
+    holder.scrollTop = clamp(
+      holder.scrollTop,
+      top + 2 * height - holder.clientHeight,
+      top - height,
+    );
   }
 
   grow(length) {
@@ -85,5 +89,10 @@ class SortableTable {
   }
 }
 
-const numberColumn = (title, value, show = whole) =>
-  ({ title, value, show, style: "number", largestFirst: true });
+const numberColumn = (title, value, show = whole) => ({
+  title,
+  value,
+  show,
+  style: "number",
+  largestFirst: true,
+});

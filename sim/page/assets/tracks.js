@@ -70,7 +70,8 @@ function drawStack(context, view, height, items, layers, share) {
 
 /** Writes the first of `texts` that fits between the edges. */
 function label(context, texts, left, right, height, fill) {
-  const text = right - left > 12 && texts.find((t) => context.measureText(t).width + 6 < right - left);
+  const text =
+    right - left > 12 && texts.find((t) => context.measureText(t).width + 6 < right - left);
   if (!text) return;
   context.fillStyle = fill;
   context.fillText(text, left + 4, height / 2);
@@ -94,13 +95,22 @@ function operatorTrack(operators) {
         const isChosen = operator === chosen;
         context.fillStyle = colour(isChosen ? "text" : "faint");
         context.fillRect(left, 0, right - left - Math.min(1, (right - left) / 3), this.height);
-        const texts = [operatorTitle(operator), `${operator.index} ${operator.op}`, `${operator.index}`];
+        const texts = [
+          operatorTitle(operator),
+          `${operator.index} ${operator.op}`,
+          `${operator.index}`,
+        ];
         label(context, texts, left, right, this.height, colour(isChosen ? "card" : "text"));
       });
     },
     at(cycle) {
       const operator = itemAt(items, cycle)?.operator;
-      return operator && { operator, lines: [operatorTitle(operator), `${whole(operator.cycles)} cycles`] };
+      return (
+        operator && {
+          operator,
+          lines: [operatorTitle(operator), `${whole(operator.cycles)} cycles`],
+        }
+      );
     },
   };
 }
@@ -117,15 +127,28 @@ function unitItems(index, operators, cycles) {
     if (begin >= complete) break;
     const stall = data.stall_names[cause - 1];
     const shares = { busy: stall ? 0 : 1, stalled: stall ? 1 : 0 };
-    items.push({ begin, end: Math.min(end, complete), word, operator: operators[owner], stall, ...shares });
+    items.push({
+      begin,
+      end: Math.min(end, complete),
+      word,
+      operator: operators[owner],
+      stall,
+      ...shares,
+    });
   }
   const bins = data.bins?.tracks[index] ?? [];
   for (let i = 0; i < bins.length; i += 2) {
     const begin = (i / 2) * data.bins.cycles;
     const end = Math.min(begin + data.bins.cycles, cycles);
-    const share = (thousandths) => Math.min(1, ((thousandths / 1000) * data.bins.cycles) / (end - begin));
+    const share = (thousandths) =>
+      Math.min(1, ((thousandths / 1000) * data.bins.cycles) / (end - begin));
     if (end <= complete) continue;
-    items.push({ begin: Math.max(begin, complete), end, busy: share(bins[i]), stalled: share(bins[i + 1]) });
+    items.push({
+      begin: Math.max(begin, complete),
+      end,
+      busy: share(bins[i]),
+      stalled: share(bins[i + 1]),
+    });
   }
   return items;
 }
@@ -133,13 +156,18 @@ function unitItems(index, operators, cycles) {
 function unitTrack(unit, { report, operators, instructions }) {
   const items = unitItems(data.unit_names.indexOf(unit.key), operators, report.cycles);
   const nameOf = (item) => item.stall ?? instructions.get(item.word)?.text.split(" ")[0] ?? "busy";
-  const layers = [{ colour: unit.colour }, { colour: unit.colour, alpha: DIMMED }, { colour: "line" }];
+  const layers = [
+    { colour: unit.colour },
+    { colour: unit.colour, alpha: DIMMED },
+    { colour: "line" },
+  ];
   return {
     ...unit,
     remark: `${Math.round((100 * report.units[unit.key].busy_cycles) / report.cycles)}%`,
     draw(context, view, chosen) {
       const isDim = (item) => chosen && item.operator && item.operator !== chosen;
-      const share = (item, layer) => (layer === 2 ? item.stalled : layer === (isDim(item) ? 1 : 0) ? item.busy : 0);
+      const share = (item, layer) =>
+        layer === 2 ? item.stalled : layer === (isDim(item) ? 1 : 0) ? item.busy : 0;
       drawStack(context, view, this.height, items, layers, share);
       forVisible(items, view, (item, left, right) => {
         if (!item.operator || right - left < 5) return;
@@ -154,9 +182,16 @@ function unitTrack(unit, { report, operators, instructions }) {
       const item = itemAt(items, cycle);
       if (!item) return undefined;
       const { operator, word } = item;
-      if (!operator) return { lines: [`${percent(item.busy)} busy, ${percent(item.stalled)} stalled`, stretch(item)] };
+      if (!operator)
+        return {
+          lines: [`${percent(item.busy)} busy, ${percent(item.stalled)} stalled`, stretch(item)],
+        };
       const text = instructions.get(word)?.text ?? `word ${word}`;
-      return { operator, word, lines: [`${nameOf(item)}: ${stretch(item)}`, operatorTitle(operator), text] };
+      return {
+        operator,
+        word,
+        lines: [`${nameOf(item)}: ${stretch(item)}`, operatorTitle(operator), text],
+      };
     },
   };
 }
