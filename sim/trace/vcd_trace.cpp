@@ -42,7 +42,8 @@ std::string header(const Program& program, const Settings& machine) {
   }
   for (size_t i = 0; i < program.operators.size(); ++i) {
     const auto& [name, op] = program.operators[i];
-    text += fmt::format("$comment operator {}: {} $end\n", i, comment_text(op + ' ' + name));
+    text += fmt::format("$comment operator {}: {} $end\n", i,
+                        comment_text(fmt::format("{} {}", op, name)));
   }
   text += fmt::format(
       "$timescale 1 ps $end\n$scope module tilesim $end\n$var wire 64 {} cycle $end\n", kCycleCode);
