@@ -110,6 +110,8 @@ void sweep_options(Options& options, Arguments& to) {
       "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
       "an input of every model, as for `run`");
   labels_option(options, study);
+  options.add_options()("html", text("FILE", to.html),
+                        "write a page with a Pareto plot, each setting's effect and every row");
   options.add_options()("jobs,j", text("N", to.processes),
                         "run that many at once; by default, one for each processor")(
       "shard", text("I/N", study.shard),

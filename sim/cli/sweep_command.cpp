@@ -3,6 +3,7 @@
 #include "isa/settings/settings_file.h"
 #include "sim/check/checks.h"
 #include "sim/cli/log.h"
+#include "sim/cli/page_heading.h"
 #include "sim/cli/studies.h"
 #include "sim/files/output_files.h"
 #include "sim/sweep/journal.h"
@@ -80,6 +81,10 @@ void refuse_crashes(const SweepTable& table) {
 void sweep(const Arguments& arguments) {
   const StudyArguments& studying = arguments.studying;
   if (studying.save_best == "-") throw InputError("--save-best is '-'; accepted: a file");
+  if (arguments.html == "-") throw InputError("--html is '-'; accepted: a file");
+  if (arguments.html && studying.shard) {
+    throw InputError("--html is given with --shard; accepted: when the shards are joined");
+  }
   const Shard shard = shard_of(studying);
   const size_t processes = processes_of(arguments);
   const Goal goal(studying.limits, studying.minimize, arguments.operands);
@@ -112,6 +117,8 @@ void sweep(const Arguments& arguments) {
       unsaved = studying.save_best.has_value();
     }
   }
+  if (arguments.html)
+    files.add(*arguments.html, bytes_of(sweep_page(page_heading(arguments), table)));
   files.commit();
   print(studying.csv == "-" ? sweep.csv(table) : text);
   refuse_crashes(table);

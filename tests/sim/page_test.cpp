@@ -100,6 +100,15 @@ TEST_F(Page, NamesAreOnlyText) {
   EXPECT_THAT(page_, Not(HasSubstr("<img")));
 }
 
+TEST_F(Page, AShardOfASweepHasNone) {
+  EXPECT_EQ(tilesim("sweep $E/kernels/abs.s --vary vector.lanes=8,16 --csv a.csv --shard 1/2 "
+                    "--html page.html"),
+            2);
+  EXPECT_THAT(err_,
+              HasSubstr("--html is given with --shard; accepted: when the shards are joined"));
+  EXPECT_THAT(work_.contents(), ::testing::IsEmpty());
+}
+
 TEST_F(Page, EqualInputGivesEqualBytesWithTheLibrarysLicence) {
   run("$E/shapes/model.tflite");
   const std::string first = page_;
