@@ -41,12 +41,13 @@ TEST(Diagnosis, EveryKnownMistakeIsPlantedAndNamed) {
     const std::optional<Diagnosis> diagnosis = diagnosed(model, observed(model, outputs));
     ASSERT_TRUE(diagnosis) << mistake;
     EXPECT_THAT(diagnosis->mistakes, Contains(mistake)) << diagnosis->details;
-    std::cout << "NAMES " << diagnosis->mistakes.size() << " " << join(diagnosis->mistakes, " | ")
-              << "\n";
+    // Some plants are also what another mistake gives, but no name may come cheaply.
+    EXPECT_LE(diagnosis->mistakes.size(), 3) << diagnosis->details;
     named.insert(mistake);
   }
-  for (const diagnosis::Mistake& known : diagnosis::known_mistakes())
+  for (const diagnosis::Mistake& known : diagnosis::known_mistakes()) {
     EXPECT_THAT(named, Contains(known.description));
+  }
 }
 
 TEST(Diagnosis, AMistakeThatReproducesAllButOneElementIsNotNamed) {
@@ -63,8 +64,9 @@ TEST(Diagnosis, RandomCorruptionIsGivenNoName) {
       for (const int count : {1, 3, 40}) {
         std::vector<Array> outputs = planted.model.run().outputs;
         Bytes& data = outputs[0].data;
-        for (int i = 0; i < count; ++i)
+        for (int i = 0; i < count; ++i) {
           data[random.between(0, std::ssize(data) - 1)] ^= random.between(1, 255);
+        }
         const Diagnosis diagnosis =
             diagnosed(planted.model, observed(planted.model, outputs)).value();
         EXPECT_THAT(diagnosis.mistakes, IsEmpty());
@@ -72,6 +74,14 @@ TEST(Diagnosis, RandomCorruptionIsGivenNoName) {
       }
     }
   }
+}
+
+TEST(Diagnosis, AMistakeMustLeaveAnOperatorsRightResultsRight) {
+  const std::vector<Planted> all = planted_in_floats();
+  const Planted& mask =
+      *std::ranges::find(all, "the mask is taken after clamping", &Planted::mistake);
+  EXPECT_THAT(diagnosed(mask.model, observed(mask.model, mask.outputs)).value().mistakes,
+              ElementsAre(mask.mistake));
 }
 
 TEST(Diagnosis, RightResultsHaveNone) {
