@@ -6,7 +6,7 @@
 
 namespace tilesim::cli {
 
-/// Pages get passed around, so they name a file only by the end of its path.
+/// A file and its folder, since so many models are called model.tflite.
 inline std::string end_of_path(std::string_view path) {
   const size_t file = path.rfind('/');
   const size_t folder = file == std::string_view::npos || file == 0 ? std::string_view::npos
