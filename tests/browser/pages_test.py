@@ -266,6 +266,7 @@ class SweepPage(PageTest):
         changed = [int(row["changed_outputs"]) for row in rows]
         self.assertEqual(numbers(column("#points", "Changed outputs")), changed)
         self.assertEqual(column("#points", "SNR (dB)")[-1], "∞")
+        self.assertEqual(find("#x").get_attribute("value"), "numerics.accumulator_bits")
         Select(find("#y")).select_by_value("snr_db")
         self.assertIn("Left out", find("#pareto-note").text)
 

@@ -114,7 +114,7 @@ function axis(title, range) {
     title: { display: true, text: title },
     ticks: { callback: (value) => longFormat.format(value), maxRotation: 0 },
   };
-  if (!range) return { ...common, type: "linear", grace: "4%" };
+  if (!range) return { ...common, type: "linear" };
   const [min, max] = range;
   const afterBuildTicks = (scale) => {
     const ticks = logTicks(min, max);

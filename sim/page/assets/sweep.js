@@ -1,4 +1,4 @@
-const fixed = (digits) => (value) => value.toFixed(digits);
+const fixed = (digits) => (value) => value.toFixed(digits).replace("Infinity", "∞");
 
 /** With as many decimals as give the smallest of them three digits, so that a column lines up. */
 function aligned(key) {
@@ -15,14 +15,13 @@ const METRICS = [
   { key: "top5", title: "Top-5 (%)", show: fixed(1), higherIsBetter: true },
   { key: "changed_predictions", title: "Changed predictions", show: whole },
   { key: "changed_outputs", title: "Changed outputs", show: whole },
-  { key: "snr_db", title: "SNR (dB)", show: short, higherIsBetter: true },
+  { key: "snr_db", title: "SNR (dB)", show: fixed(1), higherIsBetter: true },
 ]
   .filter(({ key }, i) => i < 4 || data.rows.some((row) => key in row))
   .map((metric) => ({
     ...metric,
     value: (row) => (metric.key in row ? Number(row[metric.key]) : undefined),
   }));
-const metricNamed = (key) => METRICS.find((metric) => metric.key === key);
 
 const ran = (row) => row.status === "ok";
 const modelRows = () => data.rows.filter((row) => row.model === data.models[byId("model").value]);
@@ -33,6 +32,12 @@ function magnitude(text) {
   const [, digits, unit] = /^([\d.]+) ?(?:([KMG])iB)?$/i.exec(text) ?? [];
   return digits ? Number(digits) * 1024 ** " KMG".indexOf(unit?.toUpperCase() ?? " ") : text;
 }
+
+/** Settings whose values are numbers can be the horizontal axis too. */
+const SETTINGS = data.keys
+  .map((key, i) => ({ key, title: key, value: (row) => magnitude(row.values[i]), show: String }))
+  .filter(({ value }) => data.rows.every((row) => Number.isFinite(value(row))));
+const metricNamed = (key) => [...METRICS, ...SETTINGS].find((metric) => metric.key === key);
 
 function verdict(row) {
   if (!ran(row)) return row.status;
@@ -66,7 +71,8 @@ function showSummary() {
   const good = rows.filter(ran);
   const settingsOf = (row) => data.keys.map((key, i) => `${key}=${row.values[i]}`).join(", ");
   const least = (title, key, show) => {
-    const ties = (a, b) => a.area_mm2 - b.area_mm2 || a.latency_ms - b.latency_ms;
+    const ties = (a, b) =>
+      b.pareto - a.pareto || a.area_mm2 - b.area_mm2 || a.latency_ms - b.latency_ms;
     const row = good.reduce((a, b) => ((b[key] - a[key] || ties(b, a)) < 0 ? b : a));
     return [title, show(row[key]), settingsOf(row)];
   };
@@ -108,6 +114,7 @@ function showPareto() {
 function showPlots() {
   showPareto();
   drawEffects(modelRows().filter(ran), choices());
+  byId("effects-note").hidden = modelRows().every(ran);
 }
 
 function showTable() {
@@ -123,12 +130,13 @@ function choose(row) {
 function offerChoices() {
   byId("model").append(...data.models.map((model, index) => new Option(model, index)));
   byId("model-choice").hidden = data.models.length < 2;
-  for (const id of ["x", "y"])
-    byId(id).append(...METRICS.map(({ title, key }) => new Option(title, key)));
+  const option = ({ title, key }) => new Option(title, key);
+  byId("y").append(...METRICS.map(option));
+  byId("x").append(...[...METRICS, ...SETTINGS].map(option));
   const values = (key) => data.rows.map((row) => row[key]).filter(Number.isFinite);
   const varies = (key) => largest(values(key)) > smallest(values(key));
   byId("y").value = ["latency_ms", "top1", "changed_outputs"].find(varies) ?? "latency_ms";
-  byId("x").value = ["area_mm2", "energy_uj"].find(varies) ?? "area_mm2";
+  byId("x").value = (varies("area_mm2") ? undefined : SETTINGS[0]?.key) ?? "area_mm2";
   byId("log").checked = largest(values("latency_ms")) > 10 * smallest(values("latency_ms"));
 
   for (const id of ["x", "y", "log"]) byId(id).onchange = showPlots;

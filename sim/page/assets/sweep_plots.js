@@ -147,7 +147,7 @@ function drawEffects(rows, { y, logarithmic }) {
         interaction: { mode: "index", intersect: false },
         scales: {
           x: { grid: { display: false } },
-          y: { ...metricAxis(y, rows, logarithmic), grace: 0, beginAtZero: !logarithmic },
+          y: { ...metricAxis(y, rows, logarithmic), beginAtZero: !logarithmic },
         },
         plugins: {
           legend: { display: false },
