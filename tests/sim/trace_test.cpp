@@ -123,7 +123,22 @@ TEST_F(Trace, OperatorsHaveTheSpansOfTheReport) {
 }
 
 TEST_F(Trace, AnArrowLeadsFromTheWorkBeforeEachSignalToTheWorkAfterItsWait) {
-  run("$E/tutorial/pipelined.s");
+  work_.write("k.s", R"(
+    .input x, int8, [1024]
+    .output y, int8, [1024]
+    li r1, 4
+  next:
+    load dst=r2, src=x + r2, shape=[256]
+    signal from=load, to=vector
+    wait from=load, to=vector
+    vabs dst=r2, src=r2, shape=[256]
+    signal from=vector, to=store
+    wait from=vector, to=store
+    store dst=y + r2, src=r2, shape=[256]
+    addi r2, r2, 256
+    loop r1, next
+    halt)");
+  run("k.s");
   const std::vector<Json> starts = where("ph", "s");
   const std::vector<Json> ends = where("ph", "f");
   ASSERT_EQ(starts.size(), ends.size());
