@@ -60,6 +60,8 @@ void inspection_options(Options& options, InspectionArguments& to) {
       "print `registers`, a buffer or ADDRESS+BYTES of the scratchpad at a line or a word: "
       "registers@14, tile:int8@14, 0x40+32@word52")("vectors", text("DIR", to.vectors),
                                                     "write golden vectors for RTL there");
+  options.add_options()("trace", text("FILE.json|FILE.vcd", to.trace),
+                        "write what each unit does when, for Perfetto or a waveform viewer");
 }
 
 void labels_option(Options& options, StudyArguments& to) {
@@ -80,6 +82,8 @@ void run_options(Options& options, Arguments& to) {
   options.add_options()("accuracy", po::bool_switch(&to.accuracy),
                         "for a model, also report each operator's saturation and its error against "
                         "real arithmetic; this is much slower");
+  options.add_options()("html", text("FILE", to.html),
+                        "write the report as a page, with a timeline and a roofline");
   options.add_options()("timing-only", po::bool_switch(&to.timing_only),
                         "skip the arithmetic: the same report sooner, but no values");
   options.add_options()("what-if", po::bool_switch(&to.studying.what_if),
@@ -106,6 +110,8 @@ void sweep_options(Options& options, Arguments& to) {
       "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
       "an input of every model, as for `run`");
   labels_option(options, study);
+  options.add_options()("html", text("FILE", to.html),
+                        "write a page with a Pareto plot, each setting's effect and every row");
   options.add_options()("jobs,j", text("N", to.processes),
                         "run that many at once; by default, one for each processor")(
       "shard", text("I/N", study.shard),

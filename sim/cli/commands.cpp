@@ -156,6 +156,7 @@ void run(const Arguments& arguments) {
 
   studies.follow(result);
 
+  inspection.write_page(result.report);
   add_results(files, arguments, workload.program, result, studies);
   files.commit();
   print(arguments.json == "-"
