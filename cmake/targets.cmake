@@ -2,6 +2,10 @@
 function(tilesim_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+    # The static libraries also go into shared ones. Nobody replaces their functions there, so calls
+  # may still be inlined.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   # A fused multiply-add would make float results depend on the host.
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
