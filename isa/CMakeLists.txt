@@ -4,7 +4,7 @@ tilesim_schema(tilesim_isa program/program.fbs --gen-object-api)
 target_link_libraries(tilesim_isa PUBLIC fmt::fmt PRIVATE PkgConfig::HWY PkgConfig::TOMLPLUSPLUS)
 
 # Unoptimised, the kernels are fifty times slower, which no debugging session needs.
-set_source_files_properties(kernels/highway.cpp kernels/vnni.cpp PROPERTIES
+set_source_files_properties(kernels/highway.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 # The presets are built into the library.

@@ -17,11 +17,12 @@ Cycles ArithmeticUnit::perform(Job& job) {
   if (job.end > control_.deadline()) return job.end;  // nobody will see the result
 
   if (control_.options.values) {
-    Bytes result(footprint_.write.bytes());
+    Bytes room = scratchpad_.room_for(footprint_.write.bytes());
+    const ByteSpan result(room.data(), footprint_.write.bytes());
     behaviour.execute(
         {job.instruction, job.params, scratchpad_.contents(), result, control_.options.kernels});
     control_.tell(&Listener::on_write, job, footprint_.write, result);
-    scratchpad_.write(job, footprint_.write, std::move(result));
+    scratchpad_.write(job, footprint_.write, std::move(room));
   }
   scratchpad_.line_buffers().drop(footprint_.write);
   under_way_.push_back({footprint_.write.extent(), job.end});

@@ -20,24 +20,31 @@ Cycles DmaEngine::perform(Job& job) {
   control_.tell(&Listener::on_start, job);
 
   const bool values = control_.options.values;
-  elements_.resize(destination.bytes());
-  if (destination.space == Space::memory) {
-    if (values) gather(source, scratchpad_.contents(), elements_);
-    port_.write(job, destination, elements_, on_chip_end);
+  const bool stores = destination.space == Space::memory;
+  if (std::ssize(room_) < destination.bytes()) {
+    room_ =
+        stores ? port_.room_for(destination.bytes()) : scratchpad_.room_for(destination.bytes());
+  }
+  const ByteSpan elements(room_.data(), destination.bytes());
+  if (stores) {
+    if (values) gather(source, scratchpad_.contents(), elements);
+    port_.write(job, destination, elements, on_chip_end);
   } else if (indexed) {
     const Tile& indices = footprint_.reads.back();
     entries_ = values
                    ? select_entries(source, indices, scratchpad_.contents())
                    : TableEntries{source.slice(0, 0, 1), std::vector<int64_t>(indices.elements())};
-    port_.read(job, entries_, elements_, on_chip_end);
+    port_.read(job, entries_, elements, on_chip_end);
   } else {
-    port_.read(job, source, elements_, on_chip_end);
+    port_.read(job, source, elements, on_chip_end);
   }
   last_end_ = job.end;
-  if (values) control_.tell(&Listener::on_write, job, destination, elements_);
-  if (destination.space == Space::scratchpad) {
+  if (values) control_.tell(&Listener::on_write, job, destination, elements);
+  if (stores) {
+    port_.commit(job, destination, room_);
+  } else {
     scratchpad_.line_buffers().drop(destination);
-    if (values) scratchpad_.write(job, destination, std::exchange(elements_, {}));
+    if (values) scratchpad_.write(job, destination, std::exchange(room_, {}));
   }
   return std::max(control_.clock.now() + Cycles(1), on_chip_end);
 }

@@ -25,7 +25,7 @@ class DmaEngine : public QueueUnit {
   // Members, because SystemC does not unwind a thread that is waiting when the simulation ends.
   Footprint footprint_;
   TableEntries entries_;
-  Bytes elements_;
+  Bytes room_;
 };
 
 }  // namespace tilesim

@@ -33,8 +33,8 @@ void ExternalMemory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_
   } else {
     const Cycles request = clock_.cycles(sc_core::sc_time_stamp() + delay);
     const Address address(static_cast<int64_t>(payload.get_address()));
-    delay = clock_.until(
-        channel_.book(request, address, payload.get_data_length(), payload.is_write()));
+    delay = clock_.until(channel_.booking(address, payload.is_write())
+                             .book(request, address, payload.get_data_length()));
     payload.set_dmi_allowed(grant_dmi_);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
@@ -51,8 +51,8 @@ bool ExternalMemory::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::
   dmi.set_end_address(bytes_.size() - 1);
   dmi.allow_read_write();
   const Address address(static_cast<int64_t>(payload.get_address()));
-  dmi.set_read_latency(clock_.time(channel_.latency(address, false)));
-  dmi.set_write_latency(clock_.time(channel_.latency(address, true)));
+  dmi.set_read_latency(clock_.time(channel_.map().route(address, false).latency));
+  dmi.set_write_latency(clock_.time(channel_.map().route(address, true).latency));
   if (auto* request = payload.get_extension<ChannelRequest>()) request->channel = &channel_;
   return true;
 }

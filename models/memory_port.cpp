@@ -5,6 +5,12 @@ namespace {
 
 constexpr std::array<int64_t, 1> kOnce = {0};
 
+AddressRange extent_of(const Tile& tile, std::span<const int64_t> offsets) {
+  const auto [begin, end] = tile.extent();
+  const auto [least, most] = std::ranges::minmax(offsets);
+  return {begin + least, end + most};
+}
+
 }  // namespace
 
 MemoryPort::MemoryPort(const sc_core::sc_module_name& name, Control& control)
@@ -29,7 +35,10 @@ void MemoryPort::read(Job& job, const TableEntries& entries, ByteSpan elements, 
 void MemoryPort::write(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
   flush();
   transfer(job, tile, kOnce, elements, not_before);
-  if (copies(tile, kOnce)) stores_.add(job, tile, copy_of(elements));
+}
+
+void MemoryPort::commit(const Job& job, const Tile& tile, Bytes& room) {
+  if (copies(tile, kOnce)) stores_.add(job, tile, std::exchange(room, {}));
 }
 
 void MemoryPort::transfer(Job& job, const Tile& tile, std::span<const int64_t> offsets,
@@ -38,9 +47,13 @@ void MemoryPort::transfer(Job& job, const Tile& tile, std::span<const int64_t> o
   stream.tile = tile;
   stream.offsets = offsets;
   stream.runs = Runs(tile);
-  stream.rest = stream.elements = elements;
+  stream.sent_of_run = 0;
+  stream.elements = elements;
+  stream.unsent = std::ssize(elements);
   stream.is_write = job.unit == Unit::store;
   stream.direct = is_direct(tile, offsets);
+  stream.one_route =
+      stream.direct && channel_->map().one_route(extent_of(tile, offsets), stream.is_write);
   stream.next_request = std::max(job.work_start, stream.answers[stream.oldest]);
   submitted_.notify();
   sc_core::wait(stream.sent);
@@ -69,9 +82,7 @@ bool MemoryPort::is_direct(const Tile& tile, std::span<const int64_t> offsets) {
       channel_ = request.channel;
     }
   }
-  const auto [begin, end] = tile.extent();
-  const auto [least, most] = std::ranges::minmax(offsets);
-  return AddressRange{begin + least, end + most}.within(std::ssize(direct_));
+  return extent_of(tile, offsets).within(std::ssize(direct_));
 }
 
 void MemoryPort::invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) {
@@ -98,58 +109,101 @@ void MemoryPort::arbitrate() {
       sc_core::wait(submitted_);
     } else if (next > horizon) {
       sc_core::wait(clock.until(next), submitted_);
+    } else if (!earliest().direct) {
+      transport_burst(earliest());  // only one, since a target may wait or wake others
     } else {
       // The end of a transfer is something else happening, so it draws the horizon in.
       Stream* stream = &earliest();
-      while (stream->next_request <= horizon && send_burst(*stream)) stream = &earliest();
+      while (stream->direct && stream->next_request <= horizon &&
+             book_bursts(*stream, std::min(horizon, turn_of(*stream)))) {
+        stream = &earliest();
+      }
     }
   }
 }
 
-bool MemoryPort::send_burst(Stream& stream) {
-  Runs& runs = stream.runs;
-  const Cycles request = stream.next_request;
-  const Address address = runs.address() + stream.offsets.front() + stream.sent_of_run;
-  const int64_t bytes =
-      std::min(control_.settings.dma.burst_bytes, runs.length() - stream.sent_of_run);
-  const std::optional<Cycles> answer =
-      stream.direct ? channel_->book(request, address, bytes, stream.is_write)
-                    : transport(stream, address, bytes);
-
-  stream.rest = stream.rest.subspan(bytes);
-  stream.sent_of_run += bytes;
-  if (stream.sent_of_run == runs.length()) {
-    stream.sent_of_run = 0;
-    if (!runs.next()) stream.offsets = stream.offsets.subspan(1);
+Cycles MemoryPort::turn_of(const Stream& stream) const {
+  Cycles last = kNever;
+  for (const Stream& other : streams_) {
+    if (&other != &stream)
+      last = std::min(last, other.next_request - Cycles(&other < &stream ? 1 : 0));
   }
-  if (answer) {
-    stream.last_answer = std::max({stream.last_answer, *answer, request + Cycles(1)});
-    stream.answers[stream.oldest] = *answer;
-    if (++stream.oldest == stream.answers.size()) stream.oldest = 0;
-    stream.next_request = std::max(request + Cycles(1), stream.answers[stream.oldest]);
-    // Past the cycle limit the transfer is given up, and its unit faults.
-    if (!stream.rest.empty() && stream.next_request <= control_.deadline()) return true;
-    if (!stream.rest.empty()) stream.last_answer = kNever;
-  } else {
-    stream.refused = address;
-  }
-  stream.next_request = kNever;
-  stream.sent.notify(control_.clock.until(std::min(request, control_.deadline())));
-  return false;
+  return last;
 }
 
-std::optional<Cycles> MemoryPort::transport(const Stream& stream, Address address, int64_t bytes) {
-  payload_.set_command(stream.is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
-  payload_.set_address(address.value);
-  payload_.set_data_ptr(stream.rest.data());
-  payload_.set_data_length(bytes);
-  payload_.set_streaming_width(bytes);
-  payload_.set_dmi_allowed(false);
-  payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-  sc_core::sc_time delay = control_.clock.until(stream.next_request);
-  socket->b_transport(payload_, delay);
-  if (payload_.is_response_error()) return std::nullopt;
-  return control_.clock.cycles(sc_core::sc_time_stamp() + delay);
+bool MemoryPort::book_bursts(Stream& stream, Cycles until) {
+  Channel::Booking booking = channel_->booking(stream.next_address(), stream.is_write);
+  return send_bursts(stream, stream.one_route ? until : stream.next_request,
+                     [&](Cycles request, Address address, int64_t bytes) {
+                       return std::optional(booking.book(request, address, bytes));
+                     });
+}
+
+bool MemoryPort::transport_burst(Stream& stream) {
+  return send_bursts(
+      stream, stream.next_request,
+      [&](Cycles request, Address address, int64_t bytes) -> std::optional<Cycles> {
+        payload_.set_command(stream.is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
+        payload_.set_address(address.value);
+        payload_.set_data_ptr(stream.elements.last(stream.unsent).data());
+        payload_.set_data_length(bytes);
+        payload_.set_streaming_width(bytes);
+        payload_.set_dmi_allowed(false);
+        payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+        sc_core::sc_time delay = control_.clock.until(request);
+        socket->b_transport(payload_, delay);
+        if (payload_.is_response_error()) return std::nullopt;
+        return control_.clock.cycles(sc_core::sc_time_stamp() + delay);
+      });
+}
+
+// This loop is the host's busiest outside the kernels, so it works on copies of the stream's state.
+template <class Send>
+[[gnu::always_inline]] inline bool MemoryPort::send_bursts(Stream& stream, Cycles until,
+                                                           Send send) {
+  const int64_t burst = control_.settings.dma.burst_bytes;
+  const int64_t run_length = stream.runs.length();
+  const Cycles deadline = control_.deadline();
+  const std::span<Cycles> answers = stream.answers;
+  until = std::min(until, deadline);
+  Address address = stream.next_address();
+  int64_t rest_of_run = run_length - stream.sent_of_run;
+  int64_t unsent = stream.unsent;
+  size_t oldest = stream.oldest;
+  Cycles last_answer = stream.last_answer;
+  Cycles next_request = stream.next_request;
+  Cycles request;
+  do {
+    request = next_request;
+    const int64_t bytes = std::min(burst, rest_of_run);
+    const std::optional<Cycles> answer = send(request, address, bytes);
+    if (!answer) {
+      stream.refused = address;
+      break;
+    }
+    last_answer = std::max(last_answer, answers[oldest] = *answer);
+    if (++oldest == answers.size()) oldest = 0;
+    next_request = std::max(request + Cycles(1), answers[oldest]);
+    address += bytes;
+    rest_of_run -= bytes;
+    if ((unsent -= bytes) == 0 || rest_of_run > 0) continue;
+    if (!stream.runs.next()) stream.offsets = stream.offsets.subspan(1);
+    address = stream.runs.address() + stream.offsets.front();
+    rest_of_run = run_length;
+  } while (unsent > 0 && next_request <= until);
+
+  stream.sent_of_run = run_length - rest_of_run;
+  stream.unsent = unsent;
+  stream.oldest = oldest;
+  stream.last_answer = std::max(last_answer, request + Cycles(1));
+  stream.next_request = next_request;
+  if (!stream.refused && unsent > 0) {
+    if (next_request <= deadline) return true;
+    stream.last_answer = kNever;  // the transfer is given up, and its unit faults
+  }
+  stream.next_request = kNever;
+  stream.sent.notify(control_.clock.until(std::min(request, deadline)));
+  return false;
 }
 
 }  // namespace tilesim

@@ -30,6 +30,11 @@ class MemoryPort : public sc_core::sc_module {
   /// No burst spans two entries, so the time does not depend on where they lie.
   void read(Job& job, const TableEntries& entries, ByteSpan elements, Cycles not_before);
 
+  /// Where the store engine can put at least so many bytes for a `write`.
+  Bytes room_for(int64_t bytes) { return stores_.room_for(bytes); }
+  /// Follows a `write`. If its bursts carried no bytes, it takes `room` to copy when the job ends.
+  void commit(const Job& job, const Tile& tile, Bytes& room);
+
   /// Makes the stores that have ended visible to the rest of the platform.
   void flush() { stores_.land(control_.clock.now(), direct_); }
 
@@ -41,9 +46,10 @@ class MemoryPort : public sc_core::sc_module {
     ByteSpan elements;
     Runs runs{tile};
     int64_t sent_of_run = 0;
-    ByteSpan rest;
+    int64_t unsent = 0;
     bool is_write = false;
     bool direct = false;
+    bool one_route = false;
     std::optional<Address> refused;
     Cycles next_request = kNever;  // while it has nothing to send
     Cycles last_answer;
@@ -51,6 +57,10 @@ class MemoryPort : public sc_core::sc_module {
     std::vector<Cycles> answers;
     size_t oldest = 0;
     sc_core::sc_event sent;
+
+    [[nodiscard]] Address next_address() const {
+      return runs.address() + offsets.front() + sent_of_run;
+    }
   };
 
   void transfer(Job& job, const Tile& tile, std::span<const int64_t> offsets, ByteSpan elements,
@@ -63,9 +73,14 @@ class MemoryPort : public sc_core::sc_module {
 
   [[noreturn]] void arbitrate();
   Stream& earliest();
-  /// Returns whether the stream has more to send.
-  bool send_burst(Stream& stream);
-  std::optional<Cycles> transport(const Stream& stream, Address address, int64_t bytes);
+  /// The last cycle in which the stream's requests come before those of the others.
+  [[nodiscard]] Cycles turn_of(const Stream& stream) const;
+  /// These send the stream's next burst, and further ones that are due by `until`. They return
+  /// whether it has more to send.
+  bool book_bursts(Stream& stream, Cycles until);
+  bool transport_burst(Stream& stream);
+  template <class Send>
+  bool send_bursts(Stream& stream, Cycles until, Send send);
 
   Control& control_;
   static constexpr std::array kClients = {Unit::params, Unit::load, Unit::store};

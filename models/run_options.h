@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/decoded_code.h"
 #include "models/events.h"
 
 namespace tilesim {
@@ -15,6 +16,8 @@ struct RunOptions {
   /// What the scratchpad holds at first, and so what padding holds.
   uint8_t scratchpad_fill = 0xA5;
   const kernels::KernelSet* kernels = &kernels::fastest_kernels();
+  /// Runs of one program on one machine may share it.
+  DecodedCode* decoded = nullptr;
 };
 
 }  // namespace tilesim

@@ -23,9 +23,14 @@ class Scratchpad : public sc_core::sc_module {
     return bytes_;
   }
 
+  /// Where a unit can put at least so many bytes for a `write`.
+  Bytes room_for(int64_t bytes) {
+    writes_.land(control_.clock.now(), bytes_);
+    return writes_.room_for(bytes);
+  }
+
   /// The elements become visible when the job ends.
   void write(const Job& job, const Tile& tile, Bytes elements) {
-    writes_.land(control_.clock.now(), bytes_);
     writes_.add(job, tile, std::move(elements));
   }
 

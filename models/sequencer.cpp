@@ -47,14 +47,15 @@ void Sequencer::fetch(Job& job, int64_t word) {
                 fetched_);
   }
   job.word = word;
-  const auto [entry, is_new] = decoded_.try_emplace(word);
-  Instruction& instruction = entry->second;
-  if (is_new) {
+  DecodedCode& decoded = control_.options.decoded != nullptr ? *control_.options.decoded : decoded_;
+  const Instruction& instruction = decoded.at(word, [&] {
+    Instruction fresh;
     faulting(Fault::Kind::illegal_instruction, [&] {
-      instruction = decode(std::span(program.code).subspan(word));
-      check_fit(instruction, control_.settings);
+      fresh = decode(std::span(program.code).subspan(word));
+      check_fit(fresh, control_.settings);
     });
-  }
+    return fresh;
+  });
   job.number = fetched_++;
   job.owner = program.operator_at.at(word);
   job.unit = unit_of(instruction);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "isa/instructions/scalar.h"
 #include "models/parameter_loader.h"
 
@@ -33,7 +31,7 @@ class Sequencer : public sc_core::sc_module {
   ParameterLoader& loader_;
   MemoryPort& port_;
   ScalarState scalars_;
-  std::unordered_map<int64_t, Instruction> decoded_;
+  DecodedCode decoded_;  // unless the run shares one
   int64_t fetched_ = 0;
   bool started_ = false;
   sc_core::sc_event start_;

@@ -49,6 +49,7 @@ class Sweep {
   Cycles busiest_bank(std::span<const Tile> tiles) {
     if (tiles.empty()) return {};
     std::ranges::fill(lines_in_bank_, 0);
+    lines_in_every_bank_ = 0;
     const size_t row_axis = index_.size() - 2;
     for (const Tile& tile : tiles) {
       const int64_t pitch = tile.strides[row_axis];
@@ -56,7 +57,7 @@ class Sweep {
       const int64_t rows = pitch == 0 ? 1 : sizes_[row_axis];
       for (int64_t row = 0; row < rows; ++row) count_lines(tile, first + row * pitch);
     }
-    return Cycles(*std::ranges::max_element(lines_in_bank_));
+    return Cycles(lines_in_every_bank_ + *std::ranges::max_element(lines_in_bank_));
   }
 
   void count_lines(const Tile& tile, Address first) {
@@ -73,9 +74,21 @@ class Sweep {
     int64_t line = 0;
     for (; elements > 0; --elements, address += std::abs(stride)) {
       line = std::max(line, address >> line_bits);
-      for (; line * scratchpad_.alignment < address + length; ++line) {
-        ++lines_in_bank_[line % scratchpad_.banks];
-      }
+      const int64_t end = ((address + length - 1) >> line_bits) + 1;
+      if (line < end) add_lines(line, end - line);
+      line = std::max(line, end);
+    }
+  }
+
+  void add_lines(int64_t first, int64_t count) {
+    const int64_t banks = scratchpad_.banks;
+    if (count >= banks) {
+      lines_in_every_bank_ += count / banks;
+      count %= banks;
+    }
+    for (int64_t bank = first % banks; count > 0; --count) {
+      ++lines_in_bank_[bank];
+      if (++bank == banks) bank = 0;
     }
   }
 
@@ -83,7 +96,8 @@ class Sweep {
   size_t read_count_;
   Cycles least_;
   const Settings::Scratchpad& scratchpad_;
-  std::vector<int64_t> lines_in_bank_;
+  int64_t lines_in_every_bank_ = 0;
+  std::vector<int64_t> lines_in_bank_;  // beyond those
   Dims paces_;
   Dims sizes_;  // of the present step
   Dims index_;

@@ -22,7 +22,7 @@ class Source {
   /// Whether every scaled value stays within `limit` of zero.
   [[nodiscard]] bool prepare(int64_t limit) {
     if (!is_8_bit(tile_.type) || !signed_bounds(24).contains(stage_.zero)) return false;
-    if (!scales_.set(0, kColumns, stage_.scale)) return false;
+    if (!scales_.set_all(stage_.scale)) return false;
     for (const int64_t code : {bounds_of(tile_.type).min, bounds_of(tile_.type).max}) {
       const int64_t widened = saturate(Wide{code - stage_.zero} << widen_);
       if (!kInt32Bounds.contains(widened)) return false;
@@ -34,15 +34,15 @@ class Source {
     return true;
   }
 
-  void read(int64_t first, std::span<int32_t> values) const {
+  void read(int64_t first, std::span<int32_t> values) {
     const uint8_t flip = tile_.type == DataType::int8 ? 0x80 : 0;
     const int32_t zero = stage_.zero + flip;
     const int widen = widen_;
     const uint8_t* codes = &codes_[first];
     for (size_t i = 0; i < values.size(); ++i) values[i] = ((codes[i] ^ flip) - zero) << widen;
     if (stage_.scale == Scale{}) return;
-    scales_.apply(*execution_.kernels, values, 0,
-                  {-ColumnScales::kExactUpTo, ColumnScales::kExactUpTo}, nullptr);
+    execution_.kernels->rescale(
+        {values, scales_.with(0, {-ColumnScales::kExactUpTo, ColumnScales::kExactUpTo}), nullptr});
   }
 
  private:
@@ -58,7 +58,7 @@ class Source {
 template <class Produce>
 bool try_chunks(const Execution& execution, const OutputStage& output, Produce produce) {
   ColumnScales scales(kColumns, execution.instruction.round);
-  if (!scales.set(0, kColumns, output.scale)) return false;
+  if (!scales.set_all(output.scale)) return false;
   const Bounds bounds = output.bounds(execution.instruction.dst_type);
   std::array<int32_t, kChunk> values;
   std::array<uint8_t, kChunk> bytes;
@@ -67,7 +67,7 @@ bool try_chunks(const Execution& execution, const OutputStage& output, Produce p
     const int64_t count = std::min(kChunk, elements - first);
     const auto chunk = std::span(values).first(round_up(count, kColumns));
     produce(first, chunk);
-    scales.apply(*execution.kernels, chunk, output.zero, bounds, bytes.data());
+    execution.kernels->rescale({chunk, scales.with(output.zero, bounds), bytes.data()});
     std::copy_n(bytes.begin(), count, &execution.result[first]);
   }
   return true;

@@ -47,6 +47,54 @@ void fold(std::vector<Number>& results, const Instruction& instruction, Read rea
   });
 }
 
+/// Combines each window of 8-bit codes in 32 bits, and hands it to `add(result, combined)`.
+template <class Code, class Combine, class Add>
+void fold_codes(const Execution& execution, int32_t identity, Combine combine, Add add) {
+  const Tile all = windows(execution.instruction);
+  const int64_t count = all.shape[2];
+  const int64_t stride = all.strides[2];
+  std::vector<int32_t> row(count);
+  int64_t result = 0;
+  for_each_index(all.shape.part(0, 2), [&](const Dims& at) {
+    std::ranges::fill(row, identity);
+    int32_t* __restrict combined = row.data();
+    for (int64_t y = 0; y < all.shape[3]; ++y) {
+      for (int64_t x = 0; x < all.shape[4]; ++x) {
+        const auto* codes = reinterpret_cast<const Code*>(
+            &execution.scratchpad[all.address.value + at.dot(all.strides) + y * all.strides[3] +
+                                  x * all.strides[4]]);
+        for (int64_t i = 0; i < count; ++i) combined[i] = combine(combined[i], codes[i * stride]);
+      }
+    }
+    for (const int32_t value : row) add(result++, value);
+  });
+}
+
+/// A wrapping sum may be regrouped, and the extreme code gives the extreme value if none wraps.
+template <class Code>
+void fold_codes(std::span<int64_t> results, const Execution& execution, ReduceKind kind,
+                int64_t zero) {
+  const Accumulator accumulator = execution.instruction.accumulator();
+  const int64_t zeros = zero * Dims(execution.instruction.window).product();
+  const auto extreme = [&](int32_t identity, auto pick) {
+    fold_codes<Code>(
+        execution, identity, [=](int32_t a, int32_t b) { return pick(a, b); },
+        [&](int64_t i, int64_t code) { results[i] = pick(results[i], code - zero); });
+  };
+  if (kind == ReduceKind::max) return extreme(INT32_MIN, std::ranges::max);
+  if (kind == ReduceKind::min) return extreme(INT32_MAX, std::ranges::min);
+  fold_codes<Code>(execution, 0, std::plus<int32_t>(), [&](int64_t i, int64_t sum) {
+    results[i] = accumulated(accumulator, results[i], sum - zeros);
+  });
+}
+
+bool suits_fold_codes(const Execution& execution, int32_t zero) {
+  const Instruction& in = execution.instruction;
+  return execution.kernels != nullptr && is_8_bit(in.src_type) && in.acc_bits >= 32 &&
+         in.overflow == Overflow::wrap && bounds_of(in.src_type).contains(zero) &&
+         Dims(in.window).product() <= INT32_MAX / UINT8_MAX;
+}
+
 void reduce_floats(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -80,11 +128,18 @@ void reduce_integers(const Execution& execution, ReduceKind kind, const MeanBloc
   const auto read = [&](const Tile& tile) {
     return read_source(execution, tile, {block.src_zero, {}});
   };
-  fold(results, instruction, read, [=](int64_t result, int64_t value) {
+  const auto combine = [=](int64_t result, int64_t value) {
     if (kind == ReduceKind::sum) return accumulated(accumulator, result, value);
     const int64_t held = accumulated(accumulator, 0, value);
     return kind == ReduceKind::max ? std::max(result, held) : std::min(result, held);
-  });
+  };
+  if (!suits_fold_codes(execution, block.src_zero)) {
+    fold(results, instruction, read, combine);
+  } else if (instruction.src_type == DataType::int8) {
+    fold_codes<int8_t>(results, execution, kind, block.src_zero);
+  } else {
+    fold_codes<uint8_t>(results, execution, kind, block.src_zero);
+  }
   if (!instruction.finish) return encode_integers(partial.type, results, execution.result);
   write_result(execution, results, block.output, block.divisor);
 }

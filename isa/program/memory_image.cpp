@@ -10,12 +10,27 @@ MemoryImage::MemoryImage(const Program& program, std::span<const ByteView> input
     if (!own_) throw std::bad_alloc();
   }
   bytes_ = ByteSpan(own_ ? own_.get() : room, program.memory_bytes);
-  for (const ConstantDecl& constant : program.constants) {
-    std::ranges::copy(constant.bytes, bytes_.data() + constant.address.value);
-  }
-  for (const BlockDecl& declared : program.blocks) {
-    std::ranges::copy(declared.block.bytes(), bytes_.data() + declared.address.value);
-  }
+  put_constants(program, {Address(0), Address(program.memory_bytes)});
+  put_inputs(program, inputs);
+}
+
+void MemoryImage::restore(const Program& program, AddressRange range) {
+  std::fill_n(bytes_.data() + range.begin.value, range.size(), 0);
+  put_constants(program, range);
+}
+
+void MemoryImage::put_constants(const Program& program, AddressRange range) {
+  const auto put = [&](Address address, ByteView bytes) {
+    const Address begin = std::max(address, range.begin);
+    const Address end = std::min(address + std::ssize(bytes), range.end);
+    if (begin >= end) return;
+    std::ranges::copy(bytes.subspan(begin - address, end - begin), bytes_.data() + begin.value);
+  };
+  for (const ConstantDecl& constant : program.constants) put(constant.address, constant.bytes);
+  for (const BlockDecl& declared : program.blocks) put(declared.address, declared.block.bytes());
+}
+
+void MemoryImage::put_inputs(const Program& program, std::span<const ByteView> inputs) {
   const std::vector<const TensorDecl*> declared = program.tensors_with(TensorRole::input);
   if (inputs.size() != declared.size()) {
     throw InputError("{} inputs are given; accepted: {}", inputs.size(), declared.size());

@@ -22,10 +22,21 @@ MemoryMap::MemoryMap(const Program& program, const Settings& machine)
   std::ranges::sort(constants_, {}, [](const Constant& one) { return one.range.begin; });
 }
 
-const Route& MemoryMap::route_of_read(Address address) const {
+const MemoryMap::Constant* MemoryMap::first_ending_after(Address address) const {
   const auto found = std::ranges::upper_bound(constants_, address, {},
                                               [](const Constant& one) { return one.range.end; });
-  return found != constants_.end() && found->range.begin <= address ? found->route : read_;
+  return found != constants_.end() ? &*found : nullptr;
+}
+
+const Route& MemoryMap::route_of_read(Address address) const {
+  const Constant* constant = first_ending_after(address);
+  return constant != nullptr && constant->range.begin <= address ? constant->route : read_;
+}
+
+bool MemoryMap::one_route(AddressRange range, bool is_write) const {
+  const Constant* constant = is_write ? nullptr : first_ending_after(range.begin);
+  if (constant == nullptr || range.end <= constant->range.begin) return true;
+  return constant->range.begin <= range.begin && range.end <= constant->range.end;
 }
 
 }  // namespace tilesim

@@ -14,6 +14,8 @@ class MemoryMap {
     if (is_write) return write_;
     return constants_.empty() ? read_ : route_of_read(address);
   }
+  /// Whether the addresses of `range` are sure to take the same route.
+  [[nodiscard]] bool one_route(AddressRange range, bool is_write) const;
 
  private:
   struct Constant {
@@ -21,6 +23,7 @@ class MemoryMap {
     Route route;
   };
 
+  [[nodiscard]] const Constant* first_ending_after(Address address) const;
   [[nodiscard]] const Route& route_of_read(Address address) const;
 
   Route read_;

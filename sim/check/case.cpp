@@ -101,7 +101,7 @@ bool record_case(const std::string& folder, const std::string& file, const Machi
   }
   for (const TensorDecl* input : workload.program.tensors_with(TensorRole::input)) {
     const size_t i = made.inputs.size();
-    made.inputs.push_back(workload.given[i] ? workload.given[i]->array
+    made.inputs.push_back(workload.given[i] ? workload.given[i]->whole()
                                             : Array{input->type.element, input->type.shape,
                                                     copy_of(inputs.batch.inputs_of(0)[i])});
   }

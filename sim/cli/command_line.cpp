@@ -88,6 +88,8 @@ void run_options(Options& options, Arguments& to) {
                         "skip the arithmetic: the same report sooner, but no values");
   options.add_options()("what-if", po::bool_switch(&to.studying.what_if),
                         "rerun with each resource doubled, and rank them by cycles saved");
+  options.add_options()("jobs,j", text("N", to.processes),
+                        "share a batch among that many processes; by default, one");
   labels_option(options, to.studying);
   inspection_options(options, to.inspecting);
   compiler_options(options, to);

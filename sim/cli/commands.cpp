@@ -70,16 +70,26 @@ RunResult run_with_progress(const Workload& workload, const Batch& batch, RunReq
   ProgressBar progress(workload.program, batch.runs());
   if (ProgressBar::wanted()) {
     request.options.listeners.push_back(&progress);
-    request.on_run = [&](int64_t run) { progress.set_run(run); };
+    request.on_run = [&](int64_t run) { progress.begin_run(run); };
   }
   return run_batch(workload.program, workload.machine, batch, request);
 }
 
+/// Writes the outputs of a batch as its runs end, so that they need not all be held.
+void stream_outputs(OutputFiles& files, const std::string& folder, std::span<const Array> outputs,
+                    RunRequest& request) {
+  std::vector<std::function<void(std::string_view)>> writers;
+  for (const Array& output : outputs) {
+    writers.push_back(files.open(fmt::format("{}/output_{}.npy", folder, writers.size())));
+    writers.back()(as_text(format_npy_header(output.element, output.shape)));
+  }
+  request.on_outputs = [writers](std::span<const Bytes> parts) {
+    for (size_t i = 0; i < parts.size(); ++i) writers[i](as_text(parts[i]));
+  };
+}
+
 void add_results(OutputFiles& files, const Arguments& arguments, const Program& program,
                  const RunResult& result, const RunStudies& studies) {
-  for (size_t i = 0; arguments.output && i < result.outputs.size(); ++i) {
-    files.add(fmt::format("{}/output_{}.npy", *arguments.output, i), format_npy(result.outputs[i]));
-  }
   if (arguments.dump) {
     for (const DumpedTensor& tensor : result.dump) {
       files.add(*arguments.dump + '/' + tensor.file_name(), format_npy(tensor.values));
@@ -140,6 +150,12 @@ void run(const Arguments& arguments) {
     log(Level::note, "no -i was given, so the inputs are seeded random data");
   stopwatch.lap(fmt::format("made a program of {} words", workload.program.code.size()));
 
+  if (arguments.processes) request.processes = processes_of(arguments);
+  if (!studies.judges_outputs()) request.bytes_kept = 1 << 10;  // to show how they begin
+  if (arguments.output) {
+    stream_outputs(files, *arguments.output, joined_outputs(workload.program, inputs.batch),
+                   request);
+  }
   Inspection inspection(arguments, workload, files, request);
   RunResult result;
   try {

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <vector>
 
 #include "sim/cli/command_line.h"
@@ -15,8 +17,17 @@ Status fail(Status status, std::string_view message) {
   return status;
 }
 
+/// Each output of a run is an open file, and a model may have thousands.
+void allow_many_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 Status run(const std::vector<std::string>& words) {
   try {
+    allow_many_files();
     tilesim::cli::log_systemc_reports();
     tilesim::cli::dispatch(words);
     return Status::success;

@@ -25,17 +25,17 @@ ProgressBar::~ProgressBar() {
 
 bool ProgressBar::wanted() { return isatty(STDERR_FILENO) != 0 && shows(Level::note); }
 
-void ProgressBar::on_fetch(const Job& job) {
+void ProgressBar::show(size_t owner, Cycles now) {
   if (Clock::now() < next_draw_) return;
   next_draw_ = Clock::now() + std::chrono::milliseconds(100);
   drawn_ = true;
 
   const auto operators = std::ssize(program_.operators);
   const int64_t percent =
-      100 * (run_ * operators + static_cast<int64_t>(job.owner)) / (runs_ * operators);
+      100 * (run_ * operators + static_cast<int64_t>(owner)) / (runs_ * operators);
   const std::string place = runs_ > 1 ? fmt::format("run {} of {}", run_ + 1, runs_)
-                                      : fmt::format("operator {} of {}, cycle {}", job.owner + 1,
-                                                    operators, with_commas(job.fetched.count));
+                                      : fmt::format("operator {} of {}, cycle {}", owner + 1,
+                                                    operators, with_commas(now.count));
   draw_bar(percent, place);
 }
 

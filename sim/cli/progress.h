@@ -23,10 +23,15 @@ class ProgressBar : public Listener {
   /// Whether there is a terminal to draw on, and the user has not asked for quiet.
   static bool wanted();
 
-  void set_run(int64_t run) { run_ = run; }
-  void on_fetch(const Job& job) override;
+  void begin_run(int64_t run) {
+    run_ = run;
+    show(0, {});
+  }
+  void on_fetch(const Job& job) override { show(job.owner, job.fetched); }
 
  private:
+  void show(size_t owner, Cycles now);
+
   using Clock = std::chrono::steady_clock;
 
   const Program& program_;

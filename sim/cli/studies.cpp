@@ -1,7 +1,7 @@
 #include "sim/cli/studies.h"
 
 #include "sim/cli/progress.h"
-#include "sim/host/processes.h"
+
 #include "sim/sweep/json.h"
 #include "sim/sweep/text.h"
 
@@ -27,12 +27,17 @@ RunStudies::RunStudies(const Arguments& arguments, Subject& subject)
   if (arguments.studying.labels) subject.read_labels(*arguments.studying.labels);
 }
 
+bool RunStudies::judges_outputs() const {
+  return subject_.base.numerics != default_settings().numerics || !subject_.labels.empty();
+}
+
 void RunStudies::follow(const RunResult& result) {
   StudyProgress progress;
   const int64_t runs = result.report.runs;
   if (subject_.base.numerics != default_settings().numerics && !arguments_.timing_only) {
     subject_.run_reference(
-        [&](int64_t run) { progress.show(run, runs, "runs with the default numerics"); });
+        [&](int64_t run) { progress.show(run, runs, "runs with the default numerics"); },
+        arguments_.processes ? processes_of(arguments_) : 1);
   } else if (!subject_.labels.empty()) {
     subject_.reference = result.outputs;
   }
@@ -41,7 +46,7 @@ void RunStudies::follow(const RunResult& result) {
 
   if (!arguments_.studying.what_if) return;
   const int64_t cycles = result.report.cycles().count;
-  ranking_ = rank_resources(subject_, cycles, usable_processors(), progress.listener());
+  ranking_ = rank_resources(subject_, cycles, processes_of(arguments_), progress.listener());
   text_ += what_if_text(ranking_, cycles);
 }
 

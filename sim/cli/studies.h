@@ -32,6 +32,7 @@ class RunStudies {
   /// It reads the labels, so that bad ones are refused before the run.
   RunStudies(const Arguments& arguments, Subject& subject);
 
+  [[nodiscard]] bool judges_outputs() const;
   void follow(const RunResult& result);
   [[nodiscard]] std::string text() const { return text_; }
   [[nodiscard]] std::string json(const Report& report) const;

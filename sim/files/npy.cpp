@@ -61,51 +61,66 @@ Bytes from_fortran_order(DataType element, const Dims& shape, ByteView data) {
 
 }  // namespace
 
-Array parse_npy(ByteView file) {
-  if (!as_text(file).starts_with(kMagic) || file.size() < 12) {
+NpyHeader parse_npy_header(ByteView start, int64_t file_size) {
+  if (!as_text(start).starts_with(kMagic) || start.size() < 12) {
     throw InputError("this is not a NumPy .npy file; accepted: one that numpy.save writes");
   }
-  const uint8_t version = file[kMagic.size()];
+  const uint8_t version = start[kMagic.size()];
   if (version < 1 || version > 3) {
     throw InputError("its .npy version is {}; accepted: 1 to 3", version);
   }
-  const size_t start = version == 1 ? 10 : 12;
-  const size_t length = version == 1 ? load_as<uint16_t>(&file[8]) : load_as<uint32_t>(&file[8]);
-  if (length > file.size() - start) throw InputError("the .npy header is cut short");
-  const std::string_view header = as_text(file.subspan(start, length));
-  const ByteView data = file.subspan(start + length);
+  const int64_t prefix = version == 1 ? 10 : 12;
+  const int64_t length = version == 1 ? load_as<uint16_t>(&start[8]) : load_as<uint32_t>(&start[8]);
+  if (length > std::ssize(start) - prefix) throw InputError("the .npy header is cut short");
+  const std::string_view text = as_text(start.subspan(prefix, length));
 
-  std::string_view descr = after_key(header, "descr");
+  std::string_view descr = after_key(text, "descr");
   if (!descr.empty()) descr = descr.substr(1, descr.find(descr[0], 1) - 1);
-  Array array{type_of(descr), shape_of(after_key(header, "shape"))};
-  const int64_t size = size_of(array.element);
-  if (std::ssize(data) % size != 0 || std::ssize(data) / size != array.shape.product()) {
-    throw InputError("it has {} bytes of data, which is not the size of {}", data.size(),
-                     describe(array.element, array.shape));
+  const NpyHeader header{type_of(descr), shape_of(after_key(text, "shape")),
+                         after_key(text, "fortran_order").starts_with("True"),
+                         descr.starts_with('>'), prefix + length};
+  const int64_t size = size_of(header.element);
+  const int64_t data = file_size - header.bytes;
+  if (data % size != 0 || data / size != header.shape.product()) {
+    throw InputError("it has {} bytes of data, which is not the size of {}", data,
+                     describe(header.element, header.shape));
   }
-  const bool fortran = after_key(header, "fortran_order").starts_with("True") && !data.empty();
-  array.data = fortran ? from_fortran_order(array.element, array.shape, data) : copy_of(data);
-  for (auto at = array.data.begin(); descr[0] == '>' && at != array.data.end(); at += size) {
-    std::reverse(at, at + size);
+  return header;
+}
+
+Array parse_npy(ByteView file) {
+  const auto [element, shape, fortran, big_endian, bytes] =
+      parse_npy_header(file, std::ssize(file));
+  const ByteView data = file.subspan(bytes);
+  Array array{element, shape,
+              fortran && !data.empty() ? from_fortran_order(element, shape, data) : copy_of(data)};
+  for (auto at = array.data.begin(); big_endian && at != array.data.end(); at += size_of(element)) {
+    std::reverse(at, at + size_of(element));
   }
   return array;
 }
 
-Bytes format_npy(const Array& array) {
+Bytes format_npy_header(DataType element, const Dims& shape) {
   constexpr int64_t kPrefix = 10;
   constexpr int64_t kAlignment = 64;
-  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   size_of(array.element) == 1 ? '|' : '<',
-                                   kCodes.at(static_cast<size_t>(array.element)), join(array.shape),
-                                   array.shape.size() == 1 ? "," : "");
-  header.resize(round_up(kPrefix + std::ssize(header) + 1, kAlignment) - kPrefix, ' ');
-  header.back() = '\n';
+  std::string text =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                  size_of(element) == 1 ? '|' : '<', kCodes.at(static_cast<size_t>(element)),
+                  join(shape), shape.size() == 1 ? "," : "");
+  text.resize(round_up(kPrefix + std::ssize(text) + 1, kAlignment) - kPrefix, ' ');
+  text.back() = '\n';
 
-  Bytes file(kPrefix + header.size() + array.data.size());
-  std::ranges::copy(kMagic, file.begin());
-  file[kMagic.size()] = 1;
-  store_as(&file[8], static_cast<uint16_t>(header.size()));
-  std::ranges::copy(array.data, std::ranges::copy(header, file.begin() + kPrefix).out);
+  Bytes header(kPrefix + text.size());
+  std::ranges::copy(kMagic, header.begin());
+  header[kMagic.size()] = 1;
+  store_as(&header[8], static_cast<uint16_t>(text.size()));
+  std::ranges::copy(text, header.begin() + kPrefix);
+  return header;
+}
+
+Bytes format_npy(const Array& array) {
+  Bytes file = format_npy_header(array.element, array.shape);
+  file.insert(file.end(), array.data.begin(), array.data.end());
   return file;
 }
 

@@ -18,7 +18,8 @@ void bind_shape_inputs(Graph& graph, const GivenInputs& given) {
                        printable(tensor.name));
     }
     Batch batch;
-    with_context(input_place(*input, tensor.name), [&] { batch.add(tensor.type, input->array); });
+    with_context(input_place(*input, tensor.name),
+                 [&] { batch.add(tensor.type, input->array, input->reader); });
     tensor.data = graph.keep(copy_of(batch.inputs_of(0)[0]));
   }
 }

@@ -4,10 +4,8 @@
 #include <random>
 
 #include "isa/base/error.h"
-#include "isa/base/file.h"
 #include "isa/base/text.h"
 #include "isa/data/elements.h"
-#include "sim/files/npy.h"
 
 namespace tilesim {
 namespace {
@@ -25,50 +23,13 @@ std::optional<size_t> named_input(const std::string& argument, std::span<const s
   return index_of(argument.substr(0, equals), names_of(names, std::identity()), "input");
 }
 
-Array read_array(const std::string& path) {
-  const Bytes file = read_file(path);
-  return with_context(path, [&] { return parse_npy(file); });
-}
-
-std::vector<std::string> arrays_in(const std::string& folder) {
-  std::vector<std::string> paths;
-  std::error_code error;
-  for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, error)) {
-    const bool hidden = path.filename().string().starts_with('.');
-    if (path.extension() == ".npy" && !hidden) paths.push_back(path);
-  }
-  if (error) throw InputError("{}: cannot read it: {}", folder, error.message());
-  if (paths.empty()) throw InputError("{}: this folder has no .npy file", folder);
-  std::ranges::sort(paths);
-  return paths;
-}
-
-Array stacked(std::span<const std::string> paths) {
-  Array all = read_array(paths[0]);
-  for (const std::string& path : paths.subspan(1)) {
-    const Array next = read_array(path);
-    if (next.element != all.element || next.shape != all.shape) {
-      throw InputError("{}: found {}; accepted: {}, as in {}", printable(path),
-                       describe(next.element, next.shape), describe(all.element, all.shape),
-                       printable(paths[0]));
-    }
-    all.data.insert(all.data.end(), next.data.begin(), next.data.end());
-  }
-  if (all.shape.size() > kMaxRank) {
-    throw InputError("{}: it has {} axes; accepted: up to {}", printable(paths[0]),
-                     all.shape.size(), kMaxRank);
-  }
-  all.shape = Dims{std::ssize(paths)}.followed_by(all.shape);
-  return all;
-}
-
 }  // namespace
 
 GivenInput read_input(const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_directory(path, ignored)) return {path, read_array(path)};
-  const std::vector<std::string> files = arrays_in(path);
-  return {path, stacked(files), files};
+  GivenInput given = open_array(path);
+  if (given.reader) given.array = given.whole();
+  given.reader = {};
+  return given;
 }
 
 std::string input_place(const GivenInput& given, const std::string& name) {
@@ -86,13 +47,13 @@ std::vector<std::optional<GivenInput>> read_inputs(std::span<const std::string> 
   for (const std::string& argument : arguments) {
     if (const std::optional<size_t> index = named_input(argument, names)) {
       if (given[*index]) throw InputError("input '{}' is given twice", printable(names[*index]));
-      given[*index] = read_input(argument.substr(names[*index].size() + 1));
+      given[*index] = open_array(argument.substr(names[*index].size() + 1));
     } else {
       unnamed.push_back(argument);
     }
   }
   for (const std::string& path : unnamed) {
-    *std::ranges::find_if(given, std::logical_not()) = read_input(path);
+    *std::ranges::find_if(given, std::logical_not()) = open_array(path);
   }
   return given;
 }
@@ -113,7 +74,7 @@ Array random_array(const TensorType& type, uint64_t seed) {
   return array;
 }
 
-void Batch::add(const TensorType& wanted, Array given) {
+void Batch::add(const TensorType& wanted, Array given, PartReader reader) {
   const Dims& shape = wanted.shape;
   const auto tail = [](const Dims& dims) { return dims.part(1, dims.size()); };
   const bool leading_one = !shape.empty() && shape[0] == 1;
@@ -131,14 +92,18 @@ void Batch::add(const TensorType& wanted, Array given) {
   }
   if (varies) runs_ = given.shape[0];
   adds_axis_ = adds_axis_ || stacked;
-  inputs_.push_back({std::move(given.data), varies});
+  if (reader) given.data.resize(wanted.bytes());
+  if (reader && !varies) std::exchange(reader, {})(0, given.data);
+  inputs_.push_back({std::move(given.data), varies, std::move(reader)});
 }
 
 std::vector<ByteView> Batch::inputs_of(int64_t run) const {
   std::vector<ByteView> views;
-  for (const auto& [data, varies] : inputs_) {
-    const size_t size = varies ? data.size() / runs() : data.size();
-    views.push_back(std::span(data).subspan(varies ? run * size : 0, size));
+  for (const Input& input : inputs_) {
+    if (input.reader) input.reader(run * std::ssize(input.data), input.data);
+    const bool holds_all = input.varies && !input.reader;
+    const size_t size = holds_all ? input.data.size() / runs() : input.data.size();
+    views.emplace_back(std::span(input.data).subspan(holds_all ? run * size : 0, size));
   }
   return views;
 }

@@ -4,28 +4,22 @@
 
 #include <optional>
 
-#include "isa/data/tensor.h"
+#include "sim/files/stored_array.h"
 
 namespace tilesim {
 
-struct GivenInput {
-  std::string path;
-  Array array;
-  /// Of a folder: the files that were stacked, in order.
-  std::vector<std::string> files;
-};
-
+using GivenInput = StoredArray;
 /// An entry for each of a program's inputs.
 using GivenInputs = std::vector<std::optional<GivenInput>>;
 
-/// A folder gives its .npy files as one batch, in the order of their names.
+/// Reads a file or a folder whole.
 GivenInput read_input(const std::string& path);
 
 /// For a message about an array and the input that it was given for.
 std::string input_place(const GivenInput& given, const std::string& name);
 
 /// Reads "[NAME=]FILE.npy" arguments. Files without a name go to the inputs that are left, in
-/// order. The result has an entry for each of `names`.
+/// order. The result has an entry for each of `names`. Large arrays come with a reader.
 std::vector<std::optional<GivenInput>> read_inputs(std::span<const std::string> arguments,
                                                    std::span<const std::string> names);
 
@@ -40,17 +34,20 @@ Array random_array(const TensorType& type, uint64_t seed);
 class Batch {
  public:
   /// Adds the next input. Throws an InputError if its type or shape does not suit.
-  void add(const TensorType& wanted, Array given);
+  void add(const TensorType& wanted, Array given, PartReader reader = {});
 
   [[nodiscard]] int64_t runs() const { return runs_.value_or(1); }
+  /// Valid until the next call.
   [[nodiscard]] std::vector<ByteView> inputs_of(int64_t run) const;
   /// The shape that all runs' values of an output have together.
   [[nodiscard]] Dims joined_shape(const Dims& output) const;
 
  private:
   struct Input {
-    Bytes data;
+    /// With a reader, that of one run.
+    mutable Bytes data;
     bool varies;
+    PartReader reader;
   };
 
   std::vector<Input> inputs_;

@@ -19,6 +19,13 @@ struct RunRequest {
   bool sanitize = false;
   /// They watch the first run.
   std::vector<Inspector*> inspectors;
+  /// Called after each run, in order, with the dense bytes of its outputs.
+  std::function<void(std::span<const Bytes>)> on_outputs;
+  /// Once an output in the result has so many bytes, further runs add none.
+  int64_t bytes_kept = INT64_MAX;
+  /// With more than one, the runs after the first are made in copies of this process, which must
+  /// have one thread, and no listener hears them.
+  size_t processes = 1;
 };
 
 /// The report and the dump describe the first run.
@@ -27,6 +34,9 @@ struct RunResult {
   Report report;
   std::vector<DumpedTensor> dump;
 };
+
+/// The type and shape that each output has for the whole batch, without data.
+std::vector<Array> joined_outputs(const Program& program, const Batch& batch);
 
 /// Runs a program once for each item of the batch, each time from reset.
 RunResult run_batch(const Program& program, const Settings& machine, const Batch& batch,

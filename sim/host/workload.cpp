@@ -82,7 +82,7 @@ PreparedInputs prepare_inputs(const Program& program,
     const TensorType& type = tensor.type;
     if (std::optional<GivenInput>& input = given[i]) {
       with_context(input_place(*input, tensor.name),
-                   [&] { prepared.batch.add(type, std::move(input->array)); });
+                   [&] { prepared.batch.add(type, std::move(input->array), input->reader); });
     } else if (tensor.fixed) {
       prepared.batch.add(type, {type.element, type.shape, *tensor.fixed});
     } else if (any_data) {

@@ -68,11 +68,12 @@ void Subject::read_labels(const std::string& path) {
   labels = tilesim::read_labels(path, scores_of(workload.program), inputs.batch.runs(), run_files);
 }
 
-void Subject::run_reference(const std::function<void(int64_t)>& on_run) {
+void Subject::run_reference(const std::function<void(int64_t)>& on_run, size_t processes) {
   Settings machine = workload.machine;
   machine.numerics = default_settings().numerics;
   const RunRequest request{.options = {.max_instructions = running.max_instructions},
-                           .on_run = on_run};
+                           .on_run = on_run,
+                           .processes = processes};
   const auto run = [&](const Program& program) {
     reference = run_batch(program, machine, inputs.batch, request).outputs;
   };

@@ -26,7 +26,7 @@ struct Subject {
   [[nodiscard]] Settings machine_with(std::span<const std::string> changes) const;
   void read_labels(const std::string& path);
   /// It does nothing for a program with other numerics, which cannot be undone.
-  void run_reference(const std::function<void(int64_t)>& on_run = {});
+  void run_reference(const std::function<void(int64_t)>& on_run = {}, size_t processes = 1);
   /// Empty without a reference.
   [[nodiscard]] std::optional<Quality> judge(std::span<const Array> outputs) const;
 };

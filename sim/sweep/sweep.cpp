@@ -87,13 +87,16 @@ std::string Sweep::evaluate(size_t index, bool with_values) const {
   }
 }
 
-void Sweep::run_references(std::span<const size_t> pending, const SweepListener& listener) {
+void Sweep::run_references(std::span<const size_t> pending, size_t processes,
+                           const SweepListener& listener) {
   for (const size_t index : pending) {
     Subject& subject = subjects_[index % subjects_.size()];
     if (subject.reference || !lacks_values(index)) continue;
-    subject.run_reference([&](int64_t run) {
-      listener.on_progress(run, subject.inputs.batch.runs(), "runs with the default numerics");
-    });
+    subject.run_reference(
+        [&](int64_t run) {
+          listener.on_progress(run, subject.inputs.batch.runs(), "runs with the default numerics");
+        },
+        processes);
   }
 }
 
@@ -102,7 +105,7 @@ size_t Sweep::run(Shard shard, size_t processes, const SweepListener& listener) 
   for (size_t index = 0; index < size(); ++index) {
     if (!rows_[index] && point_at(index) % shard.count == shard.index) pending.push_back(index);
   }
-  run_references(pending, listener);
+  run_references(pending, processes, listener);
 
   const size_t all = pending.size();
   size_t ended = 0;

@@ -61,7 +61,8 @@ class Sweep {
   [[nodiscard]] bool lacks_values(size_t row) const;
   [[nodiscard]] SweepRow failed_row(size_t index, std::string_view reason) const;
   [[nodiscard]] std::string evaluate(size_t index, bool with_values) const;
-  void run_references(std::span<const size_t> pending, const SweepListener& listener);
+  void run_references(std::span<const size_t> pending, size_t processes,
+                      const SweepListener& listener);
   void keep(size_t index, SweepRow row);
 
   std::vector<Subject> subjects_;
