@@ -4,6 +4,8 @@ namespace tilesim {
 namespace {
 
 constexpr std::array<int64_t, 1> kOnce = {0};
+/// In place of an answer's cycle. An optional would double the cost of a burst.
+constexpr Cycles kRefused{-1};
 
 AddressRange extent_of(const Tile& tile, std::span<const int64_t> offsets) {
   const auto [begin, end] = tile.extent();
@@ -135,14 +137,13 @@ bool MemoryPort::book_bursts(Stream& stream, Cycles until) {
   Channel::Booking booking = channel_->booking(stream.next_address(), stream.is_write);
   return send_bursts(stream, stream.one_route ? until : stream.next_request,
                      [&](Cycles request, Address address, int64_t bytes) {
-                       return std::optional(booking.book(request, address, bytes));
+                       return booking.book(request, address, bytes);
                      });
 }
 
 bool MemoryPort::transport_burst(Stream& stream) {
   return send_bursts(
-      stream, stream.next_request,
-      [&](Cycles request, Address address, int64_t bytes) -> std::optional<Cycles> {
+      stream, stream.next_request, [&](Cycles request, Address address, int64_t bytes) {
         payload_.set_command(stream.is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
         payload_.set_address(address.value);
         payload_.set_data_ptr(stream.elements.last(stream.unsent).data());
@@ -152,7 +153,7 @@ bool MemoryPort::transport_burst(Stream& stream) {
         payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
         sc_core::sc_time delay = control_.clock.until(request);
         socket->b_transport(payload_, delay);
-        if (payload_.is_response_error()) return std::nullopt;
+        if (payload_.is_response_error()) return kRefused;
         return control_.clock.cycles(sc_core::sc_time_stamp() + delay);
       });
 }
@@ -176,12 +177,13 @@ template <class Send>
   do {
     request = next_request;
     const int64_t bytes = std::min(burst, rest_of_run);
-    const std::optional<Cycles> answer = send(request, address, bytes);
-    if (!answer) {
+    const Cycles answer = send(request, address, bytes);
+    if (answer == kRefused) {
       stream.refused = address;
       break;
     }
-    last_answer = std::max(last_answer, answers[oldest] = *answer);
+    if (answer > last_answer) last_answer = answer;
+    answers[oldest] = answer;
     if (++oldest == answers.size()) oldest = 0;
     next_request = std::max(request + Cycles(1), answers[oldest]);
     address += bytes;
