@@ -1,43 +1,81 @@
 #pragma once
 
-#include "models/arithmetic_unit.h"
-#include "models/dma_engine.h"
-#include "models/sequencer.h"
+#include "models/unit_threads.h"  // before the TLM headers, which need dynamic processes
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include "isa/program/memory_image.h"
+#include "models/initiator.h"
+#include "models/register_file.h"
+#include "models/run_options.h"
 
 namespace tilesim {
 
-/// The whole machine, less its external memory, set up to run one program once.
+class Core;
+
+/// The whole machine, less its external memory. It carries out the commands that a host writes to
+/// its registers, one at a time (`docs/platform.md`).
 ///
 /// It can be a guest in any simulation: it never stops the kernel, prints, or lets an exception
-/// out of a process. Address 0 on its socket is the start of the program's memory, which the host
-/// fills beforehand. The program must outlive it.
+/// out of a process.
 class Accelerator : public sc_core::sc_module {
  public:
-  tlm::tlm_initiator_socket<> socket{"socket"};
+  tlm_utils::simple_target_socket_optional<Accelerator> registers{"registers"};
+  tlm::tlm_initiator_socket<> memory{"memory"};
+  sc_core::sc_out<bool> irq{"irq"};
+  sc_core::sc_in<bool> reset{"reset"};
 
-  Accelerator(const sc_core::sc_module_name& name, const Program& program, const Settings& settings,
-              Clock clock, RunOptions options = {})
-      : sc_module(name), control_(program, settings, std::move(options), clock) {
-    port_.socket.bind(socket);
-  }
+  /// Hears the message of each command that fails.
+  std::function<void(const char*)> on_fault;
 
-  void start() { sequencer_.start(); }
-  /// Fires after the halt, or after a fault.
-  [[nodiscard]] const sc_core::sc_event& done() const { return control_.done(); }
-  [[nodiscard]] bool finished() const { return control_.finished(); }
-  /// Null unless the run ended in an error, which is a Fault if the program is to blame.
-  [[nodiscard]] std::exception_ptr failure() const { return control_.failure(); }
+  Accelerator(const sc_core::sc_module_name& name, const Settings& settings, Clock clock,
+              bool use_dmi);
+  ~Accelerator() override;
+
+  /// The command RUN, for a host that has the program at hand and has filled its memory. The
+  /// program must fit the machine, and outlive the accelerator.
+  void start(const Program& program, RunOptions options);
+  [[nodiscard]] bool busy() const { return file_.busy; }
+  /// Null unless the last command failed. It is a Fault if the program's code is to blame.
+  [[nodiscard]] std::exception_ptr failure() const { return failure_; }
 
  private:
-  Control control_;
-  Scratchpad scratchpad_{"scratchpad", control_};
-  MemoryPort port_{"memory_port", control_};
-  ParameterLoader loader_{"parameter_loader", control_, port_};
-  DmaEngine dma_in_{"dma_in", Unit::load, control_, scratchpad_, port_};
-  DmaEngine dma_out_{"dma_out", Unit::store, control_, scratchpad_, port_};
-  ArithmeticUnit matrix_{"matrix_unit", Unit::matrix, control_, scratchpad_};
-  ArithmeticUnit vector_{"vector_unit", Unit::vector, control_, scratchpad_};
-  Sequencer sequencer_{"sequencer", control_, loader_, port_};
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned transport_dbg(tlm::tlm_generic_payload& payload);
+  void before_access();
+  void after_access();
+  void accept_command(RunOptions options);
+  void return_to_reset();
+
+  [[noreturn]] void serve();
+  void perform(const RegisterFile& given);
+  void load(const RegisterFile& given);
+  void prepare(const Program& program);
+  void run(const Program& program);
+  /// Moves the whole window, one burst after another, unless a reset comes between.
+  void transfer(bool is_write, int64_t size, const std::function<ByteSpan(int64_t, int64_t)>& part);
+  void complete();
+  [[nodiscard]] uint32_t fault_code(const std::exception& error) const;
+
+  Settings settings_;
+  Clock clock_;
+  RegisterFile file_;
+  sc_core::sc_event file_changed_;
+  Initiator bus_;
+  UnitThreads threads_;
+
+  /// The registers as they were when the next command was given.
+  std::optional<RegisterFile> next_;
+  RunOptions options_;
+  sc_core::sc_event commanded_;
+  bool abandoned_ = false;
+  std::exception_ptr failure_;
+
+  std::optional<Program> loaded_;
+  std::unique_ptr<Core> core_;
+  // Members, because SystemC does not unwind a thread that is waiting when the simulation ends.
+  Bytes program_file_;
+  std::optional<MemoryImage> image_;
 };
 
 }  // namespace tilesim

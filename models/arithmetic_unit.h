@@ -13,9 +13,8 @@ namespace tilesim {
 /// result which has not landed.
 class ArithmeticUnit : public QueueUnit {
  public:
-  ArithmeticUnit(const sc_core::sc_module_name& name, Unit unit, Control& control,
-                 Scratchpad& scratchpad)
-      : QueueUnit(name, unit, control), scratchpad_(scratchpad) {}
+  ArithmeticUnit(Unit unit, Control& control, Scratchpad& scratchpad)
+      : QueueUnit(unit, control), scratchpad_(scratchpad) {}
 
  private:
   struct Result {

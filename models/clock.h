@@ -23,6 +23,10 @@ class Clock {
     const uint64_t count = time.value() / period_ + (time.value() % period_ != 0 ? 1 : 0);
     return Cycles(static_cast<int64_t>(std::min<uint64_t>(count, kNever.count)));
   }
+  /// Rounds down.
+  [[nodiscard]] Cycles whole_cycles(const sc_core::sc_time& time) const {
+    return Cycles(static_cast<int64_t>(std::min<uint64_t>(time.value() / period_, kNever.count)));
+  }
   [[nodiscard]] Cycles now() const { return cycles(sc_core::sc_time_stamp()); }
   /// The delay from the present moment to the start of a cycle, or none if that has passed.
   [[nodiscard]] sc_core::sc_time until(Cycles moment) const {

@@ -5,7 +5,7 @@
 namespace tilesim {
 namespace {
 
-/// Ends the thread of a unit that was still at work when another one faulted.
+/// Ends the thread of a unit that was still at work when the run ended.
 struct Finished : std::exception {};
 
 constexpr std::array<std::string_view, 6> kFaultNames = {
@@ -14,36 +14,37 @@ constexpr std::array<std::string_view, 6> kFaultNames = {
 }  // namespace
 
 void Control::spawn(Unit unit, std::function<void()> body) {
-  const auto thread = [this, unit, body = std::move(body)] {
+  threads_.start(unit, [this, unit, body = std::move(body)] {
     try {
       body();
     } catch (const Finished&) {
       return;
     } catch (const Fault& fault) {
-      finish(std::make_exception_ptr(located(fault, unit)));
+      fail(fault, unit);
     } catch (const sc_core::sc_unwind_exception&) {
       throw;
     } catch (...) {  // SystemC would keep only its text
       finish(std::current_exception());
     }
-  };
-  sc_core::sc_spawn(thread, "thread");
+  });
 }
 
-Fault Control::located(const Fault& fault, Unit unit) const {
+void Control::fail(const Fault& fault, Unit unit) {
+  if (finished_) return;
+  const bool of_all_units = fault.kind() == Fault::Kind::deadlock;
+  fault_word_ = job(of_all_units ? Unit::sequencer : unit).word;
   const std::string place =
-      fault.kind() == Fault::Kind::deadlock
-          ? ""
-          : "\n  at " + describe_instruction(program, units_.at(index_of(unit)).job.word);
-  return {
-      fault.kind(),      "{} in cycle {}: {}{}", kFaultNames.at(static_cast<size_t>(fault.kind())),
-      clock.now().count, fault.what(),           place};
+      of_all_units ? "" : "\n  at " + describe_instruction(program, fault_word_);
+  finish(std::make_exception_ptr(Fault(fault.kind(), "{} in cycle {}: {}{}",
+                                       kFaultNames.at(static_cast<size_t>(fault.kind())),
+                                       elapsed().count, fault.what(), place)));
 }
 
 void Control::finish(std::exception_ptr failure) {
   if (std::exchange(finished_, true)) return;
   failure_ = std::move(failure);
-  done_.notify(sc_core::SC_ZERO_TIME);
+  end_ = clock.now();
+  port_wakeup_.notify(sc_core::SC_ZERO_TIME);
 }
 
 void Control::leave_if_finished() const {

@@ -6,17 +6,18 @@
 #include <map>
 
 #include "isa/program/program.h"
-#include "models/clock.h"
 #include "models/run_options.h"
+#include "models/unit_threads.h"
 
 namespace tilesim {
 
-/// What the units of one accelerator share: the queues, the counters behind `signal` and `wait`,
+/// What the units share during one run: the queues, the counters behind `signal` and `wait`,
 /// and how the run ended. The functions that wait are for the units' own threads.
 class Control {
  public:
-  Control(const Program& code, const Settings& machine, RunOptions how, Clock time)
-      : program(code), settings(machine), options(std::move(how)), clock(time) {}
+  Control(const Program& code, const Settings& machine, RunOptions how, Clock time,
+          UnitThreads& threads)
+      : program(code), settings(machine), options(std::move(how)), clock(time), threads_(threads) {}
 
   const Program& program;
   const Settings settings;
@@ -52,12 +53,15 @@ class Control {
   /// Carries out a `signal` or a `wait` that has come to the front of its queue.
   void order(Job& job);
 
-  void begin() { deadline_ = clock.now() + options.max_cycles; }
+  [[nodiscard]] Cycles elapsed() const { return (finished_ ? end_ : clock.now()) - start_; }
   [[nodiscard]] Cycles deadline() const { return deadline_; }
   void finish(std::exception_ptr failure = nullptr);
   [[nodiscard]] bool finished() const { return finished_; }
-  [[nodiscard]] const sc_core::sc_event& done() const { return done_; }
+  /// What the memory port sleeps on. The end of the run fires it too.
+  sc_core::sc_event& port_wakeup() { return port_wakeup_; }
   [[nodiscard]] std::exception_ptr failure() const { return failure_; }
+  /// The position of the instruction that a fault is reported against, or 0.
+  [[nodiscard]] int64_t fault_word() const { return fault_word_; }
 
  private:
   struct UnitState {
@@ -73,15 +77,19 @@ class Control {
   std::deque<Cycles>& signals(const Instruction& instruction);
   [[nodiscard]] bool nobody_can_move() const;
   [[nodiscard]] Fault deadlock() const;
-  [[nodiscard]] Fault located(const Fault& fault, Unit unit) const;
+  void fail(const Fault& fault, Unit unit);
   void leave_if_finished() const;
 
+  UnitThreads& threads_;
   std::array<UnitState, kUnitCount> units_;
   std::map<std::tuple<Unit, Unit, int64_t>, std::deque<Cycles>> signals_;
-  Cycles deadline_ = kNever;
+  Cycles start_ = clock.now();
+  Cycles deadline_ = start_ + options.max_cycles;
+  Cycles end_;
   bool finished_ = false;
   std::exception_ptr failure_;
-  sc_core::sc_event done_;
+  int64_t fault_word_ = 0;
+  sc_core::sc_event port_wakeup_;
 };
 
 }  // namespace tilesim

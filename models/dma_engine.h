@@ -12,9 +12,8 @@ namespace tilesim {
 /// may bring its indices.
 class DmaEngine : public QueueUnit {
  public:
-  DmaEngine(const sc_core::sc_module_name& name, Unit unit, Control& control,
-            Scratchpad& scratchpad, MemoryPort& port)
-      : QueueUnit(name, unit, control), scratchpad_(scratchpad), port_(port) {}
+  DmaEngine(Unit unit, Control& control, Scratchpad& scratchpad, MemoryPort& port)
+      : QueueUnit(unit, control), scratchpad_(scratchpad), port_(port) {}
 
  private:
   Cycles perform(Job& job) override;

@@ -7,11 +7,8 @@ constexpr std::array<int64_t, 1> kOnce = {0};
 
 }  // namespace
 
-MemoryPort::MemoryPort(const sc_core::sc_module_name& name, Control& control)
-    : sc_module(name), control_(control) {
-  socket.register_invalidate_direct_mem_ptr(this, &MemoryPort::invalidate_direct_mem_ptr);
+MemoryPort::MemoryPort(Control& control, Initiator& bus) : control_(control), bus_(bus) {
   for (Stream& stream : streams_) stream.answers.resize(control.settings.dma.requests_in_flight);
-  control.spawn(Unit::load, [this] { arbitrate(); });  // a foreign target may throw
 }
 
 void MemoryPort::read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
@@ -46,35 +43,23 @@ void MemoryPort::transfer(Job& job, const Tile& tile, std::span<const int64_t> o
   sc_core::wait(stream.sent);
   stream.direct = false;
 
-  if (stream.refused) {
-    throw Fault(
-        Fault::Kind::bad_address, "memory refused a {} at {:#x}; the program's ends at {:#x}",
-        stream.is_write ? "write" : "read", stream.refused->value, control_.program.memory_bytes);
-  }
+  if (stream.refused) throw bus_.refusal(stream.is_write, *stream.refused);
   job.traffic = std::ssize(elements);
   job.end = stream.last_answer = std::max(stream.last_answer, not_before);
 }
 
 bool MemoryPort::is_direct(const Tile& tile, std::span<const int64_t> offsets) {
   if (!std::exchange(asked_for_direct_, true)) {
-    tlm::tlm_generic_payload payload;
-    payload.set_read();
-    ChannelRequest request;
-    payload.set_extension(&request);
-    tlm::tlm_dmi dmi;
-    const bool granted = socket->get_direct_mem_ptr(payload, dmi);
-    payload.clear_extension(&request);
-    if (granted && request.channel != nullptr && dmi.is_read_write_allowed()) {
-      direct_ = {dmi.get_dmi_ptr(), dmi.get_end_address() + 1};
-      channel_ = request.channel;
-    }
+    const auto [bytes, channel] = bus_.ask_for_channel([this] { lose_direct(); });
+    direct_ = bytes;
+    channel_ = channel;
   }
   const auto [begin, end] = tile.extent();
   const auto [least, most] = std::ranges::minmax(offsets);
   return AddressRange{begin + least, end + most}.within(std::ssize(direct_));
 }
 
-void MemoryPort::invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) {
+void MemoryPort::lose_direct() {
   // All that was to be written through the pointer lands now. The rest of the run uses the bus.
   stores_.land(kNever, direct_);
   for (Stream& stream : streams_) {
@@ -90,18 +75,21 @@ MemoryPort::Stream& MemoryPort::earliest() {
 
 void MemoryPort::arbitrate() {
   const Clock& clock = control_.clock;
-  while (true) {
+  while (!control_.finished()) {
     const Cycles next = earliest().next_request;
     const Cycles horizon =
-        clock.cycles(sc_core::sc_time_stamp() + sc_core::sc_time_to_pending_activity());
-    if (next == kNever || control_.finished()) {
+        clock.whole_cycles(sc_core::sc_time_stamp() + sc_core::sc_time_to_pending_activity());
+    if (next == kNever) {
       sc_core::wait(submitted_);
     } else if (next > horizon) {
       sc_core::wait(clock.until(next), submitted_);
+    } else if (!earliest().direct) {
+      send_burst(earliest());  // only one, since a target may wait or wake others
     } else {
       // The end of a transfer is something else happening, so it draws the horizon in.
       Stream* stream = &earliest();
-      while (stream->next_request <= horizon && send_burst(*stream)) stream = &earliest();
+      while (stream->direct && stream->next_request <= horizon && send_burst(*stream))
+        stream = &earliest();
     }
   }
 }
@@ -139,16 +127,9 @@ bool MemoryPort::send_burst(Stream& stream) {
 }
 
 std::optional<Cycles> MemoryPort::transport(const Stream& stream, Address address, int64_t bytes) {
-  payload_.set_command(stream.is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
-  payload_.set_address(address.value);
-  payload_.set_data_ptr(stream.rest.data());
-  payload_.set_data_length(bytes);
-  payload_.set_streaming_width(bytes);
-  payload_.set_dmi_allowed(false);
-  payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
   sc_core::sc_time delay = control_.clock.until(stream.next_request);
-  socket->b_transport(payload_, delay);
-  if (payload_.is_response_error()) return std::nullopt;
+  if (!bus_.transport(stream.is_write, address, stream.rest.first(bytes), delay))
+    return std::nullopt;
   return control_.clock.cycles(sc_core::sc_time_stamp() + delay);
 }
 

@@ -1,12 +1,9 @@
 #pragma once
 
-#include "models/control.h"  // before the TLM headers, which need dynamic processes
-
-#include <tlm_utils/simple_initiator_socket.h>
-
 #include "isa/instructions/transfer.h"
-#include "models/channel.h"
+#include "models/control.h"
 #include "models/delayed_writes.h"
+#include "models/initiator.h"
 
 namespace tilesim {
 
@@ -16,11 +13,9 @@ namespace tilesim {
 ///
 /// A burst costs no SystemC event: the port runs ahead to the next moment at which anything else
 /// happens, and nothing submitted at that moment can send a request before the cycle after it.
-class MemoryPort : public sc_core::sc_module {
+class MemoryPort {
  public:
-  tlm_utils::simple_initiator_socket<MemoryPort> socket{"socket"};
-
-  MemoryPort(const sc_core::sc_module_name& name, Control& control);
+  MemoryPort(Control& control, Initiator& bus);
 
   /// Moves the elements of `tile`, which lies in memory, for the job's unit. The first request goes
   /// out at `job.work_start`, and the call returns in the cycle of the last, with `job.end` set to
@@ -29,6 +24,9 @@ class MemoryPort : public sc_core::sc_module {
   void write(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before);
   /// No burst spans two entries, so the time does not depend on where they lie.
   void read(Job& job, const TableEntries& entries, ByteSpan elements, Cycles not_before);
+
+  /// Sends the bursts, on the calling thread, until the run has ended.
+  void arbitrate();
 
   /// Makes the stores that have ended visible to the rest of the platform.
   void flush() { stores_.land(control_.clock.now(), direct_); }
@@ -59,19 +57,18 @@ class MemoryPort : public sc_core::sc_module {
   bool copies(const Tile& tile, std::span<const int64_t> offsets) {
     return control_.options.values && is_direct(tile, offsets);
   }
-  void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last);
+  void lose_direct();
 
-  [[noreturn]] void arbitrate();
   Stream& earliest();
   /// Returns whether the stream has more to send.
   bool send_burst(Stream& stream);
   std::optional<Cycles> transport(const Stream& stream, Address address, int64_t bytes);
 
   Control& control_;
+  Initiator& bus_;
   static constexpr std::array kClients = {Unit::params, Unit::load, Unit::store};
   std::array<Stream, kClients.size()> streams_;
-  sc_core::sc_event submitted_;
-  tlm::tlm_generic_payload payload_;
+  sc_core::sc_event& submitted_ = control_.port_wakeup();
 
   bool asked_for_direct_ = false;
   ByteSpan direct_;

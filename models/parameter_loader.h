@@ -10,8 +10,8 @@ namespace tilesim {
 /// address, so what a far load costs extra is the instruction that builds the address.
 class ParameterLoader : public QueueUnit {
  public:
-  ParameterLoader(const sc_core::sc_module_name& name, Control& control, MemoryPort& port)
-      : QueueUnit(name, Unit::params, control), port_(port) {}
+  ParameterLoader(Control& control, MemoryPort& port)
+      : QueueUnit(Unit::params, control), port_(port) {}
 
   // For the sequencer's thread.
   /// Notes that a load of the register has been issued.

@@ -5,10 +5,12 @@
 namespace tilesim {
 
 /// A unit that takes jobs from its queue in order. `signal` and `wait` take no time of their own.
-class QueueUnit : public sc_core::sc_module {
+class QueueUnit {
+ public:
+  virtual ~QueueUnit() = default;
+
  protected:
-  QueueUnit(const sc_core::sc_module_name& name, Unit unit, Control& control)
-      : sc_module(name), control_(control) {
+  QueueUnit(Unit unit, Control& control) : control_(control) {
     control.spawn(unit, [this, unit] {
       while (true) serve(control_.pop(unit));
     });

@@ -9,11 +9,10 @@ namespace tilesim {
 /// The on-chip memory. Each unit has its own port to every bank, so units do not hold each other
 /// up; conflicts between one instruction's operands are part of its cost
 /// (`isa/instructions/banks.h`).
-class Scratchpad : public sc_core::sc_module {
+class Scratchpad {
  public:
-  Scratchpad(const sc_core::sc_module_name& name, const Control& control)
-      : sc_module(name),
-        control_(control),
+  explicit Scratchpad(const Control& control)
+      : control_(control),
         bytes_(control.settings.scratchpad.size, control.options.scratchpad_fill),
         line_buffers_(control.settings.scratchpad.alignment) {}
 

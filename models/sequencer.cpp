@@ -17,15 +17,12 @@ void faulting(Fault::Kind kind, Action action) {
 
 }  // namespace
 
-Sequencer::Sequencer(const sc_core::sc_module_name& name, Control& control, ParameterLoader& loader,
-                     MemoryPort& port)
-    : sc_module(name), control_(control), loader_(loader), port_(port) {
+Sequencer::Sequencer(Control& control, ParameterLoader& loader, MemoryPort& port)
+    : control_(control), loader_(loader), port_(port) {
   control.spawn(Unit::sequencer, [this] { run(); });
 }
 
 void Sequencer::run() {
-  if (!started_) sc_core::wait(start_);
-  control_.begin();
   Job& job = control_.job(Unit::sequencer);
   control_.sleep_until(control_.clock.now() + control_.settings.sequencer.startup);
   for (fetch(job, 0); job.instruction.opcode != Opcode::halt;) fetch(job, issue(job));

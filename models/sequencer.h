@@ -10,15 +10,9 @@ namespace tilesim {
 /// Fetches and decodes the code, one instruction at a time. It carries out scalar instructions
 /// itself, and gives the others to their queues with their registers' and parameters' present
 /// values. The code lies in a memory of its own, which never stalls.
-class Sequencer : public sc_core::sc_module {
+class Sequencer {
  public:
-  Sequencer(const sc_core::sc_module_name& name, Control& control, ParameterLoader& loader,
-            MemoryPort& port);
-
-  void start() {
-    started_ = true;
-    start_.notify(sc_core::SC_ZERO_TIME);
-  }
+  Sequencer(Control& control, ParameterLoader& loader, MemoryPort& port);
 
  private:
   void run();
@@ -35,8 +29,6 @@ class Sequencer : public sc_core::sc_module {
   ScalarState scalars_;
   std::unordered_map<int64_t, Instruction> decoded_;
   int64_t fetched_ = 0;
-  bool started_ = false;
-  sc_core::sc_event start_;
 };
 
 }  // namespace tilesim

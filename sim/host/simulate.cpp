@@ -11,13 +11,17 @@ void simulate(const Program& program, const Settings& machine, MemoryImage& memo
   const SimulationContext context;
   // Only cycles leave this function, so any period will do; `clock_mhz` might not be whole ticks.
   const Clock clock(sc_core::sc_time(1, sc_core::SC_NS));
+  sc_core::sc_signal<bool> irq("irq");
+  sc_core::sc_signal<bool> reset("reset");
   ExternalMemory external("memory", memory.bytes(), {program, machine}, clock, direct_memory);
-  Accelerator accelerator("accelerator", program, machine, clock, options);
-  accelerator.socket.bind(external.socket);
-  accelerator.start();
+  Accelerator accelerator("accelerator", machine, clock, direct_memory);
+  accelerator.memory.bind(external.socket);
+  accelerator.irq.bind(irq);
+  accelerator.reset.bind(reset);
+  accelerator.start(program, options);
   sc_core::sc_start();
   if (accelerator.failure()) std::rethrow_exception(accelerator.failure());
-  if (!accelerator.finished()) throw std::logic_error("the simulation stopped before the halt");
+  if (accelerator.busy()) throw std::logic_error("the simulation stopped before the halt");
 }
 
 }  // namespace tilesim
