@@ -16,10 +16,10 @@ function(tilesim_configure target)
 endfunction()
 
 # A static library of every source file under the current folder, but for the command line and
-# the C API.
+# the C and C++ APIs.
 function(tilesim_library target)
   file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "^(cli|c_api)/")
+  list(FILTER sources EXCLUDE REGEX "^(cli|c_api|cpp_api)/")
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   tilesim_configure(${target})

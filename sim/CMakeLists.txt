@@ -12,3 +12,5 @@ target_compile_definitions(tilesim PRIVATE TILESIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilesim PRIVATE tilesim_sim Boost::program_options spdlog::spdlog)
 
 add_subdirectory(c_api)
+add_subdirectory(cpp_api)
+include(${PROJECT_SOURCE_DIR}/cmake/extensions.cmake)

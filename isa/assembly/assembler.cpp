@@ -1,19 +1,21 @@
-// Three passes over the statements: settings, then declarations and labels, then code.
+// Four passes over the statements: settings, extensions, then declarations and labels, then code.
 
 #include "isa/assembly/assembler.h"
 
 #include "isa/assembly/declarations.h"
 #include "isa/assembly/instruction_text.h"
+#include "isa/encoding/extensions.h"
+#include "isa/program/checks.h"
 #include "isa/settings/setting_table.h"
 
 namespace tilesim {
 namespace assembly {
 namespace {
 
-constexpr std::array<std::string_view, 19> kDirectives = {
-    ".format", ".machine", ".memory", ".equ",    ".input",   ".output", ".tensor",
-    ".buffer", ".block",   ".data",   ".values", ".scales",  ".hex",    ".incbin",
-    ".word",   ".source",  ".line",   ".resume", ".operator"};
+constexpr std::array<std::string_view, 20> kDirectives = {
+    ".format", ".machine", ".memory", ".equ",    ".input",    ".output",   ".tensor",
+    ".buffer", ".block",   ".data",   ".values", ".scales",   ".hex",      ".incbin",
+    ".word",   ".source",  ".line",   ".resume", ".operator", ".extension"};
 
 /// The directive's name in lower case, or nothing for a label or an instruction.
 std::string_view directive_of(const Statement& statement) {
@@ -53,6 +55,24 @@ Settings read_settings(std::span<const Statement> statements, const Settings& as
   return settings;
 }
 
+std::vector<std::string> read_extensions(std::span<const Statement> statements) {
+  std::vector<std::string> names;
+  for (const Statement& statement : statements) {
+    if (directive_of(statement) != ".extension") continue;
+    const Tokens name = only_operand(statement, "name");
+    at_token(name[0], [&] { require_extension(names.emplace_back(text_of(name))); });
+  }
+  return names;
+}
+
+/// Otherwise a build without one could not refuse the text by name.
+void check_named(const Program& program, std::span<const std::string> named) {
+  for (const std::string& name : extensions_used(program)) {
+    if (std::ranges::count(named, name) > 0) continue;
+    throw InputError("it uses the extension '{0}', so it needs the line `.extension {0}`", name);
+  }
+}
+
 class Assembler {
  public:
   Assembler(std::span<const Statement> statements, const AssemblerOptions& options)
@@ -65,6 +85,7 @@ class Assembler {
   }
 
   Program run() && {
+    const std::vector<std::string> named = read_extensions(statements_);
     for (std::span rest = statements_; !rest.empty();) {
       const size_t taken = at_token(rest[0].head, [&] { return declare(rest); });
       rest = rest.subspan(taken);
@@ -73,7 +94,9 @@ class Assembler {
     for (const Statement& statement : statements_) {
       if (!statement.is_label) at_token(statement.head, [&] { emit(statement); });
     }
-    return std::move(builder_).finish();
+    Program program = std::move(builder_).finish();
+    check_named(program, named);
+    return program;
   }
 
  private:

@@ -192,9 +192,13 @@ void Declarations::append_contents(const Statement& statement, Bytes& bytes) con
 }
 
 void Declarations::data(const Statement& statement, std::span<const Statement> contents) {
-  const Operands operands(statement, Keys{"name", "address"});
   Bytes bytes;
   for (const Statement& line : contents) append_contents(line, bytes);
+  data(statement, std::move(bytes));
+}
+
+void Declarations::data(const Statement& statement, Bytes bytes) {
+  const Operands operands(statement, Keys{"name", "address"});
   const int64_t size = std::ssize(bytes);
   const Address at =
       builder_.add_constant(text_of(operands["name"]), std::move(bytes), address(operands));

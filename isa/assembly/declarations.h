@@ -21,6 +21,7 @@ class Declarations {
   size_t add_operator(const Statement& statement);
   /// `.data` together with the statements that give its bytes.
   void data(const Statement& statement, std::span<const Statement> contents);
+  void data(const Statement& statement, Bytes bytes);
 
   static constexpr std::array<std::string_view, 4> kContents = {".values", ".scales", ".hex",
                                                                 ".incbin"};

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "isa/assembly/instruction_text.h"
+#include "isa/program/checks.h"
 #include "isa/settings/setting_table.h"
 
 namespace tilesim {
@@ -53,6 +54,7 @@ std::string block_line(const BlockDecl& declared) {
 
 std::string declarations(const Program& program) {
   std::string text = fmt::format(".format {}\n", assembly::kFormat);
+  for (const std::string& name : extensions_used(program)) text += ".extension " + name + '\n';
   for (const Setting& setting : setting_table()) {
     const std::string value = setting.get(program.settings);
     const std::string_view quote = value.ends_with("GB/s") || value.ends_with("ns") ? "\"" : "";

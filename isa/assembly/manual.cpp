@@ -15,7 +15,7 @@ An instruction is one or more 32-bit words, with its opcode in bits 0 to 7 of wo
 `1:8-11` means bits 8 to 11 of word 1, and `4` means all of word 4; a list has one position for each
 value. An address has two: a register, and an offset that is added to it. Negative numbers are two's
 complement, a choice is stored as its place in the list (from 0), and all other bits are zero.
-Opcodes from 0xc0 up are reserved for users' own instructions.
+Opcodes from 0xc0 up are reserved for [users' own instructions](extending.md).
 )";
 
 std::string position(const Slot& slot) {

@@ -106,13 +106,16 @@ std::optional<int64_t> register_number(std::string_view name, char prefix) {
   return parse_integer(name.substr(1));
 }
 
-void Symbols::define(const Token& name, int64_t value, std::optional<Region> region) {
+void Symbols::check_new(const Token& name) const {
   if (register_number(name.text, 'r')) {
     throw TextError(name, "'{}' reads as a register, so it cannot be a symbol", name.text);
   }
-  if (!values_.emplace(name.text, value).second) {
-    throw TextError(name, "'{}' is already defined", name.text);
-  }
+  if (values_.contains(name.text)) throw TextError(name, "'{}' is already defined", name.text);
+}
+
+void Symbols::define(const Token& name, int64_t value, std::optional<Region> region) {
+  check_new(name);
+  values_.emplace(name.text, value);
   if (region) regions_.emplace(name.text, *region);
 }
 

@@ -25,6 +25,8 @@ class Symbols {
  public:
   explicit Symbols(int64_t alignment = 1) : alignment_(alignment) {}
 
+  /// Throws unless the name can be defined.
+  void check_new(const Token& name) const;
   void define(const Token& name, int64_t value, std::optional<Region> region = {});
 
   /// An expression of numbers and symbols with + - * /, parentheses and padded().

@@ -6,6 +6,8 @@
 
 #include "isa/encoding/table.h"
 
+#include "isa/encoding/extensions.h"
+
 namespace tilesim {
 namespace {
 
@@ -134,7 +136,7 @@ std::vector<Row> make_table() {
 }  // namespace
 
 std::span<const Row> instruction_table() {
-  static const std::vector<Row> table = make_table();
+  static const std::vector<Row> table = with_extensions(make_table());
   return table;
 }
 

@@ -1,6 +1,7 @@
 #include "isa/instructions/blocks.h"
 
 #include "isa/base/text.h"
+#include "isa/instructions/user_blocks.h"
 
 namespace tilesim {
 namespace {
@@ -49,7 +50,7 @@ Scale ChannelScale::scale() const {
 }
 
 std::span<const BlockLayout> block_layouts() {
-  static const std::array layouts = {
+  static const std::array built_in = {
       make_layout<ConvertBlock>("convert", {kSrcZero}),
       make_layout<AbsBlock>("abs", {kSrcZero}),
       make_layout<SignBlock>("sign", {kSrcZero}),
@@ -70,6 +71,11 @@ std::span<const BlockLayout> block_layouts() {
       make_layout<MatrixBlock>(
           "matrix", {kSrcZero, {"weight_zero", "subtracted from each weight", signed_bounds(16)}}),
   };
+  static const auto layouts = [] {
+    std::vector all(built_in.begin(), built_in.end());
+    std::ranges::copy(user_block_layouts(), std::back_inserter(all));
+    return all;
+  }();
   return layouts;
 }
 

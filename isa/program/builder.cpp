@@ -167,7 +167,7 @@ Instruction ProgramBuilder::with_default_strides(Instruction instruction) const 
     (row.unit == Unit::load ? in.src_strides : in.dst_strides) =
         as_array<3>(dense_strides(shape, in.src_type));
     in.src2_strides = {size_of(in.src2_type), 0, 0};  // a list of indices
-  } else if (row.unit == Unit::matrix) {
+  } else if (has_field(field::weights)) {
     padded(Dims{in.shape[2], in.src_shape[2]}.followed_by(Dims(in.window)), in.src2_type);
     in.src_strides = as_array<3>(padded(Dims(in.src_shape), in.src_type));
     in.weight_strides = default_weight_strides(in, alignment);

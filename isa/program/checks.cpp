@@ -1,7 +1,9 @@
 #include "isa/program/checks.h"
 
 #include <map>
+#include <set>
 
+#include "isa/encoding/extensions.h"
 #include "isa/settings/setting_table.h"
 
 namespace tilesim {
@@ -82,6 +84,15 @@ void check_ids(const Program& program) {
   }
 }
 
+template <class Visit>
+void for_each_instruction(const Program& program, Visit visit) {
+  for (std::span<const Word> rest = program.code; !rest.empty();) {
+    const std::optional<Instruction> instruction = try_decode(rest);
+    if (instruction) visit(*instruction);
+    rest = rest.subspan(instruction ? encoding_of(instruction->opcode).words : 1);
+  }
+}
+
 }  // namespace
 
 void check_tensor(const TensorDecl& tensor) {
@@ -121,6 +132,22 @@ void check_program(const Program& program) {
   check_ids(program);
 }
 
+std::vector<std::string> extensions_used(const Program& program) {
+  if (extensions().empty()) return {};
+  std::set<Opcode> opcodes;
+  for_each_instruction(program, [&](const Instruction& one) { opcodes.insert(one.opcode); });
+  const auto is_used = [&](const Row& row) {
+    const auto layout = [](const BlockDecl& declared) { return declared.block.layout().name; };
+    return opcodes.contains(row.opcode) ||
+           std::ranges::count(program.blocks, row.block, layout) > 0;
+  };
+  std::vector<std::string> names;
+  for (const Extension& extension : extensions()) {
+    if (std::ranges::any_of(extension.rows, is_used)) names.push_back(extension.name);
+  }
+  return names;
+}
+
 void check_fit(const Instruction& instruction, const Settings& machine) {
   if (instruction.opcode == Opcode::pload_near && !machine.params.is_near(instruction.imm)) {
     throw InputError("pload.near has the offset {}, but params.near_reach is {}", instruction.imm,
@@ -148,11 +175,7 @@ void check_fit(const Program& program, const Settings& machine) {
     throw InputError("it uses {} bytes of scratchpad, but scratchpad.size is {}", used.value,
                      machine.scratchpad.size);
   }
-  for (std::span<const Word> rest = program.code; !rest.empty();) {
-    const std::optional<Instruction> instruction = try_decode(rest);
-    if (instruction) check_fit(*instruction, machine);
-    rest = rest.subspan(instruction ? encoding_of(instruction->opcode).words : 1);
-  }
+  for_each_instruction(program, [&](const Instruction& one) { check_fit(one, machine); });
 }
 
 }  // namespace tilesim

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each of these throws an InputError that names what is wrong.
+// Each check throws an InputError that names what is wrong.
 
 #include "isa/program/program.h"
 
@@ -13,6 +13,9 @@ void check_tensor(const TensorDecl& tensor);
 /// The declarations agree with each other and lie within the memories. The code may hold anything:
 /// an illegal word faults only if it is reached.
 void check_program(const Program& program);
+
+/// The extensions whose instructions or block layouts it has, in the order of their names.
+std::vector<std::string> extensions_used(const Program& program);
 
 /// The machine has what the instruction, or the whole program, uses.
 void check_fit(const Instruction& instruction, const Settings& machine);

@@ -1,5 +1,6 @@
 #include "isa/program/program_file.h"
 
+#include "isa/encoding/extensions.h"
 #include "isa/program/checks.h"
 #include "isa/settings/setting_table.h"
 #include "program_generated.h"
@@ -108,10 +109,7 @@ tsp::ProgramT unpack(ByteView bytes) {
   }
   tsp::ProgramT stored;
   root.UnPackTo(&stored);
-  if (!stored.extensions.empty()) {
-    throw InputError("the program needs the extensions {}; this build has none",
-                     join(stored.extensions, ", ", printable));
-  }
+  for (const std::string& name : stored.extensions) require_extension(name);
   return stored;
 }
 
@@ -124,6 +122,7 @@ bool is_program_file(ByteView bytes) {
 Bytes save_program(const Program& program) {
   tsp::ProgramT stored;
   stored.format = kFormat;
+  stored.extensions = extensions_used(program);
   for (const Setting& setting : setting_table()) {
     append(stored.settings) = {{}, std::string(setting.key), setting.get(program.settings)};
   }

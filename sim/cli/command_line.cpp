@@ -183,6 +183,11 @@ void record_options(Options& options, Arguments& to) {
   machine_options(options, to);
 }
 
+void isa_options(Options& options, Arguments& to) {
+  options.add_options()("json", po::bool_switch(&to.as_json),
+                        "print the encodings and block layouts as JSON instead");
+}
+
 std::string listing(const Options& options) {
   std::ostringstream stream;
   stream << options;
@@ -254,8 +259,8 @@ constexpr std::array kCommands = {
             "model.tsp -o model.s", disassemble_options, disassemble},
     Command{"config", "", "Print every setting with its value, unit and meaning, as TOML",
             "--set vector.lanes=64 > mine.toml", machine_options, show_config},
-    Command{"isa", "", "Print the instruction reference, as Markdown", "| less",
-            [](Options&, Arguments&) {}, show_isa},
+    Command{"isa", "", "Print the instruction reference, as Markdown", "| less", isa_options,
+            show_isa},
     Command{"operators", "", "Print the supported operators and their types, as Markdown", "| less",
             [](Options&, Arguments&) {}, show_operators},
 };

@@ -15,6 +15,7 @@
 #include "sim/host/run.h"
 #include "sim/host/workload.h"
 #include "sim/op/accuracy.h"
+#include "sim/report/isa_json.h"
 
 namespace tilesim::cli {
 namespace {
@@ -189,7 +190,9 @@ void disassemble(const Arguments& arguments) {
 
 void show_config(const Arguments& arguments) { print(to_toml(arguments.machine.applied_to())); }
 
-void show_isa(const Arguments& /*arguments*/) { print(instruction_manual()); }
+void show_isa(const Arguments& arguments) {
+  print(arguments.as_json ? isa_json() : instruction_manual());
+}
 
 void show_operators(const Arguments& /*arguments*/) { print(operator_manual()); }
 

@@ -55,6 +55,7 @@ struct Arguments {
   bool instructions = false;
   bool accuracy = false;
   bool timing_only = false;
+  bool as_json = false;
 };
 
 /// A command did all its work, and found values that are wrong.

@@ -8,11 +8,14 @@ namespace tilesim::test {
 
 class Command : public ::testing::Test {
  protected:
-  /// Runs in the work folder, where $E stands for the examples. Returns the exit status.
+  /// These run in the work folder, where $E stands for the examples. They return the exit status.
   int tilesim(std::string_view arguments) {
-    const std::string line = fmt::format("cd '{}' && E='{}' && '{}' {} >'{}' 2>'{}'",
-                                         work_.path(""), source_path("examples"), TILESIM_COMMAND,
-                                         arguments, streams_.path("out"), streams_.path("err"));
+    return shell(fmt::format("'{}' {}", TILESIM_COMMAND, arguments));
+  }
+  int shell(std::string_view command) {
+    const std::string line =
+        fmt::format("cd '{}' && E='{}' && {} >'{}' 2>'{}'", work_.path(""), source_path("examples"),
+                    command, streams_.path("out"), streams_.path("err"));
     const int status = std::system(line.c_str());
     out_ = read_text(streams_.path("out"));
     err_ = read_text(streams_.path("err"));

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace tilesim {
+
+/// The encodings and the block layouts, for other compilers (`docs/extending.md`).
+std::string isa_json();
+
+}  // namespace tilesim
