@@ -161,6 +161,7 @@ class KernelCheck {
 
   [[nodiscard]] Outcome failed(Status status, std::string summary, std::string details,
                                const Probe& probe) const {
+    if (save_to_.empty()) return {status, std::move(summary), std::move(details), report_};
     const CaseFile kernel{path_, false};
     const NewCase made{kernel,
                        CaseFile{*options_.against, oracle_.is_one_file},

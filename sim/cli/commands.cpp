@@ -12,6 +12,7 @@
 #include "sim/cli/studies.h"
 #include "sim/files/npy.h"
 #include "sim/files/output_files.h"
+#include "sim/host/cycle_limit.h"
 #include "sim/host/run.h"
 #include "sim/host/workload.h"
 #include "sim/op/accuracy.h"
@@ -105,17 +106,7 @@ std::string output_lines(const Program& program, std::span<const Array> outputs)
 }  // namespace
 
 RunOptions run_options(const Arguments& arguments) {
-  RunOptions options{.values = !arguments.timing_only};
-  if (!arguments.max_cycles) return options;
-  constexpr int64_t kLargest = 1'000'000'000'000'000;  // SystemC's time has 64 bits
-  const std::optional<int64_t> limit = parse_integer(*arguments.max_cycles);
-  if (!limit || *limit < 1 || *limit > kLargest) {
-    throw InputError("--max-cycles is '{}'; accepted: 1 to {}", printable(*arguments.max_cycles),
-                     kLargest);
-  }
-  options.max_cycles = Cycles(*limit);
-  options.max_instructions = INT64_MAX;
-  return options;
+  return with_cycle_limit({.values = !arguments.timing_only}, arguments.max_cycles);
 }
 
 void run(const Arguments& arguments) {

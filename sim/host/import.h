@@ -1,15 +1,9 @@
 #pragma once
 
-#include <functional>
-
 #include "compiler/graph/graph.h"
 #include "sim/host/workload.h"
 
 namespace tilesim {
-
-/// Gives the arrays for a model's inputs, from their names and their ids.
-using InputSource = std::function<GivenInputs(std::span<const std::string> names,
-                                              std::span<const std::string> ids)>;
 
 /// Reads "[NAME=]FILE.npy" arguments, which must outlive it.
 InputSource inputs_from(std::span<const std::string> arguments);

@@ -12,10 +12,10 @@
 namespace tilesim {
 namespace {
 
-Workload from_model(SourceFile source, const Settings& machine,
-                    std::span<const std::string> input_arguments, const CompileOptions& options) {
+Workload from_model(SourceFile source, const Settings& machine, const InputSource& inputs,
+                    const CompileOptions& options) {
   const std::string path = source.path;
-  ImportedModel model = import_model(std::move(source), inputs_from(input_arguments));
+  ImportedModel model = import_model(std::move(source), inputs);
   return {with_context(path, [&] { return compile(model.graph, machine, options); }), machine,
           std::move(model.given), std::move(model.included), std::move(model.graph)};
 }
@@ -35,8 +35,11 @@ FileKind kind_of(ByteView file) {
 }  // namespace
 
 SourceFile read_source(const std::string& path, std::optional<FileKind> wanted) {
+  return source_of(path, read_file(path), wanted);
+}
+
+SourceFile source_of(const std::string& path, Bytes bytes, std::optional<FileKind> wanted) {
   constexpr std::array<std::string_view, 3> kKinds = {"a model", "a compiled program", "text"};
-  Bytes bytes = read_file(path);
   const FileKind kind = with_context(path, [&] { return kind_of(bytes); });
   if (wanted && kind != *wanted) {
     throw InputError("{}: this is {}; accepted by this command: {}", path,
@@ -48,12 +51,17 @@ SourceFile read_source(const std::string& path, std::optional<FileKind> wanted) 
 Workload load_workload(SourceFile source, const MachineChoice& choice,
                        std::span<const std::string> input_arguments,
                        const CompileOptions& options) {
+  return workload_of(std::move(source), choice, inputs_from(input_arguments), options);
+}
+
+Workload workload_of(SourceFile source, const MachineChoice& choice, const InputSource& inputs,
+                     const CompileOptions& options) {
   const Settings chosen = choice.applied_to();
   const std::string& path = source.path;
   const FileKind kind = source.kind;
   const Bytes& file = source.bytes;
   if (kind == FileKind::model) {
-    return from_model(std::move(source), chosen, input_arguments, options);
+    return from_model(std::move(source), chosen, inputs, options);
   }
 
   std::vector<std::string> included;
@@ -67,7 +75,7 @@ Workload load_workload(SourceFile source, const MachineChoice& choice,
   for (const TensorDecl* input : program.tensors_with(TensorRole::input)) {
     names.push_back(input->name);
   }
-  return {std::move(program), machine, read_inputs(input_arguments, names), included};
+  return {std::move(program), machine, inputs(names, names), included};
 }
 
 PreparedInputs prepare_inputs(const Program& program,

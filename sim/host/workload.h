@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "compiler/graph/graph.h"
 #include "compiler/options.h"
 #include "isa/program/program.h"
@@ -18,6 +20,12 @@ struct SourceFile {
 
 /// Tells the kind by the content. Throws an InputError if it is none, or not the one wanted.
 SourceFile read_source(const std::string& path, std::optional<FileKind> wanted = {});
+/// The same for a file that has been read.
+SourceFile source_of(const std::string& path, Bytes bytes, std::optional<FileKind> wanted = {});
+
+/// Gives the arrays for a model's inputs, from their names and their ids.
+using InputSource = std::function<GivenInputs(std::span<const std::string> names,
+                                              std::span<const std::string> ids)>;
 
 /// A program, the machine to run it on, and the arrays that were given for its inputs.
 struct Workload {
@@ -33,6 +41,9 @@ struct Workload {
 Workload load_workload(SourceFile source, const MachineChoice& choice,
                        std::span<const std::string> input_arguments,
                        const CompileOptions& options = {});
+/// The same with inputs that need not be files.
+Workload workload_of(SourceFile source, const MachineChoice& choice, const InputSource& inputs,
+                     const CompileOptions& options = {});
 
 struct PreparedInputs {
   Batch batch;

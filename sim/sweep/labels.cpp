@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <map>
 
-#include "isa/base/file.h"
 #include "isa/base/text.h"
 #include "isa/data/elements.h"
 #include "sim/check/checks.h"
@@ -87,9 +86,8 @@ std::vector<int64_t> in_order_of(std::span<const std::string> files, Labels labe
 
 }  // namespace
 
-std::vector<int64_t> read_labels(const std::string& path, Scores scores, int64_t runs,
-                                 std::span<const std::string> files) {
-  const Bytes file = read_file(path);
+std::vector<int64_t> labels_in(const std::string& path, ByteView file, Scores scores, int64_t runs,
+                               std::span<const std::string> files) {
   return with_context(path, [&] {
     if (scores.classes < 2)
       throw InputError("labels need a first output with a score for each class");

@@ -1,8 +1,10 @@
 #include "sim/sweep/subject.h"
 
 #include "compiler/compile.h"
+#include "isa/base/file.h"
 #include "isa/program/checks.h"
 #include "sim/check/checks.h"
+#include "sim/host/import.h"
 #include "sim/sweep/labels.h"
 
 namespace tilesim {
@@ -57,7 +59,9 @@ Settings Subject::machine_with(std::span<const std::string> changes) const {
   return MachineChoice{.changes = {changes.begin(), changes.end()}}.applied_to(base);
 }
 
-void Subject::read_labels(const std::string& path) {
+void Subject::read_labels(const std::string& path) { take_labels(path, read_file(path)); }
+
+void Subject::take_labels(const std::string& path, ByteView file) {
   if (inputs.random) throw InputError("{}: labels need inputs; give them with -i", path);
   if (!workload.graph && !has_default_numerics(workload.program.settings)) {
     throw InputError(
@@ -65,7 +69,7 @@ void Subject::read_labels(const std::string& path) {
         "with labels: its model",
         name);
   }
-  labels = tilesim::read_labels(path, scores_of(workload.program), inputs.batch.runs(), run_files);
+  labels = labels_in(path, file, scores_of(workload.program), inputs.batch.runs(), run_files);
 }
 
 void Subject::run_reference(const std::function<void(int64_t)>& on_run) {
@@ -103,7 +107,12 @@ Subject subject_of(std::string name, Workload workload, const CompileOptions& co
 
 Subject load_subject(const std::string& path, const MachineChoice& base,
                      std::span<const std::string> inputs, const CompileOptions& compiling) {
-  SourceFile source = read_source(path);
+  return load_subject(read_source(path), base, inputs_from(inputs), compiling);
+}
+
+Subject load_subject(SourceFile source, const MachineChoice& base, const InputSource& inputs,
+                     const CompileOptions& compiling) {
+  const std::string path = source.path;
   const FileKind kind = source.kind;
   MachineChoice able = kind == FileKind::assembly ? base : MachineChoice();
   if (kind == FileKind::model) {
@@ -112,7 +121,7 @@ Subject load_subject(const std::string& path, const MachineChoice& base,
     able.changes = {fmt::format("scratchpad.size={}", room)};
   }
   Subject subject =
-      subject_of(path, load_workload(std::move(source), able, inputs, compiling), compiling);
+      subject_of(path, workload_of(std::move(source), able, inputs, compiling), compiling);
   subject.base = kind == FileKind::model ? base.applied_to()
                                          : base.applied_to(subject.workload.program.settings);
   return subject;

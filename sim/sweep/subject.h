@@ -25,6 +25,7 @@ struct Subject {
 
   [[nodiscard]] Settings machine_with(std::span<const std::string> changes) const;
   void read_labels(const std::string& path);
+  void take_labels(const std::string& path, ByteView file);
   /// It does nothing for a program with other numerics, which cannot be undone.
   void run_reference(const std::function<void(int64_t)>& on_run = {});
   /// Empty without a reference.
@@ -39,6 +40,8 @@ Subject subject_of(std::string name, Workload workload, const CompileOptions& co
 /// InputError for what no point could mend: a bad file, bad inputs or an unsupported operator.
 Subject load_subject(const std::string& path, const MachineChoice& base,
                      std::span<const std::string> inputs, const CompileOptions& compiling = {});
+Subject load_subject(SourceFile source, const MachineChoice& base, const InputSource& inputs,
+                     const CompileOptions& compiling = {});
 
 /// Starts the status of a point at which a sum overflows. That follows from the numerics alone.
 inline constexpr std::string_view kOverflows = "overflow: ";

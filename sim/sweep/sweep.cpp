@@ -68,68 +68,77 @@ void Sweep::restore(std::string_view line) {
   if (!row.status.starts_with(kCrashed)) keep(found->second, std::move(row));
 }
 
-SweepRow Sweep::failed_row(size_t index, std::string_view reason) const {
-  return {grid_.values(point_at(index)), subject_at(index).name,
-          fmt::format("{}{}", kCrashed, reason)};
+std::string Sweep::failed_line(size_t index, std::string_view reason) const {
+  return format_.line({grid_.values(point_at(index)), subject_at(index).name,
+                       fmt::format("{}{}", kCrashed, reason)});
 }
 
-std::string Sweep::evaluate(size_t index, bool with_values) const {
-  try {
-    SweepRow row = evaluate_point(subject_at(index), grid_.changes(point_at(index)), with_values);
-    if (needs_values_ && !with_values && row.ok()) {
-      const SweepRow& witness = witnesses_.at(group_at(index));
-      row.status = witness.status;
-      row.quality = witness.quality;
-    }
-    return format_.line(row);
-  } catch (const std::exception& error) {
-    return format_.line(failed_row(index, failure_of(error).what()));
+std::vector<size_t> Sweep::pending(Shard shard) const {
+  std::vector<size_t> indexes;
+  for (size_t index = 0; index < size(); ++index) {
+    if (!rows_[index] && point_at(index) % shard.count == shard.index) indexes.push_back(index);
   }
+  return indexes;
 }
 
-void Sweep::run_references(std::span<const size_t> pending, const SweepListener& listener) {
-  for (const size_t index : pending) {
-    Subject& subject = subjects_[index % subjects_.size()];
-    if (subject.reference || !lacks_values(index)) continue;
+std::vector<Sweep::Task> Sweep::round(size_t number, Shard shard) const {
+  // A row waits until another of its group has found the values. That one may be unable to run, so
+  // each round lets twice as many try.
+  const size_t tries = size_t{1} << number;
+  std::map<Group, size_t> trying;
+  std::vector<Task> tasks;
+  for (const size_t index : pending(shard)) {
+    const bool with_values = lacks_values(index);
+    if (!with_values || ++trying[group_at(index)] <= tries) tasks.push_back({index, with_values});
+  }
+  return tasks;
+}
+
+void Sweep::prepare(std::span<const Task> tasks, const SweepListener& listener) {
+  for (const Task& task : tasks) {
+    Subject& subject = subjects_[task.row % subjects_.size()];
+    if (subject.reference || !task.with_values) continue;
     subject.run_reference([&](int64_t run) {
       listener.on_progress(run, subject.inputs.batch.runs(), "runs with the default numerics");
     });
   }
 }
 
-size_t Sweep::run(Shard shard, size_t processes, const SweepListener& listener) {
-  std::vector<size_t> pending;
-  for (size_t index = 0; index < size(); ++index) {
-    if (!rows_[index] && point_at(index) % shard.count == shard.index) pending.push_back(index);
+std::string Sweep::evaluate(Task task) const {
+  try {
+    return format_.line(
+        evaluate_point(subject_at(task.row), grid_.changes(point_at(task.row)), task.with_values));
+  } catch (const std::exception& error) {
+    return failed_line(task.row, failure_of(error).what());
   }
-  run_references(pending, listener);
+}
 
-  const size_t all = pending.size();
+const SweepRow& Sweep::accept(Task task, std::string_view line) {
+  SweepRow row = format_.parse(line);
+  if (needs_values_ && !task.with_values && row.ok()) {
+    const SweepRow& witness = witnesses_.at(group_at(task.row));
+    row.status = witness.status;
+    row.quality = witness.quality;
+  }
+  keep(task.row, std::move(row));
+  return *rows_[task.row];
+}
+
+size_t Sweep::run(Shard shard, size_t processes, const SweepListener& listener) {
+  const size_t all = pending(shard).size();
   size_t ended = 0;
   size_t evaluated = 0;
-  // A row waits until another of its group has found the values. That one may be unable to run, so
-  // each round lets twice as many try.
-  for (size_t tries = 1; !pending.empty(); tries *= 2) {
-    std::vector<std::pair<size_t, bool>> round;
-    std::map<Group, size_t> trying;
-    for (const size_t index : std::exchange(pending, {})) {
-      const bool with_values = lacks_values(index);
-      if (with_values && ++trying[group_at(index)] > tries) {
-        pending.push_back(index);
-      } else {
-        round.emplace_back(index, with_values);
-      }
-    }
+  for (size_t number = 0; ended < all; ++number) {
+    const std::vector<Task> tasks = round(number, shard);
+    prepare(tasks, listener);
     listener.on_progress(ended, all, "rows");
     run_in_processes(
-        round.size(), processes,
-        [&](size_t i) { return evaluate(round[i].first, round[i].second); },
+        tasks.size(), processes, [&](size_t i) { return evaluate(tasks[i]); },
         [&](size_t i, const ProcessResult& result) {
-          const auto [index, with_values] = round[i];
-          const SweepRow row = result.failure.empty() ? format_.parse(result.output)
-                                                      : failed_row(index, result.failure);
-          evaluated += with_values && row.ok() ? 1 : 0;
-          keep(index, row);
+          const Task task = tasks[i];
+          const SweepRow& row = accept(
+              task, result.failure.empty() ? result.output : failed_line(task.row, result.failure));
+          evaluated += task.with_values && row.ok() ? 1 : 0;
           listener.on_row(row);
           listener.on_progress(++ended, all, "rows");
         });

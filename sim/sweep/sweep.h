@@ -45,6 +45,20 @@ class Sweep {
   /// many of them it ran the inputs: for one of each subject and numerics, if that one can run.
   size_t run(Shard shard, size_t processes, const SweepListener& listener = {});
 
+  /// The steps of `run`, for a caller with workers of its own. A worker may have its own copy of
+  /// the sweep, since it needs no other row.
+  struct Task {
+    size_t row;
+    bool with_values;
+  };
+  /// The rows that can be found now, in round 0, 1 and so on. Empty once all are known.
+  [[nodiscard]] std::vector<Task> round(size_t number, Shard shard = {}) const;
+  /// Comes before `evaluate` of these tasks.
+  void prepare(std::span<const Task> tasks, const SweepListener& listener = {});
+  /// Gives a line for `accept`.
+  [[nodiscard]] std::string evaluate(Task task) const;
+  const SweepRow& accept(Task task, std::string_view line);
+
   /// The known rows in order. The front is marked if they are all there.
   [[nodiscard]] SweepTable table() const;
   [[nodiscard]] std::string csv(const SweepTable& table) const;
@@ -59,9 +73,8 @@ class Sweep {
   [[nodiscard]] size_t point_at(size_t row) const { return row / subjects_.size(); }
   [[nodiscard]] Group group_at(size_t row) const;
   [[nodiscard]] bool lacks_values(size_t row) const;
-  [[nodiscard]] SweepRow failed_row(size_t index, std::string_view reason) const;
-  [[nodiscard]] std::string evaluate(size_t index, bool with_values) const;
-  void run_references(std::span<const size_t> pending, const SweepListener& listener);
+  [[nodiscard]] std::vector<size_t> pending(Shard shard) const;
+  [[nodiscard]] std::string failed_line(size_t index, std::string_view reason) const;
   void keep(size_t index, SweepRow row);
 
   std::vector<Subject> subjects_;
