@@ -6,6 +6,7 @@
 #include "compiler/operators/registry.h"
 #include "compiler/operators/support/image.h"
 #include "compiler/problems.h"
+#include "isa/base/interrupt.h"
 
 namespace tilesim {
 namespace {
@@ -174,6 +175,7 @@ class Compilation {
 
   /// A row holds on to all its room until it ends, since a dump replays its writes.
   void add_row(std::span<const Node> nodes) {
+    leave_if_interrupted();
     put_channels_last(nodes[0]);
     {
       Emission emission = open_row(row_name(nodes), nodes[0].shown_op());

@@ -1,5 +1,6 @@
 #include "models/sequencer.h"
 
+#include "isa/base/interrupt.h"
 #include "isa/program/checks.h"
 
 namespace tilesim {
@@ -33,6 +34,7 @@ void Sequencer::run() {
 }
 
 void Sequencer::fetch(Job& job, int64_t word) {
+  leave_if_interrupted();
   const Program& program = control_.program;
   // These two are reported against the instruction that led here.
   if (word >= std::ssize(program.code)) {

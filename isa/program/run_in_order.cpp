@@ -1,5 +1,6 @@
 #include "isa/program/run_in_order.h"
 
+#include "isa/base/interrupt.h"
 #include "isa/encoding/table.h"
 #include "isa/instructions/scalar.h"
 #include "isa/instructions/transfer.h"
@@ -15,6 +16,7 @@ void run_in_order(const Program& program, ByteSpan memory) {
   };
 
   for (int64_t word = 0;;) {
+    leave_if_interrupted();
     Instruction instruction = decode(std::span(program.code).subspan(word));
     if (instruction.opcode == Opcode::halt) return;
     word = registers.execute(instruction).value_or(word + encoding_of(instruction.opcode).words);

@@ -5,6 +5,7 @@
 #include "compiler/compilation.h"
 #include "compiler/compile.h"
 #include "isa/assembly/disassembler.h"
+#include "isa/base/interrupt.h"
 #include "sim/op/accuracy.h"
 #include "sim/op/flags.h"
 
@@ -76,6 +77,7 @@ std::vector<CheckedTensor> check_nodes(const Graph& graph, const TensorValues& v
   std::vector<CheckedTensor> checked;
   bool failed = false;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    leave_if_interrupted();
     const Node& node = graph.nodes[i];
     auto id = node.outputs.begin();
     for (Expectation& expected : expect(graph, node, values, numerics)) {
