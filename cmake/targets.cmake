@@ -1,8 +1,8 @@
 # The language level and warnings of every target of ours.
 function(tilesim_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
-    # The static libraries also go into shared ones. Nobody replaces their functions there, so calls
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  # The static libraries also go into shared ones. Nobody replaces their functions there, so calls
   # may still be inlined.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
@@ -16,10 +16,10 @@ function(tilesim_configure target)
 endfunction()
 
 # A static library of every source file under the current folder, but for the command line and
-# the C API.
+# the public APIs.
 function(tilesim_library target)
   file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "^(cli|c_api)/")
+  list(FILTER sources EXCLUDE REGEX "^(cli|c_api|cpp_api|python)/")
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   tilesim_configure(${target})

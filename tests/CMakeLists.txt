@@ -26,6 +26,17 @@ add_test(NAME Pages.WorkInChromium
   COMMAND ${TILESIM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/browser/pages_test.py $<TARGET_FILE:tilesim>)
 set_tests_properties(Pages.WorkInChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 
+if(TILESIM_BUILD_PYTHON)
+  file(GLOB python_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+    python/*_test.py install/*_test.py)
+  foreach(file IN LISTS python_tests)
+    add_test(NAME ${file} COMMAND Python::Interpreter -m pytest -q tests/${file}
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${file} PROPERTIES TIMEOUT 600
+      ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TILESIM_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  endforeach()
+endif()
+
 add_executable(tilesim_bench bench/bench.cpp support/systemc_main.cpp)
 tilesim_configure(tilesim_bench)
 target_compile_definitions(tilesim_bench PRIVATE TILESIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

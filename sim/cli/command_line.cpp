@@ -6,6 +6,7 @@
 #include "isa/base/text.h"
 #include "isa/settings/settings_file.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/description.h"
 #include "sim/cli/log.h"
 #include "sim/op/catalogue.h"
 
@@ -233,8 +234,8 @@ struct Command {
 constexpr std::array kCommands = {
     Command{"run", "FILE", "Run a model, a program or assembly text, and show where the cycles go",
             "model.tflite -i image.npy -o out --set matrix.rows=32", run_options, run},
-    Command{"op", "NAME", "Run one operator from flags, and check it against real arithmetic", "",
-            op_options, run_op, op_help},
+    Command{"op", "NAME", "Run one operator from flags, and check it against real arithmetic",
+            "abs --x -128,1,21 --x-scale 0.25", op_options, run_op, op_help},
     Command{"sweep", "FILE...", "Try many machines, and find the best one within limits",
             "model.tflite --vary matrix.rows=4..64:x2 --limit latency_ms=2 --csv rows.csv",
             sweep_options, sweep},
@@ -260,19 +261,21 @@ constexpr std::array kCommands = {
             [](Options&, Arguments&) {}, show_operators},
 };
 
+constexpr std::string_view kPurpose =
+    "tilesim runs quantized models and hand-written kernels on a simulated accelerator,\n"
+    "and gives the exact outputs and the cycles.";
+constexpr std::string_view kStatuses =
+    "0 success, 1 values are wrong, 2 bad usage or input, 3 the program faulted,\n"
+    "4 cycles regressed, 70 a bug in tilesim.";
+
 std::string overview() {
-  std::string help =
-      "tilesim runs quantized models and hand-written kernels on a simulated accelerator,\n"
-      "and gives the exact outputs and the cycles.\n\n"
-      "Usage: tilesim COMMAND [options]\n       tilesim --version\n\nCommands:\n";
-  for (const Command& command : kCommands) {
-    help += fmt::format("  {:<11}{}\n", command.name, command.summary);
-  }
-  return help +
-         "\n`tilesim COMMAND --help` gives a command's options.\n\n"
-         "Exit status: 0 success, 1 values are wrong, 2 bad usage or input, 3 the program "
-         "faulted,\n"
-         "4 cycles regressed, 70 a bug in tilesim.\n";
+  const auto line = [](const Command& command) {
+    return fmt::format("  {:<11}{}\n", command.name, command.summary);
+  };
+  return fmt::format(
+      "{}\n\nUsage: tilesim COMMAND [options]\n       tilesim --version\n\nCommands:\n{}\n"
+      "`tilesim COMMAND --help` gives a command's options.\n\nExit status: {}\n",
+      kPurpose, join(kCommands, "", line), kStatuses);
 }
 
 std::string help_for(const Command& command, const Options& options) {
@@ -282,12 +285,17 @@ std::string help_for(const Command& command, const Options& options) {
                      command.example);
 }
 
-void perform(const Command& command, const std::vector<std::string>& words) {
-  Arguments arguments;
+Options options_of(const Command& command, Arguments& arguments) {
   Options options("Options", kHelpWidth);
   command.add_options(options, arguments);
   options.add_options()("verbose,v", "also say what takes the host's time")(
       "quiet,q", "no notes and no progress bar")("help,h", "show this help");
+  return options;
+}
+
+void perform(const Command& command, const std::vector<std::string>& words) {
+  Arguments arguments;
+  const Options options = options_of(command, arguments);
 
   // An abbreviation that works today would stop working when an option is added.
   const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
@@ -319,6 +327,24 @@ void perform(const Command& command, const std::vector<std::string>& words) {
 }
 
 }  // namespace
+
+Description describe_command_line() {
+  Description described{std::string(kPurpose), std::string(kStatuses)};
+  for (const Command& command : kCommands) {
+    CommandDescription& entry = described.commands.emplace_back(
+        CommandDescription{std::string(command.name), std::string(command.operand),
+                           std::string(command.summary), std::string(command.example)});
+    Arguments unused;
+    const Options options = options_of(command, unused);
+    for (const auto& option : options.options()) {
+      const std::string letter =
+          option->canonical_display_name(po::command_line_style::allow_dash_for_short);
+      entry.options.push_back({"--" + option->long_name(), letter.starts_with('-') ? letter : "",
+                               option->format_parameter(), option->description()});
+    }
+  }
+  return described;
+}
 
 void dispatch(std::span<const std::string> words) {
   if (words.empty()) throw InputError("a command is missing\n\n{}", overview());

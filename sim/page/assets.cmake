@@ -1,8 +1,4 @@
 # Builds the pages' HTML, CSS and JavaScript into the library, and the system's Chart.js with them.
-find_file(TILESIM_CHART_JS NAMES chart.min.js chart.umd.min.js
-  PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist
-  DOC "Chart.js as one script, from the package libjs-chart.js" REQUIRED)
-
 file(GLOB assets CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/assets/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets} ${TILESIM_CHART_JS})
 set(entries "")

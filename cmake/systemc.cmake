@@ -1,0 +1,62 @@
+# Finds SystemC, for our own build and for the installed package: the project's own target, else
+# upstream's CMake package, else pkg-config. If there is one, this defines:
+#   tilesim_systemc         the target to link
+#   TILESIM_SYSTEMC_FILE    its library, unless the project builds that itself
+#   TILESIM_SYSTEMC_ABI     the symbol in it that names its version and C++ standard
+#   TILESIM_SYSTEMC_SHARED  whether it is a shared library
+# Arguments are further places in which to look for the package.
+function(tilesim_find_systemc)
+  if(NOT TARGET SystemC::systemc)
+    find_package(SystemCLanguage CONFIG QUIET HINTS ${ARGN} NO_CMAKE_PACKAGE_REGISTRY)
+  endif()
+  set(file "")
+  set(abi "")
+  if(TARGET SystemC::systemc)
+    set(target SystemC::systemc)
+    get_target_property(imported ${target} IMPORTED)
+    if(imported)
+      get_target_property(file ${target} LOCATION)
+    endif()
+  else()
+    find_package(PkgConfig QUIET)
+    if(PKG_CONFIG_FOUND)
+      pkg_check_modules(TILESIM_PC_SYSTEMC QUIET IMPORTED_TARGET systemc)
+    endif()
+    if(NOT TILESIM_PC_SYSTEMC_FOUND)
+      return()
+    endif()
+    set(target PkgConfig::TILESIM_PC_SYSTEMC)
+    list(GET TILESIM_PC_SYSTEMC_LINK_LIBRARIES 0 file)
+  endif()
+
+  # SystemC makes its C++ standard part of a link symbol, so our code must claim the library's.
+  if(file)
+    file(STRINGS ${file} abi REGEX "sc_api_version_[0-9_]+cxx[0-9]+L" LIMIT_COUNT 1)
+    string(REGEX MATCH "sc_api_version_[0-9_]+cxx[0-9]+L" abi "${abi}")
+    string(REGEX MATCH "[0-9]+L$" standard "${abi}")
+  else()
+    get_target_property(level ${target} CXX_STANDARD)
+    set(standard_98 199711L)
+    set(standard_11 201103L)
+    set(standard_14 201402L)
+    set(standard_17 201703L)
+    set(standard_level-NOTFOUND 201703L)  # the compilers' default
+    set(standard ${standard_${level}})
+  endif()
+  if(NOT TARGET tilesim_systemc)
+    add_library(tilesim_systemc INTERFACE IMPORTED)
+    target_link_libraries(tilesim_systemc INTERFACE ${target})
+    if(standard)
+      target_compile_definitions(tilesim_systemc INTERFACE SC_CPLUSPLUS=${standard})
+    endif()
+  endif()
+
+  get_target_property(type ${target} TYPE)
+  set(shared ON)
+  if(type STREQUAL "STATIC_LIBRARY" OR file MATCHES "\\.a$")
+    set(shared OFF)
+  endif()
+  set(TILESIM_SYSTEMC_FILE "${file}" PARENT_SCOPE)
+  set(TILESIM_SYSTEMC_ABI "${abi}" PARENT_SCOPE)
+  set(TILESIM_SYSTEMC_SHARED ${shared} PARENT_SCOPE)
+endfunction()

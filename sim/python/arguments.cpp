@@ -1,0 +1,40 @@
+#include "sim/python/arguments.h"
+
+#include "isa/base/text.h"
+#include "isa/settings/setting_table.h"
+#include "sim/files/npy.h"
+
+namespace tilesim::python {
+
+std::string place_of(const Inputs& inputs, size_t index) {
+  const std::optional<std::string>& name = inputs[index].first;
+  return name ? fmt::format("inputs['{}']", printable(*name)) : fmt::format("inputs[{}]", index);
+}
+
+InputSource arrays_from(const Inputs& inputs) {
+  return [&inputs](std::span<const std::string> names, auto /*ids*/) {
+    if (inputs.size() > names.size()) {
+      throw InputError("{} inputs are given; accepted: {} ({})", inputs.size(), names.size(),
+                       join(names, ", ", printable));
+    }
+    GivenInputs given(names.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const std::optional<std::string>& name = inputs[i].first;
+      const size_t index = name ? index_of(*name, names_of(names, std::identity()), "input") : i;
+      const std::string place = place_of(inputs, i);
+      given[index] =
+          GivenInput{place, with_context(place, [&] { return parse_npy(inputs[i].second); })};
+    }
+    return given;
+  };
+}
+
+std::vector<std::string> changes_to(const Settings& machine) {
+  std::vector<std::string> changes;
+  for (const Setting& setting : setting_table()) {
+    changes.push_back(fmt::format("{}={}", setting.key, setting.get(machine)));
+  }
+  return changes;
+}
+
+}  // namespace tilesim::python

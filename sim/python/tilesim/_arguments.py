@@ -1,0 +1,100 @@
+"""From what users pass to what the extension takes."""
+
+import io
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tilesim._errors import InputError
+
+
+class HasBytes(Protocol):
+    def __bytes__(self) -> bytes: ...
+
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = StrPath | bytes | HasBytes
+Array: TypeAlias = NDArray[Any]
+Inputs: TypeAlias = Array | Sequence[ArrayLike] | Mapping[str, ArrayLike]
+Value: TypeAlias = bool | int | float | str | np.generic
+Settings: TypeAlias = Mapping[str, Value]
+
+File: TypeAlias = tuple[bytes, bytes]
+Machine: TypeAlias = tuple[bytes | None, list[str]]
+
+
+def path_of(path: StrPath) -> bytes:
+    encoded = os.fsencode(path)
+    if not encoded or b"\0" in encoded:
+        raise InputError(f"a path is {path!r}; accepted: one that is not empty and has no NUL")
+    return encoded
+
+
+def file_of(source: Source, label: str = "") -> File:
+    """A path and the contents. What is not a file is named after its type, and the label."""
+    if isinstance(source, str | os.PathLike):
+        path = path_of(source)
+        try:
+            return path, Path(source).read_bytes()
+        except OSError as error:
+            hint = "; for assembly text, call `assemble` first" if b"\n" in path else ""
+            name = os.fspath(source).strip().partition("\n")[0]
+            raise InputError(f"{name}: cannot read it: {error.strerror}{hint}") from error
+    if isinstance(source, bytes | bytearray | memoryview) or hasattr(source, "__bytes__"):
+        return f"<{type(source).__name__}{label}>".encode(), bytes(source)
+    raise InputError(f"found {type(source).__name__}; accepted: a path, bytes or a Program")
+
+
+def word_of(value: object) -> str:
+    """As in a setting or in assembly text."""
+    plain = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(plain, int | float | str):
+        raise InputError(f"found {value!r}; accepted: a number, a bool or a string")
+    return str(plain).lower() if isinstance(plain, bool) else str(plain)
+
+
+def machine_of(config: StrPath | None, settings: Settings | None) -> Machine:
+    changes = [f"{key}={word_of(value)}" for key, value in (settings or {}).items()]
+    return None if config is None else path_of(config), changes
+
+
+def limit_of(max_cycles: int | None) -> str | None:
+    return None if max_cycles is None else word_of(max_cycles)
+
+
+def heading_of(names: Sequence[bytes], machine: Machine) -> tuple[bytes, bytes]:
+    config, changes = machine
+    parts = [*([config] if config else []), *map(str.encode, changes)]
+    return b", ".join(names), b", ".join(parts)
+
+
+def to_npy(values: ArrayLike) -> bytes:
+    file = io.BytesIO()
+    try:
+        np.save(file, np.asarray(values), allow_pickle=False)
+    except ValueError as error:
+        raise InputError(f"found {type(values).__name__}; accepted: an array of numbers") from error
+    return file.getvalue()
+
+
+def from_npy(file: bytes) -> Array:
+    array: Array = np.load(io.BytesIO(file))
+    return array
+
+
+def arrays_of(arrays: Inputs | None) -> list[tuple[str | None, bytes]]:
+    if arrays is None:
+        return []
+    if isinstance(arrays, Mapping):
+        return [(str(name), to_npy(values)) for name, values in arrays.items()]
+    if isinstance(arrays, list | tuple):
+        return [(None, to_npy(values)) for values in arrays]
+    if hasattr(arrays, "__array__"):
+        return [(None, to_npy(np.asarray(arrays)))]
+    raise InputError(
+        f"found {type(arrays).__name__}; accepted: an array, or a list or dict of them"
+    )

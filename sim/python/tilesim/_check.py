@@ -1,0 +1,198 @@
+"""The library checks files and folders, so whatever is in memory goes into a temporary one."""
+
+import json
+import os
+import shutil
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import ParamSpec
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tilesim import _core
+from tilesim._arguments import (
+    Array,
+    Inputs,
+    Machine,
+    Settings,
+    Source,
+    StrPath,
+    arrays_of,
+    file_of,
+    machine_of,
+    path_of,
+)
+from tilesim._errors import FaultError, InputError, MismatchError, text_of
+from tilesim._program import Program
+from tilesim._report import Report
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a check found. It is true if the check passed, and prints as its diagnosis."""
+
+    passed: bool
+    summary: str
+    details: str = field(default="", repr=False)
+    report: Report | None = field(default=None, repr=False)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return f"{self.summary}\n{textwrap.indent(self.details, '  ')}".rstrip()
+
+
+@dataclass
+class _Checker:
+    scratch: Path
+    machine: Machine
+    sanitize: bool
+    against: bytes | None = None
+    input_arguments: list[bytes] = field(default_factory=list)
+
+    def write(self, name: str, contents: bytes) -> bytes:
+        (self.scratch / name).write_bytes(contents)
+        return os.fsencode(self.scratch / name)
+
+    def path_to(self, source: Source, name: str) -> bytes:
+        if isinstance(source, str | os.PathLike):
+            return path_of(source)
+        return self.write(name, file_of(source)[1])
+
+    def add_arrays(self, stem: str, arrays: list[tuple[str | None, bytes]]) -> list[bytes]:
+        return [
+            (b"" if name is None else f"{name}=".encode()) + self.write(f"{stem}_{i}.npy", npy)
+            for i, (name, npy) in enumerate(arrays)
+        ]
+
+    def as_case(self, path: bytes, tolerance: dict[str, float]) -> bytes:
+        """Makes the scratch folder, with the arrays that it has, a case of that file."""
+        files = {"model": path, "against": self.against}
+        case = {key: str(Path(os.fsdecode(one)).absolute()) for key, one in files.items() if one}
+        text = json.dumps(case | tolerance, ensure_ascii=False, default=np.generic.item)
+        self.write("case.json", os.fsencode(text))
+        self.against = None
+        return os.fsencode(self.scratch)
+
+    def one(self, path: bytes, save_to: bytes = b"") -> Verdict:
+        try:
+            passed, summary, details, report = _core.check(
+                path, self.machine, self.input_arguments, self.against, self.sanitize, save_to
+            )
+        except FaultError as fault:
+            return _failed(fault)
+        except InputError as error:
+            raise InputError(self._without_scratch(str(error))) from None
+        return Verdict(
+            passed,
+            self._without_scratch(text_of(summary)) or "the outputs are the expected ones",
+            self._without_scratch(text_of(details)),
+            Report(text_of(report)) if report else None,
+        )
+
+    def all_at(self, path: bytes, save_to: bytes = b"") -> Verdict:
+        paths = _core.find_checks(path, self.against is not None)
+        if len(paths) == 1:
+            return self.one(paths[0], save_to)
+        failures = []
+        for case in paths:
+            try:
+                verdict = self.one(case)
+            except InputError as error:
+                verdict = _failed(error)
+            if not verdict:
+                failures.append(f"{text_of(case)}: {verdict}\n")
+        summary = f"{len(paths) - len(failures)} passed, {len(failures)} failed"
+        return Verdict(not failures, summary, "".join(failures))
+
+    def _without_scratch(self, text: str) -> str:
+        return text.replace(f"{self.scratch}{os.sep}", "")
+
+
+def _failed(error: Exception) -> Verdict:
+    summary, _, details = str(error).partition("\n")
+    return Verdict(False, summary, details)
+
+
+def _in_order(
+    source: Source, arrays: list[tuple[str | None, bytes]], machine: Machine
+) -> list[tuple[str | None, bytes]]:
+    """A case's inputs have no names."""
+    if all(name is None for name, _ in arrays):
+        return arrays
+    program = Program(_core.compile(file_of(source), machine, arrays, (True, True), False))
+    names, given = [tensor.name for tensor in program.inputs], dict(arrays)
+    if missing := [name for name in names if name not in given]:
+        raise InputError(f"input '{missing[0]}' is missing; accepted: all inputs, or none")
+    return [(None, given[name]) for name in names]
+
+
+def check(
+    source: Source,
+    inputs: Inputs | None = None,
+    *,
+    outputs: Array | Sequence[ArrayLike] | None = None,
+    lsb: int = 0,
+    atol: float = 0,
+    rtol: float = 0,
+    against: Source | None = None,
+    config: StrPath | None = None,
+    settings: Settings | None = None,
+    sanitize: bool = False,
+    save_to: StrPath | None = None,
+) -> Verdict:
+    """Check a model, a kernel, a folder of cases or one of tensors, as `tilesim check` does.
+
+    With `outputs`, the source must give those, within `lsb`, or for floats `atol` and `rtol`. With
+    `against`, it must compute that model, and `save_to` keeps the first input that fails as a
+    case. A model alone must lie within the bounds of real arithmetic. A fault fails the check.
+    """
+    if outputs is None and (lsb or atol or rtol):
+        raise InputError("lsb, atol or rtol is given; accepted: with outputs")
+    if save_to is not None and (against is None or outputs is not None):
+        raise InputError("save_to is given; accepted: with against, and without outputs")
+    machine, arrays = machine_of(config, settings), arrays_of(inputs)
+    _core.settings(machine)  # so that a bad setting is one error, not one for each case
+    with TemporaryDirectory() as scratch:
+        checker = _Checker(Path(scratch), machine, sanitize)
+        path = checker.path_to(source, "source")
+        checker.against = None if against is None else checker.path_to(against, "against")
+        if outputs is not None:
+            if isinstance(outputs, Mapping) or not (expected := arrays_of(outputs)):
+                raise InputError("outputs is empty or has names; accepted: arrays, in order")
+            checker.add_arrays("input", _in_order(source, arrays, machine))
+            checker.add_arrays("output", expected)
+            return checker.one(checker.as_case(path, {"lsb": lsb, "atol": atol, "rtol": rtol}))
+
+        checker.input_arguments = checker.add_arrays("input", arrays)
+        if save_to is None:
+            return checker.all_at(path)
+        if not isinstance(source, str | os.PathLike):
+            if verdict := checker.one(path):
+                return verdict
+            # A case refers to its kernel's file, so this kernel needs one that stays.
+            Path(save_to).mkdir(parents=True, exist_ok=True)
+            path = path_of(shutil.copy(checker.scratch / "source", Path(save_to) / "kernel"))
+        return checker.all_at(path, path_of(save_to))
+
+
+_Arguments = ParamSpec("_Arguments")
+
+
+def _asserting(checker: Callable[_Arguments, Verdict]) -> Callable[_Arguments, None]:
+    def assert_passes(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> None:
+        """Call `check`, and raise a MismatchError with its diagnosis unless it passes."""
+        __tracebackhide__ = True  # pytest then shows the caller's line
+        if not (verdict := checker(*args, **kwargs)):
+            raise MismatchError(str(verdict))
+
+    assert_passes.__qualname__ = assert_passes.__name__
+    return assert_passes
+
+
+assert_passes = _asserting(check)

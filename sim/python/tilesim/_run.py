@@ -1,0 +1,76 @@
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tilesim import _core
+from tilesim._arguments import (
+    Array,
+    Inputs,
+    Settings,
+    Source,
+    StrPath,
+    arrays_of,
+    file_of,
+    from_npy,
+    heading_of,
+    limit_of,
+    machine_of,
+)
+from tilesim._errors import InputError, text_of
+from tilesim._report import Report
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """The outputs in the model's order, the report, and with `dump` each operator's result."""
+
+    outputs: list[Array]
+    report: Report
+    tensors: dict[str, Array] = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
+
+
+def run(
+    source: Source,
+    inputs: Inputs | None = None,
+    *,
+    config: StrPath | None = None,
+    settings: Settings | None = None,
+    fuse: bool = True,
+    compact: bool = True,
+    max_cycles: int | None = None,
+    timing_only: bool = False,
+    sanitize: bool = False,
+    dump: bool = False,
+    page: bool = False,
+) -> RunResult:
+    """Run a model, a program or a file of assembly text, as `tilesim run` does.
+
+    `inputs` is an array, a list of them in the model's order, or a dict by name. Each may be a
+    batch. Without any, they are seeded random data. With `page`, the report has a timeline.
+    """
+    if timing_only and (sanitize or dump):
+        wanted = "sanitize" if sanitize else "dump"
+        raise InputError(f"{wanted} needs values; accepted: it or timing_only")
+    file, machine = file_of(source), machine_of(config, settings)
+    outputs, dumped, report, table, html = _core.run(
+        file,
+        machine,
+        arrays_of(inputs),
+        (fuse, compact),
+        limit_of(max_cycles),
+        not timing_only,
+        sanitize,
+        dump,
+        heading_of([file[0]], machine) if page else None,
+    )
+    uses = Counter(name for name, _, _ in dumped)
+    return RunResult(
+        [from_npy(output) for output in outputs],
+        Report(text_of(report), text_of(table), text_of(html) if html else None),
+        {
+            text_of(name if uses[name] == 1 else b"%s#%s" % (name, unique)): from_npy(values)
+            for name, unique, values in dumped
+        },
+    )
