@@ -85,5 +85,5 @@ def test_pytest_shows_the_diagnosis_at_the_callers_line():
         f"import tilesim\ndef test():\n    tilesim.assert_passes('wrong.s', against='{ABS}')\n"
     )
     printed = output_of("sh", "-c", f"'{sys.executable}' -m pytest user_test.py; true")
-    assert "tilesim.MismatchError: Abs 'abs' is wrong" in printed and "mistake" in printed
+    assert "tilesim.MismatchError: Abs 'magnitude' is wrong" in printed and "mistake" in printed
     assert "user_test.py:3: MismatchError" in printed and "_check.py" not in printed
