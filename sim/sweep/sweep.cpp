@@ -94,13 +94,15 @@ std::vector<Sweep::Task> Sweep::round(size_t number, Shard shard) const {
   return tasks;
 }
 
-void Sweep::prepare(std::span<const Task> tasks, const SweepListener& listener) {
+void Sweep::prepare(std::span<const Task> tasks, size_t processes, const SweepListener& listener) {
   for (const Task& task : tasks) {
     Subject& subject = subjects_[task.row % subjects_.size()];
     if (subject.reference || !task.with_values) continue;
-    subject.run_reference([&](int64_t run) {
-      listener.on_progress(run, subject.inputs.batch.runs(), "runs with the default numerics");
-    });
+    subject.run_reference(
+        [&](int64_t run) {
+          listener.on_progress(run, subject.inputs.batch.runs(), "runs with the default numerics");
+        },
+        processes);
   }
 }
 
@@ -130,7 +132,7 @@ size_t Sweep::run(Shard shard, size_t processes, const SweepListener& listener) 
   size_t evaluated = 0;
   for (size_t number = 0; ended < all; ++number) {
     const std::vector<Task> tasks = round(number, shard);
-    prepare(tasks, listener);
+    prepare(tasks, processes, listener);
     listener.on_progress(ended, all, "rows");
     run_in_processes(
         tasks.size(), processes, [&](size_t i) { return evaluate(tasks[i]); },

@@ -54,7 +54,8 @@ class Sweep {
   /// The rows that can be found now, in round 0, 1 and so on. Empty once all are known.
   [[nodiscard]] std::vector<Task> round(size_t number, Shard shard = {}) const;
   /// Comes before `evaluate` of these tasks.
-  void prepare(std::span<const Task> tasks, const SweepListener& listener = {});
+  void prepare(std::span<const Task> tasks, size_t processes = 1,
+               const SweepListener& listener = {});
   /// Gives a line for `accept`.
   [[nodiscard]] std::string evaluate(Task task) const;
   const SweepRow& accept(Task task, std::string_view line);
