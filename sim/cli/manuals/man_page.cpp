@@ -37,6 +37,7 @@ std::string command_section(const CommandDescription& command) {
 
 std::string man_page(const Description& described) {
   return fmt::format(R"(.TH TILESIM 1 "" "tilesim {}" "User Commands"
+.nr HY 0
 .nh
 .ad l
 .SH NAME
