@@ -1,5 +1,6 @@
 #include "models/sequencer.h"
 
+#include "isa/base/interrupt.h"
 #include "isa/program/checks.h"
 
 namespace tilesim {
@@ -30,6 +31,7 @@ void Sequencer::run() {
 }
 
 void Sequencer::fetch(Job& job, int64_t word) {
+  leave_if_interrupted();
   const Program& program = control_.program;
   // These two are reported against the instruction that led here.
   if (word >= std::ssize(program.code)) {
@@ -44,14 +46,15 @@ void Sequencer::fetch(Job& job, int64_t word) {
                 fetched_);
   }
   job.word = word;
-  const auto [entry, is_new] = decoded_.try_emplace(word);
-  Instruction& instruction = entry->second;
-  if (is_new) {
+  DecodedCode& decoded = control_.options.decoded != nullptr ? *control_.options.decoded : decoded_;
+  const Instruction& instruction = decoded.at(word, [&] {
+    Instruction fresh;
     faulting(Fault::Kind::illegal_instruction, [&] {
-      instruction = decode(std::span(program.code).subspan(word));
-      check_fit(instruction, control_.settings);
+      fresh = decode(std::span(program.code).subspan(word));
+      check_fit(fresh, control_.settings);
     });
-  }
+    return fresh;
+  });
   job.number = fetched_++;
   job.owner = program.operator_at.at(word);
   job.unit = unit_of(instruction);
