@@ -31,7 +31,7 @@ function(tilesim_install_pkg_config name description cflags libs)
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-if(TARGET tilesim_cpp_shared)
+if(TILESIM_SYSTEMC_SHARED)
   install(TARGETS tilesim_c_shared EXPORT tilesim-targets
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(TARGETS tilesim_cpp_shared EXPORT tilesim-cpp-targets

@@ -51,6 +51,12 @@ def test_a_c_project_finds_the_package_and_runs_the_command_and_the_library(pref
     assert "cycles" in command("run", "out/model.tsp")
 
 
+def test_the_platform_example_builds_and_passes_as_an_outside_project(prefix):
+    output_of("cmake", "-G", "Ninja", EXAMPLES / "platform", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of("ninja")
+    output_of("ctest", "--no-tests=error")
+
+
 def test_the_package_says_why_a_component_is_missing(prefix):
     said = configure(
         "project(user CXX)\nfind_package(tilesim REQUIRED COMPONENTS cpp)",
@@ -71,6 +77,11 @@ def flags_of(prefix, package):
 def test_pkg_config_builds_c_and_cpp_programs(prefix):
     output_of("cc", "-std=c99", C_EXAMPLE, *flags_of(prefix, "tilesim"))
     assert output_of("./a.out") == output_of(BUILD / "bin/tilesim_c_example")
+
+    builder = EXAMPLES / "builder/make_abs.cpp"
+    output_of("c++", "-std=c++20", builder, *flags_of(prefix, "tilesim-cpp"))
+    output_of("./a.out")
+    assert "122 cycles" in command("run", "abs.tsp")
 
 
 def test_the_libraries_export_only_their_apis(prefix):

@@ -45,7 +45,7 @@ def test_loops_constants_scales_and_operators_compute_a_scaled_product():
     b = tilesim.Builder(settings={"scratchpad.alignment": 64})
     assert [b.padded(size) for size in (1, 64, 65)] == [64, 64, 128]
     x, y = b.input("x", np.int8, (5, 8)), b.output("y", np.int32, (5, 4))
-    w, factors = b.constant("w", np.asfortranarray(weights)), b.scales("factors", [1, 2, 3, 4])
+    w, factors = b.data("w", np.asfortranarray(weights)), b.scales("factors", [1, 2, 3, 4])
     room = b.buffer("room", 1024)
     b.emit("load", dst=room, src=w, shape=(4, 8))
     b.emit("load", dst=room + 256, src=factors, shape=[4], type=np.int64)

@@ -114,7 +114,7 @@ class Builder:
     def block(self, name: str, layout: str, **fields: Operand) -> Symbol:
         return self._declare(".block", name, layout, **fields)
 
-    def constant(self, name: str, values: Array | bytes, **more: Operand) -> Symbol:
+    def data(self, name: str, values: Array | bytes, **more: Operand) -> Symbol:
         """An array's elements in row-major order, or plain bytes, in external memory."""
         if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
             values = values.astype(values.dtype.newbyteorder("<")).tobytes()
