@@ -3,69 +3,88 @@
 #include <tlm>
 
 #include "isa/program/memory_map.h"
+#include "models/requests.h"
 
 namespace tilesim {
 
 /// The timing of external memory: a fixed latency, then a data path that bursts take in the order
 /// of their requests. Rows, refresh and turnaround are left out.
 class Channel {
+ public:
+  explicit Channel(MemoryMap map) : map_(std::move(map)) {}
+
+  [[nodiscard]] Cycles latency(Address address, bool is_write) const {
+    return map_.route(address, is_write).latency;
+  }
+
+  [[nodiscard]] bool one_route(AddressRange range, bool is_write) const {
+    return map_.one_route(range, is_write);
+  }
+
+  /// Returns the cycle at which a burst that is requested at `request` is complete.
+  Cycles book(Cycles request, Address address, int64_t bytes, bool is_write) {
+    const Route& route = map_.route(address, is_write);
+    Path& path = paths_[route.path];
+    const Cycles ready = request + route.latency;
+    const bool continues = path.spare != 0 && address == path.next && ready < path.free;
+    const Cycles beats = path.carry(route, bytes, continues ? path.spare : 0);
+    path.next = address + bytes;
+    return path.free = std::max(ready, path.free) + beats;
+  }
+
+  /// Bursts of one size on one route, at even steps.
+  struct Series {
+    Address first;
+    int64_t stride;
+    int64_t bytes;
+    int64_t count;
+    bool is_write;
+  };
+  /// Books the bursts that are requested by `until`, and returns how many those are. It books none
+  /// unless all take the same time, which they do if none shares a cycle with the one before.
+  int64_t book(const Series& series, Requests& requests, Cycles until) {
+    const Route& route = map_.route(series.first, series.is_write);
+    Path& path = paths_[route.path];
+    Path after = path;
+    const Cycles beats = after.carry(route, series.bytes, 0);
+    if ((path.spare != 0 && series.first == path.next) ||
+        (after.spare != 0 && series.stride == series.bytes) || requests.next > until) {
+      return 0;
+    }
+    // Copies, which the host can keep in registers.
+    Requests own = requests;
+    const Cycles latency = route.latency;
+    Cycles free = path.free;
+    int64_t count = 0;
+    for (const int64_t most = series.count; count < most && own.next <= until; ++count) {
+      free = std::max(own.next + latency, free) + beats;
+      own.send(free);
+    }
+    requests = own;
+    path = after;
+    path.free = free;
+    path.next = series.first + (count - 1) * series.stride + series.bytes;
+    return count;
+  }
+
+ private:
   struct Path {
     Cycles free;
     /// A burst that goes on from here can use what the last one left of its last cycle.
     Address next;
     int64_t spare = 0;
-  };
 
- public:
-  /// Books one burst after another on one route. While it lasts it has the path to itself, so that
-  /// the host can keep all of it in registers.
-  class Booking {
-   public:
-    Booking(const Route& route, Path& path)
-        : latency_(route.latency),
-          // In units that make both a byte and a cycle whole.
-          per_cycle_(route.bytes_per_cycle.thousandths * Route::kPlain),
-          per_byte_(route.stored * Rate::kOne),
-          path_(path),
-          home_(path) {}
-    Booking(const Booking&) = delete;
-    Booking& operator=(const Booking&) = delete;
-    ~Booking() { home_ = path_; }
-
-    /// Returns the cycle at which a burst that is requested at `request` is complete.
-    Cycles book(Cycles request, Address address, int64_t bytes) {
-      const Cycles ready = request + latency_;
-      const bool continues = path_.spare != 0 && address == path_.next && ready < path_.free;
-      const int64_t work = bytes * per_byte_ - (continues ? path_.spare : 0);
-      if (work != work_) {  // most bursts are like the last, and a division is slow
-        work_ = work;
-        beats_ = Cycles(ceil_div(work, per_cycle_));
-        path_.spare = beats_.count * per_cycle_ - work;
-      }
-      path_.next = address + bytes;
-      return path_.free = std::max(ready, path_.free) + beats_;
+    /// The further cycles that a burst needs when it has the use of `given`.
+    Cycles carry(const Route& route, int64_t bytes, int64_t given) {
+      // In units that make both a byte and a cycle whole.
+      const int64_t per_cycle = route.bytes_per_cycle.thousandths * Route::kPlain;
+      const int64_t work = bytes * route.stored * Rate::kOne - given;
+      const int64_t beats = ceil_div(work, per_cycle);
+      spare = beats * per_cycle - work;
+      return Cycles(beats);
     }
-
-   private:
-    Cycles latency_;
-    int64_t per_cycle_;
-    int64_t per_byte_;
-    Path path_;
-    Path& home_;
-    int64_t work_ = INT64_MIN;
-    Cycles beats_;
   };
 
-  explicit Channel(MemoryMap map) : map_(std::move(map)) {}
-
-  [[nodiscard]] const MemoryMap& map() const { return map_; }
-  /// For the route that `address` takes.
-  Booking booking(Address address, bool is_write) {
-    const Route& route = map_.route(address, is_write);
-    return {route, paths_[route.path]};
-  }
-
- private:
   MemoryMap map_;
   std::array<Path, kPathCount> paths_;
 };

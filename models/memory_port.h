@@ -1,12 +1,9 @@
 #pragma once
 
-#include "models/control.h"  // before the TLM headers, which need dynamic processes
-
-#include <tlm_utils/simple_initiator_socket.h>
-
 #include "isa/instructions/transfer.h"
-#include "models/channel.h"
+#include "models/control.h"
 #include "models/delayed_writes.h"
+#include "models/initiator.h"
 
 namespace tilesim {
 
@@ -16,11 +13,9 @@ namespace tilesim {
 ///
 /// A burst costs no SystemC event: the port runs ahead to the next moment at which anything else
 /// happens, and nothing submitted at that moment can send a request before the cycle after it.
-class MemoryPort : public sc_core::sc_module {
+class MemoryPort {
  public:
-  tlm_utils::simple_initiator_socket<MemoryPort> socket{"socket"};
-
-  MemoryPort(const sc_core::sc_module_name& name, Control& control);
+  MemoryPort(Control& control, Initiator& bus);
 
   /// Moves the elements of `tile`, which lies in memory, for the job's unit. The first request goes
   /// out at `job.work_start`, and the call returns in the cycle of the last, with `job.end` set to
@@ -34,6 +29,9 @@ class MemoryPort : public sc_core::sc_module {
   Bytes room_for(int64_t bytes) { return stores_.room_for(bytes); }
   /// Follows a `write`. If its bursts carried no bytes, it takes `room` to copy when the job ends.
   void commit(const Job& job, const Tile& tile, Bytes& room);
+
+  /// Sends the bursts, on the calling thread, until the run has ended.
+  void arbitrate();
 
   /// Makes the stores that have ended visible to the rest of the platform.
   void flush() { stores_.land(control_.clock.now(), direct_); }
@@ -51,15 +49,17 @@ class MemoryPort : public sc_core::sc_module {
     bool direct = false;
     bool one_route = false;
     std::optional<Address> refused;
-    Cycles next_request = kNever;  // while it has nothing to send
-    Cycles last_answer;
-    /// A ring of the latest requests' answers; a request waits for the one whose place it takes.
     std::vector<Cycles> answers;
-    size_t oldest = 0;
+    Requests requests;
+    Cycles last_answer;
     sc_core::sc_event sent;
 
     [[nodiscard]] Address next_address() const {
       return runs.address() + offsets.front() + sent_of_run;
+    }
+    void send(Cycles answer) {
+      if (answer > last_answer) last_answer = answer;
+      requests.send(answer);
     }
   };
 
@@ -69,24 +69,23 @@ class MemoryPort : public sc_core::sc_module {
   bool copies(const Tile& tile, std::span<const int64_t> offsets) {
     return control_.options.values && is_direct(tile, offsets);
   }
-  void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last);
+  void lose_direct();
 
-  [[noreturn]] void arbitrate();
   Stream& earliest();
   /// The last cycle in which the stream's requests come before those of the others.
   [[nodiscard]] Cycles turn_of(const Stream& stream) const;
-  /// These send the stream's next burst, and further ones that are due by `until`. They return
-  /// whether it has more to send.
-  bool book_bursts(Stream& stream, Cycles until);
-  bool transport_burst(Stream& stream);
-  template <class Send>
-  bool send_bursts(Stream& stream, Cycles until, Send send);
+  /// Sends the next burst, and returns whether the stream has more. With DMI, it goes on through
+  /// the like ones that are due by `until`.
+  bool send_bursts(Stream& stream, Cycles until);
+  void book_series(Stream& stream, Cycles until);
+  /// Returns false if the target refuses the burst.
+  bool transport(Stream& stream, int64_t bytes);
 
   Control& control_;
+  Initiator& bus_;
   static constexpr std::array kClients = {Unit::params, Unit::load, Unit::store};
   std::array<Stream, kClients.size()> streams_;
-  sc_core::sc_event submitted_;
-  tlm::tlm_generic_payload payload_;
+  sc_core::sc_event& submitted_ = control_.port_wakeup();
 
   bool asked_for_direct_ = false;
   ByteSpan direct_;

@@ -8,15 +8,9 @@ namespace tilesim {
 /// Fetches and decodes the code, one instruction at a time. It carries out scalar instructions
 /// itself, and gives the others to their queues with their registers' and parameters' present
 /// values. The code lies in a memory of its own, which never stalls.
-class Sequencer : public sc_core::sc_module {
+class Sequencer {
  public:
-  Sequencer(const sc_core::sc_module_name& name, Control& control, ParameterLoader& loader,
-            MemoryPort& port);
-
-  void start() {
-    started_ = true;
-    start_.notify(sc_core::SC_ZERO_TIME);
-  }
+  Sequencer(Control& control, ParameterLoader& loader, MemoryPort& port);
 
  private:
   void run();
@@ -33,8 +27,6 @@ class Sequencer : public sc_core::sc_module {
   ScalarState scalars_;
   DecodedCode decoded_;  // unless the run shares one
   int64_t fetched_ = 0;
-  bool started_ = false;
-  sc_core::sc_event start_;
 };
 
 }  // namespace tilesim

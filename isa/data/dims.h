@@ -31,6 +31,11 @@ class Dims {
     values_[size_++] = value;
   }
 
+  /// Keeps the first `size` values.
+  void truncate(size_t size) {
+    while (size_ > size) values_[--size_] = 0;  // equality compares them all
+  }
+
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] const int64_t* data() const { return values_.data(); }

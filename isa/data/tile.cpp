@@ -47,12 +47,14 @@ Dims padded_strides(const Dims& shape, DataType type, int64_t alignment) {
 
 AddressRange Tile::extent() const {
   if (elements() == 0) return {address, address};
-  AddressRange range{address, address + size_of(type)};
+  int64_t below = 0;
+  int64_t above = size_of(type);
   for (size_t axis = 0; axis < rank(); ++axis) {
     const int64_t reach = (shape[axis] - 1) * strides[axis];
-    (reach < 0 ? range.begin : range.end) += reach;
+    below += std::min<int64_t>(reach, 0);
+    above += std::max<int64_t>(reach, 0);
   }
-  return range;
+  return {address + below, address + above};
 }
 
 Tile Tile::slice(size_t axis, int64_t start, int64_t count, int64_t step) const {
@@ -103,24 +105,26 @@ std::optional<Tile> Tile::reshaped(const Dims& wanted) const {
 }
 
 void merge_axes(std::span<Tile> tiles) {
-  const Dims shape = tiles.front().shape;
-  Dims merged;
-  Dims kept;  // the innermost original axis of each merged one
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) continue;
-    const auto continues = [&](const Tile& tile) {
-      return tile.strides[kept.back()] == tile.strides[axis] * shape[axis];
-    };
-    if (kept.empty() || !std::ranges::all_of(tiles, continues)) {
-      merged.push_back(1);
-      kept.push_back(0);
+  size_t kept = 0;
+  for (size_t axis = 0; axis < tiles.front().rank(); ++axis) {
+    const int64_t size = tiles.front().shape[axis];
+    if (size == 1) continue;
+    const bool continues = kept > 0 && std::ranges::all_of(tiles, [&](const Tile& tile) {
+                             return tile.strides[kept - 1] == tile.strides[axis] * size;
+                           });
+    const int64_t merged = continues ? tiles.front().shape[kept - 1] * size : size;
+    if (!continues) ++kept;
+    for (Tile& tile : tiles) {
+      tile.shape[kept - 1] = merged;
+      tile.strides[kept - 1] = tile.strides[axis];
     }
-    merged.back() *= shape[axis];
-    kept.back() = static_cast<int64_t>(axis);
   }
   for (Tile& tile : tiles) {
-    tile.strides = kept.empty() ? Dims{size_of(tile.type)} : tile.permuted(kept).strides;
-    tile.shape = merged.widened(1, 1);
+    tile.shape.truncate(kept);
+    tile.strides.truncate(kept);
+    if (kept > 0) continue;
+    tile.shape.push_back(1);
+    tile.strides.push_back(size_of(tile.type));
   }
 }
 

@@ -68,6 +68,17 @@ class Runs {
   [[nodiscard]] int64_t length() const { return length_; }
   [[nodiscard]] int64_t count() const { return shape_.product(); }
   [[nodiscard]] Address address() const { return address_; }
+  /// How many runs follow this one along the innermost axis, and how far apart they are.
+  [[nodiscard]] int64_t rest_of_row() const {
+    return shape_.empty() ? 0 : shape_.back() - index_.back() - 1;
+  }
+  [[nodiscard]] int64_t row_stride() const { return strides_.back(); }
+  /// Moves on by up to `rest_of_row` runs.
+  void skip(int64_t runs) {
+    index_.back() += runs;
+    address_ += runs * row_stride();
+  }
+
   /// Moves to the next run. After the last it returns false, and is back at the first.
   bool next() {
     for (size_t axis = shape_.size(); axis-- > 0;) {

@@ -12,9 +12,11 @@
 #include "sim/cli/studies.h"
 #include "sim/files/npy.h"
 #include "sim/files/output_files.h"
+#include "sim/host/cycle_limit.h"
 #include "sim/host/run.h"
 #include "sim/host/workload.h"
 #include "sim/op/accuracy.h"
+#include "sim/report/isa_json.h"
 
 namespace tilesim::cli {
 namespace {
@@ -115,17 +117,7 @@ std::string output_lines(const Program& program, std::span<const Array> outputs)
 }  // namespace
 
 RunOptions run_options(const Arguments& arguments) {
-  RunOptions options{.values = !arguments.timing_only};
-  if (!arguments.max_cycles) return options;
-  constexpr int64_t kLargest = 1'000'000'000'000'000;  // SystemC's time has 64 bits
-  const std::optional<int64_t> limit = parse_integer(*arguments.max_cycles);
-  if (!limit || *limit < 1 || *limit > kLargest) {
-    throw InputError("--max-cycles is '{}'; accepted: 1 to {}", printable(*arguments.max_cycles),
-                     kLargest);
-  }
-  options.max_cycles = Cycles(*limit);
-  options.max_instructions = INT64_MAX;
-  return options;
+  return with_cycle_limit({.values = !arguments.timing_only}, arguments.max_cycles);
 }
 
 void run(const Arguments& arguments) {
@@ -205,7 +197,9 @@ void disassemble(const Arguments& arguments) {
 
 void show_config(const Arguments& arguments) { print(to_toml(arguments.machine.applied_to())); }
 
-void show_isa(const Arguments& /*arguments*/) { print(instruction_manual()); }
+void show_isa(const Arguments& arguments) {
+  print(arguments.as_json ? isa_json() : instruction_manual());
+}
 
 void show_operators(const Arguments& /*arguments*/) { print(operator_manual()); }
 
