@@ -51,20 +51,21 @@ void Runner::on_write(const Job& /*job*/, const Tile& tile, ByteView /*elements*
 void Runner::simulate_with(RunOptions options, std::string_view which) {
   options.decoded = &decoded_;
   options.listeners.push_back(this);
-  if (!request_.sanitize) return simulate(program_, machine_, *memory_, options);
-  Sanitizer sanitizer(program_, machine_, options.scratchpad_fill);
-  options.listeners.push_back(&sanitizer);
-  const Findings& findings = sanitizer.findings();
+  std::optional<Sanitizer> sanitizer;
+  if (request_.sanitize) {
+    options.listeners.push_back(&sanitizer.emplace(program_, machine_, options.scratchpad_fill));
+  }
+  const auto found = [&] { return sanitizer && !sanitizer->findings().empty(); };
   try {
     simulate(program_, machine_, *memory_, options);
   } catch (const Fault& fault) {
-    if (findings.empty()) throw;
+    if (!found()) throw Fault(fault.kind(), "{}{}", which, fault.what());
     // Findings come before a fault, since they are likely to be its cause.
-    throw Fault(fault.kind(), "{}{}\n\nthen the run faulted: {}", which, findings.text(),
-                fault.what());
+    throw Fault(fault.kind(), "{}{}\n\nthen the run faulted: {}", which,
+                sanitizer->findings().text(), fault.what());
   }
-  sanitizer.check_outputs();
-  if (!findings.empty()) throw Fault(Fault::Kind::finding, "{}{}", which, findings.text());
+  if (sanitizer) sanitizer->check_outputs();
+  if (found()) throw Fault(Fault::Kind::finding, "{}{}", which, sanitizer->findings().text());
 }
 
 std::vector<Bytes> Runner::outputs() const {

@@ -20,7 +20,7 @@ class Runner : private Listener {
 
  private:
   void on_write(const Job& job, const Tile& tile, ByteView elements) override;
-  /// `which` goes in front of the sanitizer's findings.
+  /// `which` goes in front of a fault's message.
   void simulate_with(RunOptions options, std::string_view which);
   [[nodiscard]] std::vector<Bytes> outputs() const;
 

@@ -25,15 +25,12 @@ class Scaler {
         max_(hn::Set(Lanes(), scales.max)),
         zero_(hn::Set(Lanes(), scales.zero)),
         limit_(hn::Set(Lanes(), INT32_MAX) >> left_),
+        even_(half_of<false>(scales, column)),
+        odd_(half_of<true>(scales, column)),
         widens_(!hn::AllTrue(Lanes(), hn::Eq(left_, hn::Zero(Lanes())))),
         to_even_(scales.to_even),
         // After a ReLU it does not matter which way a negative value rounds.
-        drops_(scales.to_even || scales.min < 0) {
-    const Vector multiplier = hn::LoadU(Lanes(), scales.multipliers + column);
-    const Vector drop = hn::LoadU(Lanes(), scales.drops + column);
-    even_ = half_of(even_lanes(multiplier), even_lanes(right_), even_lanes(drop));
-    odd_ = half_of(odd_lanes(multiplier), odd_lanes(right_), odd_lanes(drop));
-  }
+        drops_(scales.to_even || scales.min < 0) {}
 
   /// Calls `loop(scale)` with a function from sums to results that has no step it does not need.
   template <class Loop>
@@ -58,16 +55,18 @@ class Scaler {
     HWY_INLINE Vector operator()(Vector sum) const { return scaler.scale<kInFull>(sum); }
   };
 
-  static HWY_INLINE Wide even_lanes(Vector values) {
-    return hn::And(hn::BitCast(WideLanes(), values), hn::Set(WideLanes(), UINT32_MAX));
+  template <bool kOdd>
+  static HWY_INLINE Wide lanes_of(Vector values) {
+    const Wide both = hn::BitCast(WideLanes(), values);
+    return kOdd ? hn::ShiftRight<32>(both) : hn::And(both, hn::Set(WideLanes(), UINT32_MAX));
   }
-  static HWY_INLINE Wide odd_lanes(Vector values) {
-    return hn::ShiftRight<32>(hn::BitCast(WideLanes(), values));
-  }
-  static HWY_INLINE Half half_of(Wide multiplier, Wide right, Wide drop) {
+  template <bool kOdd>
+  static HWY_INLINE Half half_of(const Scales& scales, int64_t column) {
+    const Wide right = lanes_of<kOdd>(hn::LoadU(Lanes(), scales.rights + column));
+    const Wide drop = lanes_of<kOdd>(hn::LoadU(Lanes(), scales.drops + column));
     const Wide half = hn::Set(WideLanes(), uint64_t{1} << 31) << right;
-    return {multiplier, hn::Add(right, hn::Set(WideLanes(), 32)),
-            hn::Add(half, hn::ShiftRight<1>(drop)), drop};
+    return {lanes_of<kOdd>(hn::LoadU(Lanes(), scales.multipliers + column)),
+            hn::Add(right, hn::Set(WideLanes(), 32)), hn::Add(half, hn::ShiftRight<1>(drop)), drop};
   }
 
   /// The result, before its last shift, is in the upper 32 bits.
@@ -86,7 +85,7 @@ class Scaler {
     Vector value = hn::Add(sum, offset_);
     if (kInFull && widens_) value = hn::Min(hn::Max(value, hn::Not(limit_)), limit_) << left_;
     const Wide even = nudged_product<kInFull>(value, even_);
-    const Wide odd = nudged_product<kInFull>(hn::BitCast(Lanes(), odd_lanes(value)), odd_);
+    const Wide odd = nudged_product<kInFull>(hn::BitCast(Lanes(), lanes_of<true>(value)), odd_);
     const Vector high =
         hn::OddEven(hn::BitCast(Lanes(), odd), hn::BitCast(Lanes(), hn::ShiftRight<32>(even)));
     return hn::Add(hn::Min(hn::Max(high >> right_, min_), max_), zero_);
