@@ -5,6 +5,7 @@
 #include <set>
 #include <tlm>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 /// Sits between two sockets, and reports an error when either side breaks a rule of the TLM-2.0

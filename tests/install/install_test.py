@@ -51,6 +51,24 @@ def test_a_c_project_finds_the_package_and_runs_the_command_and_the_library(pref
     assert "cycles" in command("run", "out/model.tsp")
 
 
+def build_example(prefix, name):
+    output_of("cmake", "-S", EXAMPLES / name, "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of("cmake", "--build", "out")
+
+
+def test_the_example_platform_agrees_with_the_command_and_shows_contention(prefix):
+    build_example(prefix, "platform")
+    said = output_of("ctest", "--test-dir", "out", "--verbose")
+    alone, *together = map(int, re.findall(r"(\d+) cycles, outputs equal", said))
+    assert len(together) == 2 and min(together) > alone
+
+
+def test_the_example_builder_makes_the_program_of_the_example_kernel(prefix):
+    build_example(prefix, "builder")
+    output_of("out/make_abs")
+    assert command("run", "abs.tsp") == command("run", EXAMPLES / "kernels/abs.s")
+
+
 def test_the_package_says_why_a_component_is_missing(prefix):
     said = configure(
         "project(user CXX)\nfind_package(tilesim REQUIRED COMPONENTS cpp)",
