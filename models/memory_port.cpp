@@ -4,6 +4,8 @@ namespace tilesim {
 namespace {
 
 constexpr std::array<int64_t, 1> kOnce = {0};
+/// In place of an answer's cycle. An optional would double the cost of a burst.
+constexpr Cycles kRefused{-1};
 
 AddressRange extent_of(const Tile& tile, std::span<const int64_t> offsets) {
   const auto [begin, end] = tile.extent();
@@ -120,19 +122,18 @@ bool MemoryPort::book_bursts(Stream& stream, Cycles until) {
   Channel::Booking booking = channel_->booking(stream.next_address(), stream.is_write);
   return send_bursts(stream, stream.one_route ? until : stream.next_request,
                      [&](Cycles request, Address address, int64_t bytes) {
-                       return std::optional(booking.book(request, address, bytes));
+                       return booking.book(request, address, bytes);
                      });
 }
 
 bool MemoryPort::transport_burst(Stream& stream) {
-  return send_bursts(stream, stream.next_request,
-                     [&](Cycles request, Address address, int64_t bytes) -> std::optional<Cycles> {
-                       const ByteSpan burst = stream.elements.last(stream.unsent).first(bytes);
-                       sc_core::sc_time delay = control_.clock.until(request);
-                       if (!bus_.transport(stream.is_write, address, burst, delay))
-                         return std::nullopt;
-                       return control_.clock.cycles(sc_core::sc_time_stamp() + delay);
-                     });
+  const auto send = [&](Cycles request, Address address, int64_t bytes) {
+    const ByteSpan burst = stream.elements.last(stream.unsent).first(bytes);
+    sc_core::sc_time delay = control_.clock.until(request);
+    if (!bus_.transport(stream.is_write, address, burst, delay)) return kRefused;
+    return control_.clock.cycles(sc_core::sc_time_stamp() + delay);
+  };
+  return send_bursts(stream, stream.next_request, send);
 }
 
 // This loop is the host's busiest outside the kernels, so it works on copies of the stream's state.
@@ -154,12 +155,13 @@ template <class Send>
   do {
     request = next_request;
     const int64_t bytes = std::min(burst, rest_of_run);
-    const std::optional<Cycles> answer = send(request, address, bytes);
-    if (!answer) {
+    const Cycles answer = send(request, address, bytes);
+    if (answer == kRefused) {
       stream.refused = address;
       break;
     }
-    last_answer = std::max(last_answer, answers[oldest] = *answer);
+    if (answer > last_answer) last_answer = answer;
+    answers[oldest] = answer;
     if (++oldest == answers.size()) oldest = 0;
     next_request = std::max(request + Cycles(1), answers[oldest]);
     address += bytes;
