@@ -238,9 +238,8 @@ TEST(Block, AFaultGivesItsKindAndPlaceAndLeavesTheBlockUsable) {
     EXPECT_THAT(
         TestPlatform::reports,
         ElementsAre(HasSubstr("/tilesim/fault: first.block: illegal instruction in cycle 1")));
-    const uint8_t beyond = platform.memory.bytes()[64];
-    EXPECT_EQ(fault_of("store 64, 0, [1]"), TILESIM_FAULT_BAD_ADDRESS);
-    EXPECT_EQ(platform.memory.bytes()[64], beyond);
+    EXPECT_EQ(fault_of("store 0x10000, 0, [1]"), TILESIM_FAULT_BAD_ADDRESS);
+    EXPECT_EQ(platform.memory.bytes()[0x10000], 0xEE);  // as the memory began
     EXPECT_EQ(fault_of("vabs 0, 0, [1], params=p1"), TILESIM_FAULT_BAD_OPERAND);
     EXPECT_EQ(fault_of("vmac 0, 0, 0, [1], dst_type=int32, acc_bits=8, overflow=fault"),
               TILESIM_FAULT_OVERFLOW);

@@ -23,7 +23,8 @@ inline sc_core::sc_time ns(double count) { return {count, sc_core::SC_NS}; }
 class TestMemory : public Memory {
  public:
   TestMemory(const sc_core::sc_module_name& name, size_t size) : Memory(name, size, ns(64)) {
-    socket.register_get_direct_mem_ptr(this, &TestMemory::grant);
+    using Grant = bool (Memory::*)(tlm::tlm_generic_payload&, tlm::tlm_dmi&);
+    socket.register_get_direct_mem_ptr(this, static_cast<Grant>(&TestMemory::grant));
   }
 
   using Memory::bytes;
