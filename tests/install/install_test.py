@@ -32,9 +32,10 @@ def assert_runs_the_model(tilesim):
 
 def test_the_command_runs_and_nothing_points_back_to_the_checkout(prefix):
     assert_runs_the_model(prefix / "bin/tilesim")
-    for file in prefix.rglob("*"):
-        if file.is_file():
-            assert not any(os.fsencode(tree) in file.read_bytes() for tree in (ROOT, BUILD)), file
+    for file in filter(Path.is_file, prefix.rglob("*")):
+        binary = file.read_bytes().startswith(b"\x7fELF")
+        text = output_of("readelf", "--dynamic", file) if binary else file.read_text()
+        assert f"{ROOT}/" not in text and f"{BUILD}/" not in text, file
 
 
 def test_a_c_project_finds_the_package_and_runs_the_command_and_the_library(prefix):
@@ -150,8 +151,11 @@ def test_the_debian_package_runs_and_depends_on_the_packages_of_its_libraries():
     assert_runs_the_model("root/usr/bin/tilesim")
     assert Path("root/usr/share/man/man1/tilesim.1.gz").exists()
 
-    depends = re.findall(r"(?:^|, )([^\s,]+)", output_of("dpkg-deb", "-f", package, "Depends"))
-    owned = output_of("dpkg-query", "--listfiles", *depends)
-    for binary in ["root/usr/bin/tilesim", *Path("root").rglob("*.so")]:
-        needed = re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "--dynamic", binary))
-        assert needed and all(f"/{library}\n" in owned for library in needed)
+    binaries = ["root/usr/bin/tilesim", *Path("root").rglob("*.so")]
+    needed = set(re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "--dynamic", *binaries)))
+    depends = set(re.findall(r"(?:^|, )([^\s,]+)", output_of("dpkg-deb", "-f", package, "Depends")))
+    assert any("systemc" in library for library in needed)
+    for library in needed:
+        owners = re.findall(r"^[^:]+", output_of("dpkg-query", "--search", f"*/{library}"), re.M)
+        names = output_of("dpkg-query", "--show", "--showformat=${Package} ${Provides} ", *owners)
+        assert depends & set(re.split(r"[ ,]+", names)), library

@@ -29,6 +29,7 @@ _KEYWORDS = {
     "--set": "settings",
     "--vary": "vary",
     "-i": "`inputs`",
+    "by this command": "here",
 }
 _FLAG = re.compile(rf"(?<!\S)(?:{'|'.join(_KEYWORDS)})(?=[\s:;,]|$)")
 

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +25,7 @@ class Tensor:
     axis: int
 
 
-def _tensors(declared: list[_core._Declared]) -> tuple[Tensor, ...]:
+def _tensors(declared: "list[_core._Declared]") -> tuple[Tensor, ...]:
     return tuple(
         Tensor(text_of(name), np.dtype(kind), tuple(shape), tuple(scales), tuple(zeros), axis)
         for name, kind, shape, scales, zeros, axis in declared
@@ -63,7 +61,7 @@ class Program:
     def __bytes__(self) -> bytes:
         return self._bytes
 
-    def __reduce__(self) -> tuple[type[Program], tuple[bytes]]:
+    def __reduce__(self) -> tuple[type["Program"], tuple[bytes]]:
         return Program, (self._bytes,)
 
     def __eq__(self, other: object) -> bool:
