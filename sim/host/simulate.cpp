@@ -20,6 +20,7 @@ void simulate(const Program& program, const Settings& machine, MemoryImage& memo
   accelerator.reset.bind(reset);
   accelerator.start(program, options);
   sc_core::sc_start();
+  SimulationContext::end_threads();
   if (accelerator.failure()) std::rethrow_exception(accelerator.failure());
   if (accelerator.busy()) throw std::logic_error("the simulation stopped before the halt");
 }

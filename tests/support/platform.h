@@ -92,6 +92,7 @@ class TestPlatform : private SimulationContext {
     });
   }
   ~TestPlatform() {
+    end_threads();
     sc_core::sc_report_handler::set_handler(sc_core::sc_report_handler::default_handler);
   }
 
