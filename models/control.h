@@ -39,7 +39,10 @@ class Control {
   /// Waits for another unit to make `ready` true, and faults if none can. The other unit must
   /// call `wake`.
   void block(Unit unit, const std::function<bool()>& ready);
-  void wake(Unit unit) { units_.at(index_of(unit)).wakeup.notify(); }
+  void wake(Unit unit) {
+    UnitState& state = units_.at(index_of(unit));
+    if (state.blocked_on != nullptr && (*state.blocked_on)()) state.wakeup.notify();
+  }
 
   /// Waits for room in the queue of the job's unit.
   void push(Job& job);

@@ -4,8 +4,6 @@ namespace tilesim {
 namespace {
 
 constexpr std::array<int64_t, 1> kOnce = {0};
-/// In place of an answer's cycle. An optional would double the cost of a burst.
-constexpr Cycles kRefused{-1};
 
 AddressRange extent_of(const Tile& tile, std::span<const int64_t> offsets) {
   const auto [begin, end] = tile.extent();
@@ -16,7 +14,10 @@ AddressRange extent_of(const Tile& tile, std::span<const int64_t> offsets) {
 }  // namespace
 
 MemoryPort::MemoryPort(Control& control, Initiator& bus) : control_(control), bus_(bus) {
-  for (Stream& stream : streams_) stream.answers.resize(control.settings.dma.requests_in_flight);
+  for (Stream& stream : streams_) {
+    stream.answers.resize(control.settings.dma.requests_in_flight);
+    stream.requests.answers = stream.answers;
+  }
 }
 
 void MemoryPort::read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {
@@ -52,15 +53,16 @@ void MemoryPort::transfer(Job& job, const Tile& tile, std::span<const int64_t> o
   stream.is_write = job.unit == Unit::store;
   stream.direct = is_direct(tile, offsets);
   stream.one_route =
-      stream.direct && channel_->map().one_route(extent_of(tile, offsets), stream.is_write);
-  stream.next_request = std::max(job.work_start, stream.answers[stream.oldest]);
+      stream.direct && channel_->one_route(extent_of(tile, offsets), stream.is_write);
+  stream.requests.begin(job.work_start);
   submitted_.notify();
   sc_core::wait(stream.sent);
   stream.direct = false;
 
   if (stream.refused) throw bus_.refusal(stream.is_write, *stream.refused);
   job.traffic = std::ssize(elements);
-  job.end = stream.last_answer = std::max(stream.last_answer, not_before);
+  job.end = stream.last_answer =
+      std::max({stream.last_answer, stream.requests.last + Cycles(1), not_before});
 }
 
 bool MemoryPort::is_direct(const Tile& tile, std::span<const int64_t> offsets) {
@@ -83,26 +85,27 @@ void MemoryPort::lose_direct() {
 }
 
 MemoryPort::Stream& MemoryPort::earliest() {
-  return *std::ranges::min_element(streams_, {}, &Stream::next_request);
+  return *std::ranges::min_element(streams_, {},
+                                   [](const Stream& one) { return one.requests.next; });
 }
 
 void MemoryPort::arbitrate() {
   const Clock& clock = control_.clock;
   while (!control_.finished()) {
-    const Cycles next = earliest().next_request;
+    Stream* stream = &earliest();
+    if (stream->requests.next == kNever) {
+      sc_core::wait(submitted_);
+      continue;
+    }
     const Cycles horizon =
         clock.whole_cycles(sc_core::sc_time_stamp() + sc_core::sc_time_to_pending_activity());
-    if (next == kNever) {
-      sc_core::wait(submitted_);
-    } else if (next > horizon) {
-      sc_core::wait(clock.until(next), submitted_);
-    } else if (!earliest().direct) {
-      transport_burst(earliest());  // only one, since a target may wait or wake others
+    if (stream->requests.next > horizon) {
+      sc_core::wait(clock.until(stream->requests.next), submitted_);
+    } else if (!stream->direct) {
+      send_bursts(*stream, {});  // only one, since a target may wait or wake others
     } else {
       // The end of a transfer is something else happening, so it draws the horizon in.
-      Stream* stream = &earliest();
-      while (stream->direct && stream->next_request <= horizon &&
-             book_bursts(*stream, std::min(horizon, turn_of(*stream)))) {
+      while (stream->direct && stream->requests.next <= horizon && send_bursts(*stream, horizon)) {
         stream = &earliest();
       }
     }
@@ -112,78 +115,69 @@ void MemoryPort::arbitrate() {
 Cycles MemoryPort::turn_of(const Stream& stream) const {
   Cycles last = kNever;
   for (const Stream& other : streams_) {
-    if (&other != &stream)
-      last = std::min(last, other.next_request - Cycles(&other < &stream ? 1 : 0));
+    if (&other == &stream) continue;
+    last = std::min(last, other.requests.next - Cycles(&other < &stream ? 1 : 0));
   }
   return last;
 }
 
-bool MemoryPort::book_bursts(Stream& stream, Cycles until) {
-  Channel::Booking booking = channel_->booking(stream.next_address(), stream.is_write);
-  return send_bursts(stream, stream.one_route ? until : stream.next_request,
-                     [&](Cycles request, Address address, int64_t bytes) {
-                       return booking.book(request, address, bytes);
-                     });
-}
-
-bool MemoryPort::transport_burst(Stream& stream) {
-  const auto send = [&](Cycles request, Address address, int64_t bytes) {
-    const ByteSpan burst = stream.elements.last(stream.unsent).first(bytes);
-    sc_core::sc_time delay = control_.clock.until(request);
-    if (!bus_.transport(stream.is_write, address, burst, delay)) return kRefused;
-    return control_.clock.cycles(sc_core::sc_time_stamp() + delay);
-  };
-  return send_bursts(stream, stream.next_request, send);
-}
-
-// This loop is the host's busiest outside the kernels, so it works on copies of the stream's state.
-template <class Send>
-[[gnu::always_inline]] inline bool MemoryPort::send_bursts(Stream& stream, Cycles until,
-                                                           Send send) {
-  const int64_t burst = control_.settings.dma.burst_bytes;
-  const int64_t run_length = stream.runs.length();
+bool MemoryPort::send_bursts(Stream& stream, Cycles until) {
+  Runs& runs = stream.runs;
+  Requests& requests = stream.requests;
   const Cycles deadline = control_.deadline();
-  const std::span<Cycles> answers = stream.answers;
-  until = std::min(until, deadline);
-  Address address = stream.next_address();
-  int64_t rest_of_run = run_length - stream.sent_of_run;
-  int64_t unsent = stream.unsent;
-  size_t oldest = stream.oldest;
-  Cycles last_answer = stream.last_answer;
-  Cycles next_request = stream.next_request;
-  Cycles request;
-  do {
-    request = next_request;
-    const int64_t bytes = std::min(burst, rest_of_run);
-    const Cycles answer = send(request, address, bytes);
-    if (answer == kRefused) {
-      stream.refused = address;
-      break;
-    }
-    if (answer > last_answer) last_answer = answer;
-    answers[oldest] = answer;
-    if (++oldest == answers.size()) oldest = 0;
-    next_request = std::max(request + Cycles(1), answers[oldest]);
-    address += bytes;
-    rest_of_run -= bytes;
-    if ((unsent -= bytes) == 0 || rest_of_run > 0) continue;
-    if (!stream.runs.next()) stream.offsets = stream.offsets.subspan(1);
-    address = stream.runs.address() + stream.offsets.front();
-    rest_of_run = run_length;
-  } while (unsent > 0 && next_request <= until);
+  const int64_t bytes =
+      std::min(control_.settings.dma.burst_bytes, runs.length() - stream.sent_of_run);
+  if (stream.direct) {
+    stream.send(channel_->book(requests.next, stream.next_address(), bytes, stream.is_write));
+  } else if (!transport(stream, bytes)) {
+    stream.refused = stream.next_address();
+    requests.last = requests.next;
+  }
+  stream.unsent -= bytes;
+  stream.sent_of_run += bytes;
 
-  stream.sent_of_run = run_length - rest_of_run;
-  stream.unsent = unsent;
-  stream.oldest = oldest;
-  stream.last_answer = std::max(last_answer, request + Cycles(1));
-  stream.next_request = next_request;
-  if (!stream.refused && unsent > 0) {
-    if (next_request <= deadline) return true;
+  if (!stream.refused && stream.unsent > 0) {
+    if (stream.sent_of_run == runs.length()) {
+      stream.sent_of_run = 0;
+      if (!runs.next()) stream.offsets = stream.offsets.subspan(1);
+    }
+    until = std::min(std::min(until, deadline), turn_of(stream));
+    if (stream.direct && stream.one_route && requests.next <= until) book_series(stream, until);
+    if (requests.next <= deadline) return true;
     stream.last_answer = kNever;  // the transfer is given up, and its unit faults
   }
-  stream.next_request = kNever;
-  stream.sent.notify(control_.clock.until(std::min(request, deadline)));
+  requests.next = kNever;
+  stream.sent.notify(control_.clock.until(std::min(requests.last, deadline)));
   return false;
+}
+
+// A series is the whole bursts of a long run, or a row of short runs. It leaves out the last, after
+// which there is more to do.
+void MemoryPort::book_series(Stream& stream, Cycles until) {
+  Runs& runs = stream.runs;
+  const int64_t burst = control_.settings.dma.burst_bytes;
+  const bool in_run = runs.length() > burst;
+  const int64_t bytes = std::min(burst, runs.length());
+  const int64_t count =
+      in_run ? (runs.length() - stream.sent_of_run - 1) / burst : runs.rest_of_row();
+  if (count == 0) return;
+  const int64_t booked = channel_->book(
+      {stream.next_address(), in_run ? burst : runs.row_stride(), bytes, count, stream.is_write},
+      stream.requests, until);
+  stream.unsent -= booked * bytes;
+  if (in_run) {
+    stream.sent_of_run += booked * bytes;
+  } else {
+    runs.skip(booked);
+  }
+}
+
+bool MemoryPort::transport(Stream& stream, int64_t bytes) {
+  const ByteSpan burst = stream.elements.last(stream.unsent).first(bytes);
+  sc_core::sc_time delay = control_.clock.until(stream.requests.next);
+  if (!bus_.transport(stream.is_write, stream.next_address(), burst, delay)) return false;
+  stream.send(control_.clock.cycles(sc_core::sc_time_stamp() + delay));
+  return true;
 }
 
 }  // namespace tilesim

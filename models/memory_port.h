@@ -49,15 +49,17 @@ class MemoryPort {
     bool direct = false;
     bool one_route = false;
     std::optional<Address> refused;
-    Cycles next_request = kNever;  // while it has nothing to send
-    Cycles last_answer;
-    /// A ring of the latest requests' answers; a request waits for the one whose place it takes.
     std::vector<Cycles> answers;
-    size_t oldest = 0;
+    Requests requests;
+    Cycles last_answer;
     sc_core::sc_event sent;
 
     [[nodiscard]] Address next_address() const {
       return runs.address() + offsets.front() + sent_of_run;
+    }
+    void send(Cycles answer) {
+      if (answer > last_answer) last_answer = answer;
+      requests.send(answer);
     }
   };
 
@@ -72,12 +74,12 @@ class MemoryPort {
   Stream& earliest();
   /// The last cycle in which the stream's requests come before those of the others.
   [[nodiscard]] Cycles turn_of(const Stream& stream) const;
-  /// These send the stream's next burst, and further ones that are due by `until`. They return
-  /// whether it has more to send.
-  bool book_bursts(Stream& stream, Cycles until);
-  bool transport_burst(Stream& stream);
-  template <class Send>
-  bool send_bursts(Stream& stream, Cycles until, Send send);
+  /// Sends the next burst, and returns whether the stream has more. With DMI, it goes on through
+  /// the like ones that are due by `until`.
+  bool send_bursts(Stream& stream, Cycles until);
+  void book_series(Stream& stream, Cycles until);
+  /// Returns false if the target refuses the burst.
+  bool transport(Stream& stream, int64_t bytes);
 
   Control& control_;
   Initiator& bus_;

@@ -105,8 +105,8 @@ RunResult run_batch(const Program& program, const Settings& machine, const Batch
     if (request.on_outputs) request.on_outputs(outputs);
     for (size_t i = 0; i < outputs.size(); ++i) {
       Bytes& kept = result.outputs[i].data;
-      if (std::ssize(kept) >= request.bytes_kept) continue;
-      kept.insert(kept.end(), outputs[i].begin(), outputs[i].end());
+      const int64_t count = std::min(std::ssize(outputs[i]), request.bytes_kept - std::ssize(kept));
+      kept.insert(kept.end(), outputs[i].begin(), outputs[i].begin() + count);
     }
   };
 

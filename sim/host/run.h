@@ -21,7 +21,7 @@ struct RunRequest {
   std::vector<Inspector*> inspectors;
   /// Called after each run, in order, with the dense bytes of its outputs.
   std::function<void(std::span<const Bytes>)> on_outputs;
-  /// Once an output in the result has so many bytes, further runs add none.
+  /// How much of the start of each output the result holds.
   int64_t bytes_kept = INT64_MAX;
   /// With more than one, the runs after the first are made in copies of this process, which must
   /// have one thread, and no listener hears them.
