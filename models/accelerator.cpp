@@ -28,7 +28,11 @@ MemoryImage initial_memory(const Program& program) {
 
 Accelerator::Accelerator(const sc_core::sc_module_name& name, const Settings& settings, Clock clock,
                          bool use_dmi)
-    : sc_module(name), settings_(settings), clock_(clock), bus_(memory, use_dmi) {
+    : sc_module(name),
+      settings_(settings),
+      clock_(clock),
+      bus_(memory, use_dmi),
+      core_(std::make_unique<Core>(settings, clock, bus_)) {
   registers.register_b_transport(this, &Accelerator::b_transport);
   registers.register_transport_dbg(this, &Accelerator::transport_dbg);
   sc_core::sc_spawn([this] { serve(); }, "commands");
@@ -68,7 +72,7 @@ unsigned Accelerator::transport_dbg(tlm::tlm_generic_payload& payload) {
 
 void Accelerator::before_access() {
   file_.on_the_bus = bus_.busy();
-  if (core_ && !core_->control().finished()) file_.cycles = core_->control().elapsed().count;
+  if (!core_->control().finished()) file_.cycles = core_->control().elapsed().count;
 }
 
 void Accelerator::after_access() {
@@ -100,7 +104,7 @@ void Accelerator::return_to_reset() {
   file_changed_.notify(sc_core::SC_ZERO_TIME);
   next_.reset();
   abandoned_ = true;
-  if (core_) core_->control().finish();
+  core_->control().finish();
 }
 
 // The commands
@@ -122,8 +126,7 @@ void Accelerator::serve() {
 }
 
 void Accelerator::perform(const RegisterFile& given) {
-  threads_.stop();
-  core_.reset();
+  core_->stop();
   bus_.set_window(0, 0);
   if (given.command == TILESIM_COMMAND_LOAD) return load(given);
   if (given.program == nullptr) throw InputError("no program is loaded");
@@ -169,10 +172,9 @@ void Accelerator::transfer(bool is_write, int64_t size,
 }
 
 void Accelerator::run(const Program& program) {
-  core_ = std::make_unique<Core>(program, settings_, options_, clock_, threads_, bus_);
   Control& control = core_->control();
   try {
-    core_->run();
+    core_->run(program, options_);
   } catch (const std::bad_alloc&) {
     control.finish(std::current_exception());
   }

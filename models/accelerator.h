@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/unit_threads.h"  // before the TLM headers, which need dynamic processes
+#include "models/clock.h"  // before the TLM headers, which need dynamic processes
 
 #include <tlm_utils/simple_target_socket.h>
 
@@ -62,7 +62,7 @@ class Accelerator : public sc_core::sc_module {
   RegisterFile file_;
   sc_core::sc_event file_changed_;
   Initiator bus_;
-  UnitThreads threads_;
+  std::unique_ptr<Core> core_;
 
   /// The registers as they were when the next command was given.
   std::optional<RegisterFile> next_;
@@ -72,7 +72,6 @@ class Accelerator : public sc_core::sc_module {
   std::exception_ptr failure_;
 
   std::optional<Program> loaded_;
-  std::unique_ptr<Core> core_;
   // Members, because SystemC does not unwind a thread that is waiting when the simulation ends.
   Bytes program_file_;
   std::optional<MemoryImage> image_;

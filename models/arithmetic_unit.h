@@ -13,8 +13,9 @@ namespace tilesim {
 /// result which has not landed.
 class ArithmeticUnit : public QueueUnit {
  public:
-  ArithmeticUnit(Unit unit, Control& control, Scratchpad& scratchpad)
-      : QueueUnit(unit, control), scratchpad_(scratchpad) {}
+  ArithmeticUnit(const sc_core::sc_module_name& name, Unit unit, Control& control,
+                 Scratchpad& scratchpad)
+      : QueueUnit(name, unit, control), scratchpad_(scratchpad) {}
 
  private:
   struct Result {
@@ -22,6 +23,7 @@ class ArithmeticUnit : public QueueUnit {
     Cycles lands;
   };
 
+  void clear() override { under_way_.clear(); }
   Cycles perform(Job& job) override;
 
   Cost cost_of(const Job& job);

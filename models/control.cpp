@@ -13,20 +13,30 @@ constexpr std::array<std::string_view, 6> kFaultNames = {
 
 }  // namespace
 
-void Control::spawn(Unit unit, std::function<void()> body) {
-  threads_.start(unit, [this, unit, body = std::move(body)] {
-    try {
-      body();
-    } catch (const Finished&) {
-      return;
-    } catch (const Fault& fault) {
-      fail(fault, unit);
-    } catch (const sc_core::sc_unwind_exception&) {
-      throw;
-    } catch (...) {  // SystemC would keep only its text
-      finish(std::current_exception());
-    }
-  });
+void Control::begin(const Program& code, RunOptions how) {
+  program = &code;
+  options = std::move(how);
+  units_.fill({});
+  signals_.clear();
+  start_ = clock.now();
+  deadline_ = start_ + options.max_cycles;
+  finished_ = false;
+  failure_ = nullptr;
+  fault_word_ = 0;
+}
+
+void Control::guard(Unit unit, const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const Finished&) {
+    return;
+  } catch (const Fault& fault) {
+    fail(fault, unit);
+  } catch (const sc_core::sc_unwind_exception&) {
+    throw;
+  } catch (...) {  // SystemC would keep only its text
+    finish(std::current_exception());
+  }
 }
 
 void Control::fail(const Fault& fault, Unit unit) {
@@ -34,7 +44,7 @@ void Control::fail(const Fault& fault, Unit unit) {
   const bool of_all_units = fault.kind() == Fault::Kind::deadlock;
   fault_word_ = job(of_all_units ? Unit::sequencer : unit).word;
   const std::string place =
-      of_all_units ? "" : "\n  at " + describe_instruction(program, fault_word_);
+      of_all_units ? "" : "\n  at " + describe_instruction(*program, fault_word_);
   finish(std::make_exception_ptr(Fault(fault.kind(), "{} in cycle {}: {}{}",
                                        kFaultNames.at(static_cast<size_t>(fault.kind())),
                                        elapsed().count, fault.what(), place)));
@@ -67,7 +77,7 @@ void Control::block(Unit unit, const std::function<bool()>& ready) {
     leave_if_finished();
     state.blocked_on = &ready;
     if (nobody_can_move()) throw deadlock();
-    sc_core::wait(state.wakeup);
+    sc_core::wait(wakeups_.at(index_of(unit)));
     state.blocked_on = nullptr;
   }
   leave_if_finished();
@@ -90,7 +100,7 @@ Fault Control::deadlock() const {
             ? fmt::format("room in the {} queue", name_of(held.unit))
             : fmt::format("a signal from {}", name_of(held.instruction.from));
     text += fmt::format("\n  {} waits for {} at {}", kUnitNames.at(i), reason,
-                        describe_instruction(program, held.word));
+                        describe_instruction(*program, held.word));
   }
   return {Fault::Kind::deadlock, "{}", text};
 }

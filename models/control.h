@@ -6,26 +6,25 @@
 #include <map>
 
 #include "isa/program/program.h"
+#include "models/clock.h"
 #include "models/run_options.h"
-#include "models/unit_threads.h"
 
 namespace tilesim {
 
-/// What the units share during one run: the queues, the counters behind `signal` and `wait`,
-/// and how the run ended. The functions that wait are for the units' own threads.
+/// What the units share: the queues, the counters behind `signal` and `wait`,
+/// and how the present run ended. The functions that wait are for the units' own threads.
 class Control {
  public:
-  Control(const Program& code, const Settings& machine, RunOptions how, Clock time,
-          UnitThreads& threads)
-      : program(code), settings(machine), options(std::move(how)), clock(time), threads_(threads) {}
+  Control(const Settings& machine, Clock time) : settings(machine), clock(time) {}
 
-  const Program& program;
   const Settings settings;
-  const RunOptions options;
   const Clock clock;
+  const Program* program = nullptr;
+  RunOptions options;
 
-  /// Makes `body` the thread of a unit. Whatever it throws ends the run.
-  void spawn(Unit unit, std::function<void()> body);
+  void begin(const Program& code, RunOptions how);
+  /// Calls the `body` of a unit's thread. Whatever that throws ends the run.
+  void guard(Unit unit, const std::function<void()>& body);
   /// The job that the unit has in hand, which a fault is reported against.
   Job& job(Unit unit) { return units_.at(index_of(unit)).job; }
 
@@ -40,8 +39,8 @@ class Control {
   /// call `wake`.
   void block(Unit unit, const std::function<bool()>& ready);
   void wake(Unit unit) {
-    UnitState& state = units_.at(index_of(unit));
-    if (state.blocked_on != nullptr && (*state.blocked_on)()) state.wakeup.notify();
+    const UnitState& state = units_.at(index_of(unit));
+    if (state.blocked_on != nullptr && (*state.blocked_on)()) wakeups_.at(index_of(unit)).notify();
   }
 
   /// Waits for room in the queue of the job's unit.
@@ -73,7 +72,6 @@ class Control {
     int64_t unfinished = 0;
     Cycles last_end;
     const std::function<bool()>* blocked_on = nullptr;
-    sc_core::sc_event wakeup;
   };
 
   /// The cycles at which the signals that nobody has waited for yet take effect.
@@ -83,13 +81,13 @@ class Control {
   void fail(const Fault& fault, Unit unit);
   void leave_if_finished() const;
 
-  UnitThreads& threads_;
   std::array<UnitState, kUnitCount> units_;
+  std::array<sc_core::sc_event, kUnitCount> wakeups_;
   std::map<std::tuple<Unit, Unit, int64_t>, std::deque<Cycles>> signals_;
-  Cycles start_ = clock.now();
-  Cycles deadline_ = start_ + options.max_cycles;
+  Cycles start_;
+  Cycles deadline_;
   Cycles end_;
-  bool finished_ = false;
+  bool finished_ = true;
   std::exception_ptr failure_;
   int64_t fault_word_ = 0;
   sc_core::sc_event port_wakeup_;

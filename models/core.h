@@ -6,29 +6,39 @@
 
 namespace tilesim {
 
-/// The units, as they are during one run. Each run has a core of its own, and so starts from
-/// reset. The program must outlive it, and the threads must be stopped before it goes.
+/// The modules that run a program. They become children of the module that makes the core.
 class Core {
  public:
-  Core(const Program& program, const Settings& settings, RunOptions options, Clock clock,
-       UnitThreads& threads, Initiator& bus)
-      : control_(program, settings, std::move(options), clock, threads), port_(control_, bus) {}
+  Core(const Settings& settings, Clock clock, Initiator& bus)
+      : control_(settings, clock), port_("memory_port", control_, bus) {}
 
-  /// Returns when the run has ended. The calling thread is the one that uses the bus, and nothing
-  /// stops it, so no target is cut off in the middle of an access.
-  void run() { port_.arbitrate(); }
+  /// Runs the program from reset, and returns when the run has ended. The calling thread is the one
+  /// that uses the bus, and nothing stops it, so no target is cut off in the middle of an access.
+  void run(const Program& program, RunOptions options) {
+    control_.begin(program, std::move(options));
+    scratchpad_.clear();
+    port_.clear();
+    for (UnitModule* unit : units_) unit->start();
+    port_.arbitrate();
+  }
+  /// Comes between two runs, and before the program goes.
+  void stop() {
+    for (UnitModule* unit : units_) unit->stop();
+  }
   Control& control() { return control_; }
 
  private:
   Control control_;
-  Scratchpad scratchpad_{control_};
+  Scratchpad scratchpad_{"scratchpad", control_};
   MemoryPort port_;
-  ParameterLoader loader_{control_, port_};
-  DmaEngine dma_in_{Unit::load, control_, scratchpad_, port_};
-  DmaEngine dma_out_{Unit::store, control_, scratchpad_, port_};
-  ArithmeticUnit matrix_{Unit::matrix, control_, scratchpad_};
-  ArithmeticUnit vector_{Unit::vector, control_, scratchpad_};
-  Sequencer sequencer_{control_, loader_, port_};
+  ParameterLoader loader_{"parameter_loader", control_, port_};
+  DmaEngine dma_in_{"dma_in", Unit::load, control_, scratchpad_, port_};
+  DmaEngine dma_out_{"dma_out", Unit::store, control_, scratchpad_, port_};
+  ArithmeticUnit matrix_{"matrix_unit", Unit::matrix, control_, scratchpad_};
+  ArithmeticUnit vector_{"vector_unit", Unit::vector, control_, scratchpad_};
+  Sequencer sequencer_{"sequencer", control_, loader_, port_};
+  std::array<UnitModule*, kUnitCount> units_ = {&loader_, &dma_in_, &dma_out_,
+                                                &matrix_, &vector_, &sequencer_};
 };
 
 }  // namespace tilesim

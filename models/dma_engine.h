@@ -12,10 +12,12 @@ namespace tilesim {
 /// may bring its indices.
 class DmaEngine : public QueueUnit {
  public:
-  DmaEngine(Unit unit, Control& control, Scratchpad& scratchpad, MemoryPort& port)
-      : QueueUnit(unit, control), scratchpad_(scratchpad), port_(port) {}
+  DmaEngine(const sc_core::sc_module_name& name, Unit unit, Control& control,
+            Scratchpad& scratchpad, MemoryPort& port)
+      : QueueUnit(name, unit, control), scratchpad_(scratchpad), port_(port) {}
 
  private:
+  void clear() override { last_end_ = {}; }
   Cycles perform(Job& job) override;
 
   Scratchpad& scratchpad_;

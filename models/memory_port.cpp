@@ -13,11 +13,18 @@ AddressRange extent_of(const Tile& tile, std::span<const int64_t> offsets) {
 
 }  // namespace
 
-MemoryPort::MemoryPort(Control& control, Initiator& bus) : control_(control), bus_(bus) {
+void MemoryPort::clear() {
   for (Stream& stream : streams_) {
-    stream.answers.resize(control.settings.dma.requests_in_flight);
-    stream.requests.answers = stream.answers;
+    stream.answers.assign(control_.settings.dma.requests_in_flight, {});
+    stream.requests = {stream.answers};
+    stream.last_answer = {};
+    stream.direct = false;
+    stream.refused.reset();
+    stream.sent.cancel();
   }
+  asked_for_direct_ = false;
+  direct_ = {};
+  stores_ = {};
 }
 
 void MemoryPort::read(Job& job, const Tile& tile, ByteSpan elements, Cycles not_before) {

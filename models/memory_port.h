@@ -13,9 +13,13 @@ namespace tilesim {
 ///
 /// A burst costs no SystemC event: the port runs ahead to the next moment at which anything else
 /// happens, and nothing submitted at that moment can send a request before the cycle after it.
-class MemoryPort {
+class MemoryPort : public sc_core::sc_module {
  public:
-  MemoryPort(Control& control, Initiator& bus);
+  MemoryPort(const sc_core::sc_module_name& name, Control& control, Initiator& bus)
+      : sc_module(name), control_(control), bus_(bus) {}
+
+  /// Comes before each run.
+  void clear();
 
   /// Moves the elements of `tile`, which lies in memory, for the job's unit. The first request goes
   /// out at `job.work_start`, and the call returns in the cycle of the last, with `job.end` set to

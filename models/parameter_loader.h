@@ -10,8 +10,8 @@ namespace tilesim {
 /// address, so what a far load costs extra is the instruction that builds the address.
 class ParameterLoader : public QueueUnit {
  public:
-  ParameterLoader(Control& control, MemoryPort& port)
-      : QueueUnit(Unit::params, control), port_(port) {}
+  ParameterLoader(const sc_core::sc_module_name& name, Control& control, MemoryPort& port)
+      : QueueUnit(name, Unit::params, control), port_(port) {}
 
   // For the sequencer's thread.
   /// Notes that a load of the register has been issued.
@@ -27,6 +27,7 @@ class ParameterLoader : public QueueUnit {
     Cycles ready;
   };
 
+  void clear() override { registers_.fill({}); }
   Cycles perform(Job& job) override;
   Slot& slot(ParamRegister name) { return registers_.at(static_cast<size_t>(name)); }
 

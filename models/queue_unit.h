@@ -1,28 +1,23 @@
 #pragma once
 
-#include "models/control.h"
+#include "models/unit_module.h"
 
 namespace tilesim {
 
 /// A unit that takes jobs from its queue in order. `signal` and `wait` take no time of their own.
-class QueueUnit {
- public:
-  virtual ~QueueUnit() = default;
-
+class QueueUnit : public UnitModule {
  protected:
-  QueueUnit(Unit unit, Control& control) : control_(control) {
-    control.spawn(unit, [this, unit] {
-      while (true) serve(control_.pop(unit));
-    });
-  }
+  using UnitModule::UnitModule;
 
   /// Sets the job's `end`, which lies in the future, and returns the cycle from which the unit can
   /// take the next job.
   virtual Cycles perform(Job& job) = 0;
 
-  Control& control_;
-
  private:
+  [[noreturn]] void run() final {
+    while (true) serve(control_.pop(unit_));
+  }
+
   void serve(Job& job) {
     const bool ordering = job.instruction.is_ordering();
     if (ordering) control_.order(job);

@@ -9,12 +9,17 @@ namespace tilesim {
 /// The on-chip memory. Each unit has its own port to every bank, so units do not hold each other
 /// up; conflicts between one instruction's operands are part of its cost
 /// (`isa/instructions/banks.h`).
-class Scratchpad {
+class Scratchpad : public sc_core::sc_module {
  public:
-  explicit Scratchpad(const Control& control)
-      : control_(control),
-        bytes_(control.settings.scratchpad.size, control.options.scratchpad_fill),
-        line_buffers_(control.settings.scratchpad.alignment) {}
+  Scratchpad(const sc_core::sc_module_name& name, const Control& control)
+      : sc_module(name), control_(control), line_buffers_(control.settings.scratchpad.alignment) {}
+
+  /// Comes before each run.
+  void clear() {
+    bytes_.assign(control_.settings.scratchpad.size, control_.options.scratchpad_fill);
+    writes_ = {};
+    line_buffers_.clear();
+  }
 
   /// The bytes as they are in the present cycle.
   ByteView contents() {

@@ -18,9 +18,10 @@ void faulting(Fault::Kind kind, Action action) {
 
 }  // namespace
 
-Sequencer::Sequencer(Control& control, ParameterLoader& loader, MemoryPort& port)
-    : control_(control), loader_(loader), port_(port) {
-  control.spawn(Unit::sequencer, [this] { run(); });
+void Sequencer::clear() {
+  scalars_ = {};
+  decoded_ = {};
+  fetched_ = 0;
 }
 
 void Sequencer::run() {
@@ -32,7 +33,7 @@ void Sequencer::run() {
 
 void Sequencer::fetch(Job& job, int64_t word) {
   leave_if_interrupted();
-  const Program& program = control_.program;
+  const Program& program = *control_.program;
   // These two are reported against the instruction that led here.
   if (word >= std::ssize(program.code)) {
     throw Fault(Fault::Kind::bad_address,

@@ -8,12 +8,15 @@ namespace tilesim {
 /// Fetches and decodes the code, one instruction at a time. It carries out scalar instructions
 /// itself, and gives the others to their queues with their registers' and parameters' present
 /// values. The code lies in a memory of its own, which never stalls.
-class Sequencer {
+class Sequencer : public UnitModule {
  public:
-  Sequencer(Control& control, ParameterLoader& loader, MemoryPort& port);
+  Sequencer(const sc_core::sc_module_name& name, Control& control, ParameterLoader& loader,
+            MemoryPort& port)
+      : UnitModule(name, Unit::sequencer, control), loader_(loader), port_(port) {}
 
  private:
-  void run();
+  void clear() override;
+  void run() override;
   void fetch(Job& job, int64_t word);
   /// Returns the position of the next instruction.
   int64_t issue(Job& job);
@@ -21,7 +24,6 @@ class Sequencer {
   void halt(Job& job);
   void note_stall(const Job& job, Stall cause, Cycles since) const;
 
-  Control& control_;
   ParameterLoader& loader_;
   MemoryPort& port_;
   ScalarState scalars_;
