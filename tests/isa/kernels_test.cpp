@@ -59,7 +59,6 @@ class Kernels : public ::testing::Test {
   template <class Struct, class TryFast>
   void compare(Instruction instruction, const Struct& block, TryFast try_fast) {
     instruction.params = ParamRegister{1};
-    instruction = ProgramBuilder(machine()).with_default_strides(instruction);
     ParamBytes params{};
     store_as(params.data(), block);
     const Behaviour& behaviour = *row_of(instruction.opcode).behaviour;
@@ -156,8 +155,8 @@ TEST_F(Kernels, ReductionsAgree) {
         .start = trial % 4 != 0,
         .finish = trial % 5 != 0,
         .acc_bits = random_.one_of({32, 32, 48})};
-    compare(ProgramBuilder(machine()).with_default_strides(instruction),
-            ReduceBlock{zero(instruction.src_type), {}}, [](const Execution& execution) {
+    compare(instruction, ReduceBlock{zero(instruction.src_type), {}},
+            [](const Execution& execution) {
               kReduce.execute(execution);
               return true;
             });
@@ -176,6 +175,7 @@ TEST_F(Kernels, ElementwiseInstructionsAgree) {
         .src_type = type(),
         .src2_type = type(),
         .round = rounding()};
+    instruction = ProgramBuilder(machine()).with_default_strides(instruction);
     const bool product = instruction.opcode == Opcode::vmul;
     const int32_t widen = product ? 0 : random_.one_of({0, 20});
     const BinaryBlock binary{{zero(instruction.src_type), scale(1)},
