@@ -92,8 +92,11 @@ void MemoryPort::lose_direct() {
 }
 
 MemoryPort::Stream& MemoryPort::earliest() {
-  return *std::ranges::min_element(streams_, {},
-                                   [](const Stream& one) { return one.requests.next; });
+  Stream* first = streams_.data();
+  for (Stream& stream : streams_) {
+    if (stream.requests.next < first->requests.next) first = &stream;
+  }
+  return *first;
 }
 
 void MemoryPort::arbitrate() {
@@ -109,13 +112,23 @@ void MemoryPort::arbitrate() {
     if (stream->requests.next > horizon) {
       sc_core::wait(clock.until(stream->requests.next), submitted_);
     } else if (!stream->direct) {
-      send_bursts(*stream, {});  // only one, since a target may wait or wake others
+      send_burst(*stream);  // only one, since a target may wait or wake others
     } else {
-      // The end of a transfer is something else happening, so it draws the horizon in.
-      while (stream->direct && stream->requests.next <= horizon && send_bursts(*stream, horizon)) {
-        stream = &earliest();
-      }
+      book_until(horizon);
     }
+  }
+}
+
+void MemoryPort::book_until(Cycles horizon) {
+  const Stream* before = nullptr;
+  for (Stream* stream = &earliest(); stream->direct && stream->requests.next <= horizon;
+       before = std::exchange(stream, &earliest())) {
+    // The end of a transfer is something else happening, so it draws the horizon in.
+    if (!send_burst(*stream)) return;
+    // Two streams often take turns burst by burst, and then there is no series to look for.
+    if (stream != before || !stream->one_route) continue;
+    book_series(*stream, std::min(horizon, turn_of(*stream)));
+    if (stream->requests.next > control_.deadline()) return give_up(*stream);
   }
 }
 
@@ -128,34 +141,39 @@ Cycles MemoryPort::turn_of(const Stream& stream) const {
   return last;
 }
 
-bool MemoryPort::send_bursts(Stream& stream, Cycles until) {
+[[gnu::always_inline]] inline bool MemoryPort::send_burst(Stream& stream) {
   Runs& runs = stream.runs;
-  Requests& requests = stream.requests;
-  const Cycles deadline = control_.deadline();
   const int64_t bytes =
       std::min(control_.settings.dma.burst_bytes, runs.length() - stream.sent_of_run);
   if (stream.direct) {
-    stream.send(channel_->book(requests.next, stream.next_address(), bytes, stream.is_write));
+    stream.send(
+        channel_->book(stream.requests.next, stream.next_address(), bytes, stream.is_write));
   } else if (!transport(stream, bytes)) {
     stream.refused = stream.next_address();
-    requests.last = requests.next;
+    end_transfer(stream, stream.requests.next);
+    return false;
   }
-  stream.unsent -= bytes;
-  stream.sent_of_run += bytes;
-
-  if (!stream.refused && stream.unsent > 0) {
-    if (stream.sent_of_run == runs.length()) {
-      stream.sent_of_run = 0;
-      if (!runs.next()) stream.offsets = stream.offsets.subspan(1);
-    }
-    until = std::min(std::min(until, deadline), turn_of(stream));
-    if (stream.direct && stream.one_route && requests.next <= until) book_series(stream, until);
-    if (requests.next <= deadline) return true;
-    stream.last_answer = kNever;  // the transfer is given up, and its unit faults
+  if ((stream.unsent -= bytes) == 0) {
+    end_transfer(stream, stream.requests.last);
+    return false;
   }
-  requests.next = kNever;
-  stream.sent.notify(control_.clock.until(std::min(requests.last, deadline)));
+  if ((stream.sent_of_run += bytes) == runs.length()) {
+    stream.sent_of_run = 0;
+    if (!runs.next()) stream.offsets = stream.offsets.subspan(1);
+  }
+  if (stream.requests.next <= control_.deadline()) return true;
+  give_up(stream);
   return false;
+}
+
+void MemoryPort::end_transfer(Stream& stream, Cycles moment) {
+  stream.requests.next = kNever;
+  stream.sent.notify(control_.clock.until(std::min(moment, control_.deadline())));
+}
+
+void MemoryPort::give_up(Stream& stream) {
+  stream.last_answer = kNever;
+  end_transfer(stream, stream.requests.last);
 }
 
 // A series is the whole bursts of a long run, or a row of short runs. It leaves out the last, after
@@ -170,7 +188,7 @@ void MemoryPort::book_series(Stream& stream, Cycles until) {
   if (count == 0) return;
   const int64_t booked = channel_->book(
       {stream.next_address(), in_run ? burst : runs.row_stride(), bytes, count, stream.is_write},
-      stream.requests, until);
+      stream.requests, std::min(until, control_.deadline()));
   stream.unsent -= booked * bytes;
   if (in_run) {
     stream.sent_of_run += booked * bytes;

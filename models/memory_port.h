@@ -78,12 +78,16 @@ class MemoryPort : public sc_core::sc_module {
   Stream& earliest();
   /// The last cycle in which the stream's requests come before those of the others.
   [[nodiscard]] Cycles turn_of(const Stream& stream) const;
-  /// Sends the next burst, and returns whether the stream has more. With DMI, it goes on through
-  /// the like ones that are due by `until`.
-  bool send_bursts(Stream& stream, Cycles until);
+  /// Sends the bursts that go by DMI, as far as the horizon or the end of a transfer.
+  void book_until(Cycles horizon);
+  /// Returns whether the stream has more to send.
+  bool send_burst(Stream& stream);
   void book_series(Stream& stream, Cycles until);
   /// Returns false if the target refuses the burst.
   bool transport(Stream& stream, int64_t bytes);
+  void end_transfer(Stream& stream, Cycles moment);
+  /// Of a transfer that goes past the cycle limit, so that its unit faults.
+  void give_up(Stream& stream);
 
   Control& control_;
   Initiator& bus_;

@@ -19,8 +19,14 @@ Footprint footprint(const Instruction& instruction) {
 Cost cost(const Instruction& instruction, const Settings& settings) {
   const Footprint tiles = footprint(instruction);
   const Tile& on_chip = tiles.write.space == Space::memory ? tiles.reads[0] : tiles.write;
+  const Pace pace{on_chip.shape.back()};
+  // A row of adjacent bytes that cannot come round to its first bank again meets no conflict.
+  const int64_t size = size_of(on_chip.type);
+  const auto& scratchpad = settings.scratchpad;
+  const bool free = on_chip.strides.back() == size &&
+                    pace.elements * size <= (scratchpad.banks - 1) * scratchpad.alignment;
   return {settings.dma.startup,
-          sweep_cycles({}, &on_chip, {on_chip.shape.back()}, settings.scratchpad)};
+          free ? pace.time_for(on_chip.shape) : sweep_cycles({}, &on_chip, pace, scratchpad)};
 }
 
 void check_indexed(const Instruction& instruction) {

@@ -16,10 +16,11 @@ struct Sample {
 };
 
 constexpr std::array kSamples = {
-    Sample{"conv3x3", "mconv 0, 0, 0, [14, 14, 96], [16, 16, 64], [3, 3], round=twice"},
-    Sample{"conv1x1", "mconv 0, 0, 0, [256, 32], [256, 32], round=twice"},
-    Sample{"depthwise", "mdepthwise 0, 0, 0, [28, 28, 192], [30, 30, 192], [3, 3], round=twice"},
-    Sample{"add", "vadd 0, 0, 0, [16384], round=twice"},
+    Sample{"conv3x3", "mconv 0, 0, 0, [14, 14, 96], [16, 16, 64], [3, 3], params=p1, round=twice"},
+    Sample{"conv1x1", "mconv 0, 0, 0, [256, 32], [256, 32], params=p1, round=twice"},
+    Sample{"depthwise",
+           "mdepthwise 0, 0, 0, [28, 28, 192], [30, 30, 192], [3, 3], params=p1, round=twice"},
+    Sample{"add", "vadd 0, 0, 0, [16384], params=p1, round=twice"},
 };
 
 /// Items are multiply-accumulates, or else elements.
@@ -28,8 +29,17 @@ void execute(benchmark::State& state, const Instruction& instruction,
   const Behaviour& behaviour = *row_of(instruction.opcode).behaviour;
   const Array scratchpad = random_array({DataType::int8, {default_settings().scratchpad.size}}, 1);
   Bytes result(behaviour.footprint(instruction).write.bytes());
+  // As in a network: a scale well under 1, and for the matrix unit a ReLU.
+  const Scale small = Scale::from_real(0.003);
+  ParamBytes params{};
+  if (instruction.opcode == Opcode::vadd) {
+    const InputStage input{0, Scale::from_real(0.4)};
+    store_as(params.data(), BinaryBlock{input, input, 20, {Scale::from_real(0x1p-20)}});
+  } else {
+    store_as(params.data(), MatrixBlock{.output = {.scale = small, .zero = -128}});
+  }
   while (state.KeepRunning()) {
-    behaviour.execute({instruction, {}, scratchpad.data, result, set});
+    behaviour.execute({instruction, params, scratchpad.data, result, set});
     benchmark::DoNotOptimize(result.data());
   }
   const int64_t macs = behaviour.cost(instruction, default_settings()).macs;

@@ -91,6 +91,11 @@ const int32_t* make_panel(const Convolution& job, int64_t first_column, int64_t 
   return panel;
 }
 
+/// As a float, for which some hosts need only the load and no shuffle.
+HWY_INLINE Vector broadcast(const uint8_t* lane) {
+  return hn::BitCast(Lanes(), hn::Set(hn::Rebind<float, Lanes>(), load_as<float>(lane)));
+}
+
 /// The sums of `kRows` windows and `kVectors` vectors of columns. Each vector has a chunk of `out`.
 template <class Form, int64_t kRows, int64_t kVectors>
 HWY_INLINE void multiply(const Convolution& job, const typename Form::Element* patch,
@@ -102,12 +107,13 @@ HWY_INLINE void multiply(const Convolution& job, const typename Form::Element* p
   typename Form::Sum sums[kRows * kVectors];
   for (const int64_t run : job.windows.runs) {
     const int64_t end = run * channels + length;
+
+#pragma GCC unroll 2
     for (int64_t at = run * channels; at < end; at += Form::kGroup, panel += kVectors * kLanes) {
 #pragma GCC unroll 16
       for (int64_t i = 0; i < kRows * kVectors; ++i) {
         const auto* inputs = reinterpret_cast<const uint8_t*>(windows[i / kVectors] + at);
-        sums[i].add(hn::Set(Lanes(), load_as<int32_t>(inputs)),
-                    hn::Load(Lanes(), panel + i % kVectors * kLanes));
+        sums[i].add(broadcast(inputs), hn::Load(Lanes(), panel + i % kVectors * kLanes));
       }
     }
   }
