@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <vector>
@@ -25,9 +26,19 @@ void allow_many_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/// Instructions and runs free their memory and ask for the same again. By default glibc gives it
+/// back to the system each time, and the page faults can be most of a run.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
 Status run(const std::vector<std::string>& words) {
   try {
     allow_many_files();
+    keep_freed_memory();
     tilesim::cli::log_systemc_reports();
     tilesim::cli::dispatch(words);
     return Status::success;
