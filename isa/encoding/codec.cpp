@@ -29,6 +29,17 @@ Encoding lay_out(const Row& row) {
 
 uint64_t mask_of(int bits) { return UINT64_MAX >> (64 - bits); }
 
+/// Of fields that are each in range.
+void check_combination(const Instruction& instruction) {
+  const Behaviour* behaviour = row_of(instruction.opcode).behaviour;
+  if (behaviour == nullptr) return;
+  if (Dims(instruction.shape).product() > kMostElements) {
+    throw InputError("shape is {}; accepted: up to {} elements", bracketed(instruction.shape),
+                     kMostElements);
+  }
+  behaviour->check(instruction);
+}
+
 }  // namespace
 
 const Encoding& encoding_of(Opcode opcode) {
@@ -56,13 +67,7 @@ void check_instruction(const Instruction& instruction) {
   for (const Slot& slot : encoding_of(instruction.opcode).slots) {
     check_value(*slot.field, slot.index, slot.field->get(instruction, slot.index));
   }
-  if (const Behaviour* behaviour = row_of(instruction.opcode).behaviour) {
-    if (Dims(instruction.shape).product() > kMostElements) {
-      throw InputError("shape is {}; accepted: up to {} elements", bracketed(instruction.shape),
-                       kMostElements);
-    }
-    behaviour->check(instruction);
-  }
+  check_combination(instruction);
 }
 
 void encode(const Instruction& instruction, std::vector<Word>& code) {
@@ -87,6 +92,8 @@ Instruction decode(std::span<const Word> code) {
     throw InputError("{} takes {} words, but the code ends after {}", row.mnemonic, encoding.words,
                      code.size());
   }
+  int spare_ones = -std::popcount(static_cast<uint8_t>(instruction.opcode));
+  for (const Word word : code.first(encoding.words)) spare_ones += std::popcount(word);
   for (const Slot& slot : encoding.slots) {
     const int bits = slot.field->bits_at(slot.index);
     uint64_t raw = code[slot.word] >> slot.low_bit;
@@ -96,11 +103,11 @@ Instruction decode(std::span<const Word> code) {
                                  : static_cast<int64_t>(raw & mask_of(bits));
     check_value(*slot.field, slot.index, value);
     slot.field->set(instruction, slot.index, value);
+    spare_ones -= std::popcount(raw & mask_of(bits));
   }
 
-  std::vector<Word> again;
-  encode(instruction, again);
-  if (!std::ranges::equal(again, code.first(again.size()))) {
+  check_combination(instruction);
+  if (spare_ones != 0) {
     throw InputError("{} has a bit set that belongs to no field", row.mnemonic);
   }
   return instruction;

@@ -31,6 +31,9 @@ std::string thousandths(int64_t value) {
   return fmt::format(FMT_COMPILE("{}.{:03}"), value / kThousand, value % kThousand);
 }
 
+size_t longest_text(std::string_view text) { return text.size(); }
+size_t longest_text(std::integral auto /*number*/) { return 20; }
+
 /// For the inside of a JSON string.
 std::string json_escaped(std::string_view name) {
   std::string text;
@@ -86,6 +89,7 @@ class ChromeTrace : public Slicer {
       }
     }
     write_operators();
+    flush();
     sink_("\n]}\n");
   }
 
@@ -95,13 +99,20 @@ class ChromeTrace : public Slicer {
     Cycles end;
   };
 
+  /// A trace has several events for each instruction. Formatting them straight into an array takes
+  /// a third of the time that a growing buffer does.
   template <class Format, class... Values>
   void event(const Format& format, const Values&... values) {
-    line_.clear();
-    line_.append(std::exchange(separator_, ",\n"));
-    fmt::format_to(fmt::appender(line_), format, values...);
-    sink_({line_.data(), line_.size()});
+    constexpr size_t kLongestFormat = 256;
+    const size_t most = (kLongestFormat + ... + longest_text(values));
+    if (pending_.size() - used_ < most) {
+      flush();
+      pending_.resize(std::max(pending_.size(), most));
+    }
+    char* end = std::ranges::copy(std::exchange(separator_, ",\n"), &pending_[used_]).out;
+    used_ = fmt::format_to(end, format, values...) - pending_.data();
   }
+  void flush() { sink_({pending_.data(), std::exchange(used_, 0)}); }
 
   void name(std::string_view what, int process, size_t thread, std::string_view text) {
     event(FMT_COMPILE(R"({{"ph":"M","name":"{}_name","pid":{},"tid":{},"args":{{"name":"{}"}}}})"),
@@ -195,7 +206,8 @@ class ChromeTrace : public Slicer {
   const Program& program_;
   TraceClock clock_;
   TextSink sink_;
-  fmt::memory_buffer line_;
+  std::string pending_ = std::string(1 << 16, ' ');
+  size_t used_ = 0;
   std::string_view separator_ = "\n";
   std::vector<Span> spans_;
   std::unordered_map<int64_t, std::string> texts_;
