@@ -136,9 +136,10 @@ std::string format_value(const Field& field, const Instruction& instruction) {
     case Syntax::pointer: return format_pointer(first, field.get(instruction, 1));
     case Syntax::sizes:
     case Syntax::strides: {
-      Dims values;
-      for (int i = 0; i < field.count; ++i) values.push_back(field.get(instruction, i));
-      return "[" + join(values, ",") + "]";
+      std::string text = "[" + std::to_string(first);
+      for (int i = 1; i < field.count; ++i)
+        (text += ',') += std::to_string(field.get(instruction, i));
+      return text += ']';
     }
     default:
       if (&field == &field::value && is_float(instruction.dst_type)) {
@@ -154,10 +155,11 @@ std::string format_instruction(const Instruction& instruction, std::string_view 
   const bool ordering = has(row, field::flag);
   const size_t unnamed = row.behaviour != nullptr || ordering ? 0 : row.required;
   std::string text(row.mnemonic);
+  text.reserve(24 * row.fields.size());
   for (size_t i = 0; i < row.fields.size(); ++i) {
     const Field& field = *row.fields[i];
     text += i == 0 ? " " : ", ";
-    if (i >= unnamed) text += fmt::format("{}=", field.name);
+    if (i >= unnamed) text.append(field.name) += '=';
     const bool labelled = field.syntax == Syntax::target && !target_label.empty();
     text += labelled ? std::string(target_label) : format_value(field, instruction);
   }

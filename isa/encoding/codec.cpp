@@ -92,8 +92,9 @@ Instruction decode(std::span<const Word> code) {
     throw InputError("{} takes {} words, but the code ends after {}", row.mnemonic, encoding.words,
                      code.size());
   }
-  int spare_ones = -std::popcount(static_cast<uint8_t>(instruction.opcode));
-  for (const Word word : code.first(encoding.words)) spare_ones += std::popcount(word);
+  // What is left when the opcode and each field have been taken out.
+  std::vector<Word> rest(code.begin(), code.begin() + encoding.words);
+  rest[0] &= ~mask_of(kOpcodeBits);
   for (const Slot& slot : encoding.slots) {
     const int bits = slot.field->bits_at(slot.index);
     uint64_t raw = code[slot.word] >> slot.low_bit;
@@ -103,11 +104,12 @@ Instruction decode(std::span<const Word> code) {
                                  : static_cast<int64_t>(raw & mask_of(bits));
     check_value(*slot.field, slot.index, value);
     slot.field->set(instruction, slot.index, value);
-    spare_ones -= std::popcount(raw & mask_of(bits));
+    rest[slot.word] &= ~(mask_of(bits) << slot.low_bit);
+    if (bits > kWordBits) rest[slot.word + 1] = 0;
   }
 
   check_combination(instruction);
-  if (spare_ones != 0) {
+  if (std::ranges::count(rest, 0) < encoding.words) {
     throw InputError("{} has a bit set that belongs to no field", row.mnemonic);
   }
   return instruction;

@@ -28,7 +28,9 @@ constexpr int64_t kThousand = 1000;
 
 /// "12.345" for 12345.
 std::string thousandths(int64_t value) {
-  return fmt::format(FMT_COMPILE("{}.{:03}"), value / kThousand, value % kThousand);
+  std::string fraction = std::to_string(kThousand + value % kThousand);
+  fraction[0] = '.';
+  return std::to_string(value / kThousand) += fraction;
 }
 
 size_t longest_text(std::string_view text) { return text.size(); }
