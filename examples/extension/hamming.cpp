@@ -10,11 +10,14 @@ namespace {
 
 namespace api = tilesim::api;
 
+void require_bytes(const std::string& name, const api::Operands& operands) {
+  const std::string type = operands.tile(name).type;
+  if (type != "uint8") throw api::Error(name + "_type is " + type + "; accepted: uint8");
+}
+
 void check(const api::Operands& operands) {
-  for (const std::string name : {"src", "src2"}) {
-    const std::string type = operands.tile(name).type;
-    if (type != "uint8") throw api::Error(name + "_type is " + type + "; accepted: uint8");
-  }
+  require_bytes("src", operands);
+  require_bytes("src2", operands);
   const std::string type = operands.tile("dst").type;
   if (type != "int16" && type != "int32") {
     throw api::Error("dst_type is " + type + "; accepted: int16, int32");

@@ -99,14 +99,15 @@ Row row_for(const api::Instruction& definition, std::span<const Field> operands)
 Row add_instruction(const api::Instruction& given) {
   check_name("a mnemonic", given.mnemonic);
   return with_context(given.mnemonic, [&] {
-    if (given.opcode < kFirstUserOpcode || given.opcode > UINT8_MAX) {
+    if (!Bounds{kFirstUserOpcode, UINT8_MAX}.contains(given.opcode)) {
       throw InputError("the opcode is {:#04x}; accepted: {:#x} to 0xff", given.opcode,
                        kFirstUserOpcode);
     }
     check_range("the number of sources", given.sources, {0, 2});
     if (!given.cost || !given.execute) throw InputError("it needs both `cost` and `execute`");
 
-    auto& [definition, operands, row] = user_instructions().emplace_back(UserInstruction{given});
+    auto& [definition, operands, row] =
+        user_instructions().emplace_back(UserInstruction{given, {}, {Opcode::nop}});
     operands = own_fields(definition);
     row = row_for(definition, operands);
     if (!row.block.empty()) user_block_layouts().push_back(layout_for(definition));

@@ -184,13 +184,13 @@ class ExecutionView final : public View<api::Execution> {
   bool written = false;
 
  private:
-  static const Tile& taken_as(const Tile& tile, bool floats) {
+  static Tile taken_as(const Tile& tile, bool floats) {
     if (is_float(tile.type) == floats) return tile;
     throw InputError("a tile of {} is used as {}", name_of(tile.type),
                      floats ? "floats" : "integers");
   }
 
-  [[nodiscard]] const Tile& source(size_t read, bool floats) const {
+  [[nodiscard]] Tile source(size_t read, bool floats) const {
     if (read < tiles_.reads.size()) return taken_as(tiles_.reads[read], floats);
     throw InputError("read {} is asked for, but the footprint has {}", read, tiles_.reads.size());
   }

@@ -99,7 +99,6 @@ class TestPlatform : private SimulationContext {
 
   /// Simulates with `software` as the host's thread, which must come to its end.
   void run(const std::function<void()>& software) {
-    bool ended = false;
     sc_core::sc_spawn([&] {
       software();
       ended = true;
@@ -116,6 +115,7 @@ class TestPlatform : private SimulationContext {
 
   static inline std::vector<std::string> reports;
 
+  bool ended = false;
   Host host{"host"};
   Bus bus{"bus", 16, ns(2)};
   TestMemory memory{"memory", kMemorySize};

@@ -21,7 +21,8 @@ class Value {
   Value(const char* text) : text_(text) {}
   Value(std::string text) : text_(std::move(text)) {}
 
-  template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
   Value(Number number) {
     if constexpr (std::is_same_v<Number, bool>) {
       text_ = number ? "true" : "false";
