@@ -12,7 +12,7 @@ function(tilesim_link_extensions target scope)
   target_compile_options(${objects} PRIVATE -ffp-contract=off)
   set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   add_dependencies(${target} ${objects})
-  target_link_libraries(${target} ${scope} $<TARGET_OBJECTS:${objects}> tilesim_cpp)
+  target_link_libraries(${target} ${scope} $<TARGET_OBJECTS:${objects}> $<LINK_ONLY:tilesim_cpp>)
 endfunction()
 
 if(TILESIM_EXTENSIONS)
