@@ -19,7 +19,6 @@ from tilesim._arguments import (
     Settings,
     Source,
     StrPath,
-    Value,
     arrays_of,
     file_of,
     heading_of,
@@ -36,7 +35,7 @@ from tilesim._workers import DaskClient, Lines, Plan, Task, Workers, evaluate_he
 if TYPE_CHECKING:
     import pandas
 
-Axes: TypeAlias = Mapping[Any, str | Iterable[Value] | Iterable[Sequence[Value]]]
+Axes: TypeAlias = Mapping[Any, Iterable[Any]]
 
 
 class SweepResult:
