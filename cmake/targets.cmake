@@ -6,7 +6,7 @@ function(tilesim_configure target)
   # may still be inlined.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
-    # g++ would copy and clear a tile or an instruction with `rep movs`, which is slow to start.
+  # g++ would copy and clear a tile or an instruction with `rep movs`, which is slow to start.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     target_compile_options(${target} PRIVATE -mstringop-strategy=libcall)
   endif()

@@ -1,6 +1,6 @@
 #include "compiler/compile.h"
 
-#include "compiler/compilation.h"
+#include "compiler/backend/compilation.h"
 #include "compiler/operators/registry.h"
 #include "compiler/passes/passes.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/backend/options.h"
 #include "compiler/graph/graph.h"
-#include "compiler/options.h"
 #include "isa/program/program.h"
 
 namespace tilesim {

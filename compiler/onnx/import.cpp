@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "compiler/graph/problems.h"
 #include "compiler/onnx/translations.h"
-#include "compiler/problems.h"
 
 namespace tilesim::onnx {
 namespace {

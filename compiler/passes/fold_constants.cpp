@@ -1,4 +1,4 @@
-#include "compiler/compilation.h"
+#include "compiler/backend/compilation.h"
 #include "compiler/passes/passes.h"
 #include "isa/base/error.h"
 #include "isa/program/run_in_order.h"

@@ -40,7 +40,9 @@ size_t printable_length(std::string_view text) {
 }  // namespace
 
 std::string suggestion(std::string_view name, Names known) {
-  const auto distance = [&](std::string_view other) { return edit_distance(name, other); };
+  const auto distance = [lower = lower_case(name)](std::string_view other) {
+    return edit_distance(lower, lower_case(other));
+  };
   const auto nearest = std::ranges::min_element(known, {}, distance);
   if (nearest == known.end() || distance(*nearest) > (name.size() + 2) / 3) return "";
   return fmt::format(" (did you mean '{}'?)", printable(*nearest));
@@ -89,8 +91,8 @@ std::optional<int64_t> parse_integer(std::string_view text) {
   const auto* unit = std::ranges::find(kUnits, rest);
   if (error != std::errc() || unit == kUnits.end()) return std::nullopt;
   const auto shift = 10 * (unit - kUnits.begin());
-  if (magnitude > uint64_t{INT64_MAX} >> shift) return std::nullopt;
-  return static_cast<int64_t>(magnitude << shift) * (negative ? -1 : 1);
+  if (magnitude > (uint64_t{INT64_MAX} + negative) >> shift) return std::nullopt;
+  return static_cast<int64_t>(negative ? -(magnitude << shift) : magnitude << shift);
 }
 
 template <class Real>
@@ -107,6 +109,30 @@ std::string with_commas(int64_t value) {
   std::string text = std::to_string(value);
   for (auto at = std::ssize(text) - 3; at > (value < 0 ? 1 : 0); at -= 3) text.insert(at, ",");
   return text;
+}
+
+std::vector<std::string_view> pieces(std::string_view text, char separator) {
+  std::vector<std::string_view> all;
+  for (size_t start = 0; start <= text.size(); start += all.back().size() + 1) {
+    all.push_back(text.substr(start, text.find(separator, start) - start));
+  }
+  return all;
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> all = pieces(text, separator);
+  std::ranges::transform(all, all.begin(), trimmed);
+  return all;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
 }
 
 }  // namespace tilesim

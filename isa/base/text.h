@@ -62,4 +62,14 @@ std::optional<Real> parse_real(std::string_view text);
 /// "1,234,567"
 std::string with_commas(int64_t value);
 
+/// "1 run", "2,000 runs"
+std::string counted(int64_t count, std::string_view noun);
+
+/// Without the white space at either end.
+std::string_view trimmed(std::string_view text);
+
+/// What lies between the separators, as it is or trimmed.
+std::vector<std::string_view> pieces(std::string_view text, char separator);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
 }  // namespace tilesim

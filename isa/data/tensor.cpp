@@ -55,6 +55,14 @@ std::string describe(DataType element, const Dims& shape) {
   return fmt::format("{}{}", name_of(element), bracketed(shape));
 }
 
+std::string index_text(const Dims& shape, size_t element) {
+  Dims index = shape;
+  for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
+    index[axis] = static_cast<int64_t>(element) % shape[axis];
+  }
+  return bracketed(index);
+}
+
 std::string preview(DataType element, ByteView values) {
   constexpr size_t kShown = 12;
   const ByteView first = values.first(std::min(values.size(), kShown * size_of(element)));

@@ -55,6 +55,9 @@ void check_quantization(const TensorType& type);
 /// "int8[1, 32, 32, 3]"
 std::string describe(DataType element, const Dims& shape);
 
+/// "[1, 0, 2]", for an element in row-major order.
+std::string index_text(const Dims& shape, size_t element);
+
 /// The first values, as in "[3, -1, 4, ...]".
 std::string preview(DataType element, ByteView values);
 

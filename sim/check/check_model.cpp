@@ -1,6 +1,6 @@
 #include "sim/check/checks.h"
 #include "sim/diagnose/diagnosis.h"
-#include "sim/op/accuracy.h"
+#include "sim/trial/accuracy.h"
 
 namespace tilesim {
 namespace {

@@ -29,16 +29,4 @@ Outcome check_path(const std::string& path, const CheckOptions& options,
                   .report)};
 }
 
-std::vector<std::string_view> pieces(std::string_view text, char separator) {
-  std::vector<std::string_view> all;
-  for (size_t start = 0; start <= text.size(); start += all.back().size() + 1) {
-    all.push_back(text.substr(start, text.find(separator, start) - start));
-  }
-  return all;
-}
-
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 }  // namespace tilesim

@@ -45,10 +45,4 @@ Outcome check_tensors(const std::string& folder, const CheckOptions& options);
 Outcome check_path(const std::string& path, const CheckOptions& options,
                    const std::string& save_to);
 
-/// What lies between the separators, spaces included.
-std::vector<std::string_view> pieces(std::string_view text, char separator);
-
-/// "1 run", "2,000 runs"
-std::string counted(int64_t count, std::string_view noun);
-
 }  // namespace tilesim

@@ -4,6 +4,7 @@
 #include "isa/base/error.h"
 #include "isa/base/text.h"
 #include "sim/check/cycles.h"
+#include "sim/report/columns.h"
 
 namespace tilesim {
 namespace {
@@ -54,8 +55,7 @@ OperatorCycles sum_of(const RunCycles& run) {
 }
 
 std::string table_of(std::span<const Move> moves) {
-  using Row = std::array<std::string, 8>;
-  std::vector<Row> rows = {{"old", "new", "change", "compute", "traffic", "setup", "op", "name"}};
+  std::vector<Cells> rows = {{"old", "new", "change", "compute", "traffic", "setup", "op", "name"}};
   for (const Move& move : moves) {
     const auto total = [](const auto& side) { return side ? with_commas(side->total()) : "none"; };
     const OperatorCycles& own = move.after ? *move.after : *move.before;
@@ -63,18 +63,7 @@ std::string table_of(std::span<const Move> moves) {
                     with_sign(move.change(0)), with_sign(move.change(1)), with_sign(move.change(2)),
                     printable(own.op), printable(own.name)});
   }
-  std::array<size_t, 7> widths{};
-  for (const Row& row : rows) {
-    for (size_t i = 0; i < widths.size(); ++i) {
-      widths.at(i) = std::max(widths.at(i), row.at(i).size());
-    }
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (size_t i = 0; i < 6; ++i) text += fmt::format("{:>{}}  ", row.at(i), widths.at(i));
-    text += fmt::format("{:<{}}  {}\n", row[6], widths[6], row[7]);
-  }
-  return text;
+  return in_columns(rows, /*left=*/0, /*trailing=*/2);
 }
 
 std::string diff_of(const RunCycles& before, const RunCycles& after) {

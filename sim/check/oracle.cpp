@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "compiler/compilation.h"
+#include "compiler/backend/compilation.h"
 #include "compiler/compile.h"
 #include "isa/program/run_in_order.h"
 

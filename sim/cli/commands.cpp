@@ -15,8 +15,8 @@
 #include "sim/host/cycle_limit.h"
 #include "sim/host/run.h"
 #include "sim/host/workload.h"
-#include "sim/op/accuracy.h"
 #include "sim/report/isa_json.h"
+#include "sim/trial/accuracy.h"
 
 namespace tilesim::cli {
 namespace {

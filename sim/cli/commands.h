@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "compiler/options.h"
+#include "compiler/backend/options.h"
 #include "models/run_options.h"
 #include "sim/host/machine_choice.h"
 

@@ -5,7 +5,7 @@
 #include "sim/files/output_files.h"
 #include "sim/op/catalogue.h"
 #include "sim/op/kernel.h"
-#include "sim/op/trial.h"
+#include "sim/op/results.h"
 
 namespace tilesim::cli {
 namespace {

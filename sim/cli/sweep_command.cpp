@@ -1,11 +1,12 @@
 #include <filesystem>
 
+#include "isa/base/text.h"
 #include "isa/settings/settings_file.h"
-#include "sim/check/checks.h"
 #include "sim/cli/log.h"
 #include "sim/cli/page_heading.h"
 #include "sim/cli/studies.h"
 #include "sim/files/output_files.h"
+#include "sim/host/status.h"
 #include "sim/sweep/journal.h"
 #include "sim/sweep/text.h"
 

@@ -1,7 +1,7 @@
 #include "sim/diagnose/comparison.h"
 
 #include "isa/base/text.h"
-#include "sim/op/trial.h"
+#include "sim/reference/reference.h"
 
 namespace tilesim {
 

@@ -1,6 +1,6 @@
 #include "sim/diagnose/step.h"
 
-#include "compiler/compilation.h"
+#include "compiler/backend/compilation.h"
 #include "isa/data/elements.h"
 #include "isa/program/run_in_order.h"
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "compiler/backend/options.h"
 #include "compiler/graph/graph.h"
-#include "compiler/options.h"
 #include "isa/program/program.h"
 #include "sim/host/inputs.h"
 #include "sim/host/machine_choice.h"

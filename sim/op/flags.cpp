@@ -44,18 +44,6 @@ constexpr auto kFlags = std::to_array<OpFlag>({
 
 std::span<const OpFlag> op_flag_table() { return kFlags; }
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> items;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find(separator, start), text.size());
-    std::string_view item = text.substr(start, end - start);
-    while (item.starts_with(' ')) item.remove_prefix(1);
-    items.push_back(item.substr(0, item.find_last_not_of(' ') + 1));
-    start = end + 1;
-  }
-  return items;
-}
-
 std::string OpFlags::text(const std::string& name, std::string_view otherwise) const {
   return has(name) ? given.at(name) : std::string(otherwise);
 }

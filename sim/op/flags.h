@@ -17,8 +17,6 @@ struct OpFlag {
 
 std::span<const OpFlag> op_flag_table();
 
-std::vector<std::string_view> split(std::string_view text, char separator);
-
 /// Each reader throws an InputError that names the flag. A list has commas between its items.
 struct OpFlags {
   std::map<std::string, std::string> given;

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/op/trial.h"
+#include "sim/op/results.h"
 
 namespace tilesim {
 namespace {

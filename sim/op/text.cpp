@@ -1,26 +1,11 @@
-#include "sim/op/trial.h"
+#include "isa/assembly/disassembler.h"
+#include "sim/op/results.h"
+#include "sim/report/columns.h"
 
 namespace tilesim {
 namespace {
 
 constexpr size_t kShown = 8;
-
-using Row = std::vector<std::string>;
-
-/// The first column is set to the left and the others to the right.
-std::string lay_out(const std::vector<Row>& rows) {
-  std::vector<size_t> widths(rows[0].size());
-  for (const Row& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    text += fmt::format("  {:<{}}", row[0], widths[0]);
-    for (size_t i = 1; i < row.size(); ++i) text += fmt::format("  {:>{}}", row[i], widths[i]);
-    text += '\n';
-  }
-  return text;
-}
 
 std::string real_text(Real value) {
   return std::isnan(value) ? "nan" : fmt::format("{:.7g}", static_cast<double>(value));
@@ -29,7 +14,7 @@ std::string error_text(Real value) { return fmt::format("{:.4g}", static_cast<do
 
 template <class Item>
 std::string first_few(size_t count, Item item) {
-  Row items;
+  Cells items;
   for (size_t i = 0; i < std::min(count, kShown); ++i) items.push_back(item(i));
   return join(items) + (count > kShown ? ", ..." : "");
 }
@@ -67,11 +52,11 @@ struct Shown {
     return text;
   }
 
-  void add_titles(Row& row) const {
+  void add_titles(Cells& row) const {
     if (quantized()) row.push_back(tensor.name + " code");
     row.push_back(tensor.name);
   }
-  void add_cells(Row& row, size_t i) const {
+  void add_cells(Cells& row, size_t i) const {
     row.push_back(value(i));
     if (quantized()) row.push_back(real(stored[i], i));
   }
@@ -101,12 +86,12 @@ std::string element_table(const Trial& trial, const CheckedTensor& checked, cons
   }
   columns.push_back(result);
 
-  std::vector<Row> rows = {{"index"}};
+  std::vector<Cells> rows = {{"index"}};
   for (const Shown& column : columns) column.add_titles(rows[0]);
   rows[0].insert(rows[0].end(), {"exact", "error", "bound"});
   const auto add_row = [&](size_t i, const std::string& label) {
     const Expected& expected = checked.expected[i];
-    Row& row = rows.emplace_back(Row{label + index_text(shape, i)});
+    Cells& row = rows.emplace_back(Cells{label + index_text(shape, i)});
     for (const Shown& column : columns) column.add_cells(row, i);
     row.insert(row.end(),
                {result.real(expected.ideal, i), error_text(expected.error(result.stored[i])),
@@ -114,7 +99,8 @@ std::string element_table(const Trial& trial, const CheckedTensor& checked, cons
   };
   for (size_t i = 0; i < std::min(result.stored.size(), kShown); ++i) add_row(i, "");
   if (result.stored.size() > kShown) add_row(*checked.verdict.worst, "worst ");
-  return lay_out(rows);
+  for (Cells& row : rows) row[0].insert(0, "  ");
+  return in_columns(rows, /*left=*/1);
 }
 
 std::string result_text(const Trial& trial, const CheckedTensor& checked) {
@@ -171,6 +157,15 @@ std::string to_text(const Trial& trial) {
   for (const CheckedTensor& checked : trial.checked) text += result_text(trial, checked);
   for (const BlockDecl& block : trial.program.blocks) text += block_text(block);
   return text + cost_text(trial.report);
+}
+
+std::vector<std::string> instruction_lines(const Program& program) {
+  const std::string text = disassemble(program);
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty() && !line.starts_with('.')) lines.emplace_back(line);
+  }
+  return lines;
 }
 
 }  // namespace tilesim

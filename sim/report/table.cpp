@@ -1,12 +1,10 @@
+#include "sim/report/columns.h"
 #include "sim/report/report.h"
 
 namespace tilesim {
 namespace {
 
 constexpr size_t kLongestName = 28;
-constexpr size_t kTextColumns = 3;  // the rest are numbers, and are set to the right
-
-using TableRow = std::vector<std::string>;
 
 /// Converters join the names of fused nodes with ';', and the end of a path says the most.
 std::string short_name(std::string_view name) {
@@ -21,7 +19,7 @@ std::string percent(Cycles part, Cycles whole) {
   return percent(static_cast<double>(part.count) / static_cast<double>(whole.count));
 }
 
-TableRow row_of(TableRow labels, const Tally& tally, Cycles total, const Settings& machine) {
+Cells row_of(Cells labels, const Tally& tally, Cycles total, const Settings& machine) {
   const double used = tally.utilisation(machine);
   labels.insert(
       labels.end(),
@@ -45,31 +43,15 @@ std::string overheads_line(std::string_view unit, const Overheads& lost) {
   return parts.empty() ? "" : fmt::format("{} overheads: {}\n", unit, join(parts, "; "));
 }
 
-std::string lay_out(const std::vector<TableRow>& rows) {
-  std::vector<size_t> widths(rows[0].size());
-  for (const TableRow& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const TableRow& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      text += i < kTextColumns ? fmt::format("{:<{}}", row[i], widths[i])
-                               : fmt::format("{:>{}}", row[i], widths[i]);
-      text += i + 1 < row.size() ? "  " : "\n";
-    }
-  }
-  return text;
-}
-
 }  // namespace
 
 std::string to_table(const Report& report) {
   const Tally total = report.total();
-  std::vector<TableRow> rows = {{"#", "name", "op", "cycles", "share", "compute", "traffic",
-                                 "setup", "util", "bytes", "bound", "limit"}};
+  std::vector<Cells> rows = {{"#", "name", "op", "cycles", "share", "compute", "traffic", "setup",
+                              "util", "bytes", "bound", "limit"}};
   for (const auto& [declared, tally] : report.operators) {
-    const TableRow labels = {std::to_string(rows.size() - 1), short_name(declared.name),
-                             short_name(declared.op)};
+    const Cells labels = {std::to_string(rows.size() - 1), short_name(declared.name),
+                          short_name(declared.op)};
     rows.push_back(row_of(labels, tally, total.cycles(), report.machine));
   }
   rows.push_back(row_of({"", "total", ""}, total, total.cycles(), report.machine));
@@ -77,7 +59,7 @@ std::string to_table(const Report& report) {
   constexpr std::array<std::string_view, kUnitCount> kTitles = {
       "sequencer", "DMA in", "matrix unit", "vector unit", "DMA out", "parameter loader"};
   const size_t limit = index_of(report.limiting_unit());
-  return lay_out(rows) +
+  return in_columns(rows, /*left=*/3) +
          fmt::format(
              "\nlatency: {:.4g} ms at {} MHz ({} cycles, {} MACs, {} instructions){}\n"
              "limited by: {}, busy in {} of the cycles\n",

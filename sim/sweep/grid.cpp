@@ -4,7 +4,6 @@
 
 #include "isa/base/text.h"
 #include "isa/settings/setting_table.h"
-#include "sim/check/checks.h"
 #include "sim/sweep/range.h"
 
 namespace tilesim {

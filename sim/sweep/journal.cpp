@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "sim/check/checks.h"
+#include "isa/base/text.h"
 
 namespace tilesim {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "isa/base/text.h"
 #include "isa/data/elements.h"
-#include "sim/check/checks.h"
 #include "sim/files/npy.h"
 
 namespace tilesim {

@@ -5,7 +5,6 @@
 
 #include "isa/base/error.h"
 #include "isa/base/text.h"
-#include "sim/check/checks.h"
 
 namespace tilesim {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "compiler/compile.h"
 #include "isa/base/file.h"
+#include "isa/base/text.h"
 #include "isa/program/checks.h"
-#include "sim/check/checks.h"
 #include "sim/host/import.h"
 #include "sim/sweep/labels.h"
 

@@ -3,30 +3,19 @@
 #include <cmath>
 #include <map>
 
-#include "sim/check/checks.h"
+#include "isa/base/text.h"
+#include "sim/report/columns.h"
 
 namespace tilesim {
 namespace {
 
-using Cells = std::vector<std::string>;
 using Rows = std::vector<const SweepRow*>;
 
 constexpr size_t kMostShownInFull = 32;
 constexpr size_t kMostFailuresShown = 3;
 
-/// The first and the last column are set to the left.
-std::string columns(const std::vector<Cells>& rows) {
-  std::vector<size_t> widths(rows[0].size());
-  for (const Cells& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const Cells& row : rows) {
-    text += fmt::format("{:<{}}", row[0], widths[0]);
-    for (size_t i = 1; i + 1 < row.size(); ++i) text += fmt::format("  {:>{}}", row[i], widths[i]);
-    text += row.back().empty() ? "\n" : fmt::format("  {}\n", row.back());
-  }
-  return text;
+std::string columns(std::span<const Cells> rows) {
+  return in_columns(rows, /*left=*/1, /*trailing=*/1);
 }
 
 std::vector<std::string> changes_of(const SweepTable& table, const SweepRow& row) {

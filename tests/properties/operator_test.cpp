@@ -8,7 +8,7 @@
 #include "isa/data/elements.h"
 #include "sim/op/catalogue.h"
 #include "sim/op/kernel.h"
-#include "sim/op/trial.h"
+#include "sim/trial/trial.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {

@@ -1,6 +1,6 @@
 // Trials of whole models, and the accuracy that is reported from them.
 
-#include "sim/op/accuracy.h"
+#include "sim/trial/accuracy.h"
 
 #include <nlohmann/json.hpp>
 

@@ -5,7 +5,7 @@
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
 #include "sim/op/catalogue.h"
-#include "sim/op/trial.h"
+#include "sim/trial/trial.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {

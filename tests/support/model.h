@@ -1,8 +1,8 @@
 #pragma once
 
+#include "compiler/backend/options.h"
 #include "compiler/graph/graph.h"
-#include "compiler/options.h"
-#include "sim/op/trial.h"
+#include "sim/trial/trial.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {

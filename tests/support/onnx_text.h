@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/options.h"
-#include "sim/op/trial.h"
+#include "compiler/backend/options.h"
+#include "sim/trial/trial.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {

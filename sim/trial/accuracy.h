@@ -3,7 +3,7 @@
 // Saturation and quantization error, for each row of a report.
 
 #include "sim/host/workload.h"
-#include "sim/op/trial.h"
+#include "sim/trial/trial.h"
 
 namespace tilesim {
 

@@ -2,7 +2,7 @@
 
 // One run of a graph, with each node's results beside the reference's.
 
-#include "compiler/options.h"
+#include "compiler/backend/options.h"
 #include "sim/host/run.h"
 #include "sim/reference/reference.h"
 #include "sim/report/accuracy.h"
@@ -45,15 +45,5 @@ Trial run_trial(const Graph& graph, const TensorValues& inputs, const Settings& 
 /// Each node is judged on the values that its inputs had, so an error counts only where it arose.
 std::vector<CheckedTensor> check_nodes(const Graph& graph, const TensorValues& values,
                                        const Settings::Numerics& numerics, Keep keep = Keep::all);
-
-/// "[1, 0, 2]", for an element in row-major order.
-std::string index_text(const Dims& shape, size_t element);
-
-/// For a terminal: the operands, the results and their errors, the parameter blocks and the cycles.
-std::string to_text(const Trial& trial);
-std::string to_json(const Trial& trial, bool with_instructions);
-
-/// One for each instruction or label.
-std::vector<std::string> instruction_lines(const Program& program);
 
 }  // namespace tilesim

@@ -1,11 +1,11 @@
-#include "compiler/compilation.h"
+#include "compiler/backend/compilation.h"
 
 #include "compiler/emit/emitter.h"
+#include "compiler/graph/problems.h"
 #include "compiler/lowering/axis_order.h"
 #include "compiler/lowering/passes.h"
 #include "compiler/operators/registry.h"
 #include "compiler/operators/support/image.h"
-#include "compiler/problems.h"
 #include "isa/base/interrupt.h"
 
 namespace tilesim {

@@ -1,13 +1,11 @@
-#include "sim/op/trial.h"
+#include "sim/trial/trial.h"
 
 #include <set>
 
-#include "compiler/compilation.h"
+#include "compiler/backend/compilation.h"
 #include "compiler/compile.h"
-#include "isa/assembly/disassembler.h"
 #include "isa/base/interrupt.h"
-#include "sim/op/accuracy.h"
-#include "sim/op/flags.h"
+#include "sim/trial/accuracy.h"
 
 namespace tilesim {
 namespace {
@@ -92,23 +90,6 @@ std::vector<CheckedTensor> check_nodes(const Graph& graph, const TensorValues& v
     }
   }
   return checked;
-}
-
-std::string index_text(const Dims& shape, size_t element) {
-  Dims index = shape;
-  for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
-    index[axis] = static_cast<int64_t>(element) % shape[axis];
-  }
-  return bracketed(index);
-}
-
-std::vector<std::string> instruction_lines(const Program& program) {
-  const std::string text = disassemble(program);
-  std::vector<std::string> lines;
-  for (const std::string_view line : split(text, '\n')) {
-    if (!line.empty() && !line.starts_with('.')) lines.emplace_back(line);
-  }
-  return lines;
 }
 
 }  // namespace tilesim

@@ -1,4 +1,4 @@
-#include "sim/op/accuracy.h"
+#include "sim/trial/accuracy.h"
 
 #include "isa/base/text.h"
 

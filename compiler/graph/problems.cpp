@@ -1,4 +1,4 @@
-#include "compiler/problems.h"
+#include "compiler/graph/problems.h"
 
 #include "isa/base/error.h"
 #include "isa/base/text.h"
