@@ -7,7 +7,6 @@ constexpr uint32_t kVersion = 1;
 constexpr uint64_t kBytes = sizeof(uint32_t);
 constexpr uint64_t kPairBytes = 2 * kBytes;
 constexpr uint64_t kEnd = TILESIM_REG_TENSOR_STRIDES + Dims::kCapacity * kBytes;
-constexpr uint64_t kMostCycles = 1'000'000'000'000'000;
 
 uint64_t pair_at(uint64_t offset) { return offset - offset % kPairBytes; }
 uint64_t shift_in_pair(uint64_t offset) { return 8 * (offset % kPairBytes); }
@@ -112,7 +111,8 @@ tlm::tlm_response_status RegisterFile::write(uint64_t offset, uint32_t value) {
       return accept(true, program_address, with_half(program_address));
     case TILESIM_REG_MEMORY_BASE: return accept(true, memory_base, with_half(memory_base));
     case TILESIM_REG_CYCLE_LIMIT:
-      return accept(with_half(cycle_limit) <= kMostCycles, cycle_limit, with_half(cycle_limit));
+      return accept(with_half(cycle_limit) <= uint64_t{kMaxCycleLimit}, cycle_limit,
+                    with_half(cycle_limit));
     case TILESIM_REG_TENSOR: return accept(find_tensor(program, value) != nullptr, tensor, value);
     default: return tlm::TLM_COMMAND_ERROR_RESPONSE;
   }

@@ -8,8 +8,8 @@ namespace tilesim {
 struct RunOptions {
   std::vector<Listener*> listeners;
   /// A run that goes past either limit faults. The defaults stop a loop that never ends.
-  Cycles max_cycles{1'000'000'000'000};
-  int64_t max_instructions = 20'000'000;
+  Cycles max_cycles{kDefaultCycleLimit};
+  int64_t max_instructions = kDefaultInstructionLimit;
   /// Without values, no byte is computed or moved and no listener hears `on_write`. The cycles are
   /// the same, since no instruction brings data into the sequencer's registers.
   bool values = true;

@@ -6,6 +6,10 @@
 namespace tilesim {
 namespace {
 
+/// A loop that has lasted this long is asked whether it ends. A fault before then is the better
+/// news.
+constexpr Cycles kPatience{1'000'000};
+
 /// What is bad input to a program's builder is a fault in a program that runs.
 template <class Action>
 void faulting(Fault::Kind kind, Action action) {
@@ -26,6 +30,7 @@ void Sequencer::clear() {
 
 void Sequencer::run() {
   Job& job = control_.job(Unit::sequencer);
+  looked_ahead_ = control_.options.max_instructions == INT64_MAX;
   control_.sleep_until(control_.clock.now() + control_.settings.sequencer.startup);
   for (fetch(job, 0); job.instruction.opcode != Opcode::halt;) fetch(job, issue(job));
   halt(job);
@@ -40,28 +45,50 @@ void Sequencer::fetch(Job& job, int64_t word) {
                 "the next instruction is at word {}, but the code has {}; is a halt missing?", word,
                 program.code.size());
   }
-  if (fetched_ == control_.options.max_instructions) {
-    throw Fault(Fault::Kind::limit,
-                "the run has not ended after {} instructions; give a cycle "
-                "limit to let it go on",
-                fetched_);
-  }
+  if (fetched_ == control_.options.max_instructions) throw too_long();
   job.word = word;
-  DecodedCode& decoded = control_.options.decoded != nullptr ? *control_.options.decoded : decoded_;
-  const Instruction& instruction = decoded.at(word, [&] {
-    Instruction fresh;
-    faulting(Fault::Kind::illegal_instruction, [&] {
-      fresh = decode(std::span(program.code).subspan(word));
-      check_fit(fresh, control_.settings);
-    });
-    return fresh;
-  });
+  const Instruction& instruction = instruction_at(word);
   job.number = fetched_++;
   job.owner = program.operator_at.at(word);
   job.unit = unit_of(instruction);
   job.instruction = instruction;
   job.fetched = control_.clock.now();
   control_.tell(&Listener::on_fetch, job);
+}
+
+const Instruction& Sequencer::instruction_at(int64_t word) {
+  DecodedCode& decoded = control_.options.decoded != nullptr ? *control_.options.decoded : decoded_;
+  return decoded.at(word, [&] {
+    Instruction fresh;
+    faulting(Fault::Kind::illegal_instruction, [&] {
+      fresh = decode(std::span(control_.program->code).subspan(word));
+      check_fit(fresh, control_.settings);
+    });
+    return fresh;
+  });
+}
+
+Fault Sequencer::too_long() const {
+  return {Fault::Kind::limit,
+          "the run does not end within {} instructions; give a cycle limit to let it go on",
+          with_commas(control_.options.max_instructions)};
+}
+
+/// A loop of large tiles would take hours to reach the limit. But no branch depends on data, so the
+/// scalar instructions alone tell whether it will.
+bool Sequencer::will_pass_the_limit(int64_t word) {
+  ScalarState scalars = scalars_;
+  try {
+    for (int64_t count = fetched_; count < control_.options.max_instructions; ++count) {
+      if (word >= std::ssize(control_.program->code)) return false;
+      const Instruction& instruction = instruction_at(word);
+      if (instruction.opcode == Opcode::halt) return false;
+      word = scalars.execute(instruction).value_or(word + encoding_of(instruction.opcode).words);
+    }
+  } catch (const Fault&) {
+    return false;  // the run meets it in its own time
+  }
+  return true;
 }
 
 int64_t Sequencer::issue(Job& job) {
@@ -84,6 +111,10 @@ int64_t Sequencer::issue(Job& job) {
     job.issued = control_.clock.now();
   }
   control_.tell(&Listener::on_issue, job);
+  if (target && !looked_ahead_ && control_.elapsed() > kPatience) {
+    looked_ahead_ = true;
+    if (will_pass_the_limit(*target)) throw too_long();
+  }
   return target.value_or(job.word + words);
 }
 

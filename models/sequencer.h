@@ -18,6 +18,9 @@ class Sequencer : public UnitModule {
   void clear() override;
   void run() override;
   void fetch(Job& job, int64_t word);
+  const Instruction& instruction_at(int64_t word);
+  [[nodiscard]] Fault too_long() const;
+  bool will_pass_the_limit(int64_t word);
   /// Returns the position of the next instruction.
   int64_t issue(Job& job);
   void read_parameters(Job& job, const Row& row);
@@ -29,6 +32,7 @@ class Sequencer : public UnitModule {
   ScalarState scalars_;
   DecodedCode decoded_;  // unless the run shares one
   int64_t fetched_ = 0;
+  bool looked_ahead_ = false;
 };
 
 }  // namespace tilesim

@@ -44,4 +44,10 @@ void check_dataflow(const Graph& graph) {
   if (graph.outputs.empty()) throw InputError("the model has no outputs");
 }
 
+void check_node_count(size_t count) {
+  if (count <= kMaxNodes) return;
+  throw InputError("the model has {} nodes; accepted: up to {}", with_commas(count),
+                   with_commas(kMaxNodes));
+}
+
 }  // namespace tilesim

@@ -74,4 +74,7 @@ inline TensorType raw_sign_type(const Dims& shape) { return {DataType::int8, sha
 /// Throws an InputError unless every tensor gets its value once, and before it is used.
 void check_dataflow(const Graph& graph);
 
+/// Throws an InputError if a model has more nodes than are accepted.
+void check_node_count(size_t count);
+
 }  // namespace tilesim

@@ -80,7 +80,14 @@ void Emission::declare_buffer(std::string_view name, const Tile& tile) {
   schedule_.buffers.push_back({qualified(name), range.begin, range.size(), owner_, tile.space});
 }
 
+void Emission::check_room(int64_t instructions) const {
+  if (instructions <= kMaxTileInstructions - std::ssize(schedule_.steps)) return;
+  throw InputError("it takes the model past {} tile instructions; a larger scratchpad needs fewer",
+                   with_commas(kMaxTileInstructions));
+}
+
 void Emission::emit(const Primitive& primitive) {
+  check_room(1);
   Step& step = schedule_.steps.emplace_back(Step{primitive.instruction, owner_});
   if (!primitive.block) return;
   const Block& block = *primitive.block;

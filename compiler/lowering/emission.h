@@ -45,6 +45,8 @@ class Emission {
   /// For a tile that the operator writes, and that no declared tensor stands for.
   void declare_buffer(std::string_view name, const Tile& tile);
 
+  /// Throws an InputError if the model would have too many instructions with so many more.
+  void check_room(int64_t instructions) const;
   void emit(const Primitive& primitive);
 
   /// A load, a store, or a move within the scratchpad.

@@ -131,6 +131,7 @@ void run_nest(Emission& emission, const Nest& nest, const std::function<void(con
   for (const int64_t loop : tiling.order) {
     counts.push_back(ceil_div(nest.extents[loop], tiling.size[loop]));
   }
+  emission.check_room(counts.product());
   // Loads run ahead of the arithmetic in the code too, so that no full queue holds them back.
   std::deque<std::pair<Visit, std::vector<Tile>>> loaded;  // with where the outputs go
   const auto finish_oldest = [&] {

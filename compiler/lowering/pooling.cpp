@@ -141,7 +141,7 @@ void for_each_region(Emission& emission, const Pooling& pooling, std::vector<Scr
           [&](const Dims& size) {
             return pooling_time(pooling, input, each, instructions, size, settings);
           },
-      .most_positions = kMostElements};
+      .most_positions = kMaxTileElements};
 
   run_nest(emission, nest, [&](const Visit& visit) {
     Address partial = visit.scratch[0].address;

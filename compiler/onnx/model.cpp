@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "compiler/graph/graph.h"
 #include "isa/base/error.h"
 #include "isa/base/file.h"
 #include "isa/base/text.h"
@@ -65,6 +66,7 @@ class Reader {
       throw InputError("the ONNX opset is {}; accepted: from {}", model_.opset, kOldestOpset);
     }
     const proto::GraphProto& graph = source.graph();
+    check_node_count(graph.node_size());
     std::set<std::string> constants;
     for (const proto::TensorProto& stored : graph.initializer()) {
       constants.insert(model_.constants.emplace_back(tensor(stored)).name);
@@ -80,6 +82,26 @@ class Reader {
     for (const auto& info : graph.value_info()) model_.internal.push_back(declared(info));
     for (const proto::NodeProto& node : graph.node()) add_node(node);
     return std::move(model_);
+  }
+
+  StoredTensor tensor(const proto::TensorProto& stored) {
+    try {
+      Array array{element_type(stored.data_type())};
+      array.shape =
+          checked_shape(std::vector(stored.dims().begin(), stored.dims().end()), array.element);
+      const int64_t bytes = array.shape.product() * size_of(array.element);
+      array.data = stored.data_location() == proto::TensorProto::EXTERNAL
+                       ? external_data(stored, bytes)
+                   : stored.has_raw_data() ? copy_of(bytes_of(stored.raw_data()))
+                                           : listed_data(stored, array.element);
+      if (std::ssize(array.data) != bytes) {
+        throw InputError("it has {} bytes of data; accepted for {}: {}", array.data.size(),
+                         describe(array.element, array.shape), bytes);
+      }
+      return {stored.name(), std::move(array)};
+    } catch (const InputError& error) {
+      return {stored.name(), {}, error.what()};
+    }
   }
 
  private:
@@ -116,26 +138,6 @@ class Reader {
                        printable(entries["location"]), file.size());
     }
     return copy_of(file.subspan(offset, length));
-  }
-
-  StoredTensor tensor(const proto::TensorProto& stored) {
-    try {
-      Array array{element_type(stored.data_type())};
-      array.shape =
-          checked_shape(std::vector(stored.dims().begin(), stored.dims().end()), array.element);
-      const int64_t bytes = array.shape.product() * size_of(array.element);
-      array.data = stored.data_location() == proto::TensorProto::EXTERNAL
-                       ? external_data(stored, bytes)
-                   : stored.has_raw_data() ? copy_of(bytes_of(stored.raw_data()))
-                                           : listed_data(stored, array.element);
-      if (std::ssize(array.data) != bytes) {
-        throw InputError("it has {} bytes of data; accepted for {}: {}", array.data.size(),
-                         describe(array.element, array.shape), bytes);
-      }
-      return {stored.name(), std::move(array)};
-    } catch (const InputError& error) {
-      return {stored.name(), {}, error.what()};
-    }
   }
 
   Attribute attribute(const proto::AttributeProto& given) {
@@ -184,6 +186,18 @@ Model read_model(ByteView file, const std::string& path) {
                      file.size());
   }
   return Reader(path).run(source);
+}
+
+Array read_tensor(ByteView file, const std::string& path) {
+  proto::TensorProto source;
+  if (!source.ParseFromArray(file.data(), static_cast<int>(file.size())) ||
+      !source.has_data_type()) {
+    throw InputError("the file is damaged or cut short, or is no ONNX tensor ({} bytes)",
+                     file.size());
+  }
+  StoredTensor stored = Reader(path).tensor(source);
+  if (!stored.problem.empty()) throw InputError("{}", stored.problem);
+  return std::move(stored.array);
 }
 
 DataType element_type(int64_t code) {

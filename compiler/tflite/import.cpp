@@ -88,6 +88,7 @@ class Importer {
     }
     // Other subgraphs are reached only through control-flow operators, which are refused.
     const tfl::Subgraph& main = element(model.subgraphs(), 0, "subgraph");
+    check_node_count(length(main.operators()));
     for (size_t i = 0; i < length(main.tensors()); ++i) add_tensor(model, *main.tensors()->Get(i));
     for (size_t i = 0; i < length(main.operators()); ++i) {
       add_node(model, *main.operators()->Get(i));

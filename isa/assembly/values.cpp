@@ -5,8 +5,6 @@
 namespace tilesim::assembly {
 namespace {
 
-constexpr int kDeepestNesting = 64;
-
 /// Recursive descent. A register counts as 0 and is noted, where it stands as a term of the sum.
 class Expression {
  public:
@@ -84,7 +82,9 @@ class Expression {
     if (!token.is('-') && !token.is('(')) {
       throw TextError(token, "found '{}'; accepted: an integer or a symbol", printable(token.text));
     }
-    if (++depth_ > kDeepestNesting) throw TextError(token, "this is nested too deeply");
+    if (++depth_ > kMaxNesting) {
+      throw TextError(token, "this is nested too deeply; accepted: {} levels", kMaxNesting);
+    }
     const int64_t value = token.is('-') ? checked(-Wide{factor()}) : sum(nullptr);
     if (token.is('(') && !take(')')) throw TextError(token, "this '(' has no ')'");
     --depth_;

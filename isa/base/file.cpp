@@ -6,11 +6,11 @@
 #include <memory>
 
 #include "isa/base/error.h"
+#include "isa/base/limits.h"
 
 namespace tilesim {
 
 Bytes read_file(const std::string& path) {
-  constexpr size_t kLargestFile = size_t{2} << 30;  // what FlatBuffers can address
   const auto failure = [&] {
     return InputError("{}: cannot read it: {}", path, std::generic_category().message(errno));
   };
@@ -22,7 +22,7 @@ Bytes read_file(const std::string& path) {
   std::error_code no_size;
   const size_t size = std::filesystem::file_size(path, no_size);
   Bytes bytes;
-  for (size_t room = no_size ? 1 << 16 : size + 1; room <= kLargestFile; room *= 2) {
+  for (size_t room = no_size ? 1 << 16 : size + 1; room - 1 <= kMaxFileBytes; room *= 2) {
     const size_t filled = bytes.size();
     bytes.resize(room);
     bytes.resize(filled + std::fread(&bytes[filled], 1, room - filled, file.get()));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "isa/base/bytes.h"
+#include "isa/base/limits.h"
 #include "isa/data/data_type.h"
 #include "isa/data/dims.h"
 
@@ -43,9 +44,6 @@ struct Array {
 
   friend bool operator==(const Array&, const Array&) = default;
 };
-
-inline constexpr size_t kMaxRank = 6;
-inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 30;
 
 /// These throw an InputError unless the shape has a rank and a size within the limits, and the
 /// quantization has positive, finite scales that match the shape and zero points that fit the type.

@@ -33,9 +33,9 @@ uint64_t mask_of(int bits) { return UINT64_MAX >> (64 - bits); }
 void check_combination(const Instruction& instruction) {
   const Behaviour* behaviour = row_of(instruction.opcode).behaviour;
   if (behaviour == nullptr) return;
-  if (Dims(instruction.shape).product() > kMostElements) {
+  if (Dims(instruction.shape).product() > kMaxTileElements) {
     throw InputError("shape is {}; accepted: up to {} elements", bracketed(instruction.shape),
-                     kMostElements);
+                     kMaxTileElements);
   }
   behaviour->check(instruction);
 }

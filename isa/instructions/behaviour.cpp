@@ -7,9 +7,9 @@ namespace {
 
 void check_tile(const Tile& tile, std::string_view verb, int64_t scratchpad_size) {
   if (tile.space == Space::memory) return;  // which refuses a bad access itself
-  if (tile.elements() > kMostElements) {
+  if (tile.elements() > kMaxTileElements) {
     throw Fault(Fault::Kind::bad_operand, "it {} a tile of shape {}; accepted: up to {} elements",
-                verb, bracketed(tile.shape), kMostElements);
+                verb, bracketed(tile.shape), kMaxTileElements);
   }
   const AddressRange range = tile.extent();
   if (range.size() > 0 && !range.within(scratchpad_size)) {

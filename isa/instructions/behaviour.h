@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "isa/base/limits.h"
 #include "isa/data/elements.h"
 #include "isa/instructions/blocks.h"
 #include "isa/instructions/cost.h"
@@ -12,9 +13,6 @@
 #include "isa/settings/settings.h"
 
 namespace tilesim {
-
-/// Strides of zero let a small range stand for a huge tile, so its elements have a limit too.
-inline constexpr int64_t kMostElements = int64_t{1} << 28;
 
 /// The bytes that an instruction reads and writes. Each writes exactly one tile.
 struct Footprint {

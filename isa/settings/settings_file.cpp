@@ -13,7 +13,6 @@ namespace tilesim {
 namespace {
 
 constexpr int64_t kFormat = 1;
-constexpr size_t kLongestExtendsChain = 16;
 
 struct Preset {
   std::string_view name;
@@ -21,6 +20,8 @@ struct Preset {
 };
 
 constexpr std::array kPresets = {
+#include "isa/base/foreign_files.h"
+#include "isa/base/limits.h"
 #include "presets.inc"
 };
 
@@ -55,7 +56,9 @@ std::string config_text(const std::string& name) {
   if (preset != kPresets.end()) return std::string(preset->text);
   std::error_code ignored;
   if (name.find_first_of("./") != std::string::npos || std::filesystem::exists(name, ignored)) {
-    return std::string(as_text(read_file(name)));
+    const Bytes file = read_file(name);
+    with_context(name, [&] { refuse_foreign(file, "TOML in UTF-8"); });
+    return std::string(as_text(file));
   }
   return std::string(kPresets.at(index_of(name, preset_names(), "preset")).text);
 }
@@ -70,15 +73,19 @@ toml::table parse_config(const std::string& name) {
 }
 
 void apply_chain(Settings& settings, const std::string& name, std::vector<std::string>& chain) {
-  const bool again = std::ranges::count(chain, name) > 0;
-  chain.push_back(name);
-  if (again || chain.size() > kLongestExtendsChain) {
-    throw InputError("{}: 'extends' goes round in a circle", name);
+  if (std::ranges::count(chain, name) > 0 || chain.size() == kMaxNesting) {
+    throw InputError("{}: 'extends' goes round in a circle, or through over {} files", name,
+                     kMaxNesting);
   }
+  chain.push_back(name);
   const toml::table table = parse_config(name);
-  if (const auto* format = table.get("format"); format && format->value<int64_t>() != kFormat) {
-    throw InputError("{}: this is not a settings format that this version reads; accepted: {}",
-                     place(name, format->source()), kFormat);
+  if (const auto* format = table.get("format")) {
+    with_context(place(name, format->source()), [&] {
+      const std::string found = as_setting_text(*format);
+      if (parse_integer(found) == kFormat) return;
+      throw InputError("the settings format is '{}'; accepted by this version: {}",
+                       printable(found), kFormat);
+    });
   }
   if (const auto* extends = table.get("extends")) {
     with_context(place(name, extends->source()), [&] {

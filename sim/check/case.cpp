@@ -4,6 +4,7 @@
 
 #include "isa/base/file.h"
 #include "sim/check/json_reading.h"
+#include "sim/files/collections.h"
 #include "sim/files/npy.h"
 #include "sim/files/output_files.h"
 #include "sim/host/run.h"
@@ -17,21 +18,35 @@ std::string numbered(const fs::path& folder, std::string_view stem, size_t numbe
   return folder / fmt::format("{}_{}.npy", stem, number);
 }
 
-/// From 0, as many as there are such files, so that a gap shows as a file that cannot be read.
-std::vector<std::string> all_numbered(const fs::path& folder, const std::string& stem) {
-  std::vector<std::string> paths;
+/// The one model in the folder above, if this one has ONNX's test data.
+std::optional<std::string> onnx_test_model(const fs::path& folder) {
   std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = entry.path().stem();
-    const bool is_numbered =
-        name.starts_with(stem + '_') && name.size() > stem.size() + 1 &&
-        name.find_first_not_of("0123456789", stem.size() + 1) == std::string::npos;
-    if (is_numbered && entry.path().extension() == ".npy") {
-      paths.push_back(numbered(folder, stem, paths.size()));
-    }
+  if (!fs::exists(folder / "output_0.pb", error)) return std::nullopt;
+  std::vector<std::string> models;
+  for (const fs::path& path : fs::directory_iterator(folder / "..", error)) {
+    if (path.extension() == ".onnx") models.push_back(path);
   }
-  if (error) throw InputError("{}: cannot read it: {}", folder.string(), error.message());
-  return paths;
+  return models.size() == 1 ? std::optional(models[0]) : std::nullopt;
+}
+
+bool has_case_file(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(folder / kCaseFile, ignored));
+}
+
+/// A given array in its input's type: the batch's bytes, in the shape that makes the same batch.
+Array as_run(const Batch& batch, size_t index, const TensorType& type,
+             const std::optional<GivenInput>& given) {
+  Array array{type.element, type.shape};
+  if (given && !given->raw) array.shape = given->array.shape;
+  if (given && given->raw && !given->files.empty())
+    array.shape = Dims{batch.runs()}.followed_by(type.shape);
+  for (int64_t run = 0; std::ssize(array.data) < array.shape.product() * size_of(type.element);
+       ++run) {
+    const ByteView part = batch.inputs_of(run)[index];
+    array.data.insert(array.data.end(), part.begin(), part.end());
+  }
+  return array;
 }
 
 void add_arrays(OutputFiles& files, const fs::path& folder, std::string_view stem,
@@ -57,10 +72,23 @@ std::string add_file(OutputFiles& files, const fs::path& folder, const CaseFile&
 
 }  // namespace
 
+bool is_case(const std::string& folder) { return has_case_file(folder) || onnx_test_model(folder); }
+
 Case read_case(const std::string& folder) {
-  Case result{.inputs = all_numbered(folder, "input"), .outputs = all_numbered(folder, "output")};
+  const auto with_arrays = [&](std::string_view extension) {
+    return Case{.inputs = numbered_files(folder, "input", extension),
+                .outputs = numbered_files(folder, "output", extension)};
+  };
+  if (!is_case(folder)) return with_arrays(".npy");
+  if (!has_case_file(folder)) {
+    Case result = with_arrays(".pb");
+    result.model = onnx_test_model(folder).value();
+    result.tolerance.atol = 1e-7;  // the defaults of ONNX's own test runner
+    result.tolerance.rtol = 1e-3;
+    return result;
+  }
+  Case result = with_arrays(".npy");
   const std::string path = fs::path(folder) / kCaseFile;
-  if (std::error_code ignored; !fs::exists(fs::symlink_status(path, ignored))) return result;
   const Bytes file = read_file(path);
   with_context(path, [&] {
     const json::Json object = json::parse(as_text(file));
@@ -76,7 +104,9 @@ Case read_case(const std::string& folder) {
 }
 
 void write_case(const std::string& folder, const NewCase& made) {
-  OutputFiles files({made.model.path, made.against.value_or(made.model).path});
+  std::vector<std::string> read = made.sources;
+  read.insert(read.end(), {made.model.path, made.against.value_or(made.model).path});
+  OutputFiles files(read);
   json::Json object = {{"schema", 1}, {"model", add_file(files, folder, made.model)}};
   if (made.against) object["against"] = add_file(files, folder, *made.against);
   object["oracle"] = made.oracle;
@@ -88,22 +118,24 @@ void write_case(const std::string& folder, const NewCase& made) {
 }
 
 bool record_case(const std::string& folder, const std::string& file, const MachineChoice& machine,
-                 std::span<const std::string> input_arguments) {
+                 std::span<const std::string> input_arguments, const Notify& notify) {
   SourceFile source = read_source(file);
   const bool is_model = source.kind == FileKind::model;
   const Workload workload = load_workload(std::move(source), machine, input_arguments);
-  const PreparedInputs inputs = prepare_inputs(workload.program, workload.given);
+  const PreparedInputs inputs = prepare_inputs(workload.program, workload.given, notify);
 
   const CaseFile model{file, is_model && workload.included.empty()};
-  NewCase made{.model = model, .oracle = "tilesim"};
+  NewCase made{.model = model, .oracle = "tilesim", .sources = workload.included};
   if (is_model && workload.machine.numerics != default_settings().numerics) {
     made.note = "Recorded with other numerics than the source format's. Check it with the same.";
   }
   for (const TensorDecl* input : workload.program.tensors_with(TensorRole::input)) {
     const size_t i = made.inputs.size();
-    made.inputs.push_back(workload.given[i] ? workload.given[i]->whole()
-                                            : Array{input->type.element, input->type.shape,
-                                                    copy_of(inputs.batch.inputs_of(0)[i])});
+    const std::optional<GivenInput>& given = workload.given[i];
+    made.inputs.push_back(as_run(inputs.batch, i, input->type, given));
+    if (!given) continue;
+    made.sources.push_back(given->path);
+    made.sources.insert(made.sources.end(), given->files.begin(), given->files.end());
   }
   made.outputs = run_batch(workload.program, workload.machine, inputs.batch).outputs;
   if (made.outputs.empty()) throw InputError("{}: it has no outputs to record", file);

@@ -20,7 +20,10 @@ struct Case {
   std::vector<std::string> outputs;
 };
 
-/// A folder without case.json has only its arrays, which are exact.
+/// Whether it has case.json, or is one of ONNX's test_data_set_N folders beside a model.
+bool is_case(const std::string& folder);
+
+/// Any other folder has only its arrays, which are exact.
 Case read_case(const std::string& folder);
 
 /// A file that a new case runs or consults.
@@ -39,6 +42,8 @@ struct NewCase {
   std::string note;
   std::vector<Array> inputs;
   std::vector<Array> outputs;
+  /// Further files that were read, and must not be replaced.
+  std::vector<std::string> sources;
 };
 
 /// Writes all of it or nothing.
@@ -46,7 +51,7 @@ void write_case(const std::string& folder, const NewCase& made);
 
 /// Runs a file, and keeps the inputs and outputs as a case. Returns whether the inputs are random.
 bool record_case(const std::string& folder, const std::string& file, const MachineChoice& machine,
-                 std::span<const std::string> input_arguments);
+                 std::span<const std::string> input_arguments, const Notify& notify);
 
 /// `path` as seen from `folder`, with links resolved.
 std::string relative_path(const std::string& path, const std::string& folder);

@@ -12,7 +12,7 @@ class StoredAnswers {
     SourceFile source = read_source(case_.model);
     is_model_ = source.kind == FileKind::model;
     workload_ = load_workload(std::move(source), options.machine, case_.inputs);
-    batch_ = prepare_inputs(workload_.program, workload_.given).batch;
+    batch_ = prepare_inputs(workload_.program, workload_.given, options.notify).batch;
     declared_ = workload_.program.tensors_with(TensorRole::output);
     if (case_.outputs.size() != declared_.size()) {
       throw InputError("the case has {}; accepted: {}, as {} has",

@@ -64,7 +64,7 @@ class KernelCheck {
         options_(options),
         save_to_(save_to),
         kernel_(load_workload(read_source(path), options.machine, options.inputs)),
-        given_(prepare_inputs(kernel_.program, kernel_.given)),
+        given_(prepare_inputs(kernel_.program, kernel_.given, options.notify)),
         oracle_(*options.against, inputs_like(kernel_.program, given_.batch), judging_machine()) {}
 
   Outcome check() {

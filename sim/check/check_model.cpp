@@ -32,7 +32,7 @@ Outcome explained(Trial& trial, const CheckedTensor& wrong, Settings machine) {
 Outcome check_model(const std::string& path, const CheckOptions& options) {
   const Workload model = load_workload(read_source(path), options.machine, options.inputs);
   const Graph& graph = model.graph.value();
-  const Batch batch = prepare_inputs(model.program, model.given).batch;
+  const Batch batch = prepare_inputs(model.program, model.given, options.notify).batch;
   if (options.sanitize) run_batch(model.program, model.machine, batch, {.sanitize = true});
 
   Outcome outcome;

@@ -60,7 +60,7 @@ Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
     throw InputError("the folder has {}; accepted: none, or the model's {}",
                      counted(std::ssize(stored.outputs), "output"), graph.outputs.size());
   }
-  const Batch batch = prepare_inputs(oracle.program, oracle.given).batch;
+  const Batch batch = prepare_inputs(oracle.program, oracle.given, options.notify).batch;
   std::vector<Observation> runs = oracle.observations(batch);
   for (const Node& node : graph.nodes) {
     for (const TensorId id : node.outputs) {

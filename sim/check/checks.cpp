@@ -22,7 +22,7 @@ Outcome check_path(const std::string& path, const CheckOptions& options,
         path);
   }
   const Workload workload = load_workload(std::move(source), options.machine, options.inputs);
-  const Batch batch = prepare_inputs(workload.program, workload.given).batch;
+  const Batch batch = prepare_inputs(workload.program, workload.given, options.notify).batch;
   return {.summary = "only its cycles are checked",
           .report = to_json(
               run_batch(workload.program, workload.machine, batch, {.sanitize = options.sanitize})

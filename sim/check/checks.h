@@ -2,6 +2,7 @@
 
 // The kinds of check. Each throws an InputError or a Fault if it cannot come to a verdict.
 
+#include "sim/host/conversion.h"
 #include "sim/host/machine_choice.h"
 #include "sim/host/status.h"
 
@@ -9,12 +10,13 @@ namespace tilesim {
 
 struct CheckOptions {
   MachineChoice machine;
-  /// "[NAME=]FILE.npy", for anything but a case.
+  /// "[NAME=]PATH", for anything but a case.
   std::vector<std::string> inputs;
   std::optional<std::string> against;
   bool sanitize = false;
   /// Whether a kernel with no answers may pass on its cycles alone.
   bool checks_cycles = false;
+  Notify notify;
 };
 
 struct Outcome {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "isa/base/error.h"
+#include "isa/base/limits.h"
 #include "isa/base/text.h"
 
 namespace tilesim::json {
@@ -52,10 +53,9 @@ inline double amount(const Json& object, const std::string& key) {
 
 /// An object whose `schema`, if it has one, is 1.
 inline Json parse(std::string_view text) {
-  static constexpr int kDeepest = 32;
   const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kDeepest) {
-      throw InputError("it is nested too deeply; accepted: {} levels", kDeepest);
+    if (depth > kMaxNesting) {
+      throw InputError("it is nested too deeply; accepted: {} levels", kMaxNesting);
     }
     return true;
   };

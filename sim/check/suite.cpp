@@ -26,7 +26,7 @@ void add_cases(const fs::path& folder, std::set<fs::path>& entered,
   if (!entered.insert(fs::canonical(folder)).second) return;
   const std::set<fs::directory_entry> entries(fs::directory_iterator(folder),
                                               fs::directory_iterator{});
-  if (entries.contains(fs::directory_entry(folder / kCaseFile))) cases.push_back(tidy(folder));
+  if (is_case(folder)) cases.push_back(tidy(folder));
   for (const fs::directory_entry& entry : entries) {
     if (std::error_code ignored; entry.is_directory(ignored)) {
       add_cases(entry.path(), entered, cases);
@@ -43,7 +43,8 @@ std::vector<std::string> checks_at(const fs::path& path, bool whole_folders) {
   add_cases(path, entered, cases);
   if (cases.empty()) {
     throw InputError(
-        "{}: found no case; accepted: folders with a {}, a model, or tensors with --against",
+        "{}: found no case; accepted: folders with a {} or ONNX test data, a model, or tensors "
+        "with --against",
         path.string(), kCaseFile);
   }
   return cases;

@@ -29,11 +29,27 @@ std::string lines_for(const CheckResult& result, bool with_figures) {
   return text;
 }
 
+std::vector<std::string> files_of_check(const std::string& path) {
+  try {
+    const Case stored = read_case(path);
+    std::vector<std::string> paths = stored.inputs;
+    paths.insert(paths.end(), stored.outputs.begin(), stored.outputs.end());
+    paths.insert(paths.end(), {stored.model, stored.against.value_or(""),
+                               fmt::format("{}/{}", path, kCaseFile)});
+    return paths;
+  } catch (const InputError&) {  // it is a file, or a case whose check has said what is wrong
+    return {path, fmt::format("{}/{}", path, kCaseFile)};
+  }
+}
+
 void write_files(const Arguments& arguments, std::span<const CheckResult> results,
                  std::optional<BaselineFile>& baseline) {
   std::vector<std::string> read = arguments.machine.files();
-  for (const auto* paths : {&arguments.operands, &arguments.inputs}) {
-    read.insert(read.end(), paths->begin(), paths->end());
+  for (const std::string& input : arguments.inputs) {
+    read.insert(read.end(), {input, input.substr(input.find('=') + 1)});
+  }
+  for (const CheckResult& result : results) {
+    std::ranges::copy(files_of_check(result.path), std::back_inserter(read));
   }
   if (arguments.against) read.push_back(*arguments.against);
   const bool updates = arguments.update && gravest(results) == Status::success;
@@ -67,8 +83,12 @@ void check(const Arguments& arguments) {
   }
   (void)
       arguments.machine.applied_to();  // so that a bad setting is one error, not one for each case
-  const CheckOptions options{arguments.machine, arguments.inputs, arguments.against,
-                             arguments.inspecting.sanitize, arguments.baseline.has_value()};
+  const CheckOptions options{arguments.machine,
+                             arguments.inputs,
+                             arguments.against,
+                             arguments.inspecting.sanitize,
+                             arguments.baseline.has_value(),
+                             note};
   Suite suite{find_checks(arguments.operands, /*whole_folders=*/arguments.against.has_value()),
               [&](const std::string& path, const std::string& save_to) {
                 return check_path(path, options, save_to);
@@ -112,7 +132,7 @@ void check(const Arguments& arguments) {
 
 void record(const Arguments& arguments) {
   if (arguments.output == "-") throw InputError("-o is '-'; accepted: a folder");
-  if (record_case(*arguments.output, arguments.file, arguments.machine, arguments.inputs)) {
+  if (record_case(*arguments.output, arguments.file, arguments.machine, arguments.inputs, note)) {
     log(Level::note, "no -i was given, so the inputs are seeded random data");
   }
 }

@@ -42,7 +42,9 @@ std::vector<std::string> files_read(const Arguments& arguments,
   if (arguments.studying.labels) paths.push_back(*arguments.studying.labels);
   std::ranges::copy(arguments.machine.files(), std::back_inserter(paths));
   for (const std::optional<GivenInput>& input : given) {
-    if (input) paths.push_back(input->path);
+    if (!input) continue;
+    paths.push_back(input->path);
+    paths.insert(paths.end(), input->files.begin(), input->files.end());
   }
   return paths;
 }
@@ -130,7 +132,7 @@ void run(const Arguments& arguments) {
   Subject subject = subject_of(arguments.file,
                                load_workload(read_source(arguments.file), arguments.machine,
                                              arguments.inputs, arguments.compiling),
-                               arguments.compiling);
+                               arguments.compiling, note);
   const Workload& workload = subject.workload;
   if (arguments.accuracy && !workload.graph) {
     throw InputError("{}: this is a program; accepted with --accuracy: a model", arguments.file);

@@ -3,6 +3,7 @@
 // The terminal: results go to standard output, and diagnostics through spdlog to standard error.
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace tilesim::cli {
@@ -12,6 +13,7 @@ enum class Level : uint8_t { debug, note, warning, error };
 void show_from(Level least);
 [[nodiscard]] bool shows(Level level);
 void log(Level level, std::string_view message);
+inline void note(const std::string& message) { log(Level::note, message); }
 
 /// Throws an InputError if standard output cannot take it.
 void print(std::string_view result);

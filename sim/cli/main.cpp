@@ -1,12 +1,14 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include <csignal>
 #include <vector>
 
 #include "sim/cli/command_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/log.h"
 #include "sim/cli/systemc_setup.h"
+#include "sim/files/output_files.h"
 #include "sim/host/status.h"
 
 namespace {
@@ -35,10 +37,27 @@ void keep_freed_memory() {
 #endif
 }
 
+/// The process still dies of the signal, so that a shell's loop ends too.
+void leave_nothing_behind_on_signals() {
+  struct sigaction action{};
+  action.sa_flags = SA_RESETHAND;
+  action.sa_handler = [](int signal) {
+    tilesim::OutputFiles::discard_all();
+    (void)raise(signal);
+  };
+  for (const int signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
+    struct sigaction before{};
+    sigaction(signal, nullptr, &before);
+    if (before.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);  // as under nohup
+  }
+  (void)std::signal(SIGXFSZ, SIG_IGN);  // so that the write fails, as on a full disk
+}
+
 Status run(const std::vector<std::string>& words) {
   try {
     allow_many_files();
     keep_freed_memory();
+    leave_nothing_behind_on_signals();
     tilesim::cli::log_systemc_reports();
     tilesim::cli::dispatch(words);
     return Status::success;

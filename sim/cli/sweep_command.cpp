@@ -6,6 +6,7 @@
 #include "sim/cli/page_heading.h"
 #include "sim/cli/studies.h"
 #include "sim/files/output_files.h"
+#include "sim/host/import.h"
 #include "sim/host/status.h"
 #include "sim/sweep/journal.h"
 #include "sim/sweep/text.h"
@@ -31,8 +32,9 @@ std::vector<Subject> subjects_of(const Arguments& arguments) {
   for (const std::string& path : arguments.operands) {
     const auto same = [&](const Subject& other) { return harmless(other.name) == harmless(path); };
     if (std::ranges::any_of(subjects, same)) throw InputError("{} is given twice", printable(path));
-    Subject& subject = subjects.emplace_back(
-        load_subject(path, arguments.machine, arguments.inputs, arguments.compiling));
+    Subject& subject = subjects.emplace_back(load_subject(read_source(path), arguments.machine,
+                                                          inputs_from(arguments.inputs),
+                                                          arguments.compiling, note));
     subject.running = run_options(arguments);
     if (arguments.studying.labels) subject.read_labels(*arguments.studying.labels);
   }

@@ -21,12 +21,12 @@ Tile checked(const api::Tile& tile) {
     return std::ranges::all_of(values, [&](int64_t value) { return bounds.contains(value); });
   };
   if (tile.shape.empty() || tile.shape.size() > kMaxRank ||
-      tile.strides.size() != tile.shape.size() || !all_in(tile.shape, {1, kMostElements}) ||
+      tile.strides.size() != tile.shape.size() || !all_in(tile.shape, {1, kMaxTileElements}) ||
       !all_in(tile.strides, kInt32Bounds) || !signed_bounds(48).contains(tile.address)) {
     throw InputError(
         "its footprint has a tile at {:#x} of shape {} and strides {}; accepted: 1 to {} axes, "
         "each with a size from 1 to {} and a 32-bit stride",
-        tile.address, bracketed(tile.shape), bracketed(tile.strides), kMaxRank, kMostElements);
+        tile.address, bracketed(tile.shape), bracketed(tile.strides), kMaxRank, kMaxTileElements);
   }
   const auto type = static_cast<DataType>(index_of(tile.type, kDataTypeNames, "type"));
   return {Space::scratchpad, Address(tile.address), type, Dims(tile.shape), Dims(tile.strides)};

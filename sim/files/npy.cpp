@@ -1,5 +1,8 @@
 #include "sim/files/npy.h"
 
+#include <cmath>
+#include <limits>
+
 #include "isa/base/error.h"
 #include "isa/base/text.h"
 #include "isa/data/tile.h"
@@ -9,14 +12,14 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
-/// NumPy's codes, in the order of DataType.
-constexpr std::array<std::string_view, kDataTypeNames.size()> kCodes = {"i1", "u1", "i2", "i4",
-                                                                        "i8", "f2", "f4", "b1"};
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\n") + 1);
-}
+using enum DataType;
+constexpr std::array kTypes = {
+    NpyType{"i1", "int8", int8},       NpyType{"u1", "uint8", uint8},
+    NpyType{"i2", "int16", int16},     NpyType{"i4", "int32", int32},
+    NpyType{"i8", "int64", int64},     NpyType{"f2", "float16", float16},
+    NpyType{"f4", "float32", float32}, NpyType{"b1", "bool", boolean},
+    NpyType{"u2", "uint16", int32},    NpyType{"u4", "uint32", int64},
+    NpyType{"u8", "uint64", int64},    NpyType{"f8", "float64", float32}};
 
 /// The header is a Python dictionary. Gives what follows a key's colon.
 std::string_view after_key(std::string_view header, std::string_view key) {
@@ -25,11 +28,30 @@ std::string_view after_key(std::string_view header, std::string_view key) {
   return trimmed(header.substr(colon + 1));
 }
 
-DataType type_of(std::string_view descr) {
-  const auto* code = std::ranges::find(kCodes, descr.substr(std::min<size_t>(1, descr.size())));
-  if (code != kCodes.end()) return static_cast<DataType>(code - kCodes.begin());
-  throw InputError("its type is '{}'{}; accepted: {}", printable(descr),
-                   descr.ends_with("f8") ? " (float64)" : "", join(kDataTypeNames));
+NpyType type_of(std::string_view descr) {
+  const auto* type =
+      std::ranges::find(kTypes, descr.substr(std::min<size_t>(1, descr.size())), &NpyType::code);
+  if (type != kTypes.end()) return *type;
+  throw InputError("its type is '{}'; accepted: {}", printable(descr),
+                   join(kTypes, ", ", &NpyType::name));
+}
+
+template <class Stored, class Element>
+Bytes recast(ByteView stored) {
+  const size_t count = stored.size() / sizeof(Stored);
+  Bytes elements(count * sizeof(Element));
+  for (size_t i = 0; i < count; ++i) {
+    const auto value = load_as<Stored>(&stored[i * sizeof(Stored)]);
+    // An infinity would be no rounding of a finite value.
+    const bool finite = !std::isinf(static_cast<double>(value));
+    if (finite &&
+        std::fabs(static_cast<long double>(value)) > std::numeric_limits<Element>::max()) {
+      throw InputError("it holds {}; accepted: sizes up to {}", value,
+                       std::numeric_limits<Element>::max());
+    }
+    store_as(&elements[i * sizeof(Element)], static_cast<Element>(value));
+  }
+  return elements;
 }
 
 Dims shape_of(std::string_view text) {
@@ -40,7 +62,9 @@ Dims shape_of(std::string_view text) {
   Dims shape;
   for (std::string_view rest = trimmed(text.substr(1, end - 1)); !rest.empty();) {
     const size_t comma = std::min(rest.find(','), rest.size());
-    const std::optional<int64_t> size = parse_integer(trimmed(rest.substr(0, comma)));
+    std::string_view digits = trimmed(rest.substr(0, comma));
+    if (digits.ends_with('L')) digits.remove_suffix(1);  // from Python 2
+    const std::optional<int64_t> size = parse_integer(digits);
     if (!size || *size < 0 || shape.size() == Dims::kCapacity) {
       throw InputError("its shape is {}; accepted: up to {} sizes from 0",
                        printable(text.substr(0, end + 1)), Dims::kCapacity);
@@ -51,7 +75,8 @@ Dims shape_of(std::string_view text) {
   return shape;
 }
 
-Bytes from_fortran_order(DataType element, const Dims& shape, ByteView data) {
+Bytes from_fortran_order(const Array& array) {
+  const auto& [element, shape, data] = array;
   Tile tile{.type = element, .shape = shape};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     tile.strides.push_back(size_of(element) * shape.part(0, axis).product());
@@ -60,6 +85,17 @@ Bytes from_fortran_order(DataType element, const Dims& shape, ByteView data) {
 }
 
 }  // namespace
+
+Bytes NpyHeader::decode(Bytes stored) const {
+  for (auto at = stored.begin(); big_endian && at != stored.end(); at += type.size()) {
+    std::reverse(at, at + type.size());
+  }
+  if (type.code == "u2") return recast<uint16_t, int32_t>(stored);
+  if (type.code == "u4") return recast<uint32_t, int64_t>(stored);
+  if (type.code == "u8") return recast<uint64_t, int64_t>(stored);
+  if (type.code == "f8") return recast<double, float>(stored);
+  return stored;
+}
 
 NpyHeader parse_npy_header(ByteView start, int64_t file_size) {
   if (!as_text(start).starts_with(kMagic) || start.size() < 12) {
@@ -79,34 +115,30 @@ NpyHeader parse_npy_header(ByteView start, int64_t file_size) {
   const NpyHeader header{type_of(descr), shape_of(after_key(text, "shape")),
                          after_key(text, "fortran_order").starts_with("True"),
                          descr.starts_with('>'), prefix + length};
-  const int64_t size = size_of(header.element);
+  const int64_t size = header.type.size();
   const int64_t data = file_size - header.bytes;
   if (data % size != 0 || data / size != header.shape.product()) {
-    throw InputError("it has {} bytes of data, which is not the size of {}", data,
-                     describe(header.element, header.shape));
+    throw InputError("it has {} bytes of data, which is not the size of {}{}", data,
+                     header.type.name, bracketed(header.shape));
   }
   return header;
 }
 
 Array parse_npy(ByteView file) {
-  const auto [element, shape, fortran, big_endian, bytes] =
-      parse_npy_header(file, std::ssize(file));
-  const ByteView data = file.subspan(bytes);
-  Array array{element, shape,
-              fortran && !data.empty() ? from_fortran_order(element, shape, data) : copy_of(data)};
-  for (auto at = array.data.begin(); big_endian && at != array.data.end(); at += size_of(element)) {
-    std::reverse(at, at + size_of(element));
-  }
+  const NpyHeader header = parse_npy_header(file, std::ssize(file));
+  Array array{header.type.element, header.shape,
+              header.decode(copy_of(file.subspan(header.bytes)))};
+  if (header.fortran_order && !array.data.empty()) array.data = from_fortran_order(array);
   return array;
 }
 
 Bytes format_npy_header(DataType element, const Dims& shape) {
   constexpr int64_t kPrefix = 10;
   constexpr int64_t kAlignment = 64;
-  std::string text =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                  size_of(element) == 1 ? '|' : '<', kCodes.at(static_cast<size_t>(element)),
-                  join(shape), shape.size() == 1 ? "," : "");
+  std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 size_of(element) == 1 ? '|' : '<',
+                                 std::ranges::find(kTypes, element, &NpyType::element)->code,
+                                 join(shape), shape.size() == 1 ? "," : "");
   text.resize(round_up(kPrefix + std::ssize(text) + 1, kAlignment) - kPrefix, ' ');
   text.back() = '\n';
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 
 #include "isa/base/error.h"
+#include "isa/base/file.h"
 
 namespace tilesim {
 namespace {
@@ -21,15 +23,55 @@ InputError cannot_write(const std::string& path) {
   return cannot_write(path, {errno, std::generic_category()});
 }
 
+/// While one exists, no handler sees the lists half changed, and no signal splits a commit.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+std::vector<const OutputFiles*> alive;
+
 }  // namespace
 
+OutputFiles::OutputFiles(std::vector<std::string> inputs)
+    : process_(getpid()), inputs_(std::move(inputs)) {
+  const HeldSignals held;
+  alive.push_back(this);
+}
+
 OutputFiles::~OutputFiles() {
+  const HeldSignals held;
+  discard();
+  std::erase(alive, this);
+}
+
+void OutputFiles::discard() const noexcept {
+  if (getpid() != process_) return;
   for (const Staged& file : staged_) {
-    if (!file.temporary.empty()) (void)std::remove(file.temporary.c_str());
+    if (!file.temporary.empty()) unlink(file.temporary.c_str());
   }
-  for (; !created_folders_.empty(); created_folders_.pop_back()) {
-    rmdir(created_folders_.back().c_str());
-  }
+  for (size_t i = created_folders_.size(); i-- > 0;) rmdir(created_folders_[i].c_str());
+}
+
+void OutputFiles::discard_all() noexcept {
+  for (const OutputFiles* files : alive) files->discard();
+}
+
+bool OutputFiles::is_input(const std::string& path) const {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && std::ranges::any_of(inputs_, [&](const auto& input) {
+           return fs::equivalent(input, path, ignored);
+         });
 }
 
 void OutputFiles::create_folder(const std::string& folder) {
@@ -51,7 +93,6 @@ void OutputFiles::Staged::close() {
 }
 
 void OutputFiles::Staged::commit() {
-  close();
   if (temporary.empty()) return;
   std::error_code error;
   fs::rename(temporary, target, error);
@@ -68,12 +109,14 @@ OutputFiles::Staged& OutputFiles::stage(const std::string& path) {
   std::error_code error;
   // A device or a pipe cannot be replaced, and a folder gives the right error.
   if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
-    return staged_.emplace_back(Staged{.path = path, .file = opened(path, "wb")});
+    Staged direct{.path = path, .file = opened(path, "wb")};  // a pipe may keep this waiting
+    const HeldSignals held;
+    return staged_.emplace_back(std::move(direct));
   }
-  if (std::ranges::any_of(inputs_,
-                          [&](const auto& input) { return fs::equivalent(input, path, error); })) {
+  if (is_input(path)) {
     throw InputError("{}: this is also an input, and would be overwritten", path);
   }
+  const HeldSignals held;
   create_folder(fs::path(path).parent_path());
   const fs::path target = fs::weakly_canonical(path, error);  // so that a link stays one
   if (error) throw cannot_write(path, error);
@@ -82,10 +125,15 @@ OutputFiles::Staged& OutputFiles::stage(const std::string& path) {
   }
   const std::string name = fmt::format(".tilesim-{}-{}.tmp", getpid(), staged_.size());
   const std::string temporary = target.parent_path() / name;
-  return staged_.emplace_back(Staged{path, temporary, target, opened(temporary, "wbx")});
+  Staged& staged = staged_.emplace_back(Staged{path, temporary, target, opened(temporary, "wbx")});
+  if (const fs::file_status old = fs::status(target, error); fs::exists(old)) {
+    fs::permissions(temporary, old.permissions(), error);
+  }
+  return staged;
 }
 
 void OutputFiles::add(const std::string& path, ByteView bytes) {
+  if (is_input(path) && std::ranges::equal(read_file(path), bytes)) return;
   Staged& staged = stage(path);
   staged.write(bytes);
   staged.close();
@@ -100,6 +148,7 @@ std::function<void(std::string_view)> OutputFiles::open(const std::string& path)
 
 void OutputFiles::commit() {
   for (Staged& staged : staged_) staged.close();  // which may fail, before any file is replaced
+  const HeldSignals held;
   for (Staged& staged : staged_) staged.commit();
   staged_.clear();
   created_folders_.clear();
@@ -107,7 +156,10 @@ void OutputFiles::commit() {
 
 void OutputFiles::commit(const std::string& path) {
   for (Staged& staged : staged_) {
-    if (staged.path == path) staged.commit();
+    if (staged.path != path) continue;
+    staged.close();
+    const HeldSignals held;
+    staged.commit();
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdio>
 #include <functional>
 #include <memory>
@@ -15,8 +17,8 @@ namespace tilesim {
 /// names at `commit`. Without a commit nothing stays behind, and older files stay whole.
 class OutputFiles {
  public:
-  /// No output may replace one of `inputs`.
-  explicit OutputFiles(std::vector<std::string> inputs) : inputs_(std::move(inputs)) {}
+  /// No output may change one of `inputs`.
+  explicit OutputFiles(std::vector<std::string> inputs);
   OutputFiles(const OutputFiles&) = delete;
   OutputFiles& operator=(const OutputFiles&) = delete;
   ~OutputFiles();
@@ -28,6 +30,9 @@ class OutputFiles {
   void commit();
   /// Only that file.
   void commit(const std::string& path);
+
+  /// Removes all that this process has not committed. It is for a signal's handler.
+  static void discard_all() noexcept;
 
  private:
   struct Close {
@@ -48,7 +53,10 @@ class OutputFiles {
 
   Staged& stage(const std::string& path);
   void create_folder(const std::string& folder);
+  [[nodiscard]] bool is_input(const std::string& path) const;
+  void discard() const noexcept;
 
+  pid_t process_;  // a forked one has only a copy
   std::vector<std::string> inputs_;
   std::vector<Staged> staged_;
   std::set<std::string> paths_;

@@ -5,9 +5,12 @@
 
 #include <filesystem>
 
+#include "compiler/onnx/model.h"
 #include "isa/base/error.h"
 #include "isa/base/file.h"
+#include "isa/base/foreign_files.h"
 #include "isa/base/text.h"
+#include "isa/base/units.h"
 #include "sim/files/npy.h"
 
 namespace tilesim {
@@ -16,11 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kMostHeld = 1 << 20;
-
-Array read_array(const std::string& path) {
-  const Bytes file = read_file(path);
-  return with_context(path, [&] { return parse_npy(file); });
-}
 
 /// It reads by position, so that forked processes can share it.
 class OpenFile {
@@ -53,59 +51,92 @@ class OpenFile {
   int descriptor_;
 };
 
-StoredArray open_file(const std::string& path) {
+StoredArray read_array(const std::string& path) {
+  Bytes file = read_file(path);
+  const std::string extension = lower_case(fs::path(path).extension().string());
+  const bool is_npy = as_text(file).starts_with("\x93NUMPY");
+  if (is_npy) return npy_array(path, file);
+  if (extension == ".bin" || extension == ".raw") {
+    const Dims shape{std::ssize(file)};
+    return {.path = path, .array = {DataType::uint8, shape, std::move(file)}, .raw = true};
+  }
+  return with_context(path, [&]() -> StoredArray {
+    constexpr std::string_view kAccepted =
+        "a NumPy .npy or .npz file, an ONNX .pb tensor, or raw bytes in a .bin file";
+    refuse_foreign(file, kAccepted);
+    if (extension == ".pb") return {path, onnx::read_tensor(file, path)};
+    throw InputError("the file is {}; accepted: {}", file.empty() ? "empty" : "of another kind",
+                     kAccepted);
+  });
+}
+
+/// Reads it all, a few steps of the first axis at a time.
+void read_through(const StoredArray& stored) {
+  const int64_t total = stored.array.shape.product() * size_of(stored.array.element);
+  const int64_t step = total / stored.array.shape[0];
+  Bytes part(round_up(kMostHeld, step));
+  for (int64_t offset = 0; offset < total; offset += std::ssize(part)) {
+    stored.reader(offset, ByteSpan(part).first(std::min(std::ssize(part), total - offset)));
+  }
+}
+
+}  // namespace
+
+StoredArray npy_array(const std::string& path, ByteView file) {
+  return with_context(path, [&]() -> StoredArray {
+    return {.path = path,
+            .array = parse_npy(file),
+            .stored_as = parse_npy_header(file, std::ssize(file)).type.name};
+  });
+}
+
+StoredArray open_array_file(const std::string& path) {
   std::error_code no_size;
   const auto size = static_cast<int64_t>(fs::file_size(path, no_size));
-  if (no_size || size <= kMostHeld) return {path, read_array(path)};
+  if (no_size || size <= kMostHeld) return read_array(path);
   const auto file = std::make_shared<OpenFile>(path);
   Bytes start(kMostHeld);
   file->read(0, start);
+  if (!as_text(start).starts_with("\x93NUMPY")) return read_array(path);
   const NpyHeader header = with_context(path, [&] { return parse_npy_header(start, size); });
-  if (header.fortran_order || header.big_endian) return {path, read_array(path)};
-  return {path,
-          {header.element, header.shape},
-          [file, first = header.bytes](int64_t offset, ByteSpan part) {
-            file->read(first + offset, part);
-          }};
+  if (header.fortran_order || header.shape.product() <= 1) return read_array(path);
+
+  const NpyType type = header.type;
+  StoredArray stored{.path = path, .array = {type.element, header.shape}, .stored_as = type.name};
+  stored.reader = [=](int64_t offset, ByteSpan part) {
+    const auto in_file = [&](int64_t bytes) { return bytes / size_of(type.element) * type.size(); };
+    Bytes data(in_file(std::ssize(part)));
+    file->read(header.bytes + in_file(offset), data);
+    with_context(path, [&] { std::ranges::copy(header.decode(std::move(data)), part.begin()); });
+  };
+  if (type.name != name_of(type.element)) read_through(stored);
+  return stored;
 }
 
-std::vector<std::string> arrays_in(const std::string& folder) {
-  std::vector<std::string> paths;
-  std::error_code error;
-  for (const fs::path& path : fs::directory_iterator(folder, error)) {
-    const bool hidden = path.filename().string().starts_with('.');
-    if (path.extension() == ".npy" && !hidden) paths.push_back(path);
-  }
-  if (error) throw InputError("{}: cannot read it: {}", folder, error.message());
-  if (paths.empty()) throw InputError("{}: this folder has no .npy file", folder);
-  std::ranges::sort(paths);
-  return paths;
-}
-
-StoredArray open_folder(const std::string& folder) {
-  const std::vector<std::string> paths = arrays_in(folder);
-  const Array first = read_array(paths[0]);
-  if (first.shape.size() > kMaxRank) {
+StoredArray stack_files(const std::string& folder, const std::vector<std::string>& paths) {
+  StoredArray stored = read_array(paths[0]);
+  Array& array = stored.array;
+  if (array.shape.size() > kMaxRank) {
     throw InputError("{}: it has {} axes; accepted: up to {}", printable(paths[0]),
-                     first.shape.size(), kMaxRank);
+                     array.shape.size(), kMaxRank);
   }
-  const auto item = [=](size_t index) {
-    Array next = read_array(paths.at(index));
-    if (next.element != first.element || next.shape != first.shape) {
+  const auto item = [paths, first = stored.description()](size_t index) {
+    StoredArray next = read_array(paths.at(index));
+    if (next.description() != first) {
       throw InputError("{}: found {}; accepted: {}, as in {}", printable(paths[index]),
-                       describe(next.element, next.shape), describe(first.element, first.shape),
-                       printable(paths[0]));
+                       next.description(), first, printable(paths[0]));
     }
-    return std::move(next.data);
+    return std::move(next.array.data);
   };
 
-  const size_t size = first.data.size();
+  const size_t size = std::exchange(array.data, {}).size();
   const bool held = size * paths.size() <= kMostHeld;
-  StoredArray stored{
-      folder, {first.element, Dims{std::ssize(paths)}.followed_by(first.shape)}, {}, paths};
+  stored.path = folder;
+  stored.files = paths;
+  array.shape = Dims{std::ssize(paths)}.followed_by(array.shape);
   for (size_t index = 0; index < paths.size(); ++index) {
     const Bytes bytes = item(index);
-    if (held) stored.array.data.insert(stored.array.data.end(), bytes.begin(), bytes.end());
+    if (held) array.data.insert(array.data.end(), bytes.begin(), bytes.end());
   }
   if (held) return stored;
   stored.reader = [item, size](int64_t offset, ByteSpan part) {
@@ -116,18 +147,33 @@ StoredArray open_folder(const std::string& folder) {
   return stored;
 }
 
-}  // namespace
+void recode(StoredArray& stored, DataType element, const Recoding& recoding) {
+  const int64_t old_size = size_of(std::exchange(stored.array.element, element));
+  stored.stored_as = {};
+  if (!stored.reader) {
+    stored.array.data = recoding(stored.array.data, 0);
+    return;
+  }
+  stored.reader = [=, read = stored.reader](int64_t offset, ByteSpan part) {
+    const int64_t first = offset / size_of(element);
+    Bytes old(part.size() / size_of(element) * old_size);
+    read(first * old_size, old);
+    std::ranges::copy(recoding(old, first), part.begin());
+  };
+  read_through(stored);
+}
+
+std::string StoredArray::description() const {
+  if (raw) return counted(array.shape.back(), "raw byte");
+  return fmt::format("{}{}", stored_as.empty() ? name_of(array.element) : stored_as,
+                     bracketed(array.shape));
+}
 
 Array StoredArray::whole() const {
   if (!reader) return array;
   Array all{array.element, array.shape, Bytes(array.shape.product() * size_of(array.element))};
   reader(0, all.data);
   return all;
-}
-
-StoredArray open_array(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored) ? open_folder(path) : open_file(path);
 }
 
 }  // namespace tilesim

@@ -20,11 +20,31 @@ struct StoredArray {
   /// Of a folder: the files that were stacked, in order.
   std::vector<std::string> files;
 
+  /// The file's own type, where `array.element` only stands in for it.
+  std::string_view stored_as;
+  /// A raw file has no type and no shape. Its bytes are the last axis.
+  bool raw = false;
+
   [[nodiscard]] Array whole() const;
+  /// As "float64[1, 8]".
+  [[nodiscard]] std::string description() const;
 };
 
-/// A folder gives its .npy files as one batch, in the order of their names. All that can be wrong
-/// with the files is found now, unless they change later.
-StoredArray open_array(const std::string& path);
+/// The contents of a .npy file, which `path` names in messages.
+StoredArray npy_array(const std::string& path, ByteView file);
+
+/// A .npy file, an ONNX tensor in a .pb file, or a raw .bin or .raw file. All that can be wrong
+/// with it is found now, unless it changes later.
+StoredArray open_array_file(const std::string& path);
+
+/// Files of one type and shape as a batch, which goes by the name of their `folder`.
+StoredArray stack_files(const std::string& folder, const std::vector<std::string>& paths);
+
+/// Turns the elements from number `first` on into those of another type. It may throw.
+using Recoding = std::function<Bytes(ByteView elements, int64_t first)>;
+
+/// Recodes every element now, so that nothing fails later. A large array is not kept, but recoded
+/// again as it is read.
+void recode(StoredArray& stored, DataType element, const Recoding& recoding);
 
 }  // namespace tilesim

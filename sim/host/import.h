@@ -5,7 +5,7 @@
 
 namespace tilesim {
 
-/// Reads "[NAME=]FILE.npy" arguments, which must outlive it.
+/// Reads "[NAME=]PATH" arguments, which must outlive it.
 InputSource inputs_from(std::span<const std::string> arguments);
 
 /// A model's graph, and the arrays that were given for its inputs.

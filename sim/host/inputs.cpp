@@ -6,6 +6,7 @@
 #include "isa/base/error.h"
 #include "isa/base/text.h"
 #include "isa/data/elements.h"
+#include "sim/files/collections.h"
 
 namespace tilesim {
 namespace {
@@ -23,10 +24,20 @@ std::optional<size_t> named_input(const std::string& argument, std::span<const s
   return index_of(argument.substr(0, equals), names_of(names, std::identity()), "input");
 }
 
+InputError no_member_for(const std::string& path, std::span<const Member> members,
+                         std::span<const std::string> names) {
+  const auto name_of = [](const Member& one) {
+    return one.name.empty() ? "no name" : printable(one.name);
+  };
+  return InputError("{}: it has {} ({}); accepted: one, or one by the name of an input ({})", path,
+                    counted(std::ssize(members), "array"), join(members, ", ", name_of),
+                    join(names, ", ", printable));
+}
+
 }  // namespace
 
 GivenInput read_input(const std::string& path) {
-  GivenInput given = open_array(path);
+  GivenInput given = open_array_file(path);
   if (given.reader) given.array = given.whole();
   given.reader = {};
   return given;
@@ -36,25 +47,44 @@ std::string input_place(const GivenInput& given, const std::string& name) {
   return fmt::format("{}, for input '{}'", given.path, printable(name));
 }
 
-std::vector<std::optional<GivenInput>> read_inputs(std::span<const std::string> arguments,
-                                                   std::span<const std::string> names) {
-  if (arguments.size() > names.size()) {
-    throw InputError("{} inputs are given; accepted: {} ({})", arguments.size(), names.size(),
-                     join(names, ", ", printable));
-  }
-  std::vector<std::optional<GivenInput>> given(names.size());
-  std::vector<std::string> unnamed;
+GivenInputs read_inputs(std::span<const std::string> arguments,
+                        std::span<const std::string> names) {
+  GivenInputs given(names.size());
+  const auto give = [&](size_t index, const Member& member) {
+    if (given[index]) throw InputError("input '{}' is given twice", printable(names[index]));
+    given[index] = member.open();
+  };
+  std::vector<Member> unnamed;
   for (const std::string& argument : arguments) {
-    if (const std::optional<size_t> index = named_input(argument, names)) {
-      if (given[*index]) throw InputError("input '{}' is given twice", printable(names[*index]));
-      given[*index] = open_array(argument.substr(names[*index].size() + 1));
+    const std::optional<size_t> index = named_input(argument, names);
+    const std::string path = argument.substr(index ? names[*index].size() + 1 : 0);
+    const std::vector<Member> members = members_of(path);
+    bool matched = false;
+    for (size_t i = 0; i < names.size(); ++i) {
+      const auto member = std::ranges::find(members, names[i], &Member::name);
+      if (index.value_or(i) != i || names[i].empty() || member == members.end()) continue;
+      give(i, *member);
+      matched = true;
+    }
+    if (matched) continue;
+    const bool in_order =
+        !index && std::ranges::count(members, "", &Member::name) == std::ssize(members);
+    if (members.size() > 1 && !in_order)
+      throw no_member_for(path, members, index ? names.subspan(*index, 1) : names);
+    if (index) {
+      give(*index, members[0]);
     } else {
-      unnamed.push_back(argument);
+      unnamed.insert(unnamed.end(), members.begin(), members.end());
     }
   }
-  for (const std::string& path : unnamed) {
-    *std::ranges::find_if(given, std::logical_not()) = open_array(path);
+  const size_t count =
+      unnamed.size() + names.size() - std::ranges::count_if(given, std::logical_not());
+  if (count > names.size()) {
+    throw InputError("{} inputs are given; accepted: {} ({})", count, names.size(),
+                     join(names, ", ", printable));
   }
+  for (const Member& member : unnamed)
+    *std::ranges::find_if(given, std::logical_not()) = member.open();
   return given;
 }
 
@@ -72,46 +102,6 @@ Array random_array(const TensorType& type, uint64_t seed) {
     }
   }
   return array;
-}
-
-void Batch::add(const TensorType& wanted, Array given, PartReader reader) {
-  const Dims& shape = wanted.shape;
-  const auto tail = [](const Dims& dims) { return dims.part(1, dims.size()); };
-  const bool leading_one = !shape.empty() && shape[0] == 1;
-  const bool has_runs = given.shape != shape && !given.shape.empty() && given.shape[0] > 0;
-  const bool stacked = has_runs && tail(given.shape) == shape;
-  const bool varies = stacked || (has_runs && leading_one && tail(given.shape) == tail(shape));
-  const bool single = given.shape == shape || (leading_one && given.shape == tail(shape));
-  if (given.element != wanted.element || !(varies || single)) {
-    throw InputError("found {}; accepted: {}, or a batch of them",
-                     describe(given.element, given.shape), describe(wanted.element, shape));
-  }
-  if (varies && runs_.value_or(given.shape[0]) != given.shape[0]) {
-    throw InputError("it is a batch of {}; accepted: {}, as in the inputs before it",
-                     given.shape[0], runs());
-  }
-  if (varies) runs_ = given.shape[0];
-  adds_axis_ = adds_axis_ || stacked;
-  if (reader) given.data.resize(wanted.bytes());
-  if (reader && !varies) std::exchange(reader, {})(0, given.data);
-  inputs_.push_back({std::move(given.data), varies, std::move(reader)});
-}
-
-std::vector<ByteView> Batch::inputs_of(int64_t run) const {
-  std::vector<ByteView> views;
-  for (const Input& input : inputs_) {
-    if (input.reader) input.reader(run * std::ssize(input.data), input.data);
-    const bool holds_all = input.varies && !input.reader;
-    const size_t size = holds_all ? input.data.size() / runs() : input.data.size();
-    views.emplace_back(std::span(input.data).subspan(holds_all ? run * size : 0, size));
-  }
-  return views;
-}
-
-Dims Batch::joined_shape(const Dims& output) const {
-  if (!runs_) return output;
-  const bool joins = !adds_axis_ && !output.empty() && output[0] == 1;
-  return Dims{*runs_}.followed_by(output.part(joins ? 1 : 0, output.size()));
 }
 
 }  // namespace tilesim

@@ -1,10 +1,8 @@
 #pragma once
 
-// From the arrays that a user gives to the inputs of each run.
+// Which of the arrays that a user gives is for which input.
 
-#include <optional>
-
-#include "sim/files/stored_array.h"
+#include "sim/host/batch.h"
 
 namespace tilesim {
 
@@ -12,47 +10,17 @@ using GivenInput = StoredArray;
 /// An entry for each of a program's inputs.
 using GivenInputs = std::vector<std::optional<GivenInput>>;
 
-/// Reads a file or a folder whole.
+/// Reads one file whole.
 GivenInput read_input(const std::string& path);
 
 /// For a message about an array and the input that it was given for.
 std::string input_place(const GivenInput& given, const std::string& name);
 
-/// Reads "[NAME=]FILE.npy" arguments. Files without a name go to the inputs that are left, in
-/// order. The result has an entry for each of `names`. Large arrays come with a reader.
-std::vector<std::optional<GivenInput>> read_inputs(std::span<const std::string> arguments,
-                                                   std::span<const std::string> names);
+/// Reads "[NAME=]PATH" arguments. Arrays without a name go to the inputs that are left, in order.
+/// The result has an entry for each of `names`. Large arrays come with a reader.
+GivenInputs read_inputs(std::span<const std::string> arguments, std::span<const std::string> names);
 
 /// The same values on every host: any code of an integer type, or a float from -1 to 1.
 Array random_array(const TensorType& type, uint64_t seed);
-
-/// The inputs of one run or several. An input's shape is read by the first rule that fits:
-///  1. the tensor's own shape serves every run;
-///  2. N in front of that shape makes N runs, and every output gains that axis;
-///  3. N in place of a leading 1 makes N runs, with outputs joined along their own leading 1;
-///  4. the shape without its leading 1 serves every run.
-class Batch {
- public:
-  /// Adds the next input. Throws an InputError if its type or shape does not suit.
-  void add(const TensorType& wanted, Array given, PartReader reader = {});
-
-  [[nodiscard]] int64_t runs() const { return runs_.value_or(1); }
-  /// Valid until the next call.
-  [[nodiscard]] std::vector<ByteView> inputs_of(int64_t run) const;
-  /// The shape that all runs' values of an output have together.
-  [[nodiscard]] Dims joined_shape(const Dims& output) const;
-
- private:
-  struct Input {
-    /// With a reader, that of one run.
-    mutable Bytes data;
-    bool varies;
-    PartReader reader;
-  };
-
-  std::vector<Input> inputs_;
-  std::optional<int64_t> runs_;
-  bool adds_axis_ = false;
-};
 
 }  // namespace tilesim

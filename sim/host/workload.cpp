@@ -5,6 +5,7 @@
 #include "compiler/tflite/import.h"
 #include "isa/assembly/assembler.h"
 #include "isa/base/file.h"
+#include "isa/base/foreign_files.h"
 #include "isa/program/checks.h"
 #include "isa/program/program_file.h"
 #include "sim/host/import.h"
@@ -24,12 +25,34 @@ FileKind kind_of(ByteView file) {
   if (is_tflite_file(file)) return FileKind::model;
   if (is_program_file(file)) return FileKind::program;
   if (onnx::is_onnx_file(file)) return FileKind::model;
+  constexpr std::string_view kAccepted =
+      "a TFLite or ONNX model, a compiled program or assembly text in UTF-8";
+  refuse_foreign(file, kAccepted);
   const ByteView start = file.first(std::min<size_t>(file.size(), 4096));
   const auto is_binary = [](uint8_t byte) { return byte < ' ' && (byte < '\t' || byte > '\r'); };
   if (!file.empty() && std::ranges::none_of(start, is_binary)) return FileKind::assembly;
-  throw InputError(
-      "{}; accepted: a TFLite or ONNX model, a compiled program or assembly text in UTF-8",
-      file.empty() ? "the file is empty" : "the file is damaged or of another kind");
+  throw InputError("the file is {}; accepted: {}",
+                   file.empty() ? "empty" : "damaged or of another kind", kAccepted);
+}
+
+void add_given(Batch& batch, const TensorDecl& tensor, GivenInput& given, const Notify& notify) {
+  const TensorType& type = tensor.type;
+  const std::string place = input_place(given, tensor.name);
+  with_context(place, [&] {
+    // A wrong shape is the first thing to say.
+    if (given.raw || Batch::accepts(type.shape, given.array.shape)) {
+      convert_exactly(given, type);
+      const std::string found = given.description();
+      if (const std::optional<std::string> change = convert_reals(given, type)) {
+        if (!notify) {
+          throw InputError("found {}; accepted: {}, since converting would round the values", found,
+                           describe(type.element, type.shape));
+        }
+        notify(fmt::format("{}: {}", place, *change));
+      }
+    }
+    batch.add(type, std::move(given.array), given.reader);
+  });
 }
 
 }  // namespace
@@ -78,8 +101,7 @@ Workload workload_of(SourceFile source, const MachineChoice& choice, const Input
   return {std::move(program), machine, inputs(names, names), included};
 }
 
-PreparedInputs prepare_inputs(const Program& program,
-                              std::vector<std::optional<GivenInput>> given) {
+PreparedInputs prepare_inputs(const Program& program, GivenInputs given, const Notify& notify) {
   const std::vector<const TensorDecl*> inputs = program.tensors_with(TensorRole::input);
   bool any_data = false;
   for (size_t i = 0; i < inputs.size(); ++i) any_data = any_data || (given[i] && !inputs[i]->fixed);
@@ -89,8 +111,7 @@ PreparedInputs prepare_inputs(const Program& program,
     const TensorDecl& tensor = *inputs[i];
     const TensorType& type = tensor.type;
     if (std::optional<GivenInput>& input = given[i]) {
-      with_context(input_place(*input, tensor.name),
-                   [&] { prepared.batch.add(type, std::move(input->array), input->reader); });
+      add_given(prepared.batch, tensor, *input, notify);
     } else if (tensor.fixed) {
       prepared.batch.add(type, {type.element, type.shape, *tensor.fixed});
     } else if (any_data) {

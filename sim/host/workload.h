@@ -5,7 +5,7 @@
 #include "compiler/backend/options.h"
 #include "compiler/graph/graph.h"
 #include "isa/program/program.h"
-#include "sim/host/inputs.h"
+#include "sim/host/conversion.h"
 #include "sim/host/machine_choice.h"
 
 namespace tilesim {
@@ -50,7 +50,8 @@ struct PreparedInputs {
   bool random = false;
 };
 
-/// Data inputs are all given, or all random.
-PreparedInputs prepare_inputs(const Program& program, std::vector<std::optional<GivenInput>> given);
+/// Data inputs are all given, or all random. They are converted to the inputs' types, but where
+/// that changes a value, only if there is someone to `notify`.
+PreparedInputs prepare_inputs(const Program& program, GivenInputs given, const Notify& notify = {});
 
 }  // namespace tilesim

@@ -2,7 +2,6 @@
 
 #include "isa/base/text.h"
 #include "isa/settings/setting_table.h"
-#include "sim/files/npy.h"
 
 namespace tilesim::python {
 
@@ -21,9 +20,7 @@ InputSource arrays_from(const Inputs& inputs) {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const std::optional<std::string>& name = inputs[i].first;
       const size_t index = name ? index_of(*name, names_of(names, std::identity()), "input") : i;
-      const std::string place = place_of(inputs, i);
-      given[index] =
-          GivenInput{place, with_context(place, [&] { return parse_npy(inputs[i].second); })};
+      given[index] = npy_array(place_of(inputs, i), inputs[i].second);
     }
     return given;
   };

@@ -4,7 +4,6 @@
 #include "isa/base/file.h"
 #include "isa/base/text.h"
 #include "isa/program/checks.h"
-#include "sim/host/import.h"
 #include "sim/sweep/labels.h"
 
 namespace tilesim {
@@ -93,7 +92,8 @@ std::optional<Quality> Subject::judge(std::span<const Array> outputs) const {
   return quality_of(workload.program, outputs, *reference, labels);
 }
 
-Subject subject_of(std::string name, Workload workload, const CompileOptions& compiling) {
+Subject subject_of(std::string name, Workload workload, const CompileOptions& compiling,
+                   const Notify& notify) {
   Subject subject{.name = std::move(name), .base = workload.machine, .compiling = compiling};
   for (const std::optional<GivenInput>& input : workload.given) {
     if (!input) continue;
@@ -101,18 +101,13 @@ Subject subject_of(std::string name, Workload workload, const CompileOptions& co
     workload.included.insert(workload.included.end(), input->files.begin(), input->files.end());
     if (subject.run_files.empty()) subject.run_files = input->files;
   }
-  subject.inputs = prepare_inputs(workload.program, std::move(workload.given));
+  subject.inputs = prepare_inputs(workload.program, std::move(workload.given), notify);
   subject.workload = std::move(workload);
   return subject;
 }
 
-Subject load_subject(const std::string& path, const MachineChoice& base,
-                     std::span<const std::string> inputs, const CompileOptions& compiling) {
-  return load_subject(read_source(path), base, inputs_from(inputs), compiling);
-}
-
 Subject load_subject(SourceFile source, const MachineChoice& base, const InputSource& inputs,
-                     const CompileOptions& compiling) {
+                     const CompileOptions& compiling, const Notify& notify) {
   const std::string path = source.path;
   const FileKind kind = source.kind;
   MachineChoice able = kind == FileKind::assembly ? base : MachineChoice();
@@ -122,7 +117,7 @@ Subject load_subject(SourceFile source, const MachineChoice& base, const InputSo
     able.changes = {fmt::format("scratchpad.size={}", room)};
   }
   Subject subject =
-      subject_of(path, workload_of(std::move(source), able, inputs, compiling), compiling);
+      subject_of(path, workload_of(std::move(source), able, inputs, compiling), compiling, notify);
   subject.base = kind == FileKind::model ? base.applied_to()
                                          : base.applied_to(subject.workload.program.settings);
   return subject;

@@ -34,14 +34,13 @@ struct Subject {
 
 /// Takes the inputs out of the workload, and adds their paths to those that it `included`. Its
 /// machine becomes the base.
-Subject subject_of(std::string name, Workload workload, const CompileOptions& compiling = {});
+Subject subject_of(std::string name, Workload workload, const CompileOptions& compiling = {},
+                   const Notify& notify = {});
 
 /// The base need not be able to run it, since a point may change what stands in the way. Throws an
 /// InputError for what no point could mend: a bad file, bad inputs or an unsupported operator.
-Subject load_subject(const std::string& path, const MachineChoice& base,
-                     std::span<const std::string> inputs, const CompileOptions& compiling = {});
 Subject load_subject(SourceFile source, const MachineChoice& base, const InputSource& inputs,
-                     const CompileOptions& compiling = {});
+                     const CompileOptions& compiling = {}, const Notify& notify = {});
 
 /// Starts the status of a point at which a sum overflows. That follows from the numerics alone.
 inline constexpr std::string_view kOverflows = "overflow: ";

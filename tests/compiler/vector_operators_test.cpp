@@ -165,7 +165,7 @@ TEST(Pools, WindowsTooManyForOneInstructionAreCut) {
   for (std::span<const Word> rest = program.code; !rest.empty();) {
     const Instruction instruction = decode(rest);
     EXPECT_LE(Dims(instruction.shape).product() * Dims(instruction.window).product(),
-              kMostElements);
+              kMaxTileElements);
     rest = rest.subspan(encoding_of(instruction.opcode).words);
   }
 }

@@ -44,7 +44,7 @@ TEST(Faults, ADeadlockSaysWhoWaitsForWhat) {
 
 TEST(Faults, LimitsStopARunThatIsTooLong) {
   EXPECT_THAT(fault_of("top: jump top", {.max_instructions = 100}),
-              HasSubstr("after 100 instructions"));
+              HasSubstr("within 100 instructions"));
   EXPECT_THAT(fault_of(".memory 64KiB\nload 0, 0, [64KiB]\nhalt", {.max_cycles = Cycles(100)}),
               AllOf(HasSubstr("in cycle 100:"), HasSubstr("load dst")));
   // 3 to fetch, 4 to start, 100 of work and the halt.

@@ -1,0 +1,29 @@
+#pragma once
+
+// How much tilesim takes on. docs/commands.md lists the same.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tilesim {
+
+/// FlatBuffers and Protobuf cannot address more.
+inline constexpr int64_t kMaxFileBytes = INT32_MAX;
+inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 30;
+inline constexpr size_t kMaxRank = 6;
+/// Of a model's file, where one quantized ONNX operator is about four.
+inline constexpr size_t kMaxNodes = 200'000;
+/// Of expressions in assembly, of JSON, and of settings files that extend each other.
+inline constexpr int kMaxNesting = 64;
+/// That the compiler makes of one model, before it adds waits and rolls loops.
+inline constexpr int64_t kMaxTileInstructions = 10'000'000;
+/// Strides of zero let a small range stand for a huge tile, so its elements have a limit too.
+inline constexpr int64_t kMaxTileElements = int64_t{1} << 28;
+
+/// These two end a run that was given no limit.
+inline constexpr int64_t kDefaultInstructionLimit = 20'000'000;
+inline constexpr int64_t kDefaultCycleLimit = 1'000'000'000'000;
+/// SystemC's time has 64 bits.
+inline constexpr int64_t kMaxCycleLimit = 1'000'000'000'000'000;
+
+}  // namespace tilesim

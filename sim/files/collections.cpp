@@ -1,0 +1,107 @@
+#include "sim/files/collections.h"
+
+#include <filesystem>
+#include <fstream>
+
+#include "isa/base/error.h"
+#include "isa/base/text.h"
+#include "sim/files/zip.h"
+
+namespace tilesim {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_numbered(std::string_view name, const std::string& stem) {
+  return name.starts_with(stem + '_') && name.size() > stem.size() + 1 &&
+         name.find_first_not_of("0123456789", stem.size() + 1) == std::string::npos;
+}
+
+/// Sorted, and without the hidden ones.
+std::vector<std::string> entries_of(const std::string& folder,
+                                    const std::function<bool(const fs::path&)>& wanted) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (const fs::path& path : fs::directory_iterator(folder, error)) {
+    if (!path.filename().string().starts_with('.') && wanted(path)) paths.push_back(path);
+  }
+  if (error) throw InputError("{}: cannot read it: {}", folder, error.message());
+  std::ranges::sort(paths);
+  return paths;
+}
+
+/// A pipe cannot be read twice, and a raw file may start with anything.
+bool is_npz(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored) || lower_case(path.extension().string()) != ".npz")
+    return false;
+  std::ifstream file(path);
+  return file.get() == 'P' && file.get() == 'K';
+}
+
+std::vector<Member> npz_members(const std::string& path) {
+  std::vector<Member> members;
+  for (const std::string& file : with_context(path, [&] { return zip_members(path); })) {
+    if (!file.ends_with(".npy")) continue;
+    const std::string name = file.substr(0, file.rfind('.'));
+    const auto open = [=] {
+      const std::string place = fmt::format("{}, array '{}'", path, printable(name));
+      StoredArray stored =
+          npy_array(place, with_context(place, [&] { return read_zip_member(path, file); }));
+      stored.path = path;
+      return stored;
+    };
+    members.push_back({is_numbered(name, "arr") ? "" : name, open});  // as savez names by position
+  }
+  if (members.empty()) throw InputError("{}: this archive has no .npy file", path);
+  return members;
+}
+
+std::vector<Member> test_data_members(const std::string& folder) {
+  std::vector<Member> members;
+  for (const std::string& path : numbered_files(folder, "input", ".pb")) {
+    members.push_back({"", [=] { return open_array_file(path); }});
+  }
+  const std::vector<std::string> sets = numbered_files(folder, "test_data_set", "");
+  if (!members.empty() || sets.empty()) return members;
+  for (const fs::path first : numbered_files(sets[0], "input", ".pb")) {
+    std::vector<std::string> paths = sets;
+    for (std::string& path : paths) path = path / first.filename();
+    members.push_back({"", [=] { return stack_files(folder, paths); }});
+  }
+  return members;
+}
+
+StoredArray open_folder(const std::string& folder) {
+  for (const std::string_view extension : {".npy", ".pb", ".bin", ".raw"}) {
+    const std::vector<std::string> paths = entries_of(folder, [&](const fs::path& path) {
+      return lower_case(path.extension().string()) == extension;
+    });
+    if (!paths.empty()) return stack_files(folder, paths);
+  }
+  throw InputError("{}: this folder has no .npy file, nor any .pb, .bin or .raw", folder);
+}
+
+}  // namespace
+
+std::vector<Member> members_of(const std::string& path) {
+  if (is_npz(path)) return npz_members(path);
+  if (std::error_code ignored; !fs::is_directory(path, ignored)) {
+    return {{"", [=] { return open_array_file(path); }}};
+  }
+  if (std::vector<Member> members = test_data_members(path); !members.empty()) return members;
+  return {{"", [=] { return open_folder(path); }}};
+}
+
+std::vector<std::string> numbered_files(const std::string& folder, const std::string& stem,
+                                        std::string_view extension) {
+  std::vector<std::string> paths = entries_of(folder, [&](const fs::path& path) {
+    return path.extension() == extension && is_numbered(path.stem().string(), stem);
+  });
+  for (size_t i = 0; i < paths.size(); ++i) {
+    paths[i] = fs::path(folder) / fmt::format("{}_{}{}", stem, i, extension);
+  }
+  return paths;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,25 @@
+#pragma once
+
+// What a path holds: one array, or one for each of a model's inputs.
+
+#include "sim/files/stored_array.h"
+
+namespace tilesim {
+
+struct Member {
+  /// Empty if only its place in the collection says what it is for.
+  std::string name;
+  std::function<StoredArray()> open;
+};
+
+/// An .npz file has its arrays, and one of ONNX's test_data_set_N folders its inputs. A folder of
+/// such folders has a batch for each input. Any other folder is one batch of its array files, in
+/// the order of their names.
+std::vector<Member> members_of(const std::string& path);
+
+/// STEM_0.EXTENSION and so on, as many as the folder has, so that a gap shows as a file that cannot
+/// be read.
+std::vector<std::string> numbered_files(const std::string& folder, const std::string& stem,
+                                        std::string_view extension);
+
+}  // namespace tilesim
