@@ -1,5 +1,6 @@
 #include "isa/assembly/values.h"
 
+#include "isa/base/limits.h"
 #include "isa/data/elements.h"
 
 namespace tilesim::assembly {

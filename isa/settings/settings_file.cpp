@@ -6,6 +6,8 @@
 
 #include "isa/base/error.h"
 #include "isa/base/file.h"
+#include "isa/base/foreign_files.h"
+#include "isa/base/limits.h"
 #include "isa/base/text.h"
 #include "isa/settings/setting_table.h"
 
@@ -20,8 +22,6 @@ struct Preset {
 };
 
 constexpr std::array kPresets = {
-#include "isa/base/foreign_files.h"
-#include "isa/base/limits.h"
 #include "presets.inc"
 };
 
@@ -83,8 +83,7 @@ void apply_chain(Settings& settings, const std::string& name, std::vector<std::s
     with_context(place(name, format->source()), [&] {
       const std::string found = as_setting_text(*format);
       if (parse_integer(found) == kFormat) return;
-      throw InputError("the settings format is '{}'; accepted by this version: {}",
-                       printable(found), kFormat);
+      throw InputError("the settings format is '{}'; accepted: {}", printable(found), kFormat);
     });
   }
   if (const auto* extends = table.get("extends")) {

@@ -34,6 +34,20 @@ bool has_case_file(const fs::path& folder) {
   return fs::exists(fs::symlink_status(folder / kCaseFile, ignored));
 }
 
+void read_keys(const std::string& path, Case& result) {
+  const Bytes file = read_file(path);
+  with_context(path, [&] {
+    const json::Json object = json::parse(as_text(file));
+    if (object.contains("model")) result.model = path_beside(path, json::text(object, "model"));
+    if (object.contains("against")) {
+      result.against = path_beside(path, json::text(object, "against"));
+    }
+    if (object.contains("lsb")) result.tolerance.lsb = json::count(object, "lsb");
+    if (object.contains("atol")) result.tolerance.atol = json::amount(object, "atol");
+    if (object.contains("rtol")) result.tolerance.rtol = json::amount(object, "rtol");
+  });
+}
+
 /// A given array in its input's type: the batch's bytes, in the shape that makes the same batch.
 Array as_run(const Batch& batch, size_t index, const TensorType& type,
              const std::optional<GivenInput>& given) {
@@ -75,31 +89,19 @@ std::string add_file(OutputFiles& files, const fs::path& folder, const CaseFile&
 bool is_case(const std::string& folder) { return has_case_file(folder) || onnx_test_model(folder); }
 
 Case read_case(const std::string& folder) {
-  const auto with_arrays = [&](std::string_view extension) {
-    return Case{.inputs = numbered_files(folder, "input", extension),
-                .outputs = numbered_files(folder, "output", extension)};
-  };
-  if (!is_case(folder)) return with_arrays(".npy");
-  if (!has_case_file(folder)) {
-    Case result = with_arrays(".pb");
-    result.model = onnx_test_model(folder).value();
-    result.tolerance.atol = 1e-7;  // the defaults of ONNX's own test runner
-    result.tolerance.rtol = 1e-3;
-    return result;
-  }
-  Case result = with_arrays(".npy");
-  const std::string path = fs::path(folder) / kCaseFile;
-  const Bytes file = read_file(path);
-  with_context(path, [&] {
-    const json::Json object = json::parse(as_text(file));
-    if (object.contains("model")) result.model = path_beside(path, json::text(object, "model"));
-    if (object.contains("against")) {
-      result.against = path_beside(path, json::text(object, "against"));
-    }
-    if (object.contains("lsb")) result.tolerance.lsb = json::count(object, "lsb");
-    if (object.contains("atol")) result.tolerance.atol = json::amount(object, "atol");
-    if (object.contains("rtol")) result.tolerance.rtol = json::amount(object, "rtol");
-  });
+  const bool is_onnx = !has_case_file(folder) && is_case(folder);
+  const std::string_view extension = is_onnx ? ".pb" : ".npy";
+  Case result{.inputs = numbered_files(folder, "input", extension),
+              .outputs = numbered_files(folder, "output", extension)};
+  if (has_case_file(folder)) read_keys(fs::path(folder) / kCaseFile, result);
+  if (!is_onnx) return result;
+
+  // As ONNX's own test runner has them.
+  result.tolerance.atol = 1e-7;
+  result.tolerance.rtol = 1e-3;
+  const fs::path notes = fs::path(folder) / ".." / "data.json";
+  if (std::error_code ignored; fs::exists(notes, ignored)) read_keys(notes, result);
+  result.model = onnx_test_model(folder).value();
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include "isa/program/program_file.h"
 #include "sim/check/suite.h"
 #include "sim/files/npy.h"
+#include "sim/files/output_files.h"
 #include "sim/host/cycle_limit.h"
 #include "sim/page/pages.h"
 #include "sim/sweep/json.h"
@@ -45,6 +46,12 @@ Bytes assemble(const File& file, const Machine& machine) {
 }
 
 Bytes disassemble(const Bytes& program) { return raw(tilesim::disassemble(load_program(program))); }
+
+void save(const std::string& path, const Bytes& contents) {
+  OutputFiles files({});
+  files.add(path, contents);
+  files.commit();
+}
 
 std::pair<std::vector<Declared>, std::vector<Declared>> interface(const File& program) {
   const Program loaded = with_context(program.first, [&] { return load_program(program.second); });

@@ -15,6 +15,8 @@ Bytes compile(File file, const Machine& machine, const Inputs& inputs, Compiling
               bool model_only);
 Bytes assemble(const File& file, const Machine& machine);
 Bytes disassemble(const Bytes& program);
+/// All of it, or nothing.
+void save(const std::string& path, const Bytes& contents);
 
 /// The name, element type, shape, scales, zero points and axis.
 using Declared = std::tuple<Bytes, std::string, std::vector<int64_t>, std::vector<float>,

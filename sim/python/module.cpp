@@ -3,6 +3,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <future>
+
 #include "sim/host/status.h"
 #include "sim/python/calls.h"
 #include "sim/python/study.h"
@@ -37,11 +39,10 @@ namespace {
 template <class Result, class... Arguments>
 auto in_turn(Result (*function)(Arguments...)) {
   return [function](Arguments... arguments) {
-    Result result;
-    if (!take_turn([&] { result = function(std::forward<Arguments>(arguments)...); })) {
-      throw py::error_already_set();
-    }
-    return result;
+    std::packaged_task<Result()> task(
+        [&] { return function(std::forward<Arguments>(arguments)...); });
+    if (!take_turn([&] { task(); })) throw py::error_already_set();
+    return task.get_future().get();
   };
 }
 
@@ -71,6 +72,7 @@ void define(py::module_& core) {
       .def("compile", in_turn(compile))
       .def("assemble", in_turn(assemble))
       .def("disassemble", in_turn(disassemble))
+      .def("save", in_turn(save))
       .def("run", in_turn(run))
       .def("check", in_turn(check));
 

@@ -1,5 +1,6 @@
 import json
 import pickle
+import resource
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -54,6 +55,19 @@ def test_the_report_is_that_of_the_command(options, flags):
     assert dict(report) == json.loads(report.to_json())
 
 
+def test_a_program_that_cannot_be_saved_leaves_the_old_file_whole():
+    Path("old.tsp").write_text("old")
+    program = tilesim.compile(MODEL)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(tilesim.InputError, match="cannot write it"):
+            program.save("old.tsp")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
 def test_inputs_go_by_order_or_by_name_and_may_be_batches():
     random = np.random.default_rng(0)
     x = random.integers(-128, 128, (3, 256, 64), np.int8)
@@ -106,7 +120,7 @@ def test_a_program_describes_its_inputs_and_outputs():
         ("halt\n", {}, "call `assemble` first"),
         (b"\0\1\2", {}, "<bytes>: the file is damaged"),
         (7, {}, "found int; accepted: a path"),
-        (MODEL, {"inputs": IMAGE.astype(np.int16)}, r"inputs\[0\], .* found int16"),
+        (MODEL, {"inputs": IMAGE.astype(np.uint8)}, r"inputs\[0\], .* found uint8"),
         (MODEL, {"inputs": IMAGE.astype(float)}, "float64"),
         (MODEL, {"inputs": "input.npy"}, "found str; accepted: an array"),
         (MODEL, {"inputs": [None]}, "found NoneType; accepted: an array"),

@@ -75,7 +75,7 @@ TEST_F(Command, BadInputExits2WithTheCause) {
       {"run absent.tflite", "absent.tflite: cannot read it: No such file"},
       {"run empty", "the file is empty"},
       {"run cut.tflite", "cut.tflite: the TFLite file is damaged"},
-      {"run " + kModel + " -i empty", "empty: this is not a NumPy"},
+      {"run " + kModel + " -i empty", "empty: the file is empty; accepted: a NumPy"},
       {"run " + kModel + R"( -i "$E/shapes/output_0.npy")",
        "found int8[1, 4]; accepted: int8[1, 24, 24, 3]"},
       {"run " + kModel + " --set matrix.row=8", "did you mean 'matrix.rows'"},

@@ -32,8 +32,8 @@ TEST(Npy, RefusalsSayWhatWasFound) {
   const auto refusal = [](const std::string& header) {
     return error_of([&] { parse(header, "abc"); });
   };
-  EXPECT_THAT(refusal("{'descr': '<f8', 'fortran_order': False, 'shape': ()}"),
-              HasSubstr("float64"));
+  EXPECT_THAT(refusal("{'descr': '<c8', 'fortran_order': False, 'shape': ()}"),
+              HasSubstr("its type is '<c8'; accepted: int8"));
   EXPECT_THAT(refusal("{'descr': '|i1', 'fortran_order': False, 'shape': (4,)}"),
               HasSubstr("3 bytes of data, which is not the size of int8[4]"));
   EXPECT_THAT(refusal("{'descr': '|i1', 'shape': (-3,)}"), HasSubstr("its shape is (-3,)"));

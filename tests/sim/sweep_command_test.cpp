@@ -61,14 +61,13 @@ TEST_F(SweepCommand, APointThatCannotRunHasItsReason) {
   EXPECT_THAT(out_, HasSubstr("1 point cannot run:\n  matrix.rows=4: fault: "));
 }
 
-TEST_F(SweepCommand, KilledHalfWayItResumesToTheSameBytes) {
+TEST_F(SweepCommand, StoppedHalfWayItResumesToTheSameBytes) {
   ASSERT_EQ(mixed("--csv whole.csv -j 1"), 0) << err_;
   const std::string whole = file("whole.csv");
-  // A limit on the file's size kills it in the middle of a write.
-  const std::string line = fmt::format(
-      "cd '{}' && E='{}' && ulimit -c 0 && ulimit -f {} && exec '{}' {} --csv cut.csv -j 2",
-      work_.path(""), source_path("examples"), whole.size() / 2 / 512, TILESIM_COMMAND, kMixed);
-  ASSERT_TRUE(WIFSIGNALED(std::system(line.c_str())));
+  // A limit on the file's size ends it in the middle of a write, as a kill might.
+  ASSERT_EQ(shell(fmt::format("ulimit -f {} && '{}' {} --csv cut.csv -j 2", whole.size() / 2 / 512,
+                              TILESIM_COMMAND, kMixed)),
+            2);
   const auto saved = std::ranges::count(file("cut.csv"), '\n') - 1;
   ASSERT_GT(saved, 0);
   ASSERT_LT(saved, 36);

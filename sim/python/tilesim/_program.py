@@ -1,13 +1,12 @@
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tilesim import _core
 from tilesim._arguments import Inputs, Settings, Source, StrPath, arrays_of, file_of, machine_of
-from tilesim._errors import InputError, text_of
+from tilesim._errors import text_of
 
 
 @dataclass(frozen=True)
@@ -53,10 +52,8 @@ class Program:
         return text_of(_core.disassemble(self._bytes))
 
     def save(self, path: StrPath) -> None:
-        try:
-            Path(path).write_bytes(self._bytes)
-        except OSError as error:
-            raise InputError(f"{os.fspath(path)}: cannot write it: {error.strerror}") from error
+        """A failure leaves an older file whole."""
+        _core.save(os.fsencode(path), self._bytes)
 
     def __bytes__(self) -> bytes:
         return self._bytes

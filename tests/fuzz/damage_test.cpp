@@ -1,0 +1,42 @@
+// A short, seeded stand-in for scripts/fuzz, and a test for each kind of fault that it has found.
+
+#include "isa/assembly/assembler.h"
+#include "tests/support/common.h"
+#include "tests/support/fuzz_targets.h"
+
+namespace tilesim::test {
+namespace {
+
+std::string damaged(std::string file, Random& random) {
+  const auto place = [&] { return random.between(0, std::ssize(file) - 1); };
+  if (random.between(0, 9) == 0) return file.substr(0, place());
+  for (int64_t left = random.between(1, 4); left > 0; --left) {
+    file[place()] = random.between(0, 1) == 0 ? file[place()] : static_cast<char>(place());
+  }
+  return file;
+}
+
+TEST(Damage, EndsInARefusalAFaultOrAResult) {
+  const auto file = [](const char* path) { return read_text(source_path(path)); };
+  const std::string kernel = file("examples/kernels/conv.s");
+  for (const auto& [target, whole] : std::vector<std::pair<std::string, std::string>>{
+           {"assembly", kernel},
+           {"program", file("tests/fixtures/format1/shapes.tsp")},
+           {"npy", file("examples/shapes/output_0.npy")},
+           {"settings", file("examples/small.toml")},
+           {"tflite", file("examples/shapes/model.tflite")},
+           {"onnx", file("examples/tutorial/abs.onnx")},
+           {"words", std::string(as_text(bytes_of(assemble(kernel).code)))}}) {
+    SCOPED_TRACE(target);
+    EXPECT_EQ(feed(target, bytes_of(whole)), Outcome::accepted);
+    Random random(1);
+    int stopped = 0;
+    for (int i = 0; i < 200; ++i) {
+      stopped += feed(target, bytes_of(damaged(whole, random))) != Outcome::accepted;
+    }
+    EXPECT_GT(stopped, 10);
+  }
+}
+
+}  // namespace
+}  // namespace tilesim::test

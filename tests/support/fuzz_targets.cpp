@@ -1,0 +1,142 @@
+#include "tests/support/fuzz_targets.h"
+
+#include "compiler/compile.h"
+#include "compiler/onnx/import.h"
+#include "compiler/tflite/import.h"
+#include "isa/assembly/assembler.h"
+#include "isa/assembly/disassembler.h"
+#include "isa/base/text.h"
+#include "isa/program/checks.h"
+#include "isa/program/program_file.h"
+#include "isa/settings/settings_file.h"
+#include "sim/files/npy.h"
+#include "tests/support/common.h"
+
+namespace tilesim::test {
+namespace {
+
+// Larger work is legal, but slow under the sanitizers.
+constexpr int64_t kMostBytes = 1 << 20;
+constexpr Cycles kMostCycles{20'000};
+
+const TemporaryFolder& folder() {
+  static const TemporaryFolder empty;
+  return empty;
+}
+
+/// Text may name further files, and must not lead to any of the host's.
+bool names_a_file(ByteView text, std::string_view keyword) {
+  const std::string_view all = as_text(text);
+  const size_t at = lower_case(all).find(keyword);
+  return at != std::string::npos && all.find_first_of("/\\", at) != std::string::npos;
+}
+
+template <class Action>
+void must_hold(std::string_view claim, Action holds) {
+  try {
+    if (holds()) return;
+  } catch (const InputError& error) {
+    throw std::logic_error(fmt::format("{}, but: {}", claim, error.what()));
+  }
+  throw std::logic_error(fmt::format("{}, but it differs", claim));
+}
+
+void run(const Program& program, bool sanitize = false) {
+  const auto is_large = [](const TensorDecl& tensor) { return tensor.type.bytes() > kMostBytes; };
+  if (std::max(program.memory_bytes, program.settings.scratchpad.size) > 4 * kMostBytes ||
+      std::ranges::any_of(program.tensors, is_large)) {
+    return;
+  }
+  const RunRequest request{
+      .options = {.max_cycles = kMostCycles}, .dump = sanitize, .sanitize = sanitize};
+  to_table(run_program(program, {}, request).report);
+}
+
+void store_and_run(const Program& program) {
+  const Bytes file = save_program(program);
+  must_hold("a program loads as it was saved",
+            [&] { return save_program(load_program(file)) == file; });
+  check_fit(program, program.settings);
+  must_hold("a program assembles from its text",
+            [&] { return assemble(disassemble(program)).code == program.code; });
+  run(program, /*sanitize=*/file.size() % 16 == 0);
+}
+
+void compile_and_run(Graph graph) {
+  for (const Tensor& tensor : graph.tensors) {
+    if (tensor.type.bytes() > kMostBytes / 16) return;
+  }
+  for (const TensorId input : graph.inputs) {
+    if (decides_shape(graph, input)) return;
+  }
+  run(compile(std::move(graph), default_settings()));
+}
+
+void assembly(ByteView bytes) {
+  if (names_a_file(bytes, ".incbin")) return;
+  store_and_run(assemble(as_text(bytes), {folder().path("kernel.s")}));
+}
+
+void program(ByteView bytes) { store_and_run(load_program(bytes)); }
+
+void npy(ByteView bytes) {
+  const Array array = parse_npy(bytes);
+  must_hold("an array loads as it was saved",
+            [&] { return parse_npy(format_npy(array)) == array; });
+}
+
+void settings(ByteView bytes) {
+  if (names_a_file(bytes, "extends")) return;
+  const auto read = [](std::string_view text) {
+    Settings result = default_settings();
+    apply_config(result, folder().write("settings.toml", text));
+    return result;
+  };
+  const Settings given = read(as_text(bytes));
+  const std::string text = to_toml(given);
+  must_hold("settings load as they were saved", [&] { return to_toml(read(text)) == text; });
+  static const std::string kernel = read_text(source_path("examples/kernels/conv.s"));
+  run(assemble(kernel, {.settings = given}));
+}
+
+void tflite(ByteView bytes) { compile_and_run(import_tflite(copy_of(bytes))); }
+
+void onnx(ByteView bytes) {
+  const std::string path = folder().path("model.onnx");
+  if (!onnx::is_onnx_file(bytes)) onnx::read_tensor(bytes, path);
+  compile_and_run(onnx::import_model(onnx::read_model(bytes, path)));
+}
+
+void words(ByteView bytes) {
+  Program code{.code = std::vector<Word>(bytes.size() / sizeof(Word)), .memory_bytes = 1 << 16};
+  for (size_t i = 0; i < code.code.size(); ++i) {
+    code.code[i] = load_as<Word>(&bytes[i * sizeof(Word)]);
+  }
+  code.operators.push_back({"main", "words"});
+  disassemble(code);
+  run(code, /*sanitize=*/bytes.size() % 2 == 1);
+}
+
+}  // namespace
+
+Outcome feed(std::string_view target, ByteView bytes) {
+  using Target = std::pair<std::string_view, void (*)(ByteView)>;
+  constexpr std::array<Target, 7> kTargets = {{{"assembly", assembly},
+                                               {"program", program},
+                                               {"npy", npy},
+                                               {"settings", settings},
+                                               {"tflite", tflite},
+                                               {"onnx", onnx},
+                                               {"words", words}}};
+  const size_t index = index_of(target, names_of(kTargets, &Target::first), "fuzz target");
+  try {
+    kTargets.at(index).second(bytes);
+  } catch (const InputError&) {
+    return Outcome::refused;
+  } catch (const Fault&) {
+    return Outcome::faulted;
+  }
+  return Outcome::accepted;
+}
+
+}  // namespace tilesim::test
