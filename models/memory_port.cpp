@@ -153,11 +153,13 @@ Cycles MemoryPort::turn_of(const Stream& stream) const {
     end_transfer(stream, stream.requests.next);
     return false;
   }
-  if ((stream.unsent -= bytes) == 0) {
+  stream.unsent -= bytes;
+  if (stream.unsent == 0) {
     end_transfer(stream, stream.requests.last);
     return false;
   }
-  if ((stream.sent_of_run += bytes) == runs.length()) {
+  stream.sent_of_run += bytes;
+  if (stream.sent_of_run == runs.length()) {
     stream.sent_of_run = 0;
     if (!runs.next()) stream.offsets = stream.offsets.subspan(1);
   }

@@ -105,7 +105,8 @@ template <class T>
 T* reuse_aligned(std::vector<T>& storage, int64_t size) {
   constexpr uintptr_t kLine = 64;
   T* first = reuse(storage, size + kLine / sizeof(T));
-  return first + -reinterpret_cast<uintptr_t>(first) % kLine / sizeof(T);
+  const uintptr_t skipped = -reinterpret_cast<uintptr_t>(first) % kLine / sizeof(T);
+  return first + skipped;
 }
 
 }  // namespace tilesim::kernels

@@ -46,7 +46,7 @@ void MemoryImage::put_inputs(const Program& program, std::span<const ByteView> i
       throw InputError("input '{}' is {}; accepted: {}, which the program was compiled with",
                        printable(tensor.name), values(inputs[i]), values(*tensor.fixed));
     }
-    scatter(tensor.tile(), inputs[i], bytes());
+    scatter(tensor.tile(), inputs[i], bytes_);
   }
 }
 

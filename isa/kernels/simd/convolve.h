@@ -11,7 +11,7 @@ inline constexpr int64_t kSums = HWY_TARGET == HWY_AVX3 ? 16 : 8;
 inline constexpr int64_t kMostVectors = kSums / 4;
 
 template <class Form>
-const typename Form::Element* make_patch(const Image image, const Windows windows) {
+const Form::Element* make_patch(const Image image, const Windows windows) {
   using Element = Form::Element;
   const hn::Repartition<Element, Lanes> tag;
   constexpr int64_t kWidth = kLanes * Form::kGroup;

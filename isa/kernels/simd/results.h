@@ -128,9 +128,10 @@ HWY_NOINLINE void deliver(const Convolution& job, int32_t* sums, int64_t first, 
   const int64_t stride = size * job.result_columns;
   uint8_t* result = job.results + first * stride + size * column;
   if (job.scaled) {
-    return Scaler(job.scales, column).use([=](auto scale) mutable HWY_ATTR {
-      for (; sums != end; sums += kLanes, result += stride) {
-        store_bytes(scale(hn::Load(Lanes(), sums)), result);
+    return Scaler(job.scales, column).use([=](auto scale) HWY_ATTR {
+      uint8_t* to = result;
+      for (const int32_t* sum = sums; sum != end; sum += kLanes, to += stride) {
+        store_bytes(scale(hn::Load(Lanes(), sum)), to);
       }
     });
   }
