@@ -188,7 +188,7 @@ Model read_model(ByteView file, const std::string& path) {
   return Reader(path).run(source);
 }
 
-Array read_tensor(ByteView file, const std::string& path) {
+StoredTensor read_tensor(ByteView file, const std::string& path) {
   proto::TensorProto source;
   if (!source.ParseFromArray(file.data(), static_cast<int>(file.size())) ||
       !source.has_data_type()) {
@@ -196,8 +196,9 @@ Array read_tensor(ByteView file, const std::string& path) {
                      file.size());
   }
   StoredTensor stored = Reader(path).tensor(source);
-  if (!stored.problem.empty()) throw InputError("{}", stored.problem);
-  return std::move(stored.array);
+  if (stored.problem.empty()) return stored;
+  // The file does not say what it is, and a sequence or a map also parses as a tensor.
+  throw InputError("read as an ONNX tensor, {}", stored.problem);
 }
 
 DataType element_type(int64_t code) {

@@ -64,7 +64,7 @@ bool is_onnx_file(ByteView bytes);
 Model read_model(ByteView file, const std::string& path);
 
 /// A file that holds one TensorProto, as in ONNX's test data.
-Array read_tensor(ByteView file, const std::string& path);
+StoredTensor read_tensor(ByteView file, const std::string& path);
 
 /// From a number of ONNX's TensorProto.DataType. Throws an InputError for one that we do not have.
 DataType element_type(int64_t code);

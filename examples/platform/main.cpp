@@ -34,7 +34,13 @@ Bytes read_file(const char* path) {
 Bytes read_npy(const char* path) {
   const Bytes file = read_file(path);
   const size_t header = 10 + file.at(8) + 256 * file.at(9);
-  if (header > file.size()) throw std::runtime_error(std::string(path) + " is no .npy file");
+  const std::string text(file.data(), file.data() + std::min(header, file.size()));
+  if (header > file.size() || !text.starts_with("\x93NUMPY\1") ||
+      text.find("'fortran_order': False") == std::string::npos ||
+      text.find("'>") != std::string::npos) {
+    throw std::runtime_error(std::string(path) +
+                             " is no little-endian .npy of version 1 in C order");
+  }
   return {file.data() + header, file.data() + file.size()};
 }
 

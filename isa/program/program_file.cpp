@@ -98,6 +98,10 @@ BlockDecl load_block(const tsp::BlockT& stored) {
 }
 
 tsp::ProgramT unpack(ByteView bytes) {
+  if (!is_program_file(bytes)) {
+    throw InputError("this is no program file ({} bytes); accepted: one from `compile` or `asm`",
+                     bytes.size());
+  }
   flatbuffers::Verifier verifier(bytes.data(), bytes.size());
   if (!tsp::VerifyProgramBuffer(verifier)) {
     throw InputError("the program file is damaged or cut short ({} bytes)", bytes.size());

@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kOtherNumerics =
+    "Recorded with other numerics than the source format's. Check it with the same.";
+
 std::string numbered(const fs::path& folder, std::string_view stem, size_t number) {
   return folder / fmt::format("{}_{}.npy", stem, number);
 }
@@ -34,10 +37,14 @@ bool has_case_file(const fs::path& folder) {
   return fs::exists(fs::symlink_status(folder / kCaseFile, ignored));
 }
 
-void read_keys(const std::string& path, Case& result) {
+json::Json object_in(const std::string& path) {
   const Bytes file = read_file(path);
+  return with_context(path, [&] { return json::parse(as_text(file)); });
+}
+
+void read_keys(const std::string& path, Case& result) {
+  const json::Json object = object_in(path);
   with_context(path, [&] {
-    const json::Json object = json::parse(as_text(file));
     if (object.contains("model")) result.model = path_beside(path, json::text(object, "model"));
     if (object.contains("against")) {
       result.against = path_beside(path, json::text(object, "against"));
@@ -109,7 +116,12 @@ void write_case(const std::string& folder, const NewCase& made) {
   std::vector<std::string> read = made.sources;
   read.insert(read.end(), {made.model.path, made.against.value_or(made.model).path});
   OutputFiles files(read);
-  json::Json object = {{"schema", 1}, {"model", add_file(files, folder, made.model)}};
+  // A user's tolerances and notes outlast the arrays.
+  json::Json object =
+      has_case_file(folder) ? object_in(fs::path(folder) / kCaseFile) : json::Json();
+  if (json::member(object, "note") == kOtherNumerics) object.erase("note");
+  object["schema"] = 1;
+  object["model"] = add_file(files, folder, made.model);
   if (made.against) object["against"] = add_file(files, folder, *made.against);
   object["oracle"] = made.oracle;
   if (!made.note.empty()) object["note"] = made.note;
@@ -129,7 +141,7 @@ bool record_case(const std::string& folder, const std::string& file, const Machi
   const CaseFile model{file, is_model && workload.included.empty()};
   NewCase made{.model = model, .oracle = "tilesim", .sources = workload.included};
   if (is_model && workload.machine.numerics != default_settings().numerics) {
-    made.note = "Recorded with other numerics than the source format's. Check it with the same.";
+    made.note = kOtherNumerics;
   }
   for (const TensorDecl* input : workload.program.tensors_with(TensorRole::input)) {
     const size_t i = made.inputs.size();

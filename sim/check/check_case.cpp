@@ -93,10 +93,8 @@ class StoredAnswers {
     outcome.status = Status::mismatch;
     outcome.summary = fmt::format("output {} ('{}') differs from the stored one in {}", output,
                                   printable(declared_[output]->name), comparison.extent());
-    outcome.details =
-        first_wrong_text(comparison,
-                         batch_.runs() > 1 ? fmt::format("run {} of the batch", run) : "") +
-        detail("pattern", pattern_of(comparison));
+    outcome.details = first_wrong_text(comparison, batch_.runs() > 1 ? batch_.title_of(run) : "") +
+                      detail("pattern", pattern_of(comparison));
     try {
       if (is_model_ || case_.against) add_cause(outcome);
     } catch (const InputError& error) {  // the verdict stands

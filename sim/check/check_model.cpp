@@ -43,7 +43,7 @@ Outcome check_model(const std::string& path, const CheckOptions& options) {
     for (const CheckedTensor& checked : trial.checked) {
       if (checked.verdict.failures == 0) continue;
       outcome = explained(trial, checked, model.machine);
-      if (batch.runs() > 1) outcome.summary += fmt::format(", on run {} of the batch", run);
+      if (batch.runs() > 1) outcome.summary += ", on " + batch.title_of(run);
       return outcome;
     }
     if (run > 0) continue;

@@ -57,7 +57,7 @@ std::vector<Array> Oracle::answers(std::span<const ByteView> inputs) const {
 std::vector<Observation> Oracle::observations(const Batch& batch) const {
   std::vector<Observation> runs(batch.runs());
   for (int64_t run = 0; run < batch.runs(); ++run) {
-    if (batch.runs() > 1) runs[run].label = fmt::format("run {} of the batch", run);
+    if (batch.runs() > 1) runs[run].label = batch.title_of(run);
     runs[run].inputs = input_values(graph, batch.inputs_of(run));
   }
   return runs;

@@ -133,7 +133,7 @@ void check(const Arguments& arguments) {
 void record(const Arguments& arguments) {
   if (arguments.output == "-") throw InputError("-o is '-'; accepted: a folder");
   if (record_case(*arguments.output, arguments.file, arguments.machine, arguments.inputs, note)) {
-    log(Level::note, "no -i was given, so the inputs are seeded random data");
+    log(Level::note, kRandomInputs);
   }
 }
 

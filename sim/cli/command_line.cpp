@@ -73,8 +73,8 @@ void labels_option(Options& options, StudyArguments& to) {
 
 void run_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
-                        "an input, in the model's order or by name; a batch, or a folder of them, "
-                        "gives several runs. "
+                        "an input as .npy, .npz, .pb or raw .bin, in the model's order or by name; "
+                        "a batch, or a folder of them, gives several runs. "
                         "Without any, inputs are seeded random data")(
       "output,o", text("DIR", to.output), "write output_0.npy, ... there")(
       "json", text("FILE", to.json), "write the report as JSON; with - it replaces the table")(

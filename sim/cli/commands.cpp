@@ -140,8 +140,7 @@ void run(const Arguments& arguments) {
   OutputFiles files(files_read(arguments, workload.included));
   const PreparedInputs& inputs = subject.inputs;
   RunStudies studies(arguments, subject);
-  if (inputs.random && !arguments.timing_only)
-    log(Level::note, "no -i was given, so the inputs are seeded random data");
+  if (inputs.random && !arguments.timing_only) log(Level::note, kRandomInputs);
   stopwatch.lap(fmt::format("made a program of {} words", workload.program.code.size()));
 
   if (arguments.processes) request.processes = processes_of(arguments);

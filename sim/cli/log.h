@@ -8,6 +8,9 @@
 
 namespace tilesim::cli {
 
+inline constexpr std::string_view kRandomInputs =
+    "no -i gives any data, so the inputs are seeded random data";
+
 enum class Level : uint8_t { debug, note, warning, error };
 
 void show_from(Level least);

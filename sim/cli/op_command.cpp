@@ -6,6 +6,7 @@
 #include "sim/op/catalogue.h"
 #include "sim/op/kernel.h"
 #include "sim/op/results.h"
+#include "sim/op/tensors.h"
 
 namespace tilesim::cli {
 namespace {
@@ -23,7 +24,7 @@ CompileOptions compile_options(const Arguments& arguments) {
 void write_files(const Arguments& arguments, const Sketch& sketch, const Trial& trial) {
   std::vector<std::string> read = arguments.machine.files();
   for (const char* tensor : {"x", "w", "bias"}) {
-    if (const std::string path = sketch.flags.text(tensor); path.ends_with(".npy"))
+    if (const std::string path = sketch.flags.text(tensor); names_a_file(path))
       read.push_back(path);
   }
   OutputFiles files(read);

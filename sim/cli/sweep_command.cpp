@@ -63,7 +63,7 @@ void find_rows(Sweep& sweep, Shard shard, size_t processes, const std::optional<
   }
   if (sweep.needs_values() &&
       std::ranges::any_of(sweep.subjects(), [](const Subject& one) { return one.inputs.random; })) {
-    log(Level::note, "no -i was given, so the inputs are seeded random data");
+    log(Level::note, kRandomInputs);
   }
   StudyProgress progress;
   SweepListener listener = progress.listener();

@@ -10,6 +10,8 @@ namespace {
 
 /// With fewer wrong elements than this, one of many attempts may well fit by chance.
 constexpr int64_t kConvincing = 3;
+/// Across several operators there are far more attempts, and a classifier's few scores saturate.
+constexpr int64_t kConvincingAcross = 16;
 /// In bytes of operands, so that a search ends at the same point on every host. Some seconds.
 constexpr int64_t kBudget = 500'000'000;
 constexpr int64_t kCostOfCompiling = 50'000;
@@ -140,7 +142,7 @@ struct Places {
   }
 };
 
-std::string verdict(std::span<const std::string> lines, int64_t wrong_elements) {
+std::string verdict(std::span<const std::string> lines, bool convincing) {
   if (lines.empty()) return detail("mistake", "no known mistake reproduces this");
   std::string text = detail("mistake", lines[0]);
   for (const std::string& line : lines.subspan(1)) text += detail("or", line);
@@ -151,9 +153,7 @@ std::string verdict(std::span<const std::string> lines, int64_t wrong_elements) 
           : fmt::format(
                 "each of these {} reproduces every element, so this data cannot tell them apart",
                 lines.size()));
-  if (wrong_elements < kConvincing) {
-    text += detail("", "with so few wrong elements, that may be chance");
-  }
+  if (!convincing) text += detail("", "with so few wrong elements, that may be chance");
   return text;
 }
 
@@ -199,7 +199,7 @@ Findings Search::run(int64_t wrong_elements) const {
     findings.mistakes.push_back(mistakes[i].description);
     lines.push_back(mistakes[i].description + (several ? places[i].text() : ""));
   }
-  findings.text = verdict(lines, wrong_elements);
+  findings.text = verdict(lines, wrong_elements >= (several ? kConvincingAcross : kConvincing));
   if (!goes_on()) {
     findings.text +=
         detail("", "the search was cut short; with the tensors in between, it would be complete");

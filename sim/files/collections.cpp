@@ -33,8 +33,10 @@ std::vector<std::string> entries_of(const std::string& folder,
 /// A pipe cannot be read twice, and a raw file may start with anything.
 bool is_npz(const fs::path& path) {
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored) || lower_case(path.extension().string()) != ".npz")
+  const std::string extension = lower_case(path.extension().string());
+  if (!fs::is_regular_file(path, ignored) || (extension != ".npz" && extension != ".npy")) {
     return false;
+  }
   std::ifstream file(path);
   return file.get() == 'P' && file.get() == 'K';
 }

@@ -64,9 +64,12 @@ StoredArray read_array(const std::string& path) {
     constexpr std::string_view kAccepted =
         "a NumPy .npy or .npz file, an ONNX .pb tensor, or raw bytes in a .bin file";
     refuse_foreign(file, kAccepted);
-    if (extension == ".pb") return {path, onnx::read_tensor(file, path)};
-    throw InputError("the file is {}; accepted: {}", file.empty() ? "empty" : "of another kind",
-                     kAccepted);
+    if (extension != ".pb") {
+      throw InputError("the file is {}; accepted: {}", file.empty() ? "empty" : "of another kind",
+                       kAccepted);
+    }
+    onnx::StoredTensor tensor = onnx::read_tensor(file, path);
+    return {.path = path, .array = std::move(tensor.array), .name = tensor.name};
   });
 }
 

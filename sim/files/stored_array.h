@@ -22,6 +22,8 @@ struct StoredArray {
 
   /// The file's own type, where `array.element` only stands in for it.
   std::string_view stored_as;
+  /// What an ONNX tensor calls itself.
+  std::string name;
   /// A raw file has no type and no shape. Its bytes are the last axis.
   bool raw = false;
 

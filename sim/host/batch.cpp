@@ -41,6 +41,11 @@ std::string transposition_hint(const Dims& wanted, const Dims& given) {
              : "";
 }
 
+std::string_view type_hint(DataType wanted, DataType given) {
+  if (wanted != DataType::int8 || given != DataType::uint8) return "";
+  return "; if these are pixels, give the real values that the model expects, as floats";
+}
+
 }  // namespace
 
 bool Batch::accepts(const Dims& wanted, const Dims& given) {
@@ -50,9 +55,10 @@ bool Batch::accepts(const Dims& wanted, const Dims& given) {
 void Batch::add(const TensorType& wanted, Array given, PartReader reader) {
   const Rule rule = rule_for(wanted.shape, given.shape);
   if (given.element != wanted.element || rule == Rule::none) {
-    throw InputError("found {}; accepted: {}, or a batch of them{}",
+    throw InputError("found {}; accepted: {}, or a batch of them{}{}",
                      describe(given.element, given.shape), describe(wanted.element, wanted.shape),
-                     transposition_hint(wanted.shape, given.shape));
+                     transposition_hint(wanted.shape, given.shape),
+                     type_hint(wanted.element, given.element));
   }
   const bool varies = rule != Rule::one_run;
   if (varies && runs_.value_or(given.shape[0]) != given.shape[0]) {
@@ -64,6 +70,10 @@ void Batch::add(const TensorType& wanted, Array given, PartReader reader) {
   if (reader) given.data.resize(wanted.bytes());
   if (reader && !varies) std::exchange(reader, {})(0, given.data);
   inputs_.push_back({std::move(given.data), varies, std::move(reader)});
+}
+
+std::string Batch::title_of(int64_t run) const {
+  return fmt::format("run {} of {}", run + 1, runs());
 }
 
 std::vector<ByteView> Batch::inputs_of(int64_t run) const {

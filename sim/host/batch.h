@@ -20,6 +20,8 @@ class Batch {
   void add(const TensorType& wanted, Array given, PartReader reader = {});
 
   [[nodiscard]] int64_t runs() const { return runs_.value_or(1); }
+  /// "run 2 of 5" for run 1.
+  [[nodiscard]] std::string title_of(int64_t run) const;
   /// Valid until the next call.
   [[nodiscard]] std::vector<ByteView> inputs_of(int64_t run) const;
   /// The shape that all runs' values of an output have together.

@@ -96,6 +96,9 @@ void round_floats(StoredArray& given, DataType to) {
 void convert_exactly(StoredArray& given, const TensorType& wanted) {
   if (given.raw) return shape_raw(given, wanted);
   const DataType from = given.array.element;
+  if (from == DataType::float16 && wanted.element == DataType::float32) {
+    return round_floats(given, wanted.element);
+  }
   if (is_float(from) || is_float(wanted.element)) return;
   const int64_t growth = size_of(wanted.element) - size_of(from);
   const bool is_mask =

@@ -29,9 +29,10 @@ InputError no_member_for(const std::string& path, std::span<const Member> member
   const auto name_of = [](const Member& one) {
     return one.name.empty() ? "no name" : printable(one.name);
   };
-  return InputError("{}: it has {} ({}); accepted: one, or one by the name of an input ({})", path,
-                    counted(std::ssize(members), "array"), join(members, ", ", name_of),
-                    join(names, ", ", printable));
+  return InputError(
+      "{}: it has {} ({}); accepted: a single one, or arrays with the names of inputs ({})", path,
+      counted(std::ssize(members), "array"), join(members, ", ", name_of),
+      join(names, ", ", printable));
 }
 
 }  // namespace
@@ -83,8 +84,18 @@ GivenInputs read_inputs(std::span<const std::string> arguments,
     throw InputError("{} inputs are given; accepted: {} ({})", count, names.size(),
                      join(names, ", ", printable));
   }
-  for (const Member& member : unnamed)
-    *std::ranges::find_if(given, std::logical_not()) = member.open();
+  std::vector<GivenInput> left;
+  for (const Member& member : unnamed) {
+    GivenInput input = member.open();
+    const size_t own = std::ranges::find(names, input.name) - names.begin();
+    if (!input.name.empty() && own < names.size() && !given[own]) {
+      given[own] = std::move(input);
+    } else {
+      left.push_back(std::move(input));
+    }
+  }
+  for (GivenInput& input : left)
+    *std::ranges::find_if(given, std::logical_not()) = std::move(input);
   return given;
 }
 

@@ -16,8 +16,8 @@ GivenInput read_input(const std::string& path);
 /// For a message about an array and the input that it was given for.
 std::string input_place(const GivenInput& given, const std::string& name);
 
-/// Reads "[NAME=]PATH" arguments. Arrays without a name go to the inputs that are left, in order.
-/// The result has an entry for each of `names`. Large arrays come with a reader.
+/// Reads "[NAME=]PATH" arguments. Arrays without an input's name go to those that are left, in
+/// order. The result has an entry for each of `names`. Large arrays come with a reader.
 GivenInputs read_inputs(std::span<const std::string> arguments, std::span<const std::string> names);
 
 /// The same values on every host: any code of an integer type, or a float from -1 to 1.

@@ -37,7 +37,7 @@ std::vector<Bytes> Runner::later_run(int64_t run, std::vector<Listener*> listene
   memory_->put_inputs(program_, batch_.inputs_of(run));
   RunOptions options = request_.options;
   options.listeners = std::move(listeners);
-  simulate_with(options, fmt::format("in run {} of {}, ", run + 1, batch_.runs()));
+  simulate_with(options, fmt::format("in {}, ", batch_.title_of(run)));
   return outputs();
 }
 

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "isa/base/error.h"
-#include "isa/base/file.h"
 #include "isa/data/elements.h"
-#include "sim/files/npy.h"
+#include "sim/files/collections.h"
+#include "sim/host/conversion.h"
 
 namespace tilesim {
 namespace {
@@ -23,16 +23,28 @@ Array typed_values(const OpFlags& flags, const std::string& name, DataType eleme
 }
 
 Array file_values(const OpFlags& flags, const std::string& name) {
-  const Bytes file = with_context("--" + name, [&] { return read_file(flags.text(name)); });
-  Array array = with_context(flags.text(name), [&] { return parse_npy(file); });
-  if (array.element == DataType::boolean) flags.refuse(name, "a file of numbers, not of bools");
-  if (type_flag(flags, name + "-type", array.element) != array.element) {
-    flags.refuse(name + "-type", fmt::format("{}, as in the file", name_of(array.element)));
+  const std::string& path = flags.text(name);
+  const std::vector<Member> members = with_context("--" + name, [&] { return members_of(path); });
+  if (members.size() > 1) flags.refuse(name, "a file with one array");
+  StoredArray stored = with_context("--" + name, members[0].open);
+  if (stored.raw) flags.refuse(name, "a file that has a type and a shape");
+  const DataType found = stored.array.element;
+  if (found == DataType::boolean) flags.refuse(name, "a file of numbers, not of bools");
+  const TensorType wanted{type_flag(flags, name + "-type", found), stored.array.shape};
+  with_context(path, [&] { convert_exactly(stored, wanted); });
+  if (stored.array.element != wanted.element) {
+    flags.refuse(name + "-type", fmt::format("{}, as in the file", name_of(found)));
   }
-  return array;
+  return stored.whole();
 }
 
 }  // namespace
+
+bool names_a_file(std::string_view text) {
+  const std::string path = lower_case(text);
+  return std::ranges::any_of(std::array{".npy", ".npz", ".pb", ".bin", ".raw"},
+                             [&](const char* extension) { return path.ends_with(extension); });
+}
 
 DataType type_flag(const OpFlags& flags, const std::string& name, DataType otherwise) {
   const Names numbers = Names(kDataTypeNames).first(static_cast<size_t>(DataType::boolean));
@@ -54,8 +66,8 @@ GivenTensor given_tensor(const OpFlags& flags, const std::string& name, DataType
   if (flags.has(shape_flag)) tensor.shape = flags.integers(shape_flag, "", {0, kMaxTensorBytes});
   if (!flags.has(name)) return tensor;
 
-  Array array = flags.text(name).ends_with(".npy") ? file_values(flags, name)
-                                                   : typed_values(flags, name, tensor.element);
+  Array array = names_a_file(flags.text(name)) ? file_values(flags, name)
+                                               : typed_values(flags, name, tensor.element);
   if (!flags.has(shape_flag)) tensor.shape.assign(array.shape.begin(), array.shape.end());
   const int64_t count = array.shape.product();
   const double room =

@@ -7,6 +7,9 @@
 
 namespace tilesim {
 
+/// Whether a flag's text is a path rather than values.
+bool names_a_file(std::string_view text);
+
 /// Unlike Dims, it may have any number of axes.
 using Shape = std::vector<int64_t>;
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "isa/base/foreign_files.h"
 #include "isa/base/text.h"
 #include "isa/data/elements.h"
 #include "sim/files/npy.h"
@@ -48,6 +49,7 @@ Labels parse_labels(ByteView file) {
     }
     return {decode_integers(array.element, array.data)};
   }
+  refuse_foreign(file, "text in UTF-8, or a .npy file");
   int64_t number = 0;
   for (const std::string_view whole : pieces(as_text(file), '\n')) {
     const std::string_view line = without_trailing_space(whole);

@@ -123,6 +123,7 @@ def test_a_program_describes_its_inputs_and_outputs():
         (MODEL, {"inputs": IMAGE.astype(np.uint8)}, r"inputs\[0\], .* found uint8"),
         (MODEL, {"inputs": IMAGE.astype(float)}, "float64"),
         (MODEL, {"inputs": "input.npy"}, "found str; accepted: an array"),
+        (MODEL, {"settings": ["matrix.rows=8"]}, "settings is a list; accepted: a dict"),
         (MODEL, {"inputs": [None]}, "found NoneType; accepted: an array"),
         (MODEL, {"inputs": [IMAGE, IMAGE]}, "2 inputs are given; accepted: 1"),
         (MATMUL, {"inputs": {"z": IMAGE}}, "unknown input 'z'"),

@@ -67,6 +67,7 @@ EXACT = {
     "npz by any name": lambda: npz(image=IMAGE),
     "npz among others": lambda: npz(labels=np.arange(3), **{INPUT.name: IMAGE}),
     "npz compressed": lambda: npz(IMAGE, save=np.savez_compressed),
+    "npz by another name": lambda: Path(npz(IMAGE)).rename("image.npy"),
     "bin": lambda: raw(IMAGE.tobytes()),
     "RAW": lambda: raw(IMAGE.tobytes(), "IMAGE.RAW"),
 }
@@ -105,6 +106,7 @@ def test_quantizing_takes_each_channels_own_scale():
         ("int64", "i1"),
         ("bool", "<i8"),
         ("float32", ">f8"),
+        ("float32", "<f2"),
         ("float16", "<f4"),
     ],
 )
@@ -156,7 +158,7 @@ REFUSED = {
     "element [0, 1, 2, 0] is NaN": lambda: with_one(np.nan, np.float32),
     "found uint8[1, 24, 24, 3]; accepted: int8": lambda: npy(IMAGE.view(np.uint8)),
     "found 1,727 raw bytes; accepted: 1,728": lambda: raw(IMAGE.tobytes()[1:]),
-    "it has 2 arrays (a, b); accepted: one": lambda: npz(a=IMAGE, b=IMAGE),
+    "it has 2 arrays (a, b); accepted: a single": lambda: npz(a=IMAGE, b=IMAGE),
     "its type is '<c8'": lambda: npy(IMAGE.astype(np.complex64)),
     "this is a PNG image": lambda: EXAMPLES / "../docs/report.png",
     "the archive is damaged": lambda: raw(Path(npz(IMAGE)).read_bytes()[:-30], "cut.npz"),

@@ -100,7 +100,7 @@ TEST_F(CheckCommand, OtherNumericsAreTracedToTheirOperator) {
   ASSERT_EQ(tilesim("record abs.onnx -i x.npy -o even"), 0);
   ASSERT_EQ(tilesim("record abs.onnx -i x.npy -o floor --set numerics.rounding=floor"), 0);
   EXPECT_EQ(tilesim("check even --set numerics.rounding=floor"), 1);
-  EXPECT_THAT(out_, AllOf(HasSubstr("cause     Abs"), HasSubstr("on run 0 of the batch"),
+  EXPECT_THAT(out_, AllOf(HasSubstr("cause     Abs"), HasSubstr("on run 1 of "),
                           HasSubstr("it rounds down")));
   EXPECT_EQ(tilesim("check floor"), 1);
   EXPECT_THAT(out_, AllOf(HasSubstr("in the stored outputs, Abs"), HasSubstr("it rounds down")));

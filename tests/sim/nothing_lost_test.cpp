@@ -74,6 +74,16 @@ TEST_F(NothingLost, NoCommandWritesOverWhatItRead) {
   }
 }
 
+TEST_F(NothingLost, RecordingAgainKeepsACasesOwnKeys) {
+  work_.write("shapes/case.json", R"({"model": "gone", "lsb": 1, "why": "rounding"})");
+  ASSERT_EQ(tilesim("record shapes/model.tflite -o shapes --set numerics.rounding=up"), 0) << err_;
+  EXPECT_THAT(file("shapes/case.json"), HasSubstr("other numerics"));
+  ASSERT_EQ(tilesim("record shapes/model.tflite -o shapes"), 0) << err_;
+  EXPECT_THAT(file("shapes/case.json"),
+              AllOf(HasSubstr(R"("lsb": 1)"), HasSubstr("rounding"), HasSubstr("model.tflite"),
+                    ::testing::Not(HasSubstr("other numerics"))));
+}
+
 TEST_F(NothingLost, AReplacedFileKeepsItsPermissions) {
   const std::string path = work_.write("private.tsp", "old");
   const fs::perms own = fs::perms::owner_read | fs::perms::owner_write;

@@ -58,8 +58,9 @@ TEST_F(OrdinaryFiles, SettingsGiveTheSameMachine) {
   }
 }
 
-std::string proto_of(const Array& codes, bool raw) {
+std::string proto_of(const Array& codes, bool raw, const char* name = "") {
   ::onnx::TensorProto tensor;
+  tensor.set_name(name);
   tensor.set_data_type(::onnx::TensorProto::INT8);
   for (const int64_t size : codes.shape) tensor.add_dims(size);
   if (raw) tensor.set_raw_data(std::string(as_text(codes.data)));
@@ -94,9 +95,21 @@ TEST_F(OrdinaryFiles, OnnxTestDataServeAsInputsAsABatchAndAsCases) {
   ASSERT_EQ(tilesim("run sub/model.onnx -i sub -o out"), 0) << err_;
   EXPECT_EQ(array("out/output_0.npy"), array_of(DataType::int8, {2, 2}, {4, 5, -3, 6}));
   EXPECT_EQ(tilesim("check sub"), 0) << out_ << err_;
+  work_.write("sub/test_data_set_0/input_0.pb", proto_of(codes({1, 2}), true, "b"));
+  work_.write("sub/test_data_set_0/input_1.pb", proto_of(codes({5, 7}), true, "a"));
+  EXPECT_EQ(tilesim("check sub"), 0) << "names come before places\n" << out_;
   write_set(1, {0, 9}, {3, 3}, {-3, 7});
   EXPECT_EQ(tilesim("check sub"), 1);
   EXPECT_THAT(out_, HasSubstr("FAIL  sub/test_data_set_1"));
+}
+
+TEST_F(OrdinaryFiles, OneOperatorTakesThemToo) {
+  work_.write("x.pb", proto_of(array_of(DataType::int8, {2}, {-3, 4}), true));
+  save("wide.npy", array_of(DataType::int64, {2}, {-3, 4}));
+  for (const char* x : {"x.pb", "wide.npy --x-type int8"}) {
+    ASSERT_EQ(tilesim(fmt::format("op abs --x {} -o out", x)), 0) << err_;
+    EXPECT_EQ(array("out/output_0.npy"), array_of(DataType::int8, {2}, {3, 4}));
+  }
 }
 
 TEST_F(OrdinaryFiles, AFileOfAnotherKindIsCalledByItsName) {

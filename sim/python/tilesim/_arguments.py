@@ -58,6 +58,8 @@ def word_of(value: object) -> str:
 
 
 def machine_of(config: StrPath | None, settings: Settings | None) -> Machine:
+    if not isinstance(settings, Mapping | None):
+        raise InputError(f"settings is a {type(settings).__name__}; accepted: a dict")
     changes = [f"{key}={word_of(value)}" for key, value in (settings or {}).items()]
     return None if config is None else path_of(config), changes
 

@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 
 from tilesim import _core
-from tilesim._arguments import Inputs, Settings, Source, StrPath, arrays_of, file_of, machine_of
+from tilesim._arguments import (
+    Inputs,
+    Settings,
+    Source,
+    StrPath,
+    arrays_of,
+    file_of,
+    machine_of,
+    path_of,
+)
 from tilesim._errors import text_of
 
 
@@ -53,7 +62,7 @@ class Program:
 
     def save(self, path: StrPath) -> None:
         """A failure leaves an older file whole."""
-        _core.save(os.fsencode(path), self._bytes)
+        _core.save(path_of(path), self._bytes)
 
     def __bytes__(self) -> bytes:
         return self._bytes
