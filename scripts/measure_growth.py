@@ -7,6 +7,7 @@ It also needs GNU time.
 """
 
 import argparse
+import resource
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -76,9 +77,11 @@ def measure(command: Words) -> tuple[float, float]:
     """Seconds and megabytes, the least of three runs."""
     found = []
     for _ in range(3):
-        done = subprocess.run(["time", "-f", "%U %S %M", *command], check=True, capture_output=True)
-        user, system, kibibytes = map(float, done.stderr.split()[-3:])
-        found.append((user + system, kibibytes * 1024 / 1e6))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)  # GNU time has only hundredths
+        done = subprocess.run(["time", "-f", "%M", *command], check=True, capture_output=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        found.append((seconds, int(done.stderr.split()[-1]) * 1024 / 1e6))
     return min(found)
 
 
@@ -94,7 +97,7 @@ def main() -> None:
                 for times in (1, 10)
             )
             print(
-                f"{size:,} {kind}: {seconds:.2f} s, {memory:.0f} MB; ten times as many: "
+                f"{size:,} {kind}: {seconds:.3f} s, {memory:.0f} MB; ten times as many: "
                 f"{more_seconds:.2f} s ({more_seconds / seconds:.1f}x), {more_memory:.0f} MB"
             )
 

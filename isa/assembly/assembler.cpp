@@ -2,6 +2,8 @@
 
 #include "isa/assembly/assembler.h"
 
+#include <queue>
+
 #include "isa/assembly/declarations.h"
 #include "isa/assembly/instruction_text.h"
 #include "isa/encoding/extensions.h"
@@ -25,6 +27,16 @@ std::string_view directive_of(const Statement& statement) {
 
 bool is_contents(const Statement& statement) {
   return std::ranges::count(Declarations::kContents, directive_of(statement)) > 0;
+}
+
+/// The statements without the operands of instructions, which would be most of the memory.
+std::vector<Statement> outline_of(std::string_view text) {
+  std::vector<Statement> outline;
+  parse_statements(text, [&](Statement&& statement) {
+    if (directive_of(statement).empty()) statement = {statement.head, statement.is_label};
+    outline.push_back(std::move(statement));
+  });
+  return outline;
 }
 
 Tokens only_operand(const Statement& statement, std::string_view name) {
@@ -75,25 +87,26 @@ void check_named(const Program& program, std::span<const std::string> named) {
 
 class Assembler {
  public:
-  Assembler(std::span<const Statement> statements, const AssemblerOptions& options)
-      : statements_(statements),
+  Assembler(std::string_view text, const AssemblerOptions& options)
+      : text_(text),
+        outline_(outline_of(text)),
         own_lines_(options.own_lines),
-        builder_(read_settings(statements, options.settings)),
+        builder_(read_settings(outline_, options.settings)),
         symbols_(builder_.settings().scratchpad.alignment),
         declarations_(builder_, symbols_, options) {
     builder_.set_source(options.path.substr(options.path.find_last_of('/') + 1));
   }
 
   Program run() && {
-    const std::vector<std::string> named = read_extensions(statements_);
-    for (std::span rest = statements_; !rest.empty();) {
+    const std::vector<std::string> named = read_extensions(outline_);
+    for (std::span rest = outline_; !rest.empty();) {
       const size_t taken = at_token(rest[0].head, [&] { return declare(rest); });
       rest = rest.subspan(taken);
     }
     if (words_ > 0) builder_.resume_operator(0);
-    for (const Statement& statement : statements_) {
+    parse_statements(text_, [&](const Statement& statement) {
       if (!statement.is_label) at_token(statement.head, [&] { emit(statement); });
-    }
+    });
     Program program = std::move(builder_).finish();
     check_named(program, named);
     return program;
@@ -118,7 +131,7 @@ class Assembler {
       words_ += directive.empty() ? encoding_of(row_named(statement.head).opcode).words
                                   : std::ssize(statement.operands);
     }
-    if (directive == ".operator") operators_[&statement] = declarations_.add_operator(statement);
+    if (directive == ".operator") operators_.push(declarations_.add_operator(statement));
     if (directive == ".equ") declarations_.constant(statement);
     if (directive == ".memory") declarations_.memory(statement);
     if (directive == ".input") declarations_.tensor(statement, TensorRole::input);
@@ -140,7 +153,8 @@ class Assembler {
         builder_.emit_word(symbols_.integer(operand.value, {0, UINT32_MAX}, "this word"));
       }
     } else if (directive == ".operator") {
-      builder_.resume_operator(operators_.at(&statement));
+      builder_.resume_operator(operators_.front());
+      operators_.pop();
     } else if (directive == ".resume") {
       const Tokens index = only_operand(statement, "operator");
       builder_.resume_operator(symbols_.integer(index, {0, INT32_MAX}, "the operator"));
@@ -151,13 +165,14 @@ class Assembler {
     }
   }
 
-  std::span<const Statement> statements_;
+  std::string_view text_;
+  std::vector<Statement> outline_;
   bool own_lines_;
   ProgramBuilder builder_;
   Symbols symbols_;
   Declarations declarations_;
   int64_t words_ = 0;
-  std::map<const Statement*, size_t> operators_;
+  std::queue<size_t> operators_;  // declared, and not yet reached by the code
   std::optional<int64_t> given_line_;
 };
 
@@ -166,8 +181,7 @@ class Assembler {
 
 Program assemble(std::string_view text, const AssemblerOptions& options) {
   try {
-    const std::vector<assembly::Statement> statements = assembly::parse_statements(text);
-    return assembly::Assembler(statements, options).run();
+    return assembly::Assembler(text, options).run();
   } catch (const assembly::TextError& error) {
     throw InputError("{}:{}", options.path, error.what());
   } catch (const InputError& error) {

@@ -65,9 +65,9 @@ Operand parse_operand(Tokens tokens, const Token& before) {
   return operand;
 }
 
-void parse_line(Tokens tokens, std::vector<Statement>& statements) {
+void parse_line(Tokens tokens, const TakeStatement& take) {
   while (tokens.size() >= 2 && tokens[0].kind == Token::Kind::name && tokens[1].is(':')) {
-    statements.push_back({tokens[0], true, {}});
+    take({tokens[0], true, {}});
     tokens = tokens.subspan(2);
   }
   if (tokens.empty()) return;
@@ -75,7 +75,7 @@ void parse_line(Tokens tokens, std::vector<Statement>& statements) {
     throw TextError(tokens[0], "found '{}'; accepted: a mnemonic, a directive or a label",
                     printable(tokens[0].text));
   }
-  Statement& statement = statements.emplace_back(Statement{tokens[0], false, {}});
+  Statement statement{tokens[0], false, {}};
   size_t first = 1;
   int depth = 0;
   for (size_t i = 1; i <= tokens.size() && tokens.size() > 1; ++i) {
@@ -87,23 +87,22 @@ void parse_line(Tokens tokens, std::vector<Statement>& statements) {
       depth += tokens[i].is('[') ? 1 : tokens[i].is(']') ? -1 : 0;
     }
   }
+  take(std::move(statement));
 }
 
 }  // namespace
 
-std::vector<Statement> parse_statements(std::string_view text) {
+void parse_statements(std::string_view text, const TakeStatement& take) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::vector<Statement> statements;
   std::vector<Token> tokens;
   for (int64_t number = 1; !text.empty(); ++number) {
     const size_t end = std::min(text.find_first_of("\r\n"), text.size());
     tokenize(text.substr(0, end), number, tokens);
     text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
     if (!text.empty() && !tokens.empty() && tokens.back().is(',')) continue;  // on the next line
-    parse_line(tokens, statements);
+    parse_line(tokens, take);
     tokens.clear();
   }
-  return statements;
 }
 
 bool is_name(std::string_view text) {

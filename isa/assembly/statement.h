@@ -2,6 +2,7 @@
 
 // Assembly text cut into statements, without regard to what they mean.
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -60,8 +61,10 @@ struct Statement {
   std::vector<Operand> operands;
 };
 
-/// The tokens point into `text`.
-std::vector<Statement> parse_statements(std::string_view text);
+using TakeStatement = std::function<void(Statement&&)>;
+
+/// Gives them in order. The tokens point into `text`.
+void parse_statements(std::string_view text, const TakeStatement& take);
 
 bool is_name(std::string_view text);
 

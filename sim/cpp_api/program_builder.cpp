@@ -62,7 +62,8 @@ class ProgramBuilder::State {
   static Statement parse(std::string& line, const std::string& head, const Arguments& arguments) {
     const auto text = [](const auto& one) { return one.first + '=' + one.second.text_; };
     line = head + ' ' + join(arguments, ", ", text);
-    std::vector<Statement> parsed = assembly::parse_statements(line);
+    std::vector<Statement> parsed;
+    assembly::parse_statements(line, [&](Statement&& one) { parsed.push_back(std::move(one)); });
     if (parsed.size() != 1 || parsed[0].head.text != head ||
         parsed[0].operands.size() != arguments.size()) {
       throw InputError("found '{}'; accepted: one value for each operand", printable(line));

@@ -301,9 +301,10 @@ TEST(Block, RefusesAProgramThatIsMissingDamagedOrForAnotherMachine) {
     // Numerics are the program's own affair.
     driver.install(program_of(".machine numerics.rounding=floor\nhalt"), kMemory);
   });
-  EXPECT_THAT(TestPlatform::reports,
-              ElementsAre(HasSubstr("no program is loaded"), HasSubstr("(0 bytes)"),
-                          HasSubstr("damaged"), HasSubstr("scratchpad.size is 1024")));
+  EXPECT_THAT(
+      TestPlatform::reports,
+      ElementsAre(HasSubstr("no program is loaded"), HasSubstr("(0 bytes)"),
+                  HasSubstr("no program file (100 bytes)"), HasSubstr("scratchpad.size is 1024")));
 }
 
 TEST(Block, AResetAtAnyMomentStopsItAndItThenWorksAgain) {
