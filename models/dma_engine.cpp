@@ -17,7 +17,9 @@ Cycles DmaEngine::perform(Job& job) {
   const Cost on_chip = behaviour.cost(job.instruction, control_.settings);
   const Cycles on_chip_end = job.start + on_chip.total();
   job.work_start = job.start + on_chip.startup;
+  job.end = on_chip_end;  // at the earliest
   control_.tell(&Listener::on_start, job);
+  if (job.end > control_.deadline()) return job.end;  // nobody will see the result
 
   const bool values = control_.options.values;
   const bool stores = destination.space == Space::memory;

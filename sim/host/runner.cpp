@@ -53,7 +53,7 @@ void Runner::simulate_with(RunOptions options, std::string_view which) {
   options.listeners.push_back(this);
   std::optional<Sanitizer> sanitizer;
   if (request_.sanitize) {
-    options.listeners.push_back(&sanitizer.emplace(program_, machine_, options.scratchpad_fill));
+    options.listeners.push_back(&sanitizer.emplace(program_, machine_, options));
   }
   const auto found = [&] { return sanitizer && !sanitizer->findings().empty(); };
   try {

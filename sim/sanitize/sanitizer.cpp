@@ -41,11 +41,12 @@ Bytes moved_from(const TableEntries& source, std::vector<AddressRange> undefined
 
 }  // namespace
 
-Sanitizer::Sanitizer(const Program& program, const Settings& machine, uint8_t scratchpad_fill)
+Sanitizer::Sanitizer(const Program& program, const Settings& machine, const RunOptions& options)
     : program_(program),
+      max_cycles_(options.max_cycles),
       regions_(program, machine.scratchpad.alignment),
       history_(program, machine, findings_),
-      scratchpad_(Space::scratchpad, Bytes(machine.scratchpad.size, scratchpad_fill)),
+      scratchpad_(Space::scratchpad, Bytes(machine.scratchpad.size, options.scratchpad_fill)),
       modular_(modular_operators(program)) {}
 
 void Sanitizer::on_issue(const Job& job) {
@@ -70,6 +71,7 @@ const Region* Sanitizer::home_of(const Job& job, const Tile& tile, bool writes) 
 }
 
 void Sanitizer::on_start(const Job& job) {
+  if (job.end > max_cycles_) return;  // it may be huge, and the run ends before it
   const Accesses accesses(job, scratchpad_.at(job.start));
   std::vector<const Region*> sources;
   sources.reserve(accesses.reads.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/run_options.h"
 #include "sim/inspect/mirror.h"
 #include "sim/sanitize/history.h"
 #include "sim/sanitize/parameter_check.h"
@@ -10,7 +11,7 @@ namespace tilesim {
 /// when it starts, since by then it has seen every job that the program orders before it.
 class Sanitizer : public Listener {
  public:
-  Sanitizer(const Program& program, const Settings& machine, uint8_t scratchpad_fill);
+  Sanitizer(const Program& program, const Settings& machine, const RunOptions& options);
 
   void on_fetch(const Job& job) override { parameters_.on_fetch(job); }
   void on_issue(const Job& job) override;
@@ -39,6 +40,7 @@ class Sanitizer : public Listener {
                std::span<const Region* const> sources);
 
   const Program& program_;
+  Cycles max_cycles_;
   Regions regions_;
   Findings findings_{program_};
   ParameterCheck parameters_{program_, regions_, findings_};

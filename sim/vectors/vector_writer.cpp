@@ -36,7 +36,7 @@ VectorWriter::VectorWriter(const Program& program, const Settings& machine, uint
     : program_(program),
       open_(std::move(open)),
       records_(open_("instructions.jsonl")),
-      contents_(program, machine, scratchpad_fill) {
+      contents_(program, machine, {.scratchpad_fill = scratchpad_fill}) {
   records_(fmt::format(
       R"({{"schema":{},"code_words":{},"memory_bytes":{},"scratchpad_bytes":{},"scratchpad_fill":{}}})"
       "\n",

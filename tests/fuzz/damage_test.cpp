@@ -1,4 +1,4 @@
-// A short, seeded stand-in for scripts/fuzz, and a test for each kind of fault that it has found.
+// A short, seeded stand-in for scripts/fuzz.
 
 #include "isa/assembly/assembler.h"
 #include "tests/support/common.h"

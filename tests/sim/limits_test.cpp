@@ -1,5 +1,6 @@
 #include "isa/base/limits.h"
 
+#include "isa/assembly/assembler.h"
 #include "tests/support/check_command.h"
 #include "tests/support/onnx_text.h"
 
@@ -50,6 +51,23 @@ TEST_F(Limits, ALoopThatNeverEndsStopsLongBeforeItsWorkIsDone) {
   EXPECT_THAT(err_, HasSubstr("does not end within 20,000,000 instructions"));
   work_.write("k.s", "li r1, 400\nagain: vadd 0, 0, 0, [100000]\nloop r1, again\nhalt");
   EXPECT_EQ(tilesim("run k.s"), 0) << err_;
+}
+
+TEST_F(Limits, WhatCannotEndInTimeIsNeitherDoneNorSanitized) {
+  struct Writes : Listener {
+    int count = 0;
+    void on_write(const Job& /*job*/, const Tile& /*tile*/, ByteView /*elements*/) override {
+      ++count;
+    }
+  } writes;
+  const Program program = assemble(
+      ".memory 16\nload 0, 0, [60000000, 3], dst_strides=[0, 1], src_strides=[0, 1]\nhalt");
+  const RunRequest request{.options = {.listeners = {&writes}, .max_cycles = Cycles(1000)},
+                           .sanitize = true};
+  EXPECT_THAT(error_of<Fault>([&] { run_program(program, {}, request); }),
+              AllOf(HasSubstr("limit reached"), HasSubstr("load dst="),
+                    ::testing::Not(HasSubstr("finding"))));
+  EXPECT_EQ(writes.count, 0);
 }
 
 }  // namespace

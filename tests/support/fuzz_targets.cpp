@@ -17,7 +17,7 @@ namespace {
 
 // Larger work is legal, but slow under the sanitizers.
 constexpr int64_t kMostBytes = 1 << 20;
-constexpr Cycles kMostCycles{20'000};
+constexpr Cycles kMostCycles{6'000};
 
 const TemporaryFolder& folder() {
   static const TemporaryFolder empty;
