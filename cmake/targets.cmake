@@ -13,7 +13,7 @@ function(tilesim_configure target)
   # A fused multiply-add would make float results depend on the host.
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
-    $<$<BOOL:${TILESIM_WERROR}>:-Werror>
+    $<$<BOOL:${TILESIM_WERROR}>:-Werror> $<$<CXX_COMPILER_ID:Clang>:-Wno-missing-braces>
     # g++ 12 warns wrongly about "text" + std::string (GCC bug 105329), and in more ways
     # with a precompiled header.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds>)
