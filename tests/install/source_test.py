@@ -36,7 +36,7 @@ def test_a_parent_project_gets_the_targets_but_no_tests_and_nothing_to_install(t
 
 
 def build_wheel(*settings, status=0):
-    options = [word for setting in settings for word in ("-C", setting)]
+    options = [word for setting in settings for word in ("--config-settings", setting)]
     pip = [sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "--no-index"]
     return output_of(*pip, ROOT, *options, status=status)
 
