@@ -35,6 +35,29 @@ InputError no_member_for(const std::string& path, std::span<const Member> member
       join(names, ", ", printable));
 }
 
+/// By the name that an array has for itself, or else in order.
+void give_the_rest(std::span<const Member> unnamed, std::span<const std::string> names,
+                   GivenInputs& given) {
+  const size_t count =
+      unnamed.size() + names.size() - std::ranges::count_if(given, std::logical_not());
+  if (count > names.size()) {
+    throw InputError("{} inputs are given; accepted: {} ({})", count, names.size(),
+                     join(names, ", ", printable));
+  }
+  std::vector<GivenInput> left;
+  for (const Member& member : unnamed) {
+    GivenInput input = member.open();
+    const size_t own = std::ranges::find(names, input.name) - names.begin();
+    if (!input.name.empty() && own < names.size() && !given[own]) {
+      given[own] = std::move(input);
+    } else {
+      left.push_back(std::move(input));
+    }
+  }
+  for (GivenInput& input : left)
+    *std::ranges::find_if(given, std::logical_not()) = std::move(input);
+}
+
 }  // namespace
 
 GivenInput read_input(const std::string& path) {
@@ -78,24 +101,7 @@ GivenInputs read_inputs(std::span<const std::string> arguments,
       unnamed.insert(unnamed.end(), members.begin(), members.end());
     }
   }
-  const size_t count =
-      unnamed.size() + names.size() - std::ranges::count_if(given, std::logical_not());
-  if (count > names.size()) {
-    throw InputError("{} inputs are given; accepted: {} ({})", count, names.size(),
-                     join(names, ", ", printable));
-  }
-  std::vector<GivenInput> left;
-  for (const Member& member : unnamed) {
-    GivenInput input = member.open();
-    const size_t own = std::ranges::find(names, input.name) - names.begin();
-    if (!input.name.empty() && own < names.size() && !given[own]) {
-      given[own] = std::move(input);
-    } else {
-      left.push_back(std::move(input));
-    }
-  }
-  for (GivenInput& input : left)
-    *std::ranges::find_if(given, std::logical_not()) = std::move(input);
+  give_the_rest(unnamed, names, given);
   return given;
 }
 

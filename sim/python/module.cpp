@@ -22,8 +22,8 @@ struct py::detail::type_caster<tilesim::Bytes> {
 
   bool load(handle source, bool /*convert*/) {
     if (!isinstance<bytes>(source)) return false;
-    const std::string_view contents = reinterpret_borrow<bytes>(source);
-    value = tilesim::python::raw(contents);
+    const auto contents = reinterpret_borrow<bytes>(source);
+    value = tilesim::python::raw(std::string_view(contents));
     return true;
   }
 
@@ -46,9 +46,9 @@ auto in_turn(Result (*function)(Arguments...)) {
   };
 }
 
-void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const py::builtin_exception&) {
     throw;
   } catch (const std::exception& error) {
