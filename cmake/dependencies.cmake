@@ -22,6 +22,10 @@ if(Protobuf_FOUND)  # ONNX's package uses its targets
   find_package(ONNX CONFIG QUIET)
 endif()
 tilesim_needs(libonnx-dev ONNX_FOUND)
+set(onnx_namespace "")
+if(TARGET ONNX::onnx)  # only its later versions have the namespace
+  set(onnx_namespace ONNX::)
+endif()
 if(fmt_FOUND)  # and spdlog's needs fmt
   find_package(spdlog CONFIG QUIET)
 endif()

@@ -26,7 +26,7 @@ set_source_files_properties(sim/extension_test.cpp PROPERTIES COMPILE_DEFINITION
 target_include_directories(tilesim_tests SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/compiler)
 target_link_libraries(tilesim_tests PRIVATE
   tilesim_c tilesim_cpp tilesim_sim GTest::gmock_main flatbuffers::flatbuffers
-  nlohmann_json::nlohmann_json onnx rapidcheck)
+  nlohmann_json::nlohmann_json ${onnx_namespace}onnx rapidcheck)
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 # The system's own Python is the one that sees its python3-selenium.

@@ -128,7 +128,8 @@ class WindowReader {
   }
 
   [[nodiscard]] Dims image_of(int64_t channels, const Pair& sizes) const {
-    return Dims{shape_[0], channels}.followed_by(Dims(std::span(sizes).last(axes())));
+    if (axes() == 1) return {shape_[0], channels, sizes[1]};
+    return {shape_[0], channels, sizes[0], sizes[1]};
   }
 
   Call& call_;

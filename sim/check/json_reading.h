@@ -17,13 +17,13 @@ inline std::string text_of(const Json& value, int indent = -1) {
 }
 
 /// Null if it is absent.
-inline const Json& member(const Json& object, const std::string& key) {
+inline const Json& member(const Json& object, std::string_view key) {
   static const Json absent;
   const auto found = object.find(key);
   return found == object.end() ? absent : *found;
 }
 
-inline const Json& checked(const Json& object, const std::string& key, bool (*suits)(const Json&),
+inline const Json& checked(const Json& object, std::string_view key, bool (*suits)(const Json&),
                            std::string_view accepted) {
   const Json& value = member(object, key);
   if (suits(value)) return value;

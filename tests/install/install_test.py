@@ -156,6 +156,7 @@ def test_the_debian_package_runs_and_depends_on_the_packages_of_its_libraries():
     depends = set(re.findall(r"(?:^|, )([^\s,]+)", output_of("dpkg-deb", "-f", package, "Depends")))
     assert any("systemc" in library for library in needed)
     for library in needed:
-        owners = re.findall(r"^[^:]+", output_of("dpkg-query", "--search", f"*/{library}"), re.M)
+        found = output_of("dpkg-query", "--search", f"*/{library}")
+        owners = re.findall(r"^([^\s:]+):", found, re.M)  # not the lines "diversion by ..."
         names = output_of("dpkg-query", "--show", "--showformat=${Package} ${Provides} ", *owners)
         assert depends & set(re.split(r"[ ,]+", names)), library
