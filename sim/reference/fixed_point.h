@@ -82,7 +82,8 @@ inline Expected rescaled(const Expected& x, const Factor& factor, Rounding round
   Expected result{x.ideal * factor.real, x.low * factor.held, x.high * factor.held};
   if (divisor != 1) result = rising([&](Real value) { return value / divisor; }, result);
   if (rounding == Rounding::twice) {  // which first goes to the nearest 1 / `rest` of a step
-    const Real rest = divisor * (uint64_t{1} << std::clamp(factor.shift - 31, 0, 63));
+    // Not by a shift: Clang 19 makes NaN of 0.5L / (1 << n).
+    const Real rest = divisor * std::ldexp(1.0, std::clamp(factor.shift - 31, 0, 63));
     const Real first = rest > 1 ? 0.5L / rest : 0;
     result = {result.ideal, result.low - first, result.high + first};
   }
