@@ -24,6 +24,22 @@ MemoryImage initial_memory(const Program& program) {
   return {program, std::vector<ByteView>(inputs.begin(), inputs.end())};
 }
 
+uint32_t fault_code(const std::exception& error) {
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return TILESIM_FAULT_BAD_PROGRAM;
+  const auto* fault = dynamic_cast<const Fault*>(&error);
+  if (fault == nullptr) return TILESIM_FAULT_INTERNAL;
+  switch (fault->kind()) {
+    case Fault::Kind::illegal_instruction: return TILESIM_FAULT_ILLEGAL_INSTRUCTION;
+    case Fault::Kind::bad_address: return TILESIM_FAULT_BAD_ADDRESS;
+    case Fault::Kind::bad_operand: return TILESIM_FAULT_BAD_OPERAND;
+    case Fault::Kind::overflow: return TILESIM_FAULT_OVERFLOW;
+    case Fault::Kind::deadlock: return TILESIM_FAULT_DEADLOCK;
+    case Fault::Kind::limit: return TILESIM_FAULT_LIMIT;
+    case Fault::Kind::bus_error: return TILESIM_FAULT_BUS_ERROR;
+    default: return TILESIM_FAULT_INTERNAL;
+  }
+}
+
 }  // namespace
 
 Accelerator::Accelerator(const sc_core::sc_module_name& name, const Settings& settings, Clock clock,
@@ -198,22 +214,6 @@ void Accelerator::complete() {
     if (on_fault) on_fault(error.what());
   } catch (...) {
     if (on_fault) on_fault("an exception of an unknown type");
-  }
-}
-
-uint32_t Accelerator::fault_code(const std::exception& error) const {
-  if (dynamic_cast<const InputError*>(&error) != nullptr) return TILESIM_FAULT_BAD_PROGRAM;
-  const auto* fault = dynamic_cast<const Fault*>(&error);
-  if (fault == nullptr) return TILESIM_FAULT_INTERNAL;
-  switch (fault->kind()) {
-    case Fault::Kind::illegal_instruction: return TILESIM_FAULT_ILLEGAL_INSTRUCTION;
-    case Fault::Kind::bad_address:
-      return bus_.failed_address() ? TILESIM_FAULT_BUS_ERROR : TILESIM_FAULT_BAD_ADDRESS;
-    case Fault::Kind::bad_operand: return TILESIM_FAULT_BAD_OPERAND;
-    case Fault::Kind::overflow: return TILESIM_FAULT_OVERFLOW;
-    case Fault::Kind::deadlock: return TILESIM_FAULT_DEADLOCK;
-    case Fault::Kind::limit: return TILESIM_FAULT_LIMIT;
-    default: return TILESIM_FAULT_INTERNAL;
   }
 }
 

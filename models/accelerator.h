@@ -55,7 +55,6 @@ class Accelerator : public sc_core::sc_module {
   /// Moves the whole window, one burst after another, unless a reset comes between.
   void transfer(bool is_write, int64_t size, const std::function<ByteSpan(int64_t, int64_t)>& part);
   void complete();
-  [[nodiscard]] uint32_t fault_code(const std::exception& error) const;
 
   Settings settings_;
   Clock clock_;

@@ -8,8 +8,9 @@ namespace {
 /// Ends the thread of a unit that was still at work when the run ended.
 struct Finished : std::exception {};
 
-constexpr std::array<std::string_view, 6> kFaultNames = {
-    "illegal instruction", "bad address", "bad operand", "overflow", "deadlock", "limit reached"};
+constexpr std::array<std::string_view, 7> kFaultNames = {
+    "illegal instruction", "bad address", "bad operand", "overflow", "deadlock",
+    "limit reached",       "bus error"};
 
 }  // namespace
 

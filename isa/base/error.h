@@ -27,6 +27,7 @@ class Fault : public std::runtime_error {
     overflow,
     deadlock,
     limit,
+    bus_error,
     finding
   };
 
