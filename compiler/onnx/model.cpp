@@ -20,6 +20,17 @@ constexpr int64_t kOldestOpset = 7;  // before it, broadcasting had other rules
 
 bool is_default_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
+/// Empty if there is no such type.
+std::string type_name(int64_t code) {
+  // These are newer than some of the ONNX libraries that we build with.
+  constexpr int64_t kFirstNew = 17;
+  constexpr std::array kNew = {
+      "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",
+      "int4",         "float4e2m1",     "float8e8m0", "uint2",          "int2"};
+  if (code >= kFirstNew && code < kFirstNew + std::ssize(kNew)) return kNew.at(code - kFirstNew);
+  return lower_case(proto::TensorProto::DataType_Name(static_cast<int>(code)));
+}
+
 /// Without raw data, everything narrower than 64 bits but float32 is in a list of int32.
 Bytes listed_data(const proto::TensorProto& stored, DataType element) {
   if (element == DataType::float32) return copy_of(bytes_of(stored.float_data()));
@@ -213,7 +224,7 @@ DataType element_type(int64_t code) {
     case proto::TensorProto::BOOL: return DataType::boolean;
     default: break;
   }
-  const std::string name = lower_case(proto::TensorProto::DataType_Name(static_cast<int>(code)));
+  const std::string name = type_name(code);
   throw InputError("its type is {}{}; accepted: {}", code, name.empty() ? "" : " (" + name + ")",
                    join(kDataTypeNames));
 }

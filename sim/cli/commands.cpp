@@ -177,6 +177,9 @@ void run(const Arguments& arguments) {
 void compile(const Arguments& arguments) {
   const Workload workload = load_workload(read_source(arguments.file, FileKind::model),
                                           arguments.machine, arguments.inputs, arguments.compiling);
+  for (const std::string& reason : misfits(workload.program, workload.given)) {
+    log(Level::warning, "the program will not take " + reason);
+  }
   deliver(arguments, files_read(arguments, workload.included, workload.given),
           save_program(workload.program));
 }

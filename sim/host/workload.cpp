@@ -125,4 +125,19 @@ PreparedInputs prepare_inputs(const Program& program, GivenInputs given, const N
   return prepared;
 }
 
+std::vector<std::string> misfits(const Program& program, GivenInputs given) {
+  const std::vector<const TensorDecl*> inputs = program.tensors_with(TensorRole::input);
+  std::vector<std::string> reasons;
+  Batch batch;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    try {
+      if (std::optional<GivenInput>& input = given[i])
+        add_given(batch, *inputs[i], *input, [](const std::string&) {});
+    } catch (const InputError& error) {
+      reasons.emplace_back(error.what());
+    }
+  }
+  return reasons;
+}
+
 }  // namespace tilesim

@@ -54,4 +54,7 @@ struct PreparedInputs {
 /// that changes a value, only if there is someone to `notify`.
 PreparedInputs prepare_inputs(const Program& program, GivenInputs given, const Notify& notify = {});
 
+/// Why the program would refuse each of the given arrays that it does not take.
+std::vector<std::string> misfits(const Program& program, GivenInputs given);
+
 }  // namespace tilesim

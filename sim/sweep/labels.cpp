@@ -44,9 +44,7 @@ Labels parse_labels(ByteView file) {
   Labels labels;
   if (as_text(file).starts_with("\x93NUMPY")) {
     const Array array = parse_npy(file);
-    if (is_float(array.element)) {
-      throw InputError("found {}; accepted: integers", describe(array.element, array.shape));
-    }
+    if (is_float(array.element)) throw InputError("found floats; accepted: integers");
     return {decode_integers(array.element, array.data)};
   }
   refuse_foreign(file, "text in UTF-8, or a .npy file");

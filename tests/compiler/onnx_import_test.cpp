@@ -72,6 +72,12 @@ TEST(OnnxImport, OneMessageNamesEveryNodeThatIsRefused) {
   }
 }
 
+TEST(OnnxImport, NamesATypeThatIsNewerThanTheLibrary) {
+  EXPECT_THAT(error_of([] { onnx::element_type(17); }), HasSubstr("17 (float8e4m3fn);"));
+  EXPECT_THAT(error_of([] { onnx::element_type(22); }), HasSubstr("22 (int4);"));
+  EXPECT_THAT(error_of([] { onnx::element_type(99); }), HasSubstr("its type is 99;"));
+}
+
 TEST(OnnxImport, RefusesWhatTheSpecificationForbids) {
   for (const auto& [node, reason] : std::vector<std::pair<std::string, std::string>>{
            {"MaxPool <kernel_shape = [3, 3]> (x)", "a window of 3 taps does not fit"},

@@ -33,6 +33,12 @@ def test_a_model_gives_tflites_output_from_a_path_bytes_or_a_program(load):
     np.testing.assert_array_equal(output, ANSWER, strict=True)
 
 
+def test_a_loaded_npz_without_names_goes_in_order():
+    np.savez("inputs.npz", IMAGE)
+    with np.load("inputs.npz") as inputs:
+        np.testing.assert_array_equal(tilesim.run(MODEL, inputs).outputs[0], ANSWER, strict=True)
+
+
 @pytest.mark.parametrize(
     ("options", "flags"),
     [

@@ -171,6 +171,15 @@ def test_what_is_ambiguous_is_refused_with_the_cause(cause):
     assert not Path("out").exists()
 
 
+def test_compile_warns_of_an_array_that_the_program_would_not_take():
+    def notices(path):
+        words = [BUILD / "bin/tilesim", "compile", MODEL, "-i", path, "-o", "model.tsp"]
+        return output_of("sh", "-c", '"$@" 2>&1', "sh", *words)
+
+    assert notices(npy(REALS)) == ""
+    assert "it looks like NCHW" in notices(npy(IMAGE.transpose(0, 3, 1, 2).copy()))
+
+
 def test_python_changes_widths_but_never_rounds():
     assert tilesim.run(MODEL, IMAGE.astype(np.int64)).outputs[0].tobytes() == ANSWER[-4:]
     with pytest.raises(tilesim.InputError, match="converting would round"):

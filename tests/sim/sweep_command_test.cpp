@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "tests/support/study_command.h"
@@ -75,6 +76,19 @@ TEST_F(SweepCommand, StoppedHalfWayItResumesToTheSameBytes) {
   ASSERT_EQ(mixed("--csv cut.csv -j 2"), 0) << err_;
   EXPECT_THAT(err_, HasSubstr(fmt::format("has {} of 36 rows", saved)));
   EXPECT_EQ(file("cut.csv"), whole);
+}
+
+TEST_F(SweepCommand, KilledOutrightItResumesToTheSameBytes) {
+  const std::string sweep = "sweep m.tflite --vary memory.latency=1..200:1 -j 1 --csv ";
+  const std::string script = fmt::format(
+      "(until grep -qs ,ok, cut.csv; do sleep 0.01; done; kill -KILL $$) & exec '{}' {} cut.csv",
+      TILESIM_COMMAND, sweep);
+  ASSERT_EQ(shell(fmt::format("(sh '{}' || exit)", streams_.write("run.sh", script))),
+            128 + SIGKILL);
+  ASSERT_EQ(tilesim(sweep + "cut.csv"), 0) << err_;
+  EXPECT_THAT(err_, HasSubstr(" of 200 rows already"));
+  ASSERT_EQ(tilesim(sweep + "whole.csv"), 0);
+  EXPECT_EQ(file("cut.csv"), file("whole.csv"));
 }
 
 TEST_F(SweepCommand, ShardsJoinToTheSameBytesEvenIfOneWasCutShort) {

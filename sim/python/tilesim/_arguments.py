@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import ArrayLike, NDArray
 
 from tilesim._errors import InputError
@@ -91,6 +92,8 @@ def from_npy(file: bytes) -> Array:
 def arrays_of(arrays: Inputs | None) -> list[tuple[str | None, bytes]]:
     if arrays is None:
         return []
+    if isinstance(arrays, NpzFile) and arrays.files == [f"arr_{i}" for i in range(len(arrays))]:
+        return arrays_of(list(arrays.values()))  # saved without names
     if isinstance(arrays, Mapping):
         return [(str(name), to_npy(values)) for name, values in arrays.items()]
     if isinstance(arrays, list | tuple):
