@@ -37,8 +37,8 @@ class Core {
   ArithmeticUnit matrix_{"matrix_unit", Unit::matrix, control_, scratchpad_};
   ArithmeticUnit vector_{"vector_unit", Unit::vector, control_, scratchpad_};
   Sequencer sequencer_{"sequencer", control_, loader_, port_};
-  std::array<UnitModule*, kUnitCount> units_ = {&loader_, &dma_in_, &dma_out_,
-                                                &matrix_, &vector_, &sequencer_};
+  std::array<UnitModule*, kUnitCount> units_ =
+      std::to_array<UnitModule*>({&loader_, &dma_in_, &dma_out_, &matrix_, &vector_, &sequencer_});
 };
 
 }  // namespace tilesim

@@ -20,20 +20,25 @@ struct Job {
   Cycles start;
   Cycles work_start;  // after the unit's pipeline has filled
   Cycles end;
-  /// Of an instruction of the matrix unit or the vector unit.
+  /// Only for a unit that computes.
   Cost cost;
   /// Bytes moved to or from external memory.
   int64_t traffic = 0;
 };
 
-/// Why a unit with an instruction in hand does nothing. The first five are a `wait` for that unit.
+/// Why a unit with an instruction in hand does nothing. Waveforms hold these numbers, so a new one
+/// goes last.
 enum class Stall : uint8_t { sequencer, load, matrix, vector, store, params, queue_full, halt };
-inline constexpr std::array<std::string_view, 8> kStallNames = {
-    "wait_sequencer", "wait_load", "wait_matrix", "wait_vector",
-    "wait_store",     "params",    "queue_full",  "halt"};
+inline constexpr auto kStallNames =
+    std::to_array<std::string_view>({"wait_sequencer", "wait_load", "wait_matrix", "wait_vector",
+                                     "wait_store", "params", "queue_full", "halt"});
 
-constexpr Stall waiting_for(Unit queue) { return static_cast<Stall>(queue); }
-static_assert(waiting_for(Unit::store) == Stall::store);
+constexpr Stall waiting_for(Unit queue) {
+  constexpr std::array kWaits = {Stall::sequencer, Stall::load, Stall::matrix, Stall::vector,
+                                 Stall::store};
+  static_assert(kWaits.size() == kQueueCount);
+  return kWaits.at(index_of(queue));
+}
 
 /// Listeners cannot change a run. The bytes that a job reads are those of its `Footprint`.
 class Listener {

@@ -98,7 +98,7 @@ constexpr Field strides(std::string_view name, std::string_view meaning) {
 }
 
 using I = Instruction;
-inline constexpr Names kQueues = Names(kUnitNames).first(index_of(Unit::params));
+inline constexpr Names kQueues = Names(kUnitNames).first(kQueueCount);
 
 // clang-format off
 inline constexpr Field rd = reg<&I::rd>("rd", "the register that is written");

@@ -2,6 +2,7 @@
 
 #include "isa/data/accumulator.h"
 #include "isa/data/tile.h"
+#include "isa/instructions/unit.h"
 
 namespace tilesim {
 
@@ -61,15 +62,6 @@ enum class Opcode : uint8_t {
   vmean = 0x81,
 };
 inline constexpr uint8_t kFirstUserOpcode = 0xC0;
-
-/// Whatever executes instructions. All but `params` can signal and wait.
-enum class Unit : uint8_t { sequencer, load, matrix, vector, store, params };
-inline constexpr std::array<std::string_view, 6> kUnitNames = {"sequencer", "load",  "matrix",
-                                                               "vector",    "store", "params"};
-inline constexpr size_t kUnitCount = kUnitNames.size();
-
-constexpr size_t index_of(Unit unit) { return static_cast<size_t>(unit); }
-constexpr std::string_view name_of(Unit unit) { return kUnitNames.at(index_of(unit)); }
 
 /// r0 to r31 hold 32 bits each; r0 is always zero.
 enum class Register : uint8_t { zero };

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "isa/instructions/unit.h"
+
 namespace tilesim {
 namespace {
 
@@ -36,7 +38,7 @@ Estimate energy_of(const Events& events, const Settings& machine) {
 }
 
 Estimate area_of(const Settings& machine) {
-  constexpr int64_t kQueues = 5;
+  constexpr int64_t kQueues = kQueueCount;
   constexpr int64_t kEntryBytes = 192;  // the longest instruction and a parameter block, about
   constexpr int64_t kEngines = 2;
   const Settings::Area& um2 = machine.area;

@@ -25,18 +25,35 @@ Json unit_figures(const UnitReport& unit) {
   return {{"busy_cycles", unit.busy.count}, {"stalled_cycles", stalls}};
 }
 
+Json overheads(Unit unit, const Overheads& lost) {
+  Json json = {{"fill_and_drain", lost.fill_and_drain.count}};
+  if (unit == Unit::matrix) {
+    json["weight_load"] = lost.weight_load.count;
+    json["output_stage"] = lost.output_stage.count;
+  } else {
+    json["bank_conflicts"] = lost.bank_conflicts.count;
+  }
+  return json;
+}
+
 Json units(const Tally& tally) {
   Json all;
-  for (size_t i = 0; i < kUnitCount; ++i) {
-    all[std::string(kUnitNames.at(i))] = unit_figures(tally.units.at(i));
+  for (const UnitRow& row : kUnits) {
+    const UnitReport& own = tally.unit(row.unit);
+    Json json = unit_figures(own);
+    if (row.computes) json["overhead_cycles"] = overheads(row.unit, own.overheads);
+    all[std::string(row.name)] = std::move(json);
   }
-  const Overheads& matrix = tally.unit(Unit::matrix).overheads;
-  all["matrix"]["overhead_cycles"] = {{"fill_and_drain", matrix.fill_and_drain.count},
-                                      {"weight_load", matrix.weight_load.count},
-                                      {"output_stage", matrix.output_stage.count}};
-  const Overheads& vector = tally.unit(Unit::vector).overheads;
-  all["vector"]["overhead_cycles"] = {{"fill_and_drain", vector.fill_and_drain.count},
-                                      {"bank_conflicts", vector.bank_conflicts.count}};
+  return all;
+}
+
+Json bounds(const LowerBound& bound) {
+  Json all = {{"cycles", bound.cycles().count}};
+  for (const UnitRow& row : kUnits) {
+    if (!row.computes) continue;
+    all[std::string(row.unit == Unit::matrix ? "array" : row.name)] = bound.of(row.unit).count;
+  }
+  all["bandwidth"] = bound.bandwidth().count;
   return all;
 }
 
@@ -49,7 +66,6 @@ Json parts(const Estimate& estimate) {
 }
 
 Json figures(const Tally& tally, const Settings& machine) {
-  const LowerBound& bound = tally.bound;
   return {{"cycles", tally.cycles().count},
           {"compute_cycles", tally.compute.count},
           {"traffic_cycles", tally.traffic.count},
@@ -59,12 +75,8 @@ Json figures(const Tally& tally, const Settings& machine) {
           {"bytes_read", tally.bytes_read},
           {"bytes_written", tally.bytes_written},
           {"utilisation", tally.utilisation(machine)},
-          {"lower_bound",
-           {{"cycles", bound.cycles().count},
-            {"array", bound.array().count},
-            {"vector", bound.vector().count},
-            {"bandwidth", bound.bandwidth().count}}},
-          {"limited_by", name_of(tally.limit())},
+          {"lower_bound", bounds(tally.bound)},
+          {"limited_by", tally.limit()},
           {"energy_uj", energy_of(tally.events, machine).total()}};
 }
 
@@ -110,9 +122,8 @@ std::string to_json(const Report& report) {
   }
   add_accuracy(json["operators"], report);
   json["units"] = units(report.total());
-  for (size_t i = 0; i < kUnitCount; ++i) {
-    json["units"][std::string(kUnitNames.at(i))]["idle_cycles"] =
-        report.idle(static_cast<Unit>(i)).count;
+  for (const UnitRow& row : kUnits) {
+    json["units"][std::string(row.name)]["idle_cycles"] = report.idle(row.unit).count;
   }
   json["settings"] = settings(report.machine);
   return text_of(json);

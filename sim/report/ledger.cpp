@@ -3,11 +3,6 @@
 #include "isa/encoding/codec.h"
 
 namespace tilesim {
-namespace {
-
-bool is_arithmetic(Unit unit) { return unit == Unit::matrix || unit == Unit::vector; }
-
-}  // namespace
 
 Ledger::Ledger(const Program& program, const Settings& machine)
     : report_{.machine = machine}, memory_(program, machine) {
@@ -16,7 +11,7 @@ Ledger::Ledger(const Program& program, const Settings& machine)
 
 void Ledger::advance_to(Cycles moment) {
   const auto priority = [&](const Active& job) {
-    return std::tuple(job.work_start > now_, job.unit != Unit::matrix, job.unit != Unit::vector,
+    return std::tuple(job.work_start > now_, computes(job.unit) ? index_of(job.unit) : kUnitCount,
                       job.number);
   };
   while (now_ < moment) {
@@ -29,9 +24,9 @@ void Ledger::advance_to(Cycles moment) {
     const auto first = std::ranges::min_element(active_, {}, priority);
     const bool working = first != active_.end() && first->work_start <= now_;
     Tally& charged = tally(first != active_.end() ? first->owner : sequencer_owner_);
-    (!working                     ? charged.setup
-     : is_arithmetic(first->unit) ? charged.compute
-                                  : charged.traffic) += next - now_;
+    (!working                ? charged.setup
+     : computes(first->unit) ? charged.compute
+                             : charged.traffic) += next - now_;
     now_ = next;
   }
 }
@@ -73,7 +68,7 @@ void Ledger::on_end(const Job& job) {
   Tally& own = tally(job.owner);
   own.unit(job.unit).busy += job.end - busy_from;
   own.end = std::max(own.end, job.end);
-  if (is_arithmetic(job.unit)) return add_arithmetic(job, busy_from);
+  if (computes(job.unit)) return add_arithmetic(job, busy_from);
   add_transfer(job);
 }
 
@@ -81,7 +76,7 @@ void Ledger::add_arithmetic(const Job& job, Cycles busy_from) {
   Tally& own = tally(job.owner);
   const Cost& cost = job.cost;
   own.macs += cost.macs;
-  own.lanes_used += cost.lanes_used;
+  own.bound.unit_cycles.at(index_of(job.unit)) += cost.bound;
   own.events.vector_elements += cost.elements;
   own.events.scratchpad_bytes += cost.scratchpad_bytes;
   Overheads& overheads = own.unit(job.unit).overheads;
@@ -96,10 +91,9 @@ void Ledger::add_arithmetic(const Job& job, Cycles busy_from) {
           cost.macs * size_of(instruction.src_type) * size_of(instruction.src2_type);
     }
     own.array_macs += cost.macs;
-    own.bound.array_cycles += cost.bound;
-  } else {
+  } else if (job.unit == Unit::vector) {
+    own.lanes_used += cost.lanes_used;
     own.vector_work += cost.work;
-    own.bound.vector_cycles += cost.bound;
   }
 }
 

@@ -6,7 +6,7 @@
 namespace tilesim {
 
 /// Gives every cycle of a run to one operator and one cause, the first of these that applies:
-///  - compute: the matrix unit, or else the vector unit, is working on elements;
+///  - compute: a unit is working on elements; of several, the first in `kUnits`;
 ///  - traffic: the oldest transfer that is under way;
 ///  - setup: an instruction whose unit is starting up, or else the sequencer's instruction.
 /// It keeps only the jobs in progress, so its memory does not grow with the run.

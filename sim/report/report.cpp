@@ -22,24 +22,31 @@ UnitReport& UnitReport::operator+=(const UnitReport& other) {
   return *this;
 }
 
-Cycles LowerBound::array() const { return whole(array_cycles); }
-Cycles LowerBound::vector() const { return whole(vector_cycles); }
+Cycles LowerBound::of(Unit unit) const { return whole(unit_cycles.at(index_of(unit))); }
 Cycles LowerBound::bandwidth() const { return whole(std::ranges::max(path_cycles)); }
+Cycles LowerBound::cycles() const {
+  return std::max(whole(std::ranges::max(unit_cycles)), bandwidth());
+}
 
 LowerBound& LowerBound::operator+=(const LowerBound& other) {
-  array_cycles += other.array_cycles;
-  vector_cycles += other.vector_cycles;
+  add_each(unit_cycles, other.unit_cycles);
   add_each(path_cycles, other.path_cycles);
   return *this;
 }
 
-Limit Tally::limit() const {
-  const std::array<std::pair<Cycles, Limit>, 3> loads = {{{unit(Unit::matrix).busy, Limit::matrix},
-                                                          {unit(Unit::vector).busy, Limit::vector},
-                                                          {bound.bandwidth(), Limit::bandwidth}}};
-  const auto [most, resource] = std::ranges::max(loads, {}, &std::pair<Cycles, Limit>::first);
-  if (most * 2 < cycles()) return traffic >= setup ? Limit::latency : Limit::setup;
-  return most == Cycles(0) ? Limit::none : resource;
+std::string_view Tally::limit() const {
+  Cycles most;
+  std::string_view resource = "none";
+  const auto consider = [&](std::string_view name, Cycles load) {
+    if (load > most) resource = name;
+    most = std::max(most, load);
+  };
+  for (const UnitRow& row : kUnits) {
+    if (row.computes) consider(row.name, unit(row.unit).busy);
+  }
+  consider("bandwidth", bound.bandwidth());
+  if (most * 2 < cycles()) return traffic >= setup ? "latency" : "setup";
+  return resource;
 }
 
 double Tally::utilisation(const Settings& machine) const {

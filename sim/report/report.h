@@ -22,25 +22,16 @@ struct UnitReport {
 
 /// What each resource needs for the work, at its peak rate.
 struct LowerBound {
-  double array_cycles = 0;
-  double vector_cycles = 0;
+  std::array<double, kUnitCount> unit_cycles{};
   std::array<double, kPathCount> path_cycles{};
 
-  [[nodiscard]] Cycles array() const;
-  [[nodiscard]] Cycles vector() const;
+  /// 0 for a unit that does not compute.
+  [[nodiscard]] Cycles of(Unit unit) const;
   [[nodiscard]] Cycles bandwidth() const;
-  [[nodiscard]] Cycles cycles() const { return std::max({array(), vector(), bandwidth()}); }
+  [[nodiscard]] Cycles cycles() const;
 
   LowerBound& operator+=(const LowerBound& other);
 };
-
-enum class Limit : uint8_t { none, matrix, vector, bandwidth, latency, setup };
-inline constexpr std::array<std::string_view, 6> kLimitNames = {"none",      "matrix",  "vector",
-                                                                "bandwidth", "latency", "setup"};
-
-constexpr std::string_view name_of(Limit limit) {
-  return kLimitNames.at(static_cast<size_t>(limit));
-}
 
 /// An operator's share of a run, or the whole of it. `docs/reports.md` defines each figure.
 struct Tally {
@@ -67,7 +58,8 @@ struct Tally {
   UnitReport& unit(Unit which) { return units.at(index_of(which)); }
   /// Of the array's peak if it uses the array, else of the vector unit's.
   [[nodiscard]] double utilisation(const Settings& machine) const;
-  [[nodiscard]] Limit limit() const;
+  /// The name of a unit that computes, or "bandwidth", "latency", "setup" or "none".
+  [[nodiscard]] std::string_view limit() const;
 
   Tally& operator+=(const Tally& other);
 };

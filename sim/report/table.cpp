@@ -21,13 +21,12 @@ std::string percent(Cycles part, Cycles whole) {
 
 Cells row_of(Cells labels, const Tally& tally, Cycles total, const Settings& machine) {
   const double used = tally.utilisation(machine);
-  labels.insert(
-      labels.end(),
-      {with_commas(tally.cycles().count), percent(tally.cycles(), total),
-       with_commas(tally.compute.count), with_commas(tally.traffic.count),
-       with_commas(tally.setup.count), used == 0 ? "-" : percent(used),
-       with_commas(tally.bytes_read + tally.bytes_written), with_commas(tally.bound.cycles().count),
-       tally.limit() == Limit::none ? "-" : std::string(name_of(tally.limit()))});
+  labels.insert(labels.end(), {with_commas(tally.cycles().count), percent(tally.cycles(), total),
+                               with_commas(tally.compute.count), with_commas(tally.traffic.count),
+                               with_commas(tally.setup.count), used == 0 ? "-" : percent(used),
+                               with_commas(tally.bytes_read + tally.bytes_written),
+                               with_commas(tally.bound.cycles().count),
+                               std::string(tally.limit() == "none" ? "-" : tally.limit())});
   return labels;
 }
 
@@ -56,8 +55,10 @@ std::string to_table(const Report& report) {
   }
   rows.push_back(row_of({"", "total", ""}, total, total.cycles(), report.machine));
 
-  constexpr std::array<std::string_view, kUnitCount> kTitles = {
-      "sequencer", "DMA in", "matrix unit", "vector unit", "DMA out", "parameter loader"};
+  std::string overheads;
+  for (const UnitRow& row : kUnits) {
+    overheads += overheads_line(row.name, total.unit(row.unit).overheads);
+  }
   const size_t limit = index_of(report.limiting_unit());
   return in_columns(rows, /*left=*/3) +
          fmt::format(
@@ -66,9 +67,8 @@ std::string to_table(const Report& report) {
              report.latency_ms(), report.machine.clock_mhz, with_commas(total.cycles().count),
              with_commas(total.macs), with_commas(total.instructions),
              report.runs > 1 ? fmt::format(", for the first of {} runs", report.runs) : "",
-             kTitles.at(limit), percent(total.units.at(limit).busy, total.cycles())) +
-         overheads_line("matrix", total.unit(Unit::matrix).overheads) +
-         overheads_line("vector", total.unit(Unit::vector).overheads) +
+             kUnits.at(limit).title, percent(total.units.at(limit).busy, total.cycles())) +
+         overheads +
          fmt::format("estimates, for ranking designs: {:.4g} uJ, {:.3g} mm2\n",
                      report.energy().total(), area_of(report.machine).total());
 }

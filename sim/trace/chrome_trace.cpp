@@ -21,8 +21,7 @@ size_t thread_of(Unit unit) { return 10 + index_of(unit); }
 /// For each unit there is a level of its unfinished instructions, and one of its rate of work.
 size_t queue_level(Unit unit) { return index_of(unit); }
 size_t rate_level(Unit unit) { return kUnitCount + index_of(unit); }
-constexpr std::array<std::string_view, kUnitCount> kWork = {"",     "bytes", "MACs",
-                                                            "MACs", "bytes", "bytes"};
+std::string_view work_of(Unit unit) { return computes(unit) ? "MACs" : "bytes"; }
 
 constexpr int64_t kThousand = 1000;
 
@@ -58,9 +57,7 @@ class ChromeTrace : public Slicer {
                       machine.clock_mhz));
     name("process", kOperatorsProcess, 0, "operators");
     name("process", kUnitsProcess, 0, "units");
-    for (size_t i = 0; i < kUnitCount; ++i) {
-      name("thread", kUnitsProcess, thread_of(static_cast<Unit>(i)), kUnitNames.at(i));
-    }
+    for (const UnitRow& row : kUnits) name("thread", kUnitsProcess, thread_of(row.unit), row.name);
   }
 
   void on_fetch(const Job& job) override {
@@ -152,8 +149,7 @@ class ChromeTrace : public Slicer {
 
   /// Also counts it towards the unit's rate.
   std::string describe_work(const Job& job, const Slice& part) {
-    const std::string_view what = kWork.at(index_of(part.unit));
-    const int64_t work = what == "MACs" ? job.cost.macs : job.traffic;
+    const int64_t work = computes(part.unit) ? job.cost.macs : job.traffic;
     levels_.raise(rate_level(part.unit), part.begin, part.end,
                   work * kThousand / std::max<int64_t>(part.length().count, 1));
     const auto [text, is_new] = texts_.try_emplace(job.word);
@@ -162,7 +158,7 @@ class ChromeTrace : public Slicer {
           assembly::format_instruction(decode(std::span(program_.code).subspan(job.word)));
     }
     return fmt::format(FMT_COMPILE(R"(,"start":{},"{}":{},"instruction":"{}")"), job.start.count,
-                       what, work, text->second);
+                       work_of(part.unit), work, text->second);
   }
 
   /// Each end of an arrow belongs to the slice that its time lies in.
@@ -178,9 +174,9 @@ class ChromeTrace : public Slicer {
   }
 
   void write_level(Cycles at, size_t level, int64_t value) {
-    const std::string_view unit = kUnitNames.at(level % kUnitCount);
-    if (level < kUnitCount) return counter(unit, "instructions", at, std::to_string(value));
-    counter(unit, fmt::format("{} a cycle", kWork.at(level % kUnitCount)), at, thousandths(value));
+    const UnitRow& row = kUnits.at(level % kUnitCount);
+    if (level < kUnitCount) return counter(row.name, "instructions", at, std::to_string(value));
+    counter(row.name, fmt::format("{} a cycle", work_of(row.unit)), at, thousandths(value));
   }
 
   /// Operators overlap without nesting, so each takes the first track that is free.

@@ -144,6 +144,12 @@ class RunPage(PageTest):
         sort_by("#operators", "Cycles")
         self.assertEqual(numbers(column("#operators", "Cycles")), sorted(cycles))
 
+    def test_every_unit_has_a_track_and_each_that_computes_has_a_mark(self):
+        units = self.open_run(MODEL)["units"]
+        self.assertCountEqual(browser.execute_script("return UNITS.map((unit) => unit.key)"), units)
+        computing = {name for name, unit in units.items() if "overhead_cycles" in unit}
+        self.assertLess(computing, set(browser.execute_script("return Object.keys(LIMITS)")))
+
     def test_a_click_on_an_operator_lists_its_instructions(self):
         depthwise = self.open_run(MODEL)["operators"][2]
         self.assertFalse(find("#detail").is_displayed())

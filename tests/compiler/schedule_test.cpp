@@ -103,6 +103,7 @@ TEST(Schedule, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
 
   for (const Setting& setting : setting_table()) {
     if (setting.kind == SettingKind::estimate) continue;
+    ASSERT_TRUE(others.contains(setting.key)) << "give " << setting.key << " another value above";
     const auto [value, effect] = others.at(setting.key);
     Changes changes = common;
     changes.push_back(fmt::format("{}={}", setting.key, value));
@@ -174,14 +175,14 @@ TEST(Schedule, TheReportNamesWhatLimitsAnOperator) {
   const auto first = [](const Changes& changes) {
     return small_network().run(changes).report.operators.at(0).tally;
   };
-  EXPECT_EQ(first({}).limit(), Limit::matrix);
-  EXPECT_EQ(first({}).bound.array().count, 16 * 16 * 24 * 9 * 24 / 256);
+  EXPECT_EQ(first({}).limit(), "matrix");
+  EXPECT_EQ(first({}).bound.of(Unit::matrix).count, 16 * 16 * 24 * 9 * 24 / 256);
   const Tally starved = first({"memory.bytes_per_cycle=0.25"});
-  EXPECT_EQ(starved.limit(), Limit::bandwidth);
+  EXPECT_EQ(starved.limit(), "bandwidth");
   EXPECT_EQ(starved.bound.bandwidth().count, 4 * starved.bytes_read);
-  EXPECT_EQ(first({"memory.latency=100000"}).limit(), Limit::latency);
-  EXPECT_EQ(first({"sequencer.startup=100000"}).limit(), Limit::setup);
-  EXPECT_EQ(small_network().run().report.operators.at(3).tally.limit(), Limit::vector);
+  EXPECT_EQ(first({"memory.latency=100000"}).limit(), "latency");
+  EXPECT_EQ(first({"sequencer.startup=100000"}).limit(), "setup");
+  EXPECT_EQ(small_network().run().report.operators.at(3).tally.limit(), "vector");
 }
 
 TEST(Schedule, DoublingAResourceCostsAtMostTheAddedFillAndDrain) {

@@ -1,5 +1,7 @@
 // Energy and area, worked out by hand from docs/estimates.md.
 
+#include <nlohmann/json.hpp>
+
 #include "tests/support/snippet.h"
 
 namespace tilesim::test {
@@ -39,6 +41,16 @@ TEST(Estimates, AreaAddsUpCellsLanesAndStorage) {
   const double um2 = 256 * 700 + 32 * 6600 + 16 * 4000 + (256 + 2 + 15) * 3400;
   EXPECT_NEAR(area_of(machine()).total(), um2 * 1e-6, 1e-12);
   EXPECT_NEAR(area_of(machine({"area.scale=0.25"})).total(), um2 * 0.25e-6, 1e-12);
+}
+
+TEST(Estimates, TheReportsPartsAddUpToItsTotals) {
+  const auto report = nlohmann::json::parse(
+      to_json(run_text(read_text(source_path("examples/kernels/abs.s"))).report));
+  for (const std::string figure : {"energy_uj", "area_mm2"}) {
+    double sum = 0;
+    for (const auto& part : report.at(figure + "_by_part")) sum += part.get<double>();
+    EXPECT_DOUBLE_EQ(sum, report.at(figure).get<double>()) << figure;
+  }
 }
 
 }  // namespace

@@ -73,8 +73,7 @@ std::set<std::string_view> primitives_of(const Program& program) {
   std::set<std::string_view> mnemonics;
   for (const Instruction& instruction : instructions_of(program)) {
     const Row& row = row_of(instruction.opcode);
-    const bool arithmetic = row.unit == Unit::vector || row.unit == Unit::matrix;
-    if (arithmetic && row.behaviour != nullptr) mnemonics.insert(row.mnemonic);
+    if (computes(row.unit) && row.behaviour != nullptr) mnemonics.insert(row.mnemonic);
   }
   return mnemonics;
 }

@@ -25,14 +25,15 @@ Array evaluate(std::string_view a, std::string_view b, std::string_view block,
     signal load, sequencer
     wait load, sequencer
     {3}
-    signal matrix, store
-    signal vector, store
-    wait matrix, store
-    wait vector, store
+    {7}
     store result, y, [{5}], type={4}
     halt)";
   const std::string zeros(256, '0');
-  return run_text(fmt::format(kFrame, a, b, block, code, type, count, zeros), {}, changes)
+  std::string waits;
+  for (const UnitRow& row : kUnits) {
+    if (row.computes) waits += fmt::format("signal {0}, store\nwait {0}, store\n", row.name);
+  }
+  return run_text(fmt::format(kFrame, a, b, block, code, type, count, zeros, waits), {}, changes)
       .outputs.at(0);
 }
 

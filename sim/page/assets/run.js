@@ -154,8 +154,8 @@ function instructionTable() {
 function showDetail(operator, word) {
   byId("detail-title").textContent = operatorTitle(operator);
   byId("detail-title").title = operator.name;
-  const lost = ["matrix", "vector"].flatMap((unit) =>
-    Object.entries(operator.units[unit].overhead_cycles)
+  const lost = data.unit_names.flatMap((unit) =>
+    Object.entries(operator.units[unit].overhead_cycles ?? {})
       .filter(([, cycles]) => cycles > 0)
       .map(([name, cycles]) => `${unit} ${name.replaceAll("_", " ")} ${whole(cycles)}`),
   );
