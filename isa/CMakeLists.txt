@@ -2,6 +2,7 @@ tilesim_library(tilesim_isa)
 tilesim_precompile(tilesim_isa isa/instructions/instruction.h)
 tilesim_schema(tilesim_isa program/program.fbs --gen-object-api)
 target_link_libraries(tilesim_isa PUBLIC fmt::fmt PRIVATE PkgConfig::HWY PkgConfig::TOMLPLUSPLUS)
+target_include_directories(tilesim_isa SYSTEM PRIVATE ${TILESIM_UTFCPP})
 
 # Unoptimised, the kernels are fifty times slower, which no debugging session needs.
 set_source_files_properties(kernels/highway.cpp PROPERTIES

@@ -2,7 +2,8 @@ tilesim_library(tilesim_sim)
 tilesim_precompile(tilesim_sim isa/program/builder.h)
 target_link_libraries(tilesim_sim
   PUBLIC tilesim_isa tilesim_models tilesim_compiler
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::MINIZIP)
+  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::MINIZIP PkgConfig::XXHASH
+          ${TILESIM_LIBCSV})
 include(page/assets.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

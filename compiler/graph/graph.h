@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/graph/attributes.h"
+#include "compiler/graph/open_sizes.h"
 #include "isa/data/tensor.h"
 
 namespace tilesim {
@@ -56,6 +57,7 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
+  std::vector<OpenSize> open_sizes;
   std::vector<std::shared_ptr<const Bytes>> storage;
 
   ByteView keep(Bytes bytes);

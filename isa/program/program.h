@@ -34,6 +34,8 @@ struct TensorDecl {
   std::optional<size_t> writer;
   /// For an input that decided a shape: the value that the program was compiled with.
   std::optional<Bytes> fixed;
+  /// For an input of indices: the values that are valid, which made-up data keeps to.
+  std::optional<Bounds> range;
 
   [[nodiscard]] Tile tile() const { return {space, address, type.element, type.shape, strides}; }
 };
@@ -45,6 +47,12 @@ struct BufferDecl {
   int64_t bytes = 0;
   std::optional<size_t> owner;
   Space space = Space::scratchpad;
+};
+
+/// Two declarations that share bytes on purpose, by their names.
+struct AliasDecl {
+  std::string name;
+  std::string of;
 };
 
 struct ConstantDecl {
@@ -86,6 +94,7 @@ struct Program {
   std::vector<BlockDecl> blocks;
   std::vector<TensorDecl> tensors;
   std::vector<BufferDecl> buffers;
+  std::vector<AliasDecl> aliases;
   std::vector<OperatorDecl> operators;
   CodeMap operator_at;
   std::string source;

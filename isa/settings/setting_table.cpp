@@ -330,6 +330,8 @@ constexpr std::array kSettings = {
         "Width of the sums in convolutions, matrix products and means."),
     row<Choice<Overflow, kOverflowNames>, &S::numerics, &S::Numerics::overflow>(
         "numerics.overflow", numerics, "", "What a sum does when it outgrows that width."),
+    row<Choice<TfliteReference, kTfliteReferenceNames>, &S::numerics, &S::Numerics::reference>(
+        "numerics.reference", numerics, "", "Whose kernels a TFLite model's arithmetic follows."),
 };
 
 }  // namespace

@@ -12,6 +12,11 @@ enum class Dataflow : uint8_t { weight_stationary, output_stationary };
 inline constexpr std::array<std::string_view, 2> kDataflowNames = {"weight_stationary",
                                                                    "output_stationary"};
 
+/// Whose kernels define the integer arithmetic of a TFLite model.
+enum class TfliteReference : uint8_t { tflite_2_19, litert, tflite_micro };
+inline constexpr std::array<std::string_view, 3> kTfliteReferenceNames = {"tflite-2.19", "litert",
+                                                                          "tflite-micro"};
+
 /// In cycles, or in nanoseconds, which a faster clock does not shorten.
 struct Latency {
   Cycles cycles;
@@ -127,6 +132,7 @@ struct Settings {
     std::optional<int64_t> multiplier_bits;
     std::optional<int64_t> accumulator_bits;
     Overflow overflow;
+    TfliteReference reference;
 
     friend bool operator==(const Numerics&, const Numerics&) = default;
   } numerics;

@@ -78,7 +78,8 @@ InputSource inputs_from(std::span<const std::string> arguments) {
   return [=](auto names, auto /*ids*/) { return read_inputs(arguments, names); };
 }
 
-ImportedModel import_model(SourceFile source, const InputSource& inputs) {
+ImportedModel import_model(SourceFile source, const InputSource& inputs,
+                           const ImportOptions& /*options*/) {
   const auto import = is_tflite_file(source.bytes) ? from_tflite : from_onnx;
   return import(source.path, std::move(source.bytes), inputs);
 }

@@ -15,6 +15,7 @@ struct ImportedModel {
   std::vector<std::string> included;
 };
 
-ImportedModel import_model(SourceFile source, const InputSource& inputs);
+ImportedModel import_model(SourceFile source, const InputSource& inputs,
+                           const ImportOptions& options = {});
 
 }  // namespace tilesim

@@ -1,11 +1,9 @@
 #include "sim/host/inputs.h"
 
 #include <filesystem>
-#include <random>
 
 #include "isa/base/error.h"
 #include "isa/base/text.h"
-#include "isa/data/elements.h"
 #include "sim/files/collections.h"
 
 namespace tilesim {
@@ -103,22 +101,6 @@ GivenInputs read_inputs(std::span<const std::string> arguments,
   }
   give_the_rest(unnamed, names, given);
   return given;
-}
-
-Array random_array(const TensorType& type, uint64_t seed) {
-  // The engine's output is fixed by the standard; that of the distributions is not.
-  std::mt19937_64 random(seed);
-  Array array{type.element, type.shape, Bytes(type.bytes())};
-  if (is_float(type.element)) {
-    std::vector<float> values(type.shape.product());
-    for (float& value : values) value = static_cast<float>(random() >> 40) * 0x1p-23F - 1;
-    encode_floats(type.element, values, array.data);
-  } else {
-    for (uint8_t& byte : array.data) {
-      byte = random() >> (type.element == DataType::boolean ? 63 : 56);
-    }
-  }
-  return array;
 }
 
 }  // namespace tilesim

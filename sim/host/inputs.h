@@ -20,7 +20,4 @@ std::string input_place(const GivenInput& given, const std::string& name);
 /// order. The result has an entry for each of `names`. Large arrays come with a reader.
 GivenInputs read_inputs(std::span<const std::string> arguments, std::span<const std::string> names);
 
-/// The same values on every host: any code of an integer type, or a float from -1 to 1.
-Array random_array(const TensorType& type, uint64_t seed);
-
 }  // namespace tilesim

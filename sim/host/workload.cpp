@@ -9,6 +9,7 @@
 #include "isa/program/checks.h"
 #include "isa/program/program_file.h"
 #include "sim/host/import.h"
+#include "sim/host/random_inputs.h"
 
 namespace tilesim {
 namespace {
@@ -118,7 +119,7 @@ PreparedInputs prepare_inputs(const Program& program, GivenInputs given, const N
       throw InputError("input '{}' ({}) is missing; accepted: all inputs, or none for random data",
                        printable(tensor.name), describe(type.element, type.shape));
     } else {
-      prepared.batch.add(type, random_array(type, i));
+      prepared.batch.add(type, random_input(tensor, i));
       prepared.random = true;
     }
   }

@@ -1,6 +1,7 @@
 #include "sim/op/sketch.h"
 
 #include "sim/host/inputs.h"
+#include "sim/host/random_inputs.h"
 
 namespace tilesim {
 

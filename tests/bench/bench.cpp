@@ -4,6 +4,7 @@
 #include <benchmark/benchmark.h>
 
 #include "isa/assembly/assembler.h"
+#include "sim/host/random_inputs.h"
 #include "sim/host/run.h"
 #include "sim/host/workload.h"
 

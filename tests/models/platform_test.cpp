@@ -1,6 +1,7 @@
 // The accelerator with its own memory.
 
 #include "isa/assembly/assembler.h"
+#include "sim/host/random_inputs.h"
 #include "sim/host/simulate.h"
 #include "sim/host/workload.h"
 #include "sim/report/ledger.h"

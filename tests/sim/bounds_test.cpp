@@ -2,6 +2,7 @@
 // wide enough is checked for every model that a test runs.
 
 #include "compiler/operators/registry.h"
+#include "sim/host/random_inputs.h"
 #include "tests/support/one_node.h"
 
 namespace tilesim::test::one_node {

@@ -1,5 +1,6 @@
 #include "tests/support/check_command.h"
 
+#include "sim/host/random_inputs.h"
 #include "tests/support/onnx_text.h"
 
 namespace tilesim::test {

@@ -8,6 +8,7 @@
 #include "isa/settings/setting_table.h"
 #include "isa/settings/settings_file.h"
 #include "sim/host/machine_choice.h"
+#include "sim/host/random_inputs.h"
 
 namespace tilesim::test {
 

@@ -5,6 +5,7 @@
 #include "compiler/compile.h"
 #include "compiler/onnx/import.h"
 #include "isa/data/elements.h"
+#include "sim/host/random_inputs.h"
 
 namespace tilesim::test {
 
