@@ -76,6 +76,14 @@ Tile ProgramBuilder::add_tensor(TensorDecl tensor, std::optional<Address> at) {
   return program_.tensors.emplace_back(std::move(tensor)).tile();
 }
 
+void ProgramBuilder::add_alias(std::string name, std::string of) {
+  program_.aliases.push_back({std::move(name), std::move(of)});
+}
+
+void ProgramBuilder::name_operand(std::string operand, std::string name) {
+  program_.operands.push_back({std::ssize(program_.code), std::move(operand), std::move(name)});
+}
+
 size_t ProgramBuilder::add_operator(std::string name, std::string op) {
   program_.operators.push_back({std::move(name), std::move(op)});
   return operator_ = program_.operators.size() - 1;

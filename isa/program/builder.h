@@ -33,6 +33,9 @@ class ProgramBuilder {
   /// Ignores `tensor.address`. Empty strides become dense in memory and padded in the scratchpad.
   /// Returns where it lies.
   Tile add_tensor(TensorDecl tensor, std::optional<Address> at = {});
+  void add_alias(std::string name, std::string of);
+  /// For the next instruction. The program keeps it only if that declaration overlaps another.
+  void name_operand(std::string operand, std::string name);
 
   /// The code that follows belongs to the new operator. Code before any belongs to one named main.
   size_t add_operator(std::string name, std::string op);

@@ -55,6 +55,14 @@ struct AliasDecl {
   std::string of;
 };
 
+/// The declaration that an instruction's operand lies in. Where several overlap, its address alone
+/// does not tell.
+struct OperandDecl {
+  int64_t word = 0;
+  std::string operand;
+  std::string name;
+};
+
 struct ConstantDecl {
   std::string name;
   Address address;
@@ -95,6 +103,7 @@ struct Program {
   std::vector<TensorDecl> tensors;
   std::vector<BufferDecl> buffers;
   std::vector<AliasDecl> aliases;
+  std::vector<OperandDecl> operands;  // in the order of the code
   std::vector<OperatorDecl> operators;
   CodeMap operator_at;
   std::string source;
