@@ -36,6 +36,7 @@ uint32_t fault_code(const std::exception& error) {
     case Fault::Kind::deadlock: return TILESIM_FAULT_DEADLOCK;
     case Fault::Kind::limit: return TILESIM_FAULT_LIMIT;
     case Fault::Kind::bus_error: return TILESIM_FAULT_BUS_ERROR;
+    case Fault::Kind::finding: return TILESIM_FAULT_FINDING;
     default: return TILESIM_FAULT_INTERNAL;
   }
 }
@@ -189,6 +190,7 @@ void Accelerator::transfer(bool is_write, int64_t size,
 
 void Accelerator::run(const Program& program) {
   Control& control = core_->control();
+  if (before_run) options_.listeners.push_back(before_run(program, settings_, options_));
   try {
     core_->run(program, options_);
   } catch (const std::bad_alloc&) {
@@ -198,6 +200,15 @@ void Accelerator::run(const Program& program) {
   file_.cycles = control.elapsed().count;
   file_.fault_word = control.fault_word();
   failure_ = control.failure();
+  if (!after_run) return;
+  std::optional<Fault> fault;
+  try {
+    if (failure_) std::rethrow_exception(failure_);
+  } catch (const Fault& thrown) {
+    fault = thrown;
+  }
+  fault = after_run(std::move(fault));
+  if (fault) failure_ = std::make_exception_ptr(*fault);
 }
 
 void Accelerator::complete() {

@@ -27,6 +27,10 @@ class Accelerator : public sc_core::sc_module {
 
   /// Hears the message of each command that fails.
   std::function<void(const char*)> on_fault;
+  /// Gives a listener for each run, which has to last until the next command.
+  std::function<Listener*(const Program&, const Settings&, const RunOptions&)> before_run;
+  /// Has the last word on whether a run has faulted.
+  std::function<std::optional<Fault>(std::optional<Fault>)> after_run;
 
   Accelerator(const sc_core::sc_module_name& name, const Settings& settings, Clock clock,
               bool use_dmi);

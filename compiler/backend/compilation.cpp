@@ -1,5 +1,6 @@
 #include "compiler/backend/compilation.h"
 
+#include "compiler/backend/index_ranges.h"
 #include "compiler/emit/emitter.h"
 #include "compiler/graph/problems.h"
 #include "compiler/lowering/axis_order.h"
@@ -57,11 +58,15 @@ class Compilation {
                    [&] { check_quantization(tensor.type); });
     }
     std::vector<Home> inputs;  // they keep their room, even if a copy takes their place
+    const std::map<TensorId, Bounds> ranges = index_ranges(graph_);
     for (const TensorId id : graph_.inputs) {
       inputs.push_back(place_in_memory(id));
       TensorDecl& input = declarations_.emplace_back(declaration(id, TensorRole::input));
       if (const std::optional<ByteView> data = graph_.tensors[id].data) {
         input.fixed = copy_of(*data);
+      } else if (ranges.contains(id)) {
+        const auto [min, max] = ranges.at(id);
+        input.range = {max < 0 ? min : std::max<int64_t>(min, 0), max};  // as token ids are
       }
     }
     for (const std::span<const Node> row : rows_of(graph_.nodes)) add_row(row);

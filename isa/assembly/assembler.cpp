@@ -3,6 +3,7 @@
 #include "isa/assembly/assembler.h"
 
 #include <queue>
+#include <set>
 
 #include "isa/assembly/declarations.h"
 #include "isa/assembly/instruction_text.h"
@@ -14,10 +15,10 @@ namespace tilesim {
 namespace assembly {
 namespace {
 
-constexpr std::array<std::string_view, 20> kDirectives = {
-    ".format", ".machine", ".memory", ".equ",    ".input",    ".output",   ".tensor",
-    ".buffer", ".block",   ".data",   ".values", ".scales",   ".hex",      ".incbin",
-    ".word",   ".source",  ".line",   ".resume", ".operator", ".extension"};
+constexpr std::array<std::string_view, 22> kDirectives = {
+    ".format", ".machine", ".memory",   ".equ",       ".input", ".output", ".tensor", ".buffer",
+    ".block",  ".data",    ".values",   ".scales",    ".hex",   ".incbin", ".word",   ".source",
+    ".line",   ".resume",  ".operator", ".extension", ".alias", ".within"};
 
 /// The directive's name in lower case, or nothing for a label or an instruction.
 std::string_view directive_of(const Statement& statement) {
@@ -85,6 +86,17 @@ void check_named(const Program& program, std::span<const std::string> named) {
   }
 }
 
+/// The operands, of any instruction, that are addresses.
+std::vector<std::string_view> address_names() {
+  std::set<std::string_view> names;
+  for (const Row& row : instruction_table()) {
+    for (const Field* field : row.fields) {
+      if (field->syntax == Syntax::pointer) names.insert(field->name);
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
 class Assembler {
  public:
   Assembler(std::string_view text, const AssemblerOptions& options)
@@ -138,6 +150,7 @@ class Assembler {
     if (directive == ".output") declarations_.tensor(statement, TensorRole::output);
     if (directive == ".tensor") declarations_.tensor(statement, TensorRole::internal);
     if (directive == ".buffer") declarations_.buffer(statement);
+    if (directive == ".alias") declarations_.alias(statement);
     if (directive == ".block") declarations_.block(statement);
     return 1;
   }
@@ -151,6 +164,13 @@ class Assembler {
       for (const Operand& operand : statement.operands) {
         if (operand.key) throw TextError(*operand.key, ".word takes values without names");
         builder_.emit_word(symbols_.integer(operand.value, {0, UINT32_MAX}, "this word"));
+      }
+    } else if (directive == ".within") {
+      for (const Operand& operand : statement.operands) {
+        if (!operand.key) throw TextError(operand.value[0], ".within takes OPERAND=NAME pairs");
+        const auto names = address_names();
+        const size_t index = choice_of({&*operand.key, 1}, names, "operand");
+        builder_.name_operand(std::string(names[index]), text_of(operand.value));
       }
     } else if (directive == ".operator") {
       builder_.resume_operator(operators_.front());

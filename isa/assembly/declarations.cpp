@@ -83,7 +83,7 @@ Quantization Declarations::quantization(const Operands& operands) const {
 void Declarations::tensor(const Statement& statement, TensorRole role) {
   const Operands operands(
       statement, Keys{"name", "type", "shape", "scale", "zero_point", "axis", "space", "address",
-                      "strides", "id", "operator", "writer", "fixed"});
+                      "strides", "id", "operator", "writer", "fixed", "range"});
   TensorDecl tensor{.name = text_of(operands["name"]), .role = role};
   const DataType type = type_of(operands["type"]);
   tensor.type = {type, checked_shape(symbols_.integers(operands["shape"]), type),
@@ -106,6 +106,14 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
   if (const std::optional<Tokens> fixed = operands.find("fixed")) {
     append_hex(*fixed, tensor.fixed.emplace());
   }
+  if (const std::optional<Tokens> tokens = operands.find("range")) {
+    const std::vector<int64_t> ends = symbols_.integers(*tokens);
+    if (ends.size() != 2) {
+      throw TextError((*tokens)[0], "the range has {}; accepted: [LOWEST, HIGHEST]",
+                      counted(std::ssize(ends), "value"));
+    }
+    tensor.range = {ends[0], ends[1]};
+  }
   const Tile placed = builder_.add_tensor(std::move(tensor), address(operands));
   define(operands["name"], placed.address.value, {{placed.space, placed.extent(), type}});
 }
@@ -119,6 +127,11 @@ void Declarations::buffer(const Statement& statement) {
   const Address at = builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
                                          operator_index(operands, "operator"), space);
   define(operands["name"], at.value, {{space, {at, at + bytes}}});
+}
+
+void Declarations::alias(const Statement& statement) {
+  const Operands operands(statement, Keys{"name", "of"});
+  builder_.add_alias(text_of(operands["name"]), text_of(operands["of"]));
 }
 
 void Declarations::block(const Statement& statement) {

@@ -39,6 +39,7 @@ std::string tensor_line(const TensorDecl& tensor) {
   line += optional_index("operator", tensor.producer);
   if (tensor.writer != tensor.producer) line += optional_index("writer", tensor.writer);
   if (tensor.fixed) line += ", fixed=" + hex(*tensor.fixed);
+  if (tensor.range) line += fmt::format(", range=[{}, {}]", tensor.range->min, tensor.range->max);
   return line + '\n';
 }
 
@@ -57,7 +58,9 @@ std::string declarations(const Program& program) {
   for (const std::string& name : extensions_used(program)) text += ".extension " + name + '\n';
   for (const Setting& setting : setting_table()) {
     const std::string value = setting.get(program.settings);
-    const std::string_view quote = value.ends_with("GB/s") || value.ends_with("ns") ? "\"" : "";
+    const bool is_one_token =
+        value.find_first_of("/-") == std::string::npos && !value.ends_with("ns");
+    const std::string_view quote = is_one_token ? "" : "\"";
     text += fmt::format(".machine {0}={2}{1}{2}\n", setting.key, value, quote);
   }
   text += fmt::format(".memory {:#x}\n\n", program.memory_bytes);
@@ -67,6 +70,9 @@ std::string declarations(const Program& program) {
     text += fmt::format(".buffer {}, bytes={}, address={:#x}{}{}\n", quote(name), bytes,
                         address.value, space == Space::memory ? ", space=memory" : "",
                         optional_index("operator", owner));
+  }
+  for (const auto& [name, of] : program.aliases) {
+    text += fmt::format(".alias {}, {}\n", quote(name), quote(of));
   }
   return text;
 }
@@ -142,12 +148,16 @@ std::string code(const Program& program) {
   int64_t line = program.line_at.at(0);
   std::string text = fmt::format("\n.source {}\n.line {}\n", quote(program.source), line);
   OperatorLines operators(program);
+  auto named = program.operands.begin();
   for (const auto& [word, instruction] : pieces) {
     text += operators.switch_to(program.operator_at.at(word));
     if (program.line_at.at(word) != line) {
       text += fmt::format(".line {}\n", line = program.line_at.at(word));
     }
     if (labels.contains(word)) text += labels[word] + ":\n";
+    for (; named != program.operands.end() && named->word <= word; ++named) {
+      text += fmt::format("  .within {}={}\n", named->operand, quote(named->name));
+    }
     if (instruction) {
       const auto label = labels.find(instruction->target);
       const std::string target = label == labels.end() ? "" : label->second;

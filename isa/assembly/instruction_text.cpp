@@ -99,7 +99,7 @@ const Row& row_named(const Token& mnemonic) {
 }
 
 Instruction parse_instruction(const Statement& statement, const Symbols& symbols,
-                              const ProgramBuilder& builder) {
+                              ProgramBuilder& builder) {
   const Row& row = row_named(statement.head);
   std::vector<std::string_view> names = names_of(row.fields, &Field::name);
   if (has(row, field::dst_type) || has(row, field::src_type)) names.push_back(field::type.name);
@@ -124,6 +124,11 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
   }
   check_instruction(instruction);
   check_regions(instruction, operands, symbols);
+  for (const Field* address : row.fields) {
+    if (const auto named = region_of(*address, operands, symbols)) {
+      builder.name_operand(std::string(address->name), std::string(named->first.text));
+    }
+  }
   return instruction;
 }
 

@@ -9,9 +9,10 @@ namespace tilesim::assembly {
 
 const Row& row_named(const Token& mnemonic);
 
-/// Strides that the statement leaves out get the builder's defaults.
+/// Strides that the statement leaves out get the builder's defaults. The builder learns which
+/// declarations the addresses name, so this must be the next instruction that it gets.
 Instruction parse_instruction(const Statement& statement, const Symbols& symbols,
-                              const ProgramBuilder& builder);
+                              ProgramBuilder& builder);
 
 std::string format_value(const Field& field, const Instruction& instruction);
 

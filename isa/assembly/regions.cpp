@@ -1,15 +1,12 @@
 #include "isa/assembly/regions.h"
 
 namespace tilesim::assembly {
-namespace {
 
 std::optional<std::pair<Token, Region>> region_of(const Field& address, const Operands& operands,
                                                   const Symbols& symbols) {
   const std::optional<Tokens> tokens = operands.find(address.name);
   return tokens && address.syntax == Syntax::pointer ? symbols.region_in(*tokens) : std::nullopt;
 }
-
-}  // namespace
 
 /// Moving the operand to an address that no other can have tells which of the footprint's it is.
 std::optional<Tile> tile_of(const Field& address, Instruction instruction) {

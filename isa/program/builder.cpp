@@ -198,6 +198,7 @@ Program ProgramBuilder::finish() && {
     std::ranges::copy(words, &program_.code[position]);
   }
   check_program(program_);
+  drop_needless_operands(program_);
   return std::move(program_);
 }
 

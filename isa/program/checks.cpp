@@ -4,6 +4,7 @@
 #include <set>
 
 #include "isa/encoding/extensions.h"
+#include "isa/program/overlapping.h"
 #include "isa/settings/setting_table.h"
 
 namespace tilesim {
@@ -84,6 +85,44 @@ void check_ids(const Program& program) {
   }
 }
 
+std::set<std::string_view> names_in(const std::vector<Occupant>& all) {
+  std::set<std::string_view> names;
+  for (const Occupant& one : all) names.insert(one.name);
+  return names;
+}
+
+void check_names(const Program& program) {
+  if (program.aliases.empty() && program.operands.empty()) return;
+  const std::set<std::string_view> declared = names_in(occupants(program));
+  const auto check = [&](std::string_view what, std::string_view name) {
+    if (declared.contains(name)) return;
+    throw InputError("{} names '{}'; accepted: a tensor, a buffer, a constant or a block", what,
+                     printable(name));
+  };
+  for (const auto& [name, of] : program.aliases) {
+    check("an alias", name);
+    check(fmt::format("the alias of '{}'", printable(name)), of);
+  }
+  int64_t previous = 0;
+  for (const auto& [word, operand, name] : program.operands) {
+    check(fmt::format("the operand {} at word {}", printable(operand), word), name);
+    if (word < std::exchange(previous, word) || word >= std::ssize(program.code)) {
+      throw InputError("an operand is named at word {}; accepted: words of the code, in order",
+                       word);
+    }
+  }
+}
+
+void check_range(const TensorDecl& tensor) {
+  const auto [min, max] = tensor.range.value();
+  const Bounds all = possible_indices(tensor.type.element);
+  if (tensor.role != TensorRole::input)
+    throw InputError("it has a range; accepted: on inputs only");
+  if (min <= max && all.contains(min) && all.contains(max)) return;
+  throw InputError("its range is [{}, {}]; accepted: a lowest and a highest value from {} to {}",
+                   min, max, all.min, all.max);
+}
+
 template <class Visit>
 void for_each_instruction(const Program& program, Visit visit) {
   for (std::span<const Word> rest = program.code; !rest.empty();) {
@@ -110,6 +149,20 @@ void check_tensor(const TensorDecl& tensor) {
     throw InputError("its fixed value has {} bytes; accepted: {}", tensor.fixed->size(),
                      tensor.type.bytes());
   }
+  if (tensor.range) check_range(tensor);
+}
+
+Bounds possible_indices(DataType type) {
+  if (!is_float(type)) return size_of(type) < 4 ? bounds_of(type) : kInt32Bounds;
+  const int64_t most = type == DataType::float16 ? 1 << 11 : 1 << 24;
+  return {-most, most};
+}
+
+void drop_needless_operands(Program& program) {
+  if (program.operands.empty()) return;
+  const std::set<std::string_view> names = names_in(overlapping(occupants(program)));
+  std::erase_if(program.operands,
+                [&](const OperandDecl& one) { return !names.contains(one.name); });
 }
 
 void check_program(const Program& program) {
@@ -130,6 +183,7 @@ void check_program(const Program& program) {
   for (const auto& change : program.operator_at.changes()) check_operator(program, change.value);
   check_placement(program);
   check_ids(program);
+  check_names(program);
 }
 
 std::vector<std::string> extensions_used(const Program& program) {

@@ -21,4 +21,10 @@ std::vector<std::string> extensions_used(const Program& program);
 void check_fit(const Instruction& instruction, const Settings& machine);
 void check_fit(const Program& program, const Settings& machine);
 
+/// The widest `range` of a type: its whole numbers that have no gaps between them, within 32 bits.
+Bounds possible_indices(DataType type);
+
+/// Drops the `operands` whose declaration overlaps no other, since their addresses tell as much.
+void drop_needless_operands(Program& program);
+
 }  // namespace tilesim

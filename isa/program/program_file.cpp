@@ -64,10 +64,19 @@ void store_tensor(const TensorDecl& tensor, tsp::TensorT& stored) {
   stored.writer = store_index(tensor.writer);
   stored.is_fixed = tensor.fixed.has_value();
   stored.fixed = tensor.fixed.value_or(Bytes());
+  if (const std::optional<Bounds> range = tensor.range) {
+    stored.range = {static_cast<int32_t>(range->min), static_cast<int32_t>(range->max)};
+  }
 }
 
 std::vector<int64_t> widened(const std::vector<int32_t>& values) {
   return {values.begin(), values.end()};
+}
+
+std::optional<Bounds> load_range(const std::vector<int32_t>& ends) {
+  if (ends.empty()) return std::nullopt;
+  if (ends.size() != 2) throw InputError("its range has {} ends; accepted: 2", ends.size());
+  return Bounds{ends[0], ends[1]};
 }
 
 TensorDecl load_tensor(const tsp::TensorT& stored) {
@@ -84,7 +93,8 @@ TensorDecl load_tensor(const tsp::TensorT& stored) {
           .strides = Dims(widened(stored.strides)),
           .producer = load_index(stored.producer),
           .writer = load_index(stored.writer),
-          .fixed = stored.is_fixed ? std::optional(stored.fixed) : std::nullopt};
+          .fixed = stored.is_fixed ? std::optional(stored.fixed) : std::nullopt,
+          .range = load_range(stored.range)};
 }
 
 BlockDecl load_block(const tsp::BlockT& stored) {
@@ -151,6 +161,10 @@ Bytes save_program(const Program& program) {
         static_cast<uint32_t>(bytes),
         store_index(owner)};
   }
+  for (const auto& [name, of] : program.aliases) append(stored.aliases) = {{}, name, of};
+  for (const auto& [word, operand, name] : program.operands) {
+    append(stored.operands) = {{}, static_cast<uint32_t>(word), operand, name};
+  }
   for (const auto& [name, op] : program.operators) append(stored.operators) = {{}, name, op};
   stored.operator_at = store_map(program.operator_at);
   stored.source = program.source;
@@ -182,6 +196,10 @@ Program load_program(ByteView bytes) {
       program.buffers.push_back(
           {one->name, Address(one->address), one->bytes, load_index(one->owner), space});
     }
+  }
+  for (const auto& one : stored.aliases) program.aliases.push_back({one->name, one->of});
+  for (const auto& one : stored.operands) {
+    program.operands.push_back({one->word, one->operand, one->name});
   }
   for (const auto& one : stored.operators) program.operators.push_back({one->name, one->op});
   check_program(program);

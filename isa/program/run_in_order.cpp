@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-void run_in_order(const Program& program, ByteSpan memory) {
+void run_in_order(const Program& program, ByteSpan memory, const kernels::KernelSet* kernels) {
   ScalarState registers;
   std::array<ParamBytes, kParamRegisterCount> blocks{};
   Bytes scratchpad(program.settings.scratchpad.size);
@@ -32,7 +32,7 @@ void run_in_order(const Program& program, ByteSpan memory) {
     const auto [write, reads] = row.behaviour->footprint(instruction);
     Bytes result(write.bytes());
     if (row.behaviour->execute != nullptr) {
-      row.behaviour->execute({instruction, block, scratchpad, result});
+      row.behaviour->execute({instruction, block, scratchpad, result, kernels});
     } else if (instruction.opcode == Opcode::load_indexed) {
       gather(select_entries(reads[0], reads[1], scratchpad), memory, result);
     } else {

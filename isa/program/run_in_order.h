@@ -1,12 +1,15 @@
 #pragma once
 
+#include "isa/kernels/kernels.h"
 #include "isa/program/memory_image.h"
 
 namespace tilesim {
 
 /// Carries out a program's instructions one after another, without time or queues. That is right
 /// for a compiled program, whose tiles it trusts to lie within the memories; the compiler uses it
-/// to fold constants. Throws a Fault for a bad operand.
-void run_in_order(const Program& program, ByteSpan memory);
+/// to fold constants. Throws a Fault for a bad operand. Without `kernels` it takes the general
+/// path.
+void run_in_order(const Program& program, ByteSpan memory,
+                  const kernels::KernelSet* kernels = nullptr);
 
 }  // namespace tilesim

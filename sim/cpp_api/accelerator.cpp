@@ -3,6 +3,7 @@
 #include <tilesim/accelerator.h>
 
 #include "sim/cpp_api/boundary.h"
+#include "sim/sanitize/sanitizer.h"
 
 namespace tilesim::api {
 namespace {
@@ -17,9 +18,21 @@ Clock clock_of(const Settings& settings) {
   return Clock(period);
 }
 
+void add_sanitizer(tilesim::Accelerator& model) {
+  const auto sanitizer = std::make_shared<std::optional<Sanitizer>>();
+  model.before_run = [=](const Program& program, const Settings& machine,
+                         const RunOptions& options) {
+    return &sanitizer->emplace(program, machine, options);
+  };
+  model.after_run = [=](std::optional<Fault> fault) {
+    return sanitizer->value().verdict(std::move(fault));
+  };
+}
+
 }  // namespace
 
-Accelerator::Accelerator(const sc_core::sc_module_name& name, const Machine& machine, Dmi dmi)
+Accelerator::Accelerator(const sc_core::sc_module_name& name, const Machine& machine, Dmi dmi,
+                         Sanitize sanitize)
     : sc_module(name) {
   const Settings settings = settings_of(machine);
   auto model =
@@ -31,6 +44,7 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Machine& mac
   model->on_fault = [this](const char* message) {
     SC_REPORT_WARNING("/tilesim/fault", fmt::format("{}: {}", this->name(), message).c_str());
   };
+  if (sanitize == Sanitize::on) add_sanitizer(*model);
   model_ = std::move(model);
 }
 

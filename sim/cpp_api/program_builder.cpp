@@ -137,6 +137,13 @@ int64_t ProgramBuilder::data(const std::string& name, const void* bytes, size_t 
   });
 }
 
+void ProgramBuilder::alias(const std::string& name, const std::string& of) {
+  for (const std::string& one : {name, of}) {
+    in_call("alias", [&] { (void)state_->symbols.value_of({assembly::Token::Kind::name, one}); });
+  }
+  state_->builder.add_alias(name, of);
+}
+
 void ProgramBuilder::set_operator(const std::string& name, const std::string& op) {
   const auto [entry, is_new] = state_->operators.try_emplace(name, 0, op);
   auto& [index, first_op] = entry->second;

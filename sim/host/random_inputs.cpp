@@ -23,7 +23,19 @@ Array random_array(const TensorType& type, uint64_t seed) {
 }
 
 Array random_input(const TensorDecl& input, uint64_t seed) {
-  return random_array(input.type, seed);
+  if (!input.range) return random_array(input.type, seed);
+  std::mt19937_64 random(seed);
+  const auto [min, max] = *input.range;
+  const TensorType& type = input.type;
+  std::vector<int64_t> values(type.shape.product());
+  for (int64_t& value : values) value = min + static_cast<int64_t>(random() % (max - min + 1));
+  Array array{type.element, type.shape, Bytes(type.bytes())};
+  if (is_float(type.element)) {
+    encode_floats(type.element, std::vector<float>(values.begin(), values.end()), array.data);
+  } else {
+    encode_integers(type.element, values, array.data);
+  }
+  return array;
 }
 
 }  // namespace tilesim

@@ -55,17 +55,14 @@ void Runner::simulate_with(RunOptions options, std::string_view which) {
   if (request_.sanitize) {
     options.listeners.push_back(&sanitizer.emplace(program_, machine_, options));
   }
-  const auto found = [&] { return sanitizer && !sanitizer->findings().empty(); };
+  std::optional<Fault> fault;
   try {
     simulate(program_, machine_, *memory_, options);
-  } catch (const Fault& fault) {
-    if (!found()) throw Fault(fault.kind(), "{}{}", which, fault.what());
-    // Findings come before a fault, since they are likely to be its cause.
-    throw Fault(fault.kind(), "{}{}\n\nthen the run faulted: {}", which,
-                sanitizer->findings().text(), fault.what());
+  } catch (const Fault& thrown) {
+    fault = thrown;
   }
-  if (sanitizer) sanitizer->check_outputs();
-  if (found()) throw Fault(Fault::Kind::finding, "{}{}", which, sanitizer->findings().text());
+  if (sanitizer) fault = sanitizer->verdict(std::move(fault));
+  if (fault) throw Fault(fault->kind(), "{}{}", which, fault->what());
 }
 
 std::vector<Bytes> Runner::outputs() const {

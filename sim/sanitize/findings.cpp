@@ -9,13 +9,14 @@ namespace {
 constexpr size_t kMostKept = 1000;
 constexpr size_t kMostShown = 10;
 
-constexpr std::array<std::string_view, 7> kKindNames = {"race",
+constexpr std::array<std::string_view, 8> kKindNames = {"race",
                                                         "read of unwritten bytes",
                                                         "padding reaches a result",
                                                         "access outside a declaration",
                                                         "accumulator overflow",
                                                         "parameters from outside their block",
-                                                        "output left unwritten"};
+                                                        "output left unwritten",
+                                                        "live declarations overlap"};
 
 }  // namespace
 

@@ -33,7 +33,8 @@ struct Finding {
     stray_access,
     overflow,
     stray_parameters,
-    unwritten_output
+    unwritten_output,
+    overlap
   };
 
   /// An instruction, with what it did to the bytes.

@@ -20,7 +20,19 @@ Region region_of(const TensorDecl& tensor, int64_t alignment) {
   return {kind, tensor.name, tensor.space, range, tensor.writer};
 }
 
-std::vector<Region> regions_of(const Program& program, int64_t alignment) {
+std::vector<Region> distinct(std::vector<Region> all) {
+  // An operator of many passes declares the same room again and again.
+  const auto key = [](const Region& one) {
+    return std::tuple(one.range.begin, one.range.end, one.space, one.owner, one.kind);
+  };
+  std::ranges::stable_sort(all, {}, key);
+  all.erase(std::ranges::unique(all, {}, key).begin(), all.end());
+  return all;
+}
+
+}  // namespace
+
+std::vector<Region> declared_regions(const Program& program, int64_t alignment) {
   std::vector<Region> all;
   all.reserve(program.tensors.size());
   for (const TensorDecl& tensor : program.tensors) all.push_back(region_of(tensor, alignment));
@@ -33,16 +45,8 @@ std::vector<Region> regions_of(const Program& program, int64_t alignment) {
   for (const auto& [name, address, block] : program.blocks) {
     all.push_back({Kind::block, name, Space::memory, {address, address + kParamRegisterBytes}});
   }
-  // An operator of many passes declares the same room again and again.
-  const auto key = [](const Region& one) {
-    return std::tuple(one.range.begin, one.range.end, one.space, one.owner, one.kind);
-  };
-  std::ranges::stable_sort(all, {}, key);
-  all.erase(std::ranges::unique(all, {}, key).begin(), all.end());
   return all;
 }
-
-}  // namespace
 
 std::string Region::title() const {
   return fmt::format("{} '{}'", kKindNames.at(static_cast<size_t>(kind)), printable(name));
@@ -70,7 +74,7 @@ const Region* Regions::Index::around(AddressRange range, size_t op) const {
 }
 
 Regions::Regions(const Program& program, int64_t alignment)
-    : regions_(regions_of(program, alignment)) {
+    : regions_(distinct(declared_regions(program, alignment))) {
   for (Memory& memory : memories_) memory.by_owner.resize(program.operators.size());
   for (const Region& region : regions_) {
     Memory& memory = memories_.at(static_cast<size_t>(region.space));

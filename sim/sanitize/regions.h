@@ -19,6 +19,8 @@ struct Region {
   [[nodiscard]] std::string title() const;
 };
 
+std::vector<Region> declared_regions(const Program& program, int64_t alignment);
+
 /// Which declaration a tile belongs to. A compiler gives the same room to many in turn, so that
 /// depends on the operator that asks.
 class Regions {

@@ -5,16 +5,18 @@
 namespace tilesim {
 namespace {
 
-/// Both source formats define plain int32 results to wrap around.
+/// Both source formats define plain int32 results to wrap around. An operator that declares no
+/// results goes by the outputs that name no operator.
 std::vector<bool> modular_operators(const Program& program) {
-  std::vector<bool> modular(program.operators.size());
-  std::vector<bool> seen(modular.size());
+  std::map<std::optional<size_t>, bool> all_plain;
   for (const TensorDecl& tensor : program.tensors) {
-    if (!tensor.producer) continue;
-    const size_t op = *tensor.producer;
-    modular[op] = (modular[op] || !seen[op]) && tensor.type.element == DataType::int32 &&
-                  tensor.type.quantization.scales.empty();
-    seen[op] = true;
+    if (!tensor.producer && tensor.role != TensorRole::output) continue;
+    all_plain.try_emplace(tensor.producer, true).first->second &=
+        tensor.type.element == DataType::int32 && tensor.type.quantization.scales.empty();
+  }
+  std::vector<bool> modular(program.operators.size(), all_plain[std::nullopt]);
+  for (const auto& [op, plain] : all_plain) {
+    if (op) modular[*op] = plain;
   }
   return modular;
 }
@@ -46,6 +48,7 @@ Sanitizer::Sanitizer(const Program& program, const Settings& machine, const RunO
       max_cycles_(options.max_cycles),
       regions_(program, machine.scratchpad.alignment),
       history_(program, machine, findings_),
+      overlaps_(program, machine, findings_),
       scratchpad_(Space::scratchpad, Bytes(machine.scratchpad.size, options.scratchpad_fill)),
       modular_(modular_operators(program)) {}
 
@@ -81,6 +84,7 @@ void Sanitizer::on_start(const Job& job) {
                         : job.unit == Unit::store ? destination
                                                   : nullptr;
   const Starting starting{job, {job.number, job.word, moved}, order_.take(job)};
+  overlaps_.on_start(job, accesses);
 
   if (job.unit == Unit::params) {
     Undefined undefined;
@@ -149,6 +153,15 @@ void Sanitizer::check_outputs() {
     outputs_.push_back({Region::Kind::output, output->name, output->space});
     history_.check_output(*output, outputs_.back());
   }
+  overlaps_.check_outputs();
+}
+
+std::optional<Fault> Sanitizer::verdict(std::optional<Fault> fault) {
+  if (!fault) check_outputs();
+  if (findings_.empty()) return fault;
+  if (!fault) return Fault(Fault::Kind::finding, "{}", findings_.text());
+  // Findings come before a fault, since they are likely to be its cause.
+  return Fault(fault->kind(), "{}\n\nthen the run faulted: {}", findings_.text(), fault->what());
 }
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include "models/run_options.h"
 #include "sim/inspect/mirror.h"
 #include "sim/sanitize/history.h"
+#include "sim/sanitize/overlaps.h"
 #include "sim/sanitize/parameter_check.h"
 
 namespace tilesim {
@@ -20,9 +21,8 @@ class Sanitizer : public Listener {
     scratchpad_.write(job, tile, elements);
   }
 
-  /// After the halt.
-  void check_outputs();
-  [[nodiscard]] const Findings& findings() const { return findings_; }
+  /// After the run: the fault that ended it, if any, together with the findings.
+  std::optional<Fault> verdict(std::optional<Fault> fault);
 
   /// The scratchpad in the present cycle.
   ByteView scratchpad(Cycles now) { return scratchpad_.at(now); }
@@ -30,6 +30,7 @@ class Sanitizer : public Listener {
   Bytes mask(const TableEntries& bytes) { return history_.mask(bytes); }
 
  private:
+  void check_outputs();
   /// Reports a tile that strays.
   const Region* home_of(const Job& job, const Tile& tile, bool writes);
   /// For operands that decide what an instruction does, rather than one element of its result.
@@ -46,6 +47,7 @@ class Sanitizer : public Listener {
   ParameterCheck parameters_{program_, regions_, findings_};
   HappensBefore order_;
   History history_;
+  Overlaps overlaps_;
   Mirror scratchpad_;
   /// For each operator, whether its arithmetic is meant to be modulo 2^32.
   std::vector<bool> modular_;

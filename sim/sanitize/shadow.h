@@ -30,6 +30,8 @@ struct ByteState {
   Unit writer_unit = Unit::sequencer;
   /// The writer's operator, if it wrote to a declaration of its own.
   std::optional<size_t> owner;
+  /// The declaration that it was written as part of, which only `Overlaps` follows.
+  const Region* holder = nullptr;
   Leak leak;
   /// Each queue's latest since the write.
   std::array<Actor, kUnitCount> readers;

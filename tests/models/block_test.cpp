@@ -25,6 +25,22 @@ TEST(Block, RunsProgramsOneAfterAnotherAtAnyBase) {
   EXPECT_THAT(TestPlatform::reports, IsEmpty());
 }
 
+TEST(Block, AFindingIsAFaultUnlessTheSanitizerIsOff) {
+  TestPlatform platform({}, {}, api::Dmi::off, api::Sanitize::on);
+  platform.run([&] {
+    const Bytes idle = program_of(".output y, int8, [3]\nhalt");
+    platform.first.install(idle, kMemory);
+    EXPECT_EQ(perform(platform.first, TILESIM_COMMAND_RUN), 0);
+    platform.second.install(idle, kOtherHalf);
+    EXPECT_EQ(perform(platform.second, TILESIM_COMMAND_RUN), TILESIM_FAULT_FINDING);
+    platform.second.install(program_of(".word 0"), kOtherHalf);
+    EXPECT_EQ(perform(platform.second, TILESIM_COMMAND_RUN), TILESIM_FAULT_ILLEGAL_INSTRUCTION);
+    expect_abs_to_work(platform.second, kOtherHalf);
+  });
+  EXPECT_THAT(TestPlatform::reports,
+              ElementsAre(HasSubstr("output left unwritten"), HasSubstr("illegal instruction")));
+}
+
 TEST(Block, EachRunStartsFromResetAndPrepareRestoresTheMemory) {
   TestPlatform platform;
   platform.run([&] {

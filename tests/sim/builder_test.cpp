@@ -9,6 +9,21 @@
 namespace tilesim::test {
 namespace {
 
+TEST(PublicBuilder, DeclaresAliasesAndKeepsTheNamesOfBuffersThatOverlap) {
+  api::ProgramBuilder builder;
+  builder.buffer("a", 16);
+  builder.buffer("b", 16, {{"address", "a"}});
+  builder.alias("b", "a");
+  EXPECT_THAT(error_of<api::Error>([&] { builder.alias("b", "c"); }),
+              HasSubstr("'c' is not defined"));
+  builder.emit("vabs", {{"dst", "b"}, {"src", "a"}, {"shape", {16}}});
+  const Program program = load_program(builder.finish());
+  ASSERT_EQ(program.aliases.size(), 1);
+  EXPECT_EQ(program.aliases[0].of, "a");
+  ASSERT_EQ(program.operands.size(), 2);
+  EXPECT_EQ(program.operands[0].name, "b");
+}
+
 TEST(PublicBuilder, MakesTheProgramThatTheSameTextDoes) {
   api::ProgramBuilder builder({"default", {"scratchpad.alignment=8"}});
   builder.set_source("k.py", 3);

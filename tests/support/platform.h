@@ -69,8 +69,8 @@ class TestPlatform : private SimulationContext {
     ProtocolChecker behind{"behind"};
 
     Slot(const sc_core::sc_module_name& name, Bus& bus, uint64_t registers,
-         const api::Machine& machine, api::Dmi dmi)
-        : sc_module(name), block("block", machine, dmi) {
+         const api::Machine& machine, api::Dmi dmi, api::Sanitize sanitize = api::Sanitize::on)
+        : sc_module(name), block("block", machine, dmi, sanitize) {
       bus.map(before.in, registers, 0x1000);
       before.out.bind(block.registers);
       block.memory.bind(behind.in);
@@ -81,8 +81,9 @@ class TestPlatform : private SimulationContext {
   };
 
   explicit TestPlatform(const api::Machine& one = {}, const api::Machine& other = {},
-                        api::Dmi dmi = api::Dmi::off)
-      : first_slot("first", bus, 0, one, dmi), second_slot("second", bus, 0x1000, other, dmi) {
+                        api::Dmi dmi = api::Dmi::off, api::Sanitize second = api::Sanitize::off)
+      : first_slot("first", bus, 0, one, dmi, api::Sanitize::off),
+        second_slot("second", bus, 0x1000, other, dmi, second) {
     host.socket.bind(bus.initiators);
     bus.map(checker.in, kMemory, kMemorySize);
     checker.out.bind(memory.socket);

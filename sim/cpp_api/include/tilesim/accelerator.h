@@ -16,6 +16,10 @@ namespace tilesim::api {
 /// faster, and hides contention.
 enum class Dmi : bool { off, on };
 
+/// Whether the sanitizer watches each run. A finding is then a fault; without it, a program runs as
+/// it would on hardware.
+enum class Sanitize : bool { off, on };
+
 class Accelerator : public sc_core::sc_module {
  public:
   /// The registers of <tilesim/registers.h>, from address 0.
@@ -28,7 +32,7 @@ class Accelerator : public sc_core::sc_module {
 
   /// Throws an Error if there is no such machine. Its `clock_mhz` sets the length of a cycle.
   explicit Accelerator(const sc_core::sc_module_name& name, const Machine& machine = {},
-                       Dmi dmi = Dmi::off);
+                       Dmi dmi = Dmi::off, Sanitize sanitize = Sanitize::on);
   ~Accelerator() override;
 
  private:

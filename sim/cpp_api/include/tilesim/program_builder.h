@@ -70,6 +70,8 @@ class ProgramBuilder {
   int64_t buffer(const std::string& name, int64_t bytes, const Arguments& more = {});
   int64_t block(const std::string& name, const std::string& layout, const Arguments& fields = {});
   int64_t data(const std::string& name, const void* bytes, size_t size, const Arguments& more = {});
+  /// Two declarations share bytes on purpose.
+  void alias(const std::string& name, const std::string& of);
 
   /// The code that follows belongs to this row of the report, which is new or an earlier one.
   void set_operator(const std::string& name, const std::string& op = "KERNEL");

@@ -1,0 +1,179 @@
+// What a table accepts is handed back from each node's result to its operands.
+
+#include "compiler/backend/index_ranges.h"
+
+#include <cmath>
+
+#include "isa/data/elements.h"
+#include "isa/program/checks.h"
+
+namespace tilesim {
+namespace {
+
+bool is(const Node& node, std::initializer_list<std::string_view> ops) {
+  return std::ranges::count(ops, node.op) > 0;
+}
+
+/// Whether the result stays within any range, around 0, that this operand is in.
+bool passes_on(const Node& node, size_t operand) {
+  if (is(node, {"CONCATENATION", "PACK", "MAXIMUM", "MINIMUM"})) return true;
+  if (is(node, {"SELECT", "SELECT_V2"})) return operand > 0;
+  if (node.op == "SPLIT") return operand == 1;
+  return operand == 0 && is(node, {"BATCH_TO_SPACE_ND",
+                                   "BROADCAST_TO",
+                                   "CAST",
+                                   "CEIL",
+                                   "CLAMP",
+                                   "DEPTH_TO_SPACE",
+                                   "EXPAND_DIMS",
+                                   "FLOOR",
+                                   "FLOOR_MOD",
+                                   "GATHER",
+                                   "GATHER_ND",
+                                   "MAX_POOL_2D",
+                                   "MEAN",
+                                   "MIRROR_PAD",
+                                   "PAD",
+                                   "PADV2",
+                                   "REDUCE_MAX",
+                                   "REDUCE_MIN",
+                                   "RELU",
+                                   "RESHAPE",
+                                   "RESIZE_NEAREST_NEIGHBOR",
+                                   "REVERSE_V2",
+                                   "ROUND",
+                                   "SLICE",
+                                   "SPACE_TO_BATCH_ND",
+                                   "SPACE_TO_DEPTH",
+                                   "SPLIT_V",
+                                   "SQUEEZE",
+                                   "STRIDED_SLICE",
+                                   "TILE",
+                                   "TRANSPOSE",
+                                   "UNPACK"});
+}
+
+/// Real limits, since the way to an index may lead through floats.
+struct Interval {
+  double low;
+  double high;
+
+  [[nodiscard]] Interval operator-() const { return {-high, -low}; }
+  [[nodiscard]] Interval times(double factor) const {
+    return factor < 0 ? (-*this).times(-factor) : Interval{low * factor, high * factor};
+  }
+  [[nodiscard]] Interval over(double divisor) const {
+    return divisor < 0 ? (-*this).over(-divisor) : Interval{low / divisor, high / divisor};
+  }
+  [[nodiscard]] Interval within(Interval other) const {
+    return {std::max(low, other.low), std::min(high, other.high)};
+  }
+};
+
+class Ranges {
+ public:
+  explicit Ranges(const Graph& graph) : graph_(graph) {}
+
+  std::map<TensorId, Bounds> run() {
+    for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
+      if (!node->problem.empty() || node->outputs.empty()) continue;
+      if (is(*node, {"GATHER", "GATHER_ND"})) limit_indices(*node);
+      for (const TensorId result : node->outputs) {
+        for (size_t i = 0; valid_.contains(result) && i < node->inputs.size(); ++i) {
+          if (node->inputs[i]) hand_back(*node, i, valid_.at(result));
+        }
+      }
+    }
+    std::map<TensorId, Bounds> ranges;
+    for (const auto& [id, interval] : valid_) {
+      ranges[id] = {std::llround(std::ceil(interval.low)), std::llround(std::floor(interval.high))};
+    }
+    return ranges;
+  }
+
+ private:
+  [[nodiscard]] const TensorType& type_of(TensorId id) const { return graph_.tensors[id].type; }
+
+  /// A demand that no whole number can meet as well as the earlier ones is dropped.
+  void limit(TensorId id, Interval interval) {
+    id = graph_.stored_as(id);
+    if (graph_.data_of(id)) return;
+    const Bounds all = possible_indices(type_of(id).element);
+    interval = interval.within({static_cast<double>(all.min), static_cast<double>(all.max)});
+    if (valid_.contains(id)) interval = interval.within(valid_.at(id));
+    if (std::ceil(interval.low) <= interval.high) valid_[id] = interval;
+  }
+
+  void limit_indices(const Node& node) {
+    if (node.inputs.size() < 2 || !node.inputs[0] || !node.inputs[1]) return;
+    const Dims& table = type_of(*node.inputs[0]).shape;
+    const Dims& listed = type_of(*node.inputs[1]).shape;
+    const int64_t rank = std::ssize(table);
+    const int64_t named = node.attributes.axis + (node.attributes.axis < 0 ? rank : 0);
+    for (int64_t axis = 0; axis < rank; ++axis) {
+      if (node.op == "GATHER" ? axis != named : listed.empty() || axis >= listed.back()) continue;
+      const auto size = static_cast<double>(table[axis]);
+      limit(*node.inputs[1], {graph_.format == Format::onnx ? -size : 0, size - 1});
+    }
+  }
+
+  /// The lowest and the highest element of a constant.
+  [[nodiscard]] std::optional<Interval> constant(const Node& node, size_t operand) const {
+    if (operand >= node.inputs.size() || !node.inputs[operand]) return std::nullopt;
+    const std::optional<ByteView>& data = graph_.data_of(*node.inputs[operand]);
+    if (!data || data->empty()) return std::nullopt;
+    const auto extremes = [](const auto& values) {
+      const auto [low, high] = std::ranges::minmax(values);
+      return Interval{static_cast<double>(low), static_cast<double>(high)};
+    };
+    const DataType element = type_of(*node.inputs[operand]).element;
+    return is_float(element) ? extremes(decode_floats(element, *data))
+                             : extremes(decode_integers(element, *data));
+  }
+
+  void hand_back(const Node& node, size_t operand, Interval result) {
+    const TensorId id = *node.inputs[operand];
+    if (passes_on(node, operand)) return limit(id, result);
+    if (node.op == "NEG") return limit(id, -result);
+    if (node.op == "ABS") return limit(id, {std::max(result.low, 0.0), result.high});
+    if (node.op == "SUM" && operand == 0) {
+      const int64_t sums = std::max<int64_t>(type_of(node.outputs[0]).shape.product(), 1);
+      const int64_t terms = std::max<int64_t>(type_of(id).shape.product() / sums, 1);
+      return limit(id, result.over(static_cast<double>(terms)));
+    }
+    if (operand < 2 && !graph_.data_of(id)) hand_back_arithmetic(node, operand, result);
+  }
+
+  void hand_back_arithmetic(const Node& node, size_t operand, Interval result) {
+    const TensorId id = *node.inputs[operand];
+    const std::optional<Interval> other = constant(node, 1 - operand);
+    if (is(node, {"ADD", "SUB"})) {
+      const bool subtracts = node.op == "SUB";
+      // Two variables get half of the range each, or a difference the upper and the lower half.
+      const double half = std::floor(result.high / 2);
+      if (!other) {
+        return limit(id, !subtracts     ? result.over(2)
+                         : operand == 0 ? Interval{half + result.low, result.high}
+                                        : Interval{0, half});
+      }
+      const Interval added = subtracts && operand == 0 ? -*other : *other;
+      const Interval rest{result.low - added.low, result.high - added.high};
+      limit(id, subtracts && operand == 1 ? -rest : rest);
+    } else if (node.op == "MUL" && !other) {
+      limit(id, {std::sqrt(std::max(result.low, 0.0)), std::sqrt(std::max(result.high, 0.0))});
+    } else if (other && (node.op == "MUL" || (is(node, {"DIV", "FLOOR_DIV"}) && operand == 0))) {
+      for (const double factor : {other->low, other->high}) {
+        if (factor != 0) limit(id, node.op == "MUL" ? result.over(factor) : result.times(factor));
+      }
+    }
+  }
+
+  const Graph& graph_;
+  std::map<TensorId, Interval> valid_;
+};
+
+}  // namespace
+
+std::map<TensorId, Bounds> index_ranges(const Graph& graph) { return Ranges(graph).run(); }
+
+}  // namespace tilesim
