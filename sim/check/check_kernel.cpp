@@ -125,7 +125,8 @@ class KernelCheck {
                                                                 : run.label});
       for (const TensorId id : oracle_.graph.inputs) probe.inputs.push_back(run.inputs.at(id));
     }
-    std::ranges::move(probes_for(oracle_.graph), std::back_inserter(all));
+    std::ranges::move(probes_for(oracle_.graph, oracle_.machine, kernel_.program),
+                      std::back_inserter(all));
     return all;
   }
 

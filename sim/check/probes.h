@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/graph/graph.h"
+#include "isa/program/program.h"
 
 namespace tilesim {
 
@@ -10,8 +11,10 @@ struct Probe {
   std::vector<Array> inputs;
 };
 
-/// Random and edge inputs, the same on every host. Small tensors get more runs than large ones. An
-/// input that decides a shape keeps its value.
-std::vector<Probe> probes_for(const Graph& graph);
+/// Inputs that tell a wrong kernel from the model, the same every time: random and edge values, and
+/// ties and lone extremes for each operator. Small tensors get more runs than large ones. An input
+/// that decides a shape keeps its value, and indices keep within their range.
+std::vector<Probe> probes_for(const Graph& graph, const Settings& machine = default_settings(),
+                              const Program& kernel = {});
 
 }  // namespace tilesim

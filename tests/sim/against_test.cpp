@@ -114,12 +114,21 @@ TEST_F(Against, AFaultIsSavedAsACaseToo) {
 }
 
 TEST_F(Against, InputsThatTheModelRefusesAreLeftOut) {
+  work_.write("div.onnx",
+              as_text(OnnxText{"(int32[3] x, int32[3] d) => (int32 y) { y = Div(x, d) }"}.file()));
+  ASSERT_EQ(tilesim("compile div.onnx -o div.tsp"), 0);
+  EXPECT_EQ(tilesim("check div.tsp --against div.onnx"), 0) << out_;
+  EXPECT_THAT(out_, HasSubstr("the model faults on"));
+}
+
+TEST_F(Against, IndicesAreValid) {
   work_.write(
       "pick.onnx",
       as_text(OnnxText{"(float[2] x, int32[3] i) => (float y) { y = Gather(x, i) }"}.file()));
   ASSERT_EQ(tilesim("compile pick.onnx -o pick.tsp"), 0);
+  EXPECT_EQ(tilesim("run pick.tsp"), 0) << out_;
   EXPECT_EQ(tilesim("check pick.tsp --against pick.onnx"), 0) << out_;
-  EXPECT_THAT(out_, HasSubstr("the model faults on"));
+  EXPECT_THAT(out_, ::testing::Not(HasSubstr("the model faults on")));
 }
 
 std::set<int64_t> probed(const Model& model, std::string_view kind) {
