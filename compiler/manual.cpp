@@ -2,7 +2,7 @@
 
 #include "compiler/onnx/translations.h"
 #include "compiler/operators/registry.h"
-#include "compiler/tflite/computed_shapes.h"
+#include "compiler/tflite/inference.h"
 
 namespace tilesim {
 namespace {
@@ -35,16 +35,16 @@ std::string table_of(const Groups& groups) {
 }  // namespace
 
 std::string operator_manual() {
-  Groups tflite = {{0, {kShapeArithmetic.begin(), kShapeArithmetic.end()}}};
+  Groups in_tflite = {{0, {tflite::kShapeArithmetic.begin(), tflite::kShapeArithmetic.end()}}};
   for (const Operator& row : operator_table()) {
-    if (row.in_tflite != 0) tflite[row.in_tflite].push_back(row.name);
+    if (row.in_tflite != 0) in_tflite[row.in_tflite].push_back(row.name);
   }
   Groups in_onnx;
   for (const onnx::Translation& row : onnx::translation_table()) {
     const Operator* main = find_operator(row.becomes, Format::onnx);
     in_onnx[main == nullptr ? 0 : main->in_onnx & row.encodings].push_back(row.name);
   }
-  return fmt::format("{}\n## TFLite\n\n{}\n## ONNX\n\n{}", kIntroduction, table_of(tflite),
+  return fmt::format("{}\n## TFLite\n\n{}\n## ONNX\n\n{}", kIntroduction, table_of(in_tflite),
                      table_of(in_onnx));
 }
 

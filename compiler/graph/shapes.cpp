@@ -19,11 +19,34 @@ Dims broadcast_shape(const Dims& a, const Dims& b) {
 }
 
 Dims product_shape(const Dims& left, const Dims& right, const Attributes& attributes) {
-  const size_t rows = left.size() - (attributes.transposed[0] ? 1 : 2);
-  const size_t columns = right.size() - (attributes.transposed[1] ? 2 : 1);
+  if (left.size() < 2 || right.size() < 2) {
+    throw InputError("the inputs have shapes {} and {}; accepted: 2 axes or more", bracketed(left),
+                     bracketed(right));
+  }
+  // Of an operand's last two axes, the size that stays and the one that is summed over.
+  const auto sizes = [](const Dims& shape, bool sums_last) {
+    const int64_t other = shape[shape.size() - 2];
+    return sums_last ? std::pair(other, shape.back()) : std::pair(shape.back(), other);
+  };
+  const auto [rows, depth] = sizes(left, !attributes.transposed[0]);
+  const auto [columns, right_depth] = sizes(right, attributes.transposed[1]);
+  if (depth != right_depth) {
+    throw InputError(
+        "the inputs have shapes {} and {}, and sum over {} and {}; accepted: one length",
+        bracketed(left), bracketed(right), depth, right_depth);
+  }
   const Dims batch =
       broadcast_shape(left.part(0, left.size() - 2), right.part(0, right.size() - 2));
-  return batch.followed_by({left[rows], right[columns]});
+  return batch.followed_by({rows, columns});
+}
+
+Dims weighed_rows(const Dims& shape, int64_t depth, bool keep_dims) {
+  if (shape.empty() || depth == 0 || shape.product() % depth != 0 ||
+      (keep_dims && shape.back() != depth)) {
+    throw InputError("the input has shape {}; accepted: rows of {} elements", bracketed(shape),
+                     depth);
+  }
+  return keep_dims ? shape.part(0, shape.size() - 1) : Dims{shape.product() / depth};
 }
 
 size_t checked_axis(int64_t axis, const Dims& shape) {

@@ -11,8 +11,11 @@ namespace tilesim {
 /// The shape that two shapes broadcast to.
 Dims broadcast_shape(const Dims& a, const Dims& b);
 
-/// Of a matrix product, for operands of two axes or more.
+/// Of a matrix product.
 Dims product_shape(const Dims& left, const Dims& right, const Attributes& attributes);
+
+/// The axes that are left of an input when its rows of `depth` elements are weighed.
+Dims weighed_rows(const Dims& shape, int64_t depth, bool keep_dims);
 
 /// A negative axis counts from the end.
 size_t checked_axis(int64_t axis, const Dims& shape);

@@ -1,5 +1,6 @@
 #include "compiler/onnx/call.h"
 
+#include "compiler/graph/movement_shapes.h"
 #include "isa/data/elements.h"
 
 namespace tilesim::onnx {
@@ -147,11 +148,7 @@ TensorId Call::elementwise(std::string_view op, const std::vector<TensorId>& inp
 TensorId Call::reshaped(TensorId id, std::span<const int64_t> shape) {
   TensorType result = type(id);
   if (std::ranges::equal(result.shape, shape)) return id;
-  result.shape = checked_shape(shape, result.element);
-  if (result.bytes() != type(id).bytes()) {
-    throw InputError("a tensor of shape {} would become {}; accepted: as many elements",
-                     bracketed(type(id).shape), bracketed(shape));
-  }
+  result.shape = reshaped_shape(result.shape, checked_shape(shape, result.element));
   return add("RESHAPE", {id}, result);
 }
 

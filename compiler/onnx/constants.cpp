@@ -80,6 +80,7 @@ void size_of_tensor(Call& call, const Translation& /*row*/) {
 
 void range(Call& call, const Translation& /*row*/) {
   const DataType element = call.element(call.input(0));
+  if (call.opset() >= 27) call.require_default("stash_type", 1);
   if (is_float(element)) {
     const std::vector<float> values = progression<float>(
         {call.reals_from(0, "start"), call.reals_from(1, "limit"), call.reals_from(2, "delta")});

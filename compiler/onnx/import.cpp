@@ -8,19 +8,34 @@
 namespace tilesim::onnx {
 namespace {
 
+std::string declaration_of(const Declared& value) {
+  if (!value.problem.empty()) return "as the model declares it, " + value.problem;
+  const auto size_text = [](const Declared::Size& size) {
+    return size.fixed            ? std::to_string(*size.fixed)
+           : size.symbol.empty() ? "?"
+                                 : printable(size.symbol);
+  };
+  return fmt::format("the model declares {}{}", value.element ? name_of(*value.element) : "",
+                     value.shape ? '[' + join(*value.shape, ", ", size_text) + ']' : "");
+}
+
 class Importer {
  public:
-  Importer(Model model, std::span<const Array* const> given)
+  Importer(Model model, GivenArrays given)
       : model_(std::move(model)), values_(model_.opset, given) {
     for (const auto* list : {&model_.internal, &model_.outputs}) {
       for (const Declared& value : *list) declared_[value.name] = &value;
     }
   }
 
-  Graph run() && {
+  Graph run(const InputShapes& inputs) && {
     Graph& graph = values_.graph();
+    graph.open_sizes = inputs.open_sizes;
+    for (const OpenSize& size : inputs.open_sizes) symbols_[size.name] = size.value;
     for (const Declared& input : model_.inputs) {
-      with_context(fmt::format("input '{}'", printable(input.name)), [&] { add_input(input); });
+      const Dims shape = checked_input_shape(input, inputs.shapes[graph.inputs.size()]);
+      graph.inputs.push_back(graph.add({.type = {*input.element, shape}}));
+      values_.name(graph.inputs.back(), input.name);
     }
     for (StoredTensor& stored : model_.constants) {
       values_.name(values_.constant(std::move(stored.array)), stored.name);
@@ -30,39 +45,32 @@ class Importer {
     for (const Declared& output : model_.outputs) {
       if (problems_.contains(output.name)) throw InputError("{}", problem_of(output.name));
       graph.outputs.push_back(values_.named(output.name));
+      check_declared("output", output);
+    }
+    // Inside a model, shapes often stay behind when its inputs are edited, and runtimes drop them.
+    for (Declared value : model_.internal) {
+      value.shape.reset();
+      if (values_.has(value.name) && !problems_.contains(value.name))
+        check_declared("tensor", value);
     }
     if (graph.outputs.empty()) throw InputError("the model has no outputs");
     return std::move(values_).finish();
   }
 
  private:
-  /// The array may have an axis of runs in front, or lack a leading 1.
-  void add_input(const Declared& input) {
-    if (!input.problem.empty()) throw InputError("{}", input.problem);
-    const Array* array = values_.given(values_.graph().inputs.size());
-    if (!input.shape && array == nullptr) throw InputError("it has no shape; give an array for it");
-    const Dims seen = array == nullptr ? Dims() : array->shape;
-    std::vector<int64_t> shape(seen.begin(), seen.end());
-    if (input.shape) {
-      shape.insert(shape.begin(), input.shape->size(), 1);
-      shape.erase(shape.begin(), shape.end() - std::ssize(*input.shape));
-      for (size_t axis = 0; axis < shape.size(); ++axis) {
-        const auto& [fixed, symbol] = (*input.shape)[axis];
-        if (fixed) shape[axis] = *fixed;
-        if (fixed || symbol.empty()) continue;
-        // Runs of a batch repeat an input, but a symbol's axes do not, so those must agree.
-        const int64_t size = symbols_.try_emplace(symbol, shape[axis]).first->second;
-        if (array != nullptr && size != shape[axis]) {
-          throw InputError("its size '{}' is {}; accepted: {}, as before", printable(symbol),
-                           shape[axis], size);
-        }
-        shape[axis] = size;
-      }
+  /// A file that expects another result means something else than we make of it.
+  void check_declared(std::string_view role, const Declared& value) {
+    if (refused_.contains(value.name)) return;
+    const TensorType& type = values_.graph().tensors[values_.named(value.name)].type;
+    const auto agrees = [](const Declared::Size& size, int64_t found) {
+      return size.fixed.value_or(found) == found;
+    };
+    if (value.problem.empty() && value.element.value_or(type.element) == type.element &&
+        (!value.shape || std::ranges::equal(*value.shape, type.shape, agrees))) {
+      return;
     }
-    const TensorId id =
-        values_.graph().add({.type = {input.element, checked_shape(shape, input.element)}});
-    values_.name(id, input.name);
-    values_.graph().inputs.push_back(id);
+    throw InputError("{} '{}' is computed as {}, but {}", role, printable(value.name),
+                     describe(type.element, type.shape), declaration_of(value));
   }
 
   [[nodiscard]] std::string problem_of(const std::string& tensor) const {
@@ -74,14 +82,14 @@ class Importer {
     const auto found = declared_.find(name);
     if (found == declared_.end()) return std::nullopt;
     const auto& [unused, element, sizes, problem] = *found->second;
-    if (!sizes || !problem.empty()) return std::nullopt;
+    if (!sizes || !element) return std::nullopt;
     std::vector<int64_t> shape;
-    for (const auto& [fixed, symbol] : *sizes) {
+    for (const auto& [fixed, symbol, usual] : *sizes) {
       if (!fixed && !symbols_.contains(symbol)) return std::nullopt;
       shape.push_back(fixed ? *fixed : symbols_.at(symbol));
     }
     try {
-      return TensorType{element, checked_shape(shape, element)};
+      return TensorType{*element, checked_shape(shape, *element)};
     } catch (const InputError&) {
       return std::nullopt;
     }
@@ -98,13 +106,14 @@ class Importer {
       const std::optional<TensorType> type = declared_type(name);
       node.outputs.push_back(values_.graph().add({.type = type.value_or(TensorType())}));
       values_.name(node.outputs.back(), name);
+      refused_.insert(name);
       if (!type) untyped_.insert(name);
     }
     values_.add(std::move(node));
   }
 
   void add_node(const SourceNode& source) {
-    Node blank{.name = source.name, .source_op = source.op};
+    Node blank{.name = source.name, .problem = source.problem, .source_op = source.op};
     if (!source.outputs.empty() && (blank.name.empty() || !node_names_.insert(blank.name).second)) {
       blank.name = source.outputs[0];
     }
@@ -133,14 +142,16 @@ class Importer {
   std::map<std::string, int64_t> symbols_;
   std::map<std::string, const Declared*> declared_;
   std::map<std::string, std::string> problems_;  // of constants
+  std::set<std::string> refused_;                // the results of nodes that were not translated
   std::set<std::string> untyped_;
   std::set<std::string> node_names_;
 };
 
 }  // namespace
 
-Graph import_model(Model model, std::span<const Array* const> given) {
-  return Importer(std::move(model), given).run();
+Graph import_model(Model model, GivenArrays given, const GivenSizes& dims) {
+  const InputShapes inputs = settle_input_shapes(model.inputs, given, dims);
+  return Importer(std::move(model), given).run(inputs);
 }
 
 }  // namespace tilesim::onnx

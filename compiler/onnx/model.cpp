@@ -17,16 +17,24 @@ namespace {
 namespace proto = ::onnx;
 
 constexpr int64_t kOldestOpset = 7;  // before it, broadcasting had other rules
+// Those of ONNX 1.24.
+constexpr int64_t kNewestOpset = 29;
+constexpr int64_t kNewestIrVersion = 14;
+constexpr int64_t kNewestForeignOpset = 1;  // in each other domain that we have operators of
 
 bool is_default_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+std::string full_name(const std::string& domain, const std::string& op) {
+  return is_default_domain(domain) ? op : domain + '.' + op;
+}
 
 /// Empty if there is no such type.
 std::string type_name(int64_t code) {
   // These are newer than some of the ONNX libraries that we build with.
   constexpr int64_t kFirstNew = 17;
-  constexpr std::array kNew = {
-      "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",
-      "int4",         "float4e2m1",     "float8e8m0", "uint2",          "int2"};
+  constexpr std::array kNew = {"float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz",
+                               "uint4",        "int4",           "float4e2m1", "float8e8m0",
+                               "uint2",        "int2",           "float6e2m3", "float6e3m2"};
   if (code >= kFirstNew && code < kFirstNew + std::ssize(kNew)) return kNew.at(code - kFirstNew);
   return lower_case(proto::TensorProto::DataType_Name(static_cast<int>(code)));
 }
@@ -48,9 +56,11 @@ Bytes listed_data(const proto::TensorProto& stored, DataType element) {
 
 Declared declared(const proto::ValueInfoProto& info) {
   Declared result{info.name()};
+  if (info.type().value_case() == proto::TypeProto::VALUE_NOT_SET) return result;
   try {
     if (!info.type().has_tensor_type()) throw InputError("it is no tensor; accepted: tensors");
-    result.element = element_type(info.type().tensor_type().elem_type());
+    const int64_t code = info.type().tensor_type().elem_type();
+    if (code != proto::TensorProto::UNDEFINED) result.element = element_type(code);
   } catch (const InputError& error) {
     result.problem = error.what();
   }
@@ -70,11 +80,9 @@ class Reader {
   explicit Reader(const std::string& path) : path_(path) {}
 
   Model run(const proto::ModelProto& source) && {
-    for (const auto& opset : source.opset_import()) {
-      if (is_default_domain(opset.domain())) model_.opset = opset.version();
-    }
-    if (model_.opset != 0 && model_.opset < kOldestOpset) {
-      throw InputError("the ONNX opset is {}; accepted: from {}", model_.opset, kOldestOpset);
+    read_versions(source);
+    for (const auto& function : source.functions()) {
+      functions_.insert(full_name(function.domain(), function.name()));
     }
     const proto::GraphProto& graph = source.graph();
     check_node_count(graph.node_size());
@@ -83,11 +91,13 @@ class Reader {
       constants.insert(model_.constants.emplace_back(tensor(stored)).name);
     }
     for (const proto::SparseTensorProto& stored : graph.sparse_initializer()) {
+      constants.insert(stored.values().name());
       model_.constants.push_back(
           {stored.values().name(), {}, "it is sparse; accepted: dense tensors"});
     }
     for (const auto& info : graph.input()) {
-      if (!constants.contains(info.name())) model_.inputs.push_back(declared(info));
+      (constants.contains(info.name()) ? model_.optional_inputs : model_.inputs)
+          .push_back(declared(info));
     }
     for (const auto& info : graph.output()) model_.outputs.push_back(declared(info));
     for (const auto& info : graph.value_info()) model_.internal.push_back(declared(info));
@@ -116,6 +126,25 @@ class Reader {
   }
 
  private:
+  void read_versions(const proto::ModelProto& source) {
+    if (source.ir_version() > kNewestIrVersion) {
+      throw InputError("the ONNX IR version is {}; accepted: up to {}", source.ir_version(),
+                       kNewestIrVersion);
+    }
+    for (const auto& opset : source.opset_import()) {
+      if (!is_default_domain(opset.domain())) {
+        foreign_opsets_[opset.domain()] =
+            std::max(foreign_opsets_[opset.domain()], opset.version());
+        continue;
+      }
+      if (opset.version() < kOldestOpset || opset.version() > kNewestOpset) {
+        throw InputError("the ONNX opset is {}; accepted: from {} to {}", opset.version(),
+                         kOldestOpset, kNewestOpset);
+      }
+      model_.opset = opset.version();
+    }
+  }
+
   /// A model from a stranger must not be able to read other files, even through a link.
   const Bytes& external_file(const std::string& location) {
     namespace fs = std::filesystem;
@@ -166,24 +195,51 @@ class Reader {
   }
 
   void add_node(const proto::NodeProto& stored) {
-    SourceNode node{is_default_domain(stored.domain()) ? stored.op_type()
-                                                       : stored.domain() + '.' + stored.op_type(),
+    SourceNode node{full_name(stored.domain(), stored.op_type()),
                     stored.name(),
                     {stored.input().begin(), stored.input().end()},
                     {stored.output().begin(), stored.output().end()}};
     if (is_default_domain(stored.domain()) && model_.opset == 0) {
       throw InputError("the model uses {}, and names no opset for it", printable(node.op));
     }
-    for (const auto& given : stored.attribute()) node.attributes[given.name()] = attribute(given);
+    if (const int64_t opset = foreign_opsets_[stored.domain()]; opset > kNewestForeignOpset) {
+      node.problem =
+          fmt::format("the opset of its domain is {}; accepted: {}", opset, kNewestForeignOpset);
+    }
+    if (functions_.contains(node.op)) {
+      node.problem = "the model defines a function of this name; accepted: inlined functions";
+    }
+    for (const auto& given : stored.attribute()) {
+      const bool is_new = node.attributes.try_emplace(given.name(), attribute(given)).second;
+      if (is_new && given.ref_attr_name().empty()) continue;
+      node.problem =
+          fmt::format("its attribute '{}' {}; accepted: one value", printable(given.name()),
+                      is_new ? "refers to a function's" : "is there twice");
+    }
     model_.nodes.push_back(std::move(node));
   }
 
   const std::string& path_;
   Model model_;
+  std::map<std::string, int64_t> foreign_opsets_;
+  std::set<std::string> functions_;
   std::map<std::string, Bytes> files_;
 };
 
 }  // namespace
+
+void Model::override_constant(const std::string& name) {
+  const auto input = std::ranges::find(optional_inputs, name, &Declared::name);
+  if (input == optional_inputs.end()) {
+    throw InputError(
+        "'{}' is an initializer that the model does not list among its inputs, so it cannot be "
+        "replaced",
+        printable(name));
+  }
+  inputs.push_back(std::move(*input));
+  optional_inputs.erase(input);
+  std::erase_if(constants, [&](const StoredTensor& constant) { return constant.name == name; });
+}
 
 /// The format has no signature, but Protobuf writes fields in order, and the first is the version.
 bool is_onnx_file(ByteView bytes) {

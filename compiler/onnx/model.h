@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "isa/data/tensor.h"
+#include "compiler/graph/input_shapes.h"
 
 namespace tilesim::onnx {
 
@@ -30,18 +30,7 @@ struct SourceNode {
   std::vector<std::string> inputs;  // an optional one may have an empty name
   std::vector<std::string> outputs;
   std::map<std::string, Attribute, std::less<>> attributes;
-};
-
-/// What the file says of a value's type.
-struct Declared {
-  struct Size {
-    std::optional<int64_t> fixed;
-    std::string symbol;
-  };
-
-  std::string name;
-  DataType element = DataType::float32;
-  std::optional<std::vector<Size>> shape;
+  /// What we do not understand of it, whatever its operator.
   std::string problem;
 };
 
@@ -50,11 +39,17 @@ struct Model {
   std::vector<StoredTensor> constants;
   /// Without those that have a constant as their default.
   std::vector<Declared> inputs;
+  /// Those that have one.
+  std::vector<Declared> optional_inputs;
   std::vector<Declared> outputs;
   std::vector<Declared> internal;
   std::vector<SourceNode> nodes;
   /// The files of external data that were read.
   std::vector<std::string> included;
+
+  /// Makes an optional input the last of `inputs`, and drops its constant. Throws an InputError for
+  /// a constant that is no input.
+  void override_constant(const std::string& name);
 };
 
 bool is_onnx_file(ByteView bytes);

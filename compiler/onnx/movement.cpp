@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "compiler/graph/movement_shapes.h"
 #include "compiler/onnx/translations.h"
 #include "isa/base/units.h"
 
@@ -94,11 +95,7 @@ void reshape(Call& call, const Translation& /*row*/) {
       if (shape[axis] == 0) shape[axis] = old[axis];
     }
   }
-  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
-    *open = 1;
-    *open = old.product() / std::max<int64_t>(checked_shape(shape, DataType::int8).product(), 1);
-  }
-  call.set_result(call.reshaped(x, shape));
+  call.set_result(call.reshaped(x, reshaped_shape(old, shape)));
 }
 
 void flatten(Call& call, const Translation& /*row*/) {
@@ -112,18 +109,8 @@ void flatten(Call& call, const Translation& /*row*/) {
 
 void squeeze(Call& call, const Translation& /*row*/) {
   const TensorId x = call.moved_input(0);
-  const Dims shape = call.shape(x);
-  Ints axes = call.list("axes", 1, 13).value_or(Ints());
-  if (axes.empty()) {
-    axes = axes_from(0, shape.size());
-    std::erase_if(axes, [&](int64_t axis) { return shape[axis] != 1; });
-  }
-  const ReducedShape left(shape, axes);
-  if (left.count != 1) {
-    throw InputError("the axes are {} of {}; accepted: axes of size 1", bracketed(axes),
-                     bracketed(shape));
-  }
-  call.set_result(call.reshaped(x, left.without));
+  const Ints axes = call.list("axes", 1, 13).value_or(Ints());
+  call.set_result(call.reshaped(x, squeezed_shape(call.shape(x), axes)));
 }
 
 void unsqueeze(Call& call, const Translation& /*row*/) {
@@ -274,8 +261,10 @@ void space_to_depth(Call& call, const Translation& /*row*/) {
   const Dims s = call.shape(x);
   const int64_t b = block_size(call, s, /*of_channels=*/false);
   const TensorId blocks = call.reshaped(x, Dims{s[0], s[1], s[2] / b, b, s[3] / b, b});
-  call.set_result(call.reshaped(call.transposed(blocks, Dims{0, 3, 5, 1, 2, 4}),
-                                Dims{s[0], s[1] * b * b, s[2] / b, s[3] / b}));
+  const bool depth_last = call.opset() < 28 || call.choice("mode", {"DCR", "CRD"}) == 0;
+  const Dims order = depth_last ? Dims{0, 3, 5, 1, 2, 4} : Dims{0, 1, 3, 5, 2, 4};
+  call.set_result(
+      call.reshaped(call.transposed(blocks, order), Dims{s[0], s[1] * b * b, s[2] / b, s[3] / b}));
 }
 
 }  // namespace tilesim::onnx

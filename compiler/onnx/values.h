@@ -21,6 +21,7 @@ class Values {
   /// Both throw an InputError unless each name gets its value once, and before it is used.
   void name(TensorId id, const std::string& name);
   [[nodiscard]] TensorId named(const std::string& name) const;
+  [[nodiscard]] bool has(const std::string& name) const { return names_.contains(name); }
 
   TensorId constant(Array array);
   /// The same codes with another quantization, or with none.

@@ -1,6 +1,7 @@
 // Between an image and its blocks of pixels, whose positions go to the channels or to the batch.
 // Both sides are viewed with the same six axes, and one is copied to the other.
 
+#include "compiler/graph/movement_shapes.h"
 #include "compiler/lowering/passes.h"
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
@@ -9,19 +10,6 @@
 
 namespace tilesim {
 namespace {
-
-constexpr Bounds kBlockSides{1, 1 << 15};
-
-int64_t checked_side(int64_t side) {
-  if (kBlockSides.contains(side)) return side;
-  throw InputError("the block size is {}; accepted: {} to {}", side, kBlockSides.min,
-                   kBlockSides.max);
-}
-
-int64_t exact_quotient(int64_t count, std::string_view what, int64_t divisor) {
-  if (count % divisor == 0) return count / divisor;
-  throw InputError("there are {} {}; accepted: a multiple of {}", count, what, divisor);
-}
 
 /// A rectangle of an axis that is viewed as blocks and the positions within each.
 struct Piece {
@@ -43,53 +31,18 @@ std::vector<Piece> pieces_of(int64_t first, int64_t end, int64_t side) {
   return pieces;
 }
 
-/// The block shape, and the margins by which an image is smaller than its blocks. An image of three
-/// axes has one column.
-class BatchBlocks {
+class BatchBlocks : public BlockGrid {
  public:
   BatchBlocks(const OperatorContext& op, std::string_view margins_role)
-      : rank_(op.input_type(0).shape.size()) {
-    if (rank_ != 3) require_rank("input", op.input_type(0), 4);
-    const std::vector<int64_t> sides = op.shape_operand(1, "block shape");
-    const std::vector<int64_t> margins = op.shape_operand(2, margins_role);
-    const auto axes = static_cast<int64_t>(rank_) - 2;
-    require_shape("block shape tensor", op.input_type(1), {axes});
-    require_shape(fmt::format("{} tensor", margins_role), op.input_type(2), {axes, 2});
-    if (std::ranges::min(margins) < 0 || std::ranges::max(margins) > kMaxTensorBytes) {
-      throw InputError("the {} are {}; accepted: 0 to {}", margins_role, bracketed(margins),
-                       kMaxTensorBytes);
-    }
-    for (size_t axis = 0; axis < sides.size(); ++axis) {
-      side_.at(axis) = checked_side(sides[axis]);
-      before_.at(axis) = margins[2 * axis];
-      after_.at(axis) = margins[2 * axis + 1];
-    }
-  }
-
-  [[nodiscard]] Dims batched_shape(Dims shape) const {
-    shape[0] *= side_[0] * side_[1];
-    for (size_t axis = 0; axis + 2 < rank_; ++axis) {
-      shape[axis + 1] =
-          exact_quotient(before_.at(axis) + shape[axis + 1] + after_.at(axis),
-                         axis == 0 ? "padded rows" : "padded columns", side_.at(axis));
-    }
-    return shape;
-  }
-
-  [[nodiscard]] Dims image_shape(Dims shape) const {
-    shape[0] = exact_quotient(shape[0], "images", side_[0] * side_[1]);
-    for (size_t axis = 0; axis + 2 < rank_; ++axis) {
-      shape[axis + 1] = shape[axis + 1] * side_.at(axis) - before_.at(axis) - after_.at(axis);
-    }
-    return shape;
-  }
+      : BlockGrid(op.input_type(0).shape, op.shape_operand(1, "block shape"),
+                  op.shape_operand(2, margins_role), margins_role) {}
 
   /// Calls `visit` with matching parts of the two.
   template <class Visit>
   void for_each_part(const Tile& batched, const Tile& plain, Visit visit) const {
     const Tile image = with_columns(plain);
-    for (const Piece& rows : pieces_of(before_[0], before_[0] + image.shape[1], side_[0])) {
-      for (const Piece& columns : pieces_of(before_[1], before_[1] + image.shape[2], side_[1])) {
+    for (const Piece& rows : pieces_of(before[0], before[0] + image.shape[1], side[0])) {
+      for (const Piece& columns : pieces_of(before[1], before[1] + image.shape[2], side[1])) {
         visit(part_of(batched, rows, columns), split(split(image, 1, columns), 0, rows));
       }
     }
@@ -99,47 +52,42 @@ class BatchBlocks {
   void for_each_margin(const Tile& batched, Visit visit) const {
     const Dims shape = with_columns(batched).shape;
     const auto area = [&](Pair rows, Pair columns) {
-      for (const Piece& down : pieces_of(rows[0], rows[1], side_[0])) {
-        for (const Piece& across : pieces_of(columns[0], columns[1], side_[1])) {
+      for (const Piece& down : pieces_of(rows[0], rows[1], side[0])) {
+        for (const Piece& across : pieces_of(columns[0], columns[1], side[1])) {
           visit(part_of(batched, down, across));
         }
       }
     };
-    const int64_t height = shape[1] * side_[0];
-    const int64_t width = shape[2] * side_[1];
-    area({0, before_[0]}, {0, width});
-    area({height - after_[0], height}, {0, width});
-    area({before_[0], height - after_[0]}, {0, before_[1]});
-    area({before_[0], height - after_[0]}, {width - after_[1], width});
+    const int64_t height = shape[1] * side[0];
+    const int64_t width = shape[2] * side[1];
+    area({0, before[0]}, {0, width});
+    area({height - after[0], height}, {0, width});
+    area({before[0], height - after[0]}, {0, before[1]});
+    area({before[0], height - after[0]}, {width - after[1], width});
   }
 
  private:
-  [[nodiscard]] Tile with_columns(const Tile& tile) const {
-    return rank_ == 4 ? tile : as_two_axes(tile, 1, 0, {tile.shape[1], 1}, {1, 1});
+  static Tile with_columns(const Tile& tile) {
+    return tile.rank() == 4 ? tile : as_two_axes(tile, 1, 0, {tile.shape[1], 1}, {1, 1});
   }
 
   [[nodiscard]] Tile split(const Tile& image, size_t axis, const Piece& piece) const {
-    return as_two_axes(image, axis + 1, piece.first - before_.at(axis),
-                       {piece.blocks, piece.length}, {side_.at(axis), 1});
+    return as_two_axes(image, axis + 1, piece.first - before.at(axis), {piece.blocks, piece.length},
+                       {side.at(axis), 1});
   }
 
   /// The batch counts a block's rows, then its columns, then the images.
   [[nodiscard]] Tile part_of(const Tile& batched, const Piece& rows, const Piece& columns) const {
     const Tile all = with_columns(batched);
-    const Dims batch = {side_[0], side_[1], all.shape[0] / (side_[0] * side_[1])};
+    const Dims batch = {side[0], side[1], all.shape[0] / (side[0] * side[1])};
     return all.reshaped(batch.followed_by(all.shape.part(1, 4)))
         .value()
         .permuted({2, 3, 0, 4, 1, 5})
-        .slice(1, rows.first / side_[0], rows.blocks)
-        .slice(2, rows.first % side_[0], rows.length)
-        .slice(3, columns.first / side_[1], columns.blocks)
-        .slice(4, columns.first % side_[1], columns.length);
+        .slice(1, rows.first / side[0], rows.blocks)
+        .slice(2, rows.first % side[0], rows.length)
+        .slice(3, columns.first / side[1], columns.blocks)
+        .slice(4, columns.first % side[1], columns.length);
   }
-
-  size_t rank_;
-  Pair side_{1, 1};
-  Pair before_{};
-  Pair after_{};
 };
 
 /// Swaps the columns with the rows of a block, in the first input under the shape `six_axes`.
@@ -151,19 +99,18 @@ void swap_middle_axes(OperatorContext& op, const Dims& six_axes) {
 
 void lower_depth_to_space(OperatorContext& op) {
   const Dims in = image_shape(op, "input", op.input_type(0));
-  const int64_t side = checked_side(op.attributes().block_size);
-  const int64_t depth = exact_quotient(in[3], "channels", side * side);
-  require_shape("output", op.output_type(), {in[0], in[1] * side, in[2] * side, depth});
-  swap_middle_axes(op, {in[0], in[1], in[2], side, side, depth});
+  const int64_t side = op.attributes().block_size;
+  const Dims out = depth_to_space_shape(in, side);
+  require_shape("output", op.output_type(), out);
+  swap_middle_axes(op, {in[0], in[1], in[2], side, side, out[3]});
 }
 
 void lower_space_to_depth(OperatorContext& op) {
   const Dims in = image_shape(op, "input", op.input_type(0));
-  const int64_t side = checked_side(op.attributes().block_size);
-  const int64_t rows = exact_quotient(in[1], "rows", side);
-  const int64_t columns = exact_quotient(in[2], "columns", side);
-  require_shape("output", op.output_type(), {in[0], rows, columns, side * side * in[3]});
-  swap_middle_axes(op, {in[0], rows, side, columns, side, in[3]});
+  const int64_t side = op.attributes().block_size;
+  const Dims out = space_to_depth_shape(in, side);
+  require_shape("output", op.output_type(), out);
+  swap_middle_axes(op, {in[0], out[1], side, out[2], side, in[3]});
 }
 
 void lower_batch_to_space(OperatorContext& op) {

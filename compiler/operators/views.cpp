@@ -1,6 +1,7 @@
 // Operators that give the same bytes other strides. Whichever operator needs the elements in
 // another order pays for moving them.
 
+#include "compiler/graph/movement_shapes.h"
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/movement.h"
@@ -14,8 +15,7 @@ void lower_reshape(OperatorContext& op) {
     throw InputError("the output has shape {}; accepted: {} elements, as in the input",
                      bracketed(output), input.product());
   }
-  // Old models have a second input that is no list, and which TFLite ignores.
-  if (op.has_input(1) && op.input_type(1).shape.size() == 1) {
+  if (op.has_input(1)) {
     const std::vector<int64_t> sizes = op.shape_operand(1, "shape");
     const auto agrees = [](int64_t given, int64_t size) { return given == size || given == -1; };
     if (!std::ranges::equal(sizes, output, agrees)) {
@@ -40,11 +40,8 @@ void lower_squeeze(OperatorContext& op) {
 }
 
 void lower_expand_dims(OperatorContext& op) {
-  const Dims& input = op.input_type(0).shape;
-  require_rank("output", op.output_type(), input.size() + 1);
-  const size_t axis = checked_axis(scalar_operand(op, 1, "axis"), op.output_type().shape);
   require_shape("output", op.output_type(),
-                input.part(0, axis).followed_by({1}).followed_by(input.part(axis, input.size())));
+                with_new_axis(op.input_type(0).shape, scalar_operand(op, 1, "axis"), 1));
   reshape_to_output(op, op.input(0));
 }
 

@@ -1,229 +1,71 @@
 #include "compiler/tflite/import.h"
 
-#include <set>
-
-#include "compiler/tflite/computed_shapes.h"
-#include "compiler/tflite/options.h"
-#include "isa/base/error.h"
-#include "isa/base/text.h"
+#include "compiler/tflite/inference.h"
+#include "compiler/tflite/rows.h"
+#include "tflite_generated.h"
 
 namespace tilesim {
 namespace {
 
-constexpr uint32_t kSchemaVersion = 3;
+using tflite::Model;
 
-// FlatBuffers' verifier checks offsets only: any field may be absent, and any index wrong.
-
-template <class T>
-size_t length(const flatbuffers::Vector<T>* list) {
-  return list == nullptr ? 0 : list->size();
+Graph with_shapes(Model model, const InputShapes& inputs) {
+  for (size_t i = 0; i < inputs.shapes.size(); ++i) {
+    model.graph.tensors[model.graph.inputs[i]].type.shape =
+        checked_input_shape(model.inputs[i], inputs.shapes[i]);
+  }
+  model.graph.open_sizes = inputs.open_sizes;
+  return tflite::infer_shapes(std::move(model));
 }
 
-/// Copies bytewise, since writers do not always align 64-bit elements.
-template <class Wider, class T>
-std::vector<Wider> values_of(const flatbuffers::Vector<T>* list) {
-  std::vector<Wider> values(length(list));
-  for (size_t i = 0; i < values.size(); ++i) values[i] = load_as<T>(list->Data() + i * sizeof(T));
-  return values;
+bool is_sound(const Graph& graph) {
+  return std::ranges::all_of(graph.nodes, [](const Node& node) { return node.problem.empty(); });
 }
 
-size_t checked_index(int64_t index, size_t count, std::string_view what) {
-  if (index >= 0 && std::cmp_less(index, count)) return index;
-  throw InputError("the model is damaged: it refers to {} {}, and has {}", what, index, count);
+/// The inputs whose arrays have several rows, where the file leaves a batch of 1 open.
+std::vector<size_t> batched_inputs(const Model& model, GivenArrays given, const GivenSizes& dims) {
+  std::vector<size_t> batched;
+  for (size_t i = 0; i < given.size(); ++i) {
+    const Declared& input = model.inputs[i];
+    if (given[i] == nullptr || !input.shape || input.shape->empty()) continue;
+    const Dims& seen = given[i]->shape;
+    const Declared::Size& first = input.shape->front();
+    if (!first.fixed && first.usual == 1 && seen.size() == input.shape->size() && seen[0] > 1 &&
+        !dims.contains(input.size_name(0))) {
+      batched.push_back(i);
+    }
+  }
+  return batched;
 }
 
-template <class T>
-const T& element(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, int64_t index,
-                 std::string_view what) {
-  const size_t position = checked_index(index, length(list), what);
-  return *list->Get(position);
+/// The graph for one row of the `batched` inputs, unless the rows must go through it together.
+std::optional<Graph> for_one_row(const Model& model, InputShapes inputs,
+                                 std::span<const size_t> batched) {
+  const int64_t rows = inputs.shapes[batched[0]][0];
+  const auto differs = [&](size_t i) { return inputs.shapes[i][0] != rows; };
+  if (std::ranges::any_of(batched, differs)) return std::nullopt;
+  const auto with_rows = [&](int64_t count) {
+    for (const size_t i : batched) {
+      inputs.shapes[i][0] = count;
+      std::ranges::find(inputs.open_sizes, model.inputs[i].size_name(0), &OpenSize::name)->value =
+          count;
+    }
+    return with_shapes(model, inputs);
+  };
+  Graph one = with_rows(1);
+  if (!is_sound(one)) return std::nullopt;
+  // All the rows together may be too large, and then two must tell.
+  const auto fits = [&](size_t i) {
+    return one.tensors[one.inputs[i]].type.bytes() <= kMaxTensorBytes / rows;
+  };
+  for (const int64_t count : {std::ranges::all_of(batched, fits) ? rows : 2, int64_t{2}}) {
+    const Graph many = with_rows(count);
+    if (!is_sound(many)) continue;
+    if (!tflite::keeps_rows_apart(one, many, count)) return std::nullopt;
+    break;
+  }
+  return one;
 }
-
-std::string text_of(const flatbuffers::String* text) { return text == nullptr ? "" : text->str(); }
-
-DataType type_of(tfl::Type type) {
-  switch (type) {
-    case tfl::Type::INT8: return DataType::int8;
-    case tfl::Type::UINT8: return DataType::uint8;
-    case tfl::Type::INT16: return DataType::int16;
-    case tfl::Type::INT32: return DataType::int32;
-    case tfl::Type::INT64: return DataType::int64;
-    case tfl::Type::FLOAT16: return DataType::float16;
-    case tfl::Type::FLOAT32: return DataType::float32;
-    case tfl::Type::BOOL: return DataType::boolean;
-    default:
-      throw InputError("its type is {} ({}); accepted: {}", static_cast<int>(type),
-                       lower_case(tfl::EnumNameType(type)), join(kDataTypeNames));
-  }
-}
-
-Quantization quantization_of(const tfl::Quantization* stored, const TensorType& type) {
-  if (stored == nullptr || is_float(type.element)) return {};
-  if (stored->details_type() != 0) throw InputError("its quantization is custom; accepted: affine");
-  Quantization result{values_of<float>(stored->scale()), values_of<int64_t>(stored->zero_point())};
-  // Old converters write a scale of 0 for "none", and one zero point for all channels.
-  if (result.scales.empty() || (result.per_tensor() && result.scale() == 0)) return {};
-  if (result.zero_points.size() <= 1) {
-    result.zero_points.resize(result.scales.size(),
-                              result.zero_points.empty() ? 0 : result.zero_points[0]);
-  }
-  // They also give a bias the axis of its weights.
-  if (!result.per_tensor() && type.shape.size() > 1) result.axis = stored->axis();
-  return result;
-}
-
-class Importer {
- public:
-  explicit Importer(Bytes file) : file_(graph_.keep(std::move(file))) {}
-
-  Graph run() && {
-    flatbuffers::Verifier verifier(file_.data(), file_.size());
-    if (!tfl::VerifyModelBuffer(verifier)) {
-      throw InputError("the TFLite file is damaged or cut short ({} bytes)", file_.size());
-    }
-    const tfl::Model& model = *tfl::GetModel(file_.data());
-    if (model.version() != kSchemaVersion) {
-      throw InputError("the TFLite schema version is {}; accepted: {}", model.version(),
-                       kSchemaVersion);
-    }
-    // Other subgraphs are reached only through control-flow operators, which are refused.
-    const tfl::Subgraph& main = element(model.subgraphs(), 0, "subgraph");
-    check_node_count(length(main.operators()));
-    for (size_t i = 0; i < length(main.tensors()); ++i) add_tensor(model, *main.tensors()->Get(i));
-    for (size_t i = 0; i < length(main.operators()); ++i) {
-      add_node(model, *main.operators()->Get(i));
-    }
-    graph_.inputs = tensor_ids(main.inputs());
-    graph_.outputs = tensor_ids(main.outputs());
-    for (const auto* ids : {&graph_.inputs, &graph_.outputs}) {
-      for (const TensorId id : *ids) {
-        if (!problems_[id].empty() && !reported_[id]) throw InputError("{}", problems_[id]);
-        if (state_.contains(id)) throw InputError("{}", shared_state(id));
-      }
-    }
-    check_dataflow(graph_);
-    resolve_computed_shapes(graph_);
-    return std::move(graph_);
-  }
-
- private:
-  [[nodiscard]] std::optional<ByteView> data_of(const tfl::Buffer& buffer) const {
-    if (length(buffer.data()) > 0) return ByteView(buffer.data()->data(), buffer.data()->size());
-    if (buffer.offset() <= 1) return std::nullopt;
-    if (buffer.offset() > file_.size() || buffer.size() > file_.size() - buffer.offset()) {
-      throw InputError("its data lies past the end of the file");
-    }
-    return file_.subspan(buffer.offset(), buffer.size());
-  }
-
-  void read_tensor(const tfl::Model& model, const tfl::Tensor& stored, Tensor& tensor) {
-    TensorType& type = tensor.type;
-    type.element = type_of(stored.type());
-    type.shape = checked_shape(values_of<int64_t>(stored.shape()), type.element);
-    if (stored.sparsity() != nullptr) throw InputError("it is sparse; accepted: dense tensors");
-
-    if (stored.buffer() != 0) {
-      tensor.data = data_of(element(model.buffers(), stored.buffer(), "buffer"));
-    }
-    if (tensor.data && std::ssize(*tensor.data) != type.bytes()) {
-      throw InputError("it has {} bytes of data; accepted for {}: {}", tensor.data->size(),
-                       describe(type.element, type.shape), type.bytes());
-    }
-    type.quantization = quantization_of(stored.quantization(), type);
-    // A constant's scale may be 0 in a channel that is all zeros, or where a bias scale underflows.
-    TensorType checked = type;
-    if (tensor.data) std::ranges::replace(checked.quantization.scales, 0.0F, 1.0F);
-    check_quantization(checked);
-    // Every run starts from reset, where TFLite gives int8 state its zero point and any other 0.
-    if (stored.is_variable()) {
-      const bool centred = type.element == DataType::int8 && type.quantization.per_tensor();
-      tensor.data = graph_.keep(Bytes(type.bytes(), centred ? type.quantization.zero_point() : 0));
-      state_.insert(graph_.tensors.size());
-    }
-  }
-
-  void add_tensor(const tfl::Model& model, const tfl::Tensor& stored) {
-    Tensor tensor{text_of(stored.name()), std::to_string(graph_.tensors.size())};
-    if (tensor.name.empty()) tensor.name = "tensor_" + tensor.id;
-    std::string problem;
-    try {
-      read_tensor(model, stored, tensor);
-    } catch (const InputError& error) {
-      problem = fmt::format("tensor '{}': {}", printable(tensor.name), error.what());
-      tensor = {tensor.name, tensor.id};
-    }
-    graph_.tensors.push_back(std::move(tensor));
-    problems_.push_back(std::move(problem));
-    reported_.push_back(false);
-  }
-
-  [[nodiscard]] std::vector<TensorId> tensor_ids(const flatbuffers::Vector<int32_t>* list) const {
-    std::vector<TensorId> ids;
-    for (const int64_t index : values_of<int64_t>(list)) {
-      ids.push_back(checked_index(index, graph_.tensors.size(), "tensor"));
-    }
-    return ids;
-  }
-
-  [[nodiscard]] std::string shared_state(TensorId id) const {
-    return fmt::format("tensor '{}' is state that is read again; accepted: state of one operator",
-                       printable(graph_.tensors[id].name));
-  }
-
-  /// An integer LSTM's fifth intermediate holds no values, only the quantization of its hidden
-  /// state. It becomes an empty input after the 24 that the format defines.
-  void add_hidden_type(Node& node, const tfl::Operator& stored) {
-    constexpr size_t kInputs = 24;
-    const std::vector<TensorId> intermediates = tensor_ids(stored.intermediates());
-    if (intermediates.size() != 5) return;
-    const Tensor& hidden = graph_.tensors[intermediates.back()];
-    const TensorType type{hidden.type.element, {0}, hidden.type.quantization};
-    node.inputs.resize(std::max(node.inputs.size(), kInputs));
-    node.inputs.emplace_back(graph_.add({.name = hidden.name, .type = type, .data = ByteView()}));
-    problems_.emplace_back();
-    reported_.push_back(false);
-  }
-
-  void add_node(const tfl::Model& model, const tfl::Operator& stored) {
-    const tfl::Code& code = element(model.codes(), stored.code_index(), "operator code");
-    const auto builtin = std::max(code.builtin(), static_cast<tfl::Builtin>(code.short_builtin()));
-    Node node{.op = tfl::EnumNameBuiltin(builtin), .outputs = tensor_ids(stored.outputs())};
-    if (builtin == tfl::Builtin::CUSTOM) node.op += " " + text_of(code.custom());
-    if (node.op.empty()) node.op = fmt::format("builtin {}", static_cast<int>(builtin));
-    node.name = node.outputs.empty() ? node.op : graph_.tensors[node.outputs[0]].name;
-
-    std::vector<TensorId> touched = node.outputs;
-    for (const int64_t index : values_of<int64_t>(stored.inputs())) {
-      std::optional<TensorId>& input = node.inputs.emplace_back();
-      if (index == -1) continue;
-      touched.push_back(input.emplace(checked_index(index, graph_.tensors.size(), "tensor")));
-    }
-    for (const TensorId id : touched) {
-      if (!problems_[id].empty()) node.problem = problems_[id];
-      if (reported_[id] && state_.contains(id)) node.problem = shared_state(id);
-      reported_[id] = true;
-    }
-    if (builtin == tfl::Builtin::TRANSPOSE_CONV && node.inputs.size() >= 3) {
-      // The data, the weights and the bias go where every other product has them.
-      node.inputs.resize(std::max<size_t>(node.inputs.size(), 4));
-      std::swap(node.inputs[0], node.inputs[2]);
-      std::swap(node.inputs[2], node.inputs[3]);
-    }
-    if (builtin == tfl::Builtin::UNIDIRECTIONAL_SEQUENCE_LSTM) add_hidden_type(node, stored);
-    try {
-      node.attributes = read_options(stored, builtin);
-    } catch (const InputError& error) {
-      node.problem = error.what();
-    }
-    graph_.nodes.push_back(std::move(node));
-  }
-
-  Graph graph_;
-  std::set<TensorId> state_;
-  ByteView file_;
-  std::vector<std::string> problems_;  // by tensor
-  std::vector<bool> reported_;         // whether a node will report the tensor's problem
-};
 
 }  // namespace
 
@@ -231,6 +73,12 @@ bool is_tflite_file(ByteView bytes) {
   return bytes.size() >= 8 && tfl::ModelBufferHasIdentifier(bytes.data());
 }
 
-Graph import_tflite(Bytes file) { return Importer(std::move(file)).run(); }
+Graph import_tflite(Model model, GivenArrays given, const GivenSizes& dims) {
+  const InputShapes inputs = settle_input_shapes(model.inputs, given, dims);
+  if (const std::vector<size_t> batched = batched_inputs(model, given, dims); !batched.empty()) {
+    if (std::optional<Graph> graph = for_one_row(model, inputs, batched)) return std::move(*graph);
+  }
+  return with_shapes(std::move(model), inputs);
+}
 
 }  // namespace tilesim

@@ -1,8 +1,10 @@
 #include "compiler/tflite/options.h"
 
-#include "isa/base/error.h"
+#include <flatbuffers/minireflect.h>
 
-namespace tilesim {
+#include "isa/base/text.h"
+
+namespace tilesim::tflite {
 namespace {
 
 Activation activation_of(tfl::Activation activation) {
@@ -106,7 +108,82 @@ Attributes fully_connected(const tfl::FullyConnected* options) {
           .keep_dims = options->keep_num_dims()};
 }
 
+/// The tables that the union lacks are either empty, or those of operators that are refused.
+size_t known_fields(tfl::Options kind) {
+  const flatbuffers::TypeTable& all = *tfl::OptionsTypeTable();
+  const int64_t at = flatbuffers::LookupEnum(static_cast<int64_t>(kind), all.values, all.num_elems);
+  return at < 0 ? 0 : all.type_refs[all.type_codes[at].sequence_ref]()->num_elems;
+}
+
+template <class Options>
+void check_count(const Options* options, size_t count, std::string_view what) {
+  if (options == nullptr || std::cmp_equal(options->count(), count)) return;
+  throw InputError("its options count {} {}; accepted: the {} that it has", options->count(), what,
+                   count);
+}
+
+template <class Options>
+void check_output_type(const Options* options, DataType stored) {
+  // Type 0 is what is left where a writer sets none.
+  if (options == nullptr || options->output_type() == tfl::Type::FLOAT32) return;
+  const DataType named = type_of(options->output_type());
+  if (named == stored) return;
+  throw InputError("its options make the output {}; accepted: the tensor's type, {}",
+                   name_of(named), name_of(stored));
+}
+
 }  // namespace
+
+DataType type_of(tfl::Type type) {
+  switch (type) {
+    case tfl::Type::INT8: return DataType::int8;
+    case tfl::Type::UINT8: return DataType::uint8;
+    case tfl::Type::INT16: return DataType::int16;
+    case tfl::Type::INT32: return DataType::int32;
+    case tfl::Type::INT64: return DataType::int64;
+    case tfl::Type::FLOAT16: return DataType::float16;
+    case tfl::Type::FLOAT32: return DataType::float32;
+    case tfl::Type::BOOL: return DataType::boolean;
+    default:
+      throw InputError("its type is {} ({}); accepted: {}", static_cast<int>(type),
+                       lower_case(tfl::EnumNameType(type)), join(kDataTypeNames));
+  }
+}
+
+void check_options(const tfl::Operator& op, const Graph& graph, const Node& node, ByteView file) {
+  check_fields(op, "the operator");
+  if (op.later_options_type() != 0) {
+    throw InputError("it has options of kind {} in builtin_options_2; accepted: none there",
+                     op.later_options_type());
+  }
+  if (op.options() == nullptr || op.options_type() == tfl::Options::NONE) return;
+  // A table that the union lacks has not been verified yet.
+  flatbuffers::Verifier verifier(file.data(), file.size());
+  if (!verifier.VerifyTableStart(static_cast<const uint8_t*>(op.options()))) {
+    throw InputError("its options are damaged");
+  }
+  check_fields(op.options(), known_fields(op.options_type()), "its table of options");
+
+  check_count(op.options_as_Pack(), node.inputs.size(), "inputs");
+  check_count(op.options_as_Unpack(), node.outputs.size(), "outputs");
+  check_count(op.options_as_Split(), node.outputs.size(), "outputs");
+  check_count(op.options_as_SplitV(), node.outputs.size(), "outputs");
+  if (node.outputs.empty()) return;
+  const DataType result = graph.tensors[node.outputs[0]].type.element;
+  check_output_type(op.options_as_ArgMax(), result);
+  check_output_type(op.options_as_ArgMin(), result);
+  check_output_type(op.options_as_Shape(), result);
+}
+
+std::vector<int64_t> list_option(const tfl::Operator& op, tfl::Builtin code) {
+  switch (code) {
+    case tfl::Builtin::RESHAPE:
+      return values_of<int64_t>(option(op.options_as_Reshape(), &tfl::Reshape::new_shape));
+    case tfl::Builtin::SQUEEZE:
+      return values_of<int64_t>(option(op.options_as_Squeeze(), &tfl::Squeeze::squeeze_dims));
+    default: return {};
+  }
+}
 
 Attributes read_options(const tfl::Operator& op, tfl::Builtin code) {
   using enum tfl::Builtin;
@@ -159,4 +236,4 @@ Attributes read_options(const tfl::Operator& op, tfl::Builtin code) {
   }
 }
 
-}  // namespace tilesim
+}  // namespace tilesim::tflite

@@ -10,7 +10,7 @@ using Declarations = std::vector<const TensorDecl*>;
 
 /// The kernel's inputs settle the model's symbolic sizes, and those that decide a shape.
 InputSource inputs_like(const Program& kernel, const Batch& batch) {
-  return [&](std::span<const std::string> names, auto /*ids*/) {
+  return [&](std::span<const std::string> names, auto /*ids*/, auto /*initializers*/) {
     const Declarations inputs = kernel.tensors_with(TensorRole::input);
     if (inputs.size() != names.size()) {
       throw InputError("the kernel has {}; accepted: {}, as the model has",

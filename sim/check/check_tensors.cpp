@@ -44,9 +44,11 @@ Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
     return unused.erase(name) > 0 ? std::optional(read_input(fs::path(folder) / name))
                                   : std::nullopt;
   };
-  const auto inputs = [&](std::span<const std::string> names, std::span<const std::string> ids) {
-    GivenInputs given = read_inputs(options.inputs.empty() ? stored.inputs : options.inputs, names);
-    for (size_t i = 0; i < given.size(); ++i) {
+  const auto inputs = [&](std::span<const std::string> names, std::span<const std::string> ids,
+                          auto initializers) {
+    GivenInputs given =
+        read_inputs(options.inputs.empty() ? stored.inputs : options.inputs, names, initializers);
+    for (size_t i = 0; i < names.size(); ++i) {
       if (std::optional<GivenInput> own = take(ids[i]); !given[i]) given[i] = std::move(own);
       if (given[i]) continue;
       throw InputError("input '{}' is missing; accepted: -i, or input_{}.npy or {} in the folder",

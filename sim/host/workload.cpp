@@ -99,7 +99,7 @@ Workload workload_of(SourceFile source, const MachineChoice& choice, const Input
   for (const TensorDecl* input : program.tensors_with(TensorRole::input)) {
     names.push_back(input->name);
   }
-  return {std::move(program), machine, inputs(names, names), included};
+  return {std::move(program), machine, inputs(names, names, {}), included};
 }
 
 PreparedInputs prepare_inputs(const Program& program, GivenInputs given, const Notify& notify) {

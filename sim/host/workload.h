@@ -23,9 +23,11 @@ SourceFile read_source(const std::string& path, std::optional<FileKind> wanted =
 /// The same for a file that has been read.
 SourceFile source_of(const std::string& path, Bytes bytes, std::optional<FileKind> wanted = {});
 
-/// Gives the arrays for a model's inputs, from their names and their ids.
-using InputSource = std::function<GivenInputs(std::span<const std::string> names,
-                                              std::span<const std::string> ids)>;
+/// Gives the arrays for a model's inputs, from their names and their ids. After those it may have
+/// entries for the model's `initializers`, which are given only by name.
+using InputSource =
+    std::function<GivenInputs(std::span<const std::string> names, std::span<const std::string> ids,
+                              std::span<const std::string> initializers)>;
 
 /// A program, the machine to run it on, and the arrays that were given for its inputs.
 struct Workload {

@@ -11,15 +11,16 @@ std::string place_of(const Inputs& inputs, size_t index) {
 }
 
 InputSource arrays_from(const Inputs& inputs) {
-  return [&inputs](std::span<const std::string> names, auto /*ids*/) {
-    if (inputs.size() > names.size()) {
+  return [&inputs](std::span<const std::string> names, auto /*ids*/, auto initializers) {
+    if (std::cmp_greater(std::ranges::count_if(inputs, [](const auto& one) { return !one.first; }),
+                         names.size())) {
       throw InputError("{} inputs are given; accepted: {} ({})", inputs.size(), names.size(),
                        join(names, ", ", printable));
     }
-    GivenInputs given(names.size());
+    GivenInputs given(names.size() + initializers.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
       const std::optional<std::string>& name = inputs[i].first;
-      const size_t index = name ? index_of(*name, names_of(names, std::identity()), "input") : i;
+      const size_t index = name ? input_index(*name, names, initializers) : i;
       given[index] = npy_array(place_of(inputs, i), inputs[i].second);
     }
     return given;

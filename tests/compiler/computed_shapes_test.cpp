@@ -1,5 +1,4 @@
-#include "compiler/tflite/computed_shapes.h"
-
+#include "compiler/tflite/inference.h"
 #include "tests/support/model.h"
 
 namespace tilesim::test {
@@ -25,8 +24,9 @@ TEST(ComputedShapes, AreFoldedAndCorrectTheSizesThatWereNotKnown) {
                                      quantized(int8, {1, 1}));
   model.node("ADD", {back, filled}, quantized(int8, {1, 3}));
 
-  resolve_computed_shapes(model.graph);
-  EXPECT_EQ(join(model.graph.nodes, " ", &Node::op), "RESHAPE FULLY_CONNECTED RESHAPE ADD");
+  model.graph = tflite::infer_shapes({model.graph});
+  EXPECT_EQ(join(model.graph.nodes, " ", &Node::op),
+            "RESHAPE FULLY_CONNECTED RESHAPE BROADCAST_TO ADD");
   EXPECT_EQ(model.output(), (Ints{28, 50, 72}));
 }
 
@@ -40,14 +40,14 @@ TEST(ComputedShapes, TheBatchWithinADilatedConvolutionIsCorrected) {
   const TensorId spread = model.node("SPACE_TO_BATCH_ND", {x, blocks, none}, pixel);
   const TensorId tripled = model.node("CONV_2D", {spread, model.constant(pixel, {3})}, pixel);
   model.node("BATCH_TO_SPACE_ND", {tripled, blocks, none}, image);
-  resolve_computed_shapes(model.graph);
+  model.graph = tflite::infer_shapes({model.graph});
   EXPECT_EQ(model.output(), (Ints{3, 6, 9, 12}));
 }
 
 TEST(ComputedShapes, AProductOfDataIsRefused) {
   Model model;
   model.node("REDUCE_PROD", {model.input({int32, {2}}), model.int32s({1}, {0})}, {int32, {}});
-  resolve_computed_shapes(model.graph);
+  model.graph = tflite::infer_shapes({model.graph});
   EXPECT_THAT(error_of([&] { return model.compile(); }), HasSubstr("REDUCE_PROD at 't2'"));
 }
 

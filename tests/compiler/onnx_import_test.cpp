@@ -13,7 +13,7 @@ namespace {
 
 using enum DataType;
 
-TEST(OnnxImport, ASymbolicSizeIsTheInputsOrElseOne) {
+TEST(OnnxImport, ASymbolicBatchIsTheInputsOrElseOne) {
   OnnxText model{"(float[N,2] a, float[N,2] b) => (float y) { y = Add(a, b) }"};
   EXPECT_EQ(model.output().shape, (Dims{1, 2}));
   model.inputs = {floats({3, 2}, {1, 2, 3, 4, 5, 6}), floats({3, 2}, Floats(6, 1))};
@@ -111,6 +111,75 @@ TEST(OnnxImport, AnUnsoundGraphIsRefused) {
               HasSubstr("'y' gets a value twice"));
   EXPECT_THAT((OnnxText{"(float x) => (float y) { y = Neg(x) }", {}, 6}.refusal()),
               HasSubstr("the ONNX opset is 6; accepted: from 7"));
+}
+
+TEST(OnnxImport, AResultMustBeWhatTheFileDeclares) {
+  const auto refusal = [](std::string_view output, std::string_view inner = "float[7]") {
+    return OnnxText{
+        .graph = fmt::format("(float[2,3] x) => ({} y) <{} t> {{ t = Neg(x) y = Abs(t) }}", output,
+                             inner),
+        .declares_outputs = true}
+        .refusal();
+  };
+  EXPECT_EQ(refusal("float[N,3]"), "(nothing was thrown)");
+  EXPECT_EQ(refusal("int8[2,3]"),
+            "output 'y' is computed as float32[2, 3], but the model declares int8[2, 3]");
+  EXPECT_THAT(refusal("float[N,4]"), HasSubstr("declares float32[N, 4]"));
+  EXPECT_THAT(refusal("float[6]"), HasSubstr("declares float32[6]"));
+  EXPECT_THAT(refusal("double[2,3]"), HasSubstr("its type is 11 (double)"));
+  EXPECT_THAT(refusal("float[2,3]", "int32[2,3]"), HasSubstr("tensor 't' is computed as float32"));
+}
+
+TEST(OnnxImport, RefusesWhatItDoesNotUnderstand) {
+  const auto refusal = [](const std::function<void(::onnx::ModelProto&)>& change) {
+    ::onnx::ModelProto model;
+    const Bytes file = OnnxText{"(float[2] x) => (float y) { y = Elu <alpha = 2.0> (x) }"}.file();
+    model.ParseFromArray(file.data(), static_cast<int>(file.size()));
+    change(model);
+    return error_of([&] {
+      compile(onnx::import_model(onnx::read_model(bytes_of(model.SerializeAsString()), "m.onnx")),
+              machine());
+    });
+  };
+  const auto node = [](auto& model) { return model.mutable_graph()->mutable_node(0); };
+  EXPECT_EQ(refusal([](auto& model) {
+              model.set_ir_version(14);
+              model.mutable_opset_import(0)->set_version(29);
+            }),
+            "(nothing was thrown)");
+  EXPECT_THAT(refusal([](auto& model) { model.mutable_opset_import(0)->set_version(30); }),
+              HasSubstr("the ONNX opset is 30; accepted: from 7 to 29"));
+  EXPECT_THAT(refusal([](auto& model) { model.set_ir_version(15); }),
+              HasSubstr("IR version is 15"));
+  EXPECT_THAT(refusal([&](auto& model) {
+                model.add_opset_import()->set_domain("com.microsoft");
+                model.mutable_opset_import(1)->set_version(2);
+                node(model)->set_domain("com.microsoft");
+                node(model)->set_op_type("Gelu");
+                node(model)->clear_attribute();
+              }),
+              HasSubstr("the opset of its domain is 2"));
+  EXPECT_THAT(refusal([](auto& model) { model.add_functions()->set_name("Elu"); }),
+              HasSubstr("the model defines a function of this name"));
+  EXPECT_THAT(
+      refusal([&](auto& model) { *node(model)->add_attribute() = node(model)->attribute(0); }),
+      HasSubstr("'alpha' is there twice"));
+  EXPECT_THAT(
+      refusal([&](auto& model) { node(model)->mutable_attribute(0)->set_ref_attr_name("a"); }),
+      HasSubstr("'alpha' refers to a function's"));
+}
+
+TEST(OnnxImport, SpaceToDepthHasAModeFromOpset28) {
+  const auto model = [](std::string_view mode, int64_t opset) {
+    return OnnxText{fmt::format(R"((float[1,2,2,2] x) => (float y) {{
+                        y = SpaceToDepth <blocksize = 2, mode = "{}"> (x) }})",
+                                mode),
+                    {floats({1, 2, 2, 2}, {1, 2, 3, 4, 5, 6, 7, 8})},
+                    opset};
+  };
+  EXPECT_EQ(floats_of(model("DCR", 28).output()), (Floats{1, 5, 2, 6, 3, 7, 4, 8}));
+  EXPECT_EQ(floats_of(model("CRD", 28).output()), (Floats{1, 2, 3, 4, 5, 6, 7, 8}));
+  EXPECT_THAT(model("CRD", 27).refusal(), HasSubstr("it has the attribute 'mode'"));
 }
 
 TEST(OnnxImport, ExternalDataIsReadFromTheModelsFolderAlone) {

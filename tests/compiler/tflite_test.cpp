@@ -1,8 +1,7 @@
 #include "compiler/compile.h"
 #include "compiler/tflite/import.h"
 #include "isa/base/file.h"
-#include "tests/support/common.h"
-#include "tflite_generated.h"
+#include "tests/support/tflite_file.h"
 
 namespace tilesim::test {
 namespace {
@@ -27,7 +26,7 @@ struct OneOperator {
     const std::vector operators = {tfl::CreateOperatorDirect(out, 0, &inputs, &second)};
     const std::vector graphs = {
         tfl::CreateSubgraphDirect(out, &tensors, &first, &second, &operators)};
-    const std::vector codes = {tfl::CreateCodeDirect(out, 0, "Mine", code)};
+    const std::vector codes = {tfl::CreateCodeDirect(out, 0, "Mine", 1, code)};
     tfl::FinishModelBuffer(out, tfl::CreateModelDirect(out, 3, &codes, &graphs));
     return import_tflite(copy_of({out.GetBufferPointer(), out.GetSize()}));
   }
@@ -72,6 +71,39 @@ TEST(Tflite, RefusalsNameTheNodeOrTheTensor) {
 
   EXPECT_THAT(OneOperator{.inputs = {2}}.refusal(), HasSubstr("refers to tensor 2, and has 2"));
   EXPECT_THAT(OneOperator{.inputs = {1}}.refusal(), HasSubstr("'y' is used before it has a value"));
+}
+
+TEST(Tflite, RefusesWhatItDoesNotUnderstand) {
+  using enum tfl::Builtin;
+  using Kind = tfl::Options;
+  const auto refusal = [](tfl::Builtin code, const TfliteFile::Details& details,
+                          const TfliteFile::Fields& of_input = {}) {
+    TfliteFile file;
+    const int32_t x = file.input({1}, of_input);
+    file.node(code, {x, code == ARG_MAX ? file.integers({0}) : x}, details);
+    return error_of([&] { compile(imported(file.finish()), machine()); });
+  };
+  EXPECT_EQ(refusal(MUL, {.kind = Kind::Mul, .version = 8}), "(nothing was thrown)");
+  EXPECT_THAT(refusal(MUL, {.version = 9}), HasSubstr("its version is 9; accepted: up to 8"));
+  EXPECT_THAT(refusal(MUL, {Kind::Mul, {{1, 1}}}), HasSubstr("options has field 1"));
+  constexpr Kind kMaximumOptions{39};
+  EXPECT_THAT(refusal(MAXIMUM, {kMaximumOptions, {{0, 1}}}), HasSubstr("options has field 0"));
+  EXPECT_THAT(refusal(PACK, {Kind::Pack, {{0, 3}}}), HasSubstr("its options count 3 inputs"));
+  EXPECT_THAT(
+      refusal(ARG_MAX, {.kind = Kind::ArgMax, .fields = {{0, 4}}, .type = tfl::Type::INT32}),
+      HasSubstr("its options make the output int64"));
+  EXPECT_THAT(refusal(MUL, {}, {{10, 1}}), HasSubstr("tensor 'a': its data is in another file"));
+  EXPECT_THAT(refusal(MUL, {}, {{11, 1}}), HasSubstr("tensor 'a': it has field 11"));
+}
+
+TEST(Tflite, AnInputWithoutARankTakesTheShapeOfItsArray) {
+  constexpr int kHasRank = 8;
+  TfliteFile writer;
+  writer.node(tfl::Builtin::ADD, {writer.input({}), writer.input({}, {{kHasRank, 1}})});
+  const Bytes file = writer.finish();
+  EXPECT_THAT(error_of([&] { imported(file); }), HasSubstr("input 'a': it has no shape"));
+  const Graph graph = imported(file, {{DataType::float32, {2, 3}, Bytes(24)}});
+  EXPECT_EQ(graph.tensors[graph.outputs[0]].type.shape, (Dims{2, 3}));
 }
 
 TEST(Tflite, ADamagedFileIsRefusedOrCompiles) {

@@ -21,6 +21,9 @@ Bytes OnnxText::file() const {
   ::onnx::ModelProto model;
   const auto status = ::onnx::OnnxParser::Parse(model, text.c_str());
   if (!status.IsOK()) throw std::logic_error(status.ErrorMessage());
+  for (::onnx::ValueInfoProto& output : *model.mutable_graph()->mutable_output()) {
+    if (!declares_outputs) output.clear_type();
+  }
   return copy_of(bytes_of(model.SerializeAsString()));
 }
 

@@ -12,12 +12,13 @@ Array floats(const Dims& shape, const Floats& values);
 Floats floats_of(const Array& array);
 
 /// A model in ONNX's own text syntax, from its inputs on: "(float[2] x) => (float y) { ... }".
-/// The declared types of outputs do not matter.
 struct OnnxText {
   std::string graph;
   std::vector<Array> inputs;
   int64_t opset = 17;
   CompileOptions options;
+  /// The syntax wants a type for each output. The file leaves those out, unless this is set.
+  bool declares_outputs = false;
 
   [[nodiscard]] Bytes file() const;
   [[nodiscard]] Graph imported() const;
