@@ -10,6 +10,7 @@
 #include <numeric>
 #include <set>
 
+#include "sim/check/probe_moves.h"
 #include "sim/check/probe_search.h"
 #include "sim/check/probe_windows.h"
 
@@ -18,50 +19,6 @@ namespace {
 
 /// The node's results before they are rounded, counted from the zero point.
 using Unrounded = std::vector<double>;
-
-/// -1 below a tie, 0 at it and 1 above it. A multiplier may miss by a little what its scales mean.
-int side_of(double miss) { return std::fabs(miss) < 0x1p-20 ? 0 : miss < 0 ? -1 : 1; }
-
-struct Move {
-  int64_t element;
-  int64_t step;
-  double effect;
-};
-
-/// The effect of each set of the moves, in ascending order. A set has a bit for each move.
-std::vector<std::pair<double, uint32_t>> sums_of(std::span<const Move> moves) {
-  std::vector<std::pair<double, uint32_t>> sums = {{0, 0}};
-  for (size_t i = 0; i < moves.size(); ++i) {
-    for (size_t set = 0, count = sums.size(); set < count; ++set) {
-      sums.emplace_back(sums[set].first + moves[i].effect, sums[set].second | 1U << i);
-    }
-  }
-  std::ranges::sort(sums);
-  return sums;
-}
-
-/// For each side, the set of moves that leaves the least of a miss. Each half of the moves is
-/// summed by itself, since all sets would be too many.
-std::array<uint32_t, 3> nearest_sets(std::span<const Move> moves, double miss) {
-  const size_t half = moves.size() / 2;
-  const auto others = sums_of(moves.subspan(half));
-  std::array<uint32_t, 3> sets{};
-  std::array<double, 3> least = {INFINITY, INFINITY, INFINITY};
-  for (const auto& [effect, set] : sums_of(moves.first(half))) {
-    const auto side = [&](const auto& other) { return side_of(miss + effect + other.first); };
-    const auto ties = std::ranges::equal_range(others, 0, {}, side);
-    const int64_t first = ties.begin() - others.begin();
-    for (const int64_t i : {first - 1, first, first + std::ssize(ties)}) {
-      if (i < 0 || i == std::ssize(others)) continue;
-      const double left = std::fabs(miss + effect + others[i].first);
-      const size_t index = side(others[i]) + 1;
-      if (left >= least.at(index)) continue;
-      least.at(index) = left;
-      sets.at(index) = set | others[i].second << half;
-    }
-  }
-  return sets;
-}
 
 class TieSearch {
  public:
@@ -75,7 +32,9 @@ class TieSearch {
 
   std::vector<Probe> run() && {
     // Earlier nodes make a tie harder to hit, and later ones may hide it.
-    const bool alone = !search_.is_deep() && search_.graph.is_output(search_.node.outputs[0]);
+    const bool alone = !search_.is_deep() && is_output_;
+    std::vector<Found> found;
+    std::map<Kind, int> turns;
     for (int round = 0; round < (alone ? 1 : 4) && search_.can_afford(kEvaluations); ++round) {
       take_samples();
       // Where ties are common, the random inputs meet them all.
@@ -85,12 +44,16 @@ class TieSearch {
         for (const int tie : {0, -2, 1, -1}) aim_at(result, tie < 0, tie % 2 != 0);
       }
       if (round == 0 && !Windows::of(search_.graph, search_.node)) try_by_chance();
-      for (auto& [kind, one] : std::exchange(nearest_, {})) found_.push_back(std::move(one));
+      for (auto& [key, one] : std::exchange(nearest_, {})) {
+        one.turn = turns[key.first]++;
+        found.push_back(std::move(one));
+      }
     }
-    std::ranges::stable_sort(found_, {}, &Found::distance);
+    std::ranges::stable_sort(found, {},
+                             [](const Found& one) { return std::pair(one.turn, one.distance); });
     std::vector<Probe> probes;
     std::set<const Point*> seen;
-    for (const auto& [distance, point] : found_) {
+    for (const auto& [distance, point, turn] : found) {
       if (std::ssize(probes) == search_.runs || !seen.insert(point.get()).second) continue;
       probes.push_back({"ties", search_.inputs.arrays(*point)});
     }
@@ -108,6 +71,8 @@ class TieSearch {
   struct Found {
     double distance = 0.25;
     std::shared_ptr<const Point> point;
+    /// How many of its kind come before it.
+    int turn = 0;
   };
   /// Whether the result is the first, the last or another; whether the tie is negative, and above
   /// an odd number; and the side.
@@ -132,7 +97,8 @@ class TieSearch {
       if (of_floats_ && miss != 0) continue;
       if (side_of(miss) == 0) ++ties_met_;
       const int place = i + 1 == results.size() ? 0 : i == 0 ? 1 : 2;
-      Found& nearest = nearest_[{place, below < 0, std::fmod(below, 2) != 0, side_of(miss)}];
+      const Kind kind{place, below < 0, std::fmod(below, 2) != 0, side_of(miss)};
+      Found& nearest = nearest_[{kind, is_output_ ? 0 : std::fmod(below, 8)}];
       if (std::fabs(miss) >= nearest.distance) continue;
       if (!kept) kept = std::make_shared<const Point>(point);
       nearest = {std::fabs(miss), kept};
@@ -242,24 +208,6 @@ class TieSearch {
     if (!of_floats_) refine(point, element, miss, aim);
   }
 
-  /// An element in line with this one on some axis, and mostly near it.
-  int64_t neighbour_of(int64_t position) {
-    const Input& input = search_.inputs.owner_of(position);
-    const Dims& shape = input.type.shape;
-    std::vector<size_t> axes;
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (shape[axis] > 1) axes.push_back(axis);
-    }
-    if (axes.empty()) return position;
-    const size_t axis = random_.one_of(axes);
-    const int64_t pitch = shape.part(axis + 1, shape.size()).product();
-    const int64_t place = (position - input.first) / pitch % shape[axis];
-    const int64_t reach = int64_t{1} << random_.between(0, 4);
-    const int64_t other = random_.between(std::max<int64_t>(place - reach, 0),
-                                          std::min(place + reach, shape[axis] - 1));
-    return position + (other - place) * pitch;
-  }
-
   /// Small moves near an element that each have an effect on the result.
   std::vector<Move> moves_near(const Point& start, int64_t first, double start_miss, Aim aim) {
     // Wide codes make each term of a product larger, so it takes more moves to fill the gaps.
@@ -270,7 +218,9 @@ class TieSearch {
     for (int idle = 0, tries = 0; moves.size() < wanted && idle < kMostIdle && tries < 256;
          ++tries) {
       const int64_t element =
-          tries == 0 ? first : neighbour_of(moves.empty() ? first : random_.one_of(moves).element);
+          tries == 0 ? first
+                     : neighbour_of(moves.empty() ? first : random_.one_of(moves).element,
+                                    search_.inputs, random_);
       // Earlier nodes may round a small move away.
       const int64_t size = random_.between(1, int64_t{2} << random_.between(0, idle / 2));
       const int64_t step = random_.between(0, 1) == 0 ? size : -size;
@@ -289,17 +239,44 @@ class TieSearch {
     return moves;
   }
 
-  void refine(const Point& start, int64_t element, double miss, Aim aim) {
-    const std::vector<Move> moves = moves_near(start, element, miss, aim);
-    for (const uint32_t set : nearest_sets(moves, miss)) {
+  void refine(const Point& start, int64_t element, double start_miss, Aim aim) {
+    const std::vector<Move> moves = moves_near(start, element, start_miss, aim);
+    bool add_up = true;
+    for (const uint32_t set : nearest_sets(moves, start_miss)) {
       Point next = start;
+      double miss = start_miss;
       for (size_t i = 0; i < moves.size(); ++i) {
         if (((set >> i) & 1) == 0) continue;
-        const auto [min, max] = search_.inputs.owner_of(moves[i].element).levels;
-        next[moves[i].element] = std::clamp(next[moves[i].element] + moves[i].step, min, max);
+        shift(next, moves[i].element, moves[i].step);
+        miss += moves[i].effect;
       }
-      evaluate(next);
+      add_up &= side_of(miss_at(next, aim) - miss) == 0;
     }
+    if (!add_up) wander(start, start_miss, moves, aim);
+  }
+
+  /// After a layer that rounds, moves do not add up. Each is then a chance of hitting the tie.
+  void wander(Point point, double miss, std::span<const Move> moves, Aim aim) {
+    constexpr int64_t kMostSteps = 128;
+    for (int64_t step = 0; step < kMostSteps && side_of(miss) != 0 &&
+                           search_.can_afford(kEvaluations * 4 + step * 16);
+         ++step) {
+      Point next = point;
+      for (int twice = 0; twice < 2; ++twice) {
+        const Move move = random_.one_of(moves);
+        shift(next, neighbour_of(move.element, search_.inputs, random_),
+              random_.between(-1, 1) * move.step);
+      }
+      const double next_miss = miss_at(next, aim);
+      if (std::fabs(next_miss) > std::fabs(miss)) continue;
+      point = std::move(next);
+      miss = next_miss;
+    }
+  }
+
+  void shift(Point& point, int64_t element, int64_t step) const {
+    const auto [min, max] = search_.inputs.owner_of(element).levels;
+    point[element] = std::clamp(point[element] + step, min, max);
   }
 
   Search& search_;
@@ -307,12 +284,13 @@ class TieSearch {
   const TensorType& result_;
   bool from_zero_;
   bool of_floats_;
+  bool is_output_ = search_.graph.is_output(search_.node.outputs[0]);
   bool rounds_ = false;
   int64_t results_met_ = 0;
   int64_t ties_met_ = 0;
   std::vector<Sample> samples_;
-  std::map<Kind, Found> nearest_;
-  std::vector<Found> found_;
+  /// A later node may round a step away, so a result that it reads is kept for several remainders.
+  std::map<std::pair<Kind, double>, Found> nearest_;
 };
 
 }  // namespace

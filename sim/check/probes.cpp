@@ -8,16 +8,20 @@ namespace tilesim {
 namespace {
 
 using probes::Search;
+using probes::Windows;
 
 /// For each of the two kinds of search, over all nodes: a few seconds at most.
-constexpr int64_t kBudget = 1 << 26;
+constexpr int64_t kBudget = 1 << 27;
 
 int64_t results_of(const Graph& graph, const Node& node) {
   return graph.tensors[node.outputs.at(0)].type.shape.product();
 }
 
-bool has_windows(const Graph& graph, const Node& node) {
-  return probes::Windows::of(graph, node).has_value();
+/// Among many sums, some show a missing term on any input.
+bool needs_extremes(const Graph& graph, const Node& node) {
+  constexpr int64_t kMostSums = 1 << 12;
+  const std::optional<Windows> windows = Windows::of(graph, node);
+  return windows && (windows->kind() != Windows::Kind::sum || results_of(graph, node) <= kMostSums);
 }
 
 /// The ties of operators that are not listed depend on how a function is approximated.
@@ -52,7 +56,7 @@ bool needs_ties(const Graph& graph, const Node& node) {
   }
   // The edge values have the ties of an operator that only scales an input.
   const bool only_scales =
-      (node.inputs.size() == 1 || node.op == "QUANTIZE") && !has_windows(graph, node);
+      (node.inputs.size() == 1 || node.op == "QUANTIZE") && !Windows::of(graph, node);
   return !only_scales || std::ranges::count(graph.inputs, graph.stored_as(*node.inputs[0])) == 0;
 }
 
@@ -66,15 +70,17 @@ class Searches {
   }
 
   /// Shares the budget and the runs among the nodes. If there is not enough for all, those with few
-  /// results come first, since chance serves them worst.
+  /// results come first, since chance serves them worst, and of those the quick ones, which leave
+  /// most of their share to the others.
   void add(std::vector<Probe>& all, bool (*applies)(const Graph&, const Node&),
            std::vector<Probe> (*find)(Search&)) const {
     std::vector<const Node*> nodes;
     for (const Node& node : graph_.nodes) {
       if (applies(graph_, node)) nodes.push_back(&node);
     }
-    std::ranges::stable_sort(nodes, {},
-                             [&](const Node* node) { return results_of(graph_, *node); });
+    std::ranges::stable_sort(nodes, {}, [&](const Node* node) {
+      return std::pair(results_of(graph_, *node), probes::work_of(graph_, *node));
+    });
     constexpr int64_t kFewestEvaluations = 200;
     constexpr int64_t kFewestRuns = 12;
     int64_t budget = kBudget;
@@ -113,7 +119,7 @@ std::vector<Probe> probes_for(const Graph& graph, const Settings& machine, const
   std::vector<Probe> all = probes::edge_values_for(graph, inputs);
   if (inputs.size() == 0) return all;
   const Searches searches(graph, machine, inputs);
-  searches.add(all, has_windows, probes::lone_extremes_for);
+  searches.add(all, needs_extremes, probes::lone_extremes_for);
   searches.add(all, needs_ties, probes::ties_for);
   return all;
 }
