@@ -1,7 +1,5 @@
 #include "compiler/tflite/inference.h"
 
-#include <utility>
-
 #include "compiler/operators/registry.h"
 #include "compiler/passes/passes.h"
 #include "compiler/tflite/builtins.h"
@@ -33,15 +31,10 @@ class Inference {
   explicit Inference(Model model)
       : graph_(std::move(model.graph)),
         lists_(std::move(model.lists)),
+        needed_(shape_values(graph_)),
         unknown_(graph_.tensors.size()) {}
 
   Graph run() && {
-    for (Node& node : graph_.nodes) {
-      if (node.op != "FILL" || node.inputs.size() != 2) continue;
-      std::swap(node.inputs[0], node.inputs[1]);
-      node.source_op = std::exchange(node.op, "BROADCAST_TO");
-    }
-    needed_ = shape_values(graph_);
     std::vector<Node> kept;
     for (size_t index = 0; index < graph_.nodes.size(); ++index) {
       Node& node = graph_.nodes[index];

@@ -234,6 +234,10 @@ class Reader {
     } catch (const InputError& error) {
       node.problem = error.what();
     }
+    if (builtin == tfl::Builtin::FILL && node.inputs.size() == 2) {
+      std::swap(node.inputs[0], node.inputs[1]);
+      node.source_op = std::exchange(node.op, "BROADCAST_TO");
+    }
     graph_.nodes.push_back(std::move(node));
   }
 

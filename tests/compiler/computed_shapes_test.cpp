@@ -20,8 +20,8 @@ TEST(ComputedShapes, AreFoldedAndCorrectTheSizesThatWereNotKnown) {
       model.node("FULLY_CONNECTED", {matrix, model.constant(quantized(int8, {1, 2}), {1, 10})},
                  quantized(int8, {1, 1}));
   const TensorId back = model.node("RESHAPE", {sums, outer}, quantized(int8, {1, 3}));
-  const TensorId filled = model.node("FILL", {outer, model.constant(quantized(int8, {}), {7})},
-                                     quantized(int8, {1, 1}));
+  const TensorId filled = model.node(
+      "BROADCAST_TO", {model.constant(quantized(int8, {}), {7}), outer}, quantized(int8, {1, 1}));
   model.node("ADD", {back, filled}, quantized(int8, {1, 3}));
 
   model.graph = tflite::infer_shapes({model.graph});

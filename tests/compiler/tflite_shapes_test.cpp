@@ -99,6 +99,17 @@ TEST(TfliteShapes, OptionsDecideAReshapeAndASqueeze) {
   EXPECT_EQ(squeezed({}), Dims{3});
 }
 
+TEST(TfliteShapes, AnInputThatDecidesOneIsFixedToItsArray) {
+  TfliteFile writer;
+  constexpr int kType = 1;
+  const int32_t sizes = writer.input({-1}, {{kType, static_cast<int>(tfl::Type::INT32)}});
+  writer.node(FILL, {sizes, writer.reals({7}, {})});
+  const Bytes file = writer.finish();
+  EXPECT_THAT(error_of([&] { imported(file); }), HasSubstr("input 'a' decides a shape"));
+  EXPECT_EQ(run_on(file, array_of(DataType::int32, {2}, {1, 2})).outputs.at(0),
+            floats({1, 2}, {7, 7}));
+}
+
 TEST(TfliteShapes, OnlyTheNodeWhoseShapesDoNotSuitIsBlamed) {
   const Bytes file = file_of({2, 3}, [](auto& f, auto x) {
     f.node(TRANSPOSE, {f.node(RESHAPE, {x, f.integers({4, 2})}), f.integers({1, 0})});
