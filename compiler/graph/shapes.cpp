@@ -19,9 +19,11 @@ Dims broadcast_shape(const Dims& a, const Dims& b) {
 }
 
 Dims product_shape(const Dims& left, const Dims& right, const Attributes& attributes) {
-  if (left.size() < 2 || right.size() < 2) {
-    throw InputError("the inputs have shapes {} and {}; accepted: 2 axes or more", bracketed(left),
-                     bracketed(right));
+  for (size_t i = 0; const Dims& shape : {left, right}) {
+    if (shape.size() < 2) {
+      throw InputError("input {} has shape {}; accepted: 2 axes or more", i, bracketed(shape));
+    }
+    ++i;
   }
   // Of an operand's last two axes, the size that stays and the one that is summed over.
   const auto sizes = [](const Dims& shape, bool sums_last) {
