@@ -22,9 +22,10 @@ bool are_sizes(Numbers values) {
   return std::ranges::all_of(values, [](int64_t value) { return kSizes.contains(value); });
 }
 
-int64_t nonzero_product(Dims shape) {
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] += shape[axis] == 0 ? 1 : 0;
-  return shape.product();
+int64_t nonzero_product(const Dims& shape) {
+  Dims nonzero;
+  for (const int64_t size : shape) nonzero.push_back(std::max<int64_t>(size, 1));
+  return nonzero.product();
 }
 
 bool has(int32_t mask, size_t entry) { return ((mask >> entry) & 1) != 0; }

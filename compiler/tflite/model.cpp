@@ -111,6 +111,7 @@ class Reader {
       marks_ranks = marks_ranks || main.tensors()->Get(i)->has_rank();
     }
     std::vector<Declared> inputs;
+    inputs.reserve(graph_.inputs.size());
     for (const TensorId id : graph_.inputs) {
       inputs.push_back(declared_input(element(main.tensors(), id, "tensor"), graph_.tensors[id],
                                       marks_ranks && problems_[id].empty()));

@@ -49,6 +49,7 @@ ImportedModel from_tflite(const std::string& path, Bytes file, const InputSource
   tflite::Model model =
       with_context(path, [&] { return tflite::read_model(std::move(file), options.signature); });
   std::vector<std::string> ids;
+  ids.reserve(model.graph.inputs.size());
   for (const TensorId id : model.graph.inputs) ids.push_back(model.graph.tensors[id].id);
   GivenInputs given = inputs(names_in(model.inputs), ids, {});
   bind_shape_inputs(model, given);
