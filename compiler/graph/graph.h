@@ -19,6 +19,8 @@ using TensorId = size_t;
 /// Decides the rounding, and whatever else the formats define differently.
 enum class Format : uint8_t { tflite, onnx };
 
+struct Node;
+
 struct Tensor {
   std::string name;
   /// What the source format calls it. One without an id is the compiler's own, and is not dumped.
@@ -31,6 +33,8 @@ struct Tensor {
   /// For an input or output of the graph that does not lie densely: its bytes per step on each
   /// axis.
   std::optional<Dims> strides;
+  /// For a constant that was folded: the node that gave it.
+  std::shared_ptr<const Node> folded_from;
 };
 
 struct Node {
@@ -59,8 +63,12 @@ struct Graph {
   std::vector<TensorId> outputs;
   std::vector<OpenSize> open_sizes;
   std::vector<std::shared_ptr<const Bytes>> storage;
+  /// The part of the storage that the file does not hold.
+  int64_t worked_out_bytes = 0;
 
   ByteView keep(Bytes bytes);
+  /// Comes before a constant is worked out. Throws an InputError if they would outgrow their limit.
+  void allow_worked_out(int64_t bytes);
   TensorId add(Tensor tensor);
   /// The tensor that holds the bytes of `id`.
   [[nodiscard]] TensorId stored_as(TensorId id) const { return tensors[id].relabels.value_or(id); }

@@ -1,6 +1,7 @@
 #include "compiler/lowering/convolution.h"
 
 #include "compiler/lowering/vector_depthwise.h"
+#include "compiler/lowering/widening.h"
 #include "isa/instructions/matrix.h"
 
 namespace tilesim {
@@ -143,8 +144,8 @@ void convolve(Emission& emission, Convolution convolution) {
   };
   loops.nest.splits_freely = settings.schedule.overlap_loads;
   if (settings.matrix.pipelined) loops.nest.latency = settings.matrix.startup;
-  run_nest(emission, loops.nest,
-           [&](const Visit& visit) { emit_tile(emission, convolution, loops, visit); });
+  run_convolution_nest(emission, convolution, loops,
+                       [&](const Visit& visit) { emit_tile(emission, convolution, loops, visit); });
 }
 
 }  // namespace tilesim

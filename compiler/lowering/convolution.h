@@ -4,7 +4,19 @@
 
 namespace tilesim {
 
-/// How products are summed, and what becomes of each sum. Floats use only the bias.
+/// Float weights that lie in memory as codes: weight = (code - zero) * scale.
+struct Widening {
+  DataType type;
+  /// How many input channels share a scale.
+  int64_t block;
+  /// Both are float32: output channels, blocks.
+  Tile scales;
+  std::optional<Tile> zeros;
+  /// Without `zeros`.
+  int32_t zero = 0;
+};
+
+/// How products are summed, and what becomes of each sum. Floats use only the bias and `widening`.
 struct Summation {
   std::optional<Tile> bias;
   /// One ChannelScale for each output channel. Without it the block's scale serves them all.
@@ -13,6 +25,7 @@ struct Summation {
   MatrixBlock block;
   Rounding rounding = Rounding::even;
   Accumulator accumulator;
+  std::optional<Widening> widening;
 };
 
 /// Any sum of products over a window and channels. If there are none, only the bias is left.

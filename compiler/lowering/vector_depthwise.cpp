@@ -1,5 +1,6 @@
 #include "compiler/lowering/vector_depthwise.h"
 
+#include "compiler/lowering/widening.h"
 #include "isa/instructions/vector_cost.h"
 
 namespace tilesim {
@@ -137,8 +138,9 @@ void convolve_on_vector(Emission& emission, const Convolution& conv, Convolution
     // Clearing, the bias and a 64-bit scale take about four more.
     return pass * (size[kTapRow] * size[kTapColumn] * per_tap + 4);
   };
-  run_nest(emission, nest,
-           [&](const Visit& visit) { DepthwiseTile(emission, conv, loops, visit).emit(); });
+  run_convolution_nest(emission, conv, loops, [&](const Visit& visit) {
+    DepthwiseTile(emission, conv, loops, visit).emit();
+  });
 }
 
 }  // namespace tilesim

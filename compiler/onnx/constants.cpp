@@ -21,7 +21,7 @@ TensorId floats(Call& call, const std::vector<float>& values, const Dims& shape)
 
 /// start, start + delta, ... up to the limit.
 template <class Number>
-std::vector<Number> progression(const std::array<std::vector<Number>, 3>& operands) {
+std::vector<Number> progression(Graph& graph, const std::array<std::vector<Number>, 3>& operands) {
   const auto& [start, limit, delta] = operands;
   if (start.size() != 1 || limit.size() != 1 || delta.size() != 1) {
     throw InputError("its inputs are {}, {} and {}; accepted: scalars", bracketed(start),
@@ -34,7 +34,9 @@ std::vector<Number> progression(const std::array<std::vector<Number>, 3>& operan
     throw InputError("it goes from {} to {} by {}; accepted: under {} steps", start[0], limit[0],
                      delta[0], kLongest);
   }
-  std::vector<Number> values(static_cast<size_t>(std::max(count, 0.0L)));
+  const auto size = static_cast<int64_t>(std::max(count, 0.0L));
+  graph.allow_worked_out(size * int64_t{sizeof(Number)});
+  std::vector<Number> values(size);
   for (size_t i = 0; i < values.size(); ++i) {
     values[i] = static_cast<Number>(wide(start[0]) + wide(delta[0]) * i);
   }
@@ -83,12 +85,13 @@ void range(Call& call, const Translation& /*row*/) {
   if (call.opset() >= 27) call.require_default("stash_type", 1);
   if (is_float(element)) {
     const std::vector<float> values = progression<float>(
+        call.values().graph(),
         {call.reals_from(0, "start"), call.reals_from(1, "limit"), call.reals_from(2, "delta")});
     return call.set_result(call.cast(floats(call, values, {std::ssize(values)}), element));
   }
-  const Ints values =
-      progression<int64_t>({call.integers_from(0, "start"), call.integers_from(1, "limit"),
-                            call.integers_from(2, "delta")});
+  const Ints values = progression<int64_t>(
+      call.values().graph(), {call.integers_from(0, "start"), call.integers_from(1, "limit"),
+                              call.integers_from(2, "delta")});
   call.set_result(call.cast(call.constant(values), element));
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/backend/compilation.h"
 #include "compiler/passes/passes.h"
 #include "isa/base/error.h"
+#include "isa/base/text.h"
 #include "isa/program/run_in_order.h"
 
 namespace tilesim {
@@ -20,13 +21,19 @@ bool fold_node(Graph& graph, const Node& node) {
     if (id) id = take(*id);
   }
   for (TensorId& id : alone.nodes[0].outputs) id = alone.outputs.emplace_back(take(id));
+  for (const TensorId id : node.outputs) {
+    with_context(fmt::format("{} '{}'", node.shown_op(), printable(node.name)),
+                 [&] { graph.allow_worked_out(graph.tensors[id].type.bytes()); });
+  }
   try {
     const Program program = compile_as_given(alone, default_settings());
     const MemoryImage memory(program, {});
     run_in_order(program, memory.bytes());
     const std::vector<const TensorDecl*> results = program.tensors_with(TensorRole::output);
     for (size_t i = 0; i < results.size(); ++i) {
-      graph.tensors[node.outputs[i]].data = graph.keep(memory.read(*results[i]).data);
+      Tensor& result = graph.tensors[node.outputs[i]];
+      result.data = graph.keep(memory.read(*results[i]).data);
+      result.folded_from = std::make_shared<const Node>(node);
     }
     return true;
   } catch (const InputError&) {

@@ -25,8 +25,8 @@ struct Stage {
 /// an InputError, and the compiler adds the node's name.
 class OperatorContext {
  public:
-  OperatorContext(const Graph& graph, const Node& node, Placements& placements, Emission& emission)
-      : graph_(graph), node_(node), placements_(placements), emission_(emission) {}
+  OperatorContext(const Graph& graph, Node node, Placements& placements, Emission& emission)
+      : graph_(graph), node_(std::move(node)), placements_(placements), emission_(emission) {}
 
   [[nodiscard]] const Attributes& attributes() const { return node_.attributes; }
   [[nodiscard]] const Settings& settings() const { return emission_.settings(); }
@@ -48,6 +48,14 @@ class OperatorContext {
   }
   /// The value of an input that decides a shape.
   [[nodiscard]] std::vector<int64_t> shape_operand(size_t i, std::string_view role) const;
+
+  /// The node that a constant input was folded from, if any.
+  [[nodiscard]] const Node* origin(size_t i) const {
+    return graph_.tensors[input_id(i)].folded_from.get();
+  }
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  /// From now on, input `i` is that tensor.
+  void replace_input(size_t i, TensorId id) { node_.inputs.at(i) = id; }
 
   /// The input as it lies, with any strides.
   Tile input(size_t i);
@@ -75,7 +83,7 @@ class OperatorContext {
   Tile place_output(size_t i, Home home);
 
   const Graph& graph_;
-  const Node& node_;
+  Node node_;
   Placements& placements_;
   Emission& emission_;
   std::vector<Home> copies_;

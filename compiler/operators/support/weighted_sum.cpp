@@ -50,6 +50,7 @@ WeightedSum::WeightedSum(OperatorContext& op, Kind kind, int64_t channel_axis)
     : op_(op), kind_(kind), input_(op.input_type(0)), weights_(op.input_type(1)) {
   if (is_float(input_.element)) {
     require_floats(op);
+    codes_ = take_narrow_weights(op, channel_axis);
     return;
   }
   if (!holds_reals(input_)) {
@@ -146,6 +147,7 @@ Summation WeightedSum::summation(int64_t channels, int64_t terms) const {
     if (bias.shape.product() != channels) require_shape("bias", bias, {channels});
     if (!adds_nothing(op_)) sum.bias = op_.input(2, {channels});
   }
+  if (codes_) sum.widening = codes_->widening(op_.emission(), channels);
   if (!holds_reals(input_)) {
     sum.block.output = Numerics(op_).clamp_stage();
     sum.accumulator = Numerics(op_).accumulator();

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "compiler/lowering/convolution.h"
-#include "compiler/operators/support/context.h"
+#include "compiler/operators/support/narrow_weights.h"
 
 namespace tilesim {
 
@@ -12,7 +11,8 @@ class WeightedSum {
   /// TFLite's kernels for the two differ in their multipliers and in the weights that they take.
   enum class Kind : uint8_t { convolution, matrix_product };
 
-  /// Checks the encodings. `channel_axis` is the weights' axis of output channels.
+  /// Checks the encodings, and may put narrower weights in place of the second input.
+  /// `channel_axis` is the weights' axis of output channels.
   WeightedSum(OperatorContext& op, Kind kind, int64_t channel_axis);
 
   /// For so many output channels, each a sum of up to `terms` products. It includes the fused
@@ -31,6 +31,7 @@ class WeightedSum {
   Kind kind_;
   const TensorType& input_;
   const TensorType& weights_;
+  std::optional<WeightCodes> codes_;
 };
 
 /// The second input has `rank` axes, and is not empty.
