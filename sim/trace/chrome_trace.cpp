@@ -175,8 +175,11 @@ class ChromeTrace : public Slicer {
 
   void write_level(Cycles at, size_t level, int64_t value) {
     const UnitRow& row = kUnits.at(level % kUnitCount);
-    if (level < kUnitCount) return counter(row.name, "instructions", at, std::to_string(value));
-    counter(row.name, fmt::format("{} a cycle", work_of(row.unit)), at, thousandths(value));
+    // A viewer joins the counters of one name.
+    const bool is_queue = level < kUnitCount;
+    const std::string title = fmt::format("{}, {}", row.name, is_queue ? "queue" : "rate");
+    if (is_queue) return counter(title, "instructions", at, std::to_string(value));
+    counter(title, fmt::format("{} a cycle", work_of(row.unit)), at, thousandths(value));
   }
 
   /// Operators overlap without nesting, so each takes the first track that is free.

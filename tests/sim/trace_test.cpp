@@ -59,11 +59,11 @@ class Trace : public Command {
   }
 
   /// A counter's values, each with its cycle at 500 MHz.
-  std::vector<std::pair<int64_t, double>> counter(const char* name, const char* unit) const {
+  std::vector<std::pair<int64_t, double>> counter(const std::string& name, const char* unit) const {
     std::vector<std::pair<int64_t, double>> values;
     for (const Json& event : where("ph", "C")) {
-      if (event["name"] != name || !event["args"].contains(unit)) continue;
-      const double value = event["args"][unit];
+      if (event["name"] != name) continue;
+      const double value = event["args"].at(unit);
       if (value != (values.empty() ? 0 : values.back().second)) {
         values.emplace_back(nanoseconds(event["ts"]) / 2, value);
       }
@@ -158,7 +158,7 @@ TEST_F(Trace, AnArrowLeadsFromTheWorkBeforeEachSignalToTheWorkAfterItsWait) {
 TEST_F(Trace, RatesAddUpToTheWorkAndQueuesEndEmpty) {
   run(kModel);
   const auto area = [&](const char* name, const char* unit) {
-    const auto values = counter(name, unit);
+    const auto values = counter(fmt::format("{}, rate", name), unit);
     double sum = 0;
     for (size_t i = 1; i < values.size(); ++i) {
       sum += values[i - 1].second * static_cast<double>(values[i].first - values[i - 1].first);
@@ -171,7 +171,7 @@ TEST_F(Trace, RatesAddUpToTheWorkAndQueuesEndEmpty) {
               report_["bytes_read"], 2 * rounding);
   EXPECT_NEAR(area("store", "bytes a cycle"), report_["bytes_written"], rounding);
   for (const char* unit : {"load", "matrix", "vector", "store", "params"}) {
-    const auto depths = counter(unit, "instructions");
+    const auto depths = counter(fmt::format("{}, queue", unit), "instructions");
     ASSERT_FALSE(depths.empty()) << unit;
     EXPECT_EQ(depths.back().second, 0) << unit;
   }
