@@ -24,6 +24,8 @@ Changes preset(std::string_view name) {
   return changes;
 }
 
+bool has_bounds(const Changes& changes) { return !machine(changes).numerics.accumulator_bits; }
+
 Array array_of(DataType type, const Dims& shape, const Ints& values) {
   Array array{type, shape, Bytes(values.size() * size_of(type))};
   encode_integers(type, values, array.data);

@@ -19,6 +19,9 @@ Settings machine(const Changes& changes = {});
 /// The changes that make the default machine that of a preset or a file.
 Changes preset(std::string_view name);
 
+/// Whether results must lie within the bounds of real arithmetic, which assume that sums fit.
+bool has_bounds(const Changes& changes);
+
 Array array_of(DataType type, const Dims& shape, const Ints& values);
 Ints values_of(const Array& array);
 

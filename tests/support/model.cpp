@@ -50,7 +50,9 @@ Program Model::compile(const Changes& changes) const {
 
 RunResult Model::run(const Changes& changes, const RunRequest& request) const {
   RunResult result = run_program(compile(changes), inputs_, request);
-  EXPECT_EQ(changes.empty() ? trial().failure() : "", "");
+  if (has_bounds(changes)) {
+    EXPECT_EQ(trial(changes).failure(), "") << join(changes);
+  }
   return result;
 }
 

@@ -40,7 +40,9 @@ Program OnnxText::compile(const Changes& changes) const {
 
 RunResult OnnxText::run(const Changes& changes) const {
   RunResult result = run_program(compile(changes), inputs);
-  EXPECT_EQ(changes.empty() ? trial().failure() : "", "");
+  if (has_bounds(changes)) {
+    EXPECT_EQ(trial(changes).failure(), "") << join(changes);
+  }
   return result;
 }
 
