@@ -1,5 +1,7 @@
 #include "isa/base/text.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -24,17 +26,9 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-/// The length of the printable UTF-8 character that starts `text`, or 0.
-size_t printable_length(std::string_view text) {
-  const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
-  if (byte(0) < 0x80) return byte(0) >= 0x20 && byte(0) != 0x7F ? 1 : 0;
-  const bool control = byte(0) == 0xC2 && byte(1) < 0xA0;
-  if (control || byte(0) < 0xC2 || byte(0) > 0xF4) return 0;
-  const size_t length = byte(0) < 0xE0 ? 2 : byte(0) < 0xF0 ? 3 : 4;
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  }
-  return length;
+/// The two last are no characters, and XML refuses them.
+bool is_control(char32_t point) {
+  return point < 0x20 || (point >= 0x7F && point < 0xA0) || point == 0xFFFE || point == 0xFFFF;
 }
 
 }  // namespace
@@ -66,11 +60,12 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  std::string valid;
+  utf8::unchecked::replace_invalid(text.begin(), text.end(), std::back_inserter(valid), '?');
   std::string safe;
-  while (!text.empty()) {
-    const size_t length = printable_length(text);
-    safe += length > 0 ? text.substr(0, length) : "?";
-    text.remove_prefix(std::max<size_t>(length, 1));
+  for (auto next = valid.cbegin(); next != valid.cend();) {
+    const char32_t point = utf8::unchecked::next(next);
+    utf8::unchecked::append(is_control(point) ? '?' : point, std::back_inserter(safe));
   }
   return safe;
 }

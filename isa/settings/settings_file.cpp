@@ -15,6 +15,7 @@ namespace tilesim {
 namespace {
 
 constexpr int64_t kFormat = 1;
+constexpr int64_t kMaxDotsOnALine = 256;
 
 struct Preset {
   std::string_view name;
@@ -63,9 +64,24 @@ std::string config_text(const std::string& name) {
   return std::string(kPresets.at(index_of(name, preset_names(), "preset")).text);
 }
 
+/// Each part of a dotted key is a table, which toml++ goes through by recursion. A key lies on one
+/// line, and a comment has none.
+void refuse_deep_keys(const std::string& name, std::string_view text) {
+  for (size_t number = 1; const std::string_view line : split(text, '\n')) {
+    const int64_t dots = line.starts_with('#') ? 0 : std::ranges::count(line, '.');
+    if (dots > kMaxDotsOnALine) {
+      throw InputError("{}:{}: the line has {} dots; accepted: up to {}", name, number,
+                       with_commas(dots), kMaxDotsOnALine);
+    }
+    ++number;
+  }
+}
+
 toml::table parse_config(const std::string& name) {
+  const std::string text = config_text(name);
+  refuse_deep_keys(name, text);
   try {
-    return toml::parse(config_text(name));
+    return toml::parse(text);
   } catch (const toml::parse_error& error) {
     throw InputError("{}: not valid TOML: {}", place(name, error.source()),
                      printable(error.description()));

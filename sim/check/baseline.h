@@ -11,23 +11,28 @@ class BaselineFile {
   /// When `updating`, the file need not exist.
   BaselineFile(std::string path, bool updating);
 
-  /// Makes a result that passed a regression if its cycles grew too much, and says how they stand.
-  /// When updating, it takes them instead.
+  /// Says how the cycles of a result that passed stand. It fails one whose cycles grew too much,
+  /// and one that has no entry for its machine. When updating, it takes the cycles instead.
   void consider(CheckResult& result);
 
-  /// Those that ran, but have no entry.
-  [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
+  /// A failed check for each entry whose path is gone, or is a case no longer.
+  [[nodiscard]] std::vector<CheckResult> vanished() const;
   [[nodiscard]] bool covered_any() const { return covered_any_; }
+  /// Whether an entry that was considered does not say which machine it is of.
+  [[nodiscard]] bool lacks_a_machine() const { return lacks_a_machine_; }
 
-  /// Entries that were not run stay, as long as their paths exist.
+  /// Entries that were not run stay, unless they have vanished.
   [[nodiscard]] std::string updated_text();
 
  private:
+  [[nodiscard]] bool has_vanished(const std::string& name) const;
+  void compare(const RunCycles& old, const RunCycles& now, Outcome& outcome);
+
   std::string path_;
   bool updating_;
   Baseline baseline_;
-  std::vector<std::string> missing_;
   bool covered_any_ = false;
+  bool lacks_a_machine_ = false;
 };
 
 }  // namespace tilesim

@@ -18,6 +18,11 @@ struct Case {
   Tolerance tolerance;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  ImportOptions importing;
+  bool is_onnx_test = false;
+
+  /// The case's own, where a user has `given` none.
+  [[nodiscard]] ImportOptions importing_unless(ImportOptions given) const;
 };
 
 /// Whether it has case.json, or is one of ONNX's test_data_set_N folders beside a model.
@@ -26,32 +31,12 @@ bool is_case(const std::string& folder);
 /// Any other folder has only its arrays, which are exact.
 Case read_case(const std::string& folder);
 
-/// A file that a new case runs or consults.
-struct CaseFile {
-  std::string path;
-  /// A model that is one file is copied into the case. Anything else stays where it is, so that the
-  /// case follows a kernel as it is edited.
-  bool copied;
-};
+/// Throws an InputError for a file in the folder that looks like an input or an answer, and that
+/// the case does not use.
+void refuse_unused_arrays(const std::string& folder, const Case& stored);
 
-struct NewCase {
-  CaseFile model;
-  std::optional<CaseFile> against;
-  /// Where the outputs come from.
-  std::string oracle;
-  std::string note;
-  std::vector<Array> inputs;
-  std::vector<Array> outputs;
-  /// Further files that were read, and must not be replaced.
-  std::vector<std::string> sources;
-};
-
-/// Writes all of it or nothing.
-void write_case(const std::string& folder, const NewCase& made);
-
-/// Runs a file, and keeps the inputs and outputs as a case. Returns whether the inputs are random.
-bool record_case(const std::string& folder, const std::string& file, const MachineChoice& machine,
-                 std::span<const std::string> input_arguments, const Notify& notify);
+/// Whether it has what a case has, but no case.json by exactly that name.
+bool looks_like_a_case(const std::string& folder);
 
 /// `path` as seen from `folder`, with links resolved.
 std::string relative_path(const std::string& path, const std::string& folder);

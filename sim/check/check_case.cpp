@@ -9,9 +9,8 @@ class StoredAnswers {
  public:
   StoredAnswers(Case stored, const CheckOptions& options)
       : case_(std::move(stored)), options_(options) {
-    SourceFile source = read_source(case_.model);
-    is_model_ = source.kind == FileKind::model;
-    workload_ = load_workload(std::move(source), options.machine, case_.inputs);
+    workload_ = load_workload(read_source(case_.model), options.machine, case_.inputs, {},
+                              case_.against ? ImportOptions() : options.importing);
     batch_ = prepare_inputs(workload_.program, workload_.given, options.notify).batch;
     declared_ = workload_.program.tensors_with(TensorRole::output);
     if (case_.outputs.size() != declared_.size()) {
@@ -22,8 +21,8 @@ class StoredAnswers {
   }
 
   [[nodiscard]] Outcome check() const {
-    const RunResult result =
-        run_batch(workload_.program, workload_.machine, batch_, {.sanitize = options_.sanitize});
+    const RunResult result = run_batch(workload_.program, workload_.machine, batch_,
+                                       {.sanitize = workload_.sanitizes(options_.sanitize)});
     Outcome outcome{.report = to_json(result.report)};
     for (size_t i = 0; i < answers_.size(); ++i) {
       const Array& found = result.outputs[i];
@@ -56,7 +55,8 @@ class StoredAnswers {
   [[nodiscard]] Oracle oracle(const Settings::Numerics& numerics) const {
     Settings machine = workload_.machine;
     machine.numerics = numerics;
-    return {case_.against.value_or(case_.model), inputs_from(case_.inputs), machine};
+    return {case_.against.value_or(case_.model), inputs_from(case_.inputs), machine,
+            options_.importing};
   }
 
   [[nodiscard]] bool gives_the_answers(const Oracle& oracle) const {
@@ -96,16 +96,29 @@ class StoredAnswers {
     outcome.details = first_wrong_text(comparison, batch_.runs() > 1 ? batch_.title_of(run) : "") +
                       detail("pattern", pattern_of(comparison));
     try {
-      if (is_model_ || case_.against) add_cause(outcome);
+      if (workload_.graph || case_.against) add_cause(outcome);
     } catch (const InputError& error) {  // the verdict stands
       outcome.details += detail("cause", fmt::format("unknown: {}", error.what()));
     }
+  }
+
+  bool name_other_reference(const Graph& graph, Outcome& outcome) const {
+    std::vector<std::string> fitting;
+    for (const Settings& other : under_other_references(graph, workload_.machine)) {
+      if (gives_the_answers(oracle(other.numerics))) fitting.push_back(reference_setting(other));
+    }
+    if (fitting.empty()) return false;
+    outcome.summary += fmt::format("; it passes with --set {}", join(fitting, " or "));
+    outcome.details +=
+        detail("cause", "the stored outputs come from another of TFLite's references");
+    return true;
   }
 
   /// Either side may be the wrong one. The model, with its source format's numerics, decides.
   void add_cause(Outcome& outcome) const {
     const Settings::Numerics chosen = options_.machine.applied_to().numerics;
     const Oracle source = oracle(case_.against ? chosen : default_settings().numerics);
+    if (workload_.graph && name_other_reference(source.graph, outcome)) return;
     if (gives_the_answers(source)) {
       const RunResult again =
           run_batch(workload_.program, workload_.machine, batch_, {.dump = true});
@@ -125,7 +138,6 @@ class StoredAnswers {
 
   Case case_;
   const CheckOptions& options_;
-  bool is_model_;
   Workload workload_;
   Batch batch_;
   std::vector<const TensorDecl*> declared_;
@@ -136,15 +148,21 @@ class StoredAnswers {
 
 Outcome check_case(const std::string& folder, const CheckOptions& options,
                    const std::string& save_to) {
+  if (!is_case(folder)) {
+    throw InputError("{}: it looks like a case, but has no {}", folder, kCaseFile);
+  }
   Case stored = read_case(folder);
   if (stored.model.empty()) {
     throw InputError("{}/{}: 'model' is missing; accepted: a file's name", folder, kCaseFile);
   }
   if (!options.inputs.empty()) throw InputError("-i is given, but a case has its own inputs");
-  if (!stored.outputs.empty()) return StoredAnswers(std::move(stored), options).check();
+  refuse_unused_arrays(folder, stored);
+  CheckOptions own = options;
+  own.importing = stored.importing_unless(options.importing);
+  if (!stored.outputs.empty()) return StoredAnswers(std::move(stored), own).check();
 
   read_source(stored.model);  // which a folder would not pass
-  CheckOptions own = options;
+  own.tolerance = stored.tolerance;
   own.inputs = stored.inputs;
   own.against = stored.against;
   own.checks_cycles = false;  // a case that has lost its outputs must not pass

@@ -1,5 +1,5 @@
-#include "sim/check/case.h"
 #include "sim/check/checks.h"
+#include "sim/check/new_case.h"
 #include "sim/check/oracle.h"
 #include "sim/check/probes.h"
 
@@ -65,7 +65,8 @@ class KernelCheck {
         save_to_(save_to),
         kernel_(load_workload(read_source(path), options.machine, options.inputs)),
         given_(prepare_inputs(kernel_.program, kernel_.given, options.notify)),
-        oracle_(*options.against, inputs_like(kernel_.program, given_.batch), judging_machine()) {}
+        oracle_(*options.against, inputs_like(kernel_.program, given_.batch), judging_machine(),
+                options.importing) {}
 
   Outcome check() {
     const std::string misdeclared_input =
@@ -91,7 +92,8 @@ class KernelCheck {
     }
 
     if (const auto diagnosis =
-            all_equal_ ? std::nullopt : diagnose(oracle_.graph, oracle_.machine, runs_)) {
+            all_equal_ ? std::nullopt
+                       : diagnose(oracle_.graph, oracle_.machine, runs_, options_.tolerance)) {
       return failed(
           Status::mismatch,
           fmt::format("{}, over {}", diagnosis->summary, counted(std::ssize(runs_), "run")),
@@ -148,8 +150,9 @@ class KernelCheck {
 
   void run_kernel(const Probe& probe) {
     const Batch batch = batch_of(probe);
-    const RunResult result = run_batch(kernel_.program, kernel_.machine, batch,
-                                       {.dump = true, .sanitize = options_.sanitize});
+    const RunResult result =
+        run_batch(kernel_.program, kernel_.machine, batch,
+                  {.dump = true, .sanitize = kernel_.sanitizes(options_.sanitize)});
     if (report_.empty()) report_ = to_json(result.report);
     all_equal_ = all_equal_ && result.outputs == answers_;
     Observation& run = runs_.emplace_back(oracle_.observations(batch)[0]);
@@ -169,7 +172,10 @@ class KernelCheck {
                        "the model of `against`",
                        fmt::format("The kernel first failed on {}.", probe.label),
                        probe.inputs,
-                       oracle_.answers(batch_of(probe).inputs_of(0))};
+                       oracle_.answers(batch_of(probe).inputs_of(0)),
+                       options_.importing,
+                       options_.tolerance,
+                       kernel_.files_read()};
     try {
       write_case(save_to_, made);
       details += detail("saved", "as the case " + printable(save_to_));

@@ -30,10 +30,13 @@ Outcome explained(Trial& trial, const CheckedTensor& wrong, Settings machine) {
 }  // namespace
 
 Outcome check_model(const std::string& path, const CheckOptions& options) {
-  const Workload model = load_workload(read_source(path), options.machine, options.inputs);
+  const Workload model =
+      load_workload(read_source(path), options.machine, options.inputs, {}, options.importing);
+  if (options.notify) model.tell_assumed_sizes(options.notify);
   const Graph& graph = model.graph.value();
   const Batch batch = prepare_inputs(model.program, model.given, options.notify).batch;
-  if (options.sanitize) run_batch(model.program, model.machine, batch, {.sanitize = true});
+  if (model.sanitizes(options.sanitize))
+    run_batch(model.program, model.machine, batch, {.sanitize = true});
 
   Outcome outcome;
   for (int64_t run = 0; run < batch.runs(); ++run) {

@@ -4,18 +4,22 @@
 #include "sim/check/case.h"
 #include "sim/check/checks.h"
 #include "sim/check/oracle.h"
+#include "sim/files/collections.h"
 
 namespace tilesim {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::set<std::string> tensor_files(const fs::path& folder) {
+/// Whatever is named like a result, apart from the outputs.
+std::set<std::string> tensor_files(const std::string& folder, const Case& stored) {
+  const auto like_a_result = [](const std::string& name) {
+    const std::string lower = lower_case(name);
+    return (lower.starts_with("tensor") || lower.starts_with("output")) && names_an_array(name);
+  };
   std::set<std::string> names;
-  std::error_code ignored;  // reading the case has shown that it can be listed
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    std::string name = entry.path().filename();
-    if (name.starts_with("tensor_") && name.ends_with(".npy")) names.insert(std::move(name));
+  for (const std::string& path : entries_of(folder, like_a_result)) {
+    if (std::ranges::count(stored.outputs, path) == 0) names.insert(fs::path(path).filename());
   }
   return names;
 }
@@ -25,20 +29,11 @@ bool is_part_of(const Observation& part, const Observation& whole) {
       part.results, [&](const auto& own) { return whole.results.at(own.first) == own.second; });
 }
 
-std::string summary_of(int64_t checked, const std::set<std::string>& unused) {
-  std::string summary = counted(checked, "tensor") + " as the model gives them";
-  if (!unused.empty()) {
-    summary +=
-        "; not checked, since no operator has such a result: " + join(unused, ", ", printable);
-  }
-  return summary;
-}
-
-}  // namespace
-
-Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
+/// It also gives the references that might explain a mismatch.
+Outcome compare_tensors(const std::string& folder, const CheckOptions& options,
+                        const Settings& machine, std::vector<Settings>& other_references) {
   const Case stored = read_case(folder);
-  std::set<std::string> unused = tensor_files(folder);
+  std::set<std::string> unused = tensor_files(folder, stored);
   const auto take = [&](const std::string& id) {
     const std::string name = dump_file_name(id);
     return unused.erase(name) > 0 ? std::optional(read_input(fs::path(folder) / name))
@@ -56,8 +51,10 @@ Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
     }
     return given;
   };
-  const Oracle oracle(*options.against, inputs, options.machine.applied_to());
+  const Oracle oracle(*options.against, inputs, machine,
+                      stored.importing_unless(options.importing));
   const Graph& graph = oracle.graph;
+  other_references = under_other_references(graph, machine);
   if (!stored.outputs.empty() && stored.outputs.size() != graph.outputs.size()) {
     throw InputError("the folder has {}; accepted: none, or the model's {}",
                      counted(std::ssize(stored.outputs), "output"), graph.outputs.size());
@@ -90,8 +87,36 @@ Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
     diagnosis = diagnose(graph, oracle.machine, runs, stored.tolerance);
   if (!diagnosis) diagnosis = diagnose(graph, oracle.machine, with_outputs, stored.tolerance);
   if (diagnosis) return {Status::mismatch, diagnosis->summary, diagnosis->details};
+  // A dump also has stages on the way to a result, for which the model has no values.
+  int64_t stages = 0;
+  for (const TensorDecl& tensor : oracle.program.tensors) {
+    stages += static_cast<int64_t>(unused.erase(dump_file_name(tensor.id)));
+  }
+  if (!unused.empty()) {
+    throw InputError(
+        "no operator has a result for {}; accepted: output_N.npy, or tensor_<id>.npy as `run "
+        "--no-fuse --dump` names them",
+        join(unused, ", ", printable));
+  }
+  return {.summary =
+              counted(std::ssize(all), "tensor") + " as the model gives them" +
+              (stages == 0 ? "" : fmt::format("; left out: {}", counted(stages, "inner stage")))};
+}
 
-  return {.summary = summary_of(std::ssize(all), unused)};
+}  // namespace
+
+Outcome check_tensors(const std::string& folder, const CheckOptions& options) {
+  std::vector<Settings> others;
+  Outcome outcome = compare_tensors(folder, options, options.machine.applied_to(), others);
+  if (outcome.status == Status::success) return outcome;
+  std::vector<std::string> fitting;
+  for (const Settings& other : std::vector(others)) {
+    if (compare_tensors(folder, options, other, others).status == Status::success) {
+      fitting.push_back(reference_setting(other));
+    }
+  }
+  if (!fitting.empty()) outcome.summary += "; it passes with --set " + join(fitting, " or ");
+  return outcome;
 }
 
 }  // namespace tilesim

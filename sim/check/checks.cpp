@@ -21,12 +21,13 @@ Outcome check_path(const std::string& path, const CheckOptions& options,
         "case with outputs",
         path);
   }
-  const Workload workload = load_workload(std::move(source), options.machine, options.inputs);
+  const Workload workload =
+      load_workload(std::move(source), options.machine, options.inputs, {}, options.importing);
   const Batch batch = prepare_inputs(workload.program, workload.given, options.notify).batch;
   return {.summary = "only its cycles are checked",
-          .report = to_json(
-              run_batch(workload.program, workload.machine, batch, {.sanitize = options.sanitize})
-                  .report)};
+          .report = to_json(run_batch(workload.program, workload.machine, batch,
+                                      {.sanitize = workload.sanitizes(options.sanitize)})
+                                .report)};
 }
 
 }  // namespace tilesim

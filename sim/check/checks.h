@@ -2,6 +2,8 @@
 
 // The kinds of check. Each throws an InputError or a Fault if it cannot come to a verdict.
 
+#include "compiler/graph/open_sizes.h"
+#include "sim/diagnose/comparison.h"
 #include "sim/host/conversion.h"
 #include "sim/host/machine_choice.h"
 #include "sim/host/status.h"
@@ -13,7 +15,10 @@ struct CheckOptions {
   /// "[NAME=]PATH", for anything but a case.
   std::vector<std::string> inputs;
   std::optional<std::string> against;
-  bool sanitize = false;
+  std::optional<bool> sanitize;
+  ImportOptions importing;
+  /// Of a kernel against a model. Only a case gives one.
+  Tolerance tolerance;
   /// Whether a kernel with no answers may pass on its cycles alone.
   bool checks_cycles = false;
   Notify notify;

@@ -1,6 +1,5 @@
 #include "sim/check/cycles.h"
 
-#include "isa/base/file.h"
 #include "sim/check/json_reading.h"
 
 namespace tilesim {
@@ -8,7 +7,19 @@ namespace {
 
 using json::Json;
 
+constexpr int kBaselineSchema = 2;
+
 std::string key_of(size_t cause) { return fmt::format("{}_cycles", kCauseNames.at(cause)); }
+
+SettingValues settings_from(const Json& object) {
+  SettingValues settings;
+  for (const auto& setting : object.items()) {
+    const Json& value = setting.value();  // an editor may turn 2.0 into 2
+    settings[setting.key()] =
+        value.is_number() ? fmt::format("{}", value.get<double>()) : json::text_of(value);
+  }
+  return settings;
+}
 
 RunCycles run_from(const Json& object) {
   RunCycles run{.cycles = json::count(object, "cycles")};
@@ -22,9 +33,19 @@ RunCycles run_from(const Json& object) {
       }
     });
   }
-  for (const auto& setting : json::member(object, "settings").items()) {
-    run.settings[setting.key()] = json::text_of(setting.value());
-  }
+  run.settings = settings_from(json::member(object, "settings"));
+  return run;
+}
+
+RunCycles entry_from(const Json& entry, const Json& machines) {
+  RunCycles run = run_from(entry);
+  if (!entry.contains("machine")) return run;
+  const auto is_listed = [&](const Json& value) {
+    return value.is_number_unsigned() && machines.is_array() && value < machines.size() &&
+           machines[value.get<size_t>()].is_object();
+  };
+  const size_t index = json::checked(entry, "machine", is_listed, "an index into 'machines'");
+  run.settings = settings_from(machines[index]);
   return run;
 }
 
@@ -34,16 +55,17 @@ Baseline baseline_from(const Json& object) {
       "an object, as in a baseline that --update wrote");
   Baseline baseline{json::amount(object, "tolerance_percent")};
   for (const auto& entry : cases.items()) {
-    baseline.cases[entry.key()] = with_context(fmt::format("case '{}'", printable(entry.key())),
-                                               [&] { return run_from(entry.value()); });
+    baseline.cases[entry.key()] =
+        with_context(fmt::format("case '{}'", printable(entry.key())),
+                     [&] { return entry_from(entry.value(), json::member(object, "machines")); });
   }
   return baseline;
 }
 
 template <class Convert>
 auto read_as(const std::string& path, Convert convert) {
-  const Bytes file = read_file(path);
-  return with_context(path, [&] { return convert(json::parse(as_text(file))); });
+  const Json object = json::read_object(path, kBaselineSchema);
+  return with_context(path, [&] { return convert(object); });
 }
 
 std::string line_of(const OperatorCycles& row) {
@@ -55,6 +77,13 @@ std::string line_of(const OperatorCycles& row) {
   return line + '}';
 }
 
+std::string machine_text(const SettingValues& settings) {
+  const auto line = [](const auto& setting) {
+    return fmt::format("      {}: {}", json::text_of(setting.first), setting.second);
+  };
+  return fmt::format("    {{\n{}\n    }}", join(settings, ",\n", line));
+}
+
 }  // namespace
 
 RunCycles parse_report(std::string_view text) { return run_from(json::parse(text)); }
@@ -64,20 +93,30 @@ Baseline read_baseline(const std::string& path) { return read_as(path, baseline_
 std::variant<RunCycles, Baseline> read_cycles(const std::string& path) {
   return read_as(path, [](const Json& object) -> std::variant<RunCycles, Baseline> {
     if (object.contains("cases")) return baseline_from(object);
+    json::require_schema(object, 1);
     return run_from(object.contains("report") ? object["report"] : object);  // `op` nests it
   });
 }
 
 std::string to_json(const Baseline& baseline) {
-  const auto entry = [](const auto& named) {
-    return fmt::format(
-        "    {}: {{\n      \"cycles\": {},\n      \"operators\": [\n{}\n      ]\n    }}",
-        json::text_of(named.first), named.second.cycles,
-        join(named.second.operators, ",\n", line_of));
-  };
+  std::vector<SettingValues> machines;
+  std::vector<std::string> entries;
+  for (const auto& [name, run] : baseline.cases) {
+    std::string machine;
+    if (!run.settings.empty()) {
+      const size_t index = std::ranges::find(machines, run.settings) - machines.begin();
+      if (index == machines.size()) machines.push_back(run.settings);
+      machine = fmt::format("      \"machine\": {},\n", index);
+    }
+    entries.push_back(fmt::format(
+        "    {}: {{\n{}      \"cycles\": {},\n      \"operators\": [\n{}\n      ]\n    }}",
+        json::text_of(name), machine, run.cycles, join(run.operators, ",\n", line_of)));
+  }
   return fmt::format(
-      "{{\n  \"schema\": 1,\n  \"tolerance_percent\": {},\n  \"cases\": {{\n{}\n  }}\n}}\n",
-      baseline.tolerance_percent, join(baseline.cases, ",\n", entry));
+      "{{\n  \"schema\": {},\n  \"tolerance_percent\": {},\n  \"cases\": {{\n{}\n  }},\n"
+      "  \"machines\": [\n{}\n  ]\n}}\n",
+      kBaselineSchema, baseline.tolerance_percent, join(entries, ",\n"),
+      join(machines, ",\n", machine_text));
 }
 
 }  // namespace tilesim

@@ -22,11 +22,13 @@ struct OperatorCycles {
   friend bool operator==(const OperatorCycles&, const OperatorCycles&) = default;
 };
 
+using SettingValues = std::map<std::string, std::string>;
+
 struct RunCycles {
   int64_t cycles = 0;
   std::vector<OperatorCycles> operators;
-  /// Only a report has them.
-  std::map<std::string, std::string> settings;
+  /// Each as JSON. A baseline of format 1 has none.
+  SettingValues settings;
 };
 
 struct Baseline {
@@ -46,6 +48,9 @@ std::string to_json(const Baseline& baseline);
 
 /// "1,000 -> 1,250 cycles (+250, +25.0%)"
 std::string change_text(int64_t before, int64_t after);
+
+/// "KEY: OLD -> NEW" for each setting that both have, and that differs.
+std::vector<std::string> changed_settings(const SettingValues& before, const SettingValues& after);
 
 /// The settings that differ, and a table of the operators that moved, the largest change first.
 /// Empty if nothing did.

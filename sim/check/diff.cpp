@@ -100,12 +100,20 @@ std::string change_text(int64_t before, int64_t after) {
                      100 * static_cast<double>(after - before) / static_cast<double>(before));
 }
 
+std::vector<std::string> changed_settings(const SettingValues& before, const SettingValues& after) {
+  std::vector<std::string> changes;
+  for (const auto& [key, old] : before) {
+    const auto now = after.find(key);
+    if (now == after.end() || now->second == old) continue;
+    changes.push_back(printable(fmt::format("{}: {} -> {}", key, old, now->second)));
+  }
+  return changes;
+}
+
 std::string what_moved(const RunCycles& before, const RunCycles& after) {
   std::string text;
-  for (const auto& [key, old] : before.settings) {
-    const auto now = after.settings.find(key);
-    if (now == after.settings.end() || now->second == old) continue;
-    text += printable(fmt::format("{}: {} -> {}", key, old, now->second)) + '\n';
+  for (const std::string& change : changed_settings(before.settings, after.settings)) {
+    text += change + '\n';
   }
   std::vector<Move> moves = paired(before, after);
   std::erase_if(moves, [](const Move& move) { return move.before == move.after; });

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "isa/base/error.h"
+#include "isa/base/file.h"
 #include "isa/base/limits.h"
 #include "isa/base/text.h"
 
@@ -23,7 +24,8 @@ inline const Json& member(const Json& object, std::string_view key) {
   return found == object.end() ? absent : *found;
 }
 
-inline const Json& checked(const Json& object, std::string_view key, bool (*suits)(const Json&),
+inline const Json& checked(const Json& object, std::string_view key,
+                           const std::function<bool(const Json&)>& suits,
                            std::string_view accepted) {
   const Json& value = member(object, key);
   if (suits(value)) return value;
@@ -40,7 +42,8 @@ inline std::string text(const Json& object, const std::string& key) {
 /// Small enough that sums and differences cannot overflow.
 inline int64_t count(const Json& object, const std::string& key) {
   const auto suits = [](const Json& value) {
-    return value.is_number_unsigned() && value.get<uint64_t>() <= uint64_t{1} << 53;
+    return value.is_number() && value >= 0 && value <= uint64_t{1} << 53 &&
+           value == value.get<int64_t>();
   };
   return checked(object, key, suits, "a whole number from 0");
 }
@@ -51,8 +54,17 @@ inline double amount(const Json& object, const std::string& key) {
       "a number from 0");
 }
 
-/// An object whose `schema`, if it has one, is 1.
-inline Json parse(std::string_view text) {
+/// Its `schema`, if it has one, must be from 1 to `newest`.
+inline void require_schema(const Json& object, int newest) {
+  const auto known = [=](const Json& value) {
+    return value.is_null() ||
+           (value.is_number() && value >= 1 && value <= newest && value == value.get<int>());
+  };
+  checked(object, "schema", known, newest == 1 ? "1" : fmt::format("1 to {}", newest));
+}
+
+/// An object, of such a schema.
+inline Json parse(std::string_view text, int newest = 1) {
   const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     if (depth > kMaxNesting) {
       throw InputError("it is nested too deeply; accepted: {} levels", kMaxNesting);
@@ -69,8 +81,13 @@ inline Json parse(std::string_view text) {
   if (!object.is_object()) {
     throw InputError("it holds a JSON {}; accepted: an object", object.type_name());
   }
-  checked(object, "schema", [](const Json& value) { return value.is_null() || value == 1; }, "1");
+  require_schema(object, newest);
   return object;
+}
+
+inline Json read_object(const std::string& path, int newest = 1) {
+  const Bytes file = read_file(path);
+  return with_context(path, [&] { return parse(as_text(file), newest); });
 }
 
 }  // namespace tilesim::json

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <pugixml.hpp>
+#include <sstream>
 
 #include "isa/base/text.h"
 #include "sim/check/suite.h"
@@ -6,16 +8,11 @@
 namespace tilesim {
 namespace {
 
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char letter : join(pieces(text, '\n'), "\n", printable)) {
-    safe += letter == '&'   ? "&amp;"
-            : letter == '<' ? "&lt;"
-            : letter == '>' ? "&gt;"
-            : letter == '"' ? "&quot;"
-                            : std::string(1, letter);
-  }
-  return safe;
+/// XML cannot hold control characters or broken UTF-8.
+std::string legible(std::string_view text) { return join(pieces(text, '\n'), "\n", printable); }
+
+void set(pugi::xml_node element, const char* attribute, std::string_view value) {
+  element.append_attribute(attribute) = legible(value).c_str();
 }
 
 bool is_failure(const CheckResult& result) {
@@ -36,22 +33,21 @@ std::string_view type_of(Status status) {
   }
 }
 
-std::string element_of(const CheckResult& result) {
+void add_case(pugi::xml_node element, const CheckResult& result) {
   const auto& [status, summary, details, report] = result.outcome;
   const size_t slash = result.path.rfind('/');
-  const bool nested = slash != std::string::npos;
-  const std::string head =
-      fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")",
-                  escaped(nested ? result.path.substr(0, slash) : "."),
-                  escaped(nested ? result.path.substr(slash + 1) : result.path), result.seconds);
-  if (status == Status::success && summary.empty()) return head + "/>\n";
-  const std::string text = escaped(summary + '\n' + details);
-  const std::string body = status == Status::success
-                               ? fmt::format("<system-out>{}</system-out>", text)
-                               : fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
-                                             is_failure(result) ? "failure" : "error",
-                                             type_of(status), escaped(summary), text);
-  return fmt::format("{}>\n      {}\n    </testcase>\n", head, body);
+  set(element, "classname", slash == std::string::npos ? "." : result.path.substr(0, slash));
+  set(element, "name", result.path.substr(slash + 1));
+  set(element, "time", fmt::format("{:.3f}", result.seconds));
+  if (status == Status::success && summary.empty()) return;
+  pugi::xml_node body = element.append_child(is_failure(result) ? "failure"
+                                             : is_error(result) ? "error"
+                                                                : "system-out");
+  if (status != Status::success) {
+    set(body, "type", type_of(status));
+    set(body, "message", summary);
+  }
+  body.text() = legible(summary + '\n' + details).c_str();
 }
 
 }  // namespace
@@ -59,14 +55,23 @@ std::string element_of(const CheckResult& result) {
 std::string to_junit(std::span<const CheckResult> results) {
   double seconds = 0;
   for (const CheckResult& result : results) seconds += result.seconds;
-  const std::string totals =
-      fmt::format(R"(name="tilesim check" tests="{}" failures="{}" errors="{}" time="{:.3f}")",
-                  results.size(), std::ranges::count_if(results, is_failure),
-                  std::ranges::count_if(results, is_error), seconds);
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n{1}  "
-      "</testsuite>\n</testsuites>\n",
-      totals, join(results, "", element_of));
+  pugi::xml_document document;
+  const pugi::xml_node declaration = document.append_child(pugi::node_declaration);
+  set(declaration, "version", "1.0");
+  set(declaration, "encoding", "UTF-8");
+  pugi::xml_node suite = document;
+  for (const char* name : {"testsuites", "testsuite"}) {
+    suite = suite.append_child(name);
+    set(suite, "name", "tilesim check");
+    set(suite, "tests", std::to_string(results.size()));
+    set(suite, "failures", std::to_string(std::ranges::count_if(results, is_failure)));
+    set(suite, "errors", std::to_string(std::ranges::count_if(results, is_error)));
+    set(suite, "time", fmt::format("{:.3f}", seconds));
+  }
+  for (const CheckResult& result : results) add_case(suite.append_child("testcase"), result);
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
 }
 
 }  // namespace tilesim

@@ -29,12 +29,13 @@ void give_outputs_nodes(Graph& graph) {
 
 }  // namespace
 
-Oracle::Oracle(const std::string& path, const InputSource& inputs, const Settings& machine)
+Oracle::Oracle(const std::string& path, const InputSource& inputs, const Settings& machine,
+               const ImportOptions& importing)
     : machine(machine) {
   // A machine that suits a kernel may be too small for the model, and size changes no value.
   int64_t& size = this->machine.scratchpad.size;
   size = std::max(size, default_settings().scratchpad.size);
-  ImportedModel model = import_model(read_source(path, FileKind::model), inputs);
+  ImportedModel model = import_model(read_source(path, FileKind::model), inputs, importing);
   given = std::move(model.given);
   is_one_file = model.included.empty();
   with_context(path, [&] {
@@ -93,6 +94,21 @@ void Oracle::observe(Observation& run, std::span<const DumpedTensor> dump) const
       }
     }
   }
+}
+
+std::vector<Settings> under_other_references(const Graph& graph, const Settings& machine) {
+  std::vector<Settings> others;
+  for (size_t i = 0; graph.format == Format::tflite && i < kTfliteReferenceNames.size(); ++i) {
+    const auto reference = static_cast<TfliteReference>(i);
+    if (reference == machine.numerics.reference) continue;
+    others.emplace_back(machine).numerics.reference = reference;
+  }
+  return others;
+}
+
+std::string reference_setting(const Settings& machine) {
+  return fmt::format("numerics.reference={}",
+                     kTfliteReferenceNames.at(static_cast<size_t>(machine.numerics.reference)));
 }
 
 }  // namespace tilesim

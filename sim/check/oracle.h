@@ -9,7 +9,8 @@ namespace tilesim {
 /// A model as the judge of something that should compute it.
 struct Oracle {
   /// The machine gives the numerics, and the alignment that a diagnosis assumes.
-  Oracle(const std::string& path, const InputSource& inputs, const Settings& machine);
+  Oracle(const std::string& path, const InputSource& inputs, const Settings& machine,
+         const ImportOptions& importing);
 
   /// The outputs of one run. Throws a Fault if the model refuses these inputs.
   [[nodiscard]] std::vector<Array> answers(std::span<const ByteView> inputs) const;
@@ -30,5 +31,10 @@ struct Oracle {
   GivenInputs given;
   bool is_one_file;
 };
+
+/// `machine` with each of the other references in turn, if the graph is a TFLite model's.
+std::vector<Settings> under_other_references(const Graph& graph, const Settings& machine);
+/// "numerics.reference=litert"
+std::string reference_setting(const Settings& machine);
 
 }  // namespace tilesim

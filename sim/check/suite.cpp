@@ -26,7 +26,7 @@ void add_cases(const fs::path& folder, std::set<fs::path>& entered,
   if (!entered.insert(fs::canonical(folder)).second) return;
   const std::set<fs::directory_entry> entries(fs::directory_iterator(folder),
                                               fs::directory_iterator{});
-  if (is_case(folder)) cases.push_back(tidy(folder));
+  if (is_case(folder) || looks_like_a_case(folder)) cases.push_back(tidy(folder));
   for (const fs::directory_entry& entry : entries) {
     if (std::error_code ignored; entry.is_directory(ignored)) {
       add_cases(entry.path(), entered, cases);

@@ -1,5 +1,5 @@
 #include "sim/check/baseline.h"
-#include "sim/check/case.h"
+#include "sim/check/new_case.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/log.h"
 #include "sim/cli/progress.h"
@@ -29,39 +29,14 @@ std::string lines_for(const CheckResult& result, bool with_figures) {
   return text;
 }
 
-std::vector<std::string> files_of_check(const std::string& path) {
-  try {
-    const Case stored = read_case(path);
-    std::vector<std::string> paths = stored.inputs;
-    paths.insert(paths.end(), stored.outputs.begin(), stored.outputs.end());
-    paths.insert(paths.end(), {stored.model, stored.against.value_or(""),
-                               fmt::format("{}/{}", path, kCaseFile)});
-    return paths;
-  } catch (const InputError&) {  // it is a file, or a case whose check has said what is wrong
-    return {path, fmt::format("{}/{}", path, kCaseFile)};
-  }
-}
-
-void write_files(const Arguments& arguments, std::span<const CheckResult> results,
-                 std::optional<BaselineFile>& baseline) {
-  std::vector<std::string> read = arguments.machine.files();
-  for (const std::string& input : arguments.inputs) {
-    read.insert(read.end(), {input, input.substr(input.find('=') + 1)});
-  }
-  for (const CheckResult& result : results) {
-    std::ranges::copy(files_of_check(result.path), std::back_inserter(read));
-  }
-  if (arguments.against) read.push_back(*arguments.against);
-  const bool updates = arguments.update && gravest(results) == Status::success;
-  if (baseline && !updates) read.push_back(*arguments.baseline);
-
-  OutputFiles files(read);
-  if (arguments.junit) files.add(*arguments.junit, bytes_of(to_junit(results)));
-  if (updates) files.add(*arguments.baseline, bytes_of(baseline->updated_text()));
-  files.commit();
-  if (arguments.update && !updates) {
-    log(Level::warning, "the baseline is not updated, since a check failed");
-  }
+CheckOptions check_options(const Arguments& arguments) {
+  return {.machine = arguments.machine,
+          .inputs = arguments.inputs,
+          .against = arguments.against,
+          .sanitize = arguments.sanitize,
+          .importing = arguments.importing,
+          .checks_cycles = arguments.baseline.has_value(),
+          .notify = note};
 }
 
 }  // namespace
@@ -83,12 +58,9 @@ void check(const Arguments& arguments) {
   }
   (void)
       arguments.machine.applied_to();  // so that a bad setting is one error, not one for each case
-  const CheckOptions options{arguments.machine,
-                             arguments.inputs,
-                             arguments.against,
-                             arguments.inspecting.sanitize,
-                             arguments.baseline.has_value(),
-                             note};
+  const CheckOptions options = check_options(arguments);
+  OutputFiles files({});  // no check reads a JUnit file or a baseline
+  if (arguments.junit) files.require_replaceable(*arguments.junit, result::kJunit);
   Suite suite{find_checks(arguments.operands, /*whole_folders=*/arguments.against.has_value()),
               [&](const std::string& path, const std::string& save_to) {
                 return check_path(path, options, save_to);
@@ -110,20 +82,28 @@ void check(const Arguments& arguments) {
       draw_bar(100 * ended / count, fmt::format("{} of {} checks", ended, count));
     }
   };
-  const std::vector<CheckResult> results = suite.run();
+  std::vector<CheckResult> results = suite.run();
+  for (const CheckResult& gone : baseline ? baseline->vanished() : std::vector<CheckResult>()) {
+    print(lines_for(results.emplace_back(gone), false));
+  }
   const auto failed = std::ranges::count_if(
       results, [](const CheckResult& result) { return result.outcome.status != Status::success; });
-  print(fmt::format("{} passed, {} failed\n", count - failed, failed));
+  print(fmt::format("{} passed, {} failed\n", results.size() - failed, failed));
 
   if (baseline && failed == 0 && !baseline->covered_any()) {
-    throw InputError("{}: it has none of these checks; --update adds those that run a program",
+    throw InputError("{}: none of these checks runs a program, so no cycles are compared",
                      *arguments.baseline);
   }
-  for (const std::string& path : baseline ? baseline->missing() : std::vector<std::string>()) {
-    log(Level::warning,
-        fmt::format("{} is not in the baseline; --update adds it", printable(path)));
+  if (baseline && baseline->lacks_a_machine()) {
+    log(Level::warning, "the baseline does not say which machine it is of; --update adds that");
   }
-  write_files(arguments, results, baseline);
+  if (arguments.junit) files.add(*arguments.junit, bytes_of(to_junit(results)), result::kJunit);
+  if (baseline && arguments.update && failed == 0) {
+    files.add(*arguments.baseline, bytes_of(baseline->updated_text()), result::kKnown);
+  } else if (arguments.update) {
+    log(Level::warning, "the baseline is not updated, since a check failed");
+  }
+  files.commit();
   if (failed > 0) {
     throw Failure(gravest(results), fmt::format("{} of {} did not pass", failed,
                                                 counted(std::ssize(results), "check")));
@@ -132,7 +112,7 @@ void check(const Arguments& arguments) {
 
 void record(const Arguments& arguments) {
   if (arguments.output == "-") throw InputError("-o is '-'; accepted: a folder");
-  if (record_case(*arguments.output, arguments.file, arguments.machine, arguments.inputs, note)) {
+  if (record_case(*arguments.output, arguments.file, check_options(arguments))) {
     log(Level::note, kRandomInputs);
   }
 }

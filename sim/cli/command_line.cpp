@@ -8,6 +8,7 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/description.h"
 #include "sim/cli/log.h"
+#include "sim/host/dims.h"
 #include "sim/op/catalogue.h"
 
 namespace tilesim::cli {
@@ -45,17 +46,42 @@ void compact_option(Options& options, Arguments& to) {
                         "go through dense tensors row by row too: the same values in more cycles");
 }
 
+void import_options(Options& options, Arguments& to) {
+  const auto keep = [&to](const std::vector<std::string>& dims) {
+    to.importing = with_context("--dim", [&] { return with_dims(to.importing, dims); });
+  };
+  options.add_options()("dim",
+                        po::value<std::vector<std::string>>()->value_name("NAME=N")->notifier(keep),
+                        "a size that the model leaves open, and that no input gives")(
+      "signature", text("NAME", to.importing.signature),
+      "the signature of a TFLite model to run, instead of its default one");
+}
+
 void compiler_options(Options& options, Arguments& to) {
+  import_options(options, to);
   options.add_options()("no-fuse", off(to.compiling.fuse),
                         "store every operator's result, so that --dump has them all");
   compact_option(options, to);
 }
 
+auto* sanitizing(bool wanted, Arguments& to) {
+  return po::bool_switch()->notifier([wanted, &to](bool given) {
+    if (!given) return;
+    if (to.sanitize) throw po::error("found --sanitize and --no-sanitize; accepted: one of them");
+    to.sanitize = wanted;
+  });
+}
+
+void sanitizer_options(Options& options, Arguments& to) {
+  options.add_options()("no-sanitize", sanitizing(false, to),
+                        "run a program or assembly text as the hardware would, with no fault on "
+                        "races, unwritten bytes, stray accesses or accumulator overflow")(
+      "sanitize", sanitizing(true, to), "sanitize a model too");
+}
+
 void inspection_options(Options& options, InspectionArguments& to) {
-  options.add_options()("sanitize", po::bool_switch(&to.sanitize),
-                        "fault on races, unwritten bytes, padding in a result, stray accesses and "
-                        "accumulator overflow")(
-      "log", text("FILE", to.log), "write each instruction's cycles and waits; - prints them")(
+  options.add_options()("log", text("FILE", to.log),
+                        "write each instruction's cycles and waits; - prints them")(
       "profile", text("FILE", to.profile), "write the cycles of each source line; - prints them")(
       "peek", po::value(&to.peeks)->value_name("WHAT@WHERE"),
       "print `registers`, a buffer or ADDRESS+BYTES of the scratchpad at a line or a word: "
@@ -66,9 +92,9 @@ void inspection_options(Options& options, InspectionArguments& to) {
 }
 
 void labels_option(Options& options, StudyArguments& to) {
-  options.add_options()(
-      "labels", text("FILE", to.labels),
-      "the right class for each input, as .npy or lines of text; gives top-1 and top-5 accuracy");
+  options.add_options()("labels", text("FILE", to.labels),
+                        "the right class for each input, as .npy, CSV or lines of text; gives "
+                        "top-1 and top-5 accuracy");
 }
 
 void run_options(Options& options, Arguments& to) {
@@ -92,6 +118,7 @@ void run_options(Options& options, Arguments& to) {
   options.add_options()("jobs,j", text("N", to.processes),
                         "share a batch among that many processes; by default, one");
   labels_option(options, to.studying);
+  sanitizer_options(options, to);
   inspection_options(options, to.inspecting);
   compiler_options(options, to);
   machine_options(options, to);
@@ -101,7 +128,8 @@ void sweep_options(Options& options, Arguments& to) {
   StudyArguments& study = to.studying;
   options.add_options()(
       "vary", po::value(&study.axes)->value_name("KEY=VALUES")->required(),
-      "a setting's values: 4,8,16 or 8..32:8 or 16KiB..1MiB:x2. Keys joined by + vary together")(
+      "a setting's values: 4,8,16 or 8..32:8 or 16KiB..1MiB:x2. Keys joined by + vary together. "
+      "The key dim.NAME is an open size")(
       "csv", text("FILE", study.csv),
       "save rows there as they finish, and resume from it; - prints them")(
       "limit", po::value(&study.limits)->value_name("[MODEL:]FIGURE=BOUND"),
@@ -120,6 +148,7 @@ void sweep_options(Options& options, Arguments& to) {
       "shard", text("I/N", study.shard),
       "run only part I of 1 to N; to join the parts, cat their CSVs into one and resume from it")(
       "max-cycles", text("N", to.max_cycles), "give up on a point that has not ended by then");
+  sanitizer_options(options, to);
   compiler_options(options, to);
   machine_options(options, to);
 }
@@ -132,7 +161,7 @@ void assemble_options(Options& options, Arguments& to) {
 
 void compile_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
-                        "needed only for an input that decides a shape or has a symbolic size");
+                        "needed only for an input that decides a shape; it also gives open sizes");
   compiler_options(options, to);
   assemble_options(options, to);
 }
@@ -171,18 +200,21 @@ void check_options(Options& options, Arguments& to) {
       "where a kernel's first mismatch is saved as a case; tilesim-failures by default")(
       "junit", text("FILE", to.junit), "write the results as JUnit XML")(
       "baseline", text("FILE", to.baseline),
-      "fail if cycles have grown since this file was written")(
-      "update", po::bool_switch(&to.update), "write the cycles to the baseline instead")(
+      "fail if cycles have grown, or the checks or the machine differ, since this file was "
+      "written")("update", po::bool_switch(&to.update), "write the cycles to the baseline instead")(
       "jobs,j", text("N", to.processes),
       "check that many at once; by default, one for each processor");
-  options.add_options()("sanitize", po::bool_switch(&to.inspecting.sanitize),
-                        "also fail on what the sanitizer finds, as for `run`");
+  sanitizer_options(options, to);
+  import_options(options, to);
   machine_options(options, to);
 }
 
 void record_options(Options& options, Arguments& to) {
   options.add_options()("output,o", text("CASE", to.output)->required(), "the folder to write")(
-      "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"), "an input, as for `run`");
+      "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
+      "an input, as for `run`; by default, those that the case has");
+  sanitizer_options(options, to);
+  import_options(options, to);
   machine_options(options, to);
 }
 

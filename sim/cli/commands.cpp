@@ -9,12 +9,13 @@
 #include "sim/cli/inspection.h"
 #include "sim/cli/log.h"
 #include "sim/cli/progress.h"
+#include "sim/cli/result_folders.h"
 #include "sim/cli/studies.h"
 #include "sim/files/npy.h"
 #include "sim/files/output_files.h"
 #include "sim/host/cycle_limit.h"
 #include "sim/host/run.h"
-#include "sim/host/workload.h"
+#include "sim/host/run_list.h"
 #include "sim/report/isa_json.h"
 #include "sim/trial/accuracy.h"
 
@@ -35,26 +36,25 @@ class Stopwatch {
 };
 
 std::vector<std::string> files_read(const Arguments& arguments,
-                                    std::vector<std::string> included = {},
-                                    std::span<const std::optional<GivenInput>> given = {}) {
-  std::vector<std::string> paths = std::move(included);
+                                    std::vector<std::string> paths = {}) {
   paths.push_back(arguments.file);
   if (arguments.studying.labels) paths.push_back(*arguments.studying.labels);
   std::ranges::copy(arguments.machine.files(), std::back_inserter(paths));
-  for (const std::optional<GivenInput>& input : given) {
-    if (!input) continue;
-    paths.push_back(input->path);
-    paths.insert(paths.end(), input->files.begin(), input->files.end());
-  }
   return paths;
 }
 
 /// To the -o file, or else to standard output.
-void deliver(const Arguments& arguments, std::vector<std::string> inputs, ByteView bytes) {
+void deliver(const Arguments& arguments, std::vector<std::string> inputs, ByteView bytes,
+             const ResultKind& kind) {
   if (arguments.output.value_or("-") == "-") return print(as_text(bytes));
   OutputFiles files(std::move(inputs));
-  files.add(*arguments.output, bytes);
+  files.add(*arguments.output, bytes, kind);
   files.commit();
+}
+
+Workload workload_for(const Arguments& arguments, std::optional<FileKind> wanted = {}) {
+  return load_workload(read_source(arguments.file, wanted), arguments.machine, arguments.inputs,
+                       arguments.compiling, arguments.importing);
 }
 
 void refuse_what_needs_values(const Arguments& arguments) {
@@ -63,7 +63,7 @@ void refuse_what_needs_values(const Arguments& arguments) {
                                     {"--dump", arguments.dump.has_value()},
                                     {"--accuracy", arguments.accuracy},
                                     {"--labels", arguments.studying.labels.has_value()},
-                                    {"--sanitize", inspecting.sanitize},
+                                    {"--sanitize", arguments.sanitize.value_or(false)},
                                     {"--peek", !inspecting.peeks.empty()},
                                     {"--vectors", inspecting.vectors.has_value()}}) {
     if (given) throw InputError("{} needs values; accepted: it or --timing-only", flag);
@@ -83,26 +83,14 @@ RunResult run_with_progress(const Workload& workload, const Batch& batch, RunReq
 void stream_outputs(OutputFiles& files, const std::string& folder, std::span<const Array> outputs,
                     RunRequest& request) {
   std::vector<std::function<void(std::string_view)>> writers;
-  for (const Array& output : outputs) {
-    writers.push_back(files.open(fmt::format("{}/output_{}.npy", folder, writers.size())));
+  for (const std::string& path : claim_outputs(files, folder, outputs.size())) {
+    const Array& output = outputs[writers.size()];
+    writers.push_back(files.open(path, result::kArray));
     writers.back()(as_text(format_npy_header(output.element, output.shape)));
   }
   request.on_outputs = [writers](std::span<const Bytes> parts) {
     for (size_t i = 0; i < parts.size(); ++i) writers[i](as_text(parts[i]));
   };
-}
-
-void add_results(OutputFiles& files, const Arguments& arguments, const Program& program,
-                 const RunResult& result, const RunStudies& studies) {
-  if (arguments.dump) {
-    for (const DumpedTensor& tensor : result.dump) {
-      files.add(*arguments.dump + '/' + tensor.file_name(), format_npy(tensor.values));
-    }
-    files.add(*arguments.dump + "/index.json", bytes_of(dump_index(program, result.dump)));
-  }
-  if (arguments.json && *arguments.json != "-") {
-    files.add(*arguments.json, bytes_of(studies.json(result.report)));
-  }
 }
 
 std::string output_lines(const Program& program, std::span<const Array> outputs) {
@@ -129,11 +117,11 @@ void run(const Arguments& arguments) {
   if (arguments.timing_only) refuse_what_needs_values(arguments);
   Stopwatch stopwatch;
   RunRequest request{run_options(arguments), arguments.dump.has_value()};
-  Subject subject = subject_of(arguments.file,
-                               load_workload(read_source(arguments.file), arguments.machine,
-                                             arguments.inputs, arguments.compiling),
-                               arguments.compiling, note);
+  Workload loaded = workload_for(arguments);
+  const std::string runs = run_list(loaded);
+  Subject subject = subject_of(arguments.file, std::move(loaded), arguments.compiling, note);
   const Workload& workload = subject.workload;
+  request.sanitize = !arguments.timing_only && workload.sanitizes(arguments.sanitize);
   if (arguments.accuracy && !workload.graph) {
     throw InputError("{}: this is a program; accepted with --accuracy: a model", arguments.file);
   }
@@ -148,7 +136,11 @@ void run(const Arguments& arguments) {
   if (arguments.output) {
     stream_outputs(files, *arguments.output, joined_outputs(workload.program, inputs.batch),
                    request);
+    add_run_list(files, *arguments.output, runs);
   }
+  if (arguments.dump) claim_dump(files, *arguments.dump);
+  const bool saves_report = arguments.json.value_or("-") != "-";
+  if (saves_report) files.require_replaceable(*arguments.json, result::kReport);
   Inspection inspection(arguments, workload, files, request);
   RunResult result;
   try {
@@ -158,6 +150,7 @@ void run(const Arguments& arguments) {
     throw;
   }
   stopwatch.lap(fmt::format("simulated with the {} kernels", request.options.kernels->name));
+  result.report.open_sizes = workload.open_sizes();
   if (arguments.accuracy) {
     result.report.accuracy = accuracy_of_first_run(workload, inputs.batch, arguments.compiling);
     stopwatch.lap("compared with real arithmetic");
@@ -166,7 +159,10 @@ void run(const Arguments& arguments) {
   studies.follow(result);
 
   inspection.write_page(result.report);
-  add_results(files, arguments, workload.program, result, studies);
+  if (arguments.dump) add_dump(files, *arguments.dump, workload.program, result.dump);
+  if (saves_report) {
+    files.add(*arguments.json, bytes_of(studies.json(result.report)), result::kReport);
+  }
   files.commit();
   print(arguments.json == "-"
             ? studies.json(result.report)
@@ -175,13 +171,13 @@ void run(const Arguments& arguments) {
 }
 
 void compile(const Arguments& arguments) {
-  const Workload workload = load_workload(read_source(arguments.file, FileKind::model),
-                                          arguments.machine, arguments.inputs, arguments.compiling);
+  const Workload workload = workload_for(arguments, FileKind::model);
+  workload.tell_assumed_sizes(note);
   for (const std::string& reason : misfits(workload.program, workload.given)) {
     log(Level::warning, "the program will not take " + reason);
   }
-  deliver(arguments, files_read(arguments, workload.included, workload.given),
-          save_program(workload.program));
+  deliver(arguments, files_read(arguments, workload.files_read()), save_program(workload.program),
+          result::kProgram);
 }
 
 void assemble(const Arguments& arguments) {
@@ -190,13 +186,14 @@ void assemble(const Arguments& arguments) {
   const Program program = tilesim::assemble(
       as_text(text),
       {.path = arguments.file, .settings = arguments.machine.applied_to(), .included = &included});
-  deliver(arguments, files_read(arguments, included), save_program(program));
+  deliver(arguments, files_read(arguments, included), save_program(program), result::kProgram);
 }
 
 void disassemble(const Arguments& arguments) {
   const Bytes file = read_source(arguments.file, FileKind::program).bytes;
   const Program program = with_context(arguments.file, [&] { return load_program(file); });
-  deliver(arguments, files_read(arguments), bytes_of(tilesim::disassemble(program)));
+  deliver(arguments, files_read(arguments), bytes_of(tilesim::disassemble(program)),
+          result::kDisassembly);
 }
 
 void show_config(const Arguments& arguments) { print(to_toml(arguments.machine.applied_to())); }

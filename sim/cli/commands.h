@@ -5,13 +5,13 @@
 #include <map>
 
 #include "compiler/backend/options.h"
+#include "compiler/graph/open_sizes.h"
 #include "models/run_options.h"
 #include "sim/host/machine_choice.h"
 
 namespace tilesim::cli {
 
 struct InspectionArguments {
-  bool sanitize = false;
   std::optional<std::string> log;
   std::optional<std::string> profile;
   std::vector<std::string> peeks;
@@ -49,6 +49,9 @@ struct Arguments {
   std::optional<std::string> against;
   std::optional<std::string> processes;
   CompileOptions compiling;
+  ImportOptions importing;
+  /// Empty unless a flag says so.
+  std::optional<bool> sanitize;
   std::map<std::string, std::string> op_flags;
   std::optional<std::string> parameter_distance;
   std::optional<std::string> kernel;

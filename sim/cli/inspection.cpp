@@ -14,7 +14,7 @@ namespace tilesim::cli {
 Inspection::Inspection(const Arguments& arguments, const Workload& workload, OutputFiles& files,
                        RunRequest& request)
     : files_(files) {
-  const auto& [sanitize, log, profile, peek_texts, vectors, trace] = arguments.inspecting;
+  const auto& [log, profile, peek_texts, vectors, trace] = arguments.inspecting;
   if (vectors == "-") throw InputError("--vectors is '-'; accepted: a folder");
   if (arguments.html == "-") throw InputError("--html is '-'; accepted: a file");
   if (arguments.json == "-" && (log == "-" || profile == "-" || !peek_texts.empty())) {
@@ -33,13 +33,18 @@ Inspection::Inspection(const Arguments& arguments, const Workload& workload, Out
     inspectors_.push_back(std::make_unique<Peeker>(program, std::move(peeks),
                                                    Bytes(machine.scratchpad.size, fill), print));
   }
-  if (log) inspectors_.push_back(std::make_unique<InstructionLog>(program, open_trace(*log)));
+  if (log)
+    inspectors_.push_back(
+        std::make_unique<InstructionLog>(program, open_trace(*log, result::kLog)));
   if (profile) {
-    inspectors_.push_back(std::make_unique<LineProfile>(program, machine, open_trace(*profile)));
+    inspectors_.push_back(
+        std::make_unique<LineProfile>(program, machine, open_trace(*profile, result::kProfile)));
   }
   if (vectors) {
-    const auto open = [&files, folder = *vectors](std::string_view name) {
-      return files.open(fmt::format("{}/{}", folder, name));
+    const bool earlier = is_of_kind(fmt::format("{}/{}", *vectors, kVectorList), result::kVectors);
+    const auto open = [&files, earlier, folder = *vectors](std::string_view name) {
+      return files.open(fmt::format("{}/{}", folder, name),
+                        result::known_as("one of an earlier run's golden vectors", earlier));
     };
     inspectors_.push_back(std::make_unique<VectorWriter>(program, machine, fill, open));
   }
@@ -49,24 +54,25 @@ Inspection::Inspection(const Arguments& arguments, const Workload& workload, Out
       throw InputError("--trace is '{}'; accepted: a name that ends in .json or .vcd",
                        printable(*trace));
     }
-    const auto make = path.ends_with(".json") ? chrome_trace : vcd_trace;
-    inspectors_.push_back(make(program, machine, open_trace(*trace)));
+    inspectors_.push_back(
+        path.ends_with(".json")
+            ? chrome_trace(program, machine, open_trace(*trace, result::kChromeTrace))
+            : vcd_trace(program, machine, open_trace(*trace, result::kWaveform)));
   }
   if (arguments.html) {
     auto recorder = std::make_unique<RunRecorder>(program);
     write_page_ = [&program, &recording = recorder->recording(), heading = page_heading(arguments),
-                   sink = files.open(*arguments.html)](const Report& report) {
+                   sink = files.open(*arguments.html, result::kPage)](const Report& report) {
       sink(run_page(heading, program, report, recording));
     };
     inspectors_.push_back(std::move(recorder));
   }
-  request.sanitize = sanitize;
   for (const auto& inspector : inspectors_) request.inspectors.push_back(inspector.get());
 }
 
-TextSink Inspection::open_trace(const std::string& path) {
+TextSink Inspection::open_trace(const std::string& path, const ResultKind& kind) {
   if (path == "-") return print;
-  return files_.open(traces_.emplace_back(path));
+  return files_.open(traces_.emplace_back(path), kind);
 }
 
 void Inspection::write_page(const Report& report) const {

@@ -22,7 +22,7 @@ class Inspection {
   void keep_traces();
 
  private:
-  TextSink open_trace(const std::string& path);
+  TextSink open_trace(const std::string& path, const ResultKind& kind);
 
   OutputFiles& files_;
   std::vector<std::unique_ptr<Inspector>> inspectors_;

@@ -1,8 +1,9 @@
 
 #include "sim/cli/commands.h"
 #include "sim/cli/log.h"
+#include "sim/cli/result_folders.h"
 #include "sim/files/npy.h"
-#include "sim/files/output_files.h"
+#include "sim/host/run_list.h"
 #include "sim/op/catalogue.h"
 #include "sim/op/kernel.h"
 #include "sim/op/results.h"
@@ -28,15 +29,22 @@ void write_files(const Arguments& arguments, const Sketch& sketch, const Trial& 
       read.push_back(path);
   }
   OutputFiles files(read);
-  for (size_t i = 0; arguments.output && i < trial.graph.outputs.size(); ++i) {
-    Array array = trial.values.at(trial.graph.outputs[i]);
-    array.shape = sketch.axes.restored(array.shape);
-    files.add(fmt::format("{}/output_{}.npy", *arguments.output, i), format_npy(array));
+  if (arguments.output) {
+    const std::vector<TensorId>& outputs = trial.graph.outputs;
+    const std::vector<std::string> paths = claim_outputs(files, *arguments.output, outputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      Array array = trial.values.at(outputs[i]);
+      array.shape = sketch.axes.restored(array.shape);
+      files.add(paths[i], format_npy(array), result::kArray);
+    }
+    add_run_list(files, *arguments.output, "");
   }
   if (arguments.json.value_or("-") != "-") {
-    files.add(*arguments.json, bytes_of(to_json(trial, arguments.instructions)));
+    files.add(*arguments.json, bytes_of(to_json(trial, arguments.instructions)), result::kOpResult);
   }
-  if (arguments.kernel) files.add(*arguments.kernel, bytes_of(kernel_text(trial.program)));
+  if (arguments.kernel) {
+    files.add(*arguments.kernel, bytes_of(kernel_text(trial.program)), result::kKernel);
+  }
   files.commit();
 }
 

@@ -27,15 +27,15 @@ Shard shard_of(const StudyArguments& studying) {
   return {static_cast<size_t>(index - 1), static_cast<size_t>(count)};
 }
 
-std::vector<Subject> subjects_of(const Arguments& arguments) {
+std::vector<Subject> subjects_of(const Arguments& arguments, const Grid& grid) {
+  const SubjectOptions options{arguments.compiling, arguments.importing, run_options(arguments),
+                               arguments.sanitize,  grid.changes(0),     note};
   std::vector<Subject> subjects;
   for (const std::string& path : arguments.operands) {
     const auto same = [&](const Subject& other) { return harmless(other.name) == harmless(path); };
     if (std::ranges::any_of(subjects, same)) throw InputError("{} is given twice", printable(path));
-    Subject& subject = subjects.emplace_back(load_subject(read_source(path), arguments.machine,
-                                                          inputs_from(arguments.inputs),
-                                                          arguments.compiling, note));
-    subject.running = run_options(arguments);
+    Subject& subject = subjects.emplace_back(
+        load_subject(read_source(path), arguments.machine, inputs_from(arguments.inputs), options));
     if (arguments.studying.labels) subject.read_labels(*arguments.studying.labels);
   }
   return subjects;
@@ -95,33 +95,42 @@ void sweep(const Arguments& arguments) {
     throw InputError("a limit on accuracy needs --labels FILE");
   }
   Grid grid(studying.axes);
-  Sweep sweep(subjects_of(arguments), std::move(grid), TILESIM_VERSION,
+  const bool chooses = !goal.limits.empty() || studying.minimize || studying.save_best;
+  if (chooses && std::ranges::any_of(grid.keys(), is_dim)) {
+    throw InputError("a size is varied; accepted with --limit, --minimize or --save-best: --dim");
+  }
+  Sweep sweep(subjects_of(arguments, grid), grid, TILESIM_VERSION,
               goal.needs() != Figure::Kind::cost);
+  OutputFiles files(files_read(arguments, sweep));
+  if (studying.save_best) files.require_replaceable(*studying.save_best, result::kSettings);
+  if (arguments.html) files.require_replaceable(*arguments.html, result::kPage);
   std::optional<Journal> journal;
   if (studying.csv && can_resume_from(*studying.csv)) journal.emplace(*studying.csv, sweep);
   find_rows(sweep, shard, processes, journal);
 
   SweepTable table = sweep.table();
-  OutputFiles files(files_read(arguments, sweep));
-  if (studying.csv.value_or("-") != "-") files.add(*studying.csv, bytes_of(sweep.csv(table)));
+  if (studying.csv.value_or("-") != "-") {
+    files.add(*studying.csv, bytes_of(sweep.csv(table)), result::kKnown);
+  }
   const bool complete = table.rows.size() == sweep.size();
   std::string text =
       complete ? sweep_text(table, sweep.format().figures)
                : fmt::format("{} of {} rows are done; join the shards to see the results\n",
                              table.rows.size(), sweep.size());
   bool unsaved = false;
-  if (complete && (!goal.limits.empty() || studying.minimize || studying.save_best)) {
+  if (complete && chooses) {
     const std::optional<Choice> choice = choose(table, goal);
     text += choice_text(table, sweep.format().figures, goal, choice);
     if (studying.save_best && choice && choice->misses.empty()) {
       const Settings best = sweep.subjects()[0].machine_with(sweep.grid().changes(choice->point));
-      files.add(*studying.save_best, bytes_of(to_toml(best)));
+      files.add(*studying.save_best, bytes_of(to_toml(best)), result::kSettings);
     } else {
       unsaved = studying.save_best.has_value();
     }
   }
-  if (arguments.html)
-    files.add(*arguments.html, bytes_of(sweep_page(page_heading(arguments), table)));
+  if (arguments.html) {
+    files.add(*arguments.html, bytes_of(sweep_page(page_heading(arguments), table)), result::kPage);
+  }
   files.commit();
   print(studying.csv == "-" ? sweep.csv(table) : text);
   refuse_crashes(table);

@@ -12,28 +12,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_numbered(std::string_view name, const std::string& stem) {
-  return name.starts_with(stem + '_') && name.size() > stem.size() + 1 &&
-         name.find_first_not_of("0123456789", stem.size() + 1) == std::string::npos;
-}
-
-/// Sorted, and without the hidden ones.
-std::vector<std::string> entries_of(const std::string& folder,
-                                    const std::function<bool(const fs::path&)>& wanted) {
-  std::vector<std::string> paths;
-  std::error_code error;
-  for (const fs::path& path : fs::directory_iterator(folder, error)) {
-    if (!path.filename().string().starts_with('.') && wanted(path)) paths.push_back(path);
-  }
-  if (error) throw InputError("{}: cannot read it: {}", folder, error.message());
-  std::ranges::sort(paths);
-  return paths;
-}
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 /// A pipe cannot be read twice, and a raw file may start with anything.
 bool is_npz(const fs::path& path) {
   std::error_code ignored;
-  const std::string extension = lower_case(path.extension().string());
+  const std::string extension = extension_of(path);
   if (!fs::is_regular_file(path, ignored) || (extension != ".npz" && extension != ".npy")) {
     return false;
   }
@@ -47,9 +31,8 @@ std::vector<Member> npz_members(const std::string& path) {
     if (!file.ends_with(".npy")) continue;
     const std::string name = file.substr(0, file.rfind('.'));
     const auto open = [=] {
-      const std::string place = fmt::format("{}, array '{}'", path, printable(name));
       StoredArray stored =
-          npy_array(place, with_context(place, [&] { return read_zip_member(path, file); }));
+          open_zipped_array(fmt::format("{}, array '{}'", path, printable(name)), path, file);
       stored.path = path;
       return stored;
     };
@@ -75,16 +58,44 @@ std::vector<Member> test_data_members(const std::string& folder) {
 }
 
 StoredArray open_folder(const std::string& folder) {
-  for (const std::string_view extension : {".npy", ".pb", ".bin", ".raw"}) {
-    const std::vector<std::string> paths = entries_of(folder, [&](const fs::path& path) {
-      return lower_case(path.extension().string()) == extension;
-    });
-    if (!paths.empty()) return stack_files(folder, paths);
+  const std::vector<std::string> paths = entries_of(folder, names_an_array);
+  if (paths.empty()) {
+    throw InputError("{}: this folder has no .npy file, nor any .pb, .bin or .raw", folder);
   }
-  throw InputError("{}: this folder has no .npy file, nor any .pb, .bin or .raw", folder);
+  for (const std::string& path : paths) {
+    if (extension_of(path) == extension_of(paths[0])) continue;
+    throw InputError("{}: it has both {} and {}; accepted: array files of one kind", folder,
+                     printable(paths[0]), printable(path));
+  }
+  return stack_files(folder, paths);
 }
 
 }  // namespace
+
+bool names_an_array(const std::string& path) {
+  constexpr std::array kExtensions = {".npy", ".npz", ".pb", ".bin", ".raw"};
+  return std::ranges::count(kExtensions, extension_of(path)) > 0;
+}
+
+std::vector<std::string> entries_of(const std::string& folder,
+                                    const std::function<bool(const std::string&)>& wanted) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (const fs::path& path : fs::directory_iterator(folder, error)) {
+    const std::string name = path.filename();
+    if (!name.starts_with('.') && wanted(name)) paths.push_back(path);
+  }
+  if (error) throw InputError("{}: cannot read it: {}", folder, error.message());
+  std::ranges::sort(paths);
+  return paths;
+}
+
+bool is_numbered(std::string_view name, const std::string& stem, std::string_view extension) {
+  if (!name.ends_with(extension)) return false;
+  name.remove_suffix(extension.size());
+  return name.starts_with(stem + '_') && name.size() > stem.size() + 1 &&
+         name.find_first_not_of("0123456789", stem.size() + 1) == std::string::npos;
+}
 
 std::vector<Member> members_of(const std::string& path) {
   if (is_npz(path)) return npz_members(path);
@@ -97,9 +108,8 @@ std::vector<Member> members_of(const std::string& path) {
 
 std::vector<std::string> numbered_files(const std::string& folder, const std::string& stem,
                                         std::string_view extension) {
-  std::vector<std::string> paths = entries_of(folder, [&](const fs::path& path) {
-    return path.extension() == extension && is_numbered(path.stem().string(), stem);
-  });
+  std::vector<std::string> paths = entries_of(
+      folder, [&](const std::string& name) { return is_numbered(name, stem, extension); });
   for (size_t i = 0; i < paths.size(); ++i) {
     paths[i] = fs::path(folder) / fmt::format("{}_{}{}", stem, i, extension);
   }

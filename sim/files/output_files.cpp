@@ -41,6 +41,11 @@ class HeldSignals {
 
 std::vector<const OutputFiles*> alive;
 
+bool holds(const std::string& path, ByteView bytes) {
+  std::error_code ignored;
+  return fs::file_size(path, ignored) == bytes.size() && std::ranges::equal(read_file(path), bytes);
+}
+
 }  // namespace
 
 OutputFiles::OutputFiles(std::vector<std::string> inputs)
@@ -74,6 +79,17 @@ bool OutputFiles::is_input(const std::string& path) const {
          });
 }
 
+void OutputFiles::require_replaceable(const std::string& path, const ResultKind& kind) const {
+  if (is_input(path)) {
+    throw InputError("{}: this is also an input, and would be overwritten", path);
+  }
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored) || is_of_kind(path, kind))
+    return;
+  throw InputError("{}: this is not {}, and would be lost; move it away, or write elsewhere", path,
+                   kind.name);
+}
+
 void OutputFiles::create_folder(const std::string& folder) {
   std::error_code error;
   if (folder.empty() || fs::is_directory(folder, error)) return;
@@ -100,7 +116,7 @@ void OutputFiles::Staged::commit() {
   temporary.clear();
 }
 
-OutputFiles::Staged& OutputFiles::stage(const std::string& path) {
+OutputFiles::Staged& OutputFiles::stage(const std::string& path, const ResultKind& kind) {
   const auto opened = [&](const std::string& name, const char* mode) {
     std::unique_ptr<std::FILE, Close> file(std::fopen(name.c_str(), mode));
     if (!file) throw cannot_write(path);
@@ -113,9 +129,7 @@ OutputFiles::Staged& OutputFiles::stage(const std::string& path) {
     const HeldSignals held;
     return staged_.emplace_back(std::move(direct));
   }
-  if (is_input(path)) {
-    throw InputError("{}: this is also an input, and would be overwritten", path);
-  }
+  require_replaceable(path, kind);
   const HeldSignals held;
   create_folder(fs::path(path).parent_path());
   const fs::path target = fs::weakly_canonical(path, error);  // so that a link stays one
@@ -132,24 +146,35 @@ OutputFiles::Staged& OutputFiles::stage(const std::string& path) {
   return staged;
 }
 
-void OutputFiles::add(const std::string& path, ByteView bytes) {
-  if (is_input(path) && std::ranges::equal(read_file(path), bytes)) return;
-  Staged& staged = stage(path);
+void OutputFiles::add(const std::string& path, ByteView bytes, const ResultKind& kind) {
+  if ((is_input(path) || !kind.mark) && holds(path, bytes)) return;
+  Staged& staged = stage(path, kind);
   staged.write(bytes);
   staged.close();
 }
 
-std::function<void(std::string_view)> OutputFiles::open(const std::string& path) {
-  stage(path);
+std::function<void(std::string_view)> OutputFiles::open(const std::string& path,
+                                                        const ResultKind& kind) {
+  stage(path, kind);
   return [this, index = staged_.size() - 1](std::string_view text) {
     staged_.at(index).write(bytes_of(text));
   };
+}
+
+void OutputFiles::retire(const std::string& path, const ResultKind& kind) {
+  require_replaceable(path, kind);
+  if (std::error_code ignored; fs::is_regular_file(path, ignored)) retired_.push_back(path);
 }
 
 void OutputFiles::commit() {
   for (Staged& staged : staged_) staged.close();  // which may fail, before any file is replaced
   const HeldSignals held;
   for (Staged& staged : staged_) staged.commit();
+  for (const std::string& path : std::exchange(retired_, {})) {
+    std::error_code error;
+    if (!paths_.contains(fs::weakly_canonical(path, error))) fs::remove(path, error);
+    if (error) throw cannot_write(path, error);
+  }
   staged_.clear();
   created_folders_.clear();
 }

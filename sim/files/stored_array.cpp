@@ -12,6 +12,7 @@
 #include "isa/base/text.h"
 #include "isa/base/units.h"
 #include "sim/files/npy.h"
+#include "sim/files/zip.h"
 
 namespace tilesim {
 namespace {
@@ -83,6 +84,28 @@ void read_through(const StoredArray& stored) {
   }
 }
 
+/// Nothing unless the file of `size` bytes is a large .npy one that can be read in parts.
+std::optional<StoredArray> left_in_file(const std::string& path, int64_t size,
+                                        const PartReader& read) {
+  if (size <= kMostHeld) return std::nullopt;
+  Bytes start(kMostHeld);
+  read(0, start);
+  if (!as_text(start).starts_with("\x93NUMPY")) return std::nullopt;
+  const NpyHeader header = with_context(path, [&] { return parse_npy_header(start, size); });
+  if (header.fortran_order || header.shape.product() <= 1) return std::nullopt;
+
+  const NpyType type = header.type;
+  StoredArray stored{.path = path, .array = {type.element, header.shape}, .stored_as = type.name};
+  stored.reader = [=](int64_t offset, ByteSpan part) {
+    const auto in_file = [&](int64_t bytes) { return bytes / size_of(type.element) * type.size(); };
+    Bytes data(in_file(std::ssize(part)));
+    read(header.bytes + in_file(offset), data);
+    with_context(path, [&] { std::ranges::copy(header.decode(std::move(data)), part.begin()); });
+  };
+  if (type.name != name_of(type.element)) read_through(stored);
+  return stored;
+}
+
 }  // namespace
 
 StoredArray npy_array(const std::string& path, ByteView file) {
@@ -96,24 +119,27 @@ StoredArray npy_array(const std::string& path, ByteView file) {
 StoredArray open_array_file(const std::string& path) {
   std::error_code no_size;
   const auto size = static_cast<int64_t>(fs::file_size(path, no_size));
-  if (no_size || size <= kMostHeld) return read_array(path);
-  const auto file = std::make_shared<OpenFile>(path);
-  Bytes start(kMostHeld);
-  file->read(0, start);
-  if (!as_text(start).starts_with("\x93NUMPY")) return read_array(path);
-  const NpyHeader header = with_context(path, [&] { return parse_npy_header(start, size); });
-  if (header.fortran_order || header.shape.product() <= 1) return read_array(path);
+  if (no_size) return read_array(path);
+  const auto read = std::bind_front(&OpenFile::read, std::make_shared<OpenFile>(path));
+  std::optional<StoredArray> large = left_in_file(path, size, read);
+  return large ? std::move(*large) : read_array(path);
+}
 
-  const NpyType type = header.type;
-  StoredArray stored{.path = path, .array = {type.element, header.shape}, .stored_as = type.name};
-  stored.reader = [=](int64_t offset, ByteSpan part) {
-    const auto in_file = [&](int64_t bytes) { return bytes / size_of(type.element) * type.size(); };
-    Bytes data(in_file(std::ssize(part)));
-    file->read(header.bytes + in_file(offset), data);
-    with_context(path, [&] { std::ranges::copy(header.decode(std::move(data)), part.begin()); });
+StoredArray open_zipped_array(const std::string& place, const std::string& archive,
+                              const std::string& member) {
+  const auto file =
+      with_context(place, [&] { return std::make_shared<ZipMember>(archive, member); });
+  const auto read = [=](int64_t offset, ByteSpan part) {
+    with_context(place, [&] { file->read(offset, part); });
   };
-  if (type.name != name_of(type.element)) read_through(stored);
-  return stored;
+  if (std::optional<StoredArray> large = left_in_file(place, file->size(), read)) return *large;
+  if (file->size() > kMaxFileBytes) {
+    throw InputError("{}: it has {} bytes; accepted: under 2 GiB, or an array in C order", place,
+                     with_commas(file->size()));
+  }
+  Bytes whole(file->size());
+  read(0, whole);
+  return npy_array(place, whole);
 }
 
 StoredArray stack_files(const std::string& folder, const std::vector<std::string>& paths) {

@@ -39,6 +39,10 @@ StoredArray npy_array(const std::string& path, ByteView file);
 /// with it is found now, unless it changes later.
 StoredArray open_array_file(const std::string& path);
 
+/// The same for the .npy file `member` of an archive, which `place` names in messages.
+StoredArray open_zipped_array(const std::string& place, const std::string& archive,
+                              const std::string& member);
+
 /// Files of one type and shape as a batch, which goes by the name of their `folder`.
 StoredArray stack_files(const std::string& folder, const std::vector<std::string>& paths);
 

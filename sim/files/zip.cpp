@@ -1,25 +1,23 @@
 #include "sim/files/zip.h"
 
 #include <minizip/unzip.h>
+#include <unistd.h>
 
-#include <memory>
+#include <utility>
 
 #include "isa/base/error.h"
-#include "isa/base/limits.h"
 
 namespace tilesim {
 namespace {
+
+constexpr int64_t kAtATime = 1 << 20;
 
 void require(bool sound) {
   if (!sound) throw InputError("the archive is damaged or cut short");
 }
 
-struct Close {
-  void operator()(unzFile archive) const { unzClose(archive); }
-};
-
-std::unique_ptr<void, Close> open_archive(const std::string& path) {
-  std::unique_ptr<void, Close> archive(unzOpen64(path.c_str()));
+std::unique_ptr<void, ZipMember::Close> open_archive(const std::string& path) {
+  std::unique_ptr<void, ZipMember::Close> archive(unzOpen64(path.c_str()));
   require(archive != nullptr);
   return archive;
 }
@@ -46,23 +44,48 @@ std::vector<std::string> zip_members(const std::string& path) {
   return names;
 }
 
-Bytes read_zip_member(const std::string& path, const std::string& name) {
-  const auto archive = open_archive(path);
-  require(unzLocateFile(archive.get(), name.c_str(), /*iCaseSensitivity=*/1) == UNZ_OK);
+void ZipMember::Close::operator()(void* archive) const { unzClose(archive); }
+
+ZipMember::ZipMember(std::string path, std::string name)
+    : path_(std::move(path)), name_(std::move(name)) {
+  start();
   std::string unused;
-  const uint64_t size = current_member(archive.get(), unused).uncompressed_size;
-  if (size > kMaxFileBytes) throw InputError("it has {} bytes; accepted: under 2 GiB", size);
-  require(unzOpenCurrentFile(archive.get()) == UNZ_OK);
-  // The size is only a claim, so the room grows with what is really there.
-  Bytes bytes;
-  while (bytes.size() < size) {
-    const size_t filled = bytes.size();
-    const auto more = static_cast<int>(std::min<uint64_t>(size - filled, 1 << 20));
-    bytes.resize(filled + more);
-    require(unzReadCurrentFile(archive.get(), &bytes[filled], more) == more);
+  size_ = static_cast<int64_t>(current_member(archive_.get(), unused).uncompressed_size);
+  require(size_ >= 0);
+  skip_to(size_);
+  require(unzCloseCurrentFile(archive_.get()) == UNZ_OK);  // which compares the checksum
+  start();
+}
+
+void ZipMember::start() {
+  // Closing a copy of the parent's handle would move the parent's place in the file.
+  if (std::exchange(process_, getpid()) != getpid()) std::ignore = archive_.release();
+  archive_ = open_archive(path_);
+  position_ = 0;
+  require(unzLocateFile(archive_.get(), name_.c_str(), /*iCaseSensitivity=*/1) == UNZ_OK);
+  require(unzOpenCurrentFile(archive_.get()) == UNZ_OK);
+}
+
+void ZipMember::skip_to(int64_t offset) {
+  Bytes skipped(std::min(offset - position_, kAtATime));
+  while (position_ < offset) {
+    read_on(ByteSpan(skipped).first(std::min(offset - position_, kAtATime)));
   }
-  require(unzCloseCurrentFile(archive.get()) == UNZ_OK);  // which compares the checksum
-  return bytes;
+}
+
+void ZipMember::read_on(ByteSpan part) {
+  while (!part.empty()) {
+    const auto count = static_cast<int>(std::min(std::ssize(part), kAtATime));
+    require(unzReadCurrentFile(archive_.get(), part.data(), count) == count);
+    position_ += count;
+    part = part.subspan(count);
+  }
+}
+
+void ZipMember::read(int64_t offset, ByteSpan part) {
+  if (offset < position_ || process_ != getpid()) start();
+  skip_to(offset);
+  read_on(part);
 }
 
 }  // namespace tilesim

@@ -2,6 +2,9 @@
 
 // ZIP archives, which is what NumPy's .npz files are.
 
+#include <sys/types.h>
+
+#include <memory>
 #include <string>
 
 #include "isa/base/bytes.h"
@@ -10,6 +13,32 @@ namespace tilesim {
 
 /// In the archive's order. These throw an InputError for a damaged one.
 std::vector<std::string> zip_members(const std::string& path);
-Bytes read_zip_member(const std::string& path, const std::string& name);
+
+/// A file in an archive, of any size. Reading forwards is quick; going back starts it again.
+/// Forked processes can share one.
+class ZipMember {
+ public:
+  /// It reads the file through, to compare its size and its checksum with the archive's.
+  ZipMember(std::string path, std::string name);
+
+  [[nodiscard]] int64_t size() const { return size_; }
+  void read(int64_t offset, ByteSpan part);
+
+  struct Close {
+    void operator()(void* archive) const;
+  };
+
+ private:
+  void start();
+  void skip_to(int64_t offset);
+  void read_on(ByteSpan part);
+
+  std::string path_;
+  std::string name_;
+  std::unique_ptr<void, Close> archive_;
+  pid_t process_ = 0;
+  int64_t size_ = 0;
+  int64_t position_ = 0;
+};
 
 }  // namespace tilesim

@@ -44,17 +44,31 @@ void change_width(StoredArray& given, DataType to) {
          });
 }
 
-/// As ONNX's QuantizeLinear, and as NumPy's round(x / scale) + zero. Returns how many saturate.
-int64_t quantize(StoredArray& given, const TensorType& to) {
+/// How real values sit in the range of the codes that they become.
+struct Fit {
+  float least = INFINITY;
+  float most = -INFINITY;
+  int64_t nonzero = 0;
+  int64_t saturated = 0;
+  /// By more than a hundredth of the range. A scale of 1/256 just misses 1, which is no mistake.
+  int64_t far_out = 0;
+
+  /// Zeros fit any range, and most of an image may be black.
+  [[nodiscard]] bool is_hopeless() const { return far_out * 4 > nonzero * 3; }
+};
+
+/// As ONNX's QuantizeLinear, and as NumPy's round(x / scale) + zero.
+Fit quantize(StoredArray& given, const TensorType& to) {
   const Quantization& quantization = to.quantization;
   const int64_t run = quantization.per_tensor()
                           ? 1
                           : to.shape.part(quantization.axis + 1, to.shape.size()).product();
-  const auto saturated = std::make_shared<int64_t>();
+  const auto fit = std::make_shared<Fit>();
   recode(given, to.element,
          [=, from = given.array.element, shape = given.array.shape](ByteView old, int64_t first) {
            constexpr double kBeyondAnyCode = 0x1p62;
            const Bounds bounds = bounds_of(to.element);
+           const int64_t margin = bounds.max / 100 - bounds.min / 100;
            std::vector<int64_t> codes;
            for (const float real : decode_floats(from, old)) {
              const int64_t element = first + std::ssize(codes);
@@ -67,12 +81,33 @@ int64_t quantize(StoredArray& given, const TensorType& to) {
              const int64_t code =
                  static_cast<int64_t>(std::clamp(steps, -kBeyondAnyCode, kBeyondAnyCode)) +
                  to.quantization.zero_points[channel];
-             *saturated += !bounds.contains(code);
              codes.push_back(std::clamp(code, bounds.min, bounds.max));
+             fit->least = std::min(fit->least, real);
+             fit->most = std::max(fit->most, real);
+             fit->nonzero += real != 0 ? 1 : 0;
+             fit->saturated += code != codes.back() ? 1 : 0;
+             fit->far_out += std::abs(code - codes.back()) > margin ? 1 : 0;
            }
            return encoded(to.element, codes);
          });
-  return *saturated;
+  return *fit;
+}
+
+/// "-1 to 0.9922", over all channels.
+std::string real_range(const TensorType& type) {
+  const Quantization& quantization = type.quantization;
+  const Bounds bounds = bounds_of(type.element);
+  double least = 0;
+  double most = 0;
+  for (size_t i = 0; i < quantization.scales.size(); ++i) {
+    for (const int64_t code : {bounds.min, bounds.max}) {
+      const double real =
+          static_cast<double>(code - quantization.zero_points[i]) * quantization.scales[i];
+      least = std::min(least, real);
+      most = std::max(most, real);
+    }
+  }
+  return fmt::format("{:.4g} to {:.4g}", least, most);
 }
 
 void round_floats(StoredArray& given, DataType to) {
@@ -121,13 +156,18 @@ std::optional<std::string> convert_reals(StoredArray& given, const TensorType& w
                               ? fmt::format("scale {} and zero point {}", quantization.scale(),
                                             quantization.zero_point())
                               : fmt::format("the scales along axis {}", quantization.axis);
-  const int64_t saturated = quantize(given, wanted);
+  const Fit fit = quantize(given, wanted);
+  const std::string saturating =
+      fmt::format("{} of {} are out of range and saturate", with_commas(fit.saturated),
+                  with_commas(given.array.shape.product()));
+  if (fit.is_hopeless()) {
+    throw InputError(
+        "found real values from {:.4g} to {:.4g}, and {}; accepted: real values from {}, or {} "
+        "codes",
+        fit.least, fit.most, saturating, real_range(wanted), name_of(wanted.element));
+  }
   return fmt::format("{} is taken as real values, and quantized to {} with {}{}", found,
-                     name_of(wanted.element), how,
-                     saturated == 0 ? ""
-                                    : fmt::format("; {} of {} are out of range and saturate",
-                                                  with_commas(saturated),
-                                                  with_commas(given.array.shape.product())));
+                     name_of(wanted.element), how, fit.saturated == 0 ? "" : "; " + saturating);
 }
 
 }  // namespace tilesim

@@ -15,7 +15,7 @@ using Notify = std::function<void(const std::string&)>;
 void convert_exactly(StoredArray& given, const TensorType& wanted);
 
 /// Quantizes real values, or rounds them to another type of float. Returns what was done, if
-/// anything.
+/// anything. Throws an InputError if nearly all would saturate.
 std::optional<std::string> convert_reals(StoredArray& given, const TensorType& wanted);
 
 }  // namespace tilesim

@@ -15,9 +15,9 @@ namespace tilesim {
 namespace {
 
 Workload from_model(SourceFile source, const Settings& machine, const InputSource& inputs,
-                    const CompileOptions& options) {
+                    const CompileOptions& options, const ImportOptions& importing) {
   const std::string path = source.path;
-  ImportedModel model = import_model(std::move(source), inputs);
+  ImportedModel model = import_model(std::move(source), inputs, importing);
   return {with_context(path, [&] { return compile(model.graph, machine, options); }), machine,
           std::move(model.given), std::move(model.included), std::move(model.graph)};
 }
@@ -58,6 +58,28 @@ void add_given(Batch& batch, const TensorDecl& tensor, GivenInput& given, const 
 
 }  // namespace
 
+std::vector<OpenSize> Workload::open_sizes() const {
+  return graph ? graph->open_sizes : std::vector<OpenSize>();
+}
+
+void Workload::tell_assumed_sizes(const Notify& notify) const {
+  for (const OpenSize& size : open_sizes()) {
+    if (!size.assumed) continue;
+    notify(fmt::format("the open batch size is taken as {1}; --dim {0}=N gives another",
+                       printable(size.name), size.value));
+  }
+}
+
+std::vector<std::string> Workload::files_read() const {
+  std::vector<std::string> paths = included;
+  for (const std::optional<GivenInput>& input : given) {
+    if (!input) continue;
+    paths.push_back(input->path);
+    paths.insert(paths.end(), input->files.begin(), input->files.end());
+  }
+  return paths;
+}
+
 SourceFile read_source(const std::string& path, std::optional<FileKind> wanted) {
   return source_of(path, read_file(path), wanted);
 }
@@ -73,19 +95,22 @@ SourceFile source_of(const std::string& path, Bytes bytes, std::optional<FileKin
 }
 
 Workload load_workload(SourceFile source, const MachineChoice& choice,
-                       std::span<const std::string> input_arguments,
-                       const CompileOptions& options) {
-  return workload_of(std::move(source), choice, inputs_from(input_arguments), options);
+                       std::span<const std::string> input_arguments, const CompileOptions& options,
+                       const ImportOptions& importing) {
+  return workload_of(std::move(source), choice, inputs_from(input_arguments), options, importing);
 }
 
 Workload workload_of(SourceFile source, const MachineChoice& choice, const InputSource& inputs,
-                     const CompileOptions& options) {
+                     const CompileOptions& options, const ImportOptions& importing) {
   const Settings chosen = choice.applied_to();
   const std::string& path = source.path;
   const FileKind kind = source.kind;
   const Bytes& file = source.bytes;
   if (kind == FileKind::model) {
-    return from_model(std::move(source), chosen, inputs, options);
+    return from_model(std::move(source), chosen, inputs, options, importing);
+  }
+  if (!importing.dims.empty() || importing.signature) {
+    throw InputError("{}: this is a program; accepted with --dim or --signature: a model", path);
   }
 
   std::vector<std::string> included;

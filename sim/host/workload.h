@@ -37,15 +37,23 @@ struct Workload {
   std::vector<std::string> included;
   /// Of a model, as it was imported.
   std::optional<Graph> graph;
+
+  /// Unless a user has `asked` otherwise, whatever was not compiled here and now is sanitized.
+  [[nodiscard]] bool sanitizes(std::optional<bool> asked) const { return asked.value_or(!graph); }
+  [[nodiscard]] std::vector<OpenSize> open_sizes() const;
+  /// Tells of each open size that was taken as 1.
+  void tell_assumed_sizes(const Notify& notify) const;
+  /// The files besides the source itself: those that it includes, and those of the inputs.
+  [[nodiscard]] std::vector<std::string> files_read() const;
 };
 
 /// Compiles, loads or assembles a file, and checks that the result fits the machine.
 Workload load_workload(SourceFile source, const MachineChoice& choice,
                        std::span<const std::string> input_arguments,
-                       const CompileOptions& options = {});
+                       const CompileOptions& options = {}, const ImportOptions& importing = {});
 /// The same with inputs that need not be files.
 Workload workload_of(SourceFile source, const MachineChoice& choice, const InputSource& inputs,
-                     const CompileOptions& options = {});
+                     const CompileOptions& options = {}, const ImportOptions& importing = {});
 
 struct PreparedInputs {
   Batch batch;

@@ -2,6 +2,9 @@
 
 // What Python passes. Files are their bytes, and arrays are .npy files.
 
+#include <tuple>
+
+#include "sim/host/dims.h"
 #include "sim/host/workload.h"
 
 namespace tilesim::python {
@@ -12,15 +15,24 @@ using File = std::pair<std::string, Bytes>;
 using Machine = std::pair<std::optional<std::string>, std::vector<std::string>>;
 /// They all have names, or none has.
 using Inputs = std::vector<std::pair<std::optional<std::string>, Bytes>>;
-/// Whether to fuse, and whether to compact.
-using Compiling = std::pair<bool, bool>;
+/// "NAME=N" for open sizes, and a signature.
+using Importing = std::pair<std::vector<std::string>, std::optional<std::string>>;
+/// Whether to fuse, whether to compact, and how to import.
+using Compiling = std::tuple<bool, bool, Importing>;
 /// What was run, and on what.
 using Heading = std::pair<std::string, std::string>;
 
 inline MachineChoice choice_of(const Machine& machine) { return {machine.first, machine.second}; }
 
-inline CompileOptions options_of(Compiling compiling) {
-  return {.fuse = compiling.first, .compact = compiling.second};
+inline CompileOptions options_of(const Compiling& compiling) {
+  return {.fuse = std::get<0>(compiling), .compact = std::get<1>(compiling)};
+}
+
+inline ImportOptions importing_of(const Importing& importing) {
+  return with_dims({.signature = importing.second}, importing.first);
+}
+inline ImportOptions importing_of(const Compiling& compiling) {
+  return importing_of(std::get<Importing>(compiling));
 }
 
 /// For text that need not be UTF-8, since it may hold names from a file.

@@ -30,13 +30,13 @@ std::vector<std::string> settings(const Machine& machine) {
   return changes_to(choice_of(machine).applied_to());
 }
 
-Bytes compile(File file, const Machine& machine, const Inputs& inputs, Compiling compiling,
+Bytes compile(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
               bool model_only) {
   SourceFile source = source_of(file.first, std::move(file.second),
                                 model_only ? std::optional(FileKind::model) : std::nullopt);
-  return save_program(
-      workload_of(std::move(source), choice_of(machine), arrays_from(inputs), options_of(compiling))
-          .program);
+  return save_program(workload_of(std::move(source), choice_of(machine), arrays_from(inputs),
+                                  options_of(compiling), importing_of(compiling))
+                          .program);
 }
 
 Bytes assemble(const File& file, const Machine& machine) {
@@ -49,7 +49,7 @@ Bytes disassemble(const Bytes& program) { return raw(tilesim::disassemble(load_p
 
 void save(const std::string& path, const Bytes& contents) {
   OutputFiles files({});
-  files.add(path, contents);
+  files.add(path, contents, result::kProgram);
   files.commit();
 }
 
@@ -58,21 +58,23 @@ std::pair<std::vector<Declared>, std::vector<Declared>> interface(const File& pr
   return {declared(loaded, TensorRole::input), declared(loaded, TensorRole::output)};
 }
 
-Ran run(File file, const Machine& machine, const Inputs& inputs, Compiling compiling,
-        const std::optional<std::string>& max_cycles, bool values, bool sanitize, bool dump,
-        const std::optional<Heading>& page) {
+Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
+        const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
+        bool dump, const std::optional<Heading>& page) {
   const RunOptions running = with_cycle_limit({.values = values}, max_cycles);
   Subject subject =
       subject_of(file.first,
                  workload_of(source_of(file.first, std::move(file.second)), choice_of(machine),
-                             arrays_from(inputs), options_of(compiling)),
+                             arrays_from(inputs), options_of(compiling), importing_of(compiling)),
                  options_of(compiling));
   subject.running = running;
   const Program& program = subject.workload.program;
-  RunRequest request{.options = running, .dump = dump, .sanitize = sanitize};
+  RunRequest request{
+      .options = running, .dump = dump, .sanitize = values && subject.workload.sanitizes(sanitize)};
   std::optional<RunRecorder> recorder;
   if (page) request.inspectors.push_back(&recorder.emplace(program));
-  const RunResult result = run_batch(program, subject.base, subject.inputs.batch, request);
+  RunResult result = run_batch(program, subject.base, subject.inputs.batch, request);
+  result.report.open_sizes = subject.workload.open_sizes();
   if (values && subject.base.numerics != default_settings().numerics) subject.run_reference();
 
   Ran ran;
@@ -101,9 +103,12 @@ std::vector<Bytes> find_checks(const std::string& path, bool whole_folder) {
 std::tuple<bool, Bytes, Bytes, Bytes> check(const std::string& path, const Machine& machine,
                                             const std::vector<std::string>& input_arguments,
                                             const std::optional<std::string>& against,
-                                            bool sanitize, const std::string& save_to) {
-  const auto [status, summary, details, report] =
-      check_path(path, {choice_of(machine), input_arguments, against, sanitize}, save_to);
+                                            std::optional<bool> sanitize,
+                                            const Importing& importing,
+                                            const std::string& save_to) {
+  const auto [status, summary, details, report] = check_path(
+      path, {choice_of(machine), input_arguments, against, sanitize, importing_of(importing)},
+      save_to);
   return {status == Status::success, raw(summary), raw(details), raw(report)};
 }
 

@@ -11,11 +11,11 @@ namespace tilesim::python {
 std::vector<std::string> settings(const Machine& machine);
 
 /// Unless `model_only`, it also takes whatever else can be run.
-Bytes compile(File file, const Machine& machine, const Inputs& inputs, Compiling compiling,
+Bytes compile(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
               bool model_only);
 Bytes assemble(const File& file, const Machine& machine);
 Bytes disassemble(const Bytes& program);
-/// All of it, or nothing.
+/// A program: all of it, or nothing.
 void save(const std::string& path, const Bytes& contents);
 
 /// The name, element type, shape, scales, zero points and axis.
@@ -28,9 +28,9 @@ std::pair<std::vector<Declared>, std::vector<Declared>> interface(const File& pr
 /// the page, if there is a heading for it.
 using Ran = std::tuple<std::vector<Bytes>, std::vector<std::tuple<Bytes, Bytes, Bytes>>, Bytes,
                        Bytes, std::optional<Bytes>>;
-Ran run(File file, const Machine& machine, const Inputs& inputs, Compiling compiling,
-        const std::optional<std::string>& max_cycles, bool values, bool sanitize, bool dump,
-        const std::optional<Heading>& page);
+Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
+        const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
+        bool dump, const std::optional<Heading>& page);
 
 std::vector<Bytes> find_checks(const std::string& path, bool whole_folder);
 
@@ -38,6 +38,7 @@ std::vector<Bytes> find_checks(const std::string& path, bool whole_folder);
 std::tuple<bool, Bytes, Bytes, Bytes> check(const std::string& path, const Machine& machine,
                                             const std::vector<std::string>& input_arguments,
                                             const std::optional<std::string>& against,
-                                            bool sanitize, const std::string& save_to);
+                                            std::optional<bool> sanitize,
+                                            const Importing& importing, const std::string& save_to);
 
 }  // namespace tilesim::python

@@ -10,17 +10,19 @@ namespace tilesim::python {
 
 std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Machine>> subjects,
                                   const std::vector<std::string>& axes, const Inputs& inputs,
-                                  const std::optional<Bytes>& labels, Compiling compiling,
-                                  const std::optional<std::string>& max_cycles) {
+                                  const std::optional<Bytes>& labels, const Compiling& compiling,
+                                  const std::optional<std::string>& max_cycles,
+                                  std::optional<bool> sanitize) {
   Grid grid(axes);
+  const SubjectOptions options{options_of(compiling), importing_of(compiling),
+                               with_cycle_limit({}, max_cycles), sanitize, grid.changes(0)};
   std::vector<Subject> loaded;
   std::vector<std::vector<std::string>> included;
   for (auto& [name, file, machine] : subjects) {
-    Subject& subject = loaded.emplace_back(
-        load_subject(source_of(file.first, std::move(file.second)), choice_of(machine),
-                     arrays_from(inputs), options_of(compiling)));
+    Subject& subject =
+        loaded.emplace_back(load_subject(source_of(file.first, std::move(file.second)),
+                                         choice_of(machine), arrays_from(inputs), options));
     subject.name = name;
-    subject.running = with_cycle_limit({}, max_cycles);
     if (labels) subject.take_labels("labels", *labels);
     std::vector<std::string>& files = included.emplace_back(subject.workload.included);
     for (size_t i = 0; i < inputs.size(); ++i) std::erase(files, place_of(inputs, i));
@@ -70,7 +72,7 @@ std::tuple<Bytes, Bytes, Bytes> finish(const Study& study, const Heading& headin
   const SweepTable table = study.sweep.table();
   const Bytes csv = raw(study.sweep.csv(table));
   OutputFiles files({});
-  if (csv_path) files.add(*csv_path, csv);
+  if (csv_path) files.add(*csv_path, csv, result::kKnown);
   files.commit();
   return {csv, raw(sweep_text(table, study.sweep.format().figures)),
           raw(sweep_page({heading.first, heading.second}, table))};

@@ -22,8 +22,9 @@ using Task = std::pair<size_t, bool>;
 /// Each subject is its name in the rows, its file and its base machine.
 std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Machine>> subjects,
                                   const std::vector<std::string>& axes, const Inputs& inputs,
-                                  const std::optional<Bytes>& labels, Compiling compiling,
-                                  const std::optional<std::string>& max_cycles);
+                                  const std::optional<Bytes>& labels, const Compiling& compiling,
+                                  const std::optional<std::string>& max_cycles,
+                                  std::optional<bool> sanitize);
 
 /// What a worker needs of a subject, since it can read none of our files: all settings of the base
 /// machine; for anything but a model, the program; and for a model, the paths of its other files.

@@ -1,7 +1,5 @@
 #include "sim/report/dump.h"
 
-#include <set>
-
 namespace tilesim {
 
 std::string dump_file_name(std::string_view id) {
@@ -19,6 +17,10 @@ std::string dump_file_name(std::string_view id) {
   uint64_t hash = 0xCBF29CE484222325;
   for (const uint8_t letter : name) hash = (hash ^ letter) * 0x100000001B3;
   return fmt::format("{}~{:016x}.npy", name.substr(0, kLongest - 17), hash);
+}
+
+bool is_dump_file_name(const std::string& name) {
+  return name.starts_with("tensor_") && name.ends_with(".npy");
 }
 
 TensorRecorder::TensorRecorder(const Program& program, ByteView initial_memory,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "isa/program/program.h"
 #include "models/events.h"
 
@@ -7,6 +9,7 @@ namespace tilesim {
 
 /// "tensor_<id>.npy", with the id percent-encoded outside A-Za-z0-9_.-
 std::string dump_file_name(std::string_view id);
+bool is_dump_file_name(const std::string& name);
 
 struct DumpedTensor {
   const TensorDecl* declared;
@@ -37,5 +40,7 @@ class TensorRecorder : public Listener {
 
 /// Each file's tensor, operator and quantization.
 std::string dump_index(const Program& program, std::span<const DumpedTensor> tensors);
+/// None if the index is damaged.
+std::set<std::string> files_in_dump_index(std::string_view index);
 
 }  // namespace tilesim

@@ -111,6 +111,9 @@ std::string to_json(const Report& report) {
   json["energy_uj_by_part"] = parts(report.energy());
   json["area_mm2_by_part"] = parts(area_of(report.machine));
   json["runs"] = report.runs;
+  for (const OpenSize& size : report.open_sizes) {
+    json["open_sizes"][size.name] = {{"value", size.value}, {"assumed", size.assumed}};
+  }
   json["parameter_loads"] = {{"near", report.near_loads}, {"far", report.far_loads}};
   json["limiting_unit"] = name_of(report.limiting_unit());
   for (const auto& [declared, tally] : report.operators) {
@@ -153,6 +156,17 @@ std::string dump_index(const Program& program, std::span<const DumpedTensor> ten
                                {"quantization", encoding}});
   }
   return text_of(json);
+}
+
+std::set<std::string> files_in_dump_index(std::string_view index) {
+  std::set<std::string> names;
+  try {
+    const Json json = Json::parse(index);
+    for (const Json& tensor : json.at("tensors")) names.insert(tensor.at("file"));
+  } catch (const Json::exception&) {
+    return {};
+  }
+  return names;
 }
 
 }  // namespace tilesim

@@ -5,14 +5,16 @@
 namespace tilesim {
 
 Ledger::Ledger(const Program& program, const Settings& machine)
-    : report_{.machine = machine}, memory_(program, machine) {
+    : report_{.machine = machine},
+      memory_(program, machine),
+      hidden_until_(program.operators.size()) {
   for (const OperatorDecl& declared : program.operators) report_.operators.push_back({declared});
 }
 
 void Ledger::advance_to(Cycles moment) {
   const auto priority = [&](const Active& job) {
-    return std::tuple(job.work_start > now_, computes(job.unit) ? index_of(job.unit) : kUnitCount,
-                      job.number);
+    return std::tuple(job.unit == Unit::params, job.work_start > now_,
+                      computes(job.unit) ? index_of(job.unit) : kUnitCount, job.number);
   };
   while (now_ < moment) {
     std::erase_if(active_, [&](const Active& job) { return job.end <= now_; });
@@ -22,12 +24,24 @@ void Ledger::advance_to(Cycles moment) {
     }
 
     const auto first = std::ranges::min_element(active_, {}, priority);
-    const bool working = first != active_.end() && first->work_start <= now_;
-    Tally& charged = tally(first != active_.end() ? first->owner : sequencer_owner_);
+    const bool any = first != active_.end() && first->unit != Unit::params;
+    const bool working = any && first->work_start <= now_;
+    const size_t owner = any ? first->owner : sequencer_owner_;
+    count_hidden(owner, next);
+    Tally& charged = tally(owner);
     (!working                ? charged.setup
      : computes(first->unit) ? charged.compute
                              : charged.traffic) += next - now_;
     now_ = next;
+  }
+}
+
+void Ledger::count_hidden(size_t charged, Cycles until) {
+  for (const Active& job : active_) {
+    if (job.owner == charged || (computes(job.unit) && job.work_start > now_)) continue;
+    const size_t resource = index_of(computes(job.unit) ? job.unit : Unit::load);
+    if (std::exchange(hidden_until_[job.owner].at(resource), until) == until) continue;
+    tally(job.owner).bound.hidden.at(resource) += until - now_;
   }
 }
 
@@ -52,9 +66,7 @@ void Ledger::on_issue(const Job& job) {
 
 void Ledger::on_start(const Job& job) {
   advance_to(job.start);
-  if (job.unit != Unit::params) {
-    active_.push_back({job.number, job.owner, job.unit, job.work_start, kNever});
-  }
+  active_.push_back({job.number, job.owner, job.unit, job.work_start, kNever});
 }
 
 void Ledger::on_end(const Job& job) {

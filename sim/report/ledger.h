@@ -33,6 +33,7 @@ class Ledger : public Listener {
   };
 
   void advance_to(Cycles moment);
+  void count_hidden(size_t charged, Cycles until);
   void add_arithmetic(const Job& job, Cycles busy_from);
   void add_transfer(const Job& job);
   Tally& tally(size_t owner) { return report_.operators[owner].tally; }
@@ -43,6 +44,8 @@ class Ledger : public Listener {
   size_t sequencer_owner_ = 0;
   std::vector<Active> active_;
   std::array<Cycles, kUnitCount> busy_until_;
+  /// For each operator, so that its jobs which overlap count once.
+  std::vector<std::array<Cycles, kUnitCount>> hidden_until_;
 };
 
 }  // namespace tilesim

@@ -22,10 +22,19 @@ UnitReport& UnitReport::operator+=(const UnitReport& other) {
   return *this;
 }
 
-Cycles LowerBound::of(Unit unit) const { return whole(unit_cycles.at(index_of(unit))); }
-Cycles LowerBound::bandwidth() const { return whole(std::ranges::max(path_cycles)); }
+Cycles LowerBound::of(Unit unit) const {
+  return std::max(whole(unit_cycles.at(index_of(unit))) - hidden.at(index_of(unit)), Cycles(0));
+}
+
+Cycles LowerBound::bandwidth() const {
+  return std::max(whole(std::ranges::max(path_cycles)) - hidden.at(index_of(Unit::load)),
+                  Cycles(0));
+}
+
 Cycles LowerBound::cycles() const {
-  return std::max(whole(std::ranges::max(unit_cycles)), bandwidth());
+  Cycles most = bandwidth();
+  for (const UnitRow& row : kUnits) most = std::max(most, of(row.unit));
+  return most;
 }
 
 LowerBound& LowerBound::operator+=(const LowerBound& other) {
@@ -44,7 +53,7 @@ std::string_view Tally::limit() const {
   for (const UnitRow& row : kUnits) {
     if (row.computes) consider(row.name, unit(row.unit).busy);
   }
-  consider("bandwidth", bound.bandwidth());
+  consider("bandwidth", whole(std::ranges::max(bound.path_cycles)));  // hidden or not, as above
   if (most * 2 < cycles()) return traffic >= setup ? "latency" : "setup";
   return resource;
 }
@@ -85,8 +94,8 @@ Tally Report::total() const {
   return sum;
 }
 
-double Report::latency_ms() const {
-  return static_cast<double>(cycles().count) / (machine.clock_mhz * 1000);
+double milliseconds(Cycles cycles, const Settings& machine) {
+  return static_cast<double>(cycles.count) / (machine.clock_mhz * 1000);
 }
 
 Cycles Report::idle(Unit unit) const {

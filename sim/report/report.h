@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/graph/open_sizes.h"
 #include "isa/program/program.h"
 #include "isa/settings/route.h"
 #include "models/events.h"
@@ -20,16 +21,20 @@ struct UnitReport {
   UnitReport& operator+=(const UnitReport& other);
 };
 
-/// What each resource needs for the work, at its peak rate.
+/// What each resource needs for the work at its peak rate, less what that work spent hidden in the
+/// cycles of other operators.
 struct LowerBound {
   std::array<double, kUnitCount> unit_cycles{};
   std::array<double, kPathCount> path_cycles{};
+  /// The DMA engines and the parameter loader count as one, under `load`.
+  std::array<Cycles, kUnitCount> hidden{};
 
   /// 0 for a unit that does not compute.
   [[nodiscard]] Cycles of(Unit unit) const;
   [[nodiscard]] Cycles bandwidth() const;
   [[nodiscard]] Cycles cycles() const;
 
+  /// A sum is for the whole run, in which nothing is hidden.
   LowerBound& operator+=(const LowerBound& other);
 };
 
@@ -69,9 +74,13 @@ struct OperatorReport {
   Tally tally;
 };
 
+double milliseconds(Cycles cycles, const Settings& machine);
+
 struct Report {
   Settings machine = default_settings();
   int64_t runs = 1;
+  /// Of the model that was run.
+  std::vector<OpenSize> open_sizes;
   int64_t near_loads = 0;
   int64_t far_loads = 0;
   std::vector<OperatorReport> operators;
@@ -80,7 +89,7 @@ struct Report {
 
   [[nodiscard]] Tally total() const;
   [[nodiscard]] Cycles cycles() const { return total().cycles(); }
-  [[nodiscard]] double latency_ms() const;
+  [[nodiscard]] double latency_ms() const { return milliseconds(cycles(), machine); }
   [[nodiscard]] Estimate energy() const { return energy_of(total().events, machine); }
   [[nodiscard]] Cycles idle(Unit unit) const;
   /// The one that is busy for longest.

@@ -42,6 +42,14 @@ std::string overheads_line(std::string_view unit, const Overheads& lost) {
   return parts.empty() ? "" : fmt::format("{} overheads: {}\n", unit, join(parts, "; "));
 }
 
+std::string open_sizes_line(std::span<const OpenSize> sizes) {
+  const auto text_of = [](const OpenSize& size) {
+    return fmt::format("{}={}{}", printable(size.name), size.value,
+                       size.assumed ? " (a batch that nothing gave; --dim sets it)" : "");
+  };
+  return sizes.empty() ? "" : fmt::format("open sizes: {}\n", join(sizes, ", ", text_of));
+}
+
 }  // namespace
 
 std::string to_table(const Report& report) {
@@ -68,7 +76,7 @@ std::string to_table(const Report& report) {
              with_commas(total.macs), with_commas(total.instructions),
              report.runs > 1 ? fmt::format(", for the first of {} runs", report.runs) : "",
              kUnits.at(limit).title, percent(total.units.at(limit).busy, total.cycles())) +
-         overheads +
+         open_sizes_line(report.open_sizes) + overheads +
          fmt::format("estimates, for ranking designs: {:.4g} uJ, {:.3g} mm2\n",
                      report.energy().total(), area_of(report.machine).total());
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "isa/base/error.h"
 #include "isa/base/text.h"
@@ -10,8 +11,24 @@
 namespace tilesim {
 namespace {
 
-bool beats(const std::array<double, 3>& a, const std::array<double, 3>& b) {
-  return a != b && std::ranges::equal(a, b, std::less_equal());
+/// In the order of `trade_offs`, whatever beats a row comes before it. So a row is beaten if an
+/// earlier one is as good in the last two, and only the best such pairs need be kept.
+void mark_front(std::vector<SweepRow*>& rows) {
+  std::ranges::sort(rows, {}, [](const SweepRow* row) { return trade_offs(*row); });
+  std::map<double, double> least_loss;  // by area, and falling with it
+  const SweepRow* before = nullptr;
+  for (SweepRow* row : rows) {
+    const auto [latency, area, loss] = trade_offs(*row);
+    const auto larger = least_loss.upper_bound(area);
+    row->pareto = before != nullptr && trade_offs(*before) == trade_offs(*row)
+                      ? before->pareto
+                      : larger == least_loss.begin() || std::prev(larger)->second > loss;
+    before = row;
+    if (!row->pareto) continue;
+    auto beaten = larger;
+    while (beaten != least_loss.end() && beaten->second >= loss) beaten = least_loss.erase(beaten);
+    least_loss[area] = loss;
+  }
 }
 
 FigureLimit read_limit(std::string_view text, std::span<const std::string> models) {
@@ -66,21 +83,15 @@ std::array<double, 3> trade_offs(const SweepRow& row) {
 }
 
 void mark_front(SweepTable& table) {
-  for (const std::string& model : table.models) {
-    std::vector<SweepRow*> rows;
-    for (SweepRow& row : table.rows) {
-      if (row.model == model && row.ok()) rows.push_back(&row);
+  std::map<std::vector<std::string_view>, std::vector<SweepRow*>> rivals;
+  for (SweepRow& row : table.rows) {
+    std::vector<std::string_view> workload = {row.model};
+    for (size_t i = 0; i < table.keys.size(); ++i) {
+      if (is_dim(table.keys[i])) workload.emplace_back(row.values[i]);
     }
-    // In this order, whatever beats a row comes before it.
-    std::ranges::sort(rows, {}, [](const SweepRow* row) { return trade_offs(*row); });
-    std::vector<std::array<double, 3>> front;
-    for (SweepRow* row : rows) {
-      const std::array<double, 3> own = trade_offs(*row);
-      row->pareto =
-          std::ranges::none_of(front, [&](const auto& other) { return beats(other, own); });
-      if (row->pareto && (front.empty() || front.back() != own)) front.push_back(own);
-    }
+    if (row.ok()) rivals[workload].push_back(&row);
   }
+  for (auto& [workload, rows] : rivals) mark_front(rows);
 }
 
 Goal::Goal(std::span<const std::string> limit_texts, const std::optional<std::string>& cost,

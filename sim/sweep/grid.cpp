@@ -4,7 +4,9 @@
 
 #include "isa/base/text.h"
 #include "isa/settings/setting_table.h"
+#include "sim/host/dims.h"
 #include "sim/sweep/range.h"
+#include "sim/sweep/table.h"
 
 namespace tilesim {
 namespace {
@@ -51,7 +53,13 @@ void Grid::add_axis(std::string_view text) {
   Settings trial = default_settings();
   for (const auto& [key, values] : tied) {
     if (std::ranges::count(keys_, key) > 0) throw InputError("{} is varied twice", key);
-    for (const std::string& value : values) set_setting(trial, key, value);
+    for (const std::string& value : values) {
+      if (is_dim(key)) {
+        with_dims({}, std::array{fmt::format("{}={}", key.substr(kDimPrefix.size()), value)});
+      } else {
+        set_setting(trial, key, value);
+      }
+    }
     if (values.size() != steps.size()) {
       throw InputError("{} has {}; accepted: {}, as {} has", key,
                        counted(std::ssize(values), "value"), steps.size(), tied[0].key);

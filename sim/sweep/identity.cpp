@@ -1,26 +1,19 @@
 #include "sim/sweep/identity.h"
 
+#include <xxhash.h>
+
 #include "isa/program/program_file.h"
 #include "isa/settings/setting_table.h"
 
 namespace tilesim {
 namespace {
 
-/// 64-bit FNV-1a. Each part's length goes in too, so that parts cannot run together.
-class Hash {
- public:
-  void add(ByteView bytes) {
-    for (const uint8_t byte : bytes) mix(byte);
-    mix(bytes.size());
-  }
+/// Each part's hash is the seed of the next, so that parts cannot run together.
+struct Hash {
+  uint64_t value = 0;
+
+  void add(ByteView bytes) { value = XXH3_64bits_withSeed(bytes.data(), bytes.size(), value); }
   void add(std::string_view text) { add(bytes_of(text)); }
-
-  [[nodiscard]] uint64_t value() const { return value_; }
-
- private:
-  void mix(uint64_t part) { value_ = (value_ ^ part) * 0x100000001b3; }
-
-  uint64_t value_ = 0xcbf29ce484222325;
 };
 
 void add_subject(Hash& hash, const Subject& subject) {
@@ -45,7 +38,8 @@ std::string identity_of(std::span<const Subject> subjects, const Grid& grid,
   hash.add(version);
   for (const Subject& subject : subjects) add_subject(hash, subject);
   for (size_t point = 0; point < grid.size(); ++point) hash.add(join(grid.changes(point)));
-  return fmt::format("{:016x}", hash.value());
+  // It starts with a letter, so that no spreadsheet takes it for a number.
+  return fmt::format("{:016x}", hash.value | uint64_t{0xA} << 60);
 }
 
 }  // namespace tilesim

@@ -9,21 +9,39 @@
 namespace tilesim {
 namespace {
 
-void restore_rows(std::string_view text, Sweep& sweep) {
-  const std::string header = sweep.format().header();
-  if (!text.starts_with(header + '\n')) throw InputError("it does not have this sweep's columns");
-  const std::vector<std::string_view> lines = pieces(text, '\n');
-  // A write that was cut short leaves part of a line at the end, or before the next shard's header.
-  for (size_t i = 1; i + 1 < lines.size(); ++i) {
-    if (lines[i].ends_with(header)) continue;
-    with_context(fmt::format("line {}", i + 1), [&] { sweep.restore(lines[i]); });
+bool ends_in_an_id(std::string_view line) {
+  const std::string_view id = line.substr(line.rfind(',') + 1);
+  return id.size() == CsvFormat::kIdLength &&
+         id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+/// Without the part of a line that a write which was cut short has left at the end.
+std::string_view whole_lines(std::string_view text, const CsvFormat& format) {
+  const std::string_view last = text.substr(text.rfind('\n') + 1);
+  const bool as_written = text.starts_with(format.header() + '\n');
+  return as_written && !ends_in_an_id(last) ? text.substr(0, text.size() - last.size()) : text;
+}
+
+/// Each header gives the layout of the rows below it. Returns the last one's.
+CsvLayout restore_rows(std::string_view text, Sweep& sweep) {
+  const CsvFormat& format = sweep.format();
+  const std::string header = format.header();
+  const std::vector<std::string_view> lines = lines_of(text);
+  std::optional<CsvLayout> layout = format.layout_in_header(lines[0]);
+  if (!layout) {
+    throw InputError("it does not have this sweep's columns: line 1 is '{}'; accepted: {}",
+                     printable(lines[0].substr(0, 2 * header.size())), header);
   }
-  // If only its line end is missing, it still shows whose file this is.
-  const std::string_view id = lines.back().substr(lines.back().rfind(',') + 1);
-  if (id.size() == CsvFormat::kIdLength &&
-      id.find_first_not_of("0123456789abcdef") == std::string_view::npos) {
-    (void)sweep.format().parse(lines.back());
+  for (size_t i = 1; i < lines.size(); ++i) {
+    // Part of a line may also come before the next shard's header.
+    const std::string_view line = lines[i].ends_with(header) ? header : lines[i];
+    if (std::optional<CsvLayout> next = format.layout_in_header(line)) {
+      layout = std::move(next);
+    } else if (line.find_first_not_of(",;\t\" ") != std::string_view::npos) {
+      with_context(fmt::format("line {}", i + 1), [&] { sweep.restore(line, *layout); });
+    }
   }
+  return *layout;
 }
 
 }  // namespace
@@ -42,14 +60,17 @@ Journal::Journal(std::string path, Sweep& sweep) : path_(std::move(path)), forma
     append(format_.header());
     return;
   }
+  const std::string_view whole = whole_lines(text, format_);
+  CsvLayout layout;
   try {
-    restore_rows(text, sweep);
+    layout = restore_rows(whole, sweep);
   } catch (const InputError& error) {
     throw InputError("{}: {}; it is left as it is, so remove it or name another file", path_,
                      error.what());
   }
-  const auto whole_lines = static_cast<off_t>(text.rfind('\n') + 1);
-  if (ftruncate(fileno(file_.get()), whole_lines) != 0) throw failure();
+  if (ftruncate(fileno(file_.get()), std::ssize(whole)) != 0) throw failure();
+  if (!whole.ends_with('\n')) append("");
+  if (layout != CsvLayout()) append(format_.header());
 }
 
 void Journal::add(const SweepRow& row) const { append(format_.line(row)); }

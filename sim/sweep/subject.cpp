@@ -4,6 +4,7 @@
 #include "isa/base/file.h"
 #include "isa/base/text.h"
 #include "isa/program/checks.h"
+#include "sim/host/dims.h"
 #include "sim/sweep/labels.h"
 
 namespace tilesim {
@@ -46,16 +47,67 @@ void measure(const Subject& subject, const Program& program, const Settings& mac
   timing.options.values = false;
   const Report report = run_batch(program, machine, subject.inputs.batch, timing).report;
   row.cycles = report.cycles().count;
-  row.latency_ms = report.latency_ms();
-  row.area_mm2 = area_of(machine).total();
+  derive_costs(row, machine);
   row.energy_uj = report.energy().total();
   if (with_values) add_values(subject, program, machine, row);
+}
+
+void measure(const Subject& subject, const Settings& machine, bool with_values, SweepRow& row) {
+  const Workload& workload = subject.workload;
+  if (workload.graph) {
+    const Program program = compile(*workload.graph, machine, subject.compiling);
+    return measure(subject, program, machine, with_values, row);
+  }
+  check_fit(workload.program, machine);
+  measure(subject, workload.program, machine, with_values, row);
+}
+
+/// "NAME=N" for each "dim.NAME=N".
+std::vector<std::string> dims_in(std::span<const std::string> changes) {
+  std::vector<std::string> dims;
+  for (const std::string& change : changes) {
+    if (is_dim(change)) dims.push_back(change.substr(kDimPrefix.size()));
+  }
+  return dims;
+}
+
+MachineChoice able_to_compile(const Settings& base) {
+  const int64_t room = std::max(base.scratchpad.size, default_settings().scratchpad.size);
+  return {.changes = {fmt::format("scratchpad.size={}", room)}};
+}
+
+Subject resized(const Subject& subject, const Resizing& resizing,
+                std::span<const std::string> dims) {
+  Subject sized = subject_of(subject.name,
+                             load_workload(resizing.source, able_to_compile(subject.base), {},
+                                           subject.compiling, with_dims(resizing.importing, dims)),
+                             subject.compiling);
+  sized.running = subject.running;
+  return sized;
+}
+
+void refuse_findings(const Subject& subject) {
+  const Workload& workload = subject.workload;
+  Batch first;
+  const std::vector<ByteView> values = subject.inputs.batch.inputs_of(0);
+  for (size_t i = 0; const TensorDecl* input : workload.program.tensors_with(TensorRole::input)) {
+    first.add(input->type, {input->type.element, input->type.shape, copy_of(values[i++])});
+  }
+  try {
+    run_batch(workload.program, workload.machine, first,
+              {.options = subject.running, .sanitize = true});
+  } catch (const Fault& fault) {
+    // Any other fault is the status of the rows that have it.
+    if (fault.kind() == Fault::Kind::finding) throw;
+  }
 }
 
 }  // namespace
 
 Settings Subject::machine_with(std::span<const std::string> changes) const {
-  return MachineChoice{.changes = {changes.begin(), changes.end()}}.applied_to(base);
+  MachineChoice choice{.changes = {changes.begin(), changes.end()}};
+  std::erase_if(choice.changes, is_dim);
+  return choice.applied_to(base);
 }
 
 void Subject::read_labels(const std::string& path) { take_labels(path, read_file(path)); }
@@ -95,11 +147,9 @@ std::optional<Quality> Subject::judge(std::span<const Array> outputs) const {
 Subject subject_of(std::string name, Workload workload, const CompileOptions& compiling,
                    const Notify& notify) {
   Subject subject{.name = std::move(name), .base = workload.machine, .compiling = compiling};
+  workload.included = workload.files_read();
   for (const std::optional<GivenInput>& input : workload.given) {
-    if (!input) continue;
-    workload.included.push_back(input->path);
-    workload.included.insert(workload.included.end(), input->files.begin(), input->files.end());
-    if (subject.run_files.empty()) subject.run_files = input->files;
+    if (input && subject.run_files.empty()) subject.run_files = input->files;
   }
   subject.inputs = prepare_inputs(workload.program, std::move(workload.given), notify);
   subject.workload = std::move(workload);
@@ -107,20 +157,33 @@ Subject subject_of(std::string name, Workload workload, const CompileOptions& co
 }
 
 Subject load_subject(SourceFile source, const MachineChoice& base, const InputSource& inputs,
-                     const CompileOptions& compiling, const Notify& notify) {
+                     const SubjectOptions& options) {
   const std::string path = source.path;
   const FileKind kind = source.kind;
+  const std::vector<std::string> dims = dims_in(options.a_point);
+  std::optional<Resizing> resizing;
+  if (!dims.empty()) resizing = Resizing{source, options.importing};
+
   MachineChoice able = kind == FileKind::assembly ? base : MachineChoice();
-  if (kind == FileKind::model) {
-    const int64_t room =
-        std::max(base.applied_to().scratchpad.size, default_settings().scratchpad.size);
-    able.changes = {fmt::format("scratchpad.size={}", room)};
+  if (kind == FileKind::model) able = able_to_compile(base.applied_to());
+  Workload workload = workload_of(std::move(source), able, inputs, options.compiling,
+                                  with_dims(options.importing, dims));
+  if (options.notify) workload.tell_assumed_sizes(options.notify);
+  if (resizing && std::ranges::any_of(workload.given, &std::optional<GivenInput>::has_value)) {
+    throw InputError("inputs are given, which fix the sizes; accepted with --vary dim.NAME: none");
   }
-  Subject subject =
-      subject_of(path, workload_of(std::move(source), able, inputs, compiling), compiling, notify);
+  Subject subject = subject_of(path, std::move(workload), options.compiling, options.notify);
   subject.base = kind == FileKind::model ? base.applied_to()
                                          : base.applied_to(subject.workload.program.settings);
+  subject.running = options.running;
+  subject.resizing = std::move(resizing);
+  if (subject.workload.sanitizes(options.sanitize)) refuse_findings(subject);
   return subject;
+}
+
+void derive_costs(SweepRow& row, const Settings& machine) {
+  row.latency_ms = milliseconds(Cycles(row.cycles), machine);
+  row.area_mm2 = area_of(machine).total();
 }
 
 SweepRow evaluate_point(const Subject& subject, std::span<const std::string> changes,
@@ -129,17 +192,17 @@ SweepRow evaluate_point(const Subject& subject, std::span<const std::string> cha
   for (const std::string& change : changes)
     row.values.push_back(change.substr(change.find('=') + 1));
   const Settings machine = subject.machine_with(changes);
-  const Workload& workload = subject.workload;
   try {
-    if (workload.graph) {
-      measure(subject, compile(*workload.graph, machine, subject.compiling), machine, with_values,
-              row);
+    if (subject.resizing) {
+      Subject sized = resized(subject, *subject.resizing, dims_in(changes));
+      if (with_values) sized.run_reference();
+      measure(sized, machine, with_values, row);
     } else {
-      check_fit(workload.program, machine);
-      measure(subject, workload.program, machine, with_values, row);
+      measure(subject, machine, with_values, row);
     }
   } catch (const InputError& error) {
-    row.status = status_of(workload.graph ? "cannot compile" : "does not fit", error.what());
+    row.status =
+        status_of(subject.workload.graph ? "cannot compile" : "does not fit", error.what());
   } catch (const Fault& fault) {
     row.status = status_of("fault", fault.what());
   }

@@ -8,6 +8,12 @@
 
 namespace tilesim {
 
+/// What it takes to import a model again, at the sizes of a point.
+struct Resizing {
+  SourceFile source;
+  ImportOptions importing;
+};
+
 struct Subject {
   std::string name;
   /// A model is compiled anew for each point. Anything else is held fixed.
@@ -22,6 +28,8 @@ struct Subject {
   std::vector<int64_t> labels;
   /// The outputs under the default numerics, once `run_reference` has found them.
   std::optional<std::vector<Array>> reference;
+  /// Only if a sweep varies open sizes.
+  std::optional<Resizing> resizing;
 
   [[nodiscard]] Settings machine_with(std::span<const std::string> changes) const;
   void read_labels(const std::string& path);
@@ -37,10 +45,24 @@ struct Subject {
 Subject subject_of(std::string name, Workload workload, const CompileOptions& compiling = {},
                    const Notify& notify = {});
 
+struct SubjectOptions {
+  CompileOptions compiling;
+  ImportOptions importing;
+  RunOptions running;
+  std::optional<bool> sanitize;
+  /// The "KEY=VALUE" changes of any one point, for the sizes among them.
+  std::vector<std::string> a_point;
+  Notify notify;
+};
+
 /// The base need not be able to run it, since a point may change what stands in the way. Throws an
 /// InputError for what no point could mend: a bad file, bad inputs or an unsupported operator.
+/// The sanitizer watches one run here, since what it finds does not depend on a point's timing.
 Subject load_subject(SourceFile source, const MachineChoice& base, const InputSource& inputs,
-                     const CompileOptions& compiling = {}, const Notify& notify = {});
+                     const SubjectOptions& options);
+
+/// Gives a row the figures that follow from its cycles and its machine.
+void derive_costs(SweepRow& row, const Settings& machine);
 
 /// Starts the status of a point at which a sum overflows. That follows from the numerics alone.
 inline constexpr std::string_view kOverflows = "overflow: ";

@@ -37,7 +37,7 @@ size_t Sweep::known() const {
 
 Sweep::Group Sweep::group_at(size_t row) const {
   std::vector<std::string> changes = grid_.changes(point_at(row));
-  std::erase_if(changes, std::not_fn(is_numerics));
+  std::erase_if(changes, [](std::string_view key) { return !is_numerics(key) && !is_dim(key); });
   return {row % subjects_.size(), std::move(changes)};
 }
 
@@ -54,18 +54,24 @@ void Sweep::keep(size_t index, SweepRow row) {
   rows_[index] = std::move(row);
 }
 
-void Sweep::restore(std::string_view line) {
+void Sweep::restore(std::string_view line, const CsvLayout& layout) {
   for (size_t index = indexes_.size(); index < size(); ++index) {
-    std::vector<std::string> names = grid_.values(point_at(index));
-    names.push_back(subject_at(index).name);
-    for (std::string& name : names) name = harmless(name);
-    indexes_.emplace(std::move(names), index);
+    indexes_.emplace(row_key(grid_.values(point_at(index)), subject_at(index).name), index);
   }
-  SweepRow row = format_.parse(line);
-  row.values.push_back(row.model);
-  const auto found = indexes_.find(row.values);
-  if (found == indexes_.end()) throw InputError("this sweep has no such point");
-  if (!row.status.starts_with(kCrashed)) keep(found->second, std::move(row));
+  std::optional<SweepRow> row = format_.parse(line, layout);
+  if (!row) return;
+  const auto [first, last] = indexes_.equal_range(row_key(row->values, row->model));
+  if (first == last) {
+    throw InputError("this sweep has no such point: {} for {}", join(row->values, ", ", printable),
+                     printable(row->model));
+  }
+  if (row->status.starts_with(kCrashed)) return;
+  for (auto found = first; found != last; ++found) {
+    const size_t index = found->second;
+    // A spreadsheet keeps only some digits, and ties decide the front.
+    derive_costs(*row, subject_at(index).machine_with(grid_.changes(point_at(index))));
+    keep(index, *row);
+  }
 }
 
 std::string Sweep::failed_line(size_t index, std::string_view reason) const {
@@ -116,7 +122,7 @@ std::string Sweep::evaluate(Task task) const {
 }
 
 const SweepRow& Sweep::accept(Task task, std::string_view line) {
-  SweepRow row = format_.parse(line);
+  SweepRow row = format_.parse(line).value();
   if (needs_values_ && !task.with_values && row.ok()) {
     const SweepRow& witness = witnesses_.at(group_at(task.row));
     row.status = witness.status;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "sim/sweep/csv.h"
+#include "sim/sweep/csv_format.h"
 #include "sim/sweep/grid.h"
 #include "sim/sweep/subject.h"
 
@@ -40,7 +40,7 @@ class Sweep {
   [[nodiscard]] size_t known() const;
 
   /// Takes a line of an earlier run's CSV. Throws an InputError if it is not of this sweep.
-  void restore(std::string_view line);
+  void restore(std::string_view line, const CsvLayout& layout = {});
   /// Finds the shard's rows that are not known yet, each in a process of its own. Returns for how
   /// many of them it ran the inputs: for one of each subject and numerics, if that one can run.
   size_t run(Shard shard, size_t processes, const SweepListener& listener = {});
@@ -65,7 +65,7 @@ class Sweep {
   [[nodiscard]] std::string csv(const SweepTable& table) const;
 
  private:
-  /// A subject's index, and the values of the varied numerics.
+  /// A subject's index, and the values of the varied numerics and sizes.
   using Group = std::pair<size_t, std::vector<std::string>>;
 
   [[nodiscard]] const Subject& subject_at(size_t row) const {
@@ -85,8 +85,8 @@ class Sweep {
   std::vector<std::optional<SweepRow>> rows_;
   /// For each group, a row that tells what its values are.
   std::map<Group, SweepRow> witnesses_;
-  /// From the values and the model, as the CSV has them. `restore` fills it.
-  std::map<std::vector<std::string>, size_t> indexes_;
+  /// By `row_key`, in which 1 and 1.0 are the same. `restore` fills it.
+  std::multimap<std::vector<std::string>, size_t> indexes_;
 };
 
 }  // namespace tilesim

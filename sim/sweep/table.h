@@ -35,13 +35,18 @@ struct SweepRow {
   double energy_uj = 0;
   /// Only if the sweep varies numerics or has labels.
   std::optional<Quality> quality;
-  /// No other row of its model beats it in latency, area or quality without losing in another.
+  /// No other row of its model and sizes beats it in latency, area or quality without losing in
+  /// another.
   bool pareto = false;
   /// Its point is the best that meets the limits, if there are any.
   bool best = false;
 
   [[nodiscard]] bool ok() const { return status == "ok"; }
 };
+
+/// A key that starts so is one of the model's open sizes, and no setting.
+inline constexpr std::string_view kDimPrefix = "dim.";
+inline bool is_dim(std::string_view key) { return key.starts_with(kDimPrefix); }
 
 struct SweepTable {
   std::vector<std::string> keys;

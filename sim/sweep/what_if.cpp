@@ -60,7 +60,7 @@ std::vector<WhatIf> rank_resources(const Subject& subject, int64_t cycles, size_
   size_t ended = 0;
   run_in_processes(all.size(), processes, work, [&](size_t i, const ProcessResult& result) {
     const SweepRow row = result.failure.empty()
-                             ? format.parse(result.output)
+                             ? format.parse(result.output).value()
                              : SweepRow{.status = fmt::format("{}{}", kCrashed, result.failure)};
     all[i].status = row.status;
     if (row.ok()) {

@@ -35,7 +35,7 @@ VectorWriter::VectorWriter(const Program& program, const Settings& machine, uint
                            std::function<TextSink(std::string_view)> open)
     : program_(program),
       open_(std::move(open)),
-      records_(open_("instructions.jsonl")),
+      records_(open_(kVectorList)),
       contents_(program, machine, {.scratchpad_fill = scratchpad_fill}) {
   records_(fmt::format(
       R"({{"schema":{},"code_words":{},"memory_bytes":{},"scratchpad_bytes":{},"scratchpad_fill":{}}})"

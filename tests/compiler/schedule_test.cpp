@@ -127,7 +127,7 @@ TEST(Schedule, EveryPresetGivesTheSameValuesAndNoOperatorBeatsItsBound) {
       EXPECT_TRUE(result.outputs == plain.outputs) << name;
       EXPECT_LE(result.report.total().bound.cycles(), result.report.cycles()) << name;
       for (const auto& [declared, tally] : result.report.operators) {
-        EXPECT_LE(tally.bound.cycles(), tally.span()) << name << ' ' << declared.op;
+        EXPECT_LE(tally.bound.cycles(), tally.cycles()) << name << ' ' << declared.op;
       }
     }
   }

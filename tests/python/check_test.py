@@ -1,5 +1,6 @@
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,24 @@ def test_a_case_a_model_and_a_kernel_pass_as_in_the_command():
     assert tilesim.check(MODEL.read_bytes(), IMAGE).summary in command("check", MODEL)
     verdict = tilesim.check(tilesim.assemble(RIGHT), against=ABS.read_bytes(), sanitize=True)
     assert verdict.passed and verdict.summary.startswith("equal to the model")
+
+
+def test_a_tolerance_holds_against_a_model_and_in_the_saved_case():
+    kernel = tilesim.assemble(RIGHT.replace("dst_zero=-100", "dst_zero=-98"))
+    assert tilesim.check(kernel, against=ABS, lsb=2)
+    assert not tilesim.check(kernel, against=ABS, lsb=1, save_to="failure")
+    assert '"lsb": 1' in Path("failure/case.json").read_text()
+
+
+def test_a_kernel_is_sanitized_unless_that_is_turned_off():
+    late = "li r2, 2000\nagain: loop r2, again"
+    racy = tilesim.assemble(RIGHT.replace("wait from=vector, to=store", late))
+    assert not tilesim.check(racy, against=ABS)
+    assert tilesim.check(racy, against=ABS, sanitize=False)
+    for call in (tilesim.run, partial(tilesim.sweep, vary={"memory.latency": [10]})):
+        with pytest.raises(tilesim.FaultError, match="race"):
+            call(racy)
+        call(racy, sanitize=False)
 
 
 def test_a_wrong_kernel_gets_the_commands_diagnosis_and_leaves_no_files():
@@ -67,7 +86,7 @@ def test_a_fault_fails_the_check():
     ("options", "message"),
     [
         ({}, "^source: a kernel has no answers of its own; accepted: against=MODEL"),
-        ({"against": ABS, "lsb": 1}, "accepted: with outputs"),
+        ({"lsb": 1}, "accepted: with outputs"),
         ({"save_to": "kept"}, "accepted: with against"),
         ({"outputs": []}, "outputs is empty"),
         ({"outputs": ANSWER, "atol": -1}, "'atol' is -1"),

@@ -150,9 +150,9 @@ def test_faults_and_findings_are_fault_errors():
         tilesim.run(tilesim.assemble(ENDLESS), max_cycles=1000)
     assert type(pickle.loads(pickle.dumps(caught.value))) is tilesim.FaultError
     racy = tilesim.assemble(MATMUL.read_text().replace("wait from=load, to=matrix", ""))
-    tilesim.run(racy)
+    tilesim.run(racy, sanitize=False)
     with pytest.raises(tilesim.FaultError, match="race"):
-        tilesim.run(racy, sanitize=True)
+        tilesim.run(racy)
 
 
 def test_a_report_is_a_data_frame_of_operators():

@@ -1,6 +1,7 @@
 """Tensors as NumPy saves them, given to the command."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -132,6 +133,45 @@ def test_a_batch_too_large_to_hold_is_converted_as_it_is_read(dtype):
     reals = (codes.astype(np.float64) - INPUT.zero_points[0]) * INPUT.scales[0]
     run(MODEL, npy((reals if dtype == "<f8" else codes).astype(dtype)))
     assert Path("out/output_0.npy").read_bytes() == clean
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_a_large_archive_is_read_in_parts_by_each_process(save):
+    codes = np.random.default_rng(0).integers(-128, 128, (1000, *IMAGE.shape), np.int8)
+    command("run", MODEL, "-i", npz(codes, save=save), "-j", "2", "-o", "out")
+    np.testing.assert_array_equal(np.load("out/output_0.npy"), tilesim.run(MODEL, codes).outputs[0])
+
+
+def test_an_archive_of_over_two_gibibytes_runs_in_little_memory():
+    runs, size = 33, 1 << 26
+    Path("last.s").write_text(f"""
+        .input x, uint8, [{size}]
+        .output y, uint8, [1]
+        load 0, x + {size - 1}, [1]
+        signal load, store
+        wait load, store
+        store y, 0, [1]
+        halt""")
+    with (
+        zipfile.ZipFile("large.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("x.npy", "w", force_zip64=True) as member,
+    ):
+        header = {"descr": "|u1", "fortran_order": False, "shape": (runs, size)}
+        np.lib.format.write_array_header_1_0(member, header)
+        for number in range(runs):
+            member.write(bytes(size - 1) + bytes([number]))
+    words = [BUILD / "bin/tilesim", "run", "last.s", "-i", "large.npz", "-o", "out"]
+    output_of("sh", "-c", 'ulimit -v 1500000 && "$@"', "sh", *words)
+    assert np.load("out/output_0.npy").ravel().tolist() == list(range(runs))
+
+
+def test_real_values_of_another_range_are_refused_even_if_most_are_zero():
+    kernel = copier("int8", f", scale={1 / 256}, zero_point=-128")
+    message = run(kernel, npy(np.array([[0.0, 0, 0], [0, 90, 255]])), status=2)
+    assert "from 0 to 255" in message
+    assert "accepted: real values from 0 to 0.9961" in message
+    run(kernel, npy(np.array([[0.0, 1, 1], [1, 1, 1]])))
+    assert np.load("out/output_0.npy").tolist() == [[-128, 127, 127], [127, 127, 127]]
 
 
 def test_a_folder_of_raw_files_is_a_batch_and_is_recorded_as_one():

@@ -7,17 +7,18 @@ namespace {
 using ::testing::Not;
 using Baselines = CheckCommand;
 
-TEST_F(Baselines, SlowerMemoryIsARegressionAndFasterIsNot) {
+TEST_F(Baselines, ASlowerKernelIsARegressionAndAFasterOneIsNot) {
   EXPECT_EQ(tilesim("check shapes --baseline ci/cycles.json"), 2);
   ASSERT_EQ(tilesim("check shapes abs.s abs.onnx --baseline ci/cycles.json --update"), 0) << err_;
   const std::string written = file("ci/cycles.json");
   EXPECT_EQ(tilesim(fmt::format("check '{}' --baseline ci/cycles.json", work_.path("shapes"))), 0);
   EXPECT_THAT(out_, HasSubstr("as before"));
-  EXPECT_EQ(tilesim("check abs.s --baseline ci/cycles.json --set memory.latency=1"), 0);
-  EXPECT_EQ(
-      tilesim("check shapes --baseline ci/cycles.json --set memory.latency=5000 --junit out.xml"),
-      4);
-  EXPECT_THAT(out_, AllOf(HasSubstr("SLOW  shapes"), HasSubstr("shapes/stem/Relu")));
+  const std::string kernel = file("abs.s");
+  work_.write("abs.s", file("pipelined.s"));
+  EXPECT_EQ(tilesim("check abs.s --baseline ci/cycles.json"), 0) << out_;
+  work_.write("abs.s", "nop\n" + kernel);
+  EXPECT_EQ(tilesim("check abs.s --baseline ci/cycles.json --junit out.xml"), 4);
+  EXPECT_THAT(out_, AllOf(HasSubstr("SLOW  abs.s"), HasSubstr("(+1, ")));
   EXPECT_THAT(file("out.xml"), HasSubstr(R"(<failure type="cycles")"));
   EXPECT_EQ(file("ci/cycles.json"), written);
 }
@@ -28,6 +29,7 @@ TEST_F(Baselines, AFileOfFormatOneAndItsToleranceHoldToTheCycle) {
       "check $E/kernels/abs.s --baseline $E/../tests/fixtures/format1/baseline.json";
   EXPECT_EQ(tilesim(command), 0) << out_ << err_;
   EXPECT_THAT(out_, HasSubstr("120 -> 122 cycles (+2, +1.7%)"));
+  EXPECT_THAT(err_, HasSubstr("does not say which machine"));
   EXPECT_EQ(tilesim(command + " --set vector.startup=5"), 0) << out_;
   EXPECT_THAT(out_, HasSubstr("120 -> 123 cycles"));
   EXPECT_EQ(tilesim(command + " --set vector.startup=6"), 4) << out_;
@@ -55,11 +57,40 @@ TEST_F(Baselines, WrongValuesComeFirstAndBlockAnUpdate) {
   EXPECT_EQ(file("cycles.json"), before);
 }
 
-TEST_F(Baselines, WhatIsNotInOneDoesNotPassUnremarked) {
-  ASSERT_EQ(tilesim("check abs.s --baseline cycles.json --update"), 0);
-  EXPECT_EQ(tilesim("check shapes abs.s --baseline cycles.json"), 0);
-  EXPECT_THAT(err_, HasSubstr("shapes is not in the baseline"));
+TEST_F(Baselines, AnotherMachineFailsWhicheverWayTheCyclesGo) {
+  ASSERT_EQ(tilesim("check shapes --baseline cycles.json --update --set memory.latency=99"), 0);
+  EXPECT_EQ(tilesim("check shapes --baseline cycles.json --set memory.latency=99"), 0) << out_;
   EXPECT_EQ(tilesim("check shapes --baseline cycles.json"), 2);
+  EXPECT_THAT(out_, AllOf(HasSubstr("another machine"), HasSubstr("memory.latency: 99 -> 32")));
+  EXPECT_EQ(tilesim("check shapes --baseline cycles.json --set memory.latency=5000"), 4);
+  EXPECT_THAT(out_, AllOf(HasSubstr("another machine"), HasSubstr("shapes/stem/Relu")));
+}
+
+TEST_F(Baselines, ACaseThatIsNewRenamedOrGoneFails) {
+  ASSERT_EQ(tilesim("check shapes abs.s --baseline cycles.json --update"), 0);
+  EXPECT_EQ(tilesim("check shapes abs.s pipelined.s --baseline cycles.json"), 2);
+  EXPECT_THAT(out_, HasSubstr("pipelined.s: it is not in the baseline"));
+
+  ASSERT_EQ(shell("mv shapes renamed"), 0);
+  EXPECT_EQ(tilesim("check abs.s --baseline cycles.json --junit out.xml"), 2);
+  EXPECT_THAT(file("out.xml"), HasSubstr("it is in the baseline, but is gone"));
+  EXPECT_EQ(tilesim("check renamed abs.s --baseline cycles.json"), 2);
+  EXPECT_THAT(out_, HasSubstr("1 passed, 2 failed"));
+
+  ASSERT_EQ(tilesim("check renamed --baseline cycles.json --update"), 0);
+  EXPECT_EQ(tilesim("check renamed abs.s --baseline cycles.json"), 0) << out_;
+  remove("renamed/case.json");
+  EXPECT_EQ(tilesim("check abs.s --baseline cycles.json"), 2);
+}
+
+TEST_F(Baselines, UpdatingPartOfFormatOneGivesNoMachineToTheRest) {
+  work_.write("cycles.json", R"({"schema": 1, "tolerance_percent": 0,
+                                 "cases": {"shapes": {"cycles": 99999, "operators": []}}})");
+  ASSERT_EQ(tilesim("check abs.s --baseline cycles.json --update --set memory.latency=1"), 0);
+  const Baseline baseline = read_baseline(work_.path("cycles.json"));
+  EXPECT_EQ(baseline.cases.at("abs.s").settings.at("memory.latency"), "1");
+  EXPECT_EQ(baseline.cases.at("shapes").cycles, 99999);
+  EXPECT_THAT(baseline.cases.at("shapes").settings, ::testing::IsEmpty());
 }
 
 TEST_F(Baselines, AnotherFileIsNeverReplaced) {

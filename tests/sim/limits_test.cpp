@@ -32,6 +32,32 @@ TEST_F(Limits, OfNesting) {
   EXPECT_THAT(refusal("a.toml", "extends = './a.toml'", "config -c"), HasSubstr("in a circle"));
 }
 
+TEST_F(Limits, OfThePartsOfAKey) {
+  const std::string key = join(std::string(100'000, 'a'), ".");
+  for (const std::string& text : {key + " = 1", '[' + key + ']', "a = {" + key + " = 1}"}) {
+    EXPECT_THAT(refusal("a.toml", text, "config -c"),
+                HasSubstr("a.toml:1: the line has 99,999 dots"));
+  }
+}
+
+TEST_F(Limits, OfTheConstantsThatAreWorkedOut) {
+  for (const char* nodes : {"n = Constant<value_ints = [200000000]>() a = ConstantOfShape(n)",
+                            "n = Constant<value_float = 1e8>() o = Constant<value_float = 1.0>()"
+                            "a = Range(o, n, o)"}) {
+    const OnnxText model{
+        fmt::format("(float[1] x) => (float[1] y) {{ {} b = Neg(a) c = Mul(a, b) d = ReduceSum(c) "
+                    "y = Add(x, d) }}",
+                    nodes)};
+    EXPECT_THAT(model.refusal(), HasSubstr("256 MiB and 8 times what the model stores")) << nodes;
+  }
+}
+
+TEST_F(Limits, OfTheTensorsThatAreLiveTogether) {
+  const OnnxText model{
+      "(float[250000000] a, float[250000000] b) => (float[250000000] y) { y = Add(a, b) }"};
+  EXPECT_THAT(model.refusal(), HasSubstr("live together"));
+}
+
 TEST_F(Limits, OfOperators) {
   std::string graph = "(float[1] x0) => (float x1) {";
   for (size_t i = 0; i <= kMaxNodes; ++i) graph += fmt::format(" x{} = Abs(x{})", i + 1, i);

@@ -47,7 +47,7 @@ TEST_F(NothingLost, WhenAFolderTakesNoFiles) {
 
 TEST_F(NothingLost, OnCtrlC) {
   work_.write("endless.s", ".output y, int8, [1]\nagain: jump again");
-  work_.write("old.json", "old");
+  ASSERT_EQ(tilesim("run abs.s --json old.json"), 0);
   const auto before = everything();
   for (const int signal : {SIGINT, SIGTERM}) {
     // The folder appears when the run begins. A shell's background job would ignore SIGINT.
@@ -85,11 +85,11 @@ TEST_F(NothingLost, RecordingAgainKeepsACasesOwnKeys) {
 }
 
 TEST_F(NothingLost, AReplacedFileKeepsItsPermissions) {
-  const std::string path = work_.write("private.tsp", "old");
+  const std::string path = work_.write("private.tsp", "");
   const fs::perms own = fs::perms::owner_read | fs::perms::owner_write;
   fs::permissions(path, own);
   ASSERT_EQ(tilesim("asm abs.s -o private.tsp"), 0);
-  EXPECT_NE(file("private.tsp"), "old");
+  EXPECT_NE(file("private.tsp"), "");
   EXPECT_EQ(fs::status(path).permissions(), own);
 }
 

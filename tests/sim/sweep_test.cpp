@@ -56,7 +56,7 @@ TEST(Csv, KeepsNamesAsTextAndNumbersExact) {
                      3,     Quality{.snr_db = -1.5}};
   const std::string line = format.line(row);
   EXPECT_EQ(line, R"x(5,"'=cmd(""a"",1)??",7,0.30000000000000004,2,3,0,0,-1.5,ok,,)x" + format.id);
-  EXPECT_EQ(format.line(format.parse(line)), line);
+  EXPECT_EQ(format.line(format.parse(line).value()), line);
   for (const std::string name : {"+a", "-a", "@a", " =a"}) EXPECT_EQ(harmless(name), "'" + name);
   EXPECT_EQ(harmless("a-b"), "a-b");
 }
@@ -97,6 +97,17 @@ TEST(Front, IsTheRowsThatNoOtherBeats) {
     });
     EXPECT_EQ(row.pareto, row.ok() && !beaten);
   }
+}
+
+TEST(Front, MayHoldAMillionRows) {
+  SweepTable table{.models = {""}, .rows = std::vector<SweepRow>(1'000'000)};
+  for (double i = 0; SweepRow & row : table.rows) {
+    row.latency_ms = ++i;
+    row.area_mm2 = 1 / i;
+  }
+  table.rows.back().area_mm2 = 1;
+  mark_front(table);
+  EXPECT_EQ(std::ranges::count_if(table.rows, &SweepRow::pareto), 999'999);
 }
 
 TEST(Choice, MeetsEachModelsLimitOrNamesTheNearestMiss) {

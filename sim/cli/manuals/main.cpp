@@ -12,7 +12,8 @@ int main(int argc, char** argv) {
     const cli::Description described = cli::describe_command_line();
     tilesim::OutputFiles files({});
     const auto add = [&](std::string_view name, const std::string& text) {
-      files.add(fmt::format("{}/{}", argv[1], name), tilesim::bytes_of(text));
+      files.add(fmt::format("{}/{}", argv[1], name), tilesim::bytes_of(text),
+                tilesim::result::kKnown);
     };
     add("tilesim.1", cli::man_page(described));
     add("tilesim", cli::bash_completion(described));

@@ -23,9 +23,11 @@ Array: TypeAlias = NDArray[Any]
 Inputs: TypeAlias = Array | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 Value: TypeAlias = bool | int | float | str | np.generic
 Settings: TypeAlias = Mapping[str, Value]
+Dims: TypeAlias = Mapping[str, int]
 
 File: TypeAlias = tuple[bytes, bytes]
 Machine: TypeAlias = tuple[bytes | None, list[str]]
+Importing: TypeAlias = tuple[list[str], str | None]
 
 
 def path_of(path: StrPath) -> bytes:
@@ -63,6 +65,12 @@ def machine_of(config: StrPath | None, settings: Settings | None) -> Machine:
         raise InputError(f"settings is a {type(settings).__name__}; accepted: a dict")
     changes = [f"{key}={word_of(value)}" for key, value in (settings or {}).items()]
     return None if config is None else path_of(config), changes
+
+
+def importing_of(dims: Dims | None, signature: str | None) -> Importing:
+    if not isinstance(dims, Mapping | None):
+        raise InputError(f"dims is a {type(dims).__name__}; accepted: a dict")
+    return [f"{name}={word_of(size)}" for name, size in (dims or {}).items()], signature
 
 
 def limit_of(max_cycles: int | None) -> str | None:

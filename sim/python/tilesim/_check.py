@@ -5,7 +5,7 @@ import os
 import shutil
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ParamSpec
@@ -16,6 +16,8 @@ from numpy.typing import ArrayLike
 from tilesim import _core
 from tilesim._arguments import (
     Array,
+    Dims,
+    Importing,
     Inputs,
     Machine,
     Settings,
@@ -23,6 +25,7 @@ from tilesim._arguments import (
     StrPath,
     arrays_of,
     file_of,
+    importing_of,
     machine_of,
     path_of,
 )
@@ -51,9 +54,12 @@ class Verdict:
 class _Checker:
     scratch: Path
     machine: Machine
-    sanitize: bool
+    sanitize: bool | None
+    importing: Importing
     against: bytes | None = None
     input_arguments: list[bytes] = field(default_factory=list)
+    # Only a case can have one.
+    tolerance: dict[str, float] | None = None
 
     def write(self, name: str, contents: bytes) -> bytes:
         (self.scratch / name).write_bytes(contents)
@@ -76,13 +82,18 @@ class _Checker:
         case = {key: str(Path(os.fsdecode(one)).absolute()) for key, one in files.items() if one}
         text = json.dumps(case | tolerance, ensure_ascii=False, default=np.generic.item)
         self.write("case.json", os.fsencode(text))
-        self.against = None
         return os.fsencode(self.scratch)
 
     def one(self, path: bytes, save_to: bytes = b"") -> Verdict:
         try:
             passed, summary, details, report = _core.check(
-                path, self.machine, self.input_arguments, self.against, self.sanitize, save_to
+                path,
+                self.machine,
+                self.input_arguments,
+                self.against,
+                self.sanitize,
+                self.importing,
+                save_to,
             )
         except FaultError as fault:
             return _failed(fault)
@@ -96,6 +107,8 @@ class _Checker:
         )
 
     def all_at(self, path: bytes, save_to: bytes = b"") -> Verdict:
+        if self.tolerance is not None:
+            return replace(self, against=None).one(self.as_case(path, self.tolerance), save_to)
         paths = _core.find_checks(path, self.against is not None)
         if len(paths) == 1:
             return self.one(paths[0], save_to)
@@ -120,16 +133,27 @@ def _failed(error: Exception) -> Verdict:
 
 
 def _in_order(
-    source: Source, arrays: list[tuple[str | None, bytes]], machine: Machine
+    source: Source, arrays: list[tuple[str | None, bytes]], machine: Machine, importing: Importing
 ) -> list[tuple[str | None, bytes]]:
     """A case's inputs have no names."""
     if all(name is None for name, _ in arrays):
         return arrays
-    program = Program(_core.compile(file_of(source), machine, arrays, (True, True), False))
+    program = Program(
+        _core.compile(file_of(source), machine, arrays, (True, True, importing), False)
+    )
     names, given = [tensor.name for tensor in program.inputs], dict(arrays)
     if missing := [name for name in names if name not in given]:
         raise InputError(f"input '{missing[0]}' is missing; accepted: all inputs, or none")
     return [(None, given[name]) for name in names]
+
+
+def _keep_kernel(kernel: Path, case: Path) -> bytes:
+    """A case refers to its kernel's file, so one from memory needs a file that stays."""
+    kept, keys = case / "kernel", case / "case.json"
+    if kept.exists() and not (keys.is_file() and b'"model": "kernel"' in keys.read_bytes()):
+        raise InputError(f"{kept}: this is no saved case's kernel, and would be lost")
+    case.mkdir(parents=True, exist_ok=True)
+    return path_of(shutil.copy(kernel, kept))
 
 
 def check(
@@ -143,41 +167,49 @@ def check(
     against: Source | None = None,
     config: StrPath | None = None,
     settings: Settings | None = None,
-    sanitize: bool = False,
+    dims: Dims | None = None,
+    signature: str | None = None,
+    sanitize: bool | None = None,
     save_to: StrPath | None = None,
 ) -> Verdict:
     """Check a model, a kernel, a folder of cases or one of tensors, as `tilesim check` does.
 
     With `outputs`, the source must give those, within `lsb`, or for floats `atol` and `rtol`. With
-    `against`, it must compute that model, and `save_to` keeps the first input that fails as a
-    case. A model alone must lie within the bounds of real arithmetic. A fault fails the check.
+    `against`, it must compute that model, within the same, and `save_to` keeps the first input that
+    fails as a case. A model alone must lie within the bounds of real arithmetic. A fault fails the
+    check, and so does a finding of the sanitizer in a kernel.
     """
-    if outputs is None and (lsb or atol or rtol):
-        raise InputError("lsb, atol or rtol is given; accepted: with outputs")
+    tolerance = {"lsb": lsb, "atol": atol, "rtol": rtol}
+    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
+    if any(tolerance.values()) and outputs is None and (against is None or is_folder):
+        raise InputError(
+            "lsb, atol or rtol is given; accepted: with outputs, or a kernel and against"
+        )
     if save_to is not None and (against is None or outputs is not None):
         raise InputError("save_to is given; accepted: with against, and without outputs")
     machine, arrays = machine_of(config, settings), arrays_of(inputs)
     _core.settings(machine)  # so that a bad setting is one error, not one for each case
     with TemporaryDirectory() as scratch:
-        checker = _Checker(Path(scratch), machine, sanitize)
+        checker = _Checker(Path(scratch), machine, sanitize, importing_of(dims, signature))
         path = checker.path_to(source, "source")
         checker.against = None if against is None else checker.path_to(against, "against")
         if outputs is not None:
             if isinstance(outputs, Mapping) or not (expected := arrays_of(outputs)):
                 raise InputError("outputs is empty or has names; accepted: arrays, in order")
-            checker.add_arrays("input", _in_order(source, arrays, machine))
             checker.add_arrays("output", expected)
-            return checker.one(checker.as_case(path, {"lsb": lsb, "atol": atol, "rtol": rtol}))
+        if outputs is not None or any(tolerance.values()):
+            checker.tolerance = tolerance
+            importing = checker.importing if against is None else importing_of(None, None)
+            checker.add_arrays("input", _in_order(source, arrays, machine, importing))
+        else:
+            checker.input_arguments = checker.add_arrays("input", arrays)
 
-        checker.input_arguments = checker.add_arrays("input", arrays)
         if save_to is None:
             return checker.all_at(path)
         if not isinstance(source, str | os.PathLike):
-            if verdict := checker.one(path):
+            if verdict := checker.all_at(path):
                 return verdict
-            # A case refers to its kernel's file, so this kernel needs one that stays.
-            Path(save_to).mkdir(parents=True, exist_ok=True)
-            path = path_of(shutil.copy(checker.scratch / "source", Path(save_to) / "kernel"))
+            path = _keep_kernel(checker.scratch / "source", Path(save_to))
         return checker.all_at(path, path_of(save_to))
 
 

@@ -6,6 +6,8 @@ _File: TypeAlias = tuple[bytes, bytes]
 _Machine: TypeAlias = tuple[bytes | None, list[str]]
 _Inputs: TypeAlias = list[tuple[str | None, bytes]]
 _Declared: TypeAlias = tuple[bytes, str, list[int], list[float], list[int], int]
+_Importing: TypeAlias = tuple[list[str], str | None]
+_Compiling: TypeAlias = tuple[bool, bool, _Importing]
 _Task: TypeAlias = tuple[int, bool]
 
 VERSION: str
@@ -18,7 +20,7 @@ def compile(
     file: _File,
     machine: _Machine,
     inputs: _Inputs,
-    compiling: tuple[bool, bool],
+    compiling: _Compiling,
     model_only: bool,
     /,
 ) -> bytes: ...
@@ -29,10 +31,10 @@ def run(
     file: _File,
     machine: _Machine,
     inputs: _Inputs,
-    compiling: tuple[bool, bool],
+    compiling: _Compiling,
     max_cycles: str | None,
     values: bool,
-    sanitize: bool,
+    sanitize: bool | None,
     dump: bool,
     page: tuple[bytes, bytes] | None,
     /,
@@ -42,7 +44,8 @@ def check(
     machine: _Machine,
     input_arguments: list[bytes],
     against: bytes | None,
-    sanitize: bool,
+    sanitize: bool | None,
+    importing: _Importing,
     save_to: bytes,
     /,
 ) -> tuple[bool, bytes, bytes, bytes]: ...
@@ -54,8 +57,9 @@ class Study:
         axes: list[str],
         inputs: _Inputs,
         labels: bytes | None,
-        compiling: tuple[bool, bool],
+        compiling: _Compiling,
         max_cycles: str | None,
+        sanitize: bool | None,
         /,
     ) -> None: ...
     def id(self) -> str: ...

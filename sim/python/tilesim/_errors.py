@@ -25,6 +25,9 @@ class InternalError(Error):
 _KEYWORDS = {
     "--against MODEL, --baseline FILE, or a case with outputs": "against=MODEL or outputs=ARRAYS",
     "--against": "`against`",
+    "--dim": "`dims`",
+    "--signature": "`signature`",
+    "--no-sanitize": "sanitize=False",
     "--max-cycles": "max_cycles",
     "--set": "settings",
     "--vary": "vary",

@@ -6,12 +6,14 @@ import numpy as np
 
 from tilesim import _core
 from tilesim._arguments import (
+    Dims,
     Inputs,
     Settings,
     Source,
     StrPath,
     arrays_of,
     file_of,
+    importing_of,
     machine_of,
     path_of,
 )
@@ -61,7 +63,7 @@ class Program:
         return text_of(_core.disassemble(self._bytes))
 
     def save(self, path: StrPath) -> None:
-        """A failure leaves an older file whole."""
+        """It replaces only an earlier program, which a failure leaves whole."""
         _core.save(path_of(path), self._bytes)
 
     def __bytes__(self) -> bytes:
@@ -90,15 +92,25 @@ def compile(
     *,
     config: StrPath | None = None,
     settings: Settings | None = None,
+    dims: Dims | None = None,
+    signature: str | None = None,
     fuse: bool = True,
     compact: bool = True,
 ) -> Program:
     """Compile a TFLite or ONNX model, given as a path or as bytes.
 
-    `inputs` are needed only for one that decides a shape or has a symbolic size.
+    `inputs` are needed only for one that decides a shape. They, or `dims`, give open sizes.
     """
     machine = machine_of(config, settings)
-    return Program(_core.compile(file_of(model), machine, arrays_of(inputs), (fuse, compact), True))
+    return Program(
+        _core.compile(
+            file_of(model),
+            machine,
+            arrays_of(inputs),
+            (fuse, compact, importing_of(dims, signature)),
+            True,
+        )
+    )
 
 
 def assemble(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from tilesim import _core
 from tilesim._arguments import (
     Array,
+    Dims,
     Inputs,
     Settings,
     Source,
@@ -13,6 +14,7 @@ from tilesim._arguments import (
     from_npy,
     heading_of,
     limit_of,
+    importing_of,
     machine_of,
 )
 from tilesim._errors import InputError, text_of
@@ -37,11 +39,13 @@ def run(
     *,
     config: StrPath | None = None,
     settings: Settings | None = None,
+    dims: Dims | None = None,
+    signature: str | None = None,
     fuse: bool = True,
     compact: bool = True,
     max_cycles: int | None = None,
     timing_only: bool = False,
-    sanitize: bool = False,
+    sanitize: bool | None = None,
     dump: bool = False,
     page: bool = False,
 ) -> RunResult:
@@ -49,6 +53,7 @@ def run(
 
     `inputs` is an array, a list of them in the model's order, or a dict by name. Each may be a
     batch. Without any, they are seeded random data. With `page`, the report has a timeline.
+    A program or assembly text is sanitized unless `sanitize` is False, and a model if it is True.
     """
     if timing_only and (sanitize or dump):
         wanted = "sanitize" if sanitize else "dump"
@@ -58,7 +63,7 @@ def run(
         file,
         machine,
         arrays_of(inputs),
-        (fuse, compact),
+        (fuse, compact, importing_of(dims, signature)),
         limit_of(max_cycles),
         not timing_only,
         sanitize,

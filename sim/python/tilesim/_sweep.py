@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from tilesim import _core
 from tilesim._arguments import (
+    Dims,
     Inputs,
     Settings,
     Source,
@@ -23,6 +24,7 @@ from tilesim._arguments import (
     file_of,
     heading_of,
     limit_of,
+    importing_of,
     machine_of,
     path_of,
     to_npy,
@@ -118,9 +120,12 @@ def sweep(
     labels: ArrayLike | None = None,
     config: StrPath | None = None,
     settings: Settings | None = None,
+    dims: Dims | None = None,
+    signature: str | None = None,
     fuse: bool = True,
     compact: bool = True,
     max_cycles: int | None = None,
+    sanitize: bool | None = None,
     csv: StrPath | None = None,
     executor: Executor | DaskClient | None = None,
     chunksize: int | None = None,
@@ -145,8 +150,9 @@ def sweep(
         [_axis(keys, values) for keys, values in vary.items()],
         arrays_of(inputs),
         None if labels is None else to_npy(labels),
-        (fuse, compact),
+        (fuse, compact, importing_of(dims, signature)),
         limit_of(max_cycles),
+        sanitize,
     )
     journal = None if csv is None else path_of(csv)
     with closing(plan.study([(file[0], file, machine) for file in files])) as study:

@@ -5,13 +5,13 @@ import pickle
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Executor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from tilesim import _core
-from tilesim._arguments import File, Machine, file_of
+from tilesim._arguments import File, Importing, Machine, file_of
 from tilesim._errors import InputError
 
 Task: TypeAlias = tuple[int, bool]
@@ -34,12 +34,19 @@ class Plan:
     axes: list[str]
     inputs: list[tuple[str | None, bytes]]
     labels: bytes | None
-    compiling: tuple[bool, bool]
+    compiling: tuple[bool, bool, Importing]
     max_cycles: str | None
+    sanitize: bool | None
 
     def study(self, subjects: list[tuple[bytes, File, Machine]]) -> _core.Study:
         return _core.Study(
-            subjects, self.axes, self.inputs, self.labels, self.compiling, self.max_cycles
+            subjects,
+            self.axes,
+            self.inputs,
+            self.labels,
+            self.compiling,
+            self.max_cycles,
+            self.sanitize,
         )
 
 
@@ -69,7 +76,7 @@ def parcel_of(plan: Plan, files: list[File], study: _core.Study) -> bytes:
             os.path.relpath(path, folder): file_of(path)[1] for path in map(os.fsdecode, included)
         }
         subjects.append(_Subject(name, program or contents, settings, beside))
-    return pickle.dumps((plan, subjects))
+    return pickle.dumps((replace(plan, sanitize=False), subjects))  # that has been done
 
 
 def _unpack(parcel: bytes) -> _core.Study:
@@ -77,8 +84,9 @@ def _unpack(parcel: bytes) -> _core.Study:
     plan, subjects = pickle.loads(parcel)
     if not any(subject.beside for subject in subjects):  # then a worker needs no disk at all
         return plan.study([subject.unpacked(Path()) for subject in subjects])
-    with TemporaryDirectory() as folder:
-        return plan.study([one.unpacked(Path(folder, str(i))) for i, one in enumerate(subjects)])
+    _worker.folder = TemporaryDirectory()  # a model is read again for each size that is varied
+    folder = _worker.folder.name
+    return plan.study([one.unpacked(Path(folder, str(i))) for i, one in enumerate(subjects)])
 
 
 # A worker keeps its last study, with the models loaded and the default outputs found.

@@ -1,0 +1,27 @@
+#pragma once
+
+// Tables as text, with a record on each line.
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tilesim {
+
+/// What spreadsheets put between fields.
+inline constexpr std::string_view kCsvSeparators = ",;\t";
+
+/// The lines of a text, whatever ends them, each without a byte-order mark. As with `pieces`, the
+/// last is empty if the text ends in a line end.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+/// Without the empty fields at the end.
+std::vector<std::string> csv_fields(std::string_view line, char separator = ',');
+
+/// Each field is made `harmless`.
+std::string csv_line(std::span<const std::string> fields);
+
+/// Text as a field holds it: one line, which a spreadsheet cannot take for a formula.
+std::string harmless(std::string_view text);
+
+}  // namespace tilesim
