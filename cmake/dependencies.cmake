@@ -8,6 +8,8 @@ endmacro()
 
 find_package(Boost CONFIG QUIET COMPONENTS program_options)
 tilesim_needs(libboost-program-options-dev TARGET Boost::program_options)
+find_package(Eigen3 CONFIG QUIET)
+tilesim_needs(libeigen3-dev TARGET Eigen3::Eigen AND Eigen3_VERSION VERSION_GREATER_EQUAL 3.4)
 find_package(FlatBuffers CONFIG QUIET)
 tilesim_needs(libflatbuffers-dev FlatBuffers_FOUND)
 find_program(TILESIM_FLATC flatc)

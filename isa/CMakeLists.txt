@@ -8,6 +8,10 @@ target_include_directories(tilesim_isa SYSTEM PRIVATE ${TILESIM_UTFCPP})
 set_source_files_properties(kernels/highway.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
+# Only this file pays for Eigen's headers.
+get_target_property(eigen_headers Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+set_source_files_properties(data/elements.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${eigen_headers}")
+
 # The presets are built into the library.
 file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.toml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})

@@ -62,6 +62,26 @@ TEST(Float16, RoundsToNearestEven) {
   EXPECT_EQ(half_bits(-NAN), 0x7E00);
 }
 
+/// From the definition of the format. That of infinity is 2^16, the step after the largest.
+float half_by_definition(int bits) {
+  const int exponent = bits >> 10;
+  return std::ldexp(static_cast<float>(bits % 1024 + (exponent == 0 ? 0 : 1024)),
+                    std::max(exponent, 1) - 25);
+}
+
+TEST(Float16, EveryNumberAndEveryTieFollowsTheDefinition) {
+  for (uint16_t bits = 0; bits < 0x7C00; ++bits) {
+    const float value = half_by_definition(bits);
+    ASSERT_EQ(decode_floats(DataType::float16, bytes_of(std::array{bits}))[0], value);
+    const float tie = (value + half_by_definition(bits + 1)) / 2;
+    for (const auto& [sign, sign_bit] : {std::pair{1.0F, 0}, {-1.0F, 0x8000}}) {
+      ASSERT_EQ(half_bits(sign * std::nextafter(tie, 0.0F)), sign_bit + bits);
+      ASSERT_EQ(half_bits(sign * tie), sign_bit + bits + bits % 2);
+      ASSERT_EQ(half_bits(sign * std::nextafter(tie, INFINITY)), sign_bit + bits + 1);
+    }
+  }
+}
+
 TEST(Float16, EveryNumberSurvivesWidening) {
   for (uint32_t bits = 0; bits <= UINT16_MAX; ++bits) {
     const float value =
