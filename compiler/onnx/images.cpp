@@ -169,7 +169,9 @@ Dims resized_shape(Call& call, const Dims& shape, Sampling& sampling) {
     }
     result[axis] =
         sizes.empty() ? static_cast<int64_t>(scale * static_cast<float>(shape[axis])) : sizes[i];
-    if (axis >= 2) sampling.factors.at(axis - 2) = scale;
+    // Corners meet whatever the factor is, so only the whole size counts.
+    if (axis >= 2 && sampling.grid != Sampling::Grid::align_corners)
+      sampling.factors.at(axis - 2) = scale;
   }
   return result;
 }

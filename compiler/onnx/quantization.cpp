@@ -20,10 +20,16 @@ std::optional<DataType> output_dtype(Call& call) {
   return with_context("output_dtype", [&] { return element_type(code); });
 }
 
+enum class ZeroScale : uint8_t { refused, accepted };
+
+bool has_zero_scale(const Quantization& quantization) {
+  return std::ranges::count(quantization.scales, 0.0F) != 0;
+}
+
 /// Empty unless one pair, or one for each position on an axis, is known when compiling.
 std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, TensorId scale,
                                                std::optional<TensorId> zero,
-                                               const Attributes& layout) {
+                                               const Attributes& layout, ZeroScale zero_scale) {
   if (!is_float(call.element(scale))) {
     throw InputError("the scale is {}; accepted: float16, float32", name_of(call.element(scale)));
   }
@@ -37,14 +43,17 @@ std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, Ten
   const std::optional<ByteView> zeros = zero ? call.values().try_fold(*zero) : ByteView();
   if (!scales) return std::nullopt;
 
-  const std::string place =
-      fmt::format("tensor '{}'", printable(call.values().graph().tensors[scale].name));
+  const auto check = [&](TensorType type) {
+    if (zero_scale == ZeroScale::accepted)
+      std::ranges::replace(type.quantization.scales, 0.0F, 1.0F);
+    with_context(fmt::format("tensor '{}'", printable(call.values().graph().tensors[scale].name)),
+                 [&] { check_quantization(type); });
+  };
   Quantization& result = codes.quantization;
   result.scales = decode_floats(call.element(scale), *scales);
   result.zero_points.assign(result.scales.size(), 0);
   if (!zeros || layout.block_size != 0) {
-    const Dims list = {std::ssize(result.scales)};
-    with_context(place, [&] { check_quantization({codes.element, list, result}); });
+    check({codes.element, {std::ssize(result.scales)}, result});
     return std::nullopt;
   }
   if (zero) result.zero_points = decode_integers(codes.element, *zeros);
@@ -57,8 +66,41 @@ std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, Ten
     }
     result.axis = static_cast<int64_t>(checked_axis(layout.axis, codes.shape));
   }
-  with_context(place, [&] { check_quantization(codes); });
+  check(codes);
   return result;
+}
+
+/// The same real numbers, as a constant whose scales are all above 0: a dead channel holds its zero
+/// point instead. So such weights still go to the matrix unit as integers.
+TensorId without_zero_scales(Call& call, TensorId codes, ByteView data, Quantization quantization) {
+  Graph& graph = call.values().graph();
+  TensorType type = call.type(codes);
+  const size_t channels = quantization.scales.size();
+  const size_t pitch =
+      channels == 1 ? 1 : type.shape.part(quantization.axis + 1, type.shape.size()).product();
+  Ints values = decode_integers(type.element, data);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const size_t channel = i / pitch % channels;
+    if (quantization.scales[channel] == 0) values[i] = quantization.zero_points[channel];
+  }
+  Bytes bytes(data.size());
+  encode_integers(type.element, values, bytes);
+  const float largest = std::ranges::max(quantization.scales);
+  std::ranges::replace(quantization.scales, 0.0F, largest > 0 ? largest : 1.0F);
+  type.quantization = std::move(quantization);
+  return graph.add(
+      {graph.tensors[codes].name, graph.tensors[codes].id, type, graph.keep(std::move(bytes))});
+}
+
+/// From opset 23 the division has the scale's type, unless `precision` names another. Before that,
+/// onnxruntime divides in float32 and the specification does not say.
+DataType division_type(Call& call, TensorId scale) {
+  const int64_t code = call.integer("precision", 0);
+  if (code == 0) return call.opset() >= 23 ? call.element(scale) : float32;
+  const DataType type = with_context("precision", [&] { return element_type(code); });
+  if (!is_float(type))
+    throw InputError("precision is {}; accepted: float16, float32", name_of(type));
+  return type;
 }
 
 }  // namespace
@@ -66,31 +108,44 @@ std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, Ten
 TensorId dequantized(Call& call, TensorId codes, TensorId scale, std::optional<TensorId> zero,
                      const Attributes& layout, DataType result) {
   const TensorType reals{result, call.shape(codes)};
-  const auto fixed = fixed_quantization(call, call.type(codes), scale, zero, layout);
-  if (!fixed) return call.add("DEQUANTIZE", {codes, scale, zero}, reals, layout);
-  return call.add("DEQUANTIZE", {call.values().relabelled(codes, *fixed)}, reals);
+  const auto fixed =
+      fixed_quantization(call, call.type(codes), scale, zero, layout, ZeroScale::accepted);
+  if (fixed && !has_zero_scale(*fixed)) {
+    return call.add("DEQUANTIZE", {call.values().relabelled(codes, *fixed)}, reals);
+  }
+  const std::optional<ByteView> data = fixed ? call.values().try_fold(codes) : std::nullopt;
+  if (!fixed || !data) return call.add("DEQUANTIZE", {codes, scale, zero}, reals, layout);
+  return call.add("DEQUANTIZE", {without_zero_scales(call, codes, *data, *fixed)}, reals);
 }
 
 TensorId quantized(Call& call, TensorId reals, TensorId scale, std::optional<TensorId> zero,
                    const Attributes& layout, DataType result) {
   if (call.element(reals) == int32) reals = call.cast(reals, float32);
   TensorType codes{result, call.shape(reals)};
-  const auto fixed = fixed_quantization(call, codes, scale, zero, layout);
-  if (!fixed) return call.add("QUANTIZE", {reals, scale, zero}, codes, layout);
+  const auto fixed = fixed_quantization(call, codes, scale, zero, layout, ZeroScale::refused);
+  if (!fixed) {  // two halves would divide in float16
+    if (call.element(reals) == float16) scale = call.cast(scale, float32);
+    return call.add("QUANTIZE", {reals, scale, zero}, codes, layout);
+  }
   codes.quantization = *fixed;
   return call.add("QUANTIZE", {reals}, codes);
 }
 
 void quantize_linear(Call& call, const Translation& /*row*/) {
   call.without_effect({"saturate"});  // on any type but an 8-bit float
-  if (const int64_t precision = call.integer("precision", 0); precision > 1 || precision < 0) {
-    throw InputError("precision is {}; accepted: 0, or 1 (float32)", precision);
-  }
   const TensorId x = call.input(0);
   const TensorId scale = call.input(1);
   const std::optional<TensorId> zero = call.optional_input(2);
   const DataType result = output_dtype(call).value_or(zero ? call.element(*zero) : uint8);
-  call.set_result(quantized(call, x, scale, zero, layout_of(call), result));
+  const Attributes layout = layout_of(call);
+  if (division_type(call, scale) != float16) {
+    return call.set_result(quantized(call, x, scale, zero, layout, result));
+  }
+  TensorType codes{result, call.shape(x)};
+  codes.quantization = fixed_quantization(call, codes, scale, zero, layout, ZeroScale::refused)
+                           .value_or(Quantization());
+  call.set_result(call.add("QUANTIZE", {call.cast(x, float16), call.cast(scale, float16), zero},
+                           codes, layout));
 }
 
 void dequantize_linear(Call& call, const Translation& /*row*/) {
@@ -101,7 +156,7 @@ void dequantize_linear(Call& call, const Translation& /*row*/) {
   call.set_result(dequantized(call, codes, scale, zero, layout_of(call), result));
 }
 
-/// The range is that of the data, widened to hold 0, in 255 steps.
+/// The range is that of the data, widened to hold 0, in 255 steps. An empty one has scale 1.
 void dynamic_quantize_linear(Call& call, const Translation& row) {
   const TensorId x = call.input(0);
   const Ints axes = axes_from(0, call.shape(x).size());
@@ -109,8 +164,10 @@ void dynamic_quantize_linear(Call& call, const Translation& row) {
                                         {.activation = {.max = 0}});
   const TensorId high = call.elementwise("CLAMP", {call.reduced("REDUCE_MAX", x, axes, false)},
                                          {.activation = {.min = 0}});
-  const TensorId scale =
+  const TensorId step =
       call.elementwise("DIV", {call.elementwise("SUB", {high, low}), call.scalar(255, float32)});
+  const TensorId empty = call.add("EQUAL", {high, low}, {boolean});
+  const TensorId scale = call.add("SELECT_V2", {empty, call.scalar(1, float32), step}, {float32});
   const TensorId zero = call.add(row.becomes, {call.elementwise("NEG", {low}), scale}, {uint8});
   call.set_result(call.add(row.becomes, {x, scale, zero}, {uint8, call.shape(x)}));
   call.set_result(scale, 1);

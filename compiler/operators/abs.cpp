@@ -2,6 +2,7 @@
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/numerics.h"
+#include "compiler/operators/support/wrapping.h"
 
 namespace tilesim {
 
@@ -10,6 +11,9 @@ void lower_abs(OperatorContext& op) {
   if (!all_per_tensor(op)) {
     Formula formula(op.emission());
     const Value x = read_real(formula, op, 0);
+    if (x.type == DataType::int64) {
+      return write_real(op, wrapping(Opcode::vmul, x, unary(Opcode::vsign, x)));
+    }
     // The lowest int32 must get out of its type in order to wrap back.
     const DataType wide = is_float(x.type) ? DataType::float32 : DataType::int64;
     return write_real(op, formula.apply(Instruction{.opcode = Opcode::vabs}, wide, {x}));

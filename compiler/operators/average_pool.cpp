@@ -43,7 +43,7 @@ void lower_average_pool(OperatorContext& op) {
   }
   if (!is_float(pooling.input.type)) return average_codes(op, pooling);
   average_floats(op.emission(), pooling);
-  activate_floats(op, pooling.output);
+  activate_floats(op, pooling.output, finite_limits(op));
 }
 
 }  // namespace tilesim

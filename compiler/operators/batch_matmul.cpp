@@ -45,7 +45,7 @@ void lower_batch_matmul(OperatorContext& op) {
   const Tile weights =
       op.constant(1) ? op.input_permuted(1, b_order) : op.input(1).permuted(b_order);
   multiply_matrices(op.emission(), output, input, weights, sum.summation(columns, a.back()));
-  activate_floats(op, output);
+  activate_floats(op, output, op.attributes().activation);
 }
 
 }  // namespace tilesim

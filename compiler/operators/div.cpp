@@ -1,7 +1,5 @@
 // Quotients and remainders. An integer divisor of zero faults.
 
-#include <limits>
-
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/fixed_point.h"
 #include "compiler/operators/support/function.h"
@@ -17,8 +15,12 @@ void divide_codes(OperatorContext& op) {
   const TensorType& a = op.input_type(0);
   const TensorType& b = op.input_type(1);
   const Numerics numerics(op);
-  OutputStage output = numerics.output_stage(double{
-      a.quantization.scale() / (b.quantization.scale() * op.output_type().quantization.scale())});
+  const float dividend_step = a.quantization.scale();
+  const float divisor_step = b.quantization.scale();
+  const float step = op.output_type().quantization.scale();
+  OutputStage output = numerics.output_stage(numerics.rules().float32_factors
+                                                 ? dividend_step / (divisor_step * step)
+                                                 : dividend_step / (double{divisor_step} * step));
   const Scale factor = std::exchange(output.scale, {});
 
   Formula formula(op.emission());
@@ -83,16 +85,7 @@ Value differ_in_sign(Value remainder, Value divisor) {
 void lower_div(OperatorContext& op) {
   require_elementwise(op, 2);
   if (has_tflite_codes(op)) return divide_codes(op);
-  if (!op.is_tflite() || !is_float(op.output_type().element)) {
-    return lower_plain_binary(op, Opcode::vdiv, Rounding::trunc);
-  }
-  // In place of an infinity, TFLite gives the largest float.
-  constexpr float kLargest = std::numeric_limits<float>::max();
-  Formula formula(op.emission());
-  const Value a = read_real(formula, op, 0);
-  const Value quotient = a / read_real(formula, op, 1);
-  const Value bounded = minimum(quotient, formula.real(kLargest));
-  write_real(op, maximum(bounded, formula.real(-kLargest)));
+  lower_plain_binary(op, Opcode::vdiv, Rounding::trunc);
 }
 
 void lower_floor_div(OperatorContext& op) {

@@ -22,6 +22,12 @@ Primitive rescaling(const OperatorContext& op, Opcode opcode) {
 /// TFLite compares the codes, whatever the scales say.
 void lower_extreme(OperatorContext& op, Opcode opcode) {
   require_elementwise(op, 2);
+  if (op.is_tflite() && is_float(op.output_type().element)) {
+    Formula formula(op.emission());
+    const Value a = formula.read(op.input(0));
+    const Value b = formula.read(op.input(1));
+    return write_real(op, first_if(opcode == Opcode::vmax ? Comparison::gt : Comparison::lt, a, b));
+  }
   const bool as_stored = op.is_tflite() || !holds_reals(op.output_type());
   if (!as_stored && !all_per_tensor(op, 2)) return lower_plain_binary(op, opcode);
   const std::vector<Tile> inputs = {op.input(0), op.input(1)};

@@ -6,7 +6,7 @@ namespace tilesim {
 /// A convolution with one tap, over as many pixels as the input has rows of the weights' depth.
 void lower_fully_connected(OperatorContext& op) {
   require_filter(op, 2);
-  const WeightedSum sum(op, WeightedSum::Kind::matrix_product, /*channel_axis=*/0);
+  const WeightedSum sum(op, WeightedSum::Kind::fully_connected, /*channel_axis=*/0);
   const int64_t units = op.input_type(1).shape[0];
   const int64_t depth = op.input_type(1).shape[1];
   const Dims& shape = op.input_type(0).shape;

@@ -5,6 +5,7 @@
 #include "compiler/lowering/passes.h"
 #include "compiler/operators/support/lstm_cell.h"
 #include "compiler/operators/support/numerics.h"
+#include "compiler/operators/support/sigmoid_table.h"
 
 namespace tilesim {
 namespace {
@@ -55,8 +56,10 @@ class Lstm {
   /// What every step uses gets its room first, and so is the likeliest to stay on chip.
   void prepare_steps() {
     for (Tile& state : states_) state = temporary(int16, {layer_.batch});
+    const bool of_operators = !layer_.floats && Numerics(op_).rules().lstm_of_operators;
+    if (of_operators) tiles_.sigmoids = resident(sigmoid_table(emission_));
     for (const LstmLayer::Gate gate : layer_.gates) {
-      tiles_.gates.at(gate).from_output = temporary(int32, {layer_.batch});
+      tiles_.gates.at(gate).from_output = temporary(of_operators ? int16 : int32, {layer_.batch});
       if (!layer_.peepholes || gate == LstmLayer::kCellGate) continue;
       tiles_.gates.at(gate).peephole = resident(op_.input(LstmLayer::input_of(kPeepholes, gate)));
     }
@@ -99,10 +102,10 @@ class Lstm {
     return op_.input_type(input).quantization;
   }
 
-  /// TFLite works out these factors in float32.
   [[nodiscard]] Summation rescaling(size_t weights, size_t data, float result_scale) const {
     const Numerics numerics(op_);
-    const float factor = quantization(weights).scale() * quantization(data).scale() / result_scale;
+    const double factor = numerics.function_factor(quantization(weights).scale(),
+                                                   quantization(data).scale(), result_scale);
     return {.block = {quantization(data).zero_point(), 0, {numerics.scale(factor)}},
             .rounding = numerics.rounding(),
             .accumulator = numerics.accumulator()};

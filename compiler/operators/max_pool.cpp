@@ -56,13 +56,28 @@ void write_indices(OperatorContext& op, Pooling pooling) {
   formula.run();
 }
 
+/// TFLite's maximum starts from the lower limit, which no NaN displaces. A clamp keeps the order,
+/// so it can come first.
+Tile clamped_without_nan(OperatorContext& op, const Tile& input) {
+  const Activation limits = finite_limits(op);
+  const Tile result = op.emission().temporary(float32, input.shape);
+  Formula formula(op.emission());
+  const Value x = formula.read(input);
+  const Value raised = first_if(Comparison::gt, x, formula.real(limits.min));
+  formula.write(result, minimum(raised, formula.real(limits.max)));
+  formula.run();
+  return result;
+}
+
 }  // namespace
 
 void lower_max_pool(OperatorContext& op) {
-  const Pooling pooling = checked_pooling(op);
+  Pooling pooling = checked_pooling(op);
+  const bool clamps_first = op.is_tflite() && is_float(pooling.input.type);
+  if (clamps_first) pooling.input = clamped_without_nan(op, pooling.input);
   const Primitive maximum = maximum_for(op);
   pool(op.emission(), pooling, [&](int64_t /*taps*/) { return Primitive(maximum); });
-  activate_floats(op, pooling.output);
+  if (!clamps_first) activate_floats(op, pooling.output, op.attributes().activation);
   if (op.output_count() > 1) write_indices(op, pooling);
 }
 

@@ -4,6 +4,7 @@
 
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/function.h"
+#include "compiler/operators/support/wrapping.h"
 
 namespace tilesim {
 namespace {
@@ -12,8 +13,7 @@ Value floor_of(Value x) { return unary(Opcode::vround, x, Rounding::floor); }
 
 Value negated(Value x) {
   if (is_float(x.type)) return x * -1.0F;
-  // The lowest int32 must get out of its type in order to wrap back.
-  return x.formula->integer(0, size_of(x.type) < 4 ? x.type : DataType::int64) - x;
+  return wrapping(Opcode::vsub, zero_like(x), x);
 }
 
 Value cast(Value x, DataType type) {

@@ -31,18 +31,31 @@ HostFunction of_positives(const OperatorContext& op, int64_t Bounds::* end, Gene
 }
 
 /// The inverse root of the steps is kept with 20 fraction bits, and then rescaled.
-void rsqrt_of_bytes(OperatorContext& op) {
+void fixed_point_rsqrt(OperatorContext& op) {
   constexpr int32_t kFractionBits = 20;
   const Numerics numerics(op);
-  const float divisor =
-      std::sqrt(op.input_type(0).quantization.scale()) * op.output_type().quantization.scale();
-  Scale to_output = numerics.scale(1.0 / divisor);
-  to_output.shift += kFractionBits;
-  tabulate_steps(op, [&](int32_t steps) {
-    if (steps <= 0) return INT64_MAX;
-    const int64_t root = scaled(int64_t{1} << kFractionBits, inverse_root(steps), Rounding::up);
-    return rescale(root, to_output, numerics.rounding());
-  });
+  const Quantization& input = op.input_type(0).quantization;
+  const float step = op.output_type().quantization.scale();
+  OutputStage output = numerics.output_stage(1 / (numerics.rules().float32_factors
+                                                      ? double{std::sqrt(input.scale()) * step}
+                                                      : std::sqrt(double{input.scale()}) * step));
+  output.scale.shift += kFractionBits;
+  if (fits_table(op)) {
+    return tabulate_steps(op, [&](int32_t steps) {
+      if (steps <= 0) return INT64_MAX;
+      const int64_t root = scaled(int64_t{1} << kFractionBits, inverse_root(steps), Rounding::up);
+      return rescale(root, output.scale, numerics.rounding());
+    });
+  }
+  Formula formula(op.emission());
+  const Value x = formula.read(op.input(0));
+  const InverseRoot inverse(staged(x, {input.zero_point(), {.min = 1}}));
+  const Value root =
+      staged(Opcode::vshr, inverse.multiplier, inverse.shift, {.src2 = {kFractionBits}});
+  const Value result = staged(root, {0, output}, numerics.rounding(), int16);
+  const Value positive = compare(Comparison::gt, x, formula.integer(input.zero_point(), int16));
+  formula.write(op.output(), select(positive, result, formula.integer(INT16_MAX, int16)));
+  formula.run();
 }
 
 /// The exponent, if it is one constant.
@@ -121,7 +134,9 @@ void lower_sqrt(OperatorContext& op) {
 
 void lower_rsqrt(OperatorContext& op) {
   require_elementwise(op);
-  if (has_tflite_codes(op) && fits_table(op)) return rsqrt_of_bytes(op);
+  if (has_tflite_codes(op) && (fits_table(op) || Numerics(op).rules().fixed_point_functions)) {
+    return fixed_point_rsqrt(op);
+  }
   lower_function(op, of_positives(op, &Bounds::max, [](auto x) { return 1 / std::sqrt(x); }),
                  [](Value x) { return 1.0F / unary(Opcode::vsqrt, x); });
 }

@@ -1,5 +1,5 @@
 // From one encoding to another. Constant scales and zero points are part of the tensors' types.
-// Any others are the second and third inputs.
+// Any others are the second and third inputs, as are those of a division in float16.
 
 #include <functional>
 
@@ -86,9 +86,12 @@ void lower_quantize(OperatorContext& op) {
   if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {output.element});
   const Rounding rounding = Numerics(op).rounding(Rounding::away);
   convert_with_inputs(op, [&](Value x, Value scale, std::optional<Value> zero) {
-    if (!zero) return convert(x / scale, output.element, rounding);
+    const DataType precision = x.type == float16 ? scale.type : float32;
+    const Value steps =
+        x.formula->apply(Instruction{.opcode = Opcode::vdiv}, precision, {x, scale});
+    if (!zero) return convert(steps, output.element, rounding);
     return x.formula->apply(Instruction{.opcode = Opcode::vadd}, output.element,
-                            {convert(x / scale, int32, rounding), *zero});
+                            {convert(steps, int32, rounding), *zero});
   });
 }
 

@@ -20,20 +20,39 @@ float finite(std::string_view name, float value) {
 void leaky_relu_of_codes(OperatorContext& op, float alpha) {
   const Quantization& input = op.input_type(0).quantization;
   const Numerics numerics(op);
+  const bool negates =
+      alpha < 0 && numerics.rules().negates_after_slope && numerics.follows_tflite();
   const OutputStage plain = numerics.output_stage(numerics.factor(input.scale()));
-  const OutputStage sloped = numerics.output_stage(numerics.factor(input.scale(), alpha));
+  const OutputStage sloped =
+      numerics.output_stage(numerics.factor(input.scale(), negates ? -alpha : alpha));
+  const Rounding rounding = numerics.rounding();
   if (fits_table(op)) {
     return tabulate_steps(op, [&](int32_t x) {
-      return rescale(x, x < 0 ? sloped.scale : plain.scale, numerics.rounding());
+      return x < 0 ? rescale(x, sloped.scale, rounding) * (negates ? -1 : 1)
+                   : rescale(x, plain.scale, rounding);
     });
   }
   Formula formula(op.emission());
   const Value x = formula.read(op.input(0));
-  const Value above = staged(x, {input.zero_point(), plain}, numerics.rounding(), x.type);
-  const Value below = staged(x, {input.zero_point(), sloped}, numerics.rounding(), x.type);
-  const Value negative = compare(Comparison::lt, x, formula.integer(input.zero_point(), x.type));
+  const int32_t zero = input.zero_point();
+  const Value above = staged(x, {zero, plain}, rounding, x.type);
+  const Value below = negates ? staged(staged(x, {zero, {sloped.scale}}, rounding),
+                                       {0, numerics.output_stage(-1)}, rounding, x.type)
+                              : staged(x, {zero, sloped}, rounding, x.type);
+  const Value negative = compare(Comparison::lt, x, formula.integer(zero, x.type));
   formula.write(op.output(), select(negative, below, above));
   formula.run();
+}
+
+ConvertBlock clamping(const OperatorContext& op) {
+  const Quantization& input = op.input_type(0).quantization;
+  const int32_t zero = input.zero_point();
+  const Numerics numerics(op);
+  if (!numerics.rules().relu6_keeps_codes || op.attributes().activation != Activation{0, 6}) {
+    return {zero, numerics.output_stage(numerics.factor(input.scale()))};
+  }
+  const Wide six = round_to_integer(6 / input.scale(), Rounding::away);
+  return {0, {.min = zero, .max = static_cast<int32_t>(saturate(six + zero, kInt32Bounds))}};
 }
 
 /// A factor as a Q0.15 in [1/2, 1), times 2^exponent.
@@ -58,8 +77,9 @@ int64_t shifted(int64_t x, int exponent) {
 void hard_swish_of_codes(OperatorContext& op) {
   const Numerics numerics(op);
   const float fine_step = op.input_type(0).quantization.scale() / 128;
-  const ShortScale to_output(numerics.scale(numerics.factor(fine_step)));
-  const ShortScale to_gate(numerics.scale(double{fine_step / (3.0F / 32768)}));
+  const ShortScale to_output(numerics.scale(
+      numerics.function_factor(fine_step, 1, op.output_type().quantization.scale())));
+  const ShortScale to_gate(numerics.scale(numerics.function_factor(fine_step, 1, 3.0F / 32768)));
   tabulate_steps(op, [&](int32_t steps) {
     const int64_t x = int64_t{steps} * 128;
     const int early = std::max(to_gate.exponent - 1, 0);
@@ -79,12 +99,8 @@ void lower_clamp(OperatorContext& op) {
     Formula formula(op.emission());
     return write_real(op, read_real(formula, op, 0));
   }
-  const Quantization& input = op.input_type(0).quantization;
-  const Numerics numerics(op);
-  const ConvertBlock block{input.zero_point(),
-                           numerics.output_stage(numerics.factor(input.scale()))};
   const Tile x = op.input(0);
-  map(op.emission(), {{.opcode = Opcode::vconvert, .round = numerics.rounding()}, block},
+  map(op.emission(), {{.opcode = Opcode::vconvert, .round = Numerics(op).rounding()}, clamping(op)},
       op.output(), {x});
 }
 

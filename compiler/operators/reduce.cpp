@@ -58,7 +58,7 @@ class Reduction {
       throw InputError("it averages no elements of {}; accepted: 1 or more",
                        bracketed(input_.shape));
     }
-    const Activation all;
+    const Activation all = finite_limits(op_);
     const float identity = kind_ == ReduceKind::sum   ? 0
                            : kind_ == ReduceKind::max ? all.min
                                                       : all.max;
@@ -67,28 +67,38 @@ class Reduction {
                         : formula_.integer(stored_value(identity, input_), input_.element));
   }
 
-  /// A plain int32 sum wraps around, and a plain mean truncates. Nothing is wider than int64, so a
-  /// sum that outgrows it faults.
+  /// A plain sum wraps around. A plain mean truncates, and faults if its sum outgrows int64.
   void of_integers() {
     if (kind_ == ReduceKind::sum) require_type("the input", input_.element, {int32, int64});
     const int64_t bits = averages_ || input_.element == int64 ? 64 : 32;
-    const Overflow overflow = bits == 64 ? Overflow::fault : Overflow::wrap;
     const Value x = formula_.read(op_.input(0));
     const Primitive primitive =
-        averages_
-            ? Primitive({.opcode = Opcode::vmean,
-                         .round = Rounding::trunc,
-                         .acc_bits = bits,
-                         .overflow = overflow},
-                        MeanBlock{0, static_cast<int32_t>(shape_.count)})
-            : Instruction{
-                  .opcode = Opcode::vreduce, .kind = kind_, .acc_bits = bits, .overflow = overflow};
+        averages_ ? Primitive({.opcode = Opcode::vmean,
+                               .round = Rounding::trunc,
+                               .acc_bits = bits,
+                               .overflow = Overflow::fault},
+                              MeanBlock{0, static_cast<int32_t>(shape_.count)})
+                  : Instruction{.opcode = Opcode::vreduce, .kind = kind_, .acc_bits = bits};
     formula_.run_reduction(primitive, with_ones(op_.output()), x);
+  }
+
+  /// In TFLite, only a number that is farther out displaces the value that an extreme starts from.
+  Value with_tflite_start(Value x) {
+    const bool is_max = kind_ == ReduceKind::max;
+    const Comparison test = is_max ? Comparison::gt : Comparison::lt;
+    if (!numerics_.rules().whole_extreme_starts_at_first || !shape_.without.empty()) {
+      return first_if(test, x,
+                      formula_.real(is_max ? finite_limits(op_).min : finite_limits(op_).max));
+    }
+    Tile first = op_.input(0);
+    first.shape = shape_.with_ones;
+    return first_if(test, x, formula_.read(first));
   }
 
   void of_floats() {
     const Instruction combine{.opcode = Opcode::vreduce, .kind = kind_};
-    const Value x = read_real(formula_, op_, 0);
+    Value x = read_real(formula_, op_, 0);
+    if (op_.is_tflite() && kind_ != ReduceKind::sum) x = with_tflite_start(x);
     if (is_float(op_.output_type().element) && !averages_) {
       return formula_.run_reduction(combine, with_ones(op_.output()), x);
     }

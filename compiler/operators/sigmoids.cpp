@@ -6,25 +6,13 @@
 #include "compiler/operators/support/fixed_point.h"
 #include "compiler/operators/support/function.h"
 #include "compiler/operators/support/interpolation.h"
+#include "compiler/operators/support/numerics.h"
+#include "compiler/operators/support/sigmoid_table.h"
 
 namespace tilesim {
 namespace {
 
 using enum DataType;
-
-constexpr int32_t kLastEntry = 255;
-
-/// logistic(i / 24) - 1/2 in steps of 2^-16. Each entry moves by half of the error at the middle of
-/// its segment, and the last is the highest code.
-std::vector<int16_t> sigmoid_table() {
-  const auto curve = [](double i) { return 32768 * std::tanh(i / 48); };
-  std::vector<int16_t> table(kLastEntry + 1, INT16_MAX);
-  for (int i = 0; i < kLastEntry; ++i) {
-    const double error = (curve(i) + curve(i + 1)) / 2 - curve(i + 0.5);
-    table[i] = static_cast<int16_t>(std::lround(curve(i) - error / 2));
-  }
-  return table;
-}
 
 /// To steps of 1 / (3 2^12). The factor is cut to 15 bits, unless the scale is about 2^-12 or a
 /// power of two above that, up to 2^`largest_exact`.
@@ -37,43 +25,64 @@ Scale to_table_steps(float scale, int largest_exact) {
   return {static_cast<int32_t>(std::min<double>(multiplier, INT32_MAX)), shift};
 }
 
-struct Int16Sigmoid {
-  int largest_exact;
-  int32_t segment_bits;
-  OutputStage output;
-};
-
-/// Both functions are odd about their middle, so the table has one half.
-void lower_int16(OperatorContext& op, const Int16Sigmoid& kind) {
+void lower_int16(OperatorContext& op, Value (*kernel)(const Tile&, Value, Scale),
+                 int largest_exact) {
   require_elementwise(op);
   require_symmetric(op);
   require_output_codes(op, 0x1p-15F, 0);
   Formula formula(op.emission());
-  const Value x = scaled(formula.read(op.input(0)),
-                         to_table_steps(op.input_type(0).quantization.scale(), kind.largest_exact));
-  const Value position = formula.apply(
-      {{.opcode = Opcode::vabs}, AbsBlock{0, {.max = (kLastEntry << kind.segment_bits) - 1}}},
-      int32, {x});
-  const Value height = between_entries(sigmoid_table(), position, kind.segment_bits);
-  const Value result = staged(Opcode::vmul, height, unary(Opcode::vsign, x),
-                              {.output = kind.output}, Rounding::away, int16);
+  const Value result = kernel(sigmoid_table(op.emission()), formula.read(op.input(0)),
+                              to_table_steps(op.input_type(0).quantization.scale(), largest_exact));
   formula.write(op.output(), result);
   formula.run();
+}
+
+/// 1 / (1 + exp(-|x|)) in Q0.31.
+int64_t upper_logistic(int64_t x, int fraction_bits) {
+  return half_reciprocal((int64_t{fixed_exp(-std::abs(x), fraction_bits)} + INT32_MAX + 1) / 2);
+}
+
+// Both take Q4.27 to Q0.31.
+
+int64_t fixed_logistic(int64_t x) {
+  return x < 0 ? INT32_MAX - upper_logistic(x, 27) : upper_logistic(x, 27);
+}
+
+int64_t fixed_tanh(int64_t x) { return (upper_logistic(x, 26) - (1 << 30)) * (x < 0 ? -2 : 2); }
+
+/// Where x could pass 15, the result is the lowest or the highest code.
+void tabulate_fixed_point(OperatorContext& op, int64_t (*kernel)(int64_t), int result_bits,
+                          int32_t zero_point) {
+  require_elementwise(op);
+  require_output_codes(op, std::ldexp(1.0F, -result_bits), zero_point);
+  const Scale scale = Scale::from_real(op.input_type(0).quantization.scale() * 0x1p27);
+  const double radius = std::floor(std::ldexp(15.0, scale.shift - 4));
+  const Rounding rounding = Numerics(op).rounding(Rounding::away);
+  tabulate_steps(op, [&](int32_t steps) -> int64_t {
+    if (std::abs(steps) >= radius) return steps > 0 ? INT32_MAX : INT32_MIN;
+    return scaled(kernel(scaled(steps, scale, Rounding::twice)), {1, 31 - result_bits}, rounding);
+  });
 }
 
 bool is_tflite_int16(const OperatorContext& op) {
   return has_tflite_codes(op) && op.input_type(0).element == int16;
 }
 
+bool is_fixed_point_int8(const OperatorContext& op) {
+  return Numerics(op).rules().fixed_point_functions && op.input_type(0).element == int8;
+}
+
 }  // namespace
 
 void lower_logistic(OperatorContext& op) {
-  if (is_tflite_int16(op)) return lower_int16(op, {-12, 9, {{1, 10}, 1 << 14}});
+  if (is_tflite_int16(op)) return lower_int16(op, table_logistic, -12);
+  if (is_fixed_point_int8(op)) return tabulate_fixed_point(op, fixed_logistic, 8, INT8_MIN);
   lower_function(op, [](auto x) { return 1 / (1 + std::exp(-x)); }, float_logistic);
 }
 
 void lower_tanh(OperatorContext& op) {
-  if (is_tflite_int16(op)) return lower_int16(op, {-11, 8, {{1, 8}}});
+  if (is_tflite_int16(op)) return lower_int16(op, table_tanh, -11);
+  if (is_fixed_point_int8(op)) return tabulate_fixed_point(op, fixed_tanh, 7, 0);
   lower_function(op, [](auto x) { return std::tanh(x); }, float_tanh);
 }
 

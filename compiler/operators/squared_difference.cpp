@@ -2,6 +2,7 @@
 #include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/fixed_point.h"
 #include "compiler/operators/support/numerics.h"
+#include "compiler/operators/support/wrapping.h"
 
 namespace tilesim {
 namespace {
@@ -37,12 +38,12 @@ void lower_squared_difference(OperatorContext& op) {
   Formula formula(op.emission());
   const Value a = read_real(formula, op, 0);
   const Value b = read_real(formula, op, 1);
-  // Plain integers wrap at each step, so each is done in a type that holds its result.
-  const DataType wide = is_float(a.type) ? DataType::float32 : DataType::int64;
-  Value difference = formula.apply(Instruction{.opcode = Opcode::vsub}, wide, {a, b});
-  if (!is_float(wide)) difference = difference.as(a.type);
-  write_real(op,
-             formula.apply(Instruction{.opcode = Opcode::vmul}, wide, {difference, difference}));
+  if (is_float(a.type)) {
+    const Value difference = a - b;
+    return write_real(op, difference * difference);
+  }
+  const Value difference = wrapping(Opcode::vsub, a, b).as(a.type);
+  write_real(op, wrapping(Opcode::vmul, difference, difference));
 }
 
 }  // namespace tilesim

@@ -119,7 +119,7 @@ void lower_transpose_conv(OperatorContext& op) {
     take_phase(part, 1, columns, phase[1]);
     convolve(op.emission(), part);
   });
-  activate_floats(op, whole.output);
+  activate_floats(op, whole.output, finite_limits(op));
 }
 
 }  // namespace tilesim

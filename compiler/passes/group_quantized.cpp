@@ -27,6 +27,12 @@ void remove_unused_nodes(Graph& graph) {
   graph.nodes.assign(std::move_iterator(kept.rbegin()), std::move_iterator(kept.rend()));
 }
 
+/// Whether it is a QUANTIZE whose scales are known, even if it has them as inputs too.
+bool quantizes_to_type(const Graph& graph, const Node& node) {
+  return is_plain(node, "QUANTIZE", 3) &&
+         !graph.tensors[node.outputs[0]].type.quantization.scales.empty();
+}
+
 /// The axis of a product's weights that goes with the channels of its result.
 int64_t channel_axis(const Node& node, const Dims& weights) {
   if (node.op == "BATCH_MATMUL")
@@ -82,7 +88,7 @@ class Grouper {
     if (next && may_clamp && is_plain(graph_.nodes[*next], "CLAMP")) {
       clamp = std::exchange(next, readers_[graph_.nodes[*next].outputs[0]]);
     }
-    if (!next || !is_plain(graph_.nodes[*next], "QUANTIZE")) return std::nullopt;
+    if (!next || !quantizes_to_type(graph_, graph_.nodes[*next])) return std::nullopt;
     const TensorId codes = graph_.nodes[*next].outputs[0];
     return is_one_of(codes, accepted) ? std::optional(Tail{clamp, *next, codes}) : std::nullopt;
   }
@@ -194,13 +200,13 @@ class Grouper {
   void group_requantization(Node& node) {
     const std::optional<TensorId> codes = codes_of(node.inputs[0], kEveryEncoding);
     if (!codes) return;
-    node.inputs[0] = codes;
+    node.inputs = {codes};
     if (type(*codes) == type(node.outputs[0]) && !is_one_of(*codes, kPerAxis)) node.op = "RESHAPE";
   }
 
   void group(Node& node) {
     if (is_plain(node, "DEQUANTIZE")) codes_[node.outputs[0]] = *node.inputs[0];
-    if (is_plain(node, "QUANTIZE")) return group_requantization(node);
+    if (quantizes_to_type(graph_, node)) return group_requantization(node);
     const Operator* row = find_operator(node.op, Format::onnx);
     if (row == nullptr || row->grouping == Grouping::none || node.inputs.empty()) return;
     if (!type(node.outputs[0]).quantization.scales.empty()) return;  // it writes codes as it is

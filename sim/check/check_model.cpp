@@ -10,14 +10,16 @@ Outcome explained(Trial& trial, const CheckedTensor& wrong, Settings machine) {
   const Node node = trial.graph.nodes[wrong.node];
   const TensorType& type = trial.graph.tensors[wrong.id].type;
   const size_t worst = wrong.verdict.worst.value();
-  const Expected& exact = wrong.expected[worst];
+  const Expected& exact = wrong.verdict.at_worst;
   Outcome outcome{
       Status::mismatch,
       fmt::format("{} is outside its bound in {} of {} elements", title_of(node),
                   with_commas(wrong.verdict.failures), with_commas(type.shape.product())),
       detail("worst",
-             fmt::format("{} is {}; {}", index_text(type.shape, worst),
-                         value_text(type, worst, wrong.stored[worst]), bound_text(type, exact)))};
+             fmt::format(
+                 "{} is {}; {}", index_text(type.shape, worst),
+                 value_text(type, worst, StoredValues(trial.graph, wrong.id, trial.values)[worst]),
+                 bound_text(type, exact)))};
   trial.graph.nodes = {node};
   machine.numerics.accumulator_bits.reset();
   const Observation run{"", trial.values, {{wrong.id, trial.values.at(wrong.id)}}};
@@ -42,7 +44,7 @@ Outcome check_model(const std::string& path, const CheckOptions& options) {
   for (int64_t run = 0; run < batch.runs(); ++run) {
     // This throws an InputError that names any operator without a reference.
     Trial trial = run_trial(graph, input_values(graph, batch.inputs_of(run)), model.machine, {}, {},
-                            Keep::first_failure);
+                            Keep::first_few);
     for (const CheckedTensor& checked : trial.checked) {
       if (checked.verdict.failures == 0) continue;
       outcome = explained(trial, checked, model.machine);

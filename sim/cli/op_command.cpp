@@ -55,8 +55,10 @@ void run_op(const Arguments& arguments) {
     throw InputError("-o or --save-kernel is '-'; accepted: a path");
   }
   const Sketch sketch = sketch_op(op_named(arguments.file), {arguments.op_flags});
-  const Trial trial = run_trial(sketch.graph, sketch.values, arguments.machine.applied_to(),
-                                compile_options(arguments));
+  if (arguments.json) require_fit_for_json(sketch.graph);
+  const Trial trial =
+      run_trial(sketch.graph, sketch.values, arguments.machine.applied_to(),
+                compile_options(arguments), {}, arguments.json ? Keep::all : Keep::first_few);
   if (arguments.parameter_distance && trial.program.blocks.empty()) {
     throw InputError("--param-distance is given, but with these types {} has no parameter block",
                      arguments.file);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "isa/base/text.h"
 #include "sim/op/results.h"
 
 namespace tilesim {
@@ -68,6 +69,15 @@ Json block_json(const BlockDecl& declared) {
 }
 
 }  // namespace
+
+void require_fit_for_json(const Graph& graph) {
+  constexpr int64_t kMostElements = 1 << 22;  // each takes some 200 bytes on the way
+  for (const Tensor& tensor : graph.tensors) {
+    if (tensor.type.shape.product() <= kMostElements) continue;
+    throw InputError("{} has {} elements; accepted with --json: up to {}", tensor.name,
+                     with_commas(tensor.type.shape.product()), with_commas(kMostElements));
+  }
+}
 
 std::string to_json(const Trial& trial, bool with_instructions) {
   Json json = {{"schema", kSchema},

@@ -8,6 +8,8 @@ namespace tilesim {
 
 /// For a terminal: the operands, the results and their errors, the parameter blocks and the cycles.
 std::string to_text(const Trial& trial);
+/// Throws an InputError if the graph has more elements than `to_json` can list.
+void require_fit_for_json(const Graph& graph);
 std::string to_json(const Trial& trial, bool with_instructions);
 
 /// One for each instruction or label.

@@ -4,6 +4,21 @@
 #include "sim/host/random_inputs.h"
 
 namespace tilesim {
+namespace {
+
+/// A run and its check hold a few copies of each tensor, and these must fit an ordinary host.
+Dims runnable_shape(const std::string& name, std::span<const int64_t> sizes, DataType element) {
+  constexpr int64_t kMostMib = 128;
+  double bytes = static_cast<double>(size_of(element));
+  for (const int64_t size : sizes) bytes *= static_cast<double>(std::max<int64_t>(size, 1));
+  return with_context(name, [&] {
+    if (bytes <= kMostMib << 20) return checked_shape(sizes, element);
+    throw InputError("{}{} is too large; accepted: up to {} MiB", name_of(element),
+                     bracketed(sizes), kMostMib);
+  });
+}
+
+}  // namespace
 
 Sketch::Sketch(const OpFlags& flags, std::vector<GivenTensor> given)
     : flags(flags), given(std::move(given)), axes(this->given) {
@@ -29,8 +44,7 @@ TensorType Sketch::encoded(const std::string& name, DataType element, const Dims
 
 TensorId Sketch::add_given(size_t index, bool weights) {
   const GivenTensor& tensor = given[index];
-  const Dims shape = with_context(
-      tensor.name, [&] { return checked_shape(axes.kept(tensor.shape), tensor.element); });
+  const Dims shape = runnable_shape(tensor.name, axes.kept(tensor.shape), tensor.element);
   const TensorType type = encoded(tensor.name, tensor.element, shape, given_rank(index));
   Array array = random_array(type, index);
   for (size_t i = 0; tensor.values && i < array.data.size(); ++i) {
@@ -53,7 +67,7 @@ TensorId Sketch::add_integers(const std::string& name, std::span<const int64_t> 
 TensorId Sketch::add_node(std::string_view op, const std::vector<TensorId>& inputs,
                           const TensorType& result, const Attributes& attributes,
                           const std::string& name) {
-  with_context(name, [&] { return checked_shape(result.shape, result.element); });
+  runnable_shape(name, result.shape, result.element);
   graph.outputs = {graph.add({name, name, result})};
   graph.nodes.push_back(
       {std::string(op), name, {inputs.begin(), inputs.end()}, graph.outputs, attributes});

@@ -5,8 +5,6 @@
 namespace tilesim {
 namespace {
 
-constexpr size_t kShown = 8;
-
 std::string real_text(Real value) {
   return std::isnan(value) ? "nan" : fmt::format("{:.7g}", static_cast<double>(value));
 }
@@ -15,8 +13,8 @@ std::string error_text(Real value) { return fmt::format("{:.4g}", static_cast<do
 template <class Item>
 std::string first_few(size_t count, Item item) {
   Cells items;
-  for (size_t i = 0; i < std::min(count, kShown); ++i) items.push_back(item(i));
-  return join(items) + (count > kShown ? ", ..." : "");
+  for (size_t i = 0; i < std::min(count, kFirstFew); ++i) items.push_back(item(i));
+  return join(items) + (count > kFirstFew ? ", ..." : "");
 }
 
 template <class Number>
@@ -26,11 +24,10 @@ std::string first_few(const std::vector<Number>& values) {
 
 struct Shown {
   const Tensor& tensor;
-  std::vector<Real> stored;
+  StoredValues stored;
 
   Shown(const Trial& trial, TensorId id)
-      : tensor(trial.graph.tensors[id]),
-        stored(stored_values(array_in(trial.graph, id, trial.values))) {}
+      : tensor(trial.graph.tensors[id]), stored(trial.graph, id, trial.values) {}
 
   [[nodiscard]] bool quantized() const { return !tensor.type.quantization.scales.empty(); }
   [[nodiscard]] std::string value(size_t i) const {
@@ -89,16 +86,17 @@ std::string element_table(const Trial& trial, const CheckedTensor& checked, cons
   std::vector<Cells> rows = {{"index"}};
   for (const Shown& column : columns) column.add_titles(rows[0]);
   rows[0].insert(rows[0].end(), {"exact", "error", "bound"});
-  const auto add_row = [&](size_t i, const std::string& label) {
-    const Expected& expected = checked.expected[i];
+  const auto add_row = [&](size_t i, const Expected& expected, const std::string& label) {
     Cells& row = rows.emplace_back(Cells{label + index_text(shape, i)});
     for (const Shown& column : columns) column.add_cells(row, i);
     row.insert(row.end(),
                {result.real(expected.ideal, i), error_text(expected.error(result.stored[i])),
                 error_text(expected.bound())});
   };
-  for (size_t i = 0; i < std::min(result.stored.size(), kShown); ++i) add_row(i, "");
-  if (result.stored.size() > kShown) add_row(*checked.verdict.worst, "worst ");
+  for (size_t i = 0; i < std::min(result.stored.size(), kFirstFew); ++i)
+    add_row(i, checked.expected[i], "");
+  if (result.stored.size() > kFirstFew)
+    add_row(*checked.verdict.worst, checked.verdict.at_worst, "worst ");
   for (Cells& row : rows) row[0].insert(0, "  ");
   return in_columns(rows, /*left=*/1);
 }

@@ -6,16 +6,16 @@ namespace tilesim::reference {
 namespace {
 
 /// Where the scales and zero points are part of the types.
-Results recoded(const Evaluation& op) {
+void recoded(const Evaluation& op) {
   const Operand& x = op.input(0);
   if (x.type == op.output) return op.each([&](size_t i) { return Expected::exactly(x.stored[i]); });
   const Recoding recoding(op, x);
-  return op.each_distinct([&](size_t i) { return recoding.converted(i, i); });
+  op.each_distinct([&](size_t i) { return recoding.converted(i, i); });
 }
 
 /// Calls `function` with an element's position, scale and zero point, where those are inputs.
 template <class Function>
-Results each_with_parameters(const Evaluation& op, Function function) {
+void each_with_parameters(const Evaluation& op, Function function) {
   const Dims& shape = op.input(0).type.shape;
   const Operand& scales = op.input(1);
   const auto parameter_of = [&](int64_t i) -> int64_t {
@@ -27,7 +27,7 @@ Results each_with_parameters(const Evaluation& op, Function function) {
     const int64_t blocks_before = i / inner / shape[axis] * scales.type.shape[axis];
     return (blocks_before + position / op.attributes.block_size) * inner + i % inner;
   };
-  return op.each([&](size_t i) {
+  op.each([&](size_t i) {
     const int64_t at = parameter_of(static_cast<int64_t>(i));
     return function(i, scales.stored[at], op.has_input(2) ? op.input(2).stored[at] : 0);
   });
@@ -45,42 +45,42 @@ Real whole_number(Real x, Rounding rounding) {
 
 }  // namespace
 
-Results quantize(const Evaluation& op) {
+void quantize(const Evaluation& op) {
   if (!op.has_input(1)) return recoded(op);
-  return each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
-    return op.quantized(op.input(0).real(i), scale, zero);
+  const bool halves = op.input(0).type.element == DataType::float16 &&
+                      op.input(1).type.element == DataType::float16;
+  each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
+    const Float steps = op.input(0).real(i) / Float{scale};
+    return op.quantized(halves ? steps.rounded(DataType::float16) : steps, zero);
   });
 }
 
-Results dequantize(const Evaluation& op) {
+void dequantize(const Evaluation& op) {
   if (!op.has_input(1)) return recoded(op);
-  return each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
+  each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
     return op.from_float(Float{op.input(0).stored[i] - zero}.rounded() * Float{scale}, i);
   });
 }
 
 /// The real function is itself a staircase. Only where the float32 quotient may cross the edge of
 /// a step is the neighbouring level admitted, with its mask.
-Results fake_quantize(const Evaluation& op) {
+void fake_quantize(const Evaluation& op) {
   const Expected least = Expected::exactly(op.attributes.levels.min);
   const Expected most = Expected::exactly(op.attributes.levels.max);
-  Expectation mask;
-  Results results = each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
+  each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
     const Expected quotient = (op.input(0).real(i) / Float{scale}).range();
     const auto level_of = [&](Real x) { return whole_number(x, op.rounding()) + zero; };
     const Expected level{level_of(quotient.ideal), level_of(quotient.low), level_of(quotient.high)};
     const Expected kept = clamped(level, least, most);
     const bool surely = level.low >= least.low && level.high <= most.low;
     const bool possibly = level.high >= least.low && level.low <= most.low;
-    mask.push_back({kept.saturated ? 0.0L : 1.0L, surely ? 1.0L : 0.0L, possibly ? 1.0L : 0.0L});
+    op.put(i, {kept.saturated ? 0.0L : 1.0L, surely ? 1.0L : 0.0L, possibly ? 1.0L : 0.0L}, 1);
 
     Expected result =
         op.from_float(Float{kept.ideal - zero, kept.bound()}.rounded() * Float{scale}, i);
     result.saturated = kept.saturated;
     return result;
   });
-  results.push_back(std::move(mask));
-  return results;
 }
 
 }  // namespace tilesim::reference

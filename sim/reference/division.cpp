@@ -15,15 +15,21 @@ struct Division {
   bool rounds_up;
 };
 
+/// The lowest int64 over -1 saturates.
+Expected from_quotient(const Evaluation& op, Real quotient) {
+  return op.from_plain_integer(exact_integer(std::fmin(quotient, Real{INT64_MAX})));
+}
+
 /// TFLite multiplies by a Newton reciprocal and by the factor, and each product keeps 28 bits or
 /// more. With the reciprocal's error that is within 2^-26, and a shift then rounds once.
-Results divide_codes(const Evaluation& op) {
+void divide_codes(const Evaluation& op) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
   const float step = op.output.quantization.scale();
+  const Real real = a.scale() / (Real{b.scale()} * step);
   const Factor factor =
-      op.factor(a.scale() / (Real{b.scale()} * step), a.scale() / (b.scale() * step));
-  return op.each_pair([&](size_t /*i*/, size_t j, size_t k) {
+      op.rules.float32_factors ? op.factor(real, a.scale() / (b.scale() * step)) : op.factor(real);
+  op.each_pair([&](size_t /*i*/, size_t j, size_t k) {
     const Real quotient = a.centred(j) / b.centred(k);
     const Expected steps{quotient * factor.real, quotient * factor.held, quotient * factor.held};
     return op.from_steps(op.shifted(widened(steps, 0, kReciprocalError + 0x1p-27L)));
@@ -32,27 +38,26 @@ Results divide_codes(const Evaluation& op) {
 
 }  // namespace
 
-Results divide(const Evaluation& op) {
+void divide(const Evaluation& op) {
   if (op.has_tflite_codes()) return divide_codes(op);
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
-  const Real largest = op.tflite ? std::numeric_limits<float>::max() : kRealInfinity;
-  return op.each_pair([&](size_t i, size_t j, size_t k) {
+  op.each_pair([&](size_t i, size_t j, size_t k) {
     if (a.is_plain_integer()) {
-      return op.from_plain_integer(Division(a.stored[j], b.stored[k]).quotient);
+      return from_quotient(op, Division(a.stored[j], b.stored[k]).quotient);
     }
-    return op.from_float(larger(smaller(a.real(j) / b.real(k), {largest}), {-largest}), i);
+    return op.from_finite_float(a.real(j) / b.real(k), i);
   });
 }
 
 /// From 2^24 on, the quotient is rounded, and a correction by 1 is rounded again.
-Results floor_divide(const Evaluation& op) {
+void floor_divide(const Evaluation& op) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
-  return op.each_pair([&](size_t i, size_t j, size_t k) {
+  op.each_pair([&](size_t i, size_t j, size_t k) {
     const Division division(a.stored[j], b.stored[k]);
     const Real result = division.quotient - (division.rounds_up ? 1 : 0);
-    if (a.is_plain_integer()) return op.from_plain_integer(result);
+    if (a.is_plain_integer()) return from_quotient(op, result);
     if (std::fabs(result) < 0x1p24L) return op.from_float({result}, i);
     const Float quotient = a.real(j) / b.real(k);
     return op.from_float(Float{quotient.value, quotient.error + 1}.rounded(), i);
@@ -60,13 +65,13 @@ Results floor_divide(const Evaluation& op) {
 }
 
 /// A float's remainder is known only for quotients below 2^47.
-Results floor_remainder(const Evaluation& op) {
+void floor_remainder(const Evaluation& op) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
-  return op.each_pair([&](size_t i, size_t j, size_t k) {
+  op.each_pair([&](size_t i, size_t j, size_t k) {
     const Division division(a.stored[j], b.stored[k]);
     const Real result = division.remainder + (division.rounds_up ? b.stored[k] : 0);
-    if (a.is_plain_integer()) return op.from_plain_integer(result);
+    if (a.is_plain_integer()) return op.from_plain_integer(exact_integer(result));
     const Real error = std::fabs(division.quotient) >= 0x1p47L ? kRealInfinity : 0;
     return op.from_float(Float{result, error}.rounded(), i);
   });

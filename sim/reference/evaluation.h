@@ -2,6 +2,7 @@
 
 // What the reference of one operator has to work with.
 
+#include "isa/settings/tflite_rules.h"
 #include "sim/reference/fixed_point.h"
 #include "sim/reference/floats.h"
 #include "sim/reference/indices.h"
@@ -9,12 +10,9 @@
 
 namespace tilesim::reference {
 
-/// One for each output that the operator can have.
-using Results = std::vector<Expectation>;
-
 struct Operand {
   TensorType type;
-  std::vector<Real> stored;
+  StoredValues stored;
   bool constant = false;
 
   [[nodiscard]] bool is_plain_integer() const {
@@ -26,13 +24,13 @@ struct Operand {
   [[nodiscard]] Float real(size_t i) const;
   /// The float32 that both formats define as its dequantized value.
   [[nodiscard]] Real dequantized(size_t i) const;
-  [[nodiscard]] std::vector<int64_t> integers() const { return {stored.begin(), stored.end()}; }
+  [[nodiscard]] std::vector<int64_t> integers() const;
 };
 
 class Evaluation {
  public:
   Evaluation(const Graph& graph, const Node& node, const TensorValues& values,
-             const Settings::Numerics& numerics);
+             const Settings::Numerics& numerics, const ExpectedSink& sink);
 
   [[nodiscard]] size_t input_count() const { return inputs_.size(); }
   [[nodiscard]] bool has_input(size_t i) const { return i < inputs_.size() && inputs_[i]; }
@@ -52,8 +50,10 @@ class Evaluation {
   }
   /// Both formats work a factor out in float64, unless `given` says otherwise.
   [[nodiscard]] Factor factor(Real real, std::optional<Real> given = {}) const;
-  /// a b / the output's scale, which TFLite's elementwise operators work out in float32.
+  /// a b / the output's scale, as an elementwise operator works it out.
   [[nodiscard]] Factor elementwise_factor(float a, float b = 1) const;
+  /// a b / c, as the kernel of a nonlinear function works it out.
+  [[nodiscard]] Factor function_factor(float a, float b, float c) const;
   /// The rounding of a shift by any number of bits.
   [[nodiscard]] Expected shifted(const Expected& x, Rounding in_tflite = Rounding::away) const {
     return rescaled(x, {1, 1, 32}, rounding(in_tflite));
@@ -74,50 +74,48 @@ class Evaluation {
   }
   /// Rounds to the output's float type, or quantizes.
   [[nodiscard]] Expected from_float(Float x, size_t element) const;
-  [[nodiscard]] Expected from_plain_integer(Real x) const;
+  /// The same for TFLite's arithmetic, convolutions and pools, which never give an infinity.
+  [[nodiscard]] Expected from_finite_float(Float x, size_t element) const;
+  [[nodiscard]] Expected from_plain_integer(Wide x) const;
 
-  /// Divides by the scale, rounds, adds the zero point and saturates.
-  [[nodiscard]] Expected quantized(Float x, Real scale, Real zero) const;
+  /// Rounds, adds the zero point and saturates.
+  [[nodiscard]] Expected quantized(Float steps, Real zero) const;
+
+  /// Gives the result for one element. That of an output which the node lacks is dropped.
+  void put(size_t element, const Expected& expected, size_t to_output = 0) const {
+    if (to_output < output_count()) sink_(to_output, element, expected);
+  }
 
   /// The first output, from a function of the element's position.
   template <class Function>
-  [[nodiscard]] Results each(Function function) const {
+  void each(Function function) const {
     const size_t count = output.shape.product();
-    Results results(1);
-    results[0].reserve(count);
-    for (size_t i = 0; i < count; ++i) results[0].push_back(function(i));
-    return results;
+    for (size_t i = 0; i < count; ++i) put(i, function(i));
   }
 
   /// The same, from its position and those of the first two inputs.
   template <class Function>
-  [[nodiscard]] Results each_pair(Function function) const {
-    const Positions a = broadcast_positions(input(0).type.shape, output.shape);
-    const Positions b = broadcast_positions(input(1).type.shape, output.shape);
-    return each([&](size_t i) { return function(i, a[i], b[i]); });
+  void each_pair(Function function) const {
+    const Broadcast a(input(0).type.shape, output.shape);
+    const Broadcast b(input(1).type.shape, output.shape);
+    each([&](size_t i) { return function(i, a[i], b[i]); });
   }
 
   /// The same, for a function of the first input's element alone. Equal codes share one call.
   template <class Function>
-  [[nodiscard]] Results each_distinct(Function function) const {
+  void each_distinct(Function function) const {
     const Operand& x = input(0);
     if (!all_per_tensor() || !is_8_bit(x.type.element)) return each(function);
     std::vector<std::optional<Expected>> known(256);
-    return each([&](size_t i) {
+    each([&](size_t i) {
       std::optional<Expected>& result = known[static_cast<uint8_t>(small_integer(x.stored[i]))];
       if (!result) result = function(i);
       return *result;
     });
   }
 
-  /// For results that come in another order.
-  [[nodiscard]] Results blank() const {
-    Results results;
-    results.emplace_back(output.shape.product());
-    return results;
-  }
-
   const bool tflite;
+  const TfliteRules rules;
   const Attributes& attributes;
   const Settings::Numerics& numerics;
   const TensorType& output;
@@ -126,6 +124,7 @@ class Evaluation {
   const Graph& graph_;
   const Node& node_;
   const TensorValues& values_;
+  const ExpectedSink& sink_;
   std::vector<std::optional<Operand>> inputs_;
   // For an output with one scale: its zero point, and the codes at the limits of the activation and
   // of the type.
@@ -137,6 +136,9 @@ class Evaluation {
 };
 
 /// Modulo 2^bits, into the range of the type.
-Real wrapped(Real x, DataType type);
+Real wrapped(Wide x, DataType type);
+
+/// An integer in a type that holds any sum or product of two.
+inline Wide exact_integer(Real x) { return static_cast<int64_t>(x); }
 
 }  // namespace tilesim::reference

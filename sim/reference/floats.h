@@ -11,6 +11,7 @@ namespace tilesim::reference {
 
 /// The relative error of one rounding to float32.
 inline constexpr Real kRounding = 0x1p-24L;
+inline constexpr Real kLargestFloat = std::numeric_limits<float>::max();
 /// Below it, a function's intermediate results may lose bits or vanish.
 inline constexpr Real kUnderflow = 1e-37L;
 

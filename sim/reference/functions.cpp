@@ -10,12 +10,12 @@ namespace {
 
 /// TFLite fills a table with the host's float32 functions. They and the formula around them take up
 /// to 8 roundings, and the reciprocal of the scale one more.
-Results of_floats(const Evaluation& op, const std::function<Float(Real)>& function) {
+void of_floats(const Evaluation& op, const std::function<Float(Real)>& function) {
   const Operand& x = op.input(0);
   if (op.has_tflite_codes() && !is_8_bit(x.type.element)) {
     return interpolated_words(op, [&](Real at) { return function(at).value; });
   }
-  return op.each_distinct([&](size_t i) {
+  op.each_distinct([&](size_t i) {
     Float y = function(x.dequantized(i));
     if (op.has_tflite_codes() && std::isfinite(y.value)) {
       y.error += 9 * kRounding * std::fabs(y.value);
@@ -25,14 +25,18 @@ Results of_floats(const Evaluation& op, const std::function<Float(Real)>& functi
 }
 
 /// TFLite gives the code `otherwise` from 0 down.
-Results of_positives(const Evaluation& op, int64_t otherwise, Float (*function)(Real)) {
+void of_positives(const Evaluation& op, int64_t otherwise, Float (*function)(Real)) {
   if (!op.has_tflite_codes()) return of_floats(op, function);
   const Real end = (otherwise - zero_at(op.output, 0)) * op.output.quantization.scale();
-  return of_floats(op, [&](Real x) { return x > 0 ? function(x) : Float{end}; });
+  of_floats(op, [&](Real x) { return x > 0 ? function(x) : Float{end}; });
 }
 
 bool has_tflite_words(const Evaluation& op) {
   return op.has_tflite_codes() && op.input(0).type.element == DataType::int16;
+}
+
+bool has_fixed_point_bytes(const Evaluation& op) {
+  return op.rules.fixed_point_functions && op.input(0).type.element == DataType::int8;
 }
 
 Float exact_gelu(Real x) {
@@ -61,102 +65,109 @@ Float power_of(Real x, Real y, bool fixed) {
 
 }  // namespace
 
-Results negate(const Evaluation& op) {
+void negate(const Evaluation& op) {
   const Operand& x = op.input(0);
   if (!x.is_plain_integer()) return of_floats(op, [](Real at) { return Float{-at}; });
-  return op.each([&](size_t i) { return op.from_plain_integer(-x.stored[i]); });
+  op.each([&](size_t i) { return op.from_plain_integer(-exact_integer(x.stored[i])); });
 }
 
-Results round_down(const Evaluation& op) {
-  return of_floats(op, [](Real x) { return Float{std::floor(x)}; });
+void round_down(const Evaluation& op) {
+  of_floats(op, [](Real x) { return Float{std::floor(x)}; });
 }
 
-Results round_up(const Evaluation& op) {
-  return of_floats(op, [](Real x) { return Float{std::ceil(x)}; });
+void round_up(const Evaluation& op) {
+  of_floats(op, [](Real x) { return Float{std::ceil(x)}; });
 }
 
-Results round_to_even(const Evaluation& op) {
-  return of_floats(op, [](Real x) { return Float{std::rint(x)}; });
+void round_to_even(const Evaluation& op) {
+  of_floats(op, [](Real x) { return Float{std::rint(x)}; });
 }
 
-Results square(const Evaluation& op) {
-  return of_floats(op, [](Real x) { return Float{x} * Float{x}; });
+void square(const Evaluation& op) {
+  of_floats(op, [](Real x) { return Float{x} * Float{x}; });
 }
 
-Results root(const Evaluation& op) {
-  return of_floats(op, [](Real x) { return after_roundings(std::sqrt(x), 1); });
+void root(const Evaluation& op) {
+  of_floats(op, [](Real x) { return after_roundings(std::sqrt(x), 1); });
 }
 
-Results inverse_root(const Evaluation& op) {
-  if (op.has_tflite_codes() && !has_tflite_words(op)) return rsqrt_of_bytes(op);
-  return of_positives(op, INT16_MAX, [](Real x) { return after_roundings(1 / std::sqrt(x), 2); });
+void inverse_root(const Evaluation& op) {
+  if (op.has_tflite_codes() && (!has_tflite_words(op) || op.rules.fixed_point_functions)) {
+    return fixed_point_rsqrt(op);
+  }
+  of_positives(op, INT16_MAX, [](Real x) { return after_roundings(1 / std::sqrt(x), 2); });
 }
 
-Results exponential(const Evaluation& op) {
-  return of_floats(op, [](Real x) { return after_roundings(std::exp(x), 1); });
+void exponential(const Evaluation& op) {
+  of_floats(op, [](Real x) { return after_roundings(std::exp(x), 1); });
 }
 
 /// The lowest int16 is below the range of any type of code.
-Results logarithm(const Evaluation& op) {
-  return of_positives(op, INT16_MIN, [](Real x) { return after_roundings(std::log(x), 1); });
+void logarithm(const Evaluation& op) {
+  of_positives(op, INT16_MIN, [](Real x) { return after_roundings(std::log(x), 1); });
 }
 
-Results logistic(const Evaluation& op) {
+void logistic(const Evaluation& op) {
   if (has_tflite_words(op)) return logistic_of_words(op);
-  return of_floats(op, [](Real x) { return logistic_of({x}); });
+  if (has_fixed_point_bytes(op)) {
+    return fixed_point_sigmoid(op, [](Real x) { return 256 / (1 + std::exp(-x)); });
+  }
+  of_floats(op, [](Real x) { return logistic_of({x}); });
 }
 
-Results hyperbolic_tangent(const Evaluation& op) {
+void hyperbolic_tangent(const Evaluation& op) {
   if (has_tflite_words(op)) return tanh_of_words(op);
-  return of_floats(op, [](Real x) { return tanh_of({x}); });
+  if (has_fixed_point_bytes(op)) {
+    return fixed_point_sigmoid(op, [](Real x) { return 128 * std::tanh(x); });
+  }
+  of_floats(op, [](Real x) { return tanh_of({x}); });
 }
 
-Results error_function(const Evaluation& op) {
-  return of_floats(op, [](Real x) { return after_roundings(std::erf(x), 5); });
+void error_function(const Evaluation& op) {
+  of_floats(op, [](Real x) { return after_roundings(std::erf(x), 5); });
 }
 
 /// A table works out 1 + tanh, which cancels, so its 8 roundings are of x. Far below 0, the result
 /// is 0 in any format.
-Results gelu(const Evaluation& op) {
+void gelu(const Evaluation& op) {
   const bool table = op.attributes.approximate && is_8_bit(op.input(0).type.element);
   const Real rounding = op.tflite ? kRounding : 0x1p-53L;
-  return of_floats(op, [&](Real x) {
+  of_floats(op, [&](Real x) {
     const Float y =
         (op.attributes.approximate ? approximate_gelu : exact_gelu)(std::max(x, -40.0L));
     return table ? Float{y.value, y.error + 8 * rounding * std::fabs(x)} : y;
   });
 }
 
-Results elu(const Evaluation& op) {
-  return of_floats(op, [&](Real x) {
+void elu(const Evaluation& op) {
+  of_floats(op, [&](Real x) {
     return x < 0 ? after_roundings(op.attributes.alpha * std::expm1(x), 4.5L) : Float{x};
   });
 }
 
-Results leaky_relu(const Evaluation& op) {
+void leaky_relu(const Evaluation& op) {
   if (op.has_tflite_codes()) return leaky_relu_of_codes(op);
-  return of_floats(
-      op, [&](Real x) { return x < 0 ? Float{x} * Float{op.attributes.alpha} : Float{x}; });
+  of_floats(op, [&](Real x) { return x < 0 ? Float{x} * Float{op.attributes.alpha} : Float{x}; });
 }
 
-Results hard_sigmoid(const Evaluation& op) {
-  return of_floats(op, [&](Real x) {
+void hard_sigmoid(const Evaluation& op) {
+  of_floats(op, [&](Real x) {
     const Float line = Float{x} * Float{op.attributes.alpha} + Float{op.attributes.beta};
     return smaller(larger(line, {0}), {1});
   });
 }
 
-Results hard_swish(const Evaluation& op) {
+void hard_swish(const Evaluation& op) {
   if (op.has_tflite_codes()) return hard_swish_of_bytes(op);
-  return of_floats(op, [](Real x) {
+  of_floats(op, [](Real x) {
     return x <= -3 ? Float{0} : x >= 3 ? Float{x} : after_roundings(x * (x + 3) / 6, 3);
   });
 }
 
-Results power(const Evaluation& op) {
+void power(const Evaluation& op) {
   const Operand& exponents = op.input(1);
   const bool fixed = exponents.constant && exponents.stored.size() == 1;
-  return op.each_pair([&](size_t i, size_t j, size_t k) {
+  op.each_pair([&](size_t i, size_t j, size_t k) {
     return op.from_float(power_of(op.input(0).dequantized(j), exponents.dequantized(k), fixed), i);
   });
 }

@@ -34,24 +34,22 @@ Positions crossed(const Dims& shape, const std::vector<Positions>& indices) {
   return all;
 }
 
-Positions broadcast_positions(const Dims& part, const Dims& whole) {
-  const Dims sizes = part.widened(whole.size(), 1);
-  const Dims result = whole.widened(part.size(), 1);
-  std::vector<Positions> indices(sizes.size());
-  for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    indices[axis] = counting(result[axis], 0, sizes[axis] == 1 ? 0 : 1);
+Broadcast::Broadcast(const Dims& part, const Dims& whole)
+    : sizes_(whole.widened(part.size(), 1)), same_(part.product() == whole.product()) {
+  const Dims own = part.widened(whole.size(), 1);
+  for (size_t axis = 0; axis < own.size(); ++axis) {
+    pitches_.push_back(own[axis] == 1 ? 0 : pitch_of(own, axis));
   }
-  return crossed(sizes, indices);
 }
 
-std::vector<Positions> rows_along(const Dims& shape, size_t axis) {
-  const int64_t pitch = pitch_of(shape, axis);
-  std::vector<Positions> rows;
-  if (shape.product() == 0) return rows;
-  for (int64_t block = 0; block < shape.product(); block += shape[axis] * pitch) {
-    for (int64_t i = 0; i < pitch; ++i) rows.push_back(counting(shape[axis], block + i, pitch));
+int64_t Broadcast::operator[](size_t element) const {
+  auto rest = static_cast<int64_t>(element);
+  if (same_) return rest;
+  int64_t position = 0;
+  for (size_t axis = sizes_.size(); axis-- > 0; rest /= sizes_[axis]) {
+    position += rest % sizes_[axis] * pitches_[axis];
   }
-  return rows;
+  return position;
 }
 
 Image::Image(const Dims& shape, const Dims& axes) {

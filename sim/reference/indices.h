@@ -33,10 +33,37 @@ Positions counting(int64_t count, int64_t first = 0, int64_t step = 1);
 Positions crossed(const Dims& shape, const std::vector<Positions>& indices);
 
 /// For each element of `whole`, the element of `part` that broadcasts to it.
-Positions broadcast_positions(const Dims& part, const Dims& whole);
+class Broadcast {
+ public:
+  Broadcast(const Dims& part, const Dims& whole);
 
-/// The elements of each row along `axis`. The rows are in the order of the other axes.
-std::vector<Positions> rows_along(const Dims& shape, size_t axis);
+  [[nodiscard]] size_t size() const { return sizes_.product(); }
+  int64_t operator[](size_t element) const;
+
+ private:
+  Dims sizes_;
+  Dims pitches_;
+  bool same_;
+};
+
+/// The elements of each row along an axis. The rows are in the order of the other axes.
+class Rows {
+ public:
+  Rows(const Dims& shape, size_t axis)
+      : length_(shape[axis]),
+        pitch_(pitch_of(shape, axis)),
+        count_(length_ == 0 ? 0 : shape.product() / length_) {}
+
+  [[nodiscard]] int64_t size() const { return count_; }
+  Positions operator[](int64_t row) const {
+    return counting(length_, row / pitch_ * pitch_ * length_ + row % pitch_, pitch_);
+  }
+
+ private:
+  int64_t length_;
+  int64_t pitch_;
+  int64_t count_;
+};
 
 /// An image or a filter as batch or output channel, rows, columns and channels.
 struct Image {

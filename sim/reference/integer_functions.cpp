@@ -29,40 +29,55 @@ std::function<Expected(Real)> swing_of(const Evaluation& op, Real rate, int larg
 
 }  // namespace
 
-Results interpolated_words(const Evaluation& op, const std::function<Real(Real)>& function) {
+void interpolated_words(const Evaluation& op, const std::function<Real(Real)>& function) {
   const Operand& x = op.input(0);
   const auto in_steps = [&](Real code) {
     return function(code * x.scale()) / op.output.quantization.scale();
   };
   const Interpolation table(in_steps, kRounding);
-  return op.each([&](size_t i) {
+  op.each([&](size_t i) {
     return op.from_code(table.over(Expected::exactly(x.stored[i]), in_steps(x.stored[i])));
   });
 }
 
 /// logistic(x) = (1 + tanh(x / 2)) / 2
-Results logistic_of_words(const Evaluation& op) {
+void logistic_of_words(const Evaluation& op) {
   const auto swing = swing_of(op, 0.5L, -12);
-  return op.each([&](size_t i) {
+  op.each([&](size_t i) {
     return op.from_code(rounded((swing(op.input(0).stored[i]) + 0x1p15L) * 0.5L, Rounding::away));
   });
 }
 
-Results tanh_of_words(const Evaluation& op) {
+void tanh_of_words(const Evaluation& op) {
   const auto swing = swing_of(op, 1, -11);
-  return op.each([&](size_t i) {
+  op.each([&](size_t i) {
     return op.from_code(rounded(swing(op.input(0).stored[i]), Rounding::away));
   });
 }
 
+/// The exponential errs by 3e-7 of itself, and the argument and the reciprocal by far less. That is
+/// under 2^-13 of a step. Where the argument could pass 15, the result is an end of the range.
+void fixed_point_sigmoid(const Evaluation& op, Real (*curve)(Real)) {
+  const Operand& x = op.input(0);
+  const Real radius = std::floor(std::ldexp(15.0L, -1 - std::ilogb(x.scale())));
+  op.each_distinct([&](size_t i) {
+    const Real ideal = curve(x.centred(i) * x.scale());
+    const Real end = x.centred(i) > 0 ? kRealInfinity : -kRealInfinity;
+    if (std::fabs(x.centred(i)) >= radius) return op.from_steps({ideal, end, end});
+    return op.from_steps(op.shifted(widened(Expected::exactly(ideal), 0x1p-13L)));
+  });
+}
+
 /// The inverse root of the steps is rounded to 20 fraction bits, and then rescaled.
-Results rsqrt_of_bytes(const Evaluation& op) {
+void fixed_point_rsqrt(const Evaluation& op) {
   const Operand& x = op.input(0);
   const float step = op.output.quantization.scale();
-  const Factor coarse =
-      op.factor(1 / (std::sqrt(Real{x.scale()}) * step), 1.0 / (std::sqrt(x.scale()) * step));
+  const Real real = 1 / (std::sqrt(Real{x.scale()}) * step);
+  const Factor coarse = op.rules.float32_factors
+                            ? op.factor(real, 1.0 / (std::sqrt(x.scale()) * step))
+                            : op.factor(real);
   const Factor factor{coarse.real * 0x1p-20L, coarse.held * 0x1p-20L, coarse.shift + 20};
-  return op.each_distinct([&](size_t i) {
+  op.each_distinct([&](size_t i) {
     if (x.centred(i) <= 0) return op.from_steps(Expected::exactly(kRealInfinity));
     const Expected root = Expected::exactly(0x1p20L / std::sqrt(x.centred(i)));
     return op.from_integer(widened(root, 0.5L, kInverseRootError), factor, op.rounding());
@@ -72,16 +87,15 @@ Results rsqrt_of_bytes(const Evaluation& op) {
 /// In 16 bits, on the steps times 128. Both factors have 15 bits. The gate's three roundings come
 /// to 2 units of 2^-15. The scaled input is rounded and the product truncated, which is 1.5 units
 /// of the power of two above the output's factor.
-Results hard_swish_of_bytes(const Evaluation& op) {
+void hard_swish_of_bytes(const Evaluation& op) {
   const Operand& x = op.input(0);
-  const Real scale = x.scale();
-  const Factor to_output = op.elementwise_factor(x.scale() / 128);
-  const Factor to_gate = op.factor(scale / 3, x.scale() / 3);
+  const Factor to_output = op.function_factor(x.scale() / 128, 1, op.output.quantization.scale());
+  const Factor to_gate = op.function_factor(x.scale(), 1, 3);
   const Real unit = std::ldexp(1.0L, 31 - to_output.shift);
   const auto times = [](Real value, const Factor& factor) {
     return widened({value * factor.real, value * factor.held, value * factor.held}, 0, 0x1p-15L);
   };
-  return op.each_distinct([&](size_t i) {
+  op.each_distinct([&](size_t i) {
     const Expected third = clamped(times(x.centred(i), to_gate), -1, 1);
     const Expected gate = widened((third + 1) * 0.5L, 0x1p-14L);
     const Expected steps = widened(gate * times(x.centred(i) * 128, to_output), 1.5L * unit);
@@ -89,12 +103,12 @@ Results hard_swish_of_bytes(const Evaluation& op) {
   });
 }
 
-Results leaky_relu_of_codes(const Evaluation& op) {
+void leaky_relu_of_codes(const Evaluation& op) {
   const Operand& x = op.input(0);
   const float alpha = op.attributes.alpha;
   const Factor plain = op.elementwise_factor(x.scale());
   const Factor sloped = op.elementwise_factor(x.scale(), std::fabs(alpha));
-  return op.each_distinct([&](size_t i) {
+  op.each_distinct([&](size_t i) {
     const Real value = x.centred(i);
     return op.from_integer(Expected::exactly(value < 0 && alpha < 0 ? -value : value),
                            value < 0 ? sloped : plain, op.rounding());

@@ -8,11 +8,13 @@
 
 namespace tilesim::reference {
 
-Results interpolated_words(const Evaluation& op, const std::function<Real(Real)>& function);
-Results logistic_of_words(const Evaluation& op);
-Results tanh_of_words(const Evaluation& op);
-Results rsqrt_of_bytes(const Evaluation& op);
-Results hard_swish_of_bytes(const Evaluation& op);
-Results leaky_relu_of_codes(const Evaluation& op);
+void interpolated_words(const Evaluation& op, const std::function<Real(Real)>& function);
+void logistic_of_words(const Evaluation& op);
+void tanh_of_words(const Evaluation& op);
+/// `curve` gives steps of the output.
+void fixed_point_sigmoid(const Evaluation& op, Real (*curve)(Real));
+void fixed_point_rsqrt(const Evaluation& op);
+void hard_swish_of_bytes(const Evaluation& op);
+void leaky_relu_of_codes(const Evaluation& op);
 
 }  // namespace tilesim::reference

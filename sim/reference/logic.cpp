@@ -10,7 +10,7 @@ Expected truth(bool value) { return Expected::exactly(value ? 1 : 0); }
 /// TFLite first rounds each real number to a multiple of 1/256. The test may then come out as for
 /// any difference that those roundings allow.
 template <class Test>
-Results compare_bytes(const Evaluation& op, Test test) {
+void compare_bytes(const Evaluation& op, Test test) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
   const Factor from_a = op.factor(a.scale());
@@ -18,7 +18,7 @@ Results compare_bytes(const Evaluation& op, Test test) {
   const auto fine = [&](Real steps, const Factor& factor) {
     return whole(rescaled(Expected::exactly(steps * 256), factor, op.rounding()));
   };
-  return op.each_pair([&](size_t /*i*/, size_t j, size_t k) {
+  op.each_pair([&](size_t /*i*/, size_t j, size_t k) {
     if (a.scale() == b.scale() && a.centred(j) == b.centred(k)) return truth(test(0, 0));
     const auto [ideal, low, high, saturated] =
         fine(a.centred(j), from_a) - fine(b.centred(k), from_b);
@@ -29,25 +29,25 @@ Results compare_bytes(const Evaluation& op, Test test) {
 }
 
 template <class Test>
-Results compare(const Evaluation& op, Test test) {
+void compare(const Evaluation& op, Test test) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
   if (op.has_tflite_codes() && is_8_bit(a.type.element)) return compare_bytes(op, test);
   const bool codes =
       op.tflite || (a.type.quantization.per_tensor() && a.type.quantization == b.type.quantization);
-  return op.each_pair([&](size_t /*i*/, size_t j, size_t k) {
+  op.each_pair([&](size_t /*i*/, size_t j, size_t k) {
     return truth(codes ? test(a.stored[j], b.stored[k]) : test(a.dequantized(j), b.dequantized(k)));
   });
 }
 
-Results choose(const Evaluation& op, const Dims& mask_shape) {
-  const Positions masks = broadcast_positions(mask_shape, op.output.shape);
-  const std::array sources = {broadcast_positions(op.input(1).type.shape, op.output.shape),
-                              broadcast_positions(op.input(2).type.shape, op.output.shape)};
+void choose(const Evaluation& op, const Dims& mask_shape) {
+  const Broadcast masks(mask_shape, op.output.shape);
+  const std::array sources = {Broadcast(op.input(1).type.shape, op.output.shape),
+                              Broadcast(op.input(2).type.shape, op.output.shape)};
   const bool codes = Recoding(op, op.input(1)).keeps_codes() &&
                      Recoding(op, op.input(2)).keeps_codes() &&
                      (op.tflite || op.output.quantization.scales.size() <= 1);
-  return op.each([&](size_t i) {
+  op.each([&](size_t i) {
     const size_t side = op.input(0).stored[masks[i]] != 0 ? 0 : 1;
     const Operand& x = op.input(1 + side);
     const int64_t from = sources.at(side)[i];
@@ -56,7 +56,7 @@ Results choose(const Evaluation& op, const Dims& mask_shape) {
 }
 
 /// In ONNX a NaN is the extreme. In TFLite nothing displaces one, and it displaces nothing.
-Results position_of_extreme(const Evaluation& op, Real direction) {
+void position_of_extreme(const Evaluation& op, Real direction) {
   const Operand& x = op.input(0);
   const size_t axis = axis_in(x.type.shape, op.input(1).integers().at(0));
   const Quantization& quantization = x.type.quantization;
@@ -66,9 +66,9 @@ Results position_of_extreme(const Evaluation& op, Real direction) {
     const Real b = direction * (varies ? x.dequantized(j) : x.stored[j]);
     return a > b || (!op.tflite && std::isnan(a) && !std::isnan(b));
   };
-  const std::vector<Positions> rows = rows_along(x.type.shape, axis);
-  return op.each([&](size_t i) {
-    const Positions& row = rows[i];
+  const Rows rows(x.type.shape, axis);
+  op.each([&](size_t i) {
+    const Positions row = rows[static_cast<int64_t>(i)];
     size_t best = 0;
     for (size_t j = 1; j < row.size(); ++j) {
       if (op.attributes.last_index ? !beats(row[best], row[j]) : beats(row[j], row[best])) best = j;
@@ -79,49 +79,49 @@ Results position_of_extreme(const Evaluation& op, Real direction) {
 
 }  // namespace
 
-Results equal(const Evaluation& op) { return compare(op, std::equal_to<Real>()); }
-Results not_equal(const Evaluation& op) { return compare(op, std::not_equal_to<Real>()); }
-Results less(const Evaluation& op) { return compare(op, std::less<Real>()); }
-Results less_equal(const Evaluation& op) { return compare(op, std::less_equal<Real>()); }
-Results greater(const Evaluation& op) { return compare(op, std::greater<Real>()); }
-Results greater_equal(const Evaluation& op) { return compare(op, std::greater_equal<Real>()); }
+void equal(const Evaluation& op) { compare(op, std::equal_to<Real>()); }
+void not_equal(const Evaluation& op) { compare(op, std::not_equal_to<Real>()); }
+void less(const Evaluation& op) { compare(op, std::less<Real>()); }
+void less_equal(const Evaluation& op) { compare(op, std::less_equal<Real>()); }
+void greater(const Evaluation& op) { compare(op, std::greater<Real>()); }
+void greater_equal(const Evaluation& op) { compare(op, std::greater_equal<Real>()); }
 
-Results logical_and(const Evaluation& op) {
-  return compare(op, [](Real a, Real b) { return a != 0 && b != 0; });
+void logical_and(const Evaluation& op) {
+  compare(op, [](Real a, Real b) { return a != 0 && b != 0; });
 }
 
-Results logical_or(const Evaluation& op) {
-  return compare(op, [](Real a, Real b) { return a != 0 || b != 0; });
+void logical_or(const Evaluation& op) {
+  compare(op, [](Real a, Real b) { return a != 0 || b != 0; });
 }
 
-Results logical_not(const Evaluation& op) {
-  return op.each([&](size_t i) { return truth(op.input(0).stored[i] == 0); });
+void logical_not(const Evaluation& op) {
+  op.each([&](size_t i) { return truth(op.input(0).stored[i] == 0); });
 }
 
 /// A condition with one axis goes along the first.
-Results select(const Evaluation& op) {
+void select(const Evaluation& op) {
   Dims shape = op.input(0).type.shape;
   if (shape.size() == 1) {
     while (shape.size() < op.output.shape.size()) shape.push_back(1);
   }
-  return choose(op, shape);
+  choose(op, shape);
 }
 
-Results select_v2(const Evaluation& op) { return choose(op, op.input(0).type.shape); }
+void select_v2(const Evaluation& op) { choose(op, op.input(0).type.shape); }
 
-Results arg_max(const Evaluation& op) { return position_of_extreme(op, 1); }
-Results arg_min(const Evaluation& op) { return position_of_extreme(op, -1); }
+void arg_max(const Evaluation& op) { position_of_extreme(op, 1); }
+void arg_min(const Evaluation& op) { position_of_extreme(op, -1); }
 
 /// Of what is stored, whatever the scales say.
-Results cast(const Evaluation& op) {
+void cast(const Evaluation& op) {
   const Operand& x = op.input(0);
   const DataType type = op.output.element;
-  return op.each([&](size_t i) {
+  op.each([&](size_t i) {
     const Real value = x.stored[i];
     if (type == DataType::boolean) return truth(value != 0);
     if (is_float(type)) return op.from_float(Float{value}.rounded(), i);
     if (is_float(x.type.element)) return clamped(Expected::exactly(std::trunc(value)), type);
-    return Expected::exactly(wrapped(value, type));
+    return Expected::exactly(wrapped(exact_integer(value), type));
   });
 }
 

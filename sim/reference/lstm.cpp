@@ -66,10 +66,11 @@ class IntegerCell {
 
   explicit IntegerCell(const Evaluation& op)
       : op_(op),
+        hidden_(op.input(op.rules.lstm_of_operators && !op.has_input(kProjection) ? kOutputState
+                                                                                  : kHiddenType)),
         state_step_(std::ldexp(1.0L, power_of_two(op.input(kCellState).scale()).value())),
         // Before a projection TFLite negates it, which decides where the hidden state is clamped.
-        hidden_zero_(zero_at(op.input(kHiddenType).type, 0) *
-                     (op.has_input(kProjection) ? -1 : 1)) {}
+        hidden_zero_(zero_at(hidden_.type, 0) * (op.has_input(kProjection) ? -1 : 1)) {}
 
   [[nodiscard]] Expected gate_sum(Gate gate, size_t cell, const Numbers& x,
                                   const Numbers& previous) const {
@@ -81,7 +82,7 @@ class IntegerCell {
     const Expected from_output =
         scaled(dot(recurrent, cell, shifted(previous, -zero_at(op_.input(kOutputState).type, 0))),
                recurrent.scale(), op_.input(kOutputState).scale(), 0x1p-12F);
-    return word(word(from_input) + from_output);
+    return word(word(from_input) + (op_.rules.lstm_of_operators ? word(from_output) : from_output));
   }
   [[nodiscard]] Expected with_peephole(const Expected& sum, const Operand& weights, size_t cell,
                                        const Expected& state) const {
@@ -102,16 +103,19 @@ class IntegerCell {
   }
   [[nodiscard]] Expected next_state(const Expected& state, const Expected& forget,
                                     const Expected& input, const Expected& candidate) const {
-    const Expected kept = word(whole(op_.shifted(state * forget * (1 / kOne))));
-    const Expected added = word(whole(op_.shifted(input * candidate * (0x1p-30L / state_step_))));
+    const bool multiplies = op_.rules.lstm_of_operators;
+    const Expected kept = word(multiplies ? scaled(state * forget, 0x1p-15F, 1, 1)
+                                          : whole(op_.shifted(state * forget * (1 / kOne))));
+    const Expected added =
+        word(multiplies ? scaled(input * candidate, 0x1p-30F, 1, op_.input(kCellState).scale())
+                        : whole(op_.shifted(input * candidate * (0x1p-30L / state_step_))));
     const Real clip = std::trunc(op_.attributes.cell_clip / op_.input(kCellState).scale());
     if (clip <= 0) return word(kept + added);
     const Real limit = std::min<Real>(clip, INT16_MAX);
     return clamped(kept + added, -limit, limit);
   }
   [[nodiscard]] Expected hidden(const Expected& state, const Expected& gate) const {
-    const Expected steps =
-        scaled(gate * tanh(state, state_step_), 0x1p-30F, 1, op_.input(kHiddenType).scale());
+    const Expected steps = scaled(gate * tanh(state, state_step_), 0x1p-30F, 1, hidden_.scale());
     return clamped(steps + hidden_zero_, DataType::int8);
   }
   [[nodiscard]] Expected projected(size_t row, const Numbers& hidden) const {
@@ -119,7 +123,7 @@ class IntegerCell {
     const Operand& target = op_.input(kOutputState);
     const Real bias = op_.has_input(kProjectionBias) ? op_.input(kProjectionBias).stored[row] : 0;
     const Expected steps = scaled(dot(weights, row, shifted(hidden, -hidden_zero_)) + bias,
-                                  weights.scale(), op_.input(kHiddenType).scale(), target.scale());
+                                  weights.scale(), hidden_.scale(), target.scale());
     return clamped(steps + zero_at(target.type, 0), DataType::int8);
   }
   static Expected range(const Expected& result) { return result; }
@@ -127,7 +131,7 @@ class IntegerCell {
  private:
   static constexpr Real kOne = 0x1p15L;
   /// In units of 2^-15. Newton's last step rounds by 12, and the 3 of the exponential and the 1 of
-  /// adding it to one count twice.
+  /// adding it to one count twice. The int16 operators' table errs by less.
   static constexpr Real kTanhError = 20;
 
   static Expected word(const Expected& x) { return clamped(x, DataType::int16); }
@@ -137,12 +141,13 @@ class IntegerCell {
     return all;
   }
 
-  /// x a b / step, with a factor that is worked out in float32.
+  /// x a b / step
   [[nodiscard]] Expected scaled(const Expected& x, float a, float b, float step) const {
-    return whole(rescaled(x, op_.factor(Real{a} * b / step, a * b / step), op_.rounding()));
+    return whole(rescaled(x, op_.function_factor(a, b, step), op_.rounding()));
   }
 
   const Evaluation& op_;
+  const Operand& hidden_;
   Real state_step_;
   Real hidden_zero_;
 };
@@ -155,26 +160,25 @@ class Recurrence {
 
   explicit Recurrence(const Evaluation& op) : op_(op), cell_{op} {}
 
-  [[nodiscard]] Results results() const {
+  void run() const {
     const Dims& shape = op_.output.shape;
     const size_t time_axis = op_.attributes.time_major ? 0 : 1;
     const Operand& sequence = op_.input(0);
     const int64_t cells = op_.input(kRecurrentWeights + kOutputGate).type.shape[0];
     const std::optional<Operand> given = op_.fed_back();
-    Results results = op_.blank();
 
-    const std::vector<Positions> sequences = rows_along(shape.part(0, 2), time_axis);
-    for (size_t batch = 0; batch < sequences.size(); ++batch) {
+    const Rows sequences(shape.part(0, 2), time_axis);
+    for (int64_t batch = 0; batch < sequences.size(); ++batch) {
       Numbers states = row_of(op_.input(kCellState), batch, cells);
       Numbers previous = row_of(op_.input(kOutputState), batch, shape[2]);
       for (const int64_t row : sequences[batch]) {
         const Numbers x = row_of(sequence, row, sequence.type.shape[2], zero_at(sequence.type, 0));
         previous = step(x, previous, states);
-        std::ranges::transform(previous, results[0].begin() + row * shape[2], Cell::range);
+        for (int64_t i = 0; i < shape[2]; ++i)
+          op_.put(row * shape[2] + i, Cell::range(previous[i]));
         if (given) previous = row_of(*given, row, shape[2]);
       }
     }
-    return results;
   }
 
  private:
@@ -215,9 +219,9 @@ class Recurrence {
 
 }  // namespace
 
-Results lstm(const Evaluation& op) {
-  if (is_float(op.output.element)) return Recurrence<FloatCell>(op).results();
-  return Recurrence<IntegerCell>(op).results();
+void lstm(const Evaluation& op) {
+  if (is_float(op.output.element)) return Recurrence<FloatCell>(op).run();
+  Recurrence<IntegerCell>(op).run();
 }
 
 }  // namespace tilesim::reference

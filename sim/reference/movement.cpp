@@ -7,12 +7,13 @@ namespace {
 
 /// From a function of the index in the output that gives the index in the first input.
 template <class Function>
-Results rearranged(const Evaluation& op, Function source_of) {
-  Positions sources;
+void rearranged(const Evaluation& op, Function source_of) {
+  const Recoding x(op, op.input(0));
+  size_t to = 0;
   for_each_index(op.output.shape, [&](const Dims& at) {
-    sources.push_back(position_of(source_of(at), op.input(0).type.shape));
+    op.put(to, x.moved(position_of(source_of(at), op.input(0).type.shape), to));
+    ++to;
   });
-  return moved(op, sources);
 }
 
 /// For each element of a batch of blocks, its position in the image. The batch counts the places
@@ -52,59 +53,61 @@ int64_t checked_index(Real index, int64_t size) {
 
 }  // namespace
 
-Results reshape(const Evaluation& op) { return moved(op, counting(op.output.shape.product())); }
+void reshape(const Evaluation& op) {
+  const Recoding x(op, op.input(0));
+  op.each([&](size_t i) { return x.moved(i, i); });
+}
 
-Results transpose(const Evaluation& op) {
+void transpose(const Evaluation& op) {
   const Positions order = op.input(1).integers();
-  return rearranged(op, [&](const Dims& at) {
+  rearranged(op, [&](const Dims& at) {
     Dims source = at;
     for (size_t axis = 0; axis < at.size(); ++axis) source[axis_in(at, order[axis])] = at[axis];
     return source;
   });
 }
 
-Results depth_to_space(const Evaluation& op) {
+void depth_to_space(const Evaluation& op) {
   const int64_t side = op.attributes.block_size;
-  return rearranged(op, [&](const Dims& at) {
+  rearranged(op, [&](const Dims& at) {
     const int64_t place = at[1] % side * side + at[2] % side;
     return Dims{at[0], at[1] / side, at[2] / side, place * op.output.shape[3] + at[3]};
   });
 }
 
-Results space_to_depth(const Evaluation& op) {
+void space_to_depth(const Evaluation& op) {
   const int64_t side = op.attributes.block_size;
   const int64_t depth = op.input(0).type.shape[3];
-  return rearranged(op, [&](const Dims& at) {
+  rearranged(op, [&](const Dims& at) {
     const int64_t place = at[3] / depth;
     return Dims{at[0], at[1] * side + place / side, at[2] * side + place % side, at[3] % depth};
   });
 }
 
-Results space_to_batch(const Evaluation& op) {
+void space_to_batch(const Evaluation& op) {
   const Operand& x = op.input(0);
   const Positions sources = unbatched(op, op.output.shape, x.type.shape);
-  return op.each([&](size_t i) {
+  op.each([&](size_t i) {
     return Expected::exactly(sources[i] == kOutside ? zero_at(op.output, i) : x.stored[sources[i]]);
   });
 }
 
-Results batch_to_space(const Evaluation& op) {
+void batch_to_space(const Evaluation& op) {
   Positions sources(op.output.shape.product());
   for (int64_t from = 0;
        const int64_t to : unbatched(op, op.input(0).type.shape, op.output.shape)) {
     if (to != kOutside) sources[to] = from;
     ++from;
   }
-  return moved(op, sources);
+  moved(op, sources);
 }
 
 /// For packing too: the inputs take turns, each with all that it has from the axis on.
-Results concatenation(const Evaluation& op) {
+void concatenation(const Evaluation& op) {
   const Dims& shape = op.output.shape;
   const int64_t turns = shape.part(0, axis_in(shape, op.attributes.axis)).product();
-  Results results = op.blank();
-  if (results[0].empty()) return results;
-  const size_t period = results[0].size() / turns;
+  if (shape.product() == 0) return;
+  const size_t period = shape.product() / turns;
   size_t first = 0;
   for (size_t input = 0; input < op.input_count(); ++input) {
     const Operand& x = op.input(input);
@@ -117,20 +120,19 @@ Results concatenation(const Evaluation& op) {
     const size_t length = x.stored.size() / turns;
     for (size_t from = 0; from < x.stored.size(); ++from) {
       const size_t to = from / length * period + first + from % length;
-      results[0][to] = by_table ? rescaled_byte(op, x, from) : recoding.moved(from, to);
+      op.put(to, by_table ? rescaled_byte(op, x, from) : recoding.moved(from, to));
     }
     first += length;
   }
-  return results;
 }
 
-Results gather(const Evaluation& op) {
+void gather(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
   const Operand& indices = op.input(1);
   const size_t axis = axis_in(shape, op.attributes.axis);
   const size_t batch = axis_in(indices.type.shape, op.attributes.batch_axes);
   const size_t end = axis + indices.type.shape.size() - batch;  // of the output's axes that pick
-  return rearranged(op, [&](const Dims& at) {
+  rearranged(op, [&](const Dims& at) {
     const Dims pick = at.part(0, batch).followed_by(at.part(axis, end));
     const Real index = indices.stored[position_of(pick, indices.type.shape)];
     return at.part(0, axis)
@@ -139,11 +141,11 @@ Results gather(const Evaluation& op) {
   });
 }
 
-Results gather_nd(const Evaluation& op) {
+void gather_nd(const Evaluation& op) {
   const Operand& indices = op.input(1);
   const Dims lists = indices.type.shape.part(0, indices.type.shape.size() - 1);
   const int64_t length = indices.type.shape.back();
-  return rearranged(op, [&](const Dims& at) {
+  rearranged(op, [&](const Dims& at) {
     Dims source;
     for (const int64_t i : counting(length, position_of(at, lists) * length)) {
       source.push_back(checked_index(indices.stored[i], op.input(0).type.shape[source.size()]));

@@ -25,17 +25,18 @@ Float mean_of(const Operand& x, const Positions& row) {
 }
 
 /// The further outputs are each row's mean and inverse deviation.
-Results normalize(const Evaluation& op, bool centres) {
+void normalize(const Evaluation& op, bool centres) {
   const Operand& x = op.input(0);
   const Dims& shape = x.type.shape;
   const size_t axis = axis_in(shape, op.attributes.axis);
   const Dims matrix = {shape.part(0, axis).product(), shape.part(axis, shape.size()).product()};
   const bool biased = op.has_input(2);
-  const Positions gains = broadcast_positions(op.input(1).type.shape, shape);
-  const Positions biases = broadcast_positions(biased ? op.input(2).type.shape : Dims(), shape);
+  const Broadcast gains(op.input(1).type.shape, shape);
+  const Broadcast biases(biased ? op.input(2).type.shape : Dims(), shape);
 
-  Results results(3);
-  for (const Positions& row : rows_along(matrix, 1)) {
+  const Rows rows(matrix, 1);
+  for (int64_t number = 0; number < rows.size(); ++number) {
+    const Positions row = rows[number];
     const Float mean = centres ? mean_of(x, row) : Float{};
     const auto deviation = [&](size_t i) { return centres ? x.real(i) - mean : x.real(i); };
     const Float squares = sum_of(row, [&](size_t i) { return deviation(i) * deviation(i); });
@@ -43,18 +44,16 @@ Results normalize(const Evaluation& op, bool centres) {
     const Float rsqrt = Float{1} / square_root(variance + Float{op.attributes.epsilon});
     for (const int64_t i : row) {
       const Float scaled = deviation(i) * rsqrt * op.input(1).real(gains[i]);
-      results[0].push_back(
-          op.from_float(biased ? scaled + op.input(2).real(biases[i]) : scaled, i));
+      op.put(i, op.from_float(biased ? scaled + op.input(2).real(biases[i]) : scaled, i));
     }
-    results[1].push_back(mean.range());
-    results[2].push_back(rsqrt.range());
+    op.put(number, mean.range(), 1);
+    op.put(number, rsqrt.range(), 2);
   }
-  return results;
 }
 
 /// In steps of 2^-7. Newton's method gives a multiplier of 28 bits for each pair of bits in the
 /// sum. For int8 the 7 bits come off its shift, and for uint8 they go on the data.
-void add_unit_codes(const Evaluation& op, const Positions& row, Expectation& results) {
+void add_unit_codes(const Evaluation& op, const Positions& row) {
   const Operand& x = op.input(0);
   Real squares = 0;
   for (const int64_t i : row) squares += x.centred(i) * x.centred(i);
@@ -63,28 +62,28 @@ void add_unit_codes(const Evaluation& op, const Positions& row, Expectation& res
   const int shift = (x.type.element == DataType::int8 ? 21 : 28) + (std::ilogb(squares) + 1) / 2;
   for (const int64_t i : row) {
     const Expected steps = widened(Expected::exactly(x.centred(i)), 0, kInverseRootError);
-    results.push_back(op.from_integer(steps, {gain, gain, shift}, op.rounding()));
+    op.put(i, op.from_integer(steps, {gain, gain, shift}, op.rounding()));
   }
 }
 
 }  // namespace
 
-Results layer_normalization(const Evaluation& op) { return normalize(op, /*centres=*/true); }
-Results rms_normalization(const Evaluation& op) { return normalize(op, /*centres=*/false); }
+void layer_normalization(const Evaluation& op) { normalize(op, /*centres=*/true); }
+void rms_normalization(const Evaluation& op) { normalize(op, /*centres=*/false); }
 
-Results l2_normalization(const Evaluation& op) {
+void l2_normalization(const Evaluation& op) {
   const Operand& x = op.input(0);
-  Results results(1);
-  for (const Positions& row : rows_along(x.type.shape, x.type.shape.size() - 1)) {
+  const Rows rows(x.type.shape, x.type.shape.size() - 1);
+  for (int64_t number = 0; number < rows.size(); ++number) {
+    const Positions row = rows[number];
     if (op.has_tflite_codes()) {
-      add_unit_codes(op, row, results[0]);
+      add_unit_codes(op, row);
       continue;
     }
     const Float squares = sum_of(row, [&](size_t i) { return x.real(i) * x.real(i); });
     const Float length = larger(square_root(squares), {1e-6F});
-    for (const int64_t i : row) results[0].push_back(op.from_float(x.real(i) / length, i));
+    for (const int64_t i : row) op.put(i, op.from_float(x.real(i) / length, i));
   }
-  return results;
 }
 
 }  // namespace tilesim::reference

@@ -7,7 +7,7 @@ namespace tilesim {
 namespace reference {
 
 // Each is defined in the file of its family.
-using Evaluate = Results(const Evaluation&);
+using Evaluate = void(const Evaluation&);
 Evaluate absolute, add, arg_max, arg_min, average_pool, batch_to_space, cast, clamp, concatenation,
     convolution, depth_to_space, depthwise_convolution, dequantize, divide, elu, equal,
     error_function, exponential, fake_quantize, floor_divide, floor_remainder, fully_connected,
@@ -131,13 +131,23 @@ bool has_reference(const Graph& /*graph*/, const Node& node) {
   return std::ranges::count(reference::kRows, node.op, &reference::Row::op) != 0;
 }
 
-std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
-                                const Settings::Numerics& numerics) {
+void expect_each(const Graph& graph, const Node& node, const TensorValues& values,
+                 const Settings::Numerics& numerics, const ExpectedSink& sink) {
   using reference::kRows;
   const size_t row =
       index_of(node.op, names_of(kRows, &reference::Row::op), "operator for the reference");
-  reference::Results results = kRows.at(row).evaluate({graph, node, values, numerics});
-  results.resize(node.outputs.size());
+  kRows.at(row).evaluate({graph, node, values, numerics, sink});
+}
+
+std::vector<Expectation> expect(const Graph& graph, const Node& node, const TensorValues& values,
+                                const Settings::Numerics& numerics) {
+  std::vector<Expectation> results;
+  results.reserve(node.outputs.size());
+  for (const TensorId id : node.outputs)
+    results.emplace_back(graph.tensors[id].type.shape.product());
+  expect_each(
+      graph, node, values, numerics,
+      [&](size_t output, size_t i, const Expected& expected) { results[output][i] = expected; });
   return results;
 }
 

@@ -15,10 +15,9 @@ class Pool {
   /// From a function of an element's position, those of its window inside the image, and the number
   /// of taps that an average counts.
   template <class Function>
-  [[nodiscard]] Results each(Function function) const {
+  void each(Function function) const {
     const auto rows = axes_[0].inside(output_.sizes[1]);
     const auto columns = axes_[1].inside(output_.sizes[2]);
-    Results results = op_.blank();
     Positions window;
     for_each_index(output_.sizes, [&](const Dims& at) {
       window.clear();
@@ -31,9 +30,8 @@ class Pool {
                                 ? with_padding(0, at[1]) * with_padding(1, at[2])
                                 : std::ssize(window);
       const int64_t position = at.dot(output_.strides);
-      results[0][position] = function(position, window, count);
+      op_.put(position, function(position, window, count));
     });
-    return results;
   }
 
   /// As ONNX counts the elements of the input.
@@ -63,17 +61,17 @@ class Pool {
 
 }  // namespace
 
-Results average_pool(const Evaluation& op) {
+void average_pool(const Evaluation& op) {
   const Operand& x = op.input(0);
   if (is_float(x.type.element)) {
     return Pool(op).each([&](size_t i, const Positions& window, Real count) {
       Float sum;
       for (const int64_t at : window) sum = sum + x.real(at);
-      return op.from_float(sum / Float{count}.rounded(), i);
+      return op.from_finite_float(sum / Float{count}.rounded(), i);
     });
   }
   const Factor factor = op.factor(Real{x.scale()} / op.output.quantization.scale());
-  return Pool(op).each([&](size_t /*i*/, const Positions& window, Real count) {
+  Pool(op).each([&](size_t /*i*/, const Positions& window, Real count) {
     // TFLite averages the codes, whatever the scales say.
     Real sum = 0;
     for (const int64_t at : window) sum += op.tflite ? x.stored[at] : x.centred(at);
@@ -83,22 +81,24 @@ Results average_pool(const Evaluation& op) {
   });
 }
 
-/// NaN wins, but the index is that of a NaN only if it comes first.
-Results max_pool(const Evaluation& op) {
+/// In ONNX a NaN wins, but the index is that of a NaN only if it comes first. TFLite skips them.
+void max_pool(const Evaluation& op) {
   const Operand& x = op.input(0);
   const Recoding recoding(op, x);
   const Pool pool(op);
-  Expectation indices(op.output_count() > 1 ? op.output.shape.product() : 0);
-  Results results = pool.each([&](size_t i, const Positions& window, Real /*count*/) {
+  pool.each([&](size_t i, const Positions& window, Real /*count*/) {
+    if (op.tflite && is_float(x.type.element)) {
+      Real largest = -kRealInfinity;
+      for (const int64_t at : window) largest = std::fmax(largest, x.stored[at]);
+      return op.from_finite_float({largest}, i);
+    }
     int64_t best = window.at(0);
     for (const int64_t at : window) best = x.stored[at] > x.stored[best] ? at : best;
-    if (!indices.empty()) indices[i] = Expected::exactly(pool.index_of(best));
+    op.put(i, Expected::exactly(pool.index_of(best)), 1);
     for (const int64_t at : window) best = std::isnan(x.stored[at]) ? at : best;
     if (is_float(x.type.element) || !recoding.keeps_codes()) return recoding.converted(best, i);
     return op.from_code(Expected::exactly(x.stored[best]));
   });
-  results.push_back(std::move(indices));
-  return results;
 }
 
 }  // namespace tilesim::reference

@@ -23,19 +23,23 @@ struct Geometry {
   }
 };
 
+enum class Kind : uint8_t { convolution, fully_connected, matrix_product };
+
 class Products {
  public:
-  /// TFLite multiplies the scales in float32 for uint8, and for a matrix with one scale.
-  Products(const Evaluation& op, bool matrices)
+  /// TFLite may multiply the scales in float32 for uint8, and for a matrix with one scale.
+  Products(const Evaluation& op, Kind kind)
       : op_(op),
+        kind_(kind),
         x_(op.input(0)),
         w_(op.input(1)),
-        narrow_product_(op.tflite && (x_.type.element == DataType::uint8 ||
-                                      (matrices && w_.type.quantization.per_tensor()))),
-        results_(op.blank()) {}
+        narrow_product_(op.rules.float32_factors &&
+                        (x_.type.element == DataType::uint8 ||
+                         (kind != Kind::convolution && w_.type.quantization.per_tensor()))),
+        in_float64_(kind == Kind::fully_connected && op.rules.float64_fully_connected) {}
 
-  Products& add(const Geometry& geometry) {
-    if (geometry.output.sizes.product() == 0) return *this;
+  void add(const Geometry& geometry) {
+    if (geometry.output.sizes.product() == 0) return;
     const bool small = is_8_bit(x_.type.element) && is_8_bit(w_.type.element);
     const Layout layout(geometry);
     if (is_float(x_.type.element)) {
@@ -45,10 +49,7 @@ class Products {
     } else {
       add_codes<int64_t, int64_t>(layout);
     }
-    return *this;
   }
-
-  Results results() { return std::move(results_); }
 
  private:
   /// The terms of a sum count the window's rows, its columns, and the channels of a group.
@@ -127,7 +128,8 @@ class Products {
         sum = with_products(sum, window.subspan(tap.index, layout.depth), own.subspan(tap.index));
       }
       if (op_.has_input(2)) sum = sum + op_.input(2).real(channel);
-      results_[0][at] = op_.from_float(sum, at);
+      op_.put(at, kind_ == Kind::matrix_product ? op_.from_float(sum, at)
+                                                : op_.from_finite_float(sum, at));
     });
   }
 
@@ -135,24 +137,29 @@ class Products {
   template <class Code, class Sum>
   void add_codes(const Layout& layout) {
     const std::vector<Code> all = weights<Code>(layout);
-    const std::vector<Real> biases =
-        op_.has_input(2) ? op_.input(2).stored : std::vector<Real>(layout.output.sizes[3]);
+    std::vector<Real> biases(layout.output.sizes[3]);
+    for (size_t i = 0; op_.has_input(2) && i < biases.size(); ++i)
+      biases[i] = op_.input(2).stored[i];
     const std::vector<Factor> factors = channel_factors(layout.output.sizes[3]);
-    const Rounding rounding = op_.rounding(has_long_sums() ? Rounding::up : Rounding::twice);
+    const Rounding rounding = op_.rounding(in_float64_       ? Rounding::away
+                                           : has_long_sums() ? Rounding::up
+                                                             : Rounding::twice);
+    const Real doubt = in_float64_ ? 0x1p-52L : 0;  // the rounding of the product
     if (codes_.empty()) {
       const Real zero = zero_at(x_.type, 0);
-      for (const Real code : x_.stored) codes_.push_back(small_integer(code - zero));
+      codes_.resize(x_.stored.size());
+      for (size_t i = 0; i < codes_.size(); ++i) codes_[i] = small_integer(x_.stored[i] - zero);
     }
 
-    layout.for_each_output<Code>(codes_, [&](int64_t at, int64_t channel,
-                                             std::span<const Code> window, auto /*taps*/) {
-      const auto own = all.begin() + channel * layout.terms;
-      const Real sum =
-          biases[channel] + std::inner_product(window.begin(), window.end(), own, Sum{0});
-      results_[0][at] = factors.empty()
-                            ? op_.from_plain_integer(sum)
-                            : op_.from_integer(Expected::exactly(sum), factors[channel], rounding);
-    });
+    layout.for_each_output<Code>(
+        codes_, [&](int64_t at, int64_t channel, std::span<const Code> window, auto /*taps*/) {
+          const auto own = all.begin() + channel * layout.terms;
+          const Real sum =
+              biases[channel] + std::inner_product(window.begin(), window.end(), own, Sum{0});
+          op_.put(at, factors.empty() ? op_.from_plain_integer(exact_integer(sum))
+                                      : op_.from_integer(widened(Expected::exactly(sum), 0, doubt),
+                                                         factors[channel], rounding));
+        });
   }
 
   [[nodiscard]] bool has_long_sums() const {
@@ -175,27 +182,32 @@ class Products {
   [[nodiscard]] Factor factor(float weight_scale) const {
     const double step = op_.output.quantization.scale();
     const Real real = Real{x_.scale()} * weight_scale / step;
+    if (in_float64_ && !op_.numerics.rounding && !op_.numerics.multiplier_bits) {
+      return {real, double{x_.scale()} * weight_scale / step, 31};
+    }
     const Factor full =
         narrow_product_ ? op_.factor(real, x_.scale() * weight_scale / step) : op_.factor(real);
-    if (!has_long_sums() || op_.numerics.multiplier_bits || full.shift < 16) return full;
+    if (!has_long_sums() || in_float64_ || op_.numerics.multiplier_bits || full.shift < 16)
+      return full;
     const int shift = full.shift - 16;
     const Real multiplier = std::min<Real>(std::round(std::ldexp(full.held, shift)), INT16_MAX);
     return {real, std::ldexp(multiplier, -shift), shift};
   }
 
   const Evaluation& op_;
+  const Kind kind_;
   const Operand& x_;
   const Operand& w_;
   const bool narrow_product_;
+  const bool in_float64_;
   std::vector<int32_t> codes_;  // of the input, less its zero point
-  Results results_;
 };
 
 Geometry images_of(const Evaluation& op, const Image& filter) {
   return {{op.input(0).type.shape, op.attributes}, filter, {op.output.shape, op.attributes}};
 }
 
-Results convolve(const Evaluation& op, const Image& filter) {
+void convolve(const Evaluation& op, const Image& filter) {
   Geometry geometry = images_of(op, filter);
   const auto taps = [&](size_t axis) {
     return WindowAxis(geometry.input.sizes[axis + 1], filter.sizes[axis + 1], op.attributes, axis)
@@ -203,21 +215,19 @@ Results convolve(const Evaluation& op, const Image& filter) {
   };
   geometry.rows = taps(0);
   geometry.columns = taps(1);
-  return Products(op, /*matrices=*/false).add(geometry).results();
+  Products(op, Kind::convolution).add(geometry);
 }
 
 }  // namespace
 
-Results convolution(const Evaluation& op) {
-  return convolve(op, {op.input(1).type.shape, op.attributes});
-}
+void convolution(const Evaluation& op) { convolve(op, {op.input(1).type.shape, op.attributes}); }
 
-Results depthwise_convolution(const Evaluation& op) {
-  return convolve(op, {op.input(1).type.shape, Dims{3, 1, 2, 0}});
+void depthwise_convolution(const Evaluation& op) {
+  convolve(op, {op.input(1).type.shape, Dims{3, 1, 2, 0}});
 }
 
 /// Each input pixel spreads over a window of the output, which the pads then crop.
-Results transposed_convolution(const Evaluation& op) {
+void transposed_convolution(const Evaluation& op) {
   Geometry geometry = images_of(op, {op.input(1).type.shape, op.attributes});
   geometry.transposed_filter = op.attributes.channels_first;
   Attributes uncropped = op.attributes;
@@ -235,18 +245,18 @@ Results transposed_convolution(const Evaluation& op) {
   };
   geometry.rows = taps(0);
   geometry.columns = taps(1);
-  return Products(op, /*matrices=*/false).add(geometry).results();
+  Products(op, Kind::convolution).add(geometry);
 }
 
-Results fully_connected(const Evaluation& op) {
+void fully_connected(const Evaluation& op) {
   const Dims& weights = op.input(1).type.shape;
   const int64_t rows = op.input(0).type.shape.product() / weights[1];
   const Dims axes = {0, -1, -1, 1};
   const Geometry geometry{{{rows, weights[1]}, axes}, {weights, axes}, {{rows, weights[0]}, axes}};
-  return Products(op, /*matrices=*/true).add(geometry).results();
+  Products(op, Kind::fully_connected).add(geometry);
 }
 
-Results matrix_product(const Evaluation& op) {
+void matrix_product(const Evaluation& op) {
   const auto batches = [](const Dims& shape) { return shape.part(0, shape.size() - 2); };
   const auto matrix = [](const Dims& shape, bool turned) {
     return Image(shape.part(shape.size() - 2, shape.size()),
@@ -254,18 +264,17 @@ Results matrix_product(const Evaluation& op) {
   };
   const Dims& a = op.input(0).type.shape;
   const Dims& b = op.input(1).type.shape;
-  const Positions lefts = broadcast_positions(batches(a), batches(op.output.shape));
-  const Positions rights = broadcast_positions(batches(b), batches(op.output.shape));
+  const Broadcast lefts(batches(a), batches(op.output.shape));
+  const Broadcast rights(batches(b), batches(op.output.shape));
   Geometry geometry{matrix(a, op.attributes.transposed[0]), matrix(b, !op.attributes.transposed[1]),
                     matrix(op.output.shape, false)};
-  Products products(op, /*matrices=*/true);
+  Products products(op, Kind::matrix_product);
   for (size_t batch = 0; batch < lefts.size(); ++batch) {
     geometry.input.first = lefts[batch] * geometry.input.sizes.product();
     geometry.filter.first = rights[batch] * geometry.filter.sizes.product();
     products.add(geometry);
     geometry.output.first += geometry.output.sizes.product();
   }
-  return products.results();
 }
 
 }  // namespace tilesim::reference

@@ -35,9 +35,9 @@ class Recoding {
 };
 
 /// The first output, from the first input's elements at `sources`.
-inline Results moved(const Evaluation& op, const Positions& sources) {
+inline void moved(const Evaluation& op, const Positions& sources) {
   const Recoding x(op, op.input(0));
-  return op.each([&](size_t i) { return x.moved(sources.at(i), i); });
+  op.each([&](size_t i) { return x.moved(sources.at(i), i); });
 }
 
 }  // namespace tilesim::reference

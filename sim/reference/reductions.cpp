@@ -1,5 +1,7 @@
 // A float sum goes in ascending order of index, so its error is that of each partial sum in turn.
 
+#include <set>
+
 #include "sim/reference/evaluation.h"
 
 namespace tilesim::reference {
@@ -10,60 +12,88 @@ enum class Kind : uint8_t { sum, mean, max, min };
 /// The elements of a tensor that go into each result.
 class Groups {
  public:
-  Groups(const Dims& shape, std::span<const int64_t> axes) : kept_(shape) {
-    for (const int64_t axis : axes) count_ *= std::exchange(kept_[axis_in(shape, axis)], 1);
-    group_of_ = broadcast_positions(kept_, shape);
+  Groups(const Dims& shape, std::span<const int64_t> axes) : shape_(shape), kept_(shape) {
+    std::vector<Positions> indices(shape.size(), {0});
+    for (const int64_t axis : axes) {
+      kept_[axis_in(shape, axis)] = 1;
+      indices[axis_in(shape, axis)] = counting(shape[axis_in(shape, axis)]);
+      named_.insert(axis_in(shape, axis));
+    }
+    offsets_ = crossed(shape, indices);
   }
 
-  [[nodiscard]] Real count() const { return count_; }
-  [[nodiscard]] size_t of(size_t element) const { return group_of_[element]; }
+  [[nodiscard]] Real count() const { return offsets_.size(); }
+  [[nodiscard]] bool spans_all_axes() const { return named_.size() == shape_.size(); }
+
+  /// `step` gets the result so far and the next element of a group.
+  template <class Number, class Step>
+  [[nodiscard]] Number folded(size_t group, Number result, Step step) const {
+    Dims index = kept_;
+    for (size_t axis = index.size(); axis-- > 0; group /= kept_[axis]) {
+      index[axis] = static_cast<int64_t>(group) % kept_[axis];
+    }
+    const int64_t first = position_of(index, shape_);
+    for (const int64_t offset : offsets_) result = step(result, first + offset);
+    return result;
+  }
 
   /// `term` gives an element as a Float or an Expected.
   template <class Term>
-  [[nodiscard]] auto combined(Kind kind, Term term) const {
+  [[nodiscard]] auto combined(size_t group, Kind kind, Term term) const {
     using Number = decltype(term(0));
     const Real start = kind == Kind::max ? -kRealInfinity : kind == Kind::min ? kRealInfinity : 0;
-    std::vector<Number> results(kept_.product(), Number::exactly(start));
-    for (size_t i = 0; i < group_of_.size(); ++i) {
-      Number& result = results[of(i)];
-      result = kind == Kind::max   ? larger(result, term(i))
-               : kind == Kind::min ? smaller(result, term(i))
-                                   : result + term(i);
-    }
-    return results;
+    return folded(group, Number::exactly(start), [&](const Number& result, size_t i) {
+      return kind == Kind::max   ? larger(result, term(i))
+             : kind == Kind::min ? smaller(result, term(i))
+                                 : result + term(i);
+    });
   }
 
-  [[nodiscard]] Expectation combined_codes(Kind kind, const Operand& x) const {
-    return combined(kind, [&](size_t i) { return Expected::exactly(x.centred(i)); });
+  [[nodiscard]] Expected combined_codes(size_t group, Kind kind, const Operand& x) const {
+    return combined(group, kind, [&](size_t i) { return Expected::exactly(x.centred(i)); });
   }
 
  private:
+  Dims shape_;
   Dims kept_;
-  int64_t count_ = 1;
-  Positions group_of_;
+  std::set<size_t> named_;
+  Positions offsets_;
 };
 
-/// A sum wraps at each term, which keeps it exact.
-Results of_plain_integers(const Evaluation& op, const Groups& groups, Kind kind) {
+bool is_extreme(Kind kind) { return kind == Kind::max || kind == Kind::min; }
+
+void of_plain_integers(const Evaluation& op, const Groups& groups, Kind kind) {
   const Operand& x = op.input(0);
-  if (kind == Kind::max || kind == Kind::min) {
-    const Expectation extremes = groups.combined_codes(kind, x);
-    return op.each([&](size_t i) { return clamped(extremes[i], op.output.element); });
-  }
-  const DataType width = kind == Kind::mean ? DataType::int64 : op.output.element;
-  std::vector<Real> sums(op.output.shape.product());
-  for (size_t i = 0; i < x.stored.size(); ++i) {
-    sums[groups.of(i)] = wrapped(sums[groups.of(i)] + x.stored[i], width);
-  }
-  const Real divisor = kind == Kind::mean ? groups.count() : 1;
-  return op.each([&](size_t i) { return Expected::exactly(std::trunc(sums[i] / divisor)); });
+  op.each([&](size_t i) {
+    if (is_extreme(kind)) return clamped(groups.combined_codes(i, kind, x), op.output.element);
+    const Wide sum = groups.folded(
+        i, Wide{0}, [&](Wide before, size_t at) { return before + exact_integer(x.stored[at]); });
+    if (kind == Kind::sum) return Expected::exactly(wrapped(sum, op.output.element));
+    return Expected::exactly(std::trunc(wrapped(sum, DataType::int64) / groups.count()));
+  });
 }
 
-Results of_floats(const Evaluation& op, const Groups& groups, Kind kind) {
-  const auto results = groups.combined(kind, [&](size_t i) { return op.input(0).real(i); });
+/// Only a number that is farther out displaces the value that TFLite starts from.
+void tflite_float_extreme(const Evaluation& op, const Groups& groups, Kind kind) {
+  const StoredValues& x = op.input(0).stored;
+  const Real direction = kind == Kind::max ? 1 : -1;
+  const bool from_first =
+      op.rules.whole_extreme_starts_at_first && groups.spans_all_axes() && groups.count() > 0;
+  const auto step = [&](Real best, size_t at) {
+    return direction * x[at] > direction * best ? x[at] : best;
+  };
+  op.each([&](size_t i) {
+    return op.from_float({groups.folded(i, from_first ? x[0] : -direction * kLargestFloat, step)},
+                         i);
+  });
+}
+
+void of_floats(const Evaluation& op, const Groups& groups, Kind kind) {
+  if (op.tflite && is_extreme(kind)) return tflite_float_extreme(op, groups, kind);
   const Float count = Float{groups.count()}.rounded();
-  return op.each([&](size_t i) {
-    return op.from_float(kind == Kind::mean ? results[i] / count : results[i], i);
+  op.each([&](size_t i) {
+    const Float result = groups.combined(i, kind, [&](size_t at) { return op.input(0).real(at); });
+    return op.from_float(kind == Kind::mean ? result / count : result, i);
   });
 }
 
@@ -74,20 +104,21 @@ Factor with_reciprocal(const Factor& factor, Real count) {
   return {factor.real / count, std::ldexp(multiplier, -shift), shift};
 }
 
-Results of_codes(const Evaluation& op, const Groups& groups, Kind kind) {
-  const Expectation results = groups.combined_codes(kind, op.input(0));
+void of_codes(const Evaluation& op, const Groups& groups, Kind kind) {
   Factor factor = op.factor(Real{op.input(0).scale()} / op.output.quantization.scale());
   Real divisor = kind == Kind::mean ? groups.count() : 1;
   if (op.tflite && !op.numerics.rounding && !op.numerics.multiplier_bits) {
     factor = with_reciprocal(factor, std::exchange(divisor, 1));
   }
-  return op.each(
-      [&](size_t i) { return op.from_integer(results[i], factor, op.rounding(), divisor); });
+  op.each([&](size_t i) {
+    return op.from_integer(groups.combined_codes(i, kind, op.input(0)), factor, op.rounding(),
+                           divisor);
+  });
 }
 
 /// Each term is first rounded to 2^-fraction of an output step, which is as fine as a 31-bit
 /// multiplier and a 63-bit sum allow.
-Results of_channels(const Evaluation& op, const Groups& groups, Kind kind) {
+void of_channels(const Evaluation& op, const Groups& groups, Kind kind) {
   const Operand& x = op.input(0);
   const Real step = op.output.quantization.scale();
   const Bounds codes = size_of(x.type.element) > 4 ? kInt32Bounds : bounds_of(x.type.element);
@@ -97,32 +128,32 @@ Results of_channels(const Evaluation& op, const Groups& groups, Kind kind) {
   const int ratio_bits = std::ilogb(std::ranges::max(x.type.quantization.scales) / step) + 1;
   const int fraction = std::clamp(std::min(30, 62 - sum_bits) - ratio_bits, 0, 62);
 
-  const Expectation results = groups.combined(kind, [&](size_t i) {
+  const auto term = [&](size_t i) {
     const Factor factor = op.factor(std::ldexp(scale_at(x.type, i) / step, fraction));
     return rescaled(Expected::exactly(x.centred(i)), factor, Rounding::even);
-  });
+  };
   const Real fine = std::ldexp(1.0L, -fraction);
-  return op.each([&](size_t i) {
-    return op.from_integer(results[i], {fine, fine, fraction}, op.rounding(),
+  op.each([&](size_t i) {
+    return op.from_integer(groups.combined(i, kind, term), {fine, fine, fraction}, op.rounding(),
                            kind == Kind::mean ? groups.count() : 1);
   });
 }
 
-Results reduce(const Evaluation& op, Kind kind) {
+void reduce(const Evaluation& op, Kind kind) {
   const Operand& x = op.input(0);
   const Groups groups(x.type.shape, op.input(1).integers());
   if (x.is_plain_integer()) return of_plain_integers(op, groups, kind);
   if (is_float(x.type.element) || !op.output.quantization.per_tensor() || groups.count() == 0) {
     return of_floats(op, groups, kind);
   }
-  return (x.type.quantization.per_tensor() ? of_codes : of_channels)(op, groups, kind);
+  (x.type.quantization.per_tensor() ? of_codes : of_channels)(op, groups, kind);
 }
 
 }  // namespace
 
-Results sum(const Evaluation& op) { return reduce(op, Kind::sum); }
-Results mean(const Evaluation& op) { return reduce(op, Kind::mean); }
-Results reduce_max(const Evaluation& op) { return reduce(op, Kind::max); }
-Results reduce_min(const Evaluation& op) { return reduce(op, Kind::min); }
+void sum(const Evaluation& op) { reduce(op, Kind::sum); }
+void mean(const Evaluation& op) { reduce(op, Kind::mean); }
+void reduce_max(const Evaluation& op) { reduce(op, Kind::max); }
+void reduce_min(const Evaluation& op) { reduce(op, Kind::min); }
 
 }  // namespace tilesim::reference

@@ -1,16 +1,42 @@
 #include "sim/reference/reference.h"
 
+#include <numeric>
+
 #include "isa/base/error.h"
 #include "isa/data/elements.h"
 
 namespace tilesim {
 
+namespace {
+
+ByteView bytes_in(const Graph& graph, TensorId id, const TensorValues& values) {
+  const int64_t size = graph.tensors[id].type.bytes();
+  if (size == 0) return {};
+  const std::optional<ByteView>& constant = graph.data_of(id);
+  const ByteView bytes = constant ? *constant : ByteView(values.at(graph.stored_as(id)).data);
+  if (std::ssize(bytes) != size) {
+    throw InputError("there are {} bytes; accepted: {}", bytes.size(), size);
+  }
+  return bytes;
+}
+
+}  // namespace
+
 Array array_in(const Graph& graph, TensorId id, const TensorValues& values) {
   const TensorType& type = graph.tensors[id].type;
-  if (type.bytes() == 0) return {type.element, type.shape};
-  const std::optional<ByteView>& constant = graph.data_of(id);
-  return {type.element, type.shape,
-          constant ? copy_of(*constant) : values.at(graph.stored_as(id)).data};
+  return {type.element, type.shape, copy_of(bytes_in(graph, id, values))};
+}
+
+StoredValues::StoredValues(const Graph& graph, TensorId id, const TensorValues& values)
+    : StoredValues(graph.tensors[id].type.element, bytes_in(graph, id, values)) {}
+
+float StoredValues::half_value(uint16_t bits) {
+  static const std::vector<float> kAll = [] {
+    std::vector<uint16_t> every(UINT16_MAX + 1);
+    std::iota(every.begin(), every.end(), 0);
+    return decode_floats(DataType::float16, bytes_of(every));
+  }();
+  return kAll[bits];
 }
 
 std::vector<Real> stored_values(const Array& array) {
@@ -24,23 +50,15 @@ size_t channel_of(const TensorType& type, size_t element) {
   return element / type.shape.part(axis + 1, type.shape.size()).product() % type.shape[axis];
 }
 
-Verdict judge(const Expectation& expected, std::span<const Real> stored) {
-  if (expected.size() != stored.size()) {
-    throw InputError("there are {} elements; accepted: {}", stored.size(), expected.size());
-  }
-  Verdict verdict;
-  std::pair<bool, Real> worst;
-  for (size_t i = 0; i < stored.size(); ++i) {
-    const Real error = std::fabs(expected[i].error(stored[i]));
-    const std::pair badness(!expected[i].admits(stored[i]),
-                            std::isnan(error) ? kRealInfinity : error);
-    verdict.failures += badness.first ? 1 : 0;
-    verdict.saturated += expected[i].saturated ? 1 : 0;
-    if (verdict.worst && badness <= worst) continue;
-    verdict.worst = i;
-    worst = badness;
-  }
-  return verdict;
+void Verdict::add(size_t element, const Expected& expected, Real stored) {
+  const Real error = std::fabs(expected.error(stored));
+  const std::pair badness(!expected.admits(stored), std::isnan(error) ? kRealInfinity : error);
+  failures += badness.first ? 1 : 0;
+  saturated += expected.saturated ? 1 : 0;
+  if (worst && (badness < badness_ || (badness == badness_ && element > *worst))) return;
+  worst = element;
+  at_worst = expected;
+  badness_ = badness;
 }
 
 }  // namespace tilesim

@@ -93,7 +93,7 @@ std::vector<std::array<Blend, 2>> blends_of(const Axis& axis) {
 
 }  // namespace
 
-Results resize_nearest(const Evaluation& op) {
+void resize_nearest(const Evaluation& op) {
   const Image input(op.input(0).type.shape, op.attributes);
   const Image output(op.output.shape, op.attributes);
   const Axis rows(op, 0);
@@ -106,15 +106,14 @@ Results resize_nearest(const Evaluation& op) {
       sources[output.at(at[0], at[1], at[2], channel)] = input.at(at[0], row, column, channel);
     }
   });
-  return moved(op, sources);
+  moved(op, sources);
 }
 
 /// In floats, each axis rounds a weight, its complement, the products and their sum, and the data
 /// and uint8's added half round once each. That is 10 roundings of at most the largest pixel, times
 /// the sizes of the weights. TFLite's signed codes are blended exactly.
-Results resize_bilinear(const Evaluation& op) {
-  Results results = op.blank();
-  if (results[0].empty()) return results;
+void resize_bilinear(const Evaluation& op) {
+  if (op.output.shape.product() == 0) return;
   const Operand& x = op.input(0);
   const Image input(x.type.shape, op.attributes);
   const Image output(op.output.shape, op.attributes);
@@ -148,14 +147,12 @@ Results resize_bilinear(const Evaluation& op) {
     const int64_t to = at.dot(output.strides);
     const Expected range{ideal, value - error, value + error};
     // A product may overflow, and an infinity or a NaN may or may not meet a weight of 0.
-    const Real reach = peak + error < std::numeric_limits<float>::max()
-                           ? std::fabs(value - ideal) + error + kUnderflow
-                           : kRealInfinity;
-    results[0][to] = codes      ? op.from_code(op.shifted(range))
-                     : rescales ? op.from_steps(op.shifted(range * (1 / step)))
-                                : op.from_float({ideal, reach}, to);
+    const Real reach = peak + error < kLargestFloat ? std::fabs(value - ideal) + error + kUnderflow
+                                                    : kRealInfinity;
+    op.put(to, codes      ? op.from_code(op.shifted(range))
+               : rescales ? op.from_steps(op.shifted(range * (1 / step)))
+                          : op.from_float({ideal, reach}, to));
   });
-  return results;
 }
 
 }  // namespace tilesim::reference

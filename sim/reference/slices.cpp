@@ -35,25 +35,24 @@ Positions taken(const Evaluation& op, size_t i, int64_t size) {
 }
 
 /// Only TFLite has splits, so the codes stay as they are.
-Results parts(const Operand& x, int64_t named_axis, const Positions& lengths) {
+void parts(const Evaluation& op, const Operand& x, int64_t named_axis, const Positions& lengths) {
   const Dims& shape = x.type.shape;
   const size_t cut = axis_in(shape, named_axis);
-  Results results;
   int64_t first = 0;
-  for (const int64_t length : lengths) {
+  for (size_t output = 0; output < lengths.size(); ++output) {
+    const int64_t length = lengths[output];
     const Positions sources = by_axis(shape, [&](size_t axis) {
       return axis == cut ? counting(length, first) : counting(shape[axis]);
     });
-    Expectation& part = results.emplace_back();
-    for (const int64_t at : sources) part.push_back(Expected::exactly(x.stored[at]));
+    for (size_t i = 0; i < sources.size(); ++i)
+      op.put(i, Expected::exactly(x.stored[sources[i]]), output);
     first += length;
   }
-  return results;
 }
 
-Results equal_parts(const Evaluation& op, const Operand& x, int64_t axis) {
+void equal_parts(const Evaluation& op, const Operand& x, int64_t axis) {
   const auto count = static_cast<int64_t>(op.output_count());
-  return parts(x, axis, Positions(count, x.type.shape[axis_in(x.type.shape, axis)] / count));
+  parts(op, x, axis, Positions(count, x.type.shape[axis_in(x.type.shape, axis)] / count));
 }
 
 /// The one of `size` elements that stands at `index`, which may be beyond either end.
@@ -82,7 +81,7 @@ Expected padding_value(const Evaluation& op) {
 
 }  // namespace
 
-Results strided_slice(const Evaluation& op) {
+void strided_slice(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
   const SliceMasks& masks = op.attributes.masks;
 
@@ -95,35 +94,32 @@ Results strided_slice(const Evaluation& op) {
   }
   entries.insert(entries.begin() + gap.value_or(entries.size()), shape.size() - entries.size(),
                  std::nullopt);
-  return moved(op, by_axis(shape, [&](size_t axis) {
-                 return entries[axis] ? taken(op, *entries[axis], shape[axis])
-                                      : counting(shape[axis]);
-               }));
+  moved(op, by_axis(shape, [&](size_t axis) {
+          return entries[axis] ? taken(op, *entries[axis], shape[axis]) : counting(shape[axis]);
+        }));
 }
 
-Results slice(const Evaluation& op) {
+void slice(const Evaluation& op) {
   const Positions begins = op.input(1).integers();
   const auto indices = [&](size_t axis) { return counting(op.output.shape[axis], begins[axis]); };
-  return moved(op, by_axis(op.input(0).type.shape, indices));
+  moved(op, by_axis(op.input(0).type.shape, indices));
 }
 
-Results split(const Evaluation& op) {
-  return equal_parts(op, op.input(1), op.input(0).integers().at(0));
-}
+void split(const Evaluation& op) { equal_parts(op, op.input(1), op.input(0).integers().at(0)); }
 
-Results unpack(const Evaluation& op) { return equal_parts(op, op.input(0), op.attributes.axis); }
+void unpack(const Evaluation& op) { equal_parts(op, op.input(0), op.attributes.axis); }
 
-Results split_by_sizes(const Evaluation& op) {
+void split_by_sizes(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
   const int64_t axis = op.input(2).integers().at(0);
   Positions lengths = op.input(1).integers();
   int64_t rest = shape[axis_in(shape, axis)];
   for (const int64_t length : lengths) rest -= std::max<int64_t>(length, 0);
   std::ranges::replace(lengths, -1, rest);
-  return parts(op.input(0), axis, lengths);
+  parts(op, op.input(0), axis, lengths);
 }
 
-Results reverse(const Evaluation& op) {
+void reverse(const Evaluation& op) {
   const Dims& shape = op.output.shape;
   const Positions named = op.input(1).integers();
   const auto indices = [&](size_t axis) {
@@ -131,22 +127,22 @@ Results reverse(const Evaluation& op) {
     const int64_t size = shape[axis];
     return std::ranges::any_of(named, is_it) ? counting(size, size - 1, -1) : counting(size);
   };
-  return moved(op, by_axis(shape, indices));
+  moved(op, by_axis(shape, indices));
 }
 
 /// For broadcasting too.
-Results tile(const Evaluation& op) {
+void tile(const Evaluation& op) {
   const Dims shape = op.input(0).type.shape.widened(op.output.shape.size(), 1);
   const auto indices = [&](size_t axis) {
     Positions all = counting(op.output.shape[axis]);
     for (int64_t& index : all) index %= shape[axis];
     return all;
   };
-  return moved(op, by_axis(shape, indices));
+  moved(op, by_axis(shape, indices));
 }
 
 /// A border continues what negative paddings leave.
-Results pad(const Evaluation& op) {
+void pad(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
   const Positions pads = op.input(1).integers();
   const Positions sources = by_axis(shape, [&](size_t axis) {
@@ -161,7 +157,7 @@ Results pad(const Evaluation& op) {
   });
   const Recoding x(op, op.input(0));
   const Expected value = padding_value(op);
-  return op.each([&](size_t i) { return sources[i] == kOutside ? value : x.moved(sources[i], i); });
+  op.each([&](size_t i) { return sources[i] == kOutside ? value : x.moved(sources[i], i); });
 }
 
 }  // namespace tilesim::reference

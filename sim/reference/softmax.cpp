@@ -9,13 +9,13 @@ namespace {
 /// `function` gets a row's positions, and how far each lies below the row's maximum: in codes if
 /// they have one scale. It sets the row's results.
 template <class Function>
-Results each_row(const Evaluation& op, Function function) {
+void each_row(const Evaluation& op, Function function) {
   const Operand& x = op.input(0);
   const Dims& shape = x.type.shape;
-  Results results = op.blank();
   std::vector<Real> below;
-  for (const Positions& row :
-       rows_along(shape, axis_in(shape, op.tflite ? -1 : op.attributes.axis))) {
+  const Rows rows(shape, axis_in(shape, op.tflite ? -1 : op.attributes.axis));
+  for (int64_t number = 0; number < rows.size(); ++number) {
+    const Positions row = rows[number];
     below.clear();
     Float top{-kRealInfinity};
     for (const int64_t at : row) {
@@ -23,15 +23,14 @@ Results each_row(const Evaluation& op, Function function) {
       top = larger(top, {below.back()});
     }
     for (Real& value : below) value -= top.value;
-    function(row, below, results[0]);
+    function(row, below);
   }
-  return results;
 }
 
-Results of_floats(const Evaluation& op, Real beta, bool logarithmic) {
+void of_floats(const Evaluation& op, Real beta, bool logarithmic) {
   const Operand& x = op.input(0);
   const Float factor = Float{beta} * Float{x.type.quantization.per_tensor() ? x.scale() : 1};
-  return each_row(op, [&](const Positions& row, std::span<const Real> below, Expectation& results) {
+  each_row(op, [&](const Positions& row, std::span<const Real> below) {
     std::vector<Float> exponents;
     std::vector<Float> powers;
     Float sum;
@@ -41,8 +40,8 @@ Results of_floats(const Evaluation& op, Real beta, bool logarithmic) {
     }
     const Float logarithm = log_of(sum);
     for (size_t i = 0; i < row.size(); ++i) {
-      results[row[i]] =
-          op.from_float(logarithmic ? exponents[i] - logarithm : powers[i] / sum, row[i]);
+      op.put(row[i],
+             op.from_float(logarithmic ? exponents[i] - logarithm : powers[i] / sum, row[i]));
     }
   });
 }
@@ -80,46 +79,49 @@ struct ByteTables {
 Expected reciprocal(const Expected& x) { return {1 / x.ideal, 1 / x.high, 1 / x.low}; }
 
 /// 0 to 1 spans all the codes, whatever the output's scale says.
-Results of_bytes(const Evaluation& op) {
+void of_bytes(const Evaluation& op) {
   const ByteTables tables(Real{op.attributes.beta} * op.input(0).scale());
   const auto [lowest, highest] = bounds_of(op.output.element);
-  return each_row(op, [&](const Positions& row, std::span<const Real> below, Expectation& results) {
+  each_row(op, [&](const Positions& row, std::span<const Real> below) {
     const Expected inverse = widened(reciprocal(tables.sum(below)), 0, kReciprocalError);
     for (size_t i = 0; i < row.size(); ++i) {
       const Expected share = widened(tables.powers[small_integer(-below[i])] * inverse, 0x1p-32L);
-      results[row[i]] = op.from_code(op.shifted(share * (highest - lowest + 1)) + lowest);
+      op.put(row[i], op.from_code(op.shifted(share * (highest - lowest + 1)) + lowest));
     }
   });
 }
 
 /// In steps of 1/16. The logarithm's quotient of cubics errs by 2e-9, and with its roundings in 25
 /// fraction bits, by under 2^-22.
-Results logarithm_of_bytes(const Evaluation& op) {
+void logarithm_of_bytes(const Evaluation& op) {
   const ByteTables tables(op.input(0).scale());
-  return each_row(op, [&](const Positions& row, std::span<const Real> below, Expectation& results) {
+  each_row(op, [&](const Positions& row, std::span<const Real> below) {
     const Expected logarithm =
         widened(rising([](Real x) { return std::log(x); }, tables.sum(below)), 0x1p-22L);
     for (size_t i = 0; i < row.size(); ++i) {
       const Expected result = tables.exponents[small_integer(-below[i])] - logarithm;
-      results[row[i]] = op.from_steps(op.shifted(result * 16));
+      op.put(row[i], op.from_steps(op.shifted(result * 16)));
     }
   });
 }
 
 /// One table has exp(x) from -10 to 0. The sum is rounded to 17 bits, as 2^k (1 + x), and another
 /// table has 1 / (1 + x).
-Results of_words(const Evaluation& op) {
+void of_words(const Evaluation& op) {
   constexpr Real kOne = 0x1p15L;
   constexpr Real kScale = UINT16_MAX / 2.0L;  // of both tables' results
+  const Real rounding = op.rules.float32_softmax_tables ? kRounding : 0x1p-53L;
   const Interpolation exponentials(
-      [](Real code) { return kScale * std::exp((code - INT16_MAX) * 10 / UINT16_MAX); }, 0x1p-53L);
+      [](Real code) { return kScale * std::exp((code - INT16_MAX) * 10 / UINT16_MAX); }, rounding);
   const Interpolation reciprocals(
-      [](Real code) { return kScale / (1 + (code - INT16_MIN) / UINT16_MAX); }, 0x1p-53L);
-  const float step = op.input(0).scale() * op.attributes.beta;
+      [](Real code) { return kScale / (1 + (code - INT16_MIN) / UINT16_MAX); }, rounding);
+  const double step = op.rules.float32_function_factors
+                          ? op.input(0).scale() * op.attributes.beta
+                          : double{op.input(0).scale()} * op.attributes.beta;
   const Factor to_table = Factor::nearest(Real{op.input(0).scale()} * op.attributes.beta,
                                           step / (10.0 / UINT16_MAX), 31);
 
-  return each_row(op, [&](const Positions& row, std::span<const Real> below, Expectation& results) {
+  each_row(op, [&](const Positions& row, std::span<const Real> below) {
     std::vector<Expected> powers;
     Expected sum;
     for (const Real distance : below) {
@@ -137,20 +139,20 @@ Results of_words(const Evaluation& op) {
     const Expected inverse =
         widened({kOne / sum.ideal, inverse_of(sum.high).low, inverse_of(sum.low).high}, 0, seam);
     for (size_t i = 0; i < row.size(); ++i) {
-      results[row[i]] = clamped(op.shifted(powers[i] * inverse, Rounding::up), 0, INT16_MAX);
+      op.put(row[i], clamped(op.shifted(powers[i] * inverse, Rounding::up), 0, INT16_MAX));
     }
   });
 }
 
 }  // namespace
 
-Results softmax(const Evaluation& op) {
+void softmax(const Evaluation& op) {
   if (!op.has_tflite_codes()) return of_floats(op, op.attributes.beta, /*logarithmic=*/false);
-  return is_8_bit(op.input(0).type.element) ? of_bytes(op) : of_words(op);
+  is_8_bit(op.input(0).type.element) ? of_bytes(op) : of_words(op);
 }
 
-Results log_softmax(const Evaluation& op) {
-  return op.has_tflite_codes() ? logarithm_of_bytes(op) : of_floats(op, 1, /*logarithmic=*/true);
+void log_softmax(const Evaluation& op) {
+  op.has_tflite_codes() ? logarithm_of_bytes(op) : of_floats(op, 1, /*logarithmic=*/true);
 }
 
 }  // namespace tilesim::reference

@@ -18,24 +18,21 @@ std::string figure(std::optional<double> value, int decimals) {
 
 }  // namespace
 
-Accuracy accuracy_of(const TensorType& type, const Expectation& expected,
-                     std::span<const Real> stored) {
-  Accuracy accuracy{std::ssize(stored)};
-  Real largest = 0;
-  Real signal = 0;
-  Real noise = 0;
-  for (size_t i = 0; i < stored.size(); ++i) {
-    accuracy.saturated += expected[i].saturated ? 1 : 0;
-    const Real error = stored[i] - expected[i].ideal;
-    if (!std::isfinite(error)) continue;
-    const Real scale = scale_at(type, i);
-    const Real real = (expected[i].ideal - zero_at(type, i)) * scale;
-    largest = std::max(largest, std::fabs(error));
-    signal += real * real;
-    noise += error * scale * error * scale;
-  }
-  if (!is_float(type.element)) accuracy.max_error_steps = largest;
-  if (noise > 0 && signal > 0) accuracy.snr_db = 10 * std::log10(signal / noise);
+void AccuracyMeter::add(size_t element, const Expected& expected, Real stored) {
+  saturated_ += expected.saturated ? 1 : 0;
+  const Real error = stored - expected.ideal;
+  if (!std::isfinite(error)) return;
+  const Real scale = scale_at(type_, element);
+  const Real real = (expected.ideal - zero_at(type_, element)) * scale;
+  largest_ = std::max(largest_, std::fabs(error));
+  signal_ += real * real;
+  noise_ += error * scale * error * scale;
+}
+
+Accuracy AccuracyMeter::result() const {
+  Accuracy accuracy{.elements = type_.shape.product(), .saturated = saturated_};
+  if (!is_float(type_.element)) accuracy.max_error_steps = largest_;
+  if (noise_ > 0 && signal_ > 0) accuracy.snr_db = 10 * std::log10(signal_ / noise_);
   return accuracy;
 }
 
@@ -64,7 +61,7 @@ std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Workload& model
   RunOptions running;
   running.max_instructions = INT64_MAX;  // the run itself has ended
   return accuracy_by_row(
-      run_trial(graph, inputs, model.machine, options, running, Keep::first_failure));
+      run_trial(graph, inputs, model.machine, options, running, Keep::first_few));
 }
 
 std::string accuracy_table(const Report& report) {

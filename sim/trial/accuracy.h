@@ -7,8 +7,21 @@
 
 namespace tilesim {
 
-Accuracy accuracy_of(const TensorType& type, const Expectation& expected,
-                     std::span<const Real> stored);
+/// Takes a tensor's elements in any order.
+class AccuracyMeter {
+ public:
+  explicit AccuracyMeter(const TensorType& type) : type_(type) {}
+
+  void add(size_t element, const Expected& expected, Real stored);
+  [[nodiscard]] Accuracy result() const;
+
+ private:
+  const TensorType& type_;
+  int64_t saturated_ = 0;
+  Real largest_ = 0;
+  Real signal_ = 0;
+  Real noise_ = 0;
+};
 
 /// For `Report::accuracy`. A row with several results gets the worst figures of any.
 std::vector<std::optional<Accuracy>> accuracy_by_row(const Trial& trial);

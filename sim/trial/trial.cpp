@@ -27,19 +27,33 @@ std::map<std::string, TensorId> named_results(Graph& graph) {
   return results;
 }
 
+/// One result of a node, while the reference's elements come in.
+struct Checking {
+  CheckedTensor checked;
+  StoredValues stored;
+  AccuracyMeter meter;
+
+  void add(size_t element, const Expected& expected) {
+    const Real value = stored[element];
+    checked.verdict.add(element, expected, value);
+    meter.add(element, expected, value);
+    if (element < checked.expected.size()) checked.expected[element] = expected;
+  }
+};
+
 }  // namespace
 
 std::string Trial::failure() const {
-  for (const auto& [node, id, stored, expected, verdict, accuracy] : checked) {
+  for (const auto& [node, id, expected, verdict, accuracy] : checked) {
     if (verdict.failures == 0) continue;
     const Tensor& tensor = graph.tensors[id];
     const size_t worst = *verdict.worst;
     return fmt::format(
         "{}: the error exceeds its bound in {} of {} elements. {}{} is {:.10g}, against {:.10g}; "
         "accepted: {:.10g} to {:.10g}",
-        graph.nodes[node].op, verdict.failures, stored.size(), tensor.name,
-        index_text(tensor.type.shape, worst), stored[worst], expected[worst].ideal,
-        expected[worst].low, expected[worst].high);
+        graph.nodes[node].op, verdict.failures, tensor.type.shape.product(), tensor.name,
+        index_text(tensor.type.shape, worst), StoredValues(graph, id, values)[worst],
+        verdict.at_worst.ideal, verdict.at_worst.low, verdict.at_worst.high);
   }
   return "";
 }
@@ -73,20 +87,22 @@ Trial run_trial(const Graph& graph, const TensorValues& inputs, const Settings& 
 std::vector<CheckedTensor> check_nodes(const Graph& graph, const TensorValues& values,
                                        const Settings::Numerics& numerics, Keep keep) {
   std::vector<CheckedTensor> checked;
-  bool failed = false;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     leave_if_interrupted();
     const Node& node = graph.nodes[i];
-    auto id = node.outputs.begin();
-    for (Expectation& expected : expect(graph, node, values, numerics)) {
-      std::vector<Real> stored = stored_values(array_in(graph, *id, values));
-      const Verdict verdict = judge(expected, stored);
-      const Accuracy accuracy = accuracy_of(graph.tensors[*id].type, expected, stored);
-      checked.push_back({.node = i, .id = *id++, .verdict = verdict, .accuracy = accuracy});
-      if (keep == Keep::all || (verdict.failures > 0 && !std::exchange(failed, true))) {
-        checked.back().stored = std::move(stored);
-        checked.back().expected = std::move(expected);
-      }
+    std::vector<Checking> results;
+    for (const TensorId id : node.outputs) {
+      const StoredValues stored(graph, id, values);
+      const size_t kept = keep == Keep::all ? stored.size() : std::min(stored.size(), kFirstFew);
+      results.push_back(
+          {{i, id, Expectation(kept)}, stored, AccuracyMeter(graph.tensors[id].type)});
+    }
+    expect_each(graph, node, values, numerics,
+                [&](size_t output, size_t element, const Expected& expected) {
+                  results[output].add(element, expected);
+                });
+    for (Checking& result : results) {
+      checked.emplace_back(std::move(result.checked)).accuracy = result.meter.result();
     }
   }
   return checked;

@@ -9,14 +9,13 @@
 
 namespace tilesim {
 
-/// Which results keep their elements in a `CheckedTensor`. Each element takes 80 bytes, which for a
-/// whole network is gigabytes.
-enum class Keep : uint8_t { all, first_failure };
+/// Which elements' expectations a `CheckedTensor` keeps. Each takes 64 bytes.
+enum class Keep : uint8_t { all, first_few };
+inline constexpr size_t kFirstFew = 8;
 
 struct CheckedTensor {
   size_t node;
   TensorId id;
-  std::vector<Real> stored;
   Expectation expected;
   Verdict verdict;
   Accuracy accuracy;

@@ -164,7 +164,7 @@ TEST(Lstm, TheReferenceAdmitsFewCodesAndCatchesTheNext) {
     const CheckedTensor result = trial.checked.at(0);
     for (const Expected& one : result.expected) EXPECT_LE(one.high - one.low, 2);
 
-    const size_t last = result.stored.size() - 1;
+    const size_t last = result.expected.size() - 1;
     trial.values.at(result.id).data[last] = static_cast<int8_t>(result.expected[last].high + 1);
     const Verdict verdict = check_nodes(trial.graph, trial.values, machine().numerics)[0].verdict;
     EXPECT_EQ(verdict.failures, 1);

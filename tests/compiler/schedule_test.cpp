@@ -36,6 +36,14 @@ Model wide_layers() {
   return model;
 }
 
+/// Half of its results are ties.
+Model ties() {
+  Model model;
+  model.node("LEAKY_RELU", {model.input(quantized(int8, {64}))}, quantized(int8, {64}),
+             {.alpha = -0.5F});
+  return model;
+}
+
 enum class Effect : uint8_t { slower, faster, values };
 
 TEST(Schedule, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
@@ -93,11 +101,12 @@ TEST(Schedule, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
       {"numerics.rounding", {"floor", values}},
       {"numerics.multiplier_bits", {"2", values}},
       {"numerics.accumulator_bits", {"16", values}},
-      {"numerics.overflow", {"saturate", values}}};
+      {"numerics.overflow", {"saturate", values}},
+      {"numerics.reference", {"litert", values}}};
   // Small enough to have loops, and narrow enough to overflow.
   const Changes common = {"numerics.accumulator_bits=17", "scratchpad.size=8KiB"};
   std::vector<std::pair<Model, RunResult>> trials;
-  for (const Model& model : {small_network(), float_layers(), wide_layers()}) {
+  for (const Model& model : {small_network(), float_layers(), wide_layers(), ties()}) {
     trials.emplace_back(model, model.run(common));
   }
 

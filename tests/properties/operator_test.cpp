@@ -264,9 +264,10 @@ Changes with_drawn_machine(Changes changes) {
 
 bool admits_two_step_errors(const Trial& trial) {
   const CheckedTensor& result = trial.checked[0];
-  for (size_t i = 0; i < result.stored.size(); ++i) {
+  const StoredValues stored(trial.graph, result.id, trial.values);
+  for (size_t i = 0; i < stored.size(); ++i) {
     const Expected& expected = result.expected[i];
-    if (expected.admits(result.stored[i] + 2) || expected.admits(result.stored[i] - 2)) return true;
+    if (expected.admits(stored[i] + 2) || expected.admits(stored[i] - 2)) return true;
   }
   return false;
 }

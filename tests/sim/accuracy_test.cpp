@@ -35,18 +35,16 @@ TEST(Trial, ChecksEveryResultOfTheProgramThatARunCompiles) {
   EXPECT_EQ(join(trial.checked, " ", op), "QUANTIZE CONV_2D MAX_POOL_2D ADD ADD");
 }
 
-TEST(Trial, CanKeepOnlyTheElementsOfTheFirstResultThatFails) {
+TEST(Trial, JudgesAllElementsThoughItKeepsOnlyAFew) {
   Trial trial = kModel.trial();
   const auto flip = [&](size_t i) { trial.values.at(trial.checked[i].id).data[3] ^= 0x40; };
   flip(1);
   flip(4);
-  trial.checked = check_nodes(trial.graph, trial.values, machine().numerics, Keep::first_failure);
+  trial.checked = check_nodes(trial.graph, trial.values, machine().numerics, Keep::first_few);
   EXPECT_THAT(trial.failure(),
               AllOf(HasSubstr("CONV_2D"), HasSubstr("1 of 32"), HasSubstr("[0, 0, 0, 3]")));
   EXPECT_EQ(trial.checked[4].verdict.failures, 1);
-  for (size_t i = 0; i < trial.checked.size(); ++i) {
-    EXPECT_EQ(trial.checked[i].expected.size(), i == 1 ? 32 : 0);
-  }
+  for (const CheckedTensor& checked : trial.checked) EXPECT_EQ(checked.expected.size(), kFirstFew);
 }
 
 TEST(Accuracy, CountsSaturationAndMeasuresTheErrorOfTheRest) {

@@ -63,7 +63,8 @@ void expect_width(Real most, const Model& model, Real least = 1e-20) {
     widest = std::max(widest, width_of(one, model.type(result.id).element, least));
   }
   EXPECT_LE(widest, most);
-  for (const bool above : {false, true}) expect_caught(trial, result.stored.size() * 5 / 9, above);
+  for (const bool above : {false, true})
+    expect_caught(trial, result.expected.size() * 5 / 9, above);
 }
 
 TEST(Bounds, EveryOperatorOfTheCompilerHasAReference) {

@@ -98,15 +98,16 @@ TEST(Reference, CatchesEveryErrorOfTwoStepsAndMostOfOne) {
        {"abs", "add w-scale=0.21", "sub w-scale=0.21", "mul w-scale=0.007", "sum", "mean", "max",
         "min", "prelu w-scale=0.007", "depthwise w-scale=0.003", "quantize"}) {
     for (const char* format : {"onnx", "tflite"}) {
-      const CheckedTensor result =
-          trial_of(fmt::format("{} x-shape=2,9,9,3 x-scale=0.37 y-scale=1.1 format={}", op, format))
-              .checked[0];
+      const Trial trial = trial_of(
+          fmt::format("{} x-shape=2,9,9,3 x-scale=0.37 y-scale=1.1 format={}", op, format));
+      const Expectation& expected = trial.checked[0].expected;
+      const StoredValues stored(trial.graph, trial.checked[0].id, trial.values);
       const auto failures = [&](int steps) {
-        std::vector<Real> wrong = result.stored;
-        for (Real& code : wrong) code += steps;
-        return judge(result.expected, wrong).failures;
+        Verdict verdict;
+        for (size_t i = 0; i < stored.size(); ++i) verdict.add(i, expected[i], stored[i] + steps);
+        return verdict.failures;
       };
-      const auto count = std::ssize(result.stored);
+      const auto count = std::ssize(expected);
       EXPECT_EQ(failures(0), 0) << op;
       EXPECT_EQ(failures(2) + failures(-2), 2 * count) << op;
       EXPECT_GT(failures(1) + failures(-1), count) << op;

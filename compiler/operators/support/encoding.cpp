@@ -5,6 +5,7 @@
 #include "compiler/lowering/passes.h"
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/numerics.h"
+#include "compiler/operators/support/wrapping.h"
 #include "isa/data/elements.h"
 
 namespace tilesim {
@@ -39,6 +40,19 @@ Value activated(Value value, const Activation& limits) {
   if (limits.min != Activation().min) value = maximum(value, number(limits.min));
   if (limits.max != Activation().max) value = minimum(value, number(limits.max));
   return value;
+}
+
+/// A plain integer wraps before the activation sees it.
+void write_within(OperatorContext& op, Value real, const Activation& limits, const Tile& output) {
+  const TensorType& type = op.output_type();
+  const auto wrapped = [&](Value value) {
+    const bool wider = !holds_reals(type) && size_of(value.type) > size_of(type.element);
+    return wider ? value.as(type.element) : value;
+  };
+  const Value stored =
+      encode(activated(wrapped(real), limits), type, Numerics(op).rounding(Rounding::away));
+  real.formula->write(output, wrapped(stored));
+  real.formula->run();
 }
 
 }  // namespace
@@ -94,22 +108,25 @@ Value read_real(Formula& formula, OperatorContext& op, size_t i) {
 void write_real(OperatorContext& op, Value real) { write_real(op, real, op.output()); }
 
 void write_real(OperatorContext& op, Value real, const Tile& output) {
-  const TensorType& type = op.output_type();
-  Value stored = encode(activated(real, op.attributes().activation), type,
-                        Numerics(op).rounding(Rounding::away));
-  if (!holds_reals(type) && size_of(stored.type) > size_of(type.element)) {
-    stored = stored.as(type.element);
-  }
-  real.formula->write(output, stored);
-  real.formula->run();
+  write_within(op, real, op.attributes().activation, output);
+}
+
+Activation finite_limits(const OperatorContext& op) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  const Activation& limits = op.attributes().activation;
+  if (!op.is_tflite()) return limits;
+  return {std::max(limits.min, -kLargest), std::min(limits.max, kLargest)};
 }
 
 void lower_plain_binary(OperatorContext& op, Opcode opcode, Rounding rounding) {
   Formula formula(op.emission());
   const Value a = read_real(formula, op, 0);
   const Value b = read_real(formula, op, 1);
-  if (is_float(a.type)) return write_real(op, binary(opcode, a, b));
-  // Twice the width holds any result, which then wraps.
+  if (is_float(a.type)) {
+    const Value result = binary(opcode, a, b);
+    return write_within(op, result, finite_limits(op), op.output());
+  }
+  if (opcode != Opcode::vdiv) return write_real(op, wrapping(opcode, a, b));
   const DataType wide = size_of(a.type) < 4 ? int32 : int64;
   write_real(op, formula.apply(Instruction{.opcode = opcode, .round = rounding}, wide, {a, b}));
 }
@@ -131,9 +148,10 @@ void recode(OperatorContext& op, const Tile& output, const Tile& input, const Te
   write_real(op, decode(formula.read(input), type), output);
 }
 
-void activate_floats(OperatorContext& op, const Tile& output) {
-  if (!is_float(output.type) || op.attributes().activation == Activation()) return;
-  recode(op, output, output, op.output_type());
+void activate_floats(OperatorContext& op, const Tile& output, const Activation& limits) {
+  if (!is_float(output.type) || limits == Activation()) return;
+  Formula formula(op.emission());
+  write_within(op, formula.read(output), limits, output);
 }
 
 bool keeps_codes(const OperatorContext& op, const TensorType& type) {

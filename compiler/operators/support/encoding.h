@@ -26,15 +26,26 @@ Value read_real(Formula& formula, OperatorContext& op, size_t i);
 void write_real(OperatorContext& op, Value real);
 void write_real(OperatorContext& op, Value real, const Tile& output);
 
-/// An operator that is one instruction on the real numbers of its two inputs, or on plain integers.
+/// The fused activation. TFLite's float arithmetic, convolutions and pools have the largest finite
+/// values where it has no limit.
+Activation finite_limits(const OperatorContext& op);
+
+/// An operator that is one instruction on the real numbers of its two inputs, or a sum, difference,
+/// product or quotient of plain integers.
 void lower_plain_binary(OperatorContext& op, Opcode opcode, Rounding rounding = Rounding::even);
 
 /// Stores the same real numbers in `output`, which is part of the first result, with the fused
 /// activation. `input` holds codes of `type`.
 void recode(OperatorContext& op, const Tile& output, const Tile& input, const TensorType& type);
 
-/// Applies the fused activation in place if `output` holds floats, which have no output stage.
-void activate_floats(OperatorContext& op, const Tile& output);
+/// Clamps in place if `output` holds floats, which have no output stage.
+void activate_floats(OperatorContext& op, const Tile& output, const Activation& limits);
+
+/// a if it passes the test against b, and otherwise b. TFLite finds extremes so, and a NaN in a
+/// loses.
+inline Value first_if(Comparison test, Value a, Value b) {
+  return select(compare(test, a, b), a, b);
+}
 
 /// Whether a move from `type` to the first output may leave the codes alone. In TFLite it always
 /// does, whatever the scales say.

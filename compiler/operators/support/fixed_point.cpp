@@ -55,6 +55,12 @@ Value normalised(Value x, Value zeros) {
 }
 
 /// Three Newton steps from 48/17 - 32/17 d give 1 / d in Q2.29.
+int64_t half_reciprocal(int64_t d) {
+  int64_t x = times(d, fixed(-32.0 / 17, 29)) + fixed(48.0 / 17, 29);
+  for (int step = 0; step < 3; ++step) x += 4 * times(x, fixed(1, 29) - times(d, x));
+  return scaled(x, {2, 0});
+}
+
 Value half_reciprocal(Value d) {
   Value x = staged(d, {0, {{fixed(-32.0 / 17, 29), 31}, fixed(48.0 / 17, 29)}});
   for (int step = 0; step < 3; ++step) {
@@ -63,6 +69,26 @@ Value half_reciprocal(Value d) {
     x = staged(Opcode::vadd, x, change, {.src2 = {0, {4, 0}}, .output = {{step == 2 ? 2 : 1, 0}}});
   }
   return x;
+}
+
+/// Rounded step by step as TFLite does. Whole quarters of x are factors, and the rest is a Taylor
+/// series of degree 4 around -1/8.
+int32_t fixed_exp(int64_t x, int fraction_bits) {
+  if (x == 0) return INT32_MAX;
+  const int quarter_bits = fraction_bits - 2;
+  const int64_t quarters = (-x - 1) >> quarter_bits;
+  const int64_t t = (((quarters << quarter_bits) + x) << (31 - fraction_bits)) + (1 << 28);
+  const int64_t square = times(t, t);
+  const int64_t thirds = times(
+      scaled(times(square, square), {1, 2}, Rounding::away) + times(square, t), fixed(1.0 / 3, 31));
+  const int64_t centre = fixed(std::exp(-0.125), 31);
+  int64_t result = centre + times(centre, t + scaled(thirds + square, {1, 1}, Rounding::away));
+  for (int bit = 0; (quarters >> bit) != 0; ++bit) {
+    if (((quarters >> bit) & 1) != 0) {
+      result = times(result, fixed(std::exp(-std::ldexp(0.25, bit)), 31));
+    }
+  }
+  return static_cast<int32_t>(result);
 }
 
 /// x is r 2^power, where the power is an odd number of quarters and r lies within a quarter octave

@@ -32,7 +32,10 @@ Value times(Value a, Value b);
 /// A positive int32 with this many leading zeros, shifted up to lie in [1/2, 1) as Q0.31.
 Value normalised(Value x, Value zeros);
 /// 1 / (2 d) for d in [1/2, 1), both in Q0.31.
+int64_t half_reciprocal(int64_t d);
 Value half_reciprocal(Value d);
+/// exp(x) in Q0.31, for x up to 0 with 26 or 27 fraction bits.
+int32_t fixed_exp(int64_t x, int fraction_bits);
 /// The logarithm of a Q12.19 from 1 up, in Q5.26.
 Value fixed_logarithm(Value x);
 

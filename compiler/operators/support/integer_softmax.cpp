@@ -13,26 +13,6 @@ namespace {
 
 using enum DataType;
 
-/// exp(x) in Q0.31 for x up to 0 in Q5.26, rounded step by step as TFLite does. Whole quarters of x
-/// are factors, and the rest is a Taylor series of degree 4 around -1/8.
-int32_t fixed_exp(int64_t x) {
-  if (x == 0) return INT32_MAX;
-  if (x == INT32_MIN) return 0;
-  const int64_t quarters = (-x - 1) >> 24;
-  const int64_t t = (((quarters << 24) + x) << 5) + (1 << 28);
-  const int64_t square = times(t, t);
-  const int64_t thirds = times(
-      scaled(times(square, square), {1, 2}, Rounding::away) + times(square, t), fixed(1.0 / 3, 31));
-  const int64_t centre = fixed(std::exp(-0.125), 31);
-  int64_t result = centre + times(centre, t + scaled(thirds + square, {1, 1}, Rounding::away));
-  for (int bit = 0; (quarters >> bit) != 0; ++bit) {
-    if (((quarters >> bit) & 1) != 0) {
-      result = times(result, fixed(std::exp(-std::ldexp(0.25, bit)), 31));
-    }
-  }
-  return static_cast<int32_t>(result);
-}
-
 /// x in Q5.26, by distance below the row's maximum. Where it could pass -31 it is the lowest int32.
 std::vector<int32_t> exponents(double step) {
   const Scale scale = Scale::from_real(std::min<double>(std::ldexp(step, 26), INT32_MAX));
@@ -42,6 +22,17 @@ std::vector<int32_t> exponents(double step) {
     table[distance] = static_cast<int32_t>(rescale(-distance, scale, Rounding::twice));
   }
   return table;
+}
+
+constexpr int32_t kWordRange = UINT16_MAX;
+
+/// exp(x) from -10 to 0, and 1 / (1 + x) from 0 to 1, both in Q0.15.
+template <class Real>
+std::array<std::vector<int16_t>, 2> word_tables() {
+  constexpr auto kRange = Real{kWordRange};
+  return {
+      sample_curve<Real>([](Real x) { return std::exp(x); }, 10 / kRange, INT16_MAX, 2 / kRange),
+      sample_curve<Real>([](Real x) { return 1 / (1 + x); }, 1 / kRange, INT16_MIN, 2 / kRange)};
 }
 
 class IntegerSoftmax {
@@ -89,15 +80,12 @@ class IntegerSoftmax {
            {.output = {{1, 26 - 4}, static_cast<int32_t>(bounds_of(output_.type).max)}}, rounding_);
   }
 
-  /// One table has exp(x) from -10 to 0, and another 1 / (1 + x) from 0 to 1, both in Q0.15.
   void of_words() {
-    constexpr double kRange = UINT16_MAX;
-    const std::vector<int16_t> powers = sample_curve<double>([](double x) { return std::exp(x); },
-                                                             10 / kRange, INT16_MAX, 2 / kRange);
-    const std::vector<int16_t> reciprocals = sample_curve<double>(
-        [](double x) { return 1 / (1 + x); }, 1 / kRange, INT16_MIN, 2 / kRange);
-    const BinaryBlock to_table{
-        .output = {Scale::from_real(double{scale_ * beta_} / (10 / kRange)), INT16_MAX}};
+    const Numerics numerics(op_);
+    const auto [powers, reciprocals] =
+        numerics.rules().float32_softmax_tables ? word_tables<float>() : word_tables<double>();
+    const double step = numerics.function_factor(scale_, beta_, 1);
+    const BinaryBlock to_table{.output = {Scale::from_real(step / (10.0 / kWordRange)), INT16_MAX}};
 
     // The output holds the exponentials until they are divided.
     Formula raise(op_.emission());
@@ -119,7 +107,7 @@ class IntegerSoftmax {
     Formula formula(op_.emission());
     const Value power = formula.read(output_);
     finish(Opcode::vshr, power * formula.read(reciprocal), zeros,
-           {.src2 = {31, {-1, 0}}, .output = {.min = 0}}, Numerics(op_).rounding(Rounding::up));
+           {.src2 = {31, {-1, 0}}, .output = {.min = 0}}, numerics.rounding(Rounding::up));
   }
 
  private:
@@ -129,7 +117,7 @@ class IntegerSoftmax {
 
   Tile exponentials() {
     std::vector<int32_t> table = exponents(double{beta_} * scale_);
-    std::ranges::transform(table, table.begin(), fixed_exp);
+    for (int32_t& x : table) x = x == INT32_MIN ? 0 : fixed_exp(x, 26);
     return constant("exponentials", table);
   }
 

@@ -12,20 +12,18 @@ constexpr int32_t kSegmentBits = 7;
 
 }  // namespace
 
-Value between_entries(std::span<const int16_t> table, Value position, int32_t bits, int32_t first) {
+Value between_entries(const Tile& table, Value position, int32_t bits, int32_t first) {
   Formula& formula = *position.formula;
-  const Tile entries =
-      formula.emission().constant("table", int16, {std::ssize(table)}, bytes_of(table));
   const InputStage whole{0, {1 << bits, 0}};
   const Value index = staged(position, {0, {{1, bits}}}, Rounding::floor, int16);
   const Value offset = staged(Opcode::vsub, position, index, {.src2 = whole}, Rounding::up, int16);
-  const Value base = formula.lookup(entries, index, first);
-  const Value slope = (formula.lookup(entries, index, first - 1) - base).as(int16);
+  const Value base = formula.lookup(table, index, first);
+  const Value slope = (formula.lookup(table, index, first - 1) - base).as(int16);
   return staged(Opcode::vadd, base, slope * offset, {.src = whole});
 }
 
-/// Each entry but the last moves by half of the error at the middle of its segment. Builds of
-/// TFLite differ in whether they fuse the two multiply-adds, which can move an entry by one code.
+/// Each entry but the last moves by half of the error at the middle of its segment. Every product
+/// is rounded by itself, as in TFLite's builds for x86-64.
 template <class Real>
 std::vector<int16_t> sample_curve(const std::function<Real(Real)>& function, Real input_scale,
                                   int32_t input_zero, Real output_scale) {
@@ -34,7 +32,7 @@ std::vector<int16_t> sample_curve(const std::function<Real(Real)>& function, Rea
   const Real step = (last - first) / kSegments;
   const Real gain = Real{1 << 16} / (output_scale * INT16_MAX - output_scale * INT16_MIN);
   const auto steps = [&](Real x) { return function(x) * gain; };
-  const auto start = [&](int segment) { return std::fma(static_cast<Real>(segment), step, first); };
+  const auto start = [&](int segment) { return first + static_cast<Real>(segment) * step; };
 
   std::vector<int16_t> table;
   const auto append = [&](Real code) {  // an overflow, which ends in NaN, gives the highest
@@ -42,7 +40,7 @@ std::vector<int16_t> sample_curve(const std::function<Real(Real)>& function, Rea
   };
   for (int segment = 0; segment < kSegments; ++segment) {
     const Real sample = std::round(steps(start(segment)));
-    const Real chord = std::round(std::fma(function(start(segment + 1)), gain, sample) / 2);
+    const Real chord = std::round((steps(start(segment + 1)) + sample) / 2);
     const Real middle = std::round(steps(start(segment) + step / 2));
     append(sample - std::round((chord - middle) / 2));
   }
@@ -56,7 +54,9 @@ template std::vector<int16_t> sample_curve(const std::function<double(double)>&,
                                            double);
 
 Value follow_curve(std::span<const int16_t> table, Value codes) {
-  return scaled(between_entries(table, codes, kSegmentBits, -kSegments / 2), {1, kSegmentBits})
+  const Tile entries =
+      codes.formula->emission().constant("table", int16, {std::ssize(table)}, bytes_of(table));
+  return scaled(between_entries(entries, codes, kSegmentBits, -kSegments / 2), {1, kSegmentBits})
       .as(int16);
 }
 

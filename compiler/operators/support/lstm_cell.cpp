@@ -4,6 +4,7 @@
 #include "compiler/operators/support/function.h"
 #include "compiler/operators/support/gate_functions.h"
 #include "compiler/operators/support/numerics.h"
+#include "compiler/operators/support/sigmoid_table.h"
 
 namespace tilesim {
 namespace {
@@ -37,8 +38,12 @@ struct FloatCell {
 /// Gates are int16 with 15 fraction bits.
 class IntegerCell {
  public:
-  IntegerCell(const OperatorContext& op, const LstmLayer& layer)
-      : op_(op), layer_(layer), numerics_(op), state_bits_(layer.cell_fraction_bits) {}
+  IntegerCell(const OperatorContext& op, const LstmLayer& layer, const std::optional<Tile>& table)
+      : op_(op),
+        layer_(layer),
+        numerics_(op),
+        state_bits_(layer.cell_fraction_bits),
+        table_(table) {}
 
   static Value add(Value a, Value b) { return staged(vadd, a, b, {}, Rounding::even, int16); }
   [[nodiscard]] Value peephole(LstmLayer::Gate gate, Value weights, Value state) const {
@@ -47,30 +52,38 @@ class IntegerCell {
         numerics_.scale(std::ldexp(double{scale}, kGateFractionBits - state_bits_));
     return staged(vmul, weights, state, {.output = {factor}}, numerics_.rounding(), int32);
   }
-  static Value logistic(Value x) { return gate_logistic(x, kGateFractionBits); }
-  static Value tanh(Value x) { return gate_tanh(x, kGateFractionBits); }
+  [[nodiscard]] Value logistic(Value x) const {
+    return table_ ? table_logistic(*table_, x, {3, 0}) : gate_logistic(x, kGateFractionBits);
+  }
+  [[nodiscard]] Value tanh(Value x, int32_t fraction_bits = kGateFractionBits) const {
+    return table_ ? table_tanh(*table_, x, {3 << kGateFractionBits, fraction_bits})
+                  : gate_tanh(x, fraction_bits);
+  }
   static Value complement(Value gate) {
     return staged(gate, {INT16_MAX, {{-1, 0}}}, Rounding::even, int16);
   }
 
   [[nodiscard]] Value next_state(Value state, Value forget, Value input, Value candidate) const {
-    const Rounding rounding = numerics_.rounding(Rounding::away);
-    const Value kept = staged(vmul, state, forget, {.output = {{1, 15}}}, rounding, int16);
-    const Value added =
-        staged(vmul, input, candidate, {.output = {{1, 30 - state_bits_}}}, rounding, int16);
-    const float steps =
-        op_.attributes().cell_clip / op_.input_type(kCellState).quantization.scale();
+    const bool multiplies = numerics_.rules().lstm_of_operators;
+    const float step = op_.input_type(kCellState).quantization.scale();
+    const Rounding rounding = numerics_.rounding(multiplies ? Rounding::twice : Rounding::away);
+    const Scale to_kept = multiplies ? numerics_.scale(0x1p-15) : Scale{1, 15};
+    const Scale to_added =
+        multiplies ? numerics_.scale(0x1p-30 / step) : Scale{1, 30 - state_bits_};
+    const Value kept = staged(vmul, state, forget, {.output = {to_kept}}, rounding, int16);
+    const Value added = staged(vmul, input, candidate, {.output = {to_added}}, rounding, int16);
+    const float steps = op_.attributes().cell_clip / step;
     const auto clip = static_cast<int32_t>(std::min<float>(steps, INT16_MAX));
     const OutputStage limits = clip > 0 ? OutputStage{.min = -clip, .max = clip} : OutputStage{};
     return staged(vadd, kept, added, {.output = limits}, rounding, int16);
   }
 
   [[nodiscard]] Value hidden(Value state, Value output) const {
-    const Quantization& to = op_.input_type(kHiddenType).quantization;
-    const OutputStage stage{numerics_.scale(static_cast<float>(0x1p-30 / to.scale())),
-                            layer_.hidden_zero_point};
-    return staged(vmul, output, gate_tanh(state, state_bits_), {.output = stage},
-                  numerics_.rounding(), int8);
+    const OutputStage stage{
+        numerics_.scale(numerics_.function_factor(0x1p-30F, 1, layer_.hidden_scale)),
+        layer_.hidden_zero_point};
+    return staged(vmul, output, tanh(state, state_bits_), {.output = stage}, numerics_.rounding(),
+                  int8);
   }
 
  private:
@@ -78,6 +91,7 @@ class IntegerCell {
   const LstmLayer& layer_;
   Numerics numerics_;
   int32_t state_bits_;
+  std::optional<Tile> table_;
 };
 
 template <class Cell>
@@ -106,7 +120,7 @@ void update(Emission& emission, const LstmLayer& layer, const CellTiles& tiles, 
 void update_cells(OperatorContext& op, const LstmLayer& layer, const CellTiles& tiles) {
   if (layer.floats)
     return update(op.emission(), layer, tiles, FloatCell{op.attributes().cell_clip});
-  update(op.emission(), layer, tiles, IntegerCell(op, layer));
+  update(op.emission(), layer, tiles, IntegerCell(op, layer, tiles.sigmoids));
 }
 
 }  // namespace tilesim

@@ -18,6 +18,8 @@ struct CellTiles {
   std::array<Gate, 4> gates;
   Tile old_state;
   Tile new_state;
+  /// For an integer layer whose gates interpolate a table.
+  std::optional<Tile> sigmoids;
   Tile hidden;
 };
 

@@ -4,6 +4,7 @@
 
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/fixed_point.h"
+#include "compiler/operators/support/numerics.h"
 
 namespace tilesim {
 namespace {
@@ -127,12 +128,15 @@ LstmLayer::LstmLayer(const OperatorContext& op)
   if (floats) return;
 
   cell_fraction_bits = fraction_bits_of(cell_state.quantization.scale());
-  if (!op.has_input(kHiddenType) || !op.input_type(kHiddenType).quantization.per_tensor()) {
+  const Input hidden =
+      Numerics(op).rules().lstm_of_operators && !projects ? kOutputState : kHiddenType;
+  if (!op.has_input(hidden) || !op.input_type(hidden).quantization.per_tensor()) {
     throw InputError(
         "its hidden state has no scale; accepted: 5 intermediates, with one in the last");
   }
+  hidden_scale = op.input_type(hidden).quantization.scale();
   // Before a projection TFLite negates it, which decides where the hidden state is clamped.
-  hidden_zero_point = op.input_type(kHiddenType).quantization.zero_point() * (projects ? -1 : 1);
+  hidden_zero_point = op.input_type(hidden).quantization.zero_point() * (projects ? -1 : 1);
   if (peepholes && outputs != cells) {  // TFLite's kernel takes the wrong length for them
     throw InputError("it has integer peepholes, and projects {} cells to {}; accepted: as many",
                      cells, outputs);

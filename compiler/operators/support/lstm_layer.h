@@ -42,6 +42,7 @@ struct LstmLayer {
   int64_t outputs = 0;
   // Of an integer layer.
   int32_t cell_fraction_bits = 0;
+  float hidden_scale = 0;
   int32_t hidden_zero_point = 0;
 };
 

@@ -3,6 +3,14 @@
 #include <cmath>
 
 namespace tilesim {
+namespace {
+
+double ratio(float a, float b, float c, bool in_float32) {
+  const float narrow = a * b / c;
+  return in_float32 && std::isfinite(narrow) ? narrow : double{a} * b / c;
+}
+
+}  // namespace
 
 Instruction Numerics::summing(Opcode opcode, Wide largest, Rounding in_tflite) const {
   return {.opcode = opcode,
@@ -12,9 +20,11 @@ Instruction Numerics::summing(Opcode opcode, Wide largest, Rounding in_tflite) c
 }
 
 double Numerics::factor(float a, float b) const {
-  const float output = op_.output_type().quantization.scale();
-  const float narrow = a * b / output;
-  return op_.is_tflite() && std::isfinite(narrow) ? narrow : double{a} * b / output;
+  return ratio(a, b, op_.output_type().quantization.scale(), rules().float32_factors);
+}
+
+double Numerics::function_factor(float a, float b, float c) const {
+  return ratio(a, b, c, rules().float32_function_factors);
 }
 
 Scale Numerics::scale(double real) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/operators/support/context.h"
+#include "isa/settings/tflite_rules.h"
 
 namespace tilesim {
 
@@ -10,6 +11,9 @@ class Numerics {
  public:
   explicit Numerics(const OperatorContext& op) : op_(op), settings_(op.settings().numerics) {}
 
+  [[nodiscard]] TfliteRules rules() const {
+    return rules_for(op_.is_tflite(), settings_.reference);
+  }
   /// Whether the rounding and the multipliers are TFLite's own.
   [[nodiscard]] bool follows_tflite() const {
     return op_.is_tflite() && !settings_.rounding && !settings_.multiplier_bits;
@@ -25,8 +29,10 @@ class Numerics {
   [[nodiscard]] Instruction summing(Opcode opcode, Wide largest,
                                     Rounding in_tflite = Rounding::twice) const;
 
-  /// a b / the output's scale. TFLite's elementwise operators work it out in float32.
+  /// a b / the output's scale, as an elementwise operator works it out.
   [[nodiscard]] double factor(float a, float b = 1) const;
+  /// a b / c, as the kernel of a nonlinear function works it out.
+  [[nodiscard]] double function_factor(float a, float b, float c) const;
   [[nodiscard]] Scale scale(double real) const;
   /// Scales by `real`, adds the output's zero point, and clamps to the fused activation.
   [[nodiscard]] OutputStage output_stage(double real) const;

@@ -2,6 +2,7 @@
 
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
+#include "compiler/operators/support/float64_rescale.h"
 #include "compiler/operators/support/numerics.h"
 #include "isa/data/elements.h"
 
@@ -65,22 +66,23 @@ WeightedSum::WeightedSum(OperatorContext& op, Kind kind, int64_t channel_axis)
     throw InputError("the filter has scales along axis {}; accepted: {}",
                      weights_.quantization.axis, channel_axis);
   }
+  rescales_later_ = holds_reals(input_) && rounds_as_float64() && scales(largest_sum(0)).empty();
   if (!op.has_input(2)) return;
   const DataType bias = op.input_type(2).element;
   if (op.is_tflite() && is_8_bit(input_.element)) require_type("the bias", bias, {int32});
   require_type("the bias", bias, {int32, int64});
 }
 
-/// That kernel takes a zero point for the weights, and multiplies the two scales in float32. The
+/// That kernel takes a zero point for the weights, and may multiply the two scales in float32. The
 /// other, which is for scales per channel, ignores zero points and multiplies in double precision.
 bool WeightedSum::uses_general_tflite_kernel() const {
   return op_.is_tflite() && (weights_.element == uint8 ||
-                             (kind_ == Kind::matrix_product && weights_.quantization.per_tensor()));
+                             (kind_ != Kind::convolution && weights_.quantization.per_tensor()));
 }
 
 void WeightedSum::require_tflite_weights() const {
   require_alike(op_);
-  if (kind_ == Kind::matrix_product && input_.element == int16) {
+  if (kind_ != Kind::convolution && input_.element == int16) {
     require_scales("filter", weights_, {int8, int16});
   } else {
     require_scales("filter", weights_, {input_.element == uint8 ? uint8 : int8});
@@ -110,34 +112,66 @@ Wide WeightedSum::largest_sum(int64_t terms) const {
   return Wide{terms} * largest_centred(input_) * largest_centred(weights_) + bias;
 }
 
+bool WeightedSum::rounds_as_float64() const {
+  return kind_ == Kind::fully_connected && Numerics(op_).rules().float64_fully_connected;
+}
+
+/// One for each of the weights' scales.
+std::vector<double> WeightedSum::factors() const {
+  const bool narrow = uses_general_tflite_kernel() && Numerics(op_).rules().float32_factors;
+  const float input = input_.quantization.scale();
+  std::vector<double> all;
+  for (const float weight : weights_.quantization.scales) {
+    all.push_back((narrow ? input * weight : double{input} * weight) /
+                  op_.output_type().quantization.scale());
+  }
+  return all;
+}
+
+/// Empty if some factor has none that gives the right results.
+std::vector<Scale> WeightedSum::scales(Wide largest) const {
+  const Numerics numerics(op_);
+  const bool shortens = op_.is_tflite() && largest > INT32_MAX && !rounds_as_float64() &&
+                        !op_.settings().numerics.multiplier_bits;
+  std::vector<Scale> all;
+  for (const double factor : factors()) {
+    const std::optional<Scale> scale =
+        rounds_as_float64() && numerics.follows_tflite()
+            ? equivalent_scale(factor, saturate(std::max<Wide>(largest, INT32_MAX)),
+                               largest_centred(op_.output_type()))
+            : numerics.scale(factor);
+    if (!scale) return {};
+    all.push_back(shortens ? shortened(*scale) : *scale);
+  }
+  return all;
+}
+
 void WeightedSum::add_output_stage(Summation& sum, int64_t channels, int64_t terms) const {
-  const Quantization& input = input_.quantization;
   const Quantization& weights = weights_.quantization;
   const Numerics numerics(op_);
   const Wide largest = largest_sum(terms);
-  const bool short_multiplier = op_.is_tflite() && largest > INT32_MAX;
-  const auto scale = [&](float weight) {
-    const double product =
-        uses_general_tflite_kernel() ? input.scale() * weight : double{input.scale()} * weight;
-    const Scale exact = numerics.scale(product / op_.output_type().quantization.scale());
-    return short_multiplier && !op_.settings().numerics.multiplier_bits ? shortened(exact) : exact;
-  };
-  sum.block = {input.zero_point(), weights.zero_point(), numerics.output_stage(1)};
-  sum.rounding = numerics.rounding(short_multiplier ? Rounding::up : Rounding::twice);
+  sum.block = {input_.quantization.zero_point(), weights.zero_point()};
   sum.accumulator = numerics.accumulator(largest);
+  if (rescales_later_) return;
+
+  const std::vector<Scale> own_scales = scales(largest);
+  sum.block.output = numerics.output_stage(1);
+  sum.rounding = numerics.rounding(rounds_as_float64()   ? Rounding::away
+                                   : largest > INT32_MAX ? Rounding::up
+                                                         : Rounding::twice);
   if (weights.per_tensor()) {
-    sum.block.output.scale = scale(weights.scale());
+    sum.block.output.scale = own_scales[0];
     return;
   }
 
-  std::vector<ChannelScale> scales(channels);
-  for (size_t channel = 0; channel < scales.size(); ++channel) {
+  std::vector<ChannelScale> table(channels);
+  for (size_t channel = 0; channel < table.size(); ++channel) {
     const size_t own = channel % weights.scales.size();  // the groups of a transposed filter share
-    scales[channel] = ChannelScale::from(scale(weights.scale(own)));
-    scales[channel].weight_zero = static_cast<int16_t>(weights.zero_points[own]);
+    table[channel] = ChannelScale::from(own_scales[own]);
+    table[channel].weight_zero = static_cast<int16_t>(weights.zero_points[own]);
     sum.weight_zeros_differ |= weights.zero_points[own] != weights.zero_point();
   }
-  sum.scales = op_.emission().constant("scales", int64, {channels}, bytes_of(scales));
+  sum.scales = op_.emission().constant("scales", int64, {channels}, bytes_of(table));
 }
 
 Summation WeightedSum::summation(int64_t channels, int64_t terms) const {
@@ -160,8 +194,17 @@ Summation WeightedSum::summation(int64_t channels, int64_t terms) const {
 void WeightedSum::lower(Convolution convolution) const {
   const int64_t channels = convolution.output.shape.back();
   convolution.sum = summation(channels, convolution.weights.elements() / channels);
+  const Tile output = convolution.output;
+  if (!rescales_later_) {
+    convolve(op_.emission(), convolution);
+    return activate_floats(op_, output, finite_limits(op_));
+  }
+  convolution.output = op_.emission().temporary(convolution.sum.accumulator.type(), output.shape);
   convolve(op_.emission(), convolution);
-  activate_floats(op_, convolution.output);
+  Formula formula(op_.emission());
+  formula.write(output, rescale_as_float64(formula.read(convolution.output), factors(),
+                                           Numerics(op_).output_stage(1), output.type));
+  formula.run();
 }
 
 void require_filter(const OperatorContext& op, size_t rank) {

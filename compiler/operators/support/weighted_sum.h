@@ -8,8 +8,8 @@ namespace tilesim {
 /// output are all floats, all quantized, or plain integers that sum into int32.
 class WeightedSum {
  public:
-  /// TFLite's kernels for the two differ in their multipliers and in the weights that they take.
-  enum class Kind : uint8_t { convolution, matrix_product };
+  /// TFLite's kernels for these differ in their multipliers and in the weights that they take.
+  enum class Kind : uint8_t { convolution, fully_connected, matrix_product };
 
   /// Checks the encodings, and may put narrower weights in place of the second input.
   /// `channel_axis` is the weights' axis of output channels.
@@ -25,6 +25,9 @@ class WeightedSum {
   void require_tflite_weights() const;
   [[nodiscard]] bool uses_general_tflite_kernel() const;
   [[nodiscard]] Wide largest_sum(int64_t terms) const;
+  [[nodiscard]] bool rounds_as_float64() const;
+  [[nodiscard]] std::vector<double> factors() const;
+  [[nodiscard]] std::vector<Scale> scales(Wide largest) const;
   void add_output_stage(Summation& sum, int64_t channels, int64_t terms) const;
 
   OperatorContext& op_;
@@ -32,6 +35,8 @@ class WeightedSum {
   const TensorType& input_;
   const TensorType& weights_;
   std::optional<WeightCodes> codes_;
+  /// The sums leave the matrix unit as they are, since no multiplier gives the right results.
+  bool rescales_later_ = false;
 };
 
 /// The second input has `rank` axes, and is not empty.
