@@ -16,18 +16,19 @@ bool decides_shape(const Graph& graph, TensorId input) {
   });
 }
 
-Graph after_passes(Graph graph, const CompileOptions& options) {
+Graph after_passes(Graph graph, TfliteReference reference, const CompileOptions& options) {
   if (graph.format == Format::onnx) {
-    fold_constants(graph, /*spared=*/"DEQUANTIZE");
+    fold_constants(graph, reference, /*spared=*/"DEQUANTIZE");
     group_quantized(graph);
   }
-  fold_constants(graph);
+  fold_constants(graph, reference);
   if (options.fuse) fuse_neighbours(graph);
   return graph;
 }
 
 Program compile(Graph graph, const Settings& settings, const CompileOptions& options) {
-  return compile_as_given(after_passes(std::move(graph), options), settings, options);
+  return compile_as_given(after_passes(std::move(graph), settings.numerics.reference, options),
+                          settings, options);
 }
 
 }  // namespace tilesim

@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-bool fold_node(Graph& graph, const Node& node) {
+bool fold_node(Graph& graph, const Node& node, TfliteReference reference) {
   const auto is_known = [&](std::optional<TensorId> id) { return !id || graph.data_of(*id); };
   if (node.outputs.empty() || !std::ranges::all_of(node.inputs, is_known)) return false;
   if (std::ranges::all_of(node.outputs, is_known)) return true;
@@ -25,8 +25,10 @@ bool fold_node(Graph& graph, const Node& node) {
     with_context(fmt::format("{} '{}'", node.shown_op(), printable(node.name)),
                  [&] { graph.allow_worked_out(graph.tensors[id].type.bytes()); });
   }
+  Settings settings = default_settings();
+  settings.numerics.reference = reference;
   try {
-    const Program program = compile_as_given(alone, default_settings());
+    const Program program = compile_as_given(alone, settings);
     const MemoryImage memory(program, {});
     run_in_order(program, memory.bytes());
     const std::vector<const TensorDecl*> results = program.tensors_with(TensorRole::output);
@@ -43,10 +45,10 @@ bool fold_node(Graph& graph, const Node& node) {
   }
 }
 
-void fold_constants(Graph& graph, std::string_view spared) {
+void fold_constants(Graph& graph, TfliteReference reference, std::string_view spared) {
   std::vector<Node> kept;
   for (Node& node : graph.nodes) {
-    if ((!spared.empty() && node.op == spared) || !fold_node(graph, node))
+    if ((!spared.empty() && node.op == spared) || !fold_node(graph, node, reference))
       kept.push_back(std::move(node));
   }
   graph.nodes = std::move(kept);

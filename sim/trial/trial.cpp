@@ -60,7 +60,7 @@ std::string Trial::failure() const {
 
 Trial run_trial(const Graph& graph, const TensorValues& inputs, const Settings& machine,
                 const CompileOptions& options, const RunOptions& running, Keep keep) {
-  Trial trial{.graph = after_passes(graph, options), .values = inputs};
+  Trial trial{.graph = after_passes(graph, machine.numerics.reference, options), .values = inputs};
   const std::map<std::string, TensorId> results = named_results(trial.graph);
   trial.program = compile_as_given(trial.graph, machine, options);
   Batch batch;

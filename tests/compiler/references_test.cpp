@@ -210,6 +210,13 @@ TEST(References, OnlyMicroDropsALeadingNanOverAllAxes) {
   expect_under(largest, 2, {-2});
 }
 
+TEST(References, AFoldedNodeFollowsThemToo) {
+  const Given x{quantized(int8, {2}, 0.5F), {-5, -3}, true};
+  const Model model = model_of(Format::tflite, "LEAKY_RELU", {x}, x.type, {.alpha = -0.5F});
+  EXPECT_EQ(model.output(), (Ints{3, 2}));
+  EXPECT_EQ(model.output(under(1)), (Ints{2, 1}));
+}
+
 TEST(References, AnOnnxModelIsTheSameUnderAll) {
   const Given x = every_code(int8, 0.1F, 0);
   const Model model = model_of(Format::onnx, "CLAMP", {x}, quantized(int8, x.type.shape, 0.05F),
