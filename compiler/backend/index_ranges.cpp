@@ -75,12 +75,13 @@ class Ranges {
   explicit Ranges(const Graph& graph) : graph_(graph) {}
 
   std::map<TensorId, Bounds> run() {
-    for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
-      if (!node->problem.empty() || node->outputs.empty()) continue;
-      if (is(*node, {"GATHER", "GATHER_ND"})) limit_indices(*node);
-      for (const TensorId result : node->outputs) {
-        for (size_t i = 0; valid_.contains(result) && i < node->inputs.size(); ++i) {
-          if (node->inputs[i]) hand_back(*node, i, valid_.at(result));
+    for (size_t index = graph_.nodes.size(); index-- > 0;) {
+      const Node& node = graph_.nodes[index];
+      if (!node.problem.empty() || node.outputs.empty()) continue;
+      if (is(node, {"GATHER", "GATHER_ND"})) limit_indices(node);
+      for (const TensorId result : node.outputs) {
+        for (size_t i = 0; valid_.contains(result) && i < node.inputs.size(); ++i) {
+          if (node.inputs[i]) hand_back(node, i, valid_.at(result));
         }
       }
     }
@@ -141,30 +142,36 @@ class Ranges {
       const int64_t terms = std::max<int64_t>(type_of(id).shape.product() / sums, 1);
       return limit(id, result.over(static_cast<double>(terms)));
     }
-    if (operand < 2 && !graph_.data_of(id)) hand_back_arithmetic(node, operand, result);
+    if (operand > 1) return;
+    if (is(node, {"ADD", "SUB"})) hand_back_sum(node, operand, result);
+    if (node.op == "MUL" || (is(node, {"DIV", "FLOOR_DIV"}) && operand == 0)) {
+      hand_back_product(node, operand, result);
+    }
   }
 
-  void hand_back_arithmetic(const Node& node, size_t operand, Interval result) {
+  void hand_back_sum(const Node& node, size_t operand, Interval result) {
     const TensorId id = *node.inputs[operand];
-    const std::optional<Interval> other = constant(node, 1 - operand);
-    if (is(node, {"ADD", "SUB"})) {
-      const bool subtracts = node.op == "SUB";
-      // Two variables get half of the range each, or a difference the upper and the lower half.
-      const double half = std::floor(result.high / 2);
-      if (!other) {
-        return limit(id, !subtracts     ? result.over(2)
-                         : operand == 0 ? Interval{half + result.low, result.high}
-                                        : Interval{0, half});
-      }
+    const bool subtracts = node.op == "SUB";
+    if (const std::optional<Interval> other = constant(node, 1 - operand)) {
       const Interval added = subtracts && operand == 0 ? -*other : *other;
       const Interval rest{result.low - added.low, result.high - added.high};
-      limit(id, subtracts && operand == 1 ? -rest : rest);
-    } else if (node.op == "MUL" && !other) {
-      limit(id, {std::sqrt(std::max(result.low, 0.0)), std::sqrt(std::max(result.high, 0.0))});
-    } else if (other && (node.op == "MUL" || (is(node, {"DIV", "FLOOR_DIV"}) && operand == 0))) {
+      return limit(id, subtracts && operand == 1 ? -rest : rest);
+    }
+    // Two variables get half of the range each, or in a difference the upper and the lower half.
+    if (!subtracts) return limit(id, result.over(2));
+    const double half = std::floor(result.high / 2);
+    limit(id, operand == 0 ? Interval{half + result.low, result.high} : Interval{0, half});
+  }
+
+  void hand_back_product(const Node& node, size_t operand, Interval result) {
+    const TensorId id = *node.inputs[operand];
+    const bool divides = node.op != "MUL";
+    if (const std::optional<Interval> other = constant(node, 1 - operand)) {
       for (const double factor : {other->low, other->high}) {
-        if (factor != 0) limit(id, node.op == "MUL" ? result.over(factor) : result.times(factor));
+        if (factor != 0) limit(id, divides ? result.times(factor) : result.over(factor));
       }
+    } else if (!divides) {
+      limit(id, {std::sqrt(std::max(result.low, 0.0)), std::sqrt(std::max(result.high, 0.0))});
     }
   }
 

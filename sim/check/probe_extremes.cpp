@@ -92,8 +92,12 @@ class Steering {
   }
 
   void add_to(std::vector<Probe>& probes) {
-    // Around zero; to one side, for even functions; and small, in case the others saturate.
-    for (const auto& [centre, spread] : {std::pair{0.0, 0.25}, {0.5, 0.25}, {0.0, 0x1p-5}}) {
+    // Around zero; to one side, for even functions; small, in case the others saturate; and with
+    // the first input on the other side, for even functions of a difference.
+    for (const auto& [centre, spread] : {std::pair{Centre{0, 0}, 0.25},
+                                         {{0.5, 0.5}, 0.25},
+                                         {{0, 0}, 0x1p-5},
+                                         {{-0.5, 0.5}, 0.25}}) {
       if (goals_.empty() || !search_.can_afford(kSamples + std::ssize(kShapes))) return;
       sample(centre, spread);
       std::erase_if(goals_, [&](const Goal& goal) {
@@ -109,6 +113,19 @@ class Steering {
   /// A gain, and whether to take the cube, which silences the inputs that are only noise.
   static constexpr auto kShapes = std::to_array<std::pair<double, bool>>(
       {{1, true}, {0.125, true}, {4, false}, {1, false}, {0.25, false}, {0x1p-5, false}});
+
+  struct Centre {
+    double of_first;
+    double of_others;
+  };
+
+  /// From a function that gives each element's distance from the centre.
+  template <class Offset>
+  [[nodiscard]] Point around(Centre centre, Offset offset) const {
+    const int64_t first = search_.inputs.owner_of(0).size();
+    return search_.inputs.point(
+        [&](int64_t i) { return (i < first ? centre.of_first : centre.of_others) + offset(i); });
+  }
 
   struct Goal {
     int64_t window;
@@ -128,11 +145,10 @@ class Steering {
     return values;
   }
 
-  void sample(double centre, double spread) {
+  void sample(Centre centre, double spread) {
     for (int sample = 0; sample < kSamples; ++sample) {
-      const std::vector<Real> values = operand_at(search_.inputs.point([&](int64_t i) {
-        return centre + (((signs_[i] >> sample) & 1) != 0 ? spread : -spread);
-      }));
+      const std::vector<Real> values = operand_at(around(
+          centre, [&](int64_t i) { return ((signs_[i] >> sample) & 1) != 0 ? spread : -spread; }));
       std::map<int64_t, Real> means;
       for (Goal& goal : goals_) {
         const auto [mean, is_new] = means.try_emplace(goal.window);
@@ -162,15 +178,15 @@ class Steering {
   }
 
   /// The point in that direction at which the element leads by most, if it leads anywhere.
-  std::optional<Point> reach(const Goal& goal, double centre) {
+  std::optional<Point> reach(const Goal& goal, Centre centre) {
     if (!search_.can_afford(std::ssize(kShapes))) return std::nullopt;
     const std::vector<double> direction = direction_of(goal);
     const int64_t element = windows_.element(goal.window, goal.position);
     std::optional<Point> best;
     Real widest = 0;
     for (const auto& [gain, cubed] : kShapes) {
-      Point point = search_.inputs.point([&](int64_t i) {
-        return centre + gain * direction[i] * (cubed ? direction[i] * direction[i] : 1);
+      Point point = around(centre, [&](int64_t i) {
+        return gain * direction[i] * (cubed ? direction[i] * direction[i] : 1);
       });
       const std::vector<Real> values = operand_at(point);
       Real lead = kRealInfinity;

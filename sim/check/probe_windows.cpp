@@ -105,12 +105,13 @@ int64_t Windows::size() const {
 
 int64_t Windows::element(int64_t window, int64_t position) const {
   int64_t element = 0;
-  for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) {
-    const int64_t start = axis->last - (axis->count - 1 - window % axis->count) * axis->period;
-    const int64_t place = start + position % axis->taps * axis->dilation;
-    element += std::clamp<int64_t>(place, 0, axis->size - 1) * axis->pitch;
-    window /= axis->count;
-    position /= axis->taps;
+  for (size_t index = axes_.size(); index-- > 0;) {
+    const Axis& axis = axes_[index];
+    const int64_t start = axis.last - (axis.count - 1 - window % axis.count) * axis.period;
+    const int64_t place = start + position % axis.taps * axis.dilation;
+    element += std::clamp<int64_t>(place, 0, axis.size - 1) * axis.pitch;
+    window /= axis.count;
+    position /= axis.taps;
   }
   return element;
 }

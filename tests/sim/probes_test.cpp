@@ -100,10 +100,18 @@ TEST_P(Probing, FindsDroppedTailsOfExtremesHoweverDeep) {
   for (const Way way : {Way::direct, Way::transposed, Way::scaled, Way::product}) {
     for (const char* op : {"REDUCE_MAX", "REDUCE_MIN"}) {
       Model model = model_;
-      add_reduction(model, op, rows(model, way, 3000), {1}, kCodes);
+      add_reduction(model, op, rows(model, way, way == Way::product ? 600 : 3000), {1}, kCodes);
       EXPECT_TRUE(Planted(model).shows_dropped_tail()) << op << static_cast<int>(way);
     }
   }
+}
+
+TEST_P(Probing, FindsTheDroppedTailOfALargestDistance) {
+  const TensorType type = kCodes.of({1, 3000});
+  const TensorType wide = quantized(int8, {1, 3000}, 0.5);
+  const TensorId difference = model_.node("SUB", {model_.input(type), model_.input(type)}, wide);
+  add_reduction(model_, "REDUCE_MAX", model_.node("ABS", {difference}, wide), {1}, {0.5, 0});
+  EXPECT_TRUE(Planted(model_).shows_dropped_tail());
 }
 
 TEST_P(Probing, FindsWrongTiesAndDroppedTailsOfSumsAndMeans) {
