@@ -43,7 +43,7 @@ TEST_F(Against, NamesTheMistakeInAKernel) {
   };
   for (const auto& [from, to, mistake] : faults) {
     edit("abs.s", "wrong.s", from, to);
-    EXPECT_EQ(tilesim("check wrong.s --against abs.onnx"), 1) << to;
+    EXPECT_EQ(tilesim("check wrong.s --against abs.onnx --no-sanitize"), 1) << to;
     EXPECT_THAT(out_, HasSubstr(mistake));
   }
 }
