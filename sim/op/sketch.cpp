@@ -8,8 +8,8 @@ namespace {
 
 /// A run and its check hold a few copies of each tensor, and these must fit an ordinary host.
 Dims runnable_shape(const std::string& name, std::span<const int64_t> sizes, DataType element) {
-  constexpr int64_t kMostMib = 128;
-  double bytes = static_cast<double>(size_of(element));
+  constexpr int64_t kMostMib = 64;
+  auto bytes = static_cast<double>(size_of(element));
   for (const int64_t size : sizes) bytes *= static_cast<double>(std::max<int64_t>(size, 1));
   return with_context(name, [&] {
     if (bytes <= kMostMib << 20) return checked_shape(sizes, element);

@@ -20,7 +20,9 @@ def fuses(compiler: str, *flags: str) -> bool:
 def test_no_target_lets_the_compiler_fuse_even_where_the_host_can():
     ways = set()
     for step in json.loads((BUILD / "compile_commands.json").read_text()):
-        is_users_program = EXAMPLES in Path(step["file"]).parents and "extension" not in step["file"]
+        is_users_program = (
+            EXAMPLES in Path(step["file"]).parents and "extension" not in step["file"]
+        )
         if not is_users_program:
             compiler, *words = shlex.split(step["command"])
             ways.add((compiler, *(word for word in words if word.startswith(("-f", "-std")))))

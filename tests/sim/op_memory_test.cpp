@@ -29,7 +29,7 @@ TEST_F(OpMemory, IsAFewCopiesOfTheData) {
 
 TEST_F(OpMemory, WhatWouldNotFitIsRefusedFirst) {
   EXPECT_EQ(within(256, "op abs --x-shape 1000000000"), 2);
-  EXPECT_THAT(err_, HasSubstr("x: int8[1000000000] is too large; accepted: up to 128 MiB"));
+  EXPECT_THAT(err_, HasSubstr("x: int8[1000000000] is too large; accepted: up to 64 MiB"));
   EXPECT_EQ(within(256, "op add --x-shape 30000,1 --w-shape 30000"), 2);
   EXPECT_THAT(err_, HasSubstr("y: int8[30000, 30000] is too large"));
   EXPECT_EQ(within(256, "op abs --x-shape 50000000 --json -"), 2);

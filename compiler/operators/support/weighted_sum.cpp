@@ -121,6 +121,7 @@ std::vector<double> WeightedSum::factors() const {
   const bool narrow = uses_general_tflite_kernel() && Numerics(op_).rules().float32_factors;
   const float input = input_.quantization.scale();
   std::vector<double> all;
+  all.reserve(weights_.quantization.scales.size());
   for (const float weight : weights_.quantization.scales) {
     all.push_back((narrow ? input * weight : double{input} * weight) /
                   op_.output_type().quantization.scale());
