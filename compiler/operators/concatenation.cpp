@@ -1,5 +1,6 @@
 // Each input is copied into its part of the result.
 
+#include "compiler/graph/movement_shapes.h"
 #include "compiler/lowering/passes.h"
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
@@ -85,21 +86,15 @@ void lower_concatenation(OperatorContext& op) {
     throw InputError("it has a fused activation; accepted: none");
   }
   const size_t rank = op.input_type(0).shape.size();
-  Dims shape = op.input_type(0).shape.widened(1, 1);  // TFLite joins scalars into a list
-  const size_t axis = checked_axis(op.attributes().axis, shape);
-  std::vector<int64_t> lengths;
-  int64_t total = 0;
+  std::vector<Dims> parts;
   for (size_t i = 0; i < op.input_count(); ++i) {
-    const TensorType& type = op.input_type(i);
-    require_rank(role_of(i), type, rank);
-    if (rank > 0) {
-      shape[axis] = type.shape[axis];
-      require_shape(role_of(i), type, shape);
-    }
-    total += lengths.emplace_back(shape[axis]);
+    require_rank(role_of(i), op.input_type(i), rank);
+    parts.push_back(op.input_type(i).shape.widened(1, 1));  // TFLite joins scalars into a list
   }
-  shape[axis] = total;
-  require_shape("output", op.output_type(), shape);
+  const size_t axis = checked_axis(op.attributes().axis, parts[0]);
+  require_shape("output", op.output_type(), joined_shape(parts, axis));
+  std::vector<int64_t> lengths(parts.size());
+  for (size_t i = 0; i < parts.size(); ++i) lengths[i] = parts[i][axis];
   if (op.input_count() == 1 && !has_another_scale(op, 0)) return reshape_to_output(op, op.input(0));
   join_inputs(op, axis, lengths);
 }
@@ -114,9 +109,7 @@ void lower_pack(OperatorContext& op) {
   }
   const std::vector<int64_t> lengths(op.input_count(), 1);
   require_shape("output", op.output_type(),
-                each.part(0, axis)
-                    .followed_by({std::ssize(lengths)})
-                    .followed_by(each.part(axis, each.size())));
+                with_new_axis(each, op.attributes().axis, std::ssize(lengths)));
   if (op.input_count() == 1) return reshape_to_output(op, op.input(0));
   join_inputs(op, axis, lengths);
 }

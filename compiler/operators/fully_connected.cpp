@@ -9,15 +9,9 @@ void lower_fully_connected(OperatorContext& op) {
   const WeightedSum sum(op, WeightedSum::Kind::fully_connected, /*channel_axis=*/0);
   const int64_t units = op.input_type(1).shape[0];
   const int64_t depth = op.input_type(1).shape[1];
-  const Dims& shape = op.input_type(0).shape;
-  const bool keep_dims = op.attributes().keep_dims;
-  if (shape.empty() || shape.product() % depth != 0 || (keep_dims && shape.back() != depth)) {
-    throw InputError("the input has shape {}; accepted: rows of {} elements", bracketed(shape),
-                     depth);
-  }
-  const int64_t rows = shape.product() / depth;
-  require_shape("output", op.output_type(),
-                (keep_dims ? shape.part(0, shape.size() - 1) : Dims{rows}).followed_by({units}));
+  const Dims kept = weighed_rows(op.input_type(0).shape, depth, op.attributes().keep_dims);
+  const int64_t rows = kept.product();
+  require_shape("output", op.output_type(), kept.followed_by({units}));
   sum.lower({.input = op.input(0, {1, 1, rows, depth}),
              .output = op.output({1, 1, rows, units}),
              .weights = op.input(1, {units, 1, 1, depth}),

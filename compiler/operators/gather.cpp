@@ -1,5 +1,6 @@
 // Entries of a table, picked by indices that are data.
 
+#include "compiler/graph/movement_shapes.h"
 #include "compiler/lowering/axis_order.h"
 #include "compiler/lowering/indexed_load.h"
 #include "compiler/operators/support/constraints.h"
@@ -100,31 +101,15 @@ void load_result(OperatorContext& op, const Tile& table, const Tile& indices) {
   recode(op, output, codes, type);
 }
 
-size_t checked_batch_axes(const OperatorContext& op, size_t axis) {
-  const Dims& table = op.input_type(0).shape;
-  const Dims& indices = op.input_type(1).shape;
-  const int64_t given = op.attributes().batch_axes;
-  const int64_t count = given < 0 ? given + std::ssize(indices) : given;
-  const auto most = static_cast<int64_t>(std::min(axis, indices.size()));
-  if (count < 0 || count > most) {
-    throw InputError("it has {} batch axes; accepted: 0 to {}", count, most);
-  }
-  require_shape("indices tensor", op.input_type(1),
-                table.part(0, count).followed_by(indices.part(count, indices.size())));
-  return count;
-}
-
 }  // namespace
 
 void lower_gather(OperatorContext& op) {
   const Tile data = op.input(0);
   const Dims& listed = op.input_type(1).shape;
-  const size_t axis = checked_axis(op.attributes().axis, data.shape);
-  const size_t batch = checked_batch_axes(op, axis);
-  const Dims outer = data.shape.part(0, axis);
-  const Dims picks = listed.part(batch, listed.size());
-  const Dims inner = data.shape.part(axis + 1, data.rank());
-  require_output_shape(op, joined({outer, picks, inner}));
+  const auto [outer, picks, inner, result] = GatherShape(data.shape, listed, op.attributes());
+  const size_t axis = outer.size();
+  const size_t batch = listed.size() - picks.size();
+  require_output_shape(op, result);
 
   const int64_t entries = data.shape[axis];
   const std::optional<std::vector<int64_t>> known = constant_indices(op, {entries});
@@ -144,14 +129,10 @@ void lower_gather(OperatorContext& op) {
 void lower_gather_nd(OperatorContext& op) {
   Tile data = op.input(0);
   const Dims& listed = op.input_type(1).shape;
-  if (listed.empty() || listed.back() > std::ssize(data.shape)) {
-    throw InputError("the indices tensor has shape {}; accepted: a last axis of up to {}",
-                     bracketed(listed), data.rank());
-  }
+  require_output_shape(op, gather_nd_shape(data.shape, listed));
   const Dims sizes = data.shape.part(0, listed.back());
   const Dims inner = data.shape.part(sizes.size(), data.rank());
   const Dims picks = listed.part(0, listed.size() - 1);
-  require_output_shape(op, joined({picks, inner}));
   if (sizes.empty()) return move_to_output(op, 0, data.broadcast(op.output_type().shape));
 
   const std::optional<std::vector<int64_t>> known = constant_indices(op, sizes);

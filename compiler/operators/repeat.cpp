@@ -1,5 +1,6 @@
 // A stride of 0 repeats elements, so broadcasting is a view.
 
+#include "compiler/graph/movement_shapes.h"
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/movement.h"
@@ -44,16 +45,10 @@ void lower_broadcast_to(OperatorContext& op) {
 void lower_tile(OperatorContext& op) {
   const Tile input = op.input(0);
   const std::vector<int64_t> multiples = op.shape_operand(1, "multiples");
-  require_shape("multiples tensor", op.input_type(1), {std::ssize(input.shape)});
-  Dims shape = input.shape;
+  const Dims shape = tiled_shape(input.shape, multiples);
   bool only_broadcasts = true;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!Bounds{0, kMaxTensorBytes}.contains(multiples[axis])) {
-      throw InputError("the multiples are {}; accepted: 0 to {}", bracketed(multiples),
-                       kMaxTensorBytes);
-    }
-    only_broadcasts = only_broadcasts && (shape[axis] == 1 || multiples[axis] == 1);
-    shape[axis] *= multiples[axis];
+    only_broadcasts = only_broadcasts && (input.shape[axis] == 1 || multiples[axis] == 1);
   }
   require_shape("output", op.output_type(), shape);
   if (only_broadcasts || shape.product() == 0) return move_to_output(op, 0, input.broadcast(shape));
