@@ -2,7 +2,7 @@ tilesim_library(tilesim_sim)
 tilesim_precompile(tilesim_sim isa/program/builder.h)
 target_link_libraries(tilesim_sim
   PUBLIC tilesim_isa tilesim_models tilesim_compiler
-  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::MINIZIP PkgConfig::XXHASH
+  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::LIBZIP PkgConfig::XXHASH
           ${TILESIM_LIBCSV})
 include(page/assets.cmake)
 

@@ -1,9 +1,7 @@
 #include "sim/files/zip.h"
 
-#include <minizip/unzip.h>
 #include <unistd.h>
-
-#include <utility>
+#include <zip.h>
 
 #include "isa/base/error.h"
 
@@ -12,58 +10,61 @@ namespace {
 
 constexpr int64_t kAtATime = 1 << 20;
 
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
 void require(bool sound) {
   if (!sound) throw InputError("the archive is damaged or cut short");
 }
 
-std::unique_ptr<void, ZipMember::Close> open_archive(const std::string& path) {
-  std::unique_ptr<void, ZipMember::Close> archive(unzOpen64(path.c_str()));
+Archive open_archive(const std::string& path) {
+  Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
   require(archive != nullptr);
   return archive;
-}
-
-unz_file_info64 current_member(unzFile archive, std::string& name) {
-  unz_file_info64 info{};
-  require(unzGetCurrentFileInfo64(archive, &info, name.data(), name.size(), nullptr, 0, nullptr,
-                                  0) == UNZ_OK);
-  return info;
 }
 
 }  // namespace
 
 std::vector<std::string> zip_members(const std::string& path) {
-  const auto archive = open_archive(path);
+  const Archive archive = open_archive(path);
   std::vector<std::string> names;
-  int status = unzGoToFirstFile(archive.get());
-  for (; status == UNZ_OK; status = unzGoToNextFile(archive.get())) {
-    std::string& name = names.emplace_back();
-    name.resize(current_member(archive.get(), name).size_filename);
-    current_member(archive.get(), name);
-  }
-  require(status == UNZ_END_OF_LIST_OF_FILE);
+  while (const char* name = zip_get_name(archive.get(), names.size(), 0)) names.emplace_back(name);
   return names;
 }
 
-void ZipMember::Close::operator()(void* archive) const { unzClose(archive); }
+struct ZipMember::Reading {
+  Reading(const std::string& path, const std::string& name)
+      : archive(open_archive(path)), file(zip_fopen(archive.get(), name.c_str(), 0), zip_fclose) {
+    require(file != nullptr);
+  }
+  Reading(const Reading&) = delete;
+  Reading& operator=(const Reading&) = delete;
+  ~Reading() {
+    if (process == getpid()) return;
+    // Closing a copy of the parent's handles would move the parent's place in the file.
+    std::ignore = file.release();
+    std::ignore = archive.release();
+  }
+
+  pid_t process = getpid();
+  Archive archive;
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file;
+};
 
 ZipMember::ZipMember(std::string path, std::string name)
     : path_(std::move(path)), name_(std::move(name)) {
   start();
-  std::string unused;
-  size_ = static_cast<int64_t>(current_member(archive_.get(), unused).uncompressed_size);
-  require(size_ >= 0);
+  zip_stat_t facts{};
+  require(zip_stat(reading_->archive.get(), name_.c_str(), 0, &facts) == 0 &&
+          facts.size <= INT64_MAX);
+  size_ = static_cast<int64_t>(facts.size);
   skip_to(size_);
-  require(unzCloseCurrentFile(archive_.get()) == UNZ_OK);  // which compares the checksum
-  start();
+  uint8_t beyond = 0;
+  require(zip_fread(reading_->file.get(), &beyond, 1) == 0);  // which compares the checksum
 }
 
 void ZipMember::start() {
-  // Closing a copy of the parent's handle would move the parent's place in the file.
-  if (std::exchange(process_, getpid()) != getpid()) std::ignore = archive_.release();
-  archive_ = open_archive(path_);
+  reading_ = std::make_shared<Reading>(path_, name_);
   position_ = 0;
-  require(unzLocateFile(archive_.get(), name_.c_str(), /*iCaseSensitivity=*/1) == UNZ_OK);
-  require(unzOpenCurrentFile(archive_.get()) == UNZ_OK);
 }
 
 void ZipMember::skip_to(int64_t offset) {
@@ -74,16 +75,12 @@ void ZipMember::skip_to(int64_t offset) {
 }
 
 void ZipMember::read_on(ByteSpan part) {
-  while (!part.empty()) {
-    const auto count = static_cast<int>(std::min(std::ssize(part), kAtATime));
-    require(unzReadCurrentFile(archive_.get(), part.data(), count) == count);
-    position_ += count;
-    part = part.subspan(count);
-  }
+  require(zip_fread(reading_->file.get(), part.data(), part.size()) == std::ssize(part));
+  position_ += std::ssize(part);
 }
 
 void ZipMember::read(int64_t offset, ByteSpan part) {
-  if (offset < position_ || process_ != getpid()) start();
+  if (offset < position_ || reading_->process != getpid()) start();
   skip_to(offset);
   read_on(part);
 }

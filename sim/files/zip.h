@@ -2,8 +2,6 @@
 
 // ZIP archives, which is what NumPy's .npz files are.
 
-#include <sys/types.h>
-
 #include <memory>
 #include <string>
 
@@ -24,19 +22,16 @@ class ZipMember {
   [[nodiscard]] int64_t size() const { return size_; }
   void read(int64_t offset, ByteSpan part);
 
-  struct Close {
-    void operator()(void* archive) const;
-  };
-
  private:
+  struct Reading;
+
   void start();
   void skip_to(int64_t offset);
   void read_on(ByteSpan part);
 
   std::string path_;
   std::string name_;
-  std::unique_ptr<void, Close> archive_;
-  pid_t process_ = 0;
+  std::shared_ptr<Reading> reading_;
   int64_t size_ = 0;
   int64_t position_ = 0;
 };
