@@ -69,6 +69,7 @@ class Compilation {
         input.range = {max < 0 ? min : std::max<int64_t>(min, 0), max};  // as token ids are
       }
     }
+    for (const OpenSize& size : graph_.open_sizes) builder_.add_open_size(size);
     for (const std::span<const Node> row : rows_of(graph_.nodes)) add_row(row);
     problems_.report();
     declare_outputs();

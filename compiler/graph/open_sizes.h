@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "isa/program/open_size.h"
+
 namespace tilesim {
 
 /// What a user says of a model that its file leaves open.
@@ -15,14 +17,6 @@ struct ImportOptions {
   std::map<std::string, int64_t> dims;
   /// Which of a TFLite model's signatures to run.
   std::optional<std::string> signature;
-};
-
-/// An open size, and the value that it got.
-struct OpenSize {
-  std::string name;
-  int64_t value = 1;
-  /// Nothing gave it, and it is a leading batch.
-  bool assumed = false;
 };
 
 }  // namespace tilesim

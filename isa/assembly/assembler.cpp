@@ -15,10 +15,10 @@ namespace tilesim {
 namespace assembly {
 namespace {
 
-constexpr std::array<std::string_view, 22> kDirectives = {
+constexpr std::array<std::string_view, 23> kDirectives = {
     ".format", ".machine", ".memory",   ".equ",       ".input", ".output", ".tensor", ".buffer",
     ".block",  ".data",    ".values",   ".scales",    ".hex",   ".incbin", ".word",   ".source",
-    ".line",   ".resume",  ".operator", ".extension", ".alias", ".within"};
+    ".line",   ".resume",  ".operator", ".extension", ".alias", ".within", ".dim"};
 
 /// The directive's name in lower case, or nothing for a label or an instruction.
 std::string_view directive_of(const Statement& statement) {
@@ -150,6 +150,7 @@ class Assembler {
     if (directive == ".output") declarations_.tensor(statement, TensorRole::output);
     if (directive == ".tensor") declarations_.tensor(statement, TensorRole::internal);
     if (directive == ".buffer") declarations_.buffer(statement);
+    if (directive == ".dim") declarations_.open_size(statement);
     if (directive == ".alias") declarations_.alias(statement);
     if (directive == ".block") declarations_.block(statement);
     return 1;

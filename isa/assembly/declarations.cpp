@@ -129,6 +129,13 @@ void Declarations::buffer(const Statement& statement) {
   define(operands["name"], at.value, {{space, {at, at + bytes}}});
 }
 
+void Declarations::open_size(const Statement& statement) {
+  const Operands operands(statement, Keys{"name", "value", "assumed"});
+  builder_.add_open_size(
+      {text_of(operands["name"]), symbols_.integer(operands["value"], {0, UINT32_MAX}, "a size"),
+       operands.find("assumed") && symbols_.integer(operands["assumed"], {0, 1}, "assumed") == 1});
+}
+
 void Declarations::alias(const Statement& statement) {
   const Operands operands(statement, Keys{"name", "of"});
   builder_.add_alias(text_of(operands["name"]), text_of(operands["of"]));

@@ -17,6 +17,7 @@ class Declarations {
   void memory(const Statement& statement);
   void tensor(const Statement& statement, TensorRole role);
   void buffer(const Statement& statement);
+  void open_size(const Statement& statement);
   void alias(const Statement& statement);
   void block(const Statement& statement);
   size_t add_operator(const Statement& statement);

@@ -63,6 +63,9 @@ std::string declarations(const Program& program) {
     const std::string_view quote = is_one_token ? "" : "\"";
     text += fmt::format(".machine {0}={2}{1}{2}\n", setting.key, value, quote);
   }
+  for (const auto& [name, value, assumed] : program.open_sizes) {
+    text += fmt::format(".dim {}, {}{}\n", quote(name), value, assumed ? ", assumed=1" : "");
+  }
   text += fmt::format(".memory {:#x}\n\n", program.memory_bytes);
   for (const TensorDecl& tensor : program.tensors) text += tensor_line(tensor);
   for (const BlockDecl& block : program.blocks) text += block_line(block);

@@ -33,6 +33,7 @@ class ProgramBuilder {
   /// Ignores `tensor.address`. Empty strides become dense in memory and padded in the scratchpad.
   /// Returns where it lies.
   Tile add_tensor(TensorDecl tensor, std::optional<Address> at = {});
+  void add_open_size(OpenSize size) { program_.open_sizes.push_back(std::move(size)); }
   void add_alias(std::string name, std::string of);
   /// For the next instruction. The program keeps it only if that declaration overlaps another.
   void name_operand(std::string operand, std::string name);

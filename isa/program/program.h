@@ -6,6 +6,7 @@
 
 #include "isa/data/tensor.h"
 #include "isa/encoding/codec.h"
+#include "isa/program/open_size.h"
 
 namespace tilesim {
 
@@ -103,6 +104,8 @@ struct Program {
   std::vector<TensorDecl> tensors;
   std::vector<BufferDecl> buffers;
   std::vector<AliasDecl> aliases;
+  /// Of the model that it was compiled from, for the report.
+  std::vector<OpenSize> open_sizes;
   std::vector<OperandDecl> operands;  // in the order of the code
   std::vector<OperatorDecl> operators;
   CodeMap operator_at;

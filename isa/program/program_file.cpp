@@ -161,6 +161,9 @@ Bytes save_program(const Program& program) {
         static_cast<uint32_t>(bytes),
         store_index(owner)};
   }
+  for (const auto& [name, value, assumed] : program.open_sizes) {
+    append(stored.open_sizes) = {{}, name, static_cast<uint32_t>(value), assumed};
+  }
   for (const auto& [name, of] : program.aliases) append(stored.aliases) = {{}, name, of};
   for (const auto& [word, operand, name] : program.operands) {
     append(stored.operands) = {{}, static_cast<uint32_t>(word), operand, name};
@@ -196,6 +199,9 @@ Program load_program(ByteView bytes) {
       program.buffers.push_back(
           {one->name, Address(one->address), one->bytes, load_index(one->owner), space});
     }
+  }
+  for (const auto& one : stored.open_sizes) {
+    program.open_sizes.push_back({one->name, one->value, one->assumed});
   }
   for (const auto& one : stored.aliases) program.aliases.push_back({one->name, one->of});
   for (const auto& one : stored.operands) {

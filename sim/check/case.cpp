@@ -5,7 +5,6 @@
 #include "isa/base/file.h"
 #include "sim/check/json_reading.h"
 #include "sim/files/collections.h"
-#include "sim/report/dump.h"
 
 namespace tilesim {
 namespace {
@@ -38,6 +37,14 @@ void read_keys(const std::string& path, Case& result) {
     if (object.contains("lsb")) result.tolerance.lsb = json::count(object, "lsb");
     if (object.contains("atol")) result.tolerance.atol = json::amount(object, "atol");
     if (object.contains("rtol")) result.tolerance.rtol = json::amount(object, "rtol");
+    if (object.contains("input_names")) {
+      const auto names_each = [&](const json::Json& value) {
+        return value.is_array() && value.size() == result.inputs.size() &&
+               std::ranges::all_of(value, &json::Json::is_string);
+      };
+      json::checked(object, "input_names", names_each, "a name for each input_N.npy")
+          .get_to(result.input_names);
+    }
     if (object.contains("signature")) result.importing.signature = json::text(object, "signature");
     const json::Json& dims = json::checked(
         object, "dims",
@@ -47,19 +54,6 @@ void read_keys(const std::string& path, Case& result) {
       result.importing.dims[dim.key()] = json::count(dims, dim.key());
     }
   });
-}
-
-bool is_unused(const std::string& path, const Case& stored) {
-  return std::ranges::count(stored.inputs, path) + std::ranges::count(stored.outputs, path) == 0;
-}
-
-/// With no answers, the case would pass on other grounds, so any array may be a misnamed one.
-bool looks_like_an_answer(const std::string& name, const Case& stored) {
-  const std::string lower = lower_case(name);
-  if (!stored.outputs.empty()) return lower.starts_with("output") && names_an_array(name);
-  const bool raw = lower.ends_with(".bin") || lower.ends_with(".raw");  // as a kernel's constants
-  const bool has_other_use = raw || is_dump_file_name(name) || lower.starts_with("input");
-  return lower.starts_with("output") || (names_an_array(name) && !has_other_use);
 }
 
 }  // namespace
@@ -90,25 +84,10 @@ ImportOptions Case::importing_unless(ImportOptions given) const {
   return given;
 }
 
-void refuse_unused_arrays(const std::string& folder, const Case& stored) {
-  const auto suspect = [&](const std::string& name) {
-    const bool like_an_input = lower_case(name).starts_with("input") && names_an_array(name);
-    return looks_like_an_answer(name, stored) || (like_an_input && stored.inputs.empty());
-  };
-  for (const std::string& path : entries_of(folder, suspect)) {
-    std::error_code ignored;
-    const auto is_it = [&](const std::string& other) {
-      return fs::equivalent(path, other, ignored);
-    };
-    if (fs::is_directory(path, ignored) || !is_unused(path, stored) || is_it(stored.model) ||
-        is_it(stored.against.value_or(""))) {
-      continue;
-    }
-    throw InputError(
-        "{0}: it looks like an input or an answer, and would not be used; accepted: input_0{1}, "
-        "output_0{1} and so on",
-        printable(path), stored.is_onnx_test ? ".pb" : ".npy");
-  }
+std::vector<std::string> Case::input_arguments() const {
+  std::vector<std::string> arguments = inputs;
+  for (size_t i = 0; i < input_names.size(); ++i) arguments[i].insert(0, input_names[i] + '=');
+  return arguments;
 }
 
 bool looks_like_a_case(const std::string& folder) {

@@ -17,10 +17,14 @@ struct Case {
   std::optional<std::string> against;
   Tolerance tolerance;
   std::vector<std::string> inputs;
+  /// For each input, or for none if they go in order.
+  std::vector<std::string> input_names;
   std::vector<std::string> outputs;
   ImportOptions importing;
   bool is_onnx_test = false;
 
+  /// As "[NAME=]PATH".
+  [[nodiscard]] std::vector<std::string> input_arguments() const;
   /// The case's own, where a user has `given` none.
   [[nodiscard]] ImportOptions importing_unless(ImportOptions given) const;
 };
@@ -30,10 +34,6 @@ bool is_case(const std::string& folder);
 
 /// Any other folder has only its arrays, which are exact.
 Case read_case(const std::string& folder);
-
-/// Throws an InputError for a file in the folder that looks like an input or an answer, and that
-/// the case does not use.
-void refuse_unused_arrays(const std::string& folder, const Case& stored);
 
 /// Whether it has what a case has, but no case.json by exactly that name.
 bool looks_like_a_case(const std::string& folder);

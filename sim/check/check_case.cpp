@@ -1,6 +1,8 @@
 #include "sim/check/case.h"
 #include "sim/check/checks.h"
 #include "sim/check/oracle.h"
+#include "sim/check/unused_arrays.h"
+#include "sim/check/watched_run.h"
 
 namespace tilesim {
 namespace {
@@ -9,8 +11,8 @@ class StoredAnswers {
  public:
   StoredAnswers(Case stored, const CheckOptions& options)
       : case_(std::move(stored)), options_(options) {
-    workload_ = load_workload(read_source(case_.model), options.machine, case_.inputs, {},
-                              case_.against ? ImportOptions() : options.importing);
+    workload_ = load_workload(read_source(case_.model), options.machine, case_.input_arguments(),
+                              {}, case_.against ? ImportOptions() : options.importing);
     batch_ = prepare_inputs(workload_.program, workload_.given, options.notify).batch;
     declared_ = workload_.program.tensors_with(TensorRole::output);
     if (case_.outputs.size() != declared_.size()) {
@@ -21,8 +23,13 @@ class StoredAnswers {
   }
 
   [[nodiscard]] Outcome check() const {
-    const RunResult result = run_batch(workload_.program, workload_.machine, batch_,
-                                       {.sanitize = workload_.sanitizes(options_.sanitize)});
+    WatchedRuns runner(workload_, options_.sanitize);
+    const Outcome outcome = compared(runner.run(batch_));
+    return runner.with_findings(outcome);
+  }
+
+ private:
+  [[nodiscard]] Outcome compared(const RunResult& result) const {
     Outcome outcome{.report = to_json(result.report)};
     for (size_t i = 0; i < answers_.size(); ++i) {
       const Array& found = result.outputs[i];
@@ -43,7 +50,6 @@ class StoredAnswers {
     return outcome;
   }
 
- private:
   [[nodiscard]] std::optional<TensorComparison> difference(size_t output,
                                                            const Bytes& found) const {
     if (found == answers_[output].data) return std::nullopt;
@@ -55,7 +61,11 @@ class StoredAnswers {
   [[nodiscard]] Oracle oracle(const Settings::Numerics& numerics) const {
     Settings machine = workload_.machine;
     machine.numerics = numerics;
-    return {case_.against.value_or(case_.model), inputs_from(case_.inputs), machine,
+    std::vector<std::string> arguments = case_.input_arguments();
+    for (size_t i = 0; case_.against && i < arguments.size(); ++i) {
+      arguments[i] = workload_.given[i].value().path;  // a kernel's names are not the model's
+    }
+    return {case_.against.value_or(case_.model), inputs_from(arguments), machine,
             options_.importing};
   }
 
@@ -156,14 +166,14 @@ Outcome check_case(const std::string& folder, const CheckOptions& options,
     throw InputError("{}/{}: 'model' is missing; accepted: a file's name", folder, kCaseFile);
   }
   if (!options.inputs.empty()) throw InputError("-i is given, but a case has its own inputs");
-  refuse_unused_arrays(folder, stored);
   CheckOptions own = options;
   own.importing = stored.importing_unless(options.importing);
+  refuse_unused_arrays(folder, stored, own);
   if (!stored.outputs.empty()) return StoredAnswers(std::move(stored), own).check();
 
   read_source(stored.model);  // which a folder would not pass
   own.tolerance = stored.tolerance;
-  own.inputs = stored.inputs;
+  own.inputs = stored.input_arguments();
   own.against = stored.against;
   own.checks_cycles = false;  // a case that has lost its outputs must not pass
   return check_path(stored.model, own, save_to);

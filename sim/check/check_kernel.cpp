@@ -2,6 +2,7 @@
 #include "sim/check/new_case.h"
 #include "sim/check/oracle.h"
 #include "sim/check/probes.h"
+#include "sim/check/watched_run.h"
 
 namespace tilesim {
 namespace {
@@ -82,9 +83,9 @@ class KernelCheck {
       try {
         run_kernel(probe);
       } catch (const Fault& fault) {
-        return failed(Status::fault, fmt::format("on {}: {}", probe.label, fault.what()), "",
-                      probe);
+        return saved({Status::fault, fmt::format("on {}: {}", probe.label, fault.what())}, probe);
       }
+      if (runner_.findings().empty()) ++sound_runs_;
       tried_.push_back(std::move(probe));
     }
     if (tried_.empty()) {
@@ -94,11 +95,13 @@ class KernelCheck {
     if (const auto diagnosis =
             all_equal_ ? std::nullopt
                        : diagnose(oracle_.graph, oracle_.machine, runs_, options_.tolerance)) {
-      return failed(
-          Status::mismatch,
-          fmt::format("{}, over {}", diagnosis->summary, counted(std::ssize(runs_), "run")),
-          diagnosis->details, tried_[diagnosis->run]);
+      return saved(
+          {Status::mismatch,
+           fmt::format("{}, over {}", diagnosis->summary, counted(std::ssize(runs_), "run")),
+           diagnosis->details},
+          tried_[diagnosis->run]);
     }
+    if (sound_runs_ < tried_.size()) return saved({}, tried_[sound_runs_]);
     for (const std::string& wrong : {misdeclared_output, misdeclared_input}) {
       if (!wrong.empty()) {
         return {Status::mismatch, "the codes are right, but " + wrong, "", report_};
@@ -150,9 +153,7 @@ class KernelCheck {
 
   void run_kernel(const Probe& probe) {
     const Batch batch = batch_of(probe);
-    const RunResult result =
-        run_batch(kernel_.program, kernel_.machine, batch,
-                  {.dump = true, .sanitize = kernel_.sanitizes(options_.sanitize)});
+    const RunResult result = runner_.run(batch, /*dump=*/true);
     if (report_.empty()) report_ = to_json(result.report);
     all_equal_ = all_equal_ && result.outputs == answers_;
     Observation& run = runs_.emplace_back(oracle_.observations(batch)[0]);
@@ -163,9 +164,10 @@ class KernelCheck {
     }
   }
 
-  [[nodiscard]] Outcome failed(Status status, std::string summary, std::string details,
-                               const Probe& probe) const {
-    if (save_to_.empty()) return {status, std::move(summary), std::move(details), report_};
+  [[nodiscard]] Outcome saved(Outcome failure, const Probe& probe) const {
+    failure = runner_.with_findings(std::move(failure));
+    failure.report = report_;
+    if (save_to_.empty()) return failure;
     const CaseFile kernel{path_, false};
     const NewCase made{kernel,
                        CaseFile{*options_.against, oracle_.is_one_file},
@@ -178,11 +180,11 @@ class KernelCheck {
                        kernel_.files_read()};
     try {
       write_case(save_to_, made);
-      details += detail("saved", "as the case " + printable(save_to_));
+      failure.details += detail("saved", "as the case " + printable(save_to_));
     } catch (const InputError& error) {  // the verdict matters more
-      details += detail("not saved", error.what());
+      failure.details += detail("not saved", error.what());
     }
-    return {status, std::move(summary), std::move(details), report_};
+    return failure;
   }
 
   const std::string& path_;
@@ -191,6 +193,8 @@ class KernelCheck {
   Workload kernel_;
   PreparedInputs given_;
   Oracle oracle_;
+  WatchedRuns runner_{kernel_, options_.sanitize};
+  size_t sound_runs_ = 0;       // before the first with a finding
   std::vector<Array> answers_;  // to the latest probe
   std::vector<Probe> tried_;
   std::vector<Observation> runs_;

@@ -75,6 +75,8 @@ class CaseWriter {
     if (made_.tolerance.rtol > 0) object["rtol"] = made_.tolerance.rtol;
 
     if (!made_.inputs.empty()) {
+      object.erase("input_names");
+      if (!made_.input_names.empty()) object["input_names"] = made_.input_names;
       add_arrays("input", made_.inputs);
       add_run_list(files_, folder_, made_.run_list);
     }
@@ -131,11 +133,16 @@ bool record_case(const std::string& folder, const std::string& file, CheckOption
   const bool keeps_inputs = options.inputs.empty() && !arrays_in(folder, "input").empty();
   if (keeps_inputs) {
     const Case earlier = read_case(folder);
-    options.inputs = earlier.inputs;
+    options.inputs = earlier.input_arguments();
     if (!earlier.against) options.importing = earlier.importing_unless(options.importing);
   }
+  size_t ordered = 0;  // any further inputs take the place of initializers
+  const InputSource source = [&](auto names, auto /*ids*/, auto initializers) {
+    ordered = names.size();
+    return read_inputs(options.inputs, names, initializers);
+  };
   const Workload workload =
-      load_workload(read_source(file), options.machine, options.inputs, {}, options.importing);
+      workload_of(read_source(file), options.machine, source, {}, options.importing);
   workload.tell_assumed_sizes(options.notify);
   const PreparedInputs inputs = prepare_inputs(workload.program, workload.given, options.notify);
 
@@ -150,6 +157,7 @@ bool record_case(const std::string& folder, const std::string& file, CheckOption
   const std::vector<const TensorDecl*> declared = workload.program.tensors_with(TensorRole::input);
   for (size_t i = 0; !keeps_inputs && i < declared.size(); ++i) {
     made.inputs.push_back(as_run(inputs.batch, i, declared[i]->type, workload.given[i]));
+    if (declared.size() > ordered) made.input_names.push_back(declared[i]->name);
   }
   const RunRequest request{.sanitize = workload.sanitizes(options.sanitize)};
   made.outputs = run_batch(workload.program, workload.machine, inputs.batch, request).outputs;

@@ -28,6 +28,8 @@ struct NewCase {
   /// Further files that were read, and must not be replaced.
   std::vector<std::string> sources;
   std::string run_list;
+  /// Only if the order of the inputs does not say what they are for.
+  std::vector<std::string> input_names;
 };
 
 /// Writes all of it or nothing.

@@ -150,7 +150,6 @@ void run(const Arguments& arguments) {
     throw;
   }
   stopwatch.lap(fmt::format("simulated with the {} kernels", request.options.kernels->name));
-  result.report.open_sizes = workload.open_sizes();
   if (arguments.accuracy) {
     result.report.accuracy = accuracy_of_first_run(workload, inputs.batch, arguments.compiling);
     stopwatch.lap("compared with real arithmetic");

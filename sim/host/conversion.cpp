@@ -162,9 +162,10 @@ std::optional<std::string> convert_reals(StoredArray& given, const TensorType& w
                   with_commas(given.array.shape.product()));
   if (fit.is_hopeless()) {
     throw InputError(
-        "found real values from {:.4g} to {:.4g}, and {}; accepted: real values from {}, or {} "
+        "found {} with real values from {:.4g} to {:.4g}, and {}; accepted: real values from {}, "
+        "or {} "
         "codes",
-        fit.least, fit.most, saturating, real_range(wanted), name_of(wanted.element));
+        found, fit.least, fit.most, saturating, real_range(wanted), name_of(wanted.element));
   }
   return fmt::format("{} is taken as real values, and quantized to {} with {}{}", found,
                      name_of(wanted.element), how, fit.saturated == 0 ? "" : "; " + saturating);

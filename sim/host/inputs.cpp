@@ -94,13 +94,6 @@ class Matcher {
         unnamed_.push_back(member);
       } else if (std::ranges::none_of(members, is_known)) {
         throw no_member_for(path, members, inputs_);
-      } else {
-        throw InputError(
-            "{}: its array '{}' is for no input{}; accepted: {}. To take only some, name each with "
-            "-i NAME={}",
-            path, printable(member.name),
-            suggestion(member.name, names_of(names_, std::identity())),
-            join(inputs_, ", ", printable), path);
       }
     }
   }

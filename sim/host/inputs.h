@@ -22,8 +22,8 @@ size_t input_index(const std::string& name, std::span<const std::string> names,
                    std::span<const std::string> initializers);
 
 /// Reads "[NAME=]PATH" arguments. Arrays without an input's name go to those that are left, in
-/// order, and one that has no use is an error. The result has an entry for each of `names`, and
-/// then for each of `initializers`. Large arrays come with a reader.
+/// order. Of an archive with such names, the other arrays are left out. The result has an entry for
+/// each of `names`, and then for each of `initializers`. Large arrays come with a reader.
 GivenInputs read_inputs(std::span<const std::string> arguments, std::span<const std::string> names,
                         std::span<const std::string> initializers = {});
 

@@ -58,12 +58,8 @@ void add_given(Batch& batch, const TensorDecl& tensor, GivenInput& given, const 
 
 }  // namespace
 
-std::vector<OpenSize> Workload::open_sizes() const {
-  return graph ? graph->open_sizes : std::vector<OpenSize>();
-}
-
 void Workload::tell_assumed_sizes(const Notify& notify) const {
-  for (const OpenSize& size : open_sizes()) {
+  for (const OpenSize& size : program.open_sizes) {
     if (!size.assumed) continue;
     notify(fmt::format("the open batch size is taken as {1}; --dim {0}=N gives another",
                        printable(size.name), size.value));

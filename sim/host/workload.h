@@ -40,7 +40,6 @@ struct Workload {
 
   /// Unless a user has `asked` otherwise, whatever was not compiled here and now is sanitized.
   [[nodiscard]] bool sanitizes(std::optional<bool> asked) const { return asked.value_or(!graph); }
-  [[nodiscard]] std::vector<OpenSize> open_sizes() const;
   /// Tells of each open size that was taken as 1.
   void tell_assumed_sizes(const Notify& notify) const;
   /// The files besides the source itself: those that it includes, and those of the inputs.

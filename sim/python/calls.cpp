@@ -73,8 +73,7 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
       .options = running, .dump = dump, .sanitize = values && subject.workload.sanitizes(sanitize)};
   std::optional<RunRecorder> recorder;
   if (page) request.inspectors.push_back(&recorder.emplace(program));
-  RunResult result = run_batch(program, subject.base, subject.inputs.batch, request);
-  result.report.open_sizes = subject.workload.open_sizes();
+  const RunResult result = run_batch(program, subject.base, subject.inputs.batch, request);
   if (values && subject.base.numerics != default_settings().numerics) subject.run_reference();
 
   Ran ran;

@@ -111,9 +111,7 @@ std::string to_json(const Report& report) {
   json["energy_uj_by_part"] = parts(report.energy());
   json["area_mm2_by_part"] = parts(area_of(report.machine));
   json["runs"] = report.runs;
-  for (const OpenSize& size : report.open_sizes) {
-    json["open_sizes"][size.name] = {{"value", size.value}, {"assumed", size.assumed}};
-  }
+  for (const OpenSize& size : report.open_sizes) json["open_sizes"][size.name] = size.value;
   json["parameter_loads"] = {{"near", report.near_loads}, {"far", report.far_loads}};
   json["limiting_unit"] = name_of(report.limiting_unit());
   for (const auto& [declared, tally] : report.operators) {

@@ -5,7 +5,7 @@
 namespace tilesim {
 
 Ledger::Ledger(const Program& program, const Settings& machine)
-    : report_{.machine = machine},
+    : report_{.machine = machine, .open_sizes = program.open_sizes},
       memory_(program, machine),
       hidden_until_(program.operators.size()) {
   for (const OperatorDecl& declared : program.operators) report_.operators.push_back({declared});

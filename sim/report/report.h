@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "compiler/graph/open_sizes.h"
 #include "isa/program/program.h"
 #include "isa/settings/route.h"
 #include "models/events.h"
@@ -79,7 +78,6 @@ double milliseconds(Cycles cycles, const Settings& machine);
 struct Report {
   Settings machine = default_settings();
   int64_t runs = 1;
-  /// Of the model that was run.
   std::vector<OpenSize> open_sizes;
   int64_t near_loads = 0;
   int64_t far_loads = 0;

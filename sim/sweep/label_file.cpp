@@ -81,14 +81,14 @@ Columns columns_of(const Fields& row, bool are_files) {
 
 Columns columns_of(const Fields& header, const Fields& row, bool are_files) {
   const auto titled = [&](Names words, const std::function<bool(size_t)>& suits) {
-    std::vector<size_t> found;
-    for (size_t i = 0; i < std::min(header.size(), row.size()); ++i) {
-      const auto in_title = [title = lower_case(header[i])](std::string_view word) {
-        return title.find(word) != std::string::npos;
-      };
-      if (suits(i) && std::ranges::any_of(words, in_title)) found.push_back(i);
+    for (const std::string_view word : words) {
+      std::vector<size_t> found;
+      for (size_t i = 0; i < std::min(header.size(), row.size()); ++i) {
+        if (suits(i) && lower_case(header[i]).find(word) != std::string::npos) found.push_back(i);
+      }
+      if (!found.empty()) return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
     }
-    return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+    return std::optional<size_t>();
   };
   Columns columns{titled(kClassTitles, [&](size_t i) { return is_number(row[i]); })};
   if (header.size() == 2 && row.size() == 2) {

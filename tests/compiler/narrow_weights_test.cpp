@@ -136,14 +136,15 @@ TEST(NarrowWeights, CostAByteEachToLoad) {
 }
 
 TEST(NarrowWeights, OfFloat16GoToTheArrayAsTheyAre) {
-  const auto model = [](const char* type, const char* values) {
-    return OnnxText{fmt::format("(float[1,2] x) => (float[1,2] y) <{}[2,2] h = {{{}}}> {{ "
-                                "w = Cast<to=1>(h) y = MatMul(x, w) }}",
-                                type, values),
-                    {floats({1, 2}, {3, 5})}};
+  const auto run = [](const char* weights) {
+    const std::string graph = fmt::format(
+        "(float[1,2] x) => (float[1,2] y) <float[2,2] c = {{1, 2, 0.5, -1}}> {{ {} y = MatMul(x, "
+        "w) }}",
+        weights);
+    return OnnxText{graph, {floats({1, 2}, {3, 5})}}.run();
   };
-  const RunResult narrow = model("float16", "15360, 16384, 14336, 48128").run();  // their bits
-  const RunResult wide = model("float", "1, 2, 0.5, -1").run();
+  const RunResult narrow = run("h = Cast<to=10>(c) w = Cast<to=1>(h)");
+  const RunResult wide = run("w = Identity(c)");
   EXPECT_EQ(floats_of(narrow.outputs[0]), (Floats{5.5, 1}));
   EXPECT_EQ(narrow.report.total().bytes_read, wide.report.total().bytes_read - 8);
 }

@@ -16,6 +16,25 @@ def next_line():
     return inspect.currentframe().f_back.f_lineno + 1
 
 
+def test_an_index_keeps_to_its_range_and_an_overlap_needs_an_alias():
+    def copier(aliased):
+        b = tilesim.Builder()
+        x, y = b.input("x", np.int8, [64], range=[3, 5]), b.output("y", np.int8, [64])
+        first, second = b.buffer("first", 64, address=0), b.buffer("second", 64, address=0)
+        if aliased:
+            b.alias("first", "second")
+        b.emit("load", first, x, [64])
+        b.emit("load", second, x, [64])
+        hand_over(b, "load", "store")
+        b.emit("store", y, first, [64])
+        b.emit("halt")
+        return b.finish()
+
+    with pytest.raises(tilesim.FaultError, match="overlap"):
+        tilesim.run(copier(aliased=False))
+    assert set(tilesim.run(copier(aliased=True)).outputs[0].tolist()) == {3, 4, 5}
+
+
 def test_it_builds_what_the_same_text_assembles_to():
     b = tilesim.Builder()
     x = b.input("x", np.int8, (16, 15), scale=np.float32(0.25), zero_point=5)

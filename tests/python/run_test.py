@@ -62,7 +62,8 @@ def test_the_report_is_that_of_the_command(options, flags):
 
 
 def test_a_program_that_cannot_be_saved_leaves_the_old_file_whole():
-    Path("old.tsp").write_text("old")
+    old = tilesim.assemble("halt")
+    old.save("old.tsp")
     program = tilesim.compile(MODEL)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
@@ -71,7 +72,7 @@ def test_a_program_that_cannot_be_saved_leaves_the_old_file_whole():
             program.save("old.tsp")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+    assert [path.read_bytes() for path in Path().iterdir()] == [bytes(old)]
 
 
 def test_inputs_go_by_order_or_by_name_and_may_be_batches():

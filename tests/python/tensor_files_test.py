@@ -66,7 +66,7 @@ EXACT = {
     "npy by another name": lambda: npy(IMAGE, name="image.bin"),
     "npz by place": lambda: npz(IMAGE),
     "npz by any name": lambda: npz(image=IMAGE),
-    "npz among others": lambda: f"{INPUT.name}={npz(labels=np.arange(3), **{INPUT.name: IMAGE})}",
+    "npz among others": lambda: npz(labels=np.arange(3), **{INPUT.name: IMAGE}),
     "npz compressed": lambda: npz(IMAGE, save=np.savez_compressed),
     "npz by another name": lambda: Path(npz(IMAGE)).rename("image.npy"),
     "bin": lambda: raw(IMAGE.tobytes()),
@@ -201,7 +201,6 @@ REFUSED = {
     "it has 2 arrays (a, b); accepted: a single": lambda: npz(a=IMAGE, b=IMAGE),
     "its type is '<c8'": lambda: npy(IMAGE.astype(np.complex64)),
     "this is a PNG image": lambda: EXAMPLES / "../docs/report.png",
-    "array 'labels' is for no input": lambda: npz(labels=np.arange(3), **{INPUT.name: IMAGE}),
     "the archive is damaged": lambda: raw(Path(npz(IMAGE)).read_bytes()[:-30], "cut.npz"),
 }
 

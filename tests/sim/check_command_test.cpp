@@ -78,8 +78,8 @@ TEST_F(CheckCommand, EveryOutputNeedsItsAnswerInItsOwnShape) {
   Array answer = array("kernel/output_0.npy");
   save("kernel/output_1.npy", answer);
   EXPECT_EQ(tilesim("check kernel"), 2);
-  EXPECT_EQ(tilesim("record abs.s -o kernel"), 2);
-  remove("kernel/output_1.npy");
+  EXPECT_EQ(tilesim("record abs.s -o kernel"), 0);
+  EXPECT_FALSE(exists("kernel/output_1.npy"));
   answer.shape = {15, 256};
   save("kernel/output_0.npy", answer);
   EXPECT_EQ(tilesim("check kernel"), 1);
@@ -129,9 +129,11 @@ TEST_F(CheckCommand, TensorsFromElsewhereAreTracedToTheFirstWrongOperator) {
       0);
   const std::string against = " --against shapes/model.tflite -i shapes/input_0.npy";
   save("good/tensor_stray.npy", array("shapes/input_0.npy"));
+  EXPECT_EQ(tilesim("check good" + against), 2);
+  EXPECT_THAT(out_, HasSubstr("no operator has a result for tensor_stray.npy"));
+  remove("good/tensor_stray.npy");
   EXPECT_EQ(tilesim("check good" + against), 0);
-  EXPECT_THAT(out_, AllOf(HasSubstr("9 tensors as the model gives them"), HasSubstr("not checked"),
-                          HasSubstr("tensor_stray.npy")));
+  EXPECT_THAT(out_, HasSubstr("9 tensors as the model gives them"));
   EXPECT_EQ(tilesim("check bad" + against), 1);
   EXPECT_THAT(out_, AllOf(HasSubstr("CONV_2D 'shapes/stem/Relu' is wrong"),
                           HasSubstr("mistake   it rounds down")));

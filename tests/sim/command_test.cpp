@@ -59,7 +59,7 @@ TEST_F(Command, ADumpHasAFileAndAnIndexEntryForEachResult) {
   EXPECT_EQ(file("d/" + tensors[8]["file"].get<std::string>()), expected_output());
 
   work_.write("k.s", ".output \"../a b\\x1b\", int8, [1]\nhalt");
-  ASSERT_EQ(tilesim("run k.s --dump e"), 0);
+  ASSERT_EQ(tilesim("run k.s --dump e --no-sanitize"), 0);
   EXPECT_THAT(work_.contents(), ::testing::Contains("e/tensor_..%2Fa%20b%1B.npy"));
   EXPECT_THAT(out_, HasSubstr("'../a b?'"));
 }
@@ -91,14 +91,15 @@ TEST_F(Command, BadInputExits2WithTheCause) {
 }
 
 TEST_F(Command, AFailureLeavesOldFilesWholeAndNoNewOnes) {
-  work_.write("r.json", "old");
   work_.write("k.s", "halt");
+  ASSERT_EQ(tilesim("run k.s --json r.json"), 0);
+  const std::string old = file("r.json");
   EXPECT_EQ(tilesim("run " + kModel + " --max-cycles 100 -o out --json r.json"), 3);
   EXPECT_EQ(tilesim("run " + kModel + " -o new/out --json r.json/inside"), 2);
   EXPECT_EQ(tilesim("asm k.s -o ./k.s"), 2);
   EXPECT_THAT(err_, HasSubstr("also an input"));
   EXPECT_THAT(work_.contents(), ::testing::ElementsAre("k.s", "r.json"));
-  EXPECT_EQ(file("r.json") + file("k.s"), "oldhalt");
+  EXPECT_EQ(file("r.json") + file("k.s"), old + "halt");
 }
 
 TEST_F(Command, NoOutputReplacesAnIncludedFileOrAnotherOutput) {

@@ -42,13 +42,13 @@ TEST_F(Initializers, OneThatIsAlsoAnInputIsOverridden) {
   EXPECT_EQ(output(archive("w.npy arr_0.npy")), (Floats{20.5, 9.5}));
 }
 
-TEST_F(Initializers, NoArrayIsDropped) {
+TEST_F(Initializers, NoArrayForTheModelIsDropped) {
   const std::string constant = "'b' is an initializer that the model does not list";
   EXPECT_THAT(refusal("-i x.npy -i b=b.npy"), HasSubstr(constant));
   EXPECT_THAT(refusal(archive("x.npy b.npy")), HasSubstr(constant));
   EXPECT_THAT(refusal(archive("b.npy")), HasSubstr(constant));
   EXPECT_THAT(refusal(archive("x.npy arr_0.npy")), HasSubstr("2 inputs are given; accepted: 1"));
-  EXPECT_THAT(refusal(archive("x.npy labels.npy")), HasSubstr("array 'labels' is for no input"));
+  EXPECT_EQ(output(archive("x.npy labels.npy")), (Floats{2.5, 3.5}));
   EXPECT_EQ(output("-i x=in.npz"), (Floats{2.5, 3.5}));
 }
 

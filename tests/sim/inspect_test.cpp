@@ -148,8 +148,8 @@ TEST_F(Command, AFindingEndsWithStatus3) {
   std::string text = read_text(source_path("examples/kernels/abs.s"));
   text.replace(text.find("wait from=vector"), 1, "#");
   work_.write("broken.s", text);
-  EXPECT_EQ(tilesim("run broken.s"), 0);
-  EXPECT_EQ(tilesim("run broken.s --sanitize -o out"), 3);
+  EXPECT_EQ(tilesim("run broken.s --no-sanitize"), 0);
+  EXPECT_EQ(tilesim("run broken.s -o out"), 3);
   EXPECT_THAT(err_, AllOf(HasSubstr("race"), HasSubstr("broken.s:15"), HasSubstr("broken.s:19"),
                           Not(HasSubstr("unwritten"))));
   EXPECT_THAT(work_.contents(), ElementsAre("broken.s"));

@@ -76,7 +76,7 @@ TEST_F(Limits, ALoopThatNeverEndsStopsLongBeforeItsWorkIsDone) {
   EXPECT_EQ(tilesim("run k.s"), 3);
   EXPECT_THAT(err_, HasSubstr("does not end within 20,000,000 instructions"));
   work_.write("k.s", "li r1, 400\nagain: vadd 0, 0, 0, [100000]\nloop r1, again\nhalt");
-  EXPECT_EQ(tilesim("run k.s"), 0) << err_;
+  EXPECT_EQ(tilesim("run k.s --no-sanitize"), 0) << err_;
 }
 
 TEST_F(Limits, WhatCannotEndInTimeIsNeitherDoneNorSanitized) {

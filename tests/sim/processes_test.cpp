@@ -62,10 +62,8 @@ TEST(Suite, ACrashOrAnErrorIsOnlyThatChecksOutcome) {
   EXPECT_EQ(gravest(results), Status::own_bug);
   EXPECT_THAT(
       to_junit(results),
-      AllOf(
-          HasSubstr(R"(tests="5" failures="0" errors="3")"), HasSubstr(R"(name="a&lt;b")"),
-          HasSubstr(
-              "<error type=\"fault\" message=\"stuck\">stuck\n  for &quot;good&quot;\n</error>")));
+      AllOf(HasSubstr(R"(tests="5" failures="0" errors="3")"), HasSubstr(R"(name="a&lt;b")"),
+            HasSubstr("<error type=\"fault\" message=\"stuck\">stuck\n  for \"good\"\n</error>")));
 }
 
 }  // namespace

@@ -75,15 +75,47 @@ TEST_F(SafeChecks, ACasesToleranceHoldsAgainstAModel) {
   EXPECT_EQ(tilesim("check tilesim-failures"), 0) << out_;
 }
 
-class OpenSizes : public SafeChecks {
+TEST_F(SafeChecks, WrongValuesAreDiagnosedBesideTheFindings) {
+  edit("abs.s", "short.s", "src=tile, shape=[256, 15]\n  halt",
+       "src=tile, shape=[255, 15]\n  halt");
+  for (const char* command : {"check short.s --against abs.onnx", "check tilesim-failures"}) {
+    EXPECT_EQ(tilesim(command), 1) << command;
+    EXPECT_THAT(out_, AllOf(HasSubstr("the last row"), HasSubstr("output left unwritten")));
+  }
+}
+
+TEST_F(SafeChecks, ACaseKeepsAnArrayThatTakesAnInitializersPlace) {
+  const OnnxText model{"(float[2] x, float[2] w = {1, 2}) => (float[2] y) { y = Add(x, w) }"};
+  work_.write("add.onnx", as_text(model.file()));
+  save("x.npy", floats({2}, {10, 20}));
+  ASSERT_EQ(tilesim("record add.onnx -i x.npy -i w=x.npy -o case"), 0) << err_;
+  ASSERT_EQ(tilesim("record add.onnx -o case"), 0) << err_;
+  EXPECT_EQ(floats_of(array("case/output_0.npy")), (Floats{20, 40}));
+  EXPECT_EQ(tilesim("check case"), 0) << out_;
+}
+
+TEST_F(SafeChecks, TheReferenceThatGivesTheAnswersIsNamed) {
+  Ints one_colour;
+  for (int pixel = 0; pixel < 24 * 24; ++pixel) one_colour.insert(one_colour.end(), {103, -28, 64});
+  save("shapes/input_0.npy", array_of(DataType::int8, {1, 24, 24, 3}, one_colour));
+  // From LiteRT 2.4.1's reference kernels.
+  save("shapes/output_0.npy", array_of(DataType::int8, {1, 4}, {-75, 75, -128, -128}));
+  for (const char* command : {"check shapes", "check shapes --against shapes/model.tflite"}) {
+    EXPECT_EQ(tilesim(command), 1);
+    EXPECT_THAT(out_, HasSubstr("; it passes with --set numerics.reference=litert\n"));
+    EXPECT_EQ(tilesim(fmt::format("{} --set numerics.reference=litert", command)), 0);
+  }
+}
+
+class DimFlag : public SafeChecks {
  protected:
-  OpenSizes() {
+  DimFlag() {
     const OnnxText model{"(float[batch,tokens] x) => (float[batch,tokens] y) { y = Abs(x) }"};
     work_.write("open.onnx", as_text(model.file()));
   }
 };
 
-TEST_F(OpenSizes, AreGivenOrRefusedByEveryCommand) {
+TEST_F(DimFlag, SizesAreGivenOrRefusedByEveryCommand) {
   for (const char* command :
        {"run open.onnx", "compile open.onnx -o open.tsp", "check open.onnx",
         "record open.onnx -o case", "sweep open.onnx --vary vector.lanes=8"}) {
@@ -101,15 +133,18 @@ TEST_F(OpenSizes, AreGivenOrRefusedByEveryCommand) {
   }
 }
 
-TEST_F(OpenSizes, AreInTheReport) {
+TEST_F(DimFlag, SizesAreInTheReport) {
   const nlohmann::json assumed = report("open.onnx --dim tokens=50");
   EXPECT_EQ(assumed["bytes_written"], 4 * 50);
-  EXPECT_EQ(assumed["open_sizes"], R"({"batch": {"value": 1, "assumed": true},
-                                      "tokens": {"value": 50, "assumed": false}})"_json);
+  EXPECT_EQ(assumed["open_sizes"], R"({"batch": 1, "tokens": 50})"_json);
+  ASSERT_EQ(tilesim("compile open.onnx --dim tokens=50 -o open.tsp"), 0);
+  ASSERT_EQ(tilesim("disasm open.tsp -o open.s"), 0);
+  ASSERT_EQ(tilesim("run open.s"), 0);
+  EXPECT_THAT(out_, HasSubstr("batch=1 (a batch that nothing gave; --dim sets it), tokens=50\n"));
   EXPECT_EQ(report("open.onnx --dim tokens=50 --dim batch=3")["bytes_written"], 4 * 150);
 }
 
-TEST_F(OpenSizes, CanBeSweptAndEachHasItsOwnFront) {
+TEST_F(DimFlag, SizesCanBeSweptAndEachHasItsOwnFront) {
   const std::string sweep =
       "sweep open.onnx --vary dim.tokens=100,4000 --vary memory.latency=10,90";
   ASSERT_EQ(tilesim(sweep + " --csv rows.csv"), 0) << err_;

@@ -106,7 +106,7 @@ TEST_F(Vectors, ReplayAlsoHoldsForARaceAndAnIndexedLoad) {
   wait from=load, to=store
   store dst=y, src=0, shape=[16]
   halt)");
-  ASSERT_EQ(tilesim("run k.s --vectors v"), 0) << err_;
+  ASSERT_EQ(tilesim("run k.s --vectors v --no-sanitize"), 0) << err_;
   expect_replay_to_give_the_last_image();
   EXPECT_EQ(records_[0]["mnemonic"], "vfill");
   const Json& reads = records_[2]["reads"];
@@ -136,7 +136,7 @@ TEST_F(Vectors, MasksLeaveOutPaddingUnwrittenBytesAndWhatComesFromThem) {
   wait from=vector, to=store
   store dst=y, src=16, shape=[6]
   halt)");
-  ASSERT_EQ(tilesim("run k.s --vectors v"), 0) << err_;
+  ASSERT_EQ(tilesim("run k.s --vectors v --no-sanitize"), 0) << err_;
   const auto mask = [&](std::string_view digits) {
     Bytes bytes = bytes_in(std::string(digits));
     bytes.resize(64);

@@ -76,6 +76,7 @@ std::string TemporaryFolder::path(std::string_view name) const {
 }
 
 std::string TemporaryFolder::write(std::string_view name, std::string_view contents) const {
+  std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
   std::ofstream(path(name), std::ios::binary) << contents;
   return path(name);
 }

@@ -111,6 +111,10 @@ class Builder:
     def buffer(self, name: str, size: int, **more: Operand) -> Symbol:
         return self._declare(".buffer", name, size, **more)
 
+    def alias(self, name: str, of: str) -> None:
+        """Say that two declarations share bytes on purpose."""
+        self._add(f".alias {_name(name)}, {_name(of)}")
+
     def block(self, name: str, layout: str, **fields: Operand) -> Symbol:
         return self._declare(".block", name, layout, **fields)
 

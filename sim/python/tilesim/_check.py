@@ -30,7 +30,6 @@ from tilesim._arguments import (
     path_of,
 )
 from tilesim._errors import FaultError, InputError, MismatchError, text_of
-from tilesim._program import Program
 from tilesim._report import Report
 
 
@@ -58,8 +57,8 @@ class _Checker:
     importing: Importing
     against: bytes | None = None
     input_arguments: list[bytes] = field(default_factory=list)
-    # Only a case can have one.
-    tolerance: dict[str, float] | None = None
+    # Answers and tolerances need a case.
+    case_keys: dict[str, object] | None = None
 
     def write(self, name: str, contents: bytes) -> bytes:
         (self.scratch / name).write_bytes(contents)
@@ -76,11 +75,11 @@ class _Checker:
             for i, (name, npy) in enumerate(arrays)
         ]
 
-    def as_case(self, path: bytes, tolerance: dict[str, float]) -> bytes:
+    def as_case(self, path: bytes, keys: dict[str, object]) -> bytes:
         """Makes the scratch folder, with the arrays that it has, a case of that file."""
         files = {"model": path, "against": self.against}
         case = {key: str(Path(os.fsdecode(one)).absolute()) for key, one in files.items() if one}
-        text = json.dumps(case | tolerance, ensure_ascii=False, default=np.generic.item)
+        text = json.dumps(case | keys, ensure_ascii=False, default=np.generic.item)
         self.write("case.json", os.fsencode(text))
         return os.fsencode(self.scratch)
 
@@ -107,8 +106,8 @@ class _Checker:
         )
 
     def all_at(self, path: bytes, save_to: bytes = b"") -> Verdict:
-        if self.tolerance is not None:
-            return replace(self, against=None).one(self.as_case(path, self.tolerance), save_to)
+        if self.case_keys is not None:
+            return replace(self, against=None).one(self.as_case(path, self.case_keys), save_to)
         paths = _core.find_checks(path, self.against is not None)
         if len(paths) == 1:
             return self.one(paths[0], save_to)
@@ -130,21 +129,6 @@ class _Checker:
 def _failed(error: Exception) -> Verdict:
     summary, _, details = str(error).partition("\n")
     return Verdict(False, summary, details)
-
-
-def _in_order(
-    source: Source, arrays: list[tuple[str | None, bytes]], machine: Machine, importing: Importing
-) -> list[tuple[str | None, bytes]]:
-    """A case's inputs have no names."""
-    if all(name is None for name, _ in arrays):
-        return arrays
-    program = Program(
-        _core.compile(file_of(source), machine, arrays, (True, True, importing), False)
-    )
-    names, given = [tensor.name for tensor in program.inputs], dict(arrays)
-    if missing := [name for name in names if name not in given]:
-        raise InputError(f"input '{missing[0]}' is missing; accepted: all inputs, or none")
-    return [(None, given[name]) for name in names]
 
 
 def _keep_kernel(kernel: Path, case: Path) -> bytes:
@@ -198,9 +182,9 @@ def check(
                 raise InputError("outputs is empty or has names; accepted: arrays, in order")
             checker.add_arrays("output", expected)
         if outputs is not None or any(tolerance.values()):
-            checker.tolerance = tolerance
-            importing = checker.importing if against is None else importing_of(None, None)
-            checker.add_arrays("input", _in_order(source, arrays, machine, importing))
+            checker.add_arrays("input", arrays)
+            names = [name for name, _ in arrays if name is not None]
+            checker.case_keys = {**tolerance, **({"input_names": names} if names else {})}
         else:
             checker.input_arguments = checker.add_arrays("input", arrays)
 
