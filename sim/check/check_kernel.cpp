@@ -1,8 +1,8 @@
 #include "sim/check/checks.h"
 #include "sim/check/new_case.h"
 #include "sim/check/oracle.h"
-#include "sim/check/probes.h"
 #include "sim/check/watched_run.h"
+#include "sim/probes/probes.h"
 
 namespace tilesim {
 namespace {

@@ -1,4 +1,4 @@
-#include "sim/check/probes.h"
+#include "sim/probes/probes.h"
 #include "tests/support/check_command.h"
 #include "tests/support/onnx_text.h"
 #include "tests/support/small_models.h"

@@ -1,7 +1,7 @@
 // Mistakes that random inputs seldom show are planted in compiled programs. Some probe has to give
 // another output than the sound program does.
 
-#include "sim/check/probes.h"
+#include "sim/probes/probes.h"
 
 #include "isa/program/run_in_order.h"
 #include "tests/support/small_models.h"

@@ -2,8 +2,8 @@
 
 // What the searches for a node's hard cases share.
 
-#include "sim/check/probe_inputs.h"
-#include "sim/check/probes.h"
+#include "sim/probes/inputs.h"
+#include "sim/probes/probes.h"
 
 namespace tilesim::probes {
 

@@ -1,8 +1,8 @@
-#include "sim/check/probe_search.h"
+#include "sim/probes/search.h"
 
 #include "compiler/backend/compilation.h"
 #include "isa/program/run_in_order.h"
-#include "sim/check/probe_windows.h"
+#include "sim/probes/windows.h"
 
 namespace tilesim::probes {
 

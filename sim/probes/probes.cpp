@@ -1,8 +1,8 @@
-#include "sim/check/probes.h"
+#include "sim/probes/probes.h"
 
-#include "sim/check/probe_search.h"
-#include "sim/check/probe_windows.h"
 #include "sim/diagnose/diagnosis.h"
+#include "sim/probes/search.h"
+#include "sim/probes/windows.h"
 
 namespace tilesim {
 namespace {

@@ -1,4 +1,4 @@
-#include "sim/check/probe_windows.h"
+#include "sim/probes/windows.h"
 
 #include <set>
 

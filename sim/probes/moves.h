@@ -2,7 +2,7 @@
 
 // The small changes to the inputs that take a result the last of the way to a tie.
 
-#include "sim/check/probe_inputs.h"
+#include "sim/probes/inputs.h"
 
 namespace tilesim::probes {
 

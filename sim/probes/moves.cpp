@@ -1,4 +1,4 @@
-#include "sim/check/probe_moves.h"
+#include "sim/probes/moves.h"
 
 namespace tilesim::probes {
 namespace {

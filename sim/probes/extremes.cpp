@@ -4,8 +4,8 @@
 #include <cfloat>
 #include <numeric>
 
-#include "sim/check/probe_search.h"
-#include "sim/check/probe_windows.h"
+#include "sim/probes/search.h"
+#include "sim/probes/windows.h"
 
 namespace tilesim::probes {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "isa/base/units.h"
 #include "isa/data/elements.h"
-#include "sim/check/probe_search.h"
+#include "sim/probes/search.h"
 
 namespace tilesim::probes {
 namespace {

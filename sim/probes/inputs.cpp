@@ -1,4 +1,4 @@
-#include "sim/check/probe_inputs.h"
+#include "sim/probes/inputs.h"
 
 #include "compiler/backend/index_ranges.h"
 #include "isa/data/elements.h"

@@ -10,9 +10,9 @@
 #include <numeric>
 #include <set>
 
-#include "sim/check/probe_moves.h"
-#include "sim/check/probe_search.h"
-#include "sim/check/probe_windows.h"
+#include "sim/probes/moves.h"
+#include "sim/probes/search.h"
+#include "sim/probes/windows.h"
 
 namespace tilesim::probes {
 namespace {
