@@ -65,10 +65,12 @@ std::string config_text(const std::string& name) {
 }
 
 /// Each part of a dotted key is a table, which toml++ goes through by recursion. A key lies on one
-/// line, and a comment has none.
+/// line, which starts with # only if a long string ends there.
 void refuse_deep_keys(const std::string& name, std::string_view text) {
   for (size_t number = 1; const std::string_view line : split(text, '\n')) {
-    const int64_t dots = line.starts_with('#') ? 0 : std::ranges::count(line, '.');
+    const bool comment = line.starts_with('#') && line.find(R"(""")") == std::string_view::npos &&
+                         line.find("'''") == std::string_view::npos;
+    const int64_t dots = comment ? 0 : std::ranges::count(line, '.');
     if (dots > kMaxDotsOnALine) {
       throw InputError("{}:{}: the line has {} dots; accepted: up to {}", name, number,
                        with_commas(dots), kMaxDotsOnALine);

@@ -91,12 +91,19 @@ std::vector<std::string> Case::input_arguments() const {
 }
 
 bool looks_like_a_case(const std::string& folder) {
-  const auto has = [&](std::string_view wanted) {
+  if (std::error_code ignored; !fs::is_directory(folder, ignored) || is_case(folder)) return false;
+  const auto has = [&](const std::function<bool(const std::string&)>& wanted) {
     return !entries_of(folder, [&](const std::string& name) {
-              return lower_case(name) == wanted;
+              return wanted(lower_case(name));
             }).empty();
   };
-  return !is_case(folder) && (has(kCaseFile) || (has("input_0.npy") && has("output_0.npy")));
+  return has([](const std::string& name) { return name == kCaseFile; }) ||
+         (has([](const std::string& name) {
+            return name == "input_0.npy" || name == "input_0.pb";
+          }) &&
+          has([](const std::string& name) {
+            return name.starts_with("output") && names_an_array(name);
+          }));
 }
 
 std::string relative_path(const std::string& path, const std::string& folder) {

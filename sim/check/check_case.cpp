@@ -159,7 +159,10 @@ class StoredAnswers {
 Outcome check_case(const std::string& folder, const CheckOptions& options,
                    const std::string& save_to) {
   if (!is_case(folder)) {
-    throw InputError("{}: it looks like a case, but has no {}", folder, kCaseFile);
+    throw InputError(
+        "{}: it looks like a case; accepted: one with a {}, or with ONNX's output_0.pb below one "
+        "model",
+        folder, kCaseFile);
   }
   Case stored = read_case(folder);
   if (stored.model.empty()) {

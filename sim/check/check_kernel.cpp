@@ -58,13 +58,21 @@ std::string compare_declarations(const Program& kernel, const Graph& graph, Tens
   return wrong;
 }
 
+/// It may be a model too, and then has the other's sizes and signature.
+Workload load_kernel(const std::string& path, const CheckOptions& options) {
+  SourceFile source = read_source(path);
+  const ImportOptions importing =
+      source.kind == FileKind::model ? options.importing : ImportOptions();
+  return load_workload(std::move(source), options.machine, options.inputs, {}, importing);
+}
+
 class KernelCheck {
  public:
   KernelCheck(const std::string& path, const CheckOptions& options, const std::string& save_to)
       : path_(path),
         options_(options),
         save_to_(save_to),
-        kernel_(load_workload(read_source(path), options.machine, options.inputs)),
+        kernel_(load_kernel(path, options)),
         given_(prepare_inputs(kernel_.program, kernel_.given, options.notify)),
         oracle_(*options.against, inputs_like(kernel_.program, given_.batch), judging_machine(),
                 options.importing) {}

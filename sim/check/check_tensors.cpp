@@ -41,8 +41,8 @@ Outcome compare_tensors(const std::string& folder, const CheckOptions& options,
   };
   const auto inputs = [&](std::span<const std::string> names, std::span<const std::string> ids,
                           auto initializers) {
-    GivenInputs given =
-        read_inputs(options.inputs.empty() ? stored.inputs : options.inputs, names, initializers);
+    GivenInputs given = read_inputs(
+        options.inputs.empty() ? stored.input_arguments() : options.inputs, names, initializers);
     for (size_t i = 0; i < names.size(); ++i) {
       if (std::optional<GivenInput> own = take(ids[i]); !given[i]) given[i] = std::move(own);
       if (given[i]) continue;

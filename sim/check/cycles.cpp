@@ -41,7 +41,7 @@ RunCycles entry_from(const Json& entry, const Json& machines) {
   RunCycles run = run_from(entry);
   if (!entry.contains("machine")) return run;
   const auto is_listed = [&](const Json& value) {
-    return value.is_number_unsigned() && machines.is_array() && value < machines.size() &&
+    return value.is_number() && value >= 0 && machines.is_array() && value < machines.size() &&
            machines[value.get<size_t>()].is_object();
   };
   const size_t index = json::checked(entry, "machine", is_listed, "an index into 'machines'");

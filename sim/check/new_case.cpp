@@ -48,13 +48,16 @@ class CaseWriter {
       throw InputError("{}: this is ONNX's test data; accepted: another folder", folder_.string());
     }
     earlier_ = json::read_object(folder_ / kCaseFile);
-    // A user may record over a case that names no oracle, but a failed check may not.
-    const json::Json& oracle = json::member(earlier_, "oracle");
-    from_same_oracle_ = oracle == made.oracle || (oracle.is_null() && !made.against);
+    from_same_oracle_ = json::member(earlier_, "oracle") == made.oracle;
+    if (made.against && !from_same_oracle_) refuse("is no saved failure");
+    if (!made.against && earlier_.contains("against") && arrays_in(folder_, "output").empty()) {
+      refuse("checks a kernel against a model, which stored outputs would end");
+    }
   }
 
   void write() {
-    json::Json object = earlier_;  // a user's tolerances and notes outlast the arrays
+    // A user's tolerances and notes outlast the arrays. A failure has only those that it failed.
+    json::Json object = made_.against ? json::Json::object() : earlier_;
     if (json::member(object, "note") == kOtherNumerics) object.erase("note");
     object["schema"] = 1;
     object["model"] = add_file(made_.model, "model");
@@ -64,7 +67,7 @@ class CaseWriter {
       object["oracle"] = made_.oracle;
     }
     if (!made_.note.empty()) object["note"] = made_.note;
-    if (made_.against || !object.contains("against")) {  // or else they are that model's
+    if (!object.contains("against")) {  // or else they are that model's
       object.erase("dims");
       object.erase("signature");
     }
@@ -81,11 +84,21 @@ class CaseWriter {
       add_run_list(files_, folder_, made_.run_list);
     }
     add_arrays("output", made_.outputs);
-    files_.add(folder_ / kCaseFile, bytes_of(json::text_of(object, 2) + '\n'), result::kKnown);
+    if (from_same_oracle_ || !earlier_.contains("oracle")) {
+      files_.add(folder_ / kCaseFile, bytes_of(json::text_of(object, 2) + '\n'), result::kKnown);
+    } else if (object["model"] != json::member(earlier_, "model") ||
+               arrays_in(folder_, "output").empty()) {
+      refuse("has another oracle");
+    }
     files_.commit();
   }
 
  private:
+  [[noreturn]] void refuse(std::string_view why) const {
+    throw InputError("{}: this case {}; it is left as it is, so name another folder",
+                     folder_.string(), why);
+  }
+
   static std::vector<std::string> files_read(const NewCase& made) {
     std::vector<std::string> paths = made.sources;
     paths.insert(paths.end(), {made.model.path, made.against.value_or(made.model).path});

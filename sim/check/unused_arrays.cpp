@@ -60,8 +60,7 @@ void refuse_unused_arrays(const std::string& folder, const Case& stored,
     return is_shaped_like_an_answer(path, *workload);
   };
   for (const std::string& path : entries_of(folder, [](const std::string&) { return true; })) {
-    std::error_code ignored;
-    if (fs::is_directory(path, ignored) || is_used(path, stored)) continue;
+    if (is_used(path, stored)) continue;
     if (!is_named_like_a_part(path, stored) && !may_be_the_answer(path)) continue;
     throw InputError(
         "{0}: it looks like an input or an answer, and would not be used; accepted: input_0{1}, "

@@ -80,10 +80,11 @@ RunResult run_with_progress(const Workload& workload, const Batch& batch, RunReq
 }
 
 /// Writes the outputs of a batch as its runs end, so that they need not all be held.
-void stream_outputs(OutputFiles& files, const std::string& folder, std::span<const Array> outputs,
-                    RunRequest& request) {
+void stream_outputs(OutputFiles& files, const std::string& folder, const Program& program,
+                    const Batch& batch, RunRequest& request) {
+  const std::vector<Array> outputs = joined_outputs(program, batch);
   std::vector<std::function<void(std::string_view)>> writers;
-  for (const std::string& path : claim_outputs(files, folder, outputs.size())) {
+  for (const std::string& path : claim_outputs(files, folder, program)) {
     const Array& output = outputs[writers.size()];
     writers.push_back(files.open(path, result::kArray));
     writers.back()(as_text(format_npy_header(output.element, output.shape)));
@@ -134,11 +135,10 @@ void run(const Arguments& arguments) {
   if (arguments.processes) request.processes = processes_of(arguments);
   if (!studies.judges_outputs()) request.bytes_kept = 1 << 10;  // to show how they begin
   if (arguments.output) {
-    stream_outputs(files, *arguments.output, joined_outputs(workload.program, inputs.batch),
-                   request);
+    stream_outputs(files, *arguments.output, workload.program, inputs.batch, request);
     add_run_list(files, *arguments.output, runs);
   }
-  if (arguments.dump) claim_dump(files, *arguments.dump);
+  if (arguments.dump) claim_dump(files, *arguments.dump, workload.program);
   const bool saves_report = arguments.json.value_or("-") != "-";
   if (saves_report) files.require_replaceable(*arguments.json, result::kReport);
   Inspection inspection(arguments, workload, files, request);

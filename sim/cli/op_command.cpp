@@ -3,7 +3,6 @@
 #include "sim/cli/log.h"
 #include "sim/cli/result_folders.h"
 #include "sim/files/npy.h"
-#include "sim/host/run_list.h"
 #include "sim/op/catalogue.h"
 #include "sim/op/kernel.h"
 #include "sim/op/results.h"
@@ -31,13 +30,12 @@ void write_files(const Arguments& arguments, const Sketch& sketch, const Trial& 
   OutputFiles files(read);
   if (arguments.output) {
     const std::vector<TensorId>& outputs = trial.graph.outputs;
-    const std::vector<std::string> paths = claim_outputs(files, *arguments.output, outputs.size());
+    const std::vector<std::string> paths = claim_outputs(files, *arguments.output, trial.program);
     for (size_t i = 0; i < outputs.size(); ++i) {
       Array array = trial.values.at(outputs[i]);
       array.shape = sketch.axes.restored(array.shape);
       files.add(paths[i], format_npy(array), result::kArray);
     }
-    add_run_list(files, *arguments.output, "");
   }
   if (arguments.json.value_or("-") != "-") {
     files.add(*arguments.json, bytes_of(to_json(trial, arguments.instructions)), result::kOpResult);

@@ -22,12 +22,12 @@ namespace result {
 inline constexpr ResultKind kArray{"a NumPy array", "\x93NUMPY", 6};
 inline constexpr ResultKind kProgram{"a compiled program", "TSPG", 8};
 inline constexpr ResultKind kDisassembly{"a disassembly", ".format1.machineclock_mhz="};
-inline constexpr ResultKind kKernel{"a kernel that `op` saved", R"(],id="x")", 4096};
+inline constexpr ResultKind kKernel{"a kernel that `op` saved", R"(],id="x")", 1 << 20};
 inline constexpr ResultKind kSettings{"a settings file that tilesim wrote", "format=1#Turnscycles"};
 inline constexpr ResultKind kReport{"a report", R"({"schema":1,"cycles":)"};
 inline constexpr ResultKind kOpResult{"a result of `op`", R"({"schema":1,"format":)"};
 inline constexpr ResultKind kDumpIndex{"a dump's index", R"({"schema":1,"tensors":)"};
-inline constexpr ResultKind kRunList{"a list of runs", "row,", 8};
+inline constexpr ResultKind kRunList{"a list of runs", "output_row,", 14};
 inline constexpr ResultKind kLog{"an instruction log", "#wordlinequeue"};
 inline constexpr ResultKind kProfile{"a profile", "linewordexecuted"};
 inline constexpr ResultKind kChromeTrace{"a trace", R"("otherData":{"clock_mhz":)"};

@@ -6,7 +6,7 @@ namespace tilesim {
 
 std::string run_list(const Workload& workload) {
   const std::vector<const TensorDecl*> inputs = workload.program.tensors_with(TensorRole::input);
-  std::vector<std::vector<std::string>> lines = {{"row"}};
+  std::vector<std::vector<std::string>> lines = {{"output_row"}};
   for (size_t i = 0; i < inputs.size(); ++i) {
     const std::optional<GivenInput>& given = workload.given[i];
     if (!given || given->files.empty()) continue;

@@ -23,12 +23,20 @@ bool is_dump_file_name(const std::string& name) {
   return name.starts_with("tensor_") && name.ends_with(".npy");
 }
 
+std::vector<const TensorDecl*> dumped_declarations(const Program& program) {
+  std::vector<const TensorDecl*> all;
+  std::set<std::string_view> ids;  // an output may be listed twice
+  for (const TensorDecl& tensor : program.tensors) {
+    if (tensor.role != TensorRole::input && ids.insert(tensor.id).second) all.push_back(&tensor);
+  }
+  return all;
+}
+
 TensorRecorder::TensorRecorder(const Program& program, ByteView initial_memory,
                                uint8_t scratchpad_fill)
     : copies_by_writer_(program.operators.size()) {
-  std::set<std::string_view> ids;  // an output may be listed twice
-  for (const TensorDecl& tensor : program.tensors) {
-    if (tensor.role == TensorRole::input || !ids.insert(tensor.id).second) continue;
+  for (const TensorDecl* declared : dumped_declarations(program)) {
+    const TensorDecl& tensor = *declared;
     for (size_t op = 0; op < program.operators.size(); ++op) {
       if (tensor.writer.value_or(op) == op) copies_by_writer_[op].push_back(copies_.size());
     }

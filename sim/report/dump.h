@@ -11,6 +11,9 @@ namespace tilesim {
 std::string dump_file_name(std::string_view id);
 bool is_dump_file_name(const std::string& name);
 
+/// All that a program declares but the inputs, each once.
+std::vector<const TensorDecl*> dumped_declarations(const Program& program);
+
 struct DumpedTensor {
   const TensorDecl* declared;
   Array values;
@@ -39,7 +42,7 @@ class TensorRecorder : public Listener {
 };
 
 /// Each file's tensor, operator and quantization.
-std::string dump_index(const Program& program, std::span<const DumpedTensor> tensors);
+std::string dump_index(const Program& program);
 /// None if the index is damaged.
 std::set<std::string> files_in_dump_index(std::string_view index);
 

@@ -130,10 +130,10 @@ std::string to_json(const Report& report) {
   return text_of(json);
 }
 
-std::string dump_index(const Program& program, std::span<const DumpedTensor> tensors) {
+std::string dump_index(const Program& program) {
   Json json = {{"schema", kDumpSchema}, {"tensors", Json::array()}};
-  for (const DumpedTensor& tensor : tensors) {
-    const TensorDecl& declared = *tensor.declared;
+  for (const TensorDecl* tensor : dumped_declarations(program)) {
+    const TensorDecl& declared = *tensor;
     const auto& [element, shape, quantization] = declared.type;
     Json producer;
     if (declared.producer) {
@@ -146,7 +146,7 @@ std::string dump_index(const Program& program, std::span<const DumpedTensor> ten
                   {"zero_points", quantization.zero_points},
                   {"axis", quantization.axis}};
     }
-    json["tensors"].push_back({{"file", tensor.file_name()},
+    json["tensors"].push_back({{"file", dump_file_name(declared.id)},
                                {"name", declared.name},
                                {"type", name_of(element)},
                                {"shape", std::vector(shape.begin(), shape.end())},

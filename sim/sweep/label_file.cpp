@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <utility>
 
 #include "isa/base/error.h"
 #include "isa/base/foreign_files.h"
@@ -71,12 +72,16 @@ char separator_of(std::string_view line) {
 struct Columns {
   std::optional<size_t> label;
   std::optional<size_t> file;
+  /// Of numbers that may say which input a row is for.
+  std::optional<size_t> index;
 };
 
 Columns columns_of(const Fields& row, bool are_files) {
   const bool numbers = std::ranges::all_of(row, is_number);
   if (row.size() == 1 || (numbers && (row.size() != 2 || !are_files))) return {};
-  return is_number(row.back()) ? Columns{row.size() - 1, 0} : Columns{0, 1};
+  if (row.size() > 2)
+    throw InputError("it has {} columns; accepted without a header: 1 or 2", row.size());
+  return is_number(row.back()) ? Columns{1, 0} : Columns{0, 1};
 }
 
 Columns columns_of(const Fields& header, const Fields& row, bool are_files) {
@@ -102,6 +107,10 @@ Columns columns_of(const Fields& header, const Fields& row, bool are_files) {
       throw InputError("the columns are {}; accepted: one named label, and one named file",
                        join(header, ", ", printable));
     }
+  }
+  if (columns.label && !columns.file) {
+    const size_t first_other = *columns.label == 0 ? 1 : 0;
+    if (first_other < row.size() && is_number(row[first_other])) columns.index = first_other;
   }
   return columns;
 }
@@ -147,9 +156,17 @@ LabelFile parse_labels(ByteView file, bool are_files) {
   const Columns columns = titled ? columns_of(fields_of(lines[0].text, separator_of(lines[1].text)),
                                               row_of(lines[1]), are_files)
                                  : columns_of(first, are_files);
+  std::optional<int64_t> last_index;
   for (const Line& line : std::span(lines).subspan(titled ? 1 : 0)) {
-    with_context(fmt::format("line {}", line.number),
-                 [&] { add_row(line, row_of(line), columns, labels); });
+    with_context(fmt::format("line {}", line.number), [&] {
+      const Fields row = row_of(line);
+      add_row(line, row, columns, labels);
+      if (!columns.index || *columns.index >= row.size()) return;
+      const std::optional<int64_t> index = class_in(row[*columns.index]);
+      if (std::exchange(last_index, index) < index) return;
+      throw InputError("its number '{}' is out of order; accepted: rows in the order of the inputs",
+                       printable(row[*columns.index]));
+    });
   }
   return labels;
 }

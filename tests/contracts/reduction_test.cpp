@@ -101,10 +101,11 @@ TEST(Reductions, ASumIsWiderThanItsTerms) { expect_reduced(kSum, {}, Ints(100, 1
 TEST(Reductions, ASumThatNeedsMoreThan32BitsGets64) {
   const auto expect = [](const Codes& input, const Ints& values, int64_t bits, int64_t steps) {
     const Model model = reduction_model(Format::onnx, kSum, input, values, {0x1p17F, 0, int16});
+    Ints widths;
     for (const Instruction& instruction : instructions_of(model.compile())) {
-      if (instruction.opcode != Opcode::vreduce) continue;
-      EXPECT_EQ(instruction.acc_bits, bits);
+      if (instruction.opcode == Opcode::vreduce) widths.push_back(instruction.acc_bits);
     }
+    EXPECT_THAT(widths, AllOf(::testing::Contains(bits), ::testing::Each(bits)));
     EXPECT_EQ(model.output(), Ints{steps});
   };
   expect({1, 0, int16}, Ints(65535, 32767), 32, 16383);

@@ -94,7 +94,7 @@ def test_the_libraries_export_only_their_apis(prefix):
 
     declared = re.findall(r"\b(tilesim[A-Z]\w+)\(", (prefix / "include/tilesim.h").read_text())
     assert set(exports("libtilesim.so")) == {*declared, "sc_main", ""}
-    assert all("tilesim::api::" in name for name in exports("libtilesim-cpp.so") if name)
+    assert {"tilesim::api::" in name for name in exports("libtilesim-cpp.so") if name} == {True}
 
 
 def flags_in(text):
@@ -104,6 +104,7 @@ def flags_in(text):
 def helps():
     """Each command, and the long options that its help lists."""
     names = re.findall(r"^  (\w+) ", command("--help"), re.MULTILINE)
+    assert "run" in names
     listed = r"^  (?:-\w \[ )?(--[a-z-]+)"
     return {name: set(re.findall(listed, command(name, "--help"), re.MULTILINE)) for name in names}
 

@@ -83,6 +83,27 @@ def test_a_run_leaves_a_cases_answers_alone():
     shutil.copytree(SHAPES, "case")
     assert "this is a case" in refusal("run", MODEL, "-o", "case")
     assert "this is a case" in refusal("op", "abs", "--x", "1", "-o", "case")
+    Path("case/case.json").unlink()
+    assert "answers would be lost" in refusal("run", MODEL, "-o", "case")
+
+
+def test_a_case_against_a_model_stays_one():
+    Path("cases/abs").mkdir(parents=True)
+    Path("wrong.s").write_text(KERNEL.read_text().replace("src_zero=4", "src_zero=0"))
+    Path("cases/abs/case.json").write_text(
+        json.dumps({"model": "../../wrong.s", "against": str(ABS)})
+    )
+    assert "against a model" in refusal("record", "wrong.s", "-o", "cases/abs")
+    before = everything()
+    output_of(BUILD / "bin/tilesim", "check", "cases", "-o", "cases", status=1)
+    assert everything() == before
+
+
+def test_a_saved_failure_keeps_no_tolerance_of_an_earlier_one():
+    for zero, lsb in ((-98, 1), (-99, 0)):
+        Path("k.s").write_text(KERNEL.read_text().replace("dst_zero=-100", f"dst_zero={zero}"))
+        assert not tilesim.check("k.s", against=ABS, lsb=lsb, save_to="failure")
+        assert not tilesim.check("failure")
 
 
 def test_recording_again_runs_the_cases_own_inputs():
@@ -99,7 +120,9 @@ def test_another_oracles_answers_are_not_recorded_over():
     narrow = ["--set", "numerics.accumulator_bits=12"]
     assert "output_0.npy" in refusal("record", MODEL, "-o", "case", *narrow)
     command("record", MODEL, "-o", "case")
-    assert "TensorFlow Lite" in json.loads(Path("case/case.json").read_text())["oracle"]
+    assert Path("case/case.json").read_bytes() == (SHAPES / "case.json").read_bytes()
+    Path("case/case.json").write_text('{"model": "model.tflite"}')
+    assert "output_0.npy" in refusal("record", MODEL, "-o", "case", *narrow)
 
 
 def test_a_folder_holds_the_results_of_one_run():
@@ -108,10 +131,16 @@ def test_a_folder_holds_the_results_of_one_run():
     )
     Path("out").mkdir()
     Path("out/notes.txt").write_text("mine")
+    Path("out/runs.csv").write_text("row,column\n1,2\n")
+    mine = ["notes.txt", "runs.csv"]
     command("run", MODEL, "--dump", "out")
     command("run", "two.s", "--no-sanitize", "-o", "out")
-    command("run", ABS, "-o", "out", "--dump", "out")
-    assert names_in("out") == ["index.json", "notes.txt", "output_0.npy", "tensor_y.npy"]
+    assert names_in("out") == sorted([*mine, "output_0.npy", "output_1.npy"])
+    command("run", ABS, "--dump", "out")
+    command("run", ABS, "-o", "out")
+    assert names_in("out") == sorted([*mine, "index.json", "output_0.npy", "tensor_y.npy"])
+    command("run", MODEL, "--dump", "out")
+    assert not {"output_0.npy", "tensor_y.npy"} & set(names_in("out"))
 
     command("record", EXAMPLES / "kernels/matmul.s", "-o", "case")
     command("record", MODEL, "-i", SHAPES / "input_0.npy", "-o", "case")

@@ -34,9 +34,9 @@ TEST_F(Limits, OfNesting) {
 
 TEST_F(Limits, OfThePartsOfAKey) {
   const std::string key = join(std::string(100'000, 'a'), ".");
-  for (const std::string& text : {key + " = 1", '[' + key + ']', "a = {" + key + " = 1}"}) {
-    EXPECT_THAT(refusal("a.toml", text, "config -c"),
-                HasSubstr("a.toml:1: the line has 99,999 dots"));
+  for (const std::string& text : {key + " = 1", '[' + key + ']', "a = {" + key + " = 1}",
+                                  "a = ['''\n#''', {" + key + " = 1}]"}) {
+    EXPECT_THAT(refusal("a.toml", text, "config -c"), HasSubstr(": the line has 99,999 dots"));
   }
 }
 

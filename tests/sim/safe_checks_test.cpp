@@ -37,12 +37,12 @@ TEST_F(SafeChecks, AKernelIsSanitizedUnlessThatIsTurnedOff) {
 TEST_F(SafeChecks, AMisnamedAnswerIsAnError) {
   for (const char* name :
        {"output0.npy", "Output_0.npy", "output_0.NPY", "output.npy", "output_0.bin",
-        "output_0.npy.txt", "output_0", "expected.npy", "outputs.npz"}) {
+        "output_0.npy.txt", "output_0", "expected.npy", "outputs.npz", "outputs/output_0.npy"}) {
     remove("case");
     write_case("case", R"("model": "../shapes/model.tflite")");
     work_.write(fmt::format("case/{}", name), expected_output());
     EXPECT_EQ(tilesim("check case"), 2) << name;
-    EXPECT_THAT(out_, HasSubstr(fmt::format("case/{}: it looks like", name)));
+    EXPECT_THAT(out_, HasSubstr(fmt::format("case/{}: it looks like", pieces(name, '/')[0])));
   }
   work_.write("shapes/output_1 (copy).npy", expected_output());
   EXPECT_EQ(tilesim("check shapes"), 2);

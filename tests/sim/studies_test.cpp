@@ -118,6 +118,8 @@ TEST_F(RunStudies, RefusesLabelsAndFoldersThatDoNotMatch) {
         {"in", "0\n4\n", "a label is 4; accepted: 0 to 3"},
         {"in", "0\ncat\n", "line 2: found 'cat'"},
         {"in", "0\nb 1\n", "line 2: found 'b 1'"},
+        {"in", "a,0,3\nb,1,3\n", "accepted without a header"},
+        {"in/a.npy", "id,label\n1,0\n0,1\n", "'0' is out of order"},
         {"in", "a 0\n", "in/b.npy has no label"},
         {"in", "a 0\na 1\n", "has a label already"},
         {"in/a.npy", "a 0\n", "without a folder"},

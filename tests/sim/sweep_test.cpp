@@ -217,6 +217,7 @@ TEST_P(NarrowSums, ASweepCountsTheirChangesOnceForEachNumerics) {
                             "scratchpad.size=16,640,256KiB"});
   EXPECT_LE(sweep.run({}, 2), 16);
   const Ints wide = expected(32, false);
+  ASSERT_EQ(sweep.known(), 24);
   for (const SweepRow& row : sweep.table().rows) {
     if (row.values[2] == "16") {
       EXPECT_THAT(row.status, StartsWith("cannot compile: "));
@@ -235,6 +236,7 @@ TEST_P(NarrowSums, AnOverflowThatFaultsIsTheReasonOnEveryMachine) {
   Sweep sweep = sweep_over(
       {"numerics.overflow=fault", "numerics.accumulator_bits=14,24", "scratchpad.size=640,256KiB"});
   sweep.run({}, 2);
+  ASSERT_EQ(sweep.known(), 4);
   for (const SweepRow& row : sweep.table().rows) {
     EXPECT_EQ(row.status,
               row.values[1] == "24" ? "ok" : "overflow: a sum outgrows its accumulator in run 1");

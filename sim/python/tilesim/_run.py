@@ -13,8 +13,8 @@ from tilesim._arguments import (
     file_of,
     from_npy,
     heading_of,
-    limit_of,
     importing_of,
+    limit_of,
     machine_of,
 )
 from tilesim._errors import InputError, text_of
