@@ -6,6 +6,7 @@
 #include "compiler/operators/support/constraints.h"
 #include "compiler/operators/support/encoding.h"
 #include "compiler/operators/support/movement.h"
+#include "compiler/operators/support/narrow_weights.h"
 #include "isa/data/elements.h"
 
 namespace tilesim {
@@ -101,29 +102,79 @@ void load_result(OperatorContext& op, const Tile& table, const Tile& indices) {
   recode(op, output, codes, type);
 }
 
+/// The table with the gathered axis in front, and then an axis for each of the result's.
+Tile as_table(const Tile& data, size_t axis, size_t picks) {
+  const Dims axes = plain_order(data.rank());
+  const Tile table = data.permuted(
+      Dims(joined({{axes[axis]}, axes.part(0, axis), axes.part(axis + 1, axes.size())})));
+  return table
+      .reshaped(Dims(joined({{data.shape[axis]},
+                             data.shape.part(0, axis),
+                             ones(picks),
+                             data.shape.part(axis + 1, data.rank())})))
+      .value();
+}
+
+/// Picks from the codes or halves that a table of floats is stored as, and widens only those.
+void load_widened(OperatorContext& op, size_t axis, size_t picks, const Tile& indices) {
+  Emission& emission = op.emission();
+  const Tile output = op.output();
+  const auto picked = [&](const Tile& data, const Dims& shape) {
+    const Tile room = emission.temporary(data.type, shape);
+    load_indexed(emission, room, as_table(data, axis, picks), indices);
+    return room;
+  };
+  const Quantization& quantization = op.input_type(0).quantization;
+  const auto per_axis = [&](std::string_view name, const std::vector<float>& values) {
+    Dims shape = ones(op.input_type(0).shape.size());
+    if (values.size() > 1) shape[quantization.axis] = std::ssize(values);
+    const Tile all = emission.constant(name, float32, shape, bytes_of(values));
+    if (shape[axis] > 1) return picked(all, indices.shape);
+    return all
+        .reshaped(
+            Dims(joined({shape.part(0, axis), ones(picks), shape.part(axis + 1, shape.size())})))
+        .value();
+  };
+  const Tile codes = picked(op.input(0), output.shape);
+  if (quantization.scales.empty()) return recode(op, output, codes, op.input_type(0));
+  std::vector<float> zeros(quantization.zero_points.begin(), quantization.zero_points.end());
+  if (std::ranges::count(zeros, zeros[0]) == std::ssize(zeros)) zeros.resize(1);
+  const Tile zero = per_axis("zeros", zeros);
+  const Tile scale = per_axis("scales", quantization.scales);
+  Formula formula(emission);
+  const Value real = convert(formula.read(codes), float32);
+  const Value steps = real - formula.read(zero);
+  formula.write(output, steps * formula.read(scale));
+  formula.run();
+}
+
 }  // namespace
 
 void lower_gather(OperatorContext& op) {
-  const Tile data = op.input(0);
+  const Dims& shape = op.input_type(0).shape;
   const Dims& listed = op.input_type(1).shape;
-  const auto [outer, picks, inner, result] = GatherShape(data.shape, listed, op.attributes());
+  const auto [outer, picks, inner, result] = GatherShape(shape, listed, op.attributes());
   const size_t axis = outer.size();
   const size_t batch = listed.size() - picks.size();
   require_output_shape(op, result);
 
-  const int64_t entries = data.shape[axis];
+  const int64_t entries = shape[axis];
   const std::optional<std::vector<int64_t>> known = constant_indices(op, {entries});
+  const std::optional<TensorId> narrow = narrow_origin(op, 0);
+  const bool widens =
+      narrow && op.origin(0)->inputs.size() == 1 && is_float(op.output_type().element) && !known;
+  if (widens) op.replace_input(0, *narrow);
+  const Tile data = op.input(0);
   if (known && !known->empty() && batch == 0) {
     if (const auto view = view_of(data, axis, *known)) return reshape_to_output(op, *view);
   }
-  const Tile indices = known ? stored_indices(op, listed, *known) : computed_indices(op, entries);
-  const Dims axes = plain_order(data.rank());
-  const Tile table = data.permuted(
-      Dims(joined({{axes[axis]}, axes.part(0, axis), axes.part(axis + 1, axes.size())})));
-  const Dims table_shape(joined({{entries}, outer, ones(picks.size()), inner}));
   const Dims indices_shape(
       joined({listed.part(0, batch), ones(axis - batch), picks, ones(inner.size())}));
-  load_result(op, table.reshaped(table_shape).value(), indices.reshaped(indices_shape).value());
+  const Tile indices = (known ? stored_indices(op, listed, *known) : computed_indices(op, entries))
+                           .reshaped(indices_shape)
+                           .value();
+  if (widens) return load_widened(op, axis, picks.size(), indices);
+  load_result(op, as_table(data, axis, picks.size()), indices);
 }
 
 void lower_gather_nd(OperatorContext& op) {

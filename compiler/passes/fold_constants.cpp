@@ -2,9 +2,32 @@
 #include "compiler/passes/passes.h"
 #include "isa/base/error.h"
 #include "isa/base/text.h"
+#include "isa/data/elements.h"
 #include "isa/program/run_in_order.h"
 
 namespace tilesim {
+namespace {
+
+/// Floats that were widened from float16 and then moved could as well be moved and then widened.
+void keep_halves(Graph& graph, const Node& move) {
+  const std::shared_ptr<const Node> origin = graph.tensors[move.inputs.at(0).value()].folded_from;
+  if (!origin || (origin->op != "DEQUANTIZE" && origin->op != "CAST")) return;
+  const Tensor moved = graph.tensors[move.outputs.at(0)];
+  if (graph.tensors[origin->inputs.at(0).value()].type.element != DataType::float16 ||
+      moved.type.element != DataType::float32 || !moved.data) {
+    return;
+  }
+  const TensorType type{DataType::float16, moved.type.shape};
+  graph.allow_worked_out(type.bytes());
+  Bytes halves(type.bytes());
+  encode_floats(type.element, decode_floats(moved.type.element, *moved.data), halves);
+  const TensorId id =
+      graph.add({moved.name, moved.id + ".float16", type, graph.keep(std::move(halves))});
+  graph.tensors[move.outputs[0]].folded_from =
+      std::make_shared<const Node>(Node{"CAST", move.name, {id}, move.outputs});
+}
+
+}  // namespace
 
 bool fold_node(Graph& graph, const Node& node, TfliteReference reference) {
   const auto is_known = [&](std::optional<TensorId> id) { return !id || graph.data_of(*id); };
@@ -48,8 +71,11 @@ bool fold_node(Graph& graph, const Node& node, TfliteReference reference) {
 void fold_constants(Graph& graph, TfliteReference reference, std::string_view spared) {
   std::vector<Node> kept;
   for (Node& node : graph.nodes) {
-    if ((!spared.empty() && node.op == spared) || !fold_node(graph, node, reference))
+    if ((!spared.empty() && node.op == spared) || !fold_node(graph, node, reference)) {
       kept.push_back(std::move(node));
+    } else if (node.op == "TRANSPOSE" || node.op == "RESHAPE") {
+      keep_halves(graph, node);
+    }
   }
   graph.nodes = std::move(kept);
 }

@@ -17,6 +17,7 @@ struct Weights {
   bool zeros_differ = false;
   /// The scale and zero point of a weight, by its position in their tensors.
   std::function<int64_t(int64_t)> entry = [](int64_t) { return 0; };
+  std::string input_type = "float";
 
   [[nodiscard]] static int64_t code(int64_t i) { return i * 37 % 251; }
   [[nodiscard]] static float scale(int64_t i) { return 0.01F * static_cast<float>(i % 7 + 1); }
@@ -31,8 +32,8 @@ struct Weights {
                        join(values));
   }
   [[nodiscard]] OnnxText model(const std::string& constants, const std::string& before) const {
-    return {.graph = fmt::format("(float{} x) => (float{} y) <{}> {{ {} y = {} }}", input, output,
-                                 constants, before, node),
+    return {.graph = fmt::format("({}{} x) => (float{} y) <{}> {{ {} y = {} }}", input_type, input,
+                                 output, constants, before, node),
             .opset = 21};
   }
 
@@ -147,6 +148,29 @@ TEST(NarrowWeights, OfFloat16GoToTheArrayAsTheyAre) {
   const RunResult wide = run("w = Identity(c)");
   EXPECT_EQ(floats_of(narrow.outputs[0]), (Floats{5.5, 1}));
   EXPECT_EQ(narrow.report.total().bytes_read, wide.report.total().bytes_read - 8);
+  const RunResult turned = run("h = Cast<to=10>(c) f = Cast<to=1>(h) w = Transpose(f)");
+  EXPECT_EQ(floats_of(turned.outputs[0]), (Floats{13, -3.5}));
+  EXPECT_EQ(turned.report.total().bytes_read, narrow.report.total().bytes_read);
+}
+
+TEST(NarrowWeights, OfATableAreWidenedOnlyOncePicked) {
+  const auto row = [](int64_t i) { return i / 64; };
+  const auto column = [](int64_t i) { return i % 64; };
+  const std::vector<Weights> all = {
+      {"Gather(w, x)", "[2,3]", "[2,3,64]", {40, 64}, "", {}},
+      {"Gather(w, x)", "[2,3]", "[2,3,64]", {40, 64}, "<axis=0>", {40}, true, row},
+      {"Gather(w, x)", "[2,3]", "[2,3,64]", {40, 64}, "<axis=1>", {64}, false, column},
+      {"Gather<axis=1>(w, x)", "[5]", "[40,5]", {40, 64}, "<axis=0>", {40}, false, row},
+      {"Gather<axis=1>(w, x)", "[5]", "[40,5]", {40, 64}, "<axis=1>", {64}, true, column}};
+  for (Weights weights : all) {
+    weights.input_type = "int32";
+    const Program program = weights.narrow().compile();
+    const Array x = random_input(*program.tensors_with(TensorRole::input)[0], 0);
+    const RunResult narrow = run_program(program, {x}, {.sanitize = true});
+    const RunResult wide = run_program(weights.wide().compile(), {x});
+    EXPECT_TRUE(narrow.outputs == wide.outputs) << weights.attributes;
+    EXPECT_LT(narrow.report.total().bytes_read, wide.report.total().bytes_read * 2 / 3);
+  }
 }
 
 }  // namespace

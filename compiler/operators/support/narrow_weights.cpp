@@ -61,15 +61,22 @@ Widening WeightCodes::widening(Emission& emission, int64_t channels) const {
   return result;
 }
 
-std::optional<WeightCodes> take_narrow_weights(OperatorContext& op, int64_t channel_axis) {
-  const Node* origin = op.origin(1);
-  if (origin == nullptr || (origin->op != "DEQUANTIZE" && origin->op != "CAST"))
+std::optional<TensorId> narrow_origin(const OperatorContext& op, size_t i) {
+  const Node* origin = op.origin(i);
+  const DataType widened = op.input_type(i).element;
+  if (origin == nullptr || (origin->op != "DEQUANTIZE" && origin->op != "CAST") ||
+      !is_float(widened))
     return std::nullopt;
   const TensorId narrow = origin->inputs.at(0).value();
-  const TensorType& stored = op.graph().tensors[narrow].type;
-  const DataType widened = op.input_type(1).element;
-  if (size_of(stored.element) >= size_of(widened)) return std::nullopt;
+  if (size_of(op.graph().tensors[narrow].type.element) >= size_of(widened)) return std::nullopt;
+  return narrow;
+}
 
+std::optional<WeightCodes> take_narrow_weights(OperatorContext& op, int64_t channel_axis) {
+  const std::optional<TensorId> narrow = narrow_origin(op, 1);
+  if (!narrow) return std::nullopt;
+  const Node* origin = op.origin(1);
+  const TensorType& stored = op.graph().tensors[*narrow].type;
   std::optional<WeightCodes> codes;
   if (!is_float(stored.element)) {
     const bool has_scale_input = origin->inputs.size() > 1 && origin->inputs[1];
@@ -77,9 +84,9 @@ std::optional<WeightCodes> take_narrow_weights(OperatorContext& op, int64_t chan
             : has_scale_input    ? by_block(op.graph(), *origin, channel_axis)
                                  : by_channel(stored.quantization, channel_axis);
     if (!codes) return std::nullopt;
-    codes->widened = widened;
+    codes->widened = op.input_type(1).element;
   }
-  op.replace_input(1, narrow);
+  op.replace_input(1, *narrow);
   return codes;
 }
 

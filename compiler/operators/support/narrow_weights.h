@@ -20,6 +20,9 @@ struct WeightCodes {
   [[nodiscard]] Widening widening(Emission& emission, int64_t channels) const;
 };
 
+/// The narrower constant that input `i` was widened from, if any.
+std::optional<TensorId> narrow_origin(const OperatorContext& op, size_t i);
+
 /// If the second input was folded from something narrower that a convolution can read, that takes
 /// its place. Returns how to widen it, unless the matrix unit takes it as it is.
 std::optional<WeightCodes> take_narrow_weights(OperatorContext& op, int64_t channel_axis);
