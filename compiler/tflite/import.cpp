@@ -61,7 +61,10 @@ std::optional<Graph> for_one_row(const Model& model, InputShapes inputs,
   for (const int64_t count : {std::ranges::all_of(batched, fits) ? rows : 2, int64_t{2}}) {
     const Graph many = with_rows(count);
     if (!is_sound(many)) continue;
-    if (!tflite::keeps_rows_apart(one, many, count)) return std::nullopt;
+    // An input with one axis is a list or a signal, and no batch.
+    const bool lists =
+        std::ranges::all_of(batched, [&](size_t i) { return inputs.shapes[i].size() == 1; });
+    if (lists || !tflite::keeps_rows_apart(one, many, count)) return std::nullopt;
     break;
   }
   return one;

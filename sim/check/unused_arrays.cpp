@@ -24,6 +24,9 @@ bool is_used(const std::string& path, const Case& stored) {
 
 bool is_named_like_a_part(const std::string& path, const Case& stored) {
   const std::string name = lower_case(fs::path(path).filename().string());
+  if (std::error_code ignored; fs::exists(fs::path(path) / "output_0.npy", ignored)) {
+    return stored.outputs.empty() && !is_case(path);
+  }
   if (name.starts_with("output")) return stored.outputs.empty() || names_an_array(name);
   return name.starts_with("input") && stored.inputs.empty() && names_an_array(name);
 }

@@ -107,6 +107,15 @@ ImportedModel from_onnx(const std::string& path, Bytes file, const InputSource& 
   return imported;
 }
 
+/// A size may be 0, as a cache's length is at first. But a check would pass on no outputs at all.
+void refuse_empty_work(const Graph& graph) {
+  const auto zero = std::ranges::find(graph.open_sizes, 0, &OpenSize::value);
+  const auto is_empty = [&](TensorId id) { return graph.tensors[id].type.bytes() == 0; };
+  if (zero == graph.open_sizes.end() || !std::ranges::all_of(graph.outputs, is_empty)) return;
+  throw InputError("its size '{}' is 0, which leaves nothing to compute; accepted: from 1",
+                   printable(zero->name));
+}
+
 }  // namespace
 
 InputSource inputs_from(std::span<const std::string> arguments) {
@@ -118,7 +127,9 @@ InputSource inputs_from(std::span<const std::string> arguments) {
 ImportedModel import_model(SourceFile source, const InputSource& inputs,
                            const ImportOptions& options) {
   const auto import = is_tflite_file(source.bytes) ? from_tflite : from_onnx;
-  return import(source.path, std::move(source.bytes), inputs, options);
+  ImportedModel model = import(source.path, std::move(source.bytes), inputs, options);
+  with_context(source.path, [&] { refuse_empty_work(model.graph); });
+  return model;
 }
 
 }  // namespace tilesim

@@ -52,14 +52,19 @@ void Runner::simulate_with(RunOptions options, std::string_view which) {
   options.decoded = &decoded_;
   options.listeners.push_back(this);
   std::optional<Sanitizer> sanitizer;
-  if (request_.sanitize) {
-    options.listeners.push_back(&sanitizer.emplace(program_, machine_, options));
-  }
   std::optional<Fault> fault;
   try {
+    if (request_.sanitize) {
+      options.listeners.push_back(&sanitizer.emplace(program_, machine_, options));
+    }
     simulate(program_, machine_, *memory_, options);
   } catch (const Fault& thrown) {
     fault = thrown;
+  } catch (const std::bad_alloc&) {
+    if (!request_.sanitize) throw;
+    sanitizer.reset();
+    throw InputError(
+        "the sanitizer needs more memory than the host has; --no-sanitize runs without it");
   }
   if (sanitizer) fault = sanitizer->verdict(std::move(fault));
   if (fault) throw Fault(fault->kind(), "{}{}", which, fault->what());

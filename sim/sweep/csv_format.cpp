@@ -21,6 +21,13 @@ std::string with_decimal_point(std::string text) {
   return text;
 }
 
+/// Where commas separate fields, one in a count groups thousands. Elsewhere it is a decimal sign.
+std::string plain_number(std::string field, const Figure& figure, const CsvLayout& layout) {
+  if (layout.separator != ',') return with_decimal_point(std::move(field));
+  if (figure.whole && field.rfind(',') + 4 == field.size()) std::erase(field, ',');
+  return field;
+}
+
 }  // namespace
 
 std::string CsvFormat::header() const {
@@ -84,9 +91,7 @@ std::optional<SweepRow> CsvFormat::parse(std::string_view line, const CsvLayout&
     const Figure& figure = figures[i];
     const std::string& field = fields[model + 1 + i];
     if (field.empty() && !(row.ok() && figure.kind == Figure::Kind::cost)) continue;
-    // Where the comma is the decimal sign, it does not separate fields.
-    const std::optional<double> value =
-        parse_real<double>(layout.separator == ',' ? field : with_decimal_point(field));
+    const std::optional<double> value = parse_real<double>(plain_number(field, figure, layout));
     if (!value || !plausible(figure, *value)) {
       throw InputError("{} is '{}'; accepted: what the sweep wrote", figure.name, printable(field));
     }

@@ -128,7 +128,8 @@ void add_row(const Line& line, const Fields& row, Columns columns, LabelFile& la
   const int64_t label = class_at(*columns.label);
   if (!columns.file) return labels.in_order.push_back(label);
   const std::string& name = row[*columns.file];
-  if (!labels.by_stem.emplace(std::filesystem::path(name).stem(), label).second) {
+  const std::filesystem::path path = name.substr(name.rfind('\\') + 1);  // it may be from Windows
+  if (!labels.by_stem.emplace(path.stem(), label).second) {
     throw InputError("'{}' has a label already", printable(name));
   }
 }

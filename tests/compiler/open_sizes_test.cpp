@@ -69,6 +69,7 @@ TEST(OpenSizes, AnArrayForOneInputSettlesTheOthers) {
 
 TEST(OpenSizes, RowsThatBecomeRunsLeaveABatchOfOne) {
   EXPECT_EQ(outcome(tflite_with({-1, -1}), {zeros({5, 3})}), "[1, 3] a.0=1 a.1=3");
+  EXPECT_EQ(outcome(tflite_with({-1}), {zeros({5})}), "[5] a.0=5");  // a list has no rows
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ SAVERS = {
     "semicolons": lambda to: SHUFFLED.to_csv(to, index=False, sep=";", lineterminator="\r\n"),
     "tabs": lambda to: SHUFFLED.to_csv(to, index=False, sep="\t"),
     "quoted": lambda to: SHUFFLED.to_csv(to, index=False, quoting=csv.QUOTE_ALL),
+    "Windows": lambda to: SHUFFLED.assign(File="C:\\in\\" + SHUFFLED["File"]).to_csv(to),
     "further columns": lambda to: SHUFFLED.assign(fold=3, class_name="disc").to_csv(to),
 }
 

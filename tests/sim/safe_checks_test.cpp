@@ -35,9 +35,9 @@ TEST_F(SafeChecks, AKernelIsSanitizedUnlessThatIsTurnedOff) {
 }
 
 TEST_F(SafeChecks, AMisnamedAnswerIsAnError) {
-  for (const char* name :
-       {"output0.npy", "Output_0.npy", "output_0.NPY", "output.npy", "output_0.bin",
-        "output_0.npy.txt", "output_0", "expected.npy", "outputs.npz", "outputs/output_0.npy"}) {
+  for (const char* name : {"output0.npy", "Output_0.npy", "output_0.NPY", "output.npy",
+                           "output_0.bin", "output_0.npy.txt", "output_0", "expected.npy",
+                           "outputs.npz", "outputs/0.npy", "expected/output_0.npy"}) {
     remove("case");
     write_case("case", R"("model": "../shapes/model.tflite")");
     work_.write(fmt::format("case/{}", name), expected_output());
@@ -46,6 +46,13 @@ TEST_F(SafeChecks, AMisnamedAnswerIsAnError) {
   }
   work_.write("shapes/output_1 (copy).npy", expected_output());
   EXPECT_EQ(tilesim("check shapes"), 2);
+}
+
+TEST_F(SafeChecks, ABatchOfNoRowsIsAnError) {
+  save("shapes/input_0.npy", {DataType::int8, {0, 24, 24, 3}});
+  save("shapes/output_0.npy", {DataType::int8, {0, 4}});
+  EXPECT_EQ(tilesim("check shapes"), 2);
+  EXPECT_THAT(out_, HasSubstr("nothing to compute"));
 }
 
 TEST_F(SafeChecks, AMisnamedInputOrCaseFileIsAnError) {
@@ -126,9 +133,9 @@ TEST_F(DimFlag, SizesAreGivenOrRefusedByEveryCommand) {
   }
   EXPECT_EQ(array("case/output_0.npy").shape, (Dims{1, 50}));
   EXPECT_EQ(tilesim("check case"), 0) << out_;
-  for (const char* bad :
-       {"open.onnx --dim tokens", "open.onnx --dim tokens=-1", "open.onnx --dim token=5",
-        "open.onnx --dim tokens=1 --dim tokens=2", "open.tsp --dim tokens=50"}) {
+  for (const char* bad : {"open.onnx --dim tokens", "open.onnx --dim tokens=-1",
+                          "open.onnx --dim tokens=0", "open.onnx --dim token=5",
+                          "open.onnx --dim tokens=1 --dim tokens=2", "open.tsp --dim tokens=50"}) {
     EXPECT_EQ(tilesim(fmt::format("run {}", bad)), 2) << bad;
   }
 }

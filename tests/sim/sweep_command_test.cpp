@@ -114,7 +114,7 @@ TEST_F(SweepCommand, KeepsSavedRowsButTriesACrashedOneAgain) {
   const std::string command = "sweep m.tflite --vary matrix.rows=4,8 --csv s.csv";
   ASSERT_EQ(tilesim(command), 0);
   const std::vector<Record> rows = records(file("s.csv"));
-  work_.write("s.csv", fmt::format("{0}\n4,m.tflite,77777,1,1,1,ok,,{1}\n"
+  work_.write("s.csv", fmt::format("{0}\n4,m.tflite,\"77,777\",1,1,1,ok,,{1}\n"
                                    "8,m.tflite,,,,,crashed: signal 9,,{1}\n",
                                    pieces(file("s.csv"), '\n')[0], rows[0].at("sweep")));
   ASSERT_EQ(tilesim(command), 0);
