@@ -29,6 +29,20 @@ bool is_part_of(const Observation& part, const Observation& whole) {
       part.results, [&](const auto& own) { return whole.results.at(own.first) == own.second; });
 }
 
+/// A dump also has stages on the way to a result, for which the model has no values. Says how many
+/// of these files are such, and throws an InputError for any other.
+std::string stages_among(std::set<std::string> unused, const Program& program) {
+  const int64_t count = std::ssize(unused);
+  for (const TensorDecl& tensor : program.tensors) unused.erase(dump_file_name(tensor.id));
+  if (!unused.empty()) {
+    throw InputError(
+        "no operator has a result for {}; accepted: output_N.npy, or tensor_<id>.npy as `run "
+        "--no-fuse --dump` names them",
+        join(unused, ", ", printable));
+  }
+  return count == 0 ? "" : "; left out: " + counted(count, "inner stage");
+}
+
 /// It also gives the references that might explain a mismatch.
 Outcome compare_tensors(const std::string& folder, const CheckOptions& options,
                         const Settings& machine, std::vector<Settings>& other_references) {
@@ -87,20 +101,8 @@ Outcome compare_tensors(const std::string& folder, const CheckOptions& options,
     diagnosis = diagnose(graph, oracle.machine, runs, stored.tolerance);
   if (!diagnosis) diagnosis = diagnose(graph, oracle.machine, with_outputs, stored.tolerance);
   if (diagnosis) return {Status::mismatch, diagnosis->summary, diagnosis->details};
-  // A dump also has stages on the way to a result, for which the model has no values.
-  int64_t stages = 0;
-  for (const TensorDecl& tensor : oracle.program.tensors) {
-    stages += static_cast<int64_t>(unused.erase(dump_file_name(tensor.id)));
-  }
-  if (!unused.empty()) {
-    throw InputError(
-        "no operator has a result for {}; accepted: output_N.npy, or tensor_<id>.npy as `run "
-        "--no-fuse --dump` names them",
-        join(unused, ", ", printable));
-  }
-  return {.summary =
-              counted(std::ssize(all), "tensor") + " as the model gives them" +
-              (stages == 0 ? "" : fmt::format("; left out: {}", counted(stages, "inner stage")))};
+  return {.summary = counted(std::ssize(all), "tensor") + " as the model gives them" +
+                     stages_among(std::move(unused), oracle.program)};
 }
 
 }  // namespace

@@ -39,6 +39,27 @@ CheckOptions check_options(const Arguments& arguments) {
           .notify = note};
 }
 
+std::vector<CheckResult> run_and_print(Suite suite, std::optional<BaselineFile>& baseline) {
+  const size_t count = suite.paths.size();
+  const bool shows_bar = ProgressBar::wanted() && count > 1;
+  suite.on_result = [&](CheckResult& result) {
+    if (baseline) baseline->consider(result);
+    if (shows_bar) wipe_bar();
+    if (result.outcome.status == Status::success && !shows(Level::note)) return;
+    print(lines_for(result, count == 1 || shows(Level::debug)));
+  };
+  suite.on_progress = [&](size_t ended) {
+    if (shows_bar && ended < count) {
+      draw_bar(100 * ended / count, fmt::format("{} of {} checks", ended, count));
+    }
+  };
+  std::vector<CheckResult> results = suite.run();
+  for (const CheckResult& gone : baseline ? baseline->vanished() : std::vector<CheckResult>()) {
+    print(lines_for(results.emplace_back(gone), false));
+  }
+  return results;
+}
+
 }  // namespace
 
 size_t processes_of(const Arguments& arguments) {
@@ -61,31 +82,16 @@ void check(const Arguments& arguments) {
   const CheckOptions options = check_options(arguments);
   OutputFiles files({});  // no check reads a JUnit file or a baseline
   if (arguments.junit) files.require_replaceable(*arguments.junit, result::kJunit);
-  Suite suite{find_checks(arguments.operands, /*whole_folders=*/arguments.against.has_value()),
-              [&](const std::string& path, const std::string& save_to) {
-                return check_path(path, options, save_to);
-              },
-              arguments.output.value_or("tilesim-failures"), processes_of(arguments)};
+  const Suite suite{
+      find_checks(arguments.operands, /*whole_folders=*/arguments.against.has_value()),
+      [&](const std::string& path, const std::string& save_to) {
+        return check_path(path, options, save_to);
+      },
+      arguments.output.value_or("tilesim-failures"), processes_of(arguments)};
   std::optional<BaselineFile> baseline;
   if (arguments.baseline) baseline.emplace(*arguments.baseline, arguments.update);
 
-  const size_t count = suite.paths.size();
-  const bool shows_bar = ProgressBar::wanted() && count > 1;
-  suite.on_result = [&](CheckResult& result) {
-    if (baseline) baseline->consider(result);
-    if (shows_bar) wipe_bar();
-    if (result.outcome.status == Status::success && !shows(Level::note)) return;
-    print(lines_for(result, count == 1 || shows(Level::debug)));
-  };
-  suite.on_progress = [&](size_t ended) {
-    if (shows_bar && ended < count) {
-      draw_bar(100 * ended / count, fmt::format("{} of {} checks", ended, count));
-    }
-  };
-  std::vector<CheckResult> results = suite.run();
-  for (const CheckResult& gone : baseline ? baseline->vanished() : std::vector<CheckResult>()) {
-    print(lines_for(results.emplace_back(gone), false));
-  }
+  const std::vector<CheckResult> results = run_and_print(suite, baseline);
   const auto failed = std::ranges::count_if(
       results, [](const CheckResult& result) { return result.outcome.status != Status::success; });
   print(fmt::format("{} passed, {} failed\n", results.size() - failed, failed));

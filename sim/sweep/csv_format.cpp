@@ -90,7 +90,8 @@ std::optional<SweepRow> CsvFormat::parse(std::string_view line, const CsvLayout&
   for (size_t i = 0; i < figures.size(); ++i) {
     const Figure& figure = figures[i];
     const std::string& field = fields[model + 1 + i];
-    if (field.empty() && !(row.ok() && figure.kind == Figure::Kind::cost)) continue;
+    const bool needed = row.ok() && figure.kind == Figure::Kind::cost;
+    if (field.empty() && !needed) continue;
     const std::optional<double> value = parse_real<double>(plain_number(field, figure, layout));
     if (!value || !plausible(figure, *value)) {
       throw InputError("{} is '{}'; accepted: what the sweep wrote", figure.name, printable(field));

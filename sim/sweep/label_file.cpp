@@ -84,25 +84,29 @@ Columns columns_of(const Fields& row, bool are_files) {
   return is_number(row.back()) ? Columns{1, 0} : Columns{0, 1};
 }
 
-Columns columns_of(const Fields& header, const Fields& row, bool are_files) {
-  const auto titled = [&](Names words, const std::function<bool(size_t)>& suits) {
-    for (const std::string_view word : words) {
-      std::vector<size_t> found;
-      for (size_t i = 0; i < std::min(header.size(), row.size()); ++i) {
-        if (suits(i) && lower_case(header[i]).find(word) != std::string::npos) found.push_back(i);
-      }
-      if (!found.empty()) return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+/// The one column that suits and has, in its title, the first of `words` that any has.
+std::optional<size_t> titled(const Fields& header, Names words,
+                             const std::function<bool(size_t)>& suits) {
+  for (const std::string_view word : words) {
+    std::vector<size_t> found;
+    for (size_t i = 0; i < header.size(); ++i) {
+      if (suits(i) && lower_case(header[i]).find(word) != std::string::npos) found.push_back(i);
     }
-    return std::optional<size_t>();
-  };
-  Columns columns{titled(kClassTitles, [&](size_t i) { return is_number(row[i]); })};
+    if (!found.empty()) return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+Columns columns_of(const Fields& header, const Fields& row, bool are_files) {
+  const auto has_number = [&](size_t i) { return i < row.size() && is_number(row[i]); };
+  Columns columns{titled(header, kClassTitles, has_number)};
   if (header.size() == 2 && row.size() == 2) {
     if (!columns.label) columns.label = is_number(row[1]) ? 1 : 0;
     // A column without a title is a data frame's index.
     const size_t other = 1 - *columns.label;
     if (!header[other].empty() && (are_files || !is_number(row[other]))) columns.file = other;
   } else if (header.size() > 2) {
-    columns.file = titled(kFileTitles, [&](size_t i) { return i != columns.label; });
+    columns.file = titled(header, kFileTitles, [&](size_t i) { return i != columns.label; });
     if (!columns.label || (are_files && !columns.file)) {
       throw InputError("the columns are {}; accepted: one named label, and one named file",
                        join(header, ", ", printable));
@@ -110,7 +114,7 @@ Columns columns_of(const Fields& header, const Fields& row, bool are_files) {
   }
   if (columns.label && !columns.file) {
     const size_t first_other = *columns.label == 0 ? 1 : 0;
-    if (first_other < row.size() && is_number(row[first_other])) columns.index = first_other;
+    if (has_number(first_other)) columns.index = first_other;
   }
   return columns;
 }
@@ -152,13 +156,14 @@ LabelFile parse_labels(ByteView file, bool are_files) {
     return fields_of(line.text, separator_of(line.text));
   };
   const Fields first = row_of(lines[0]);
-  const bool titled =
+  const bool has_header =
       lines.size() > 1 && (std::ranges::none_of(first, is_number) || first[0].empty());
-  const Columns columns = titled ? columns_of(fields_of(lines[0].text, separator_of(lines[1].text)),
-                                              row_of(lines[1]), are_files)
-                                 : columns_of(first, are_files);
+  const Columns columns = has_header
+                              ? columns_of(fields_of(lines[0].text, separator_of(lines[1].text)),
+                                           row_of(lines[1]), are_files)
+                              : columns_of(first, are_files);
   std::optional<int64_t> last_index;
-  for (const Line& line : std::span(lines).subspan(titled ? 1 : 0)) {
+  for (const Line& line : std::span(lines).subspan(has_header ? 1 : 0)) {
     with_context(fmt::format("line {}", line.number), [&] {
       const Fields row = row_of(line);
       add_row(line, row, columns, labels);
