@@ -19,6 +19,10 @@ if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
+if(TILESIM_BUILD_TESTS)
+  enable_language(C)  # before any target, since it sets the suffix of precompiled headers
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
@@ -26,6 +30,8 @@ add_subdirectory(isa)
 add_subdirectory(models)
 add_subdirectory(compiler)
 add_subdirectory(sim)
+get_property(groups GLOBAL PROPERTY TILESIM_GROUPS)
+file(CONFIGURE OUTPUT groups.txt CONTENT "${groups}")
 
 include(cmake/public.cmake)
 if(TILESIM_INSTALL)
@@ -37,7 +43,6 @@ endif()
 
 if(TILESIM_BUILD_TESTS)
   enable_testing()
-  enable_language(C)
   add_subdirectory(examples/builder)
   add_subdirectory(examples/c_api)
   add_subdirectory(examples/platform)

@@ -7,7 +7,7 @@ set(TILESIM_EXTENSIONS "" CACHE STRING "Source files of instructions to add, as 
 function(tilesim_link_extensions target scope)
   set(objects ${target}_extensions)
   add_library(${objects} OBJECT ${ARGN})
-  target_include_directories(${objects} PRIVATE ${PROJECT_SOURCE_DIR}/sim/cpp_api/include)
+  target_include_directories(${objects} PRIVATE ${PROJECT_SOURCE_DIR}/sim/frontends/cpp/include)
   target_compile_features(${objects} PRIVATE cxx_std_20)
   target_compile_options(${objects} PRIVATE -ffp-contract=off)
   set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -25,7 +25,7 @@ if(TILESIM_EXTENSIONS)
     endif()
     list(APPEND files ${file})
   endforeach()
-  tilesim_link_extensions(tilesim_sim INTERFACE ${files})
+  tilesim_link_extensions(tilesim_sim_runtime INTERFACE ${files})
 
   # Extensions that collide fail the build, rather than the first run.
   if(NOT CMAKE_CROSSCOMPILING)

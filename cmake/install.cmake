@@ -6,7 +6,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tilesim)
 install(TARGETS tilesim EXPORT tilesim-targets)
 set(licences ${CMAKE_INSTALL_DATAROOTDIR}/doc/tilesim)
 install(FILES LICENSE DESTINATION ${licences} RENAME copyright)
-install(FILES sim/page/assets/chart-licence.txt DESTINATION ${licences})
+install(FILES sim/observe/html/assets/chart-licence.txt DESTINATION ${licences})
 
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   set(manuals ${PROJECT_BINARY_DIR}/manuals)

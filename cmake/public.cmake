@@ -1,7 +1,7 @@
 # What users link and run, under the same names whether tilesim is installed or a subdirectory.
 
-set(c_headers sim/c_api/include/)
-set(cpp_headers sim/cpp_api/include/ models/include/)
+set(c_headers sim/frontends/c/include/)
+set(cpp_headers sim/frontends/cpp/include/ models/include/)
 
 # A shared library of the API that a static target implements. It holds the rest of tilesim and
 # exports only what `symbols` matches, so its users link none of our dependencies.

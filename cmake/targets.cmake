@@ -19,19 +19,63 @@ function(tilesim_configure target)
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds>)
 endfunction()
 
-# A static library of every source file under the current folder, but for the command line and
-# the public APIs.
-function(tilesim_library target)
-  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "^(cli|c_api|cpp_api|python)/")
-  add_library(${target} STATIC ${sources})
-  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# Most of a small file's compile time goes on headers that nearly all files include.
+function(tilesim_precompiled target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LINKS")
+  file(CONFIGURE OUTPUT ${target}.cpp CONTENT "")
+  add_library(${target} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
   tilesim_configure(${target})
+  target_link_libraries(${target} PRIVATE ${arg_LINKS})
+  target_precompile_headers(${target} PRIVATE ${arg_HEADERS})
 endfunction()
 
-# Most of a small file's compile time goes on the headers that its neighbours include too.
-function(tilesim_precompile target header)
-  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/${header})
+set(common_headers <filesystem> <functional> <map> <memory> <set> <unordered_map> <variant>
+  ${PROJECT_SOURCE_DIR}/isa/program/builder.h)
+tilesim_precompiled(tilesim_headers HEADERS ${common_headers} LINKS fmt::fmt)
+tilesim_precompiled(tilesim_systemc_headers HEADERS ${common_headers} <systemc> <tlm>
+  LINKS fmt::fmt tilesim_systemc)
+
+# tilesim_group(FOLDER [NAME target] [SYSTEMC] [USES folder...] [LINKS library...] [EXCEPT regex])
+#
+# Makes a library of the sources in FOLDER: that of sim/io is tilesim_sim_io. They may include the
+# groups that it USES and whatever those use, which scripts/check_layers.py enforces. A top-level
+# folder's group leaves out the folders below it.
+function(tilesim_group folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg SYSTEMC "NAME;EXCEPT" "USES;LINKS")
+  string(REPLACE / _ target tilesim_${folder})
+  if(arg_NAME)
+    set(target ${arg_NAME})
+  endif()
+  set(glob GLOB)
+  if(folder MATCHES /)
+    set(glob GLOB_RECURSE)
+  endif()
+  file(${glob} sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  if(arg_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${arg_EXCEPT})
+  endif()
+
+  list(TRANSFORM arg_USES REPLACE / _ OUTPUT_VARIABLE used)
+  list(TRANSFORM used PREPEND tilesim_)
+  set(headers tilesim_headers)
+  if(arg_SYSTEMC)
+    list(APPEND used tilesim_systemc)
+    set(headers tilesim_systemc_headers)
+  endif()
+
+  if(sources)
+    add_library(${target} STATIC ${sources})
+    tilesim_configure(${target})
+    target_precompile_headers(${target} REUSE_FROM ${headers})
+    target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${target} PUBLIC ${used} fmt::fmt PRIVATE ${arg_LINKS})
+    set_property(GLOBAL APPEND PROPERTY TILESIM_LIBRARIES ${target})
+  else()
+    add_library(${target} INTERFACE)
+    target_link_libraries(${target} INTERFACE ${used})
+  endif()
+  list(JOIN arg_USES " " uses)
+  set_property(GLOBAL APPEND_STRING PROPERTY TILESIM_GROUPS "${folder} ${uses}\n")
 endfunction()
 
 # Generates NAME_generated.h from a FlatBuffers schema. Further arguments go to flatc.

@@ -1,8 +1,8 @@
 #include "compiler/compile.h"
 
 #include "compiler/backend/compilation.h"
-#include "compiler/operators/registry.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ops/registry.h"
+#include "compiler/transforms/transforms.h"
 
 namespace tilesim {
 

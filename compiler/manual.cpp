@@ -1,8 +1,8 @@
 #include "compiler/manual.h"
 
-#include "compiler/onnx/translations.h"
-#include "compiler/operators/registry.h"
-#include "compiler/tflite/inference.h"
+#include "compiler/import/onnx/translations.h"
+#include "compiler/import/tflite/inference.h"
+#include "compiler/ops/registry.h"
 
 namespace tilesim {
 namespace {

@@ -1,16 +1,21 @@
-tilesim_library(tilesim_isa)
-tilesim_precompile(tilesim_isa isa/instructions/instruction.h)
-tilesim_schema(tilesim_isa program/program.fbs --gen-object-api)
-target_link_libraries(tilesim_isa PUBLIC fmt::fmt PRIVATE PkgConfig::HWY PkgConfig::TOMLPLUSPLUS)
-target_include_directories(tilesim_isa SYSTEM PRIVATE ${TILESIM_UTFCPP})
+tilesim_group(isa/base)
+tilesim_group(isa/types        USES isa/base)
+tilesim_group(isa/layout       USES isa/types)
+tilesim_group(isa/config       USES isa/types LINKS PkgConfig::TOMLPLUSPLUS)
+tilesim_group(isa/instructions USES isa/layout)
+tilesim_group(isa/timing       USES isa/instructions isa/config)
+tilesim_group(isa/semantics    USES isa/timing LINKS PkgConfig::HWY)
+tilesim_group(isa/encoding     USES isa/semantics)
+tilesim_group(isa/program      USES isa/encoding)
+tilesim_group(isa/assembly     USES isa/program)
+
+tilesim_schema(tilesim_isa_program program/program.fbs --gen-object-api)
+target_include_directories(tilesim_isa_base SYSTEM PRIVATE ${TILESIM_UTFCPP})
+target_link_libraries(tilesim_isa_types PRIVATE Eigen3::Eigen)
 
 # Unoptimised, the kernels are fifty times slower, which no debugging session needs.
-set_source_files_properties(kernels/highway.cpp PROPERTIES
+set_source_files_properties(semantics/simd/highway.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
-
-# Only this file pays for Eigen's headers.
-get_target_property(eigen_headers Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
-set_source_files_properties(data/elements.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${eigen_headers}")
 
 # The presets are built into the library.
 file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.toml)

@@ -1,3 +1,1 @@
-tilesim_library(tilesim_models)
-tilesim_precompile(tilesim_models models/memory_port.h)
-target_link_libraries(tilesim_models PUBLIC tilesim_isa tilesim_systemc)
+tilesim_group(models SYSTEMC USES isa/assembly)

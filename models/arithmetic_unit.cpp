@@ -5,8 +5,8 @@
 namespace tilesim {
 
 Cycles ArithmeticUnit::perform(Job& job) {
-  const Behaviour& behaviour = *row_of(job.instruction.opcode).behaviour;
-  footprint_ = behaviour.footprint(job.instruction);
+  const InstructionSemantics& semantics = *definition_of(job.instruction.opcode).semantics;
+  footprint_ = semantics.footprint(job.instruction);
   check_footprint(footprint_, control_.settings.scratchpad.size);
   job.cost = cost_of(job);
   job.start = earliest_start(job, job.cost);
@@ -19,7 +19,7 @@ Cycles ArithmeticUnit::perform(Job& job) {
   if (control_.options.values) {
     Bytes room = scratchpad_.room_for(footprint_.write.bytes());
     const ByteSpan result(room.data(), footprint_.write.bytes());
-    behaviour.execute(
+    semantics.execute(
         {job.instruction, job.params, scratchpad_.contents(), result, control_.options.kernels});
     control_.tell(&Listener::on_write, job, footprint_.write, result);
     scratchpad_.write(job, footprint_.write, std::move(room));
@@ -40,7 +40,7 @@ Cost ArithmeticUnit::cost_of(const Job& job) {
     }
     buffers.clear();
   }
-  return row_of(instruction.opcode).behaviour->cost(instruction, settings);
+  return definition_of(instruction.opcode).semantics->cost(instruction, settings);
 }
 
 Cycles ArithmeticUnit::earliest_start(const Job& job, const Cost& cost) {

@@ -8,13 +8,13 @@ Cycles DmaEngine::perform(Job& job) {
     job.start = std::max(job.start, last_end_);
     control_.sleep_until(job.start);
   }
-  const Behaviour& behaviour = *row_of(job.instruction.opcode).behaviour;
-  footprint_ = behaviour.footprint(job.instruction);
+  const InstructionSemantics& semantics = *definition_of(job.instruction.opcode).semantics;
+  footprint_ = semantics.footprint(job.instruction);
   check_footprint(footprint_, control_.settings.scratchpad.size);
   const Tile& source = footprint_.reads.front();
   const Tile& destination = footprint_.write;
 
-  const Cost on_chip = behaviour.cost(job.instruction, control_.settings);
+  const Cost on_chip = semantics.cost(job.instruction, control_.settings);
   const Cycles on_chip_end = job.start + on_chip.total();
   job.work_start = job.start + on_chip.startup;
   job.end = on_chip_end;  // at the earliest

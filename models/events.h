@@ -2,7 +2,7 @@
 
 // What the machine tells those who watch it. No SystemC is needed to listen.
 
-#include "isa/instructions/behaviour.h"
+#include "isa/semantics/semantics.h"
 
 namespace tilesim {
 

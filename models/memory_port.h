@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isa/instructions/transfer.h"
+#include "isa/semantics/transfer.h"
 #include "models/control.h"
 #include "models/delayed_writes.h"
 #include "models/initiator.h"

@@ -15,7 +15,7 @@ struct RunOptions {
   bool values = true;
   /// What the scratchpad holds at first, and so what padding holds.
   uint8_t scratchpad_fill = 0xA5;
-  const kernels::KernelSet* kernels = &kernels::fastest_kernels();
+  const simd::KernelSet* kernels = &simd::fastest_kernels();
   /// Runs of one program on one machine may share it.
   DecodedCode* decoded = nullptr;
 };

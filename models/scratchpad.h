@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isa/instructions/reduction_cost.h"
+#include "isa/timing/reduction_cost.h"
 #include "models/control.h"
 #include "models/delayed_writes.h"
 
@@ -8,7 +8,7 @@ namespace tilesim {
 
 /// The on-chip memory. Each unit has its own port to every bank, so units do not hold each other
 /// up; conflicts between one instruction's operands are part of its cost
-/// (`isa/instructions/banks.h`).
+/// (`isa/timing/banks.h`).
 class Scratchpad : public sc_core::sc_module {
  public:
   Scratchpad(const sc_core::sc_module_name& name, const Control& control)

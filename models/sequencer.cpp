@@ -94,7 +94,7 @@ bool Sequencer::will_pass_the_limit(int64_t word) {
 int64_t Sequencer::issue(Job& job) {
   const Settings::Sequencer& settings = control_.settings.sequencer;
   Instruction& instruction = job.instruction;
-  const Row& row = row_of(instruction.opcode);
+  const InstructionDef& row = definition_of(instruction.opcode);
   const int64_t words = encoding_of(instruction.opcode).words;
 
   const std::optional<int64_t> target = scalars_.execute(instruction);
@@ -118,14 +118,14 @@ int64_t Sequencer::issue(Job& job) {
   return target.value_or(job.word + words);
 }
 
-void Sequencer::read_parameters(Job& job, const Row& row) {
+void Sequencer::read_parameters(Job& job, const InstructionDef& row) {
   if (job.instruction.params == ParamRegister::none) return;
   const Cycles since = control_.clock.now();
   const BlockLayout& layout = block_layout(row.block);
   job.params = loader_.read(job.instruction.params, layout);
   note_stall(job, Stall::params, since);
   if (!control_.options.values) return;
-  faulting(Fault::Kind::bad_operand, [&] { Block(layout, job.params).check(); });
+  faulting(Fault::Kind::bad_operand, [&] { ParameterBlock(layout, job.params).check(); });
 }
 
 void Sequencer::halt(Job& job) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isa/instructions/scalar.h"
+#include "isa/semantics/scalar.h"
 #include "models/parameter_loader.h"
 
 namespace tilesim {
@@ -23,7 +23,7 @@ class Sequencer : public UnitModule {
   bool will_pass_the_limit(int64_t word);
   /// Returns the position of the next instruction.
   int64_t issue(Job& job);
-  void read_parameters(Job& job, const Row& row);
+  void read_parameters(Job& job, const InstructionDef& row);
   void halt(Job& job);
   void note_stall(const Job& job, Stall cause, Cycles since) const;
 

@@ -1,13 +1,13 @@
 #include "compiler/backend/compilation.h"
 
 #include "compiler/backend/index_ranges.h"
-#include "compiler/emit/emitter.h"
+#include "compiler/codegen/emitter.h"
 #include "compiler/graph/problems.h"
-#include "compiler/lowering/axis_order.h"
-#include "compiler/lowering/passes.h"
-#include "compiler/operators/registry.h"
-#include "compiler/operators/support/image.h"
+#include "compiler/kernel/passes.h"
+#include "compiler/ops/registry.h"
+#include "compiler/ops/support/image.h"
 #include "isa/base/interrupt.h"
+#include "isa/layout/axis_order.h"
 
 namespace tilesim {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "isa/data/elements.h"
 #include "isa/program/checks.h"
+#include "isa/types/elements.h"
 
 namespace tilesim {
 namespace {

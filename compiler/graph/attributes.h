@@ -3,7 +3,7 @@
 #include <array>
 #include <limits>
 
-#include "isa/data/data_type.h"
+#include "isa/types/data_type.h"
 
 namespace tilesim {
 

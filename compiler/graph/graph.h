@@ -10,7 +10,7 @@
 
 #include "compiler/graph/attributes.h"
 #include "compiler/graph/open_sizes.h"
-#include "isa/data/tensor.h"
+#include "isa/types/tensor.h"
 
 namespace tilesim {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/graph/open_sizes.h"
-#include "isa/data/tensor.h"
+#include "isa/types/tensor.h"
 
 namespace tilesim {
 

@@ -4,7 +4,7 @@
 
 #include "isa/base/error.h"
 #include "isa/base/text.h"
-#include "isa/data/tensor.h"
+#include "isa/types/tensor.h"
 
 namespace tilesim {
 namespace {

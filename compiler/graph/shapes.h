@@ -4,7 +4,7 @@
 // it found and what is accepted.
 
 #include "compiler/graph/attributes.h"
-#include "isa/data/dims.h"
+#include "isa/types/dims.h"
 
 namespace tilesim {
 

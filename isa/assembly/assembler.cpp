@@ -7,9 +7,9 @@
 
 #include "isa/assembly/declarations.h"
 #include "isa/assembly/instruction_text.h"
+#include "isa/config/setting_table.h"
 #include "isa/encoding/extensions.h"
 #include "isa/program/checks.h"
-#include "isa/settings/setting_table.h"
 
 namespace tilesim {
 namespace assembly {
@@ -89,8 +89,8 @@ void check_named(const Program& program, std::span<const std::string> named) {
 /// The operands, of any instruction, that are addresses.
 std::vector<std::string_view> address_names() {
   std::set<std::string_view> names;
-  for (const Row& row : instruction_table()) {
-    for (const Field* field : row.fields) {
+  for (const InstructionDef& def : instruction_table()) {
+    for (const Field* field : def.fields) {
       if (field->syntax == Syntax::pointer) names.insert(field->name);
     }
   }
@@ -140,7 +140,7 @@ class Assembler {
       symbols_.define(statement.head, words_);
     } else if (directive.empty() || directive == ".word") {
       if (operators_.empty() && words_ == 0) builder_.add_main_operator();
-      words_ += directive.empty() ? encoding_of(row_named(statement.head).opcode).words
+      words_ += directive.empty() ? encoding_of(definition_named(statement.head).opcode).words
                                   : std::ssize(statement.operands);
     }
     if (directive == ".operator") operators_.push(declarations_.add_operator(statement));

@@ -160,7 +160,7 @@ void Declarations::block(const Statement& statement) {
   }
   const Operands operands(statement, keys);
 
-  Block block(layout);
+  ParameterBlock block(layout);
   for (const BlockField& field : layout.fields) {
     if (const std::optional<Tokens> tokens = operands.find(field.name)) {
       block.set(field.name, symbols_.integer(*tokens, field.bounds, field.name));

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "isa/assembly/instruction_text.h"
+#include "isa/config/setting_table.h"
 #include "isa/program/checks.h"
-#include "isa/settings/setting_table.h"
 
 namespace tilesim {
 namespace {
@@ -142,7 +142,8 @@ std::string code(const Program& program) {
   const auto pieces = split_code(program);
   std::map<int64_t, std::string> labels;
   for (const auto& [word, instruction] : pieces) {
-    if (instruction && std::ranges::count(row_of(instruction->opcode).fields, &field::target) > 0 &&
+    if (instruction &&
+        std::ranges::count(definition_of(instruction->opcode).fields, &field::target) > 0 &&
         pieces.contains(instruction->target)) {
       labels[instruction->target] = fmt::format("at_{}", instruction->target);
     }

@@ -5,7 +5,9 @@
 namespace tilesim::assembly {
 namespace {
 
-bool has(const Row& row, const Field& field) { return std::ranges::count(row.fields, &field) > 0; }
+bool has(const InstructionDef& def, const Field& field) {
+  return std::ranges::count(def.fields, &field) > 0;
+}
 
 int64_t parse_register(Tokens tokens, const Field& field) {
   const char prefix = field.syntax == Syntax::reg ? 'r' : 'p';
@@ -72,9 +74,9 @@ void assign(Instruction& instruction, const Field& field, Tokens tokens, const S
 
 /// `type` stands for the types that are not given.
 void take_types(Instruction& instruction, const Operands& operands, const Symbols& symbols) {
-  const Row& row = row_of(instruction.opcode);
+  const InstructionDef& def = definition_of(instruction.opcode);
   const std::optional<Tokens> common = operands.find(field::type.name);
-  if (common && has(row, field::bias_type)) {
+  if (common && has(def, field::bias_type)) {
     const auto type = static_cast<DataType>(choice_of(*common, kDataTypeNames, field::type.name));
     if (is_float(type)) instruction.bias_type = type;  // an integer bias is wider than the rest
   }
@@ -83,7 +85,7 @@ void take_types(Instruction& instruction, const Operands& operands, const Symbol
        {&field::dst_type, &field::src_type, &field::src2_type, &field::weight_type}) {
     const std::optional<Tokens> own = operands.find(type->name);
     const std::optional<Tokens> tokens = own ? own : common;
-    if (tokens && has(row, *type)) assign(instruction, *type, *tokens, symbols);
+    if (tokens && has(def, *type)) assign(instruction, *type, *tokens, symbols);
   }
 }
 
@@ -93,38 +95,38 @@ std::string format_pointer(int64_t base, int64_t offset) {
 
 }  // namespace
 
-const Row& row_named(const Token& mnemonic) {
-  static const auto names = names_of(instruction_table(), &Row::mnemonic);
+const InstructionDef& definition_named(const Token& mnemonic) {
+  static const auto names = names_of(instruction_table(), &InstructionDef::mnemonic);
   return instruction_table()[choice_of({&mnemonic, 1}, names, "mnemonic")];
 }
 
 Instruction parse_instruction(const Statement& statement, const Symbols& symbols,
                               ProgramBuilder& builder) {
-  const Row& row = row_named(statement.head);
-  std::vector<std::string_view> names = names_of(row.fields, &Field::name);
-  if (has(row, field::dst_type) || has(row, field::src_type)) names.push_back(field::type.name);
+  const InstructionDef& def = definition_named(statement.head);
+  std::vector<std::string_view> names = names_of(def.fields, &Field::name);
+  if (has(def, field::dst_type) || has(def, field::src_type)) names.push_back(field::type.name);
   const Operands operands(statement, names);
-  for (size_t i = 0; i < row.required; ++i) (void)operands[names[i]];
+  for (size_t i = 0; i < def.required; ++i) (void)operands[names[i]];
 
-  Instruction instruction{.opcode = row.opcode};
+  Instruction instruction{.opcode = def.opcode};
   take_types(instruction, operands, symbols);  // first, since a value is read by its type
   instruction.add_bias = operands.find(field::bias.name).has_value();
   instruction.per_channel = operands.find(field::scales.name).has_value();
-  for (const Field* field : row.fields) {
+  for (const Field* field : def.fields) {
     if (const std::optional<Tokens> tokens = operands.find(field->name)) {
       assign(instruction, *field, *tokens, symbols);
     }
   }
   if (!instruction.start || !instruction.finish) (void)operands[field::acc.name];
 
-  for (const Field* field : row.fields) {
+  for (const Field* field : def.fields) {
     if (field->syntax != Syntax::strides || operands.find(field->name)) continue;
     const Instruction whole = builder.with_default_strides(instruction);
     for (int i = 0; i < field->count; ++i) field->set(instruction, i, field->get(whole, i));
   }
   check_instruction(instruction);
   check_regions(instruction, operands, symbols);
-  for (const Field* address : row.fields) {
+  for (const Field* address : def.fields) {
     if (const auto named = region_of(*address, operands, symbols)) {
       builder.name_operand(std::string(address->name), std::string(named->first.text));
     }
@@ -156,13 +158,13 @@ std::string format_value(const Field& field, const Instruction& instruction) {
 }
 
 std::string format_instruction(const Instruction& instruction, std::string_view target_label) {
-  const Row& row = row_of(instruction.opcode);
-  const bool ordering = has(row, field::flag);
-  const size_t unnamed = row.behaviour != nullptr || ordering ? 0 : row.required;
-  std::string text(row.mnemonic);
-  text.reserve(24 * row.fields.size());
-  for (size_t i = 0; i < row.fields.size(); ++i) {
-    const Field& field = *row.fields[i];
+  const InstructionDef& def = definition_of(instruction.opcode);
+  const bool ordering = has(def, field::flag);
+  const size_t unnamed = def.semantics.has_value() || ordering ? 0 : def.required;
+  std::string text(def.mnemonic);
+  text.reserve(24 * def.fields.size());
+  for (size_t i = 0; i < def.fields.size(); ++i) {
+    const Field& field = *def.fields[i];
     text += i == 0 ? " " : ", ";
     if (i >= unnamed) text.append(field.name) += '=';
     const bool labelled = field.syntax == Syntax::target && !target_label.empty();

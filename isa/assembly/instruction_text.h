@@ -7,7 +7,7 @@
 
 namespace tilesim::assembly {
 
-const Row& row_named(const Token& mnemonic);
+const InstructionDef& definition_named(const Token& mnemonic);
 
 /// Strides that the statement leaves out get the builder's defaults. The builder learns which
 /// declarations the addresses name, so this must be the next instruction that it gets.

@@ -40,7 +40,7 @@ std::string accepted(const Field& field) {
   }
 }
 
-std::string field_table(const Row& row) {
+std::string field_table(const InstructionDef& row) {
   if (row.fields.empty()) return "";
   std::string text = "\n| Field | Position | Default |\n|---|---|---|\n";
   for (size_t i = 0; i < row.fields.size(); ++i) {
@@ -60,14 +60,14 @@ std::string field_table(const Row& row) {
 std::string sections() {
   std::string text = "\n## Instructions\n";
   for (std::span rest = instruction_table(); !rest.empty();) {
-    const Row& first = rest[0];
-    const std::span group(rest.begin(), std::ranges::find_if(rest, [&](const Row& row) {
+    const InstructionDef& first = rest[0];
+    const std::span group(rest.begin(), std::ranges::find_if(rest, [&](const InstructionDef& row) {
                             return row.fields != first.fields;
                           }));
     text +=
         fmt::format("\n### {}\n\n| | Opcode | Words | Block | Effect |\n|---|---|---|---|---|\n",
-                    join(group, ", ", &Row::mnemonic));
-    for (const Row& row : group) {
+                    join(group, ", ", &InstructionDef::mnemonic));
+    for (const InstructionDef& row : group) {
       text += fmt::format("| `{}` | {:#04x} | {} | {} | {} |\n", row.mnemonic,
                           static_cast<int>(row.opcode), encoding_of(row.opcode).words, row.block,
                           row.summary);
@@ -81,7 +81,7 @@ std::string sections() {
 std::string glossary() {
   std::string text = "\n## Fields\n\n| Field | Values | Meaning |\n|---|---|---|\n";
   std::vector<const Field*> seen;
-  for (const Row& row : instruction_table()) {
+  for (const InstructionDef& row : instruction_table()) {
     for (const Field* field : row.fields) {
       if (std::ranges::count(seen, field) > 0) continue;
       seen.push_back(field);

@@ -13,7 +13,7 @@ std::optional<Tile> tile_of(const Field& address, Instruction instruction) {
   constexpr Address kMark(-1);
   const Address real(address.get(instruction, 1));
   address.set(instruction, 1, kMark.value);
-  Footprint tiles = row_of(instruction.opcode).behaviour->footprint(instruction);
+  Footprint tiles = definition_of(instruction.opcode).semantics->footprint(instruction);
   tiles.reads.push_back(tiles.write);
   const auto marked = std::ranges::find(tiles.reads, kMark, &Tile::address);
   if (marked == tiles.reads.end()) return std::nullopt;
@@ -23,7 +23,7 @@ std::optional<Tile> tile_of(const Field& address, Instruction instruction) {
 
 void take_tensor_types(Instruction& instruction, const Operands& operands, const Symbols& symbols) {
   using namespace field;  // NOLINT(google-build-using-namespace)
-  const std::vector<const Field*>& fields = row_of(instruction.opcode).fields;
+  const std::vector<const Field*>& fields = definition_of(instruction.opcode).fields;
   for (const auto& [address, its_type] : {std::pair{&dst, &type},
                                           {&src2, &type},
                                           {&src, &type},
@@ -42,7 +42,7 @@ void take_tensor_types(Instruction& instruction, const Operands& operands, const
 
 void check_regions(const Instruction& instruction, const Operands& operands,
                    const Symbols& symbols) {
-  for (const Field* address : row_of(instruction.opcode).fields) {
+  for (const Field* address : definition_of(instruction.opcode).fields) {
     const auto named = region_of(*address, operands, symbols);
     const std::optional<Tile> tile = named ? tile_of(*address, instruction) : std::nullopt;
     if (!tile) continue;

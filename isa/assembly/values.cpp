@@ -1,7 +1,7 @@
 #include "isa/assembly/values.h"
 
 #include "isa/base/limits.h"
-#include "isa/data/elements.h"
+#include "isa/types/elements.h"
 
 namespace tilesim::assembly {
 namespace {

@@ -6,12 +6,12 @@ namespace {
 constexpr int kWordBits = 32;
 constexpr int kOpcodeBits = 8;
 
-Encoding lay_out(const Row& row) {
+Encoding lay_out(const InstructionDef& def) {
   std::vector<Slot> slots;
   int word = 0;
   int used = kOpcodeBits;
   for (const bool narrow : {true, false}) {
-    for (const Field* field : row.fields) {
+    for (const Field* field : def.fields) {
       for (int index = 0; index < field->count; ++index) {
         const int bits = field->bits_at(index);
         if ((bits < kWordBits) != narrow) continue;
@@ -31,13 +31,13 @@ uint64_t mask_of(int bits) { return UINT64_MAX >> (64 - bits); }
 
 /// Of fields that are each in range.
 void check_combination(const Instruction& instruction) {
-  const Behaviour* behaviour = row_of(instruction.opcode).behaviour;
-  if (behaviour == nullptr) return;
+  const auto& semantics = definition_of(instruction.opcode).semantics;
+  if (!semantics) return;
   if (Dims(instruction.shape).product() > kMaxTileElements) {
     throw InputError("shape is {}; accepted: up to {} elements", bracketed(instruction.shape),
                      kMaxTileElements);
   }
-  behaviour->check(instruction);
+  semantics->check(instruction);
 }
 
 }  // namespace
@@ -45,10 +45,10 @@ void check_combination(const Instruction& instruction) {
 const Encoding& encoding_of(Opcode opcode) {
   static const auto encodings = [] {
     std::vector<Encoding> all;
-    for (const Row& row : instruction_table()) all.push_back(lay_out(row));
+    for (const InstructionDef& def : instruction_table()) all.push_back(lay_out(def));
     return all;
   }();
-  return encodings[&row_of(opcode) - instruction_table().data()];
+  return encodings[&definition_of(opcode) - instruction_table().data()];
 }
 
 void check_value(const Field& field, int index, int64_t value) {
@@ -86,10 +86,10 @@ void encode(const Instruction& instruction, std::vector<Word>& code) {
 
 Instruction decode(std::span<const Word> code) {
   Instruction instruction{.opcode = static_cast<Opcode>(code.front() & mask_of(kOpcodeBits))};
-  const Row& row = row_of(instruction.opcode);
+  const InstructionDef& def = definition_of(instruction.opcode);
   const Encoding& encoding = encoding_of(instruction.opcode);
   if (std::ssize(code) < encoding.words) {
-    throw InputError("{} takes {} words, but the code ends after {}", row.mnemonic, encoding.words,
+    throw InputError("{} takes {} words, but the code ends after {}", def.mnemonic, encoding.words,
                      code.size());
   }
   // What is left when the opcode and each field have been taken out.
@@ -110,7 +110,7 @@ Instruction decode(std::span<const Word> code) {
 
   check_combination(instruction);
   if (std::ranges::count(rest, 0) < encoding.words) {
-    throw InputError("{} has a bit set that belongs to no field", row.mnemonic);
+    throw InputError("{} has a bit set that belongs to no field", def.mnemonic);
   }
   return instruction;
 }

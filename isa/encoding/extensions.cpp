@@ -13,19 +13,19 @@ Registry& registry() {
   return one;
 }
 
-void check_row(const Row& row, std::span<const Row> earlier) {
-  for (const Row& other : earlier) {
-    if (other.opcode != row.opcode && other.mnemonic != row.mnemonic) continue;
+void check_row(const InstructionDef& def, std::span<const InstructionDef> earlier) {
+  for (const InstructionDef& other : earlier) {
+    if (other.opcode != def.opcode && other.mnemonic != def.mnemonic) continue;
     const std::string_view owner = extension_of(other);
-    throw InputError("{} ({:#04x}) has the {} of {} ({:#04x}), which is {}", row.mnemonic,
-                     static_cast<int>(row.opcode),
-                     other.opcode == row.opcode ? "opcode" : "mnemonic", other.mnemonic,
+    throw InputError("{} ({:#04x}) has the {} of {} ({:#04x}), which is {}", def.mnemonic,
+                     static_cast<int>(def.opcode),
+                     other.opcode == def.opcode ? "opcode" : "mnemonic", other.mnemonic,
                      static_cast<int>(other.opcode),
                      owner.empty() ? "built in" : fmt::format("in the extension '{}'", owner));
   }
-  if (std::ranges::count(block_layouts(), row.block, &BlockLayout::name) > 1) {
+  if (std::ranges::count(block_layouts(), def.block, &BlockLayout::name) > 1) {
     throw InputError("{} gives its name to its parameter block, but a built-in layout has it",
-                     row.mnemonic);
+                     def.mnemonic);
   }
 }
 
@@ -42,7 +42,7 @@ void add_extension(Extension extension) {
   all.insert(place, std::move(extension));
 }
 
-std::vector<Row> with_extensions(std::vector<Row> table) {
+std::vector<InstructionDef> with_extensions(std::vector<InstructionDef> table) {
   registry().in_use = true;
   for (const Extension& extension : registry().all) {
     with_context(fmt::format("the extension '{}'", printable(extension.name)), [&] {
@@ -50,9 +50,9 @@ std::vector<Row> with_extensions(std::vector<Row> table) {
       if (std::ranges::count(registry().all, extension.name, &Extension::name) > 1) {
         throw InputError("another has the same name");
       }
-      for (const Row& row : extension.rows) {
-        check_row(row, table);
-        table.push_back(row);
+      for (const InstructionDef& def : extension.rows) {
+        check_row(def, table);
+        table.push_back(def);
       }
     });
   }
@@ -64,9 +64,10 @@ std::span<const Extension> extensions() {
   return registry().all;
 }
 
-std::string_view extension_of(const Row& row) {
+std::string_view extension_of(const InstructionDef& def) {
   for (const Extension& extension : registry().all) {
-    if (std::ranges::count(extension.rows, row.opcode, &Row::opcode) > 0) return extension.name;
+    if (std::ranges::count(extension.rows, def.opcode, &InstructionDef::opcode) > 0)
+      return extension.name;
   }
   return "";
 }

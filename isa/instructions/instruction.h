@@ -1,67 +1,11 @@
 #pragma once
 
-#include "isa/data/accumulator.h"
-#include "isa/data/tile.h"
+#include "isa/instructions/opcode.h"
 #include "isa/instructions/unit.h"
+#include "isa/layout/tile.h"
+#include "isa/types/accumulator.h"
 
 namespace tilesim {
-
-/// The values are the low byte of an instruction's first word. 0 is never an instruction, and
-/// `kFirstUserOpcode` and those above it are left to users.
-enum class Opcode : uint8_t {
-  nop = 0x01,
-  halt = 0x02,
-  li = 0x03,
-  addi = 0x04,
-  add = 0x05,
-  sub = 0x06,
-  mul = 0x07,
-  jump = 0x08,
-  beq = 0x09,
-  bne = 0x0A,
-  blt = 0x0B,
-  loop = 0x0C,
-
-  signal = 0x18,
-  wait = 0x19,
-  pload_near = 0x1C,
-  pload_far = 0x1D,
-
-  load = 0x20,
-  store = 0x21,
-  load_indexed = 0x22,
-
-  mconv = 0x30,
-  mdepthwise = 0x31,
-
-  vfill = 0x40,
-  vconvert = 0x41,
-  vabs = 0x42,
-  vclz = 0x43,
-  vlookup = 0x44,
-  vsign = 0x45,
-  vround = 0x46,
-  vsqrt = 0x47,
-  vexp = 0x48,
-  vlog = 0x49,
-
-  vadd = 0x60,
-  vsub = 0x61,
-  vmul = 0x62,
-  vdiv = 0x63,
-  vmax = 0x64,
-  vmin = 0x65,
-  vshl = 0x66,
-  vshr = 0x67,
-  vscale = 0x68,
-  vmac = 0x69,
-  vcompare = 0x6A,
-  vselect = 0x6B,
-
-  vreduce = 0x80,
-  vmean = 0x81,
-};
-inline constexpr uint8_t kFirstUserOpcode = 0xC0;
 
 /// r0 to r31 hold 32 bits each; r0 is always zero.
 enum class Register : uint8_t { zero };
@@ -95,7 +39,7 @@ struct Pointer {
 using Pair = std::array<int64_t, 2>;
 using Triple = std::array<int64_t, 3>;
 
-/// A decoded instruction. Its row in the instruction table says which members it uses, and the
+/// A decoded instruction. Its `InstructionDef` says which members it uses, and the
 /// field table says what they mean. The initial values are the defaults in assembly.
 struct Instruction {
   Opcode opcode = Opcode::nop;

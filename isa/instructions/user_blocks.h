@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isa/instructions/blocks.h"
+#include "isa/instructions/parameter_blocks.h"
 
 namespace tilesim {
 

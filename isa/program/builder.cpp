@@ -48,7 +48,8 @@ Address ProgramBuilder::add_constant(std::string name, Bytes bytes, std::optiona
   return address;
 }
 
-Address ProgramBuilder::add_block(std::string name, Block block, std::optional<Address> at) {
+Address ProgramBuilder::add_block(std::string name, ParameterBlock block,
+                                  std::optional<Address> at) {
   block.check();
   const Address address = reserve(Space::memory, kParamRegisterBytes, at);
   program_.blocks.push_back({std::move(name), address, std::move(block)});
@@ -161,7 +162,7 @@ Instruction ProgramBuilder::with_default_strides(Instruction instruction) const 
     }
     return padded_strides(sizes, type, alignment);
   };
-  const Row& row = row_of(in.opcode);
+  const InstructionDef& row = definition_of(in.opcode);
   const auto has_field = [&](const Field& one) { return std::ranges::count(row.fields, &one) > 0; };
   const bool transfer = row.unit == Unit::load || row.unit == Unit::store;
   // A row with a single `type` has it for every operand, and a comparison writes bools.

@@ -27,7 +27,7 @@ class ProgramBuilder {
   /// Makes room in a memory without declaring anything.
   Address reserve(Space space, int64_t bytes, std::optional<Address> at = {});
   Address add_constant(std::string name, Bytes bytes, std::optional<Address> at = {});
-  Address add_block(std::string name, Block block, std::optional<Address> at = {});
+  Address add_block(std::string name, ParameterBlock block, std::optional<Address> at = {});
   Address add_buffer(std::string name, int64_t bytes, std::optional<Address> at = {},
                      std::optional<size_t> owner = {}, Space space = Space::scratchpad);
   /// Ignores `tensor.address`. Empty strides become dense in memory and padded in the scratchpad.

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
+#include "isa/config/setting_table.h"
 #include "isa/encoding/extensions.h"
 #include "isa/program/overlapping.h"
-#include "isa/settings/setting_table.h"
 
 namespace tilesim {
 namespace {
@@ -154,7 +154,7 @@ void check_tensor(const TensorDecl& tensor) {
 
 Bounds possible_indices(DataType type) {
   if (!is_float(type)) return size_of(type) < 4 ? bounds_of(type) : kInt32Bounds;
-  const int64_t most = type == DataType::float16 ? 1 << 11 : 1 << 24;
+  const int64_t most = int64_t{2} << definition_of(type).mantissa_bits;
   return {-most, most};
 }
 
@@ -190,7 +190,7 @@ std::vector<std::string> extensions_used(const Program& program) {
   if (extensions().empty()) return {};
   std::set<Opcode> opcodes;
   for_each_instruction(program, [&](const Instruction& one) { opcodes.insert(one.opcode); });
-  const auto is_used = [&](const Row& row) {
+  const auto is_used = [&](const InstructionDef& row) {
     const auto layout = [](const BlockDecl& declared) { return declared.block.layout().name; };
     return opcodes.contains(row.opcode) ||
            std::ranges::count(program.blocks, row.block, layout) > 0;

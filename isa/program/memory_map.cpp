@@ -1,6 +1,6 @@
 #include "isa/program/memory_map.h"
 
-#include "isa/data/compression.h"
+#include "isa/timing/compression.h"
 
 namespace tilesim {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "isa/program/program.h"
-#include "isa/settings/route.h"
+#include "isa/timing/route.h"
 
 namespace tilesim {
 

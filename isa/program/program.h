@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "isa/data/tensor.h"
 #include "isa/encoding/codec.h"
 #include "isa/program/open_size.h"
+#include "isa/types/tensor.h"
 
 namespace tilesim {
 
@@ -73,7 +73,7 @@ struct ConstantDecl {
 struct BlockDecl {
   std::string name;
   Address address;
-  Block block;
+  ParameterBlock block;
 };
 
 /// A value for each word of the code, stored where it changes. It is 0 before the first change.

@@ -1,8 +1,8 @@
 #include "isa/program/program_file.h"
 
+#include "isa/config/setting_table.h"
 #include "isa/encoding/extensions.h"
 #include "isa/program/checks.h"
-#include "isa/settings/setting_table.h"
 #include "program_generated.h"
 
 namespace tilesim {
@@ -104,7 +104,7 @@ BlockDecl load_block(const tsp::BlockT& stored) {
                      printable(stored.name), stored.values.size(), layout.name,
                      layout.fields.size());
   }
-  return {stored.name, Address(stored.address), Block(layout, bytes_of(stored.values))};
+  return {stored.name, Address(stored.address), ParameterBlock(layout, bytes_of(stored.values))};
 }
 
 tsp::ProgramT unpack(ByteView bytes) {

@@ -2,12 +2,12 @@
 
 #include "isa/base/interrupt.h"
 #include "isa/encoding/table.h"
-#include "isa/instructions/scalar.h"
-#include "isa/instructions/transfer.h"
+#include "isa/semantics/scalar.h"
+#include "isa/semantics/transfer.h"
 
 namespace tilesim {
 
-void run_in_order(const Program& program, ByteSpan memory, const kernels::KernelSet* kernels) {
+void run_in_order(const Program& program, ByteSpan memory, const simd::KernelSet* kernels) {
   ScalarState registers;
   std::array<ParamBytes, kParamRegisterCount> blocks{};
   Bytes scratchpad(program.settings.scratchpad.size);
@@ -22,17 +22,17 @@ void run_in_order(const Program& program, ByteSpan memory, const kernels::Kernel
     word = registers.execute(instruction).value_or(word + encoding_of(instruction.opcode).words);
     registers.resolve(instruction);
 
-    const Row& row = row_of(instruction.opcode);
+    const InstructionDef& def = definition_of(instruction.opcode);
     ParamBytes& block = blocks.at(static_cast<size_t>(instruction.params));
-    if (row.unit == Unit::params) {
+    if (def.unit == Unit::params) {
       std::copy_n(&memory[instruction.src.offset.value], instruction.bytes, block.begin());
     }
-    if (row.behaviour == nullptr) continue;
+    if (!def.semantics) continue;
 
-    const auto [write, reads] = row.behaviour->footprint(instruction);
+    const auto [write, reads] = def.semantics->footprint(instruction);
     Bytes result(write.bytes());
-    if (row.behaviour->execute != nullptr) {
-      row.behaviour->execute({instruction, block, scratchpad, result, kernels});
+    if (def.semantics->execute != nullptr) {
+      def.semantics->execute({instruction, block, scratchpad, result, kernels});
     } else if (instruction.opcode == Opcode::load_indexed) {
       gather(select_entries(reads[0], reads[1], scratchpad), memory, result);
     } else {

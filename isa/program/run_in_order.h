@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isa/kernels/kernels.h"
 #include "isa/program/memory_image.h"
+#include "isa/semantics/simd/kernels.h"
 
 namespace tilesim {
 
@@ -10,6 +10,6 @@ namespace tilesim {
 /// to fold constants. Throws a Fault for a bad operand. Without `kernels` it takes the general
 /// path.
 void run_in_order(const Program& program, ByteSpan memory,
-                  const kernels::KernelSet* kernels = nullptr);
+                  const simd::KernelSet* kernels = nullptr);
 
 }  // namespace tilesim

@@ -4,9 +4,9 @@
 #include <benchmark/benchmark.h>
 
 #include "isa/assembly/assembler.h"
-#include "sim/host/random_inputs.h"
-#include "sim/host/run.h"
-#include "sim/host/workload.h"
+#include "sim/runtime/random_inputs.h"
+#include "sim/runtime/run.h"
+#include "sim/runtime/workload.h"
 
 namespace tilesim {
 namespace {
@@ -25,11 +25,10 @@ constexpr std::array kSamples = {
 };
 
 /// Items are multiply-accumulates, or else elements.
-void execute(benchmark::State& state, const Instruction& instruction,
-             const kernels::KernelSet* set) {
-  const Behaviour& behaviour = *row_of(instruction.opcode).behaviour;
+void execute(benchmark::State& state, const Instruction& instruction, const simd::KernelSet* set) {
+  const InstructionSemantics& semantics = *definition_of(instruction.opcode).semantics;
   const Array scratchpad = random_array({DataType::int8, {default_settings().scratchpad.size}}, 1);
-  Bytes result(behaviour.footprint(instruction).write.bytes());
+  Bytes result(semantics.footprint(instruction).write.bytes());
   // As in a network: a scale well under 1, and for the matrix unit a ReLU.
   const Scale small = Scale::from_real(0.003);
   ParamBytes params{};
@@ -40,10 +39,10 @@ void execute(benchmark::State& state, const Instruction& instruction,
     store_as(params.data(), MatrixBlock{.output = {.scale = small, .zero = -128}});
   }
   while (state.KeepRunning()) {
-    behaviour.execute({instruction, params, scratchpad.data, result, set});
+    semantics.execute({instruction, params, scratchpad.data, result, set});
     benchmark::DoNotOptimize(result.data());
   }
-  const int64_t macs = behaviour.cost(instruction, default_settings()).macs;
+  const int64_t macs = semantics.cost(instruction, default_settings()).macs;
   state.SetItemsProcessed(state.iterations() * std::max(macs, std::ssize(result)));
 }
 
@@ -65,7 +64,7 @@ void run_model(benchmark::State& state, const std::string& path) {
 void register_all(const std::string& model) {
   for (const auto& [name, text] : kSamples) {
     const Instruction instruction = decode(assemble(text).code);
-    for (const kernels::KernelSet& set : kernels::available_kernels()) {
+    for (const simd::KernelSet& set : simd::available_kernels()) {
       benchmark::RegisterBenchmark(fmt::format("{}/{}", name, set.name).c_str(), execute,
                                    instruction, &set);
     }

@@ -9,7 +9,7 @@ namespace {
 
 TEST(ParameterBlocks, EachInstructionHasFieldsOfItsOwn) {
   const auto fields = [](Opcode opcode) {
-    return join(block_layout(row_of(opcode).block).fields, " ", &BlockField::name);
+    return join(block_layout(definition_of(opcode).block).fields, " ", &BlockField::name);
   };
   EXPECT_EQ(fields(Opcode::vabs), "src_zero multiplier shift dst_zero min max");
   EXPECT_EQ(fields(Opcode::vsign), "src_zero");
@@ -120,9 +120,9 @@ Loads load_blocks(int64_t base, const Ints& wanted, const Ints& decoys = {}) {
   ProgramBuilder builder(machine());
   for (const Ints& addresses : {wanted, decoys}) {
     for (const int64_t at : addresses) {
-      builder.add_block("block",
-                        Block(block_layout("convert")).set("multiplier", 0).set("dst_zero", at),
-                        Address(at));
+      builder.add_block(
+          "block", ParameterBlock(block_layout("convert")).set("multiplier", 0).set("dst_zero", at),
+          Address(at));
     }
   }
   const Dims shape = {std::ssize(wanted)};
@@ -146,7 +146,7 @@ Loads load_blocks(int64_t base, const Ints& wanted, const Ints& decoys = {}) {
   std::vector<std::string_view> forms;
   for (std::span rest(program.code); !rest.empty();) {
     const Opcode opcode = decode(rest).opcode;
-    if (row_of(opcode).unit == Unit::params)
+    if (definition_of(opcode).unit == Unit::params)
       forms.emplace_back(opcode == pload_near ? "near" : "far");
     rest = rest.subspan(encoding_of(opcode).words);
   }

@@ -52,7 +52,7 @@ def test_the_wheel_has_the_typed_package_and_the_commands_version():
     (wheel,) = Path().glob("*.whl")
     assert wheel.name.split("-")[:2] == command("--version").split()
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("tilesim/")}
-    package = ROOT / "sim/python/tilesim"
+    package = ROOT / "sim/frontends/python/tilesim"
     assert packed == {f"tilesim/{file.name}" for file in package.glob("*.py*")} | {
         "tilesim/py.typed"
     }

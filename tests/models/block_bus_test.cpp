@@ -9,7 +9,7 @@ using sc_core::sc_time;
 using sc_core::sc_time_stamp;
 using ::testing::ElementsAre;
 
-TEST(Block, ABusErrorIsAFaultInEveryCommand) {
+TEST(ParameterBlock, ABusErrorIsAFaultInEveryCommand) {
   TestPlatform platform;
   platform.run([&] {
     Driver& driver = platform.first;
@@ -34,7 +34,7 @@ TEST(Block, ABusErrorIsAFaultInEveryCommand) {
   });
 }
 
-TEST(Block, AnExceptionOfATargetIsABusError) {
+TEST(ParameterBlock, AnExceptionOfATargetIsABusError) {
   TestPlatform platform;
   platform.run([&] {
     platform.first.install(abs_kernel(), kMemory);
@@ -44,7 +44,7 @@ TEST(Block, AnExceptionOfATargetIsABusError) {
   });
 }
 
-TEST(Block, TwoOnOneBusContendFairly) {
+TEST(ParameterBlock, TwoOnOneBusContendFairly) {
   TestPlatform platform;
   platform.run([&] {
     const Bytes stream = program_of(".memory 64KiB\nload 0, 0, [64KiB]\nhalt");
@@ -77,7 +77,7 @@ class Recorder : public Memory {
   }
 };
 
-TEST(Block, RequestsOfTwoWithDifferentClocksComeInOrderOfTime) {
+TEST(ParameterBlock, RequestsOfTwoWithDifferentClocksComeInOrderOfTime) {
   TestPlatform platform;
   Recorder recorder("recorder", 1 << 20, ns(40));
   Bus instant("instant", 1 << 20, sc_core::SC_ZERO_TIME);
@@ -101,7 +101,7 @@ TEST(Block, RequestsOfTwoWithDifferentClocksComeInOrderOfTime) {
   EXPECT_TRUE(std::ranges::is_sorted(recorder.requests));
 }
 
-TEST(Block, TargetsThatWaitAndAClockBesideItChangeNoValue) {
+TEST(ParameterBlock, TargetsThatWaitAndAClockBesideItChangeNoValue) {
   const Changes small = {"scratchpad.size=4KiB"};
   TestPlatform platform({"default", small}, {"default", small});
   const sc_core::sc_clock other_activity("clock", ns(33));
@@ -120,7 +120,7 @@ TEST(Block, TargetsThatWaitAndAClockBesideItChangeNoValue) {
   });
 }
 
-TEST(Block, UsesDirectAccessOnlyIfAskedAndOnlyWhileItIsGranted) {
+TEST(ParameterBlock, UsesDirectAccessOnlyIfAskedAndOnlyWhileItIsGranted) {
   for (const api::Dmi dmi : {api::Dmi::off, api::Dmi::on}) {
     TestPlatform platform({}, {}, dmi);
     TestMemory& memory = platform.memory;

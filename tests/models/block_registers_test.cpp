@@ -34,7 +34,7 @@ unsigned debug(TestPlatform& platform, tlm::tlm_command command, uint64_t addres
   return platform.host.socket->transport_dbg(payload);
 }
 
-TEST(Block, ItsRegistersDescribeTheTensors) {
+TEST(ParameterBlock, ItsRegistersDescribeTheTensors) {
   TestPlatform platform;
   platform.run([&] {
     Driver& driver = platform.first;
@@ -60,7 +60,7 @@ TEST(Block, ItsRegistersDescribeTheTensors) {
   });
 }
 
-TEST(Block, RefusesAccessesThatItCannotHonour) {
+TEST(ParameterBlock, RefusesAccessesThatItCannotHonour) {
   TestPlatform platform;
   platform.run([&] {
     using namespace tlm;  // NOLINT(google-build-using-namespace)
@@ -91,7 +91,7 @@ TEST(Block, RefusesAccessesThatItCannotHonour) {
   });
 }
 
-TEST(Block, ADebuggerSetsRegistersButGivesNoCommand) {
+TEST(ParameterBlock, ADebuggerSetsRegistersButGivesNoCommand) {
   TestPlatform platform;
   platform.run([&] {
     std::vector<uint32_t> words = {TILESIM_COMMAND_RUN, 5, 6};
@@ -103,7 +103,7 @@ TEST(Block, ADebuggerSetsRegistersButGivesNoCommand) {
   });
 }
 
-TEST(Block, TheInterruptFollowsWhatIsPendingAndEnabled) {
+TEST(ParameterBlock, TheInterruptFollowsWhatIsPendingAndEnabled) {
   TestPlatform platform;
   platform.run([&] {
     Driver& driver = platform.first;
@@ -122,7 +122,7 @@ TEST(Block, TheInterruptFollowsWhatIsPendingAndEnabled) {
   });
 }
 
-TEST(Block, ACommandFromAHostThatRunsAheadStartsAtTheHostsTime) {
+TEST(ParameterBlock, ACommandFromAHostThatRunsAheadStartsAtTheHostsTime) {
   TestPlatform platform({"default", {"clock_mhz=100"}});
   platform.run([&] {
     platform.first.install(program_of("nop\nnop\nhalt"), kMemory);

@@ -9,7 +9,7 @@ using sc_core::sc_time;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
-TEST(Block, RunsProgramsOneAfterAnotherAtAnyBase) {
+TEST(ParameterBlock, RunsProgramsOneAfterAnotherAtAnyBase) {
   TestPlatform platform;
   platform.run([&] {
     Driver& driver = platform.first;
@@ -25,7 +25,7 @@ TEST(Block, RunsProgramsOneAfterAnotherAtAnyBase) {
   EXPECT_THAT(TestPlatform::reports, IsEmpty());
 }
 
-TEST(Block, AFindingIsAFaultUnlessTheSanitizerIsOff) {
+TEST(ParameterBlock, AFindingIsAFaultUnlessTheSanitizerIsOff) {
   TestPlatform platform({}, {}, api::Dmi::off, api::Sanitize::on);
   platform.run([&] {
     const Bytes idle = program_of(".output y, int8, [3]\nhalt");
@@ -41,7 +41,7 @@ TEST(Block, AFindingIsAFaultUnlessTheSanitizerIsOff) {
               ElementsAre(HasSubstr("output left unwritten"), HasSubstr("illegal instruction")));
 }
 
-TEST(Block, EachRunStartsFromResetAndPrepareRestoresTheMemory) {
+TEST(ParameterBlock, EachRunStartsFromResetAndPrepareRestoresTheMemory) {
   TestPlatform platform;
   platform.run([&] {
     Driver& driver = platform.first;
@@ -68,7 +68,7 @@ TEST(Block, EachRunStartsFromResetAndPrepareRestoresTheMemory) {
   });
 }
 
-TEST(Block, AFaultGivesItsKindAndPlaceAndLeavesTheBlockUsable) {
+TEST(ParameterBlock, AFaultGivesItsKindAndPlaceAndLeavesTheBlockUsable) {
   TestPlatform platform;
   platform.run([&] {
     Driver& driver = platform.first;
@@ -97,7 +97,7 @@ TEST(Block, AFaultGivesItsKindAndPlaceAndLeavesTheBlockUsable) {
   });
 }
 
-TEST(Block, RefusesAProgramThatIsMissingDamagedOrForAnotherMachine) {
+TEST(ParameterBlock, RefusesAProgramThatIsMissingDamagedOrForAnotherMachine) {
   TestPlatform platform({"default", {"scratchpad.size=1KiB"}});
   platform.run([&] {
     Driver& driver = platform.first;
@@ -118,7 +118,7 @@ TEST(Block, RefusesAProgramThatIsMissingDamagedOrForAnotherMachine) {
                   HasSubstr("no program file (100 bytes)"), HasSubstr("scratchpad.size is 1024")));
 }
 
-TEST(Block, AResetAtAnyMomentStopsItAndItThenWorksAgain) {
+TEST(ParameterBlock, AResetAtAnyMomentStopsItAndItThenWorksAgain) {
   for (const bool waits : {false, true}) {
     TestPlatform platform;
     if (waits) {
@@ -154,7 +154,7 @@ TEST(Block, AResetAtAnyMomentStopsItAndItThenWorksAgain) {
   }
 }
 
-TEST(Block, ACommandAfterAResetWaitsForTheAccessThatIsUnderWay) {
+TEST(ParameterBlock, ACommandAfterAResetWaitsForTheAccessThatIsUnderWay) {
   TestPlatform platform;
   platform.run([&] {
     Driver& driver = platform.first;
@@ -175,7 +175,7 @@ TEST(Block, ACommandAfterAResetWaitsForTheAccessThatIsUnderWay) {
   });
 }
 
-TEST(Block, AnUnknownMachineIsAnError) {
+TEST(ParameterBlock, AnUnknownMachineIsAnError) {
   const SimulationContext context;
   EXPECT_THAT(error_of<api::Error>([] { api::Accelerator("a", {"default", {"vector.lane=4"}}); }),
               HasSubstr("did you mean 'vector.lanes'"));

@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "isa/assembly/assembler.h"
-#include "sim/host/simulate.h"
-#include "sim/report/ledger.h"
+#include "sim/observe/report/ledger.h"
+#include "sim/runtime/simulate.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
@@ -106,7 +106,7 @@ TEST(IndexedLoad, BadAddressesFault) {
 TEST(IndexedLoad, ItsFootprintHasTheWholeTableAndTheIndices) {
   const Instruction load =
       decode(assemble("load.indexed 0, 4096, 64, [3, 1, 5], 100, int16, int64").code);
-  const Footprint tiles = kIndexedLoad.footprint(load);
+  const Footprint tiles = definition_of(load.opcode).semantics->footprint(load);
   const auto range = [](const Tile& tile) {
     return fmt::format("{} {}-{}", name_of(tile.space), tile.extent().begin.value,
                        tile.extent().end.value);

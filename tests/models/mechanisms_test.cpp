@@ -2,8 +2,8 @@
 
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
-#include "isa/data/compression.h"
-#include "isa/settings/settings_file.h"
+#include "isa/config/settings_file.h"
+#include "isa/timing/compression.h"
 #include "tests/support/snippet.h"
 
 namespace tilesim::test {

@@ -1,10 +1,10 @@
 // The accelerator with its own memory.
 
 #include "isa/assembly/assembler.h"
-#include "sim/host/random_inputs.h"
-#include "sim/host/simulate.h"
-#include "sim/host/workload.h"
-#include "sim/report/ledger.h"
+#include "sim/observe/report/ledger.h"
+#include "sim/runtime/random_inputs.h"
+#include "sim/runtime/simulate.h"
+#include "sim/runtime/workload.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {

@@ -5,10 +5,10 @@
 
 #include "compiler/graph/shapes.h"
 #include "isa/assembly/assembler.h"
-#include "isa/data/elements.h"
-#include "sim/op/catalogue.h"
-#include "sim/op/kernel.h"
-#include "sim/trial/trial.h"
+#include "isa/types/elements.h"
+#include "sim/frontends/op/catalogue.h"
+#include "sim/frontends/op/kernel.h"
+#include "sim/verify/comparison/reference_comparison.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
@@ -262,7 +262,7 @@ Changes with_drawn_machine(Changes changes) {
   return changes;
 }
 
-bool admits_two_step_errors(const Trial& trial) {
+bool admits_two_step_errors(const ReferenceComparison& trial) {
   const CheckedTensor& result = trial.checked[0];
   const StoredValues stored(trial.graph, result.id, trial.values);
   for (size_t i = 0; i < stored.size(); ++i) {
@@ -288,10 +288,11 @@ void check_operator(std::string_view name) {
   const bool can_activate = name == "add" || name == "mul" || name == "depthwise" || name == "conv";
   if (can_activate && one_in(3)) sketch.graph.nodes[0].attributes.activation = {-1, 6};
 
-  const Trial trial = run_trial(sketch.graph, sketch.values, machine(numerics));
+  const ReferenceComparison trial = run_trial(sketch.graph, sketch.values, machine(numerics));
   RC_ASSERT(trial.failure() == "");
-  const Trial again = run_trial(sketch.graph, sketch.values, machine(other), {.compact = one_in(2)},
-                                {.scratchpad_fill = one_of<uint8_t>({0x00, 0x7F, 0x80, 0xFF})});
+  const ReferenceComparison again =
+      run_trial(sketch.graph, sketch.values, machine(other), {.compact = one_in(2)},
+                {.scratchpad_fill = one_of<uint8_t>({0x00, 0x7F, 0x80, 0xFF})});
   RC_ASSERT(again.values == trial.values);
   RC_ASSERT(assemble(kernel_text(again.program), {}).code == again.program.code);
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "isa/data/elements.h"
+#include "isa/types/elements.h"
 
 namespace tilesim::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "sim/c_api/include/tilesim.h"
+#include "sim/frontends/c/include/tilesim.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/files/npy.h"
+#include "sim/io/npy.h"
 #include "tests/support/command.h"
 
 namespace tilesim::test {

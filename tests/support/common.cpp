@@ -5,10 +5,10 @@
 
 #include "isa/assembly/assembler.h"
 #include "isa/base/file.h"
-#include "isa/settings/setting_table.h"
-#include "isa/settings/settings_file.h"
-#include "sim/host/machine_choice.h"
-#include "sim/host/random_inputs.h"
+#include "isa/config/setting_table.h"
+#include "isa/config/settings_file.h"
+#include "sim/runtime/machine_choice.h"
+#include "sim/runtime/random_inputs.h"
 
 namespace tilesim::test {
 

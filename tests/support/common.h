@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "sim/host/run.h"
+#include "sim/runtime/run.h"
 
 namespace tilesim::test {
 

@@ -2,8 +2,8 @@
 
 // What the host of a TestPlatform does with its blocks.
 
-#include "sim/files/npy.h"
-#include "sim/host/workload.h"
+#include "sim/io/npy.h"
+#include "sim/runtime/workload.h"
 #include "tests/support/platform.h"
 
 namespace tilesim::test {

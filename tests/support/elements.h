@@ -2,7 +2,7 @@
 
 // Tensors as functions of an index, for expected values that plain loops work out.
 
-#include "isa/data/elements.h"
+#include "isa/types/elements.h"
 #include "tests/support/model.h"
 
 namespace tilesim::test {

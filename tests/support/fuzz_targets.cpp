@@ -1,15 +1,15 @@
 #include "tests/support/fuzz_targets.h"
 
 #include "compiler/compile.h"
-#include "compiler/onnx/import.h"
-#include "compiler/tflite/import.h"
+#include "compiler/import/onnx/import.h"
+#include "compiler/import/tflite/import.h"
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
 #include "isa/base/text.h"
+#include "isa/config/settings_file.h"
 #include "isa/program/checks.h"
 #include "isa/program/program_file.h"
-#include "isa/settings/settings_file.h"
-#include "sim/files/npy.h"
+#include "sim/io/npy.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {

@@ -56,7 +56,7 @@ RunResult Model::run(const Changes& changes, const RunRequest& request) const {
   return result;
 }
 
-Trial Model::trial(const Changes& changes) const {
+ReferenceComparison Model::trial(const Changes& changes) const {
   TensorValues values;
   for (size_t i = 0; i < inputs_.size(); ++i) values[graph.inputs[i]] = inputs_[i];
   return run_trial(graph, values, machine(changes), options);

@@ -2,7 +2,7 @@
 
 #include "compiler/backend/options.h"
 #include "compiler/graph/graph.h"
-#include "sim/trial/trial.h"
+#include "sim/verify/comparison/reference_comparison.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
@@ -31,7 +31,7 @@ class Model {
     return values_of(run(changes).outputs.at(0));
   }
   /// A run beside the real-number reference.
-  [[nodiscard]] Trial trial(const Changes& changes = {}) const;
+  [[nodiscard]] ReferenceComparison trial(const Changes& changes = {}) const;
   /// On machines that force every kind of tiling, with different bytes in the padding, and
   /// under the sanitizer.
   void expect_everywhere(const Ints& expected, const Changes& common = {}) const;

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "isa/data/elements.h"
+#include "isa/types/elements.h"
 #include "tests/support/model.h"
 
 namespace tilesim::test::one_node {

@@ -3,9 +3,9 @@
 #include <onnx/defs/parser.h>
 
 #include "compiler/compile.h"
-#include "compiler/onnx/import.h"
-#include "isa/data/elements.h"
-#include "sim/host/random_inputs.h"
+#include "compiler/import/onnx/import.h"
+#include "isa/types/elements.h"
+#include "sim/runtime/random_inputs.h"
 
 namespace tilesim::test {
 
@@ -46,7 +46,7 @@ RunResult OnnxText::run(const Changes& changes) const {
   return result;
 }
 
-Trial OnnxText::trial(const Changes& changes) const {
+ReferenceComparison OnnxText::trial(const Changes& changes) const {
   const Graph model = imported();
   TensorValues values;
   for (size_t i = 0; const TensorId id : model.inputs) {

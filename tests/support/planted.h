@@ -2,7 +2,7 @@
 
 // Results with a mistake in them, each worked out by a plain loop.
 
-#include "sim/diagnose/diagnosis.h"
+#include "sim/verify/diagnose/diagnosis.h"
 #include "tests/support/small_models.h"
 
 namespace tilesim::test {

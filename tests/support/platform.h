@@ -2,7 +2,7 @@
 
 // A small platform around the public block, made of the example's parts.
 
-#include "sim/host/simulation_context.h"  // before the TLM headers, which need dynamic processes
+#include "sim/runtime/simulation_context.h"  // before the TLM headers, which need dynamic processes
 
 #include <tilesim/accelerator.h>
 #include <tlm_utils/simple_initiator_socket.h>

@@ -1,6 +1,6 @@
 #include "tests/support/small_models.h"
 
-#include "isa/data/elements.h"
+#include "isa/types/elements.h"
 
 namespace tilesim::test {
 
@@ -72,8 +72,8 @@ std::vector<Instruction> instructions_of(const Program& program) {
 std::set<std::string_view> primitives_of(const Program& program) {
   std::set<std::string_view> mnemonics;
   for (const Instruction& instruction : instructions_of(program)) {
-    const Row& row = row_of(instruction.opcode);
-    if (computes(row.unit) && row.behaviour != nullptr) mnemonics.insert(row.mnemonic);
+    const InstructionDef& row = definition_of(instruction.opcode);
+    if (computes(row.unit) && row.semantics.has_value()) mnemonics.insert(row.mnemonic);
   }
   return mnemonics;
 }

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "sim/check/checks.h"
+#include "sim/verify/check/checks.h"
 #include "tests/support/command.h"
 
 namespace tilesim::test {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/host/import.h"
+#include "sim/runtime/import.h"
 #include "tests/support/common.h"
 #include "tflite_generated.h"
 

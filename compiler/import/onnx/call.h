@@ -1,0 +1,116 @@
+#pragma once
+
+#include <set>
+
+#include "compiler/graph/shapes.h"
+#include "compiler/import/onnx/model.h"
+#include "compiler/import/onnx/values.h"
+#include "isa/base/error.h"
+#include "isa/base/text.h"
+
+namespace tilesim::onnx {
+
+using Ints = std::vector<int64_t>;
+using Operands = std::vector<std::optional<TensorId>>;
+
+/// first, first + 1, ... up to the last axis of `rank`.
+inline Ints axes_from(size_t first, size_t rank) {
+  Ints axes;
+  for (size_t axis = first; axis < rank; ++axis) axes.push_back(static_cast<int64_t>(axis));
+  return axes;
+}
+
+/// What products of this type add up to.
+inline DataType sum_type(DataType element) { return is_float(element) ? element : DataType::int32; }
+
+/// One ONNX node, as the function that translates it sees it. What the function cannot accept it
+/// throws as an InputError. An input, attribute or output that it leaves alone is refused for it.
+class Call {
+ public:
+  /// Every node that it adds starts as `blank`.
+  Call(Values& values, const SourceNode& source, Node blank);
+
+  [[nodiscard]] int64_t opset() const { return opset_; }
+  Values& values() { return values_; }
+
+  [[nodiscard]] size_t input_count() const { return inputs_.size(); }
+  [[nodiscard]] size_t output_count() const { return source_.outputs.size(); }
+  [[nodiscard]] bool has_input(size_t i) const { return i < inputs_.size() && inputs_[i]; }
+  [[nodiscard]] bool wants_output(size_t i) const {
+    return i < output_count() && !source_.outputs[i].empty();
+  }
+  /// To ONNX, an integer is just that, whichever node made it.
+  TensorId input(size_t i);
+  std::optional<TensorId> optional_input(size_t i);
+  /// For an operator that only moves elements: the input with its one scale, if it has one.
+  TensorId moved_input(size_t i);
+  /// The value of an input that decides a shape.
+  Ints integers_from(size_t i, std::string_view role);
+  std::vector<float> reals_from(size_t i, std::string_view role);
+  /// A list that was an attribute before opset `since`, and is input `i` from then on.
+  std::optional<Ints> list(std::string_view name, size_t i, int64_t since);
+  /// From here on, the node reads as one with these inputs, in this opset.
+  void read_as(Operands inputs, int64_t opset);
+
+  /// Empty if the node does not have it.
+  template <class T>
+  std::optional<T> attribute(std::string_view name) {
+    const Attribute* found = find_attribute(name);
+    if (found == nullptr) return std::nullopt;
+    if (const T* value = std::get_if<T>(found)) return *value;
+    throw InputError("its attribute {} is of the wrong kind", name);
+  }
+  int64_t integer(std::string_view name, int64_t fallback);
+  int64_t required_integer(std::string_view name);
+  float real(std::string_view name, float fallback);
+  bool flag(std::string_view name, bool fallback = false);
+  /// The position of its text in `accepted`, whose first entry is the default.
+  size_t choice(std::string_view name, std::initializer_list<std::string_view> accepted);
+  /// For an attribute of which only the default is supported.
+  void require_default(std::string_view name, int64_t fallback);
+  /// For attributes that have no effect on any type or mode that is accepted.
+  void without_effect(std::initializer_list<std::string_view> names);
+
+  [[nodiscard]] TensorType type(TensorId id) const { return values_.graph().tensors[id].type; }
+  [[nodiscard]] Dims shape(TensorId id) const { return type(id).shape; }
+  [[nodiscard]] DataType element(TensorId id) const { return type(id).element; }
+
+  TensorId constant(std::span<const int64_t> values, const Dims& shape);
+  TensorId constant(std::span<const int64_t> list) { return constant(list, {std::ssize(list)}); }
+  TensorId scalar(float value, DataType element);
+  std::vector<TensorId> add(std::string_view op, const Operands& inputs,
+                            const std::vector<TensorType>& results, const Attributes& attributes);
+  TensorId add(std::string_view op, const Operands& inputs, const TensorType& result,
+               const Attributes& attributes = {});
+  /// A result of the first input's type, and of the shape that the inputs broadcast to.
+  TensorId elementwise(std::string_view op, const std::vector<TensorId>& inputs,
+                       const Attributes& attributes = {});
+  /// These add nothing if the tensor is that way already.
+  TensorId reshaped(TensorId id, std::span<const int64_t> shape);
+  TensorId cast(TensorId id, DataType element);
+  TensorId transposed(TensorId id, std::span<const int64_t> order);
+  TensorId reduced(std::string_view op, TensorId id, const Ints& axes, bool keep_dims);
+
+  void set_result(TensorId id, size_t i = 0);
+  [[nodiscard]] TensorId result() const { return results_.at(0).value(); }
+
+  void check_all_used() const;
+  void name_results();
+
+ private:
+  const Attribute* find_attribute(std::string_view name);
+  TensorId stored_input(size_t i);
+  void check_inputs_used() const;
+
+  Values& values_;
+  const SourceNode& source_;
+  Node blank_;
+  int64_t opset_;
+  TensorId first_own_;  // the tensors from here on are this node's
+  Operands inputs_;
+  Operands results_;
+  std::set<size_t> used_inputs_;
+  std::set<std::string, std::less<>> used_attributes_;
+};
+
+}  // namespace tilesim::onnx

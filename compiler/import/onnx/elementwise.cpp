@@ -1,0 +1,141 @@
+#include "compiler/import/onnx/translations.h"
+#include "isa/types/elements.h"
+#include "isa/types/float_limits.h"
+
+namespace tilesim::onnx {
+namespace {
+
+/// From `first` on, they must have one type.
+std::vector<TensorId> inputs_alike(Call& call, size_t first = 0) {
+  std::vector<TensorId> inputs;
+  for (size_t i = 0; i < std::max(call.input_count(), first + 1); ++i) {
+    inputs.push_back(call.input(i));
+    if (i <= first || call.element(inputs[i]) == call.element(inputs[first])) continue;
+    throw InputError("its inputs are {} and {}; accepted: one type",
+                     name_of(call.element(inputs[first])), name_of(call.element(inputs[i])));
+  }
+  return inputs;
+}
+
+void add_broadcast(Call& call, std::string_view op, const std::vector<TensorId>& inputs,
+                   DataType result) {
+  Dims shape;
+  for (const TensorId id : inputs) shape = broadcast_shape(shape, call.shape(id));
+  call.set_result(call.add(op, {inputs.begin(), inputs.end()}, {result, shape}));
+}
+
+void add_unary(Call& call, const Translation& row, const Attributes& attributes) {
+  call.set_result(call.elementwise(row.becomes, {call.input(0)}, attributes));
+}
+
+/// A bound of Clip, if it is absent or a constant float.
+std::optional<float> fixed_bound(Call& call, size_t i, float absent) {
+  if (!call.has_input(i)) return absent;
+  const TensorId bound = call.input(i);
+  if (call.shape(bound).product() != 1 || call.element(bound) != call.element(call.input(0))) {
+    throw InputError("a bound is {}; accepted: a scalar of the input's type",
+                     describe(call.element(bound), call.shape(bound)));
+  }
+  const std::optional<ByteView> value = call.values().try_fold(bound);
+  if (!value || !is_float(call.element(bound))) return std::nullopt;
+  return decode_floats(call.element(bound), *value)[0];
+}
+
+}  // namespace
+
+void same_type(Call& call, const Translation& row) {
+  if (call.element(call.input(0)) == DataType::boolean && !row.becomes.starts_with("LOGICAL")) {
+    throw InputError("the input is bool; accepted: numbers");
+  }
+  call.set_result(call.elementwise(row.becomes, inputs_alike(call)));
+}
+
+void variadic(Call& call, const Translation& row) {
+  const std::vector<TensorId> inputs = inputs_alike(call);
+  TensorId result = inputs[0];
+  const DataType element = call.element(result);
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    const TensorType type{i + 1 < inputs.size() ? working_type(element) : element,
+                          broadcast_shape(call.shape(result), call.shape(inputs[i]))};
+    result = call.add(row.becomes, {result, inputs[i]}, type);
+  }
+  call.set_result(result);
+}
+
+void comparison(Call& call, const Translation& row) {
+  add_broadcast(call, row.becomes, inputs_alike(call), DataType::boolean);
+}
+
+void where(Call& call, const Translation& row) {
+  const std::vector<TensorId> inputs = inputs_alike(call, 1);
+  add_broadcast(call, row.becomes, inputs, call.element(inputs[1]));
+}
+
+void with_alpha(Call& call, const Translation& row) {
+  add_unary(call, row, {.alpha = call.real("alpha", row.becomes == "ELU" ? 1 : 0.01F)});
+}
+
+void hard_sigmoid(Call& call, const Translation& row) {
+  add_unary(call, row, {.beta = call.real("beta", 0.5F), .alpha = call.real("alpha", 0.2F)});
+}
+
+void gelu(Call& call, const Translation& row) {
+  add_unary(call, row, {.approximate = call.choice("approximate", {"none", "tanh"}) == 1});
+}
+
+void relu(Call& call, const Translation& row) { add_unary(call, row, {.activation = {.min = 0}}); }
+
+void clip(Call& call, const Translation& row) {
+  // An absent bound is the end of the type, which keeps out the infinities.
+  const DataType type = call.element(call.input(0));
+  const auto largest =
+      static_cast<float>(limits_of(is_float(type) ? type : DataType::float32).largest());
+  if (call.opset() < 11) {
+    return add_unary(call, row,
+                     {.activation = {call.real("min", -largest), call.real("max", largest)}});
+  }
+  const std::optional<float> low = fixed_bound(call, 1, -largest);
+  const std::optional<float> high = fixed_bound(call, 2, largest);
+  if (low && high) return add_unary(call, row, {.activation = {*low, *high}});
+
+  TensorId result = call.input(0);
+  for (const size_t i : {1, 2}) {
+    if (!call.has_input(i)) continue;
+    result = call.elementwise(i == 1 ? "MAXIMUM" : "MINIMUM",
+                              {result, call.reshaped(call.input(i), {})});
+  }
+  call.set_result(result);
+}
+
+void reciprocal(Call& call, const Translation& row) {
+  const TensorId x = call.input(0);
+  call.set_result(call.elementwise(row.becomes, {call.scalar(1, call.element(x)), x}));
+}
+
+void power(Call& call, const Translation& row) {
+  const TensorId base = call.input(0);
+  const TensorId exponent = call.input(1);
+  const DataType type =
+      is_float(call.element(exponent)) ? call.element(exponent) : DataType::float32;
+  call.set_result(call.elementwise(row.becomes, {base, call.cast(exponent, type)}));
+}
+
+void modulo(Call& call, const Translation& row) {
+  call.require_default("fmod", 0);
+  same_type(call, row);
+}
+
+void cast(Call& call, const Translation& /*row*/) {
+  call.without_effect({"saturate", "round_mode"});  // on any type but an 8-bit float
+  const int64_t code = call.required_integer("to");
+  call.set_result(
+      call.cast(call.input(0), with_context("the result", [&] { return element_type(code); })));
+}
+
+void cast_like(Call& call, const Translation& /*row*/) {
+  call.without_effect({"saturate", "round_mode"});
+  const DataType element = call.element(call.input(1));
+  call.set_result(call.cast(call.input(0), element));
+}
+
+}  // namespace tilesim::onnx

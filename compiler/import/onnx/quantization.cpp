@@ -1,0 +1,189 @@
+// Constant scales and zero points become part of a tensor's type. Any others stay inputs.
+
+#include "compiler/import/onnx/translations.h"
+#include "isa/types/elements.h"
+
+namespace tilesim::onnx {
+namespace {
+
+using enum DataType;
+
+Attributes layout_of(Call& call) {
+  const int64_t block = call.integer("block_size", 0);
+  if (block < 0) throw InputError("block_size is {}; accepted: from 0", block);
+  return {.axis = call.integer("axis", 1), .block_size = block};
+}
+
+std::optional<DataType> output_dtype(Call& call) {
+  const int64_t code = call.integer("output_dtype", 0);
+  if (code == 0) return std::nullopt;
+  return with_context("output_dtype", [&] { return element_type(code); });
+}
+
+enum class ZeroScale : uint8_t { refused, accepted };
+
+bool has_zero_scale(const Quantization& quantization) {
+  return std::ranges::count(quantization.scales, 0.0F) != 0;
+}
+
+/// Empty unless one pair, or one for each position on an axis, is known when compiling.
+std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, TensorId scale,
+                                               std::optional<TensorId> zero,
+                                               const Attributes& layout, ZeroScale zero_scale) {
+  if (!is_float(call.element(scale))) {
+    throw InputError("the scale is {}; accepted: float16, float32", name_of(call.element(scale)));
+  }
+  if (is_float(codes.element) || codes.element == int64 || codes.element == boolean ||
+      (zero && call.element(*zero) != codes.element)) {
+    throw InputError(
+        "the codes are {}{}; accepted: one integer type of 8 to 32 bits", name_of(codes.element),
+        zero ? fmt::format(" and the zero point {}", name_of(call.element(*zero))) : "");
+  }
+  const std::optional<ByteView> scales = call.values().try_fold(scale);
+  const std::optional<ByteView> zeros = zero ? call.values().try_fold(*zero) : ByteView();
+  if (!scales) return std::nullopt;
+
+  const auto check = [&](TensorType type) {
+    if (zero_scale == ZeroScale::accepted)
+      std::ranges::replace(type.quantization.scales, 0.0F, 1.0F);
+    with_context(fmt::format("tensor '{}'", printable(call.values().graph().tensors[scale].name)),
+                 [&] { check_quantization(type); });
+  };
+  Quantization& result = codes.quantization;
+  result.scales = decode_floats(call.element(scale), *scales);
+  result.zero_points.assign(result.scales.size(), 0);
+  if (!zeros || layout.block_size != 0) {
+    check({codes.element, {std::ssize(result.scales)}, result});
+    return std::nullopt;
+  }
+  if (zero) result.zero_points = decode_integers(codes.element, *zeros);
+  if (result.zero_points.size() == 1)
+    result.zero_points.resize(result.scales.size(), result.zero_points[0]);
+  if (!result.per_tensor()) {
+    if (call.shape(scale).size() != 1 || result.scales.empty()) {
+      throw InputError("the scale has shape {}; accepted: a scalar or a list",
+                       bracketed(call.shape(scale)));
+    }
+    result.axis = static_cast<int64_t>(checked_axis(layout.axis, codes.shape));
+  }
+  check(codes);
+  return result;
+}
+
+/// The same real numbers, as a constant whose scales are all above 0: a dead channel holds its zero
+/// point instead. So such weights still go to the matrix unit as integers.
+TensorId without_zero_scales(Call& call, TensorId codes, ByteView data, Quantization quantization) {
+  Graph& graph = call.values().graph();
+  TensorType type = call.type(codes);
+  const size_t channels = quantization.scales.size();
+  const size_t pitch =
+      channels == 1 ? 1 : type.shape.part(quantization.axis + 1, type.shape.size()).product();
+  Ints values = decode_integers(type.element, data);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const size_t channel = i / pitch % channels;
+    if (quantization.scales[channel] == 0) values[i] = quantization.zero_points[channel];
+  }
+  Bytes bytes(data.size());
+  encode_integers(type.element, values, bytes);
+  const float largest = std::ranges::max(quantization.scales);
+  std::ranges::replace(quantization.scales, 0.0F, largest > 0 ? largest : 1.0F);
+  type.quantization = std::move(quantization);
+  return graph.add(
+      {graph.tensors[codes].name, graph.tensors[codes].id, type, graph.keep(std::move(bytes))});
+}
+
+/// From opset 23 the division has the scale's type, unless `precision` names another. Before that,
+/// onnxruntime divides in float32 and the specification does not say.
+DataType division_type(Call& call, TensorId scale) {
+  const int64_t code = call.integer("precision", 0);
+  if (code == 0) return call.opset() >= 23 ? call.element(scale) : float32;
+  const DataType type = with_context("precision", [&] { return element_type(code); });
+  if (!is_float(type))
+    throw InputError("precision is {}; accepted: float16, float32", name_of(type));
+  return type;
+}
+
+}  // namespace
+
+TensorId dequantized(Call& call, TensorId codes, TensorId scale, std::optional<TensorId> zero,
+                     const Attributes& layout, DataType result) {
+  const TensorType reals{result, call.shape(codes)};
+  const auto fixed =
+      fixed_quantization(call, call.type(codes), scale, zero, layout, ZeroScale::accepted);
+  if (fixed && !has_zero_scale(*fixed)) {
+    return call.add("DEQUANTIZE", {call.values().relabelled(codes, *fixed)}, reals);
+  }
+  const std::optional<ByteView> data = fixed ? call.values().try_fold(codes) : std::nullopt;
+  if (!fixed || !data) return call.add("DEQUANTIZE", {codes, scale, zero}, reals, layout);
+  return call.add("DEQUANTIZE", {without_zero_scales(call, codes, *data, *fixed)}, reals);
+}
+
+TensorId quantized(Call& call, TensorId reals, TensorId scale, std::optional<TensorId> zero,
+                   const Attributes& layout, DataType result) {
+  if (call.element(reals) == int32) reals = call.cast(reals, float32);
+  TensorType codes{result, call.shape(reals)};
+  const auto fixed = fixed_quantization(call, codes, scale, zero, layout, ZeroScale::refused);
+  if (!fixed) {  // two halves would divide in float16
+    if (call.element(reals) == float16) scale = call.cast(scale, float32);
+    return call.add("QUANTIZE", {reals, scale, zero}, codes, layout);
+  }
+  codes.quantization = *fixed;
+  return call.add("QUANTIZE", {reals}, codes);
+}
+
+void quantize_linear(Call& call, const Translation& /*row*/) {
+  call.without_effect({"saturate"});  // on any type but an 8-bit float
+  const TensorId x = call.input(0);
+  const TensorId scale = call.input(1);
+  const std::optional<TensorId> zero = call.optional_input(2);
+  const DataType result = output_dtype(call).value_or(zero ? call.element(*zero) : uint8);
+  const Attributes layout = layout_of(call);
+  if (division_type(call, scale) != float16) {
+    return call.set_result(quantized(call, x, scale, zero, layout, result));
+  }
+  TensorType codes{result, call.shape(x)};
+  codes.quantization = fixed_quantization(call, codes, scale, zero, layout, ZeroScale::refused)
+                           .value_or(Quantization());
+  call.set_result(call.add("QUANTIZE", {call.cast(x, float16), call.cast(scale, float16), zero},
+                           codes, layout));
+}
+
+void dequantize_linear(Call& call, const Translation& /*row*/) {
+  const TensorId codes = call.input(0);
+  const TensorId scale = call.input(1);
+  const std::optional<TensorId> zero = call.optional_input(2);
+  const DataType result = output_dtype(call).value_or(call.element(scale));
+  call.set_result(dequantized(call, codes, scale, zero, layout_of(call), result));
+}
+
+/// The range is that of the data, widened to hold 0, in 255 steps. An empty one has scale 1.
+void dynamic_quantize_linear(Call& call, const Translation& row) {
+  const TensorId x = call.input(0);
+  const Ints axes = axes_from(0, call.shape(x).size());
+  const TensorId low = call.elementwise("CLAMP", {call.reduced("REDUCE_MIN", x, axes, false)},
+                                        {.activation = {.max = 0}});
+  const TensorId high = call.elementwise("CLAMP", {call.reduced("REDUCE_MAX", x, axes, false)},
+                                         {.activation = {.min = 0}});
+  const TensorId step =
+      call.elementwise("DIV", {call.elementwise("SUB", {high, low}), call.scalar(255, float32)});
+  const TensorId empty = call.add("EQUAL", {high, low}, {boolean});
+  const TensorId scale = call.add("SELECT_V2", {empty, call.scalar(1, float32), step}, {float32});
+  const TensorId zero = call.add(row.becomes, {call.elementwise("NEG", {low}), scale}, {uint8});
+  call.set_result(call.add(row.becomes, {x, scale, zero}, {uint8, call.shape(x)}));
+  call.set_result(scale, 1);
+  call.set_result(zero, 2);
+}
+
+void fake_quantize(Call& call, const Translation& row) {
+  const TensorId x = call.input(0);
+  const Attributes attributes{
+      .axis = call.required_integer("axis"),
+      .levels = {call.required_integer("quant_min"), call.required_integer("quant_max")}};
+  const std::vector<TensorId> results =
+      call.add(row.becomes, {x, call.input(1), call.input(2)},
+               {call.type(x), {boolean, call.shape(x)}}, attributes);
+  call.set_result(results[0]);
+  if (call.wants_output(1)) call.set_result(results[1], 1);
+}
+
+}  // namespace tilesim::onnx

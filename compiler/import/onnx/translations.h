@@ -1,0 +1,56 @@
+#pragma once
+
+#include "compiler/import/onnx/call.h"
+#include "compiler/ops/registry.h"
+
+namespace tilesim::onnx {
+
+struct Translation;
+using Translate = void(Call&, const Translation&);
+
+/// How an ONNX operator becomes nodes of the graph.
+struct Translation {
+  std::string_view name;
+  Translate* translate;
+  /// The operator that does its main work, and so decides its types; empty if it leaves no node.
+  std::string_view becomes;
+  /// For the manual: which of that operator's encodings apply to this one.
+  Encodings encodings = kEveryEncoding;
+};
+
+std::span<const Translation> translation_table();
+/// Null if there is none.
+const Translation* find_translation(std::string_view name);
+
+// elementwise.cpp
+Translate same_type, variadic, comparison, where, with_alpha, hard_sigmoid, gelu, relu, clip,
+    reciprocal, power, modulo, cast, cast_like;
+// movement.cpp
+Translate identity, dropout, reshape, flatten, squeeze, unsqueeze, transpose, slice, split, concat,
+    pad, expand, tile, gather, depth_to_space, space_to_depth;
+// constants.cpp
+Translate constant, constant_of_shape, shape_of, size_of_tensor, range;
+// statistics.cpp
+Translate reduce, reduce_l1, reduce_l2, reduce_sum_square, global_pool, arg_extreme, softmax,
+    layer_normalization, instance_normalization, batch_normalization;
+// images.cpp
+Translate conv, conv_transpose, average_pool, max_pool, resize;
+// matrices.cpp
+Translate matmul, gemm;
+// quantization.cpp
+Translate quantize_linear, dequantize_linear, dynamic_quantize_linear, fake_quantize;
+// qoperators.cpp
+Translate integer_product, qlinear_product, qlinear_unary, qlinear_binary, qlinear_concat, qgemm;
+
+/// With these two, quantized operators reuse the float ones. `axis` is that of several scales.
+TensorId dequantized(Call& call, TensorId codes, TensorId scale, std::optional<TensorId> zero,
+                     const Attributes& layout, DataType result = DataType::float32);
+TensorId quantized(Call& call, TensorId reals, TensorId scale, std::optional<TensorId> zero,
+                   const Attributes& layout, DataType result);
+
+/// For what an operator works out on the way, which may not fit float16 although its result does.
+inline DataType working_type(DataType element) {
+  return is_float(element) ? DataType::float32 : element;
+}
+
+}  // namespace tilesim::onnx

@@ -1,0 +1,123 @@
+#include "compiler/import/onnx/values.h"
+
+#include <set>
+
+#include "compiler/transforms/transforms.h"
+#include "isa/base/error.h"
+#include "isa/base/text.h"
+
+namespace tilesim::onnx {
+
+void Values::name(TensorId id, const std::string& name) {
+  if (name.empty()) throw InputError("a tensor has no name");
+  if (!names_.try_emplace(name, id).second) {
+    throw InputError("tensor '{}' gets a value twice", printable(name));
+  }
+  graph_.tensors[id].name = graph_.tensors[id].id = name;
+}
+
+TensorId Values::named(const std::string& name) const {
+  const auto found = names_.find(name);
+  if (found != names_.end()) return found->second;
+  throw InputError("tensor '{}' is used before it has a value", printable(name));
+}
+
+TensorId Values::constant(Array array) {
+  return graph_.add(
+      {.type = {array.element, array.shape}, .data = graph_.keep(std::move(array.data))});
+}
+
+TensorId Values::relabelled(TensorId id, const Quantization& quantization) {
+  const TensorId stored = graph_.stored_as(id);
+  const Tensor& tensor = graph_.tensors[stored];
+  if (tensor.type.quantization == quantization) return stored;
+  return graph_.add(
+      {tensor.name, tensor.id, {tensor.type.element, tensor.type.shape, quantization}, {}, stored});
+}
+
+void Values::add(Node node) {
+  for (const TensorId id : node.outputs) producers_[id] = graph_.nodes.size();
+  graph_.nodes.push_back(std::move(node));
+}
+
+Values::Origin Values::origin_of(TensorId id) const {
+  Origin origin;
+  std::set<TensorId> seen;
+  for (std::vector<TensorId> open = {id}; !open.empty();) {
+    const TensorId next = graph_.stored_as(open.back());
+    open.pop_back();
+    if (graph_.tensors[next].data || !seen.insert(next).second) continue;
+    const auto producer = producers_.find(next);
+    if (producer == producers_.end()) {
+      origin.inputs.push_back(next);
+      continue;
+    }
+    origin.nodes.push_back(producer->second);
+    for (const std::optional<TensorId> input : graph_.nodes[producer->second].inputs) {
+      if (input) open.push_back(*input);
+    }
+  }
+  std::ranges::sort(origin.nodes);
+  return origin;
+}
+
+std::optional<ByteView> Values::try_fold(TensorId id) {
+  if (const Origin origin = origin_of(id); origin.inputs.empty()) {
+    for (const size_t index : origin.nodes) fold_node(graph_, graph_.nodes[index]);
+  }
+  return graph_.data_of(id);
+}
+
+void Values::fix_input(TensorId id) {
+  Tensor& tensor = graph_.tensors[id];
+  const Array* array = given(std::ranges::find(graph_.inputs, id) - graph_.inputs.begin());
+  if (array == nullptr) {
+    throw InputError("input '{}' decides a shape, so it cannot be random; give it with -i",
+                     printable(tensor.name));
+  }
+  if (array->element != tensor.type.element || std::ssize(array->data) < tensor.type.bytes()) {
+    throw InputError("input '{}' is given as {}; accepted: {}", printable(tensor.name),
+                     describe(array->element, array->shape),
+                     describe(tensor.type.element, tensor.type.shape));
+  }
+  tensor.data = graph_.keep(copy_of(ByteView(array->data).first(tensor.type.bytes())));
+}
+
+ByteView Values::fold_shape(TensorId id, std::string_view role) {
+  if (graph_.tensors[id].type.bytes() == 0) return {};
+  // Sizes, axes and pads are short lists of integers. Anything else is the model's data.
+  const auto is_data = [&](TensorId input) {
+    const TensorType& type = graph_.tensors[input].type;
+    const bool integers = type.element == DataType::int32 || type.element == DataType::int64;
+    const bool brief = type.shape.size() <= 1 && type.shape.product() <= 2 * int64_t{kMaxRank};
+    return input != graph_.stored_as(id) && (!integers || !brief);
+  };
+  if (const Origin origin = origin_of(id); std::ranges::none_of(origin.inputs, is_data)) {
+    for (const TensorId input : origin.inputs) fix_input(input);
+  }
+  if (const std::optional<ByteView> value = try_fold(id)) return *value;
+  throw InputError(
+      "the {} tensor depends on data, or cannot be worked out; accepted: one that "
+      "follows from constants, shapes and inputs that are short lists",
+      role);
+}
+
+Graph Values::finish() && {
+  std::map<TensorId, std::vector<TensorId>> readers;
+  for (const Node& node : graph_.nodes) {
+    for (const std::optional<TensorId> id : node.inputs) {
+      if (id) readers[graph_.stored_as(*id)].push_back(*id);
+    }
+  }
+  for (const TensorId input : graph_.inputs) {
+    const std::vector<TensorId>& labels = readers[input];
+    const auto type_of = [&](TensorId id) { return graph_.tensors[id].type; };
+    if (!labels.empty() &&
+        std::ranges::count(labels, type_of(labels[0]), type_of) == std::ssize(labels)) {
+      graph_.tensors[input].type = type_of(labels[0]);
+    }
+  }
+  return std::move(graph_);
+}
+
+}  // namespace tilesim::onnx

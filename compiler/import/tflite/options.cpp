@@ -1,0 +1,229 @@
+#include "compiler/import/tflite/options.h"
+
+#include <flatbuffers/minireflect.h>
+
+#include "isa/base/text.h"
+
+namespace tilesim::tflite {
+namespace {
+
+Activation activation_of(tfl::Activation activation) {
+  switch (activation) {
+    case tfl::Activation::NONE: return {};
+    case tfl::Activation::RELU: return {.min = 0};
+    case tfl::Activation::RELU_N1_TO_1: return {-1, 1};
+    case tfl::Activation::RELU6: return {0, 6};
+    default:
+      throw InputError("the fused activation is {} ({}); accepted: NONE, RELU, RELU_N1_TO_1, RELU6",
+                       static_cast<int>(activation), tfl::EnumNameActivation(activation));
+  }
+}
+
+template <class Options>
+const Options& required(const Options* options) {
+  if (options == nullptr) throw InputError("its options are missing");
+  return *options;
+}
+
+template <class Options>
+Attributes sliding_window(const Options& options) {
+  if (options.padding() != tfl::Padding::SAME && options.padding() != tfl::Padding::VALID) {
+    throw InputError("the padding is {}; accepted: SAME, VALID",
+                     static_cast<int>(options.padding()));
+  }
+  Attributes attributes{.step = {options.stride_h(), options.stride_w()},
+                        .same_padding = options.padding() == tfl::Padding::SAME,
+                        .activation = activation_of(options.activation())};
+  if constexpr (requires { options.filter_h(); }) {
+    attributes.window = {options.filter_h(), options.filter_w()};
+  } else if constexpr (requires { options.dilation_h(); }) {
+    attributes.dilation = {options.dilation_h(), options.dilation_w()};
+  }
+  if constexpr (requires { options.sum_type(); }) {
+    attributes.int32_sums = options.sum_type() == tfl::Type::INT32;
+  }
+  return attributes;
+}
+
+template <class Options>
+Attributes only_activation(const Options* options) {
+  if (options == nullptr) return {};
+  return {.activation = activation_of(options->activation())};
+}
+
+template <class Options>
+Attributes sum(const Options* options) {
+  Attributes attributes = only_activation(options);
+  attributes.shifts_only = options != nullptr && options->pot_scale_int16();
+  return attributes;
+}
+
+Attributes strided_slice(const tfl::StridedSlice* options) {
+  if (options == nullptr) return {};
+  if (options->offset()) throw InputError("its ends are offsets; accepted: positions");
+  return {.masks = {options->begin_mask(), options->end_mask(), options->ellipsis_mask(),
+                    options->new_axis_mask(), options->shrink_axis_mask()}};
+}
+
+template <class Options>
+Attributes resize(const Options* options) {
+  using enum Sampling::Grid;
+  if (options == nullptr) return {};
+  if (options->align_corners() && options->half_pixel_centers()) {
+    throw InputError("it has align_corners and half_pixel_centers; accepted: one at most");
+  }
+  if (options->align_corners()) return {.sampling = {align_corners, Sampling::Nearest::ties_up}};
+  // Its nearest pixel is the floor of a position that is half a pixel further on.
+  if (options->half_pixel_centers()) return {.sampling = {half_pixel, Sampling::Nearest::ties_up}};
+  return {};
+}
+
+Attributes lstm(const tfl::Lstm& options) {
+  if (options.activation() != tfl::Activation::TANH) {
+    throw InputError("the cell's activation is {}; accepted: TANH",
+                     tfl::EnumNameActivation(options.activation()));
+  }
+  if (options.diagonal_recurrent_tensors()) {
+    throw InputError("its recurrent weights are diagonal; accepted: whole matrices");
+  }
+  if (options.projection_clip() != 0) {
+    throw InputError("proj_clip is {}; accepted: 0", options.projection_clip());
+  }
+  return {.time_major = options.time_major(), .cell_clip = options.cell_clip()};
+}
+
+/// Options that are left out are all zero.
+template <class Options, class Member>
+Member option(const Options* options, Member (Options::*member)() const) {
+  return options == nullptr ? Member{} : (options->*member)();
+}
+
+Attributes fully_connected(const tfl::FullyConnected* options) {
+  if (options == nullptr) return {};
+  if (options->weights_format() != 0) {
+    throw InputError("the weights are shuffled; accepted: the default format");
+  }
+  return {.activation = activation_of(options->activation()),
+          .int32_sums = options->sum_type() == tfl::Type::INT32,
+          .keep_dims = options->keep_num_dims()};
+}
+
+/// The tables that the union lacks are either empty, or those of operators that are refused.
+size_t known_fields(tfl::Options kind) {
+  const flatbuffers::TypeTable& all = *tfl::OptionsTypeTable();
+  const int64_t at = flatbuffers::LookupEnum(static_cast<int64_t>(kind), all.values, all.num_elems);
+  return at < 0 ? 0 : all.type_refs[all.type_codes[at].sequence_ref]()->num_elems;
+}
+
+template <class Options>
+void check_count(const Options* options, size_t count, std::string_view what) {
+  if (options == nullptr || std::cmp_equal(options->count(), count)) return;
+  throw InputError("its options count {} {}; accepted: the {} that it has", options->count(), what,
+                   count);
+}
+
+template <class Options>
+void check_output_type(const Options* options, DataType stored) {
+  // Type 0 is what is left where a writer sets none.
+  if (options == nullptr || options->output_type() == tfl::Type::FLOAT32) return;
+  const DataType named = type_of(options->output_type());
+  if (named == stored) return;
+  throw InputError("its options make the output {}; accepted: the tensor's type, {}",
+                   name_of(named), name_of(stored));
+}
+
+}  // namespace
+
+DataType type_of(tfl::Type type) {
+  if (const auto found = find_type(&TypeDef::tflite, static_cast<int>(type))) return *found;
+  throw InputError("its type is {} ({}); accepted: {}", static_cast<int>(type),
+                   lower_case(tfl::EnumNameType(type)), join(kDataTypeNames));
+}
+
+void check_options(const tfl::Operator& op, const Graph& graph, const Node& node, ByteView file) {
+  check_fields(op, "the operator");
+  if (op.later_options_type() != 0) {
+    throw InputError("it has options of kind {} in builtin_options_2; accepted: none there",
+                     op.later_options_type());
+  }
+  if (op.options() == nullptr || op.options_type() == tfl::Options::NONE) return;
+  // A table that the union lacks has not been verified yet.
+  flatbuffers::Verifier verifier(file.data(), file.size());
+  if (!verifier.VerifyTableStart(static_cast<const uint8_t*>(op.options()))) {
+    throw InputError("its options are damaged");
+  }
+  check_fields(op.options(), known_fields(op.options_type()), "its table of options");
+
+  check_count(op.options_as_Pack(), node.inputs.size(), "inputs");
+  check_count(op.options_as_Unpack(), node.outputs.size(), "outputs");
+  check_count(op.options_as_Split(), node.outputs.size(), "outputs");
+  check_count(op.options_as_SplitV(), node.outputs.size(), "outputs");
+  if (node.outputs.empty()) return;
+  const DataType result = graph.tensors[node.outputs[0]].type.element;
+  check_output_type(op.options_as_ArgMax(), result);
+  check_output_type(op.options_as_ArgMin(), result);
+  check_output_type(op.options_as_Shape(), result);
+}
+
+std::vector<int64_t> list_option(const tfl::Operator& op, tfl::Builtin code) {
+  switch (code) {
+    case tfl::Builtin::RESHAPE:
+      return values_of<int64_t>(option(op.options_as_Reshape(), &tfl::Reshape::new_shape));
+    case tfl::Builtin::SQUEEZE:
+      return values_of<int64_t>(option(op.options_as_Squeeze(), &tfl::Squeeze::squeeze_dims));
+    default: return {};
+  }
+}
+
+Attributes read_options(const tfl::Operator& op, tfl::Builtin code) {
+  using enum tfl::Builtin;
+  switch (code) {
+    case CONV_2D: return sliding_window(required(op.options_as_Conv()));
+    case DEPTHWISE_CONV_2D: return sliding_window(required(op.options_as_Depthwise()));
+    case AVERAGE_POOL_2D:
+    case MAX_POOL_2D: return sliding_window(required(op.options_as_Pool()));
+    case FULLY_CONNECTED: return fully_connected(op.options_as_FullyConnected());
+    case SOFTMAX: return {.beta = required(op.options_as_Softmax()).beta()};
+    case ADD: return sum(op.options_as_Add());
+    case SUB: return sum(op.options_as_Sub());
+    case MUL: return only_activation(op.options_as_Mul());
+    case STRIDED_SLICE: return strided_slice(op.options_as_StridedSlice());
+    case DIV: return only_activation(op.options_as_Div());
+    case L2_NORMALIZATION: return only_activation(op.options_as_L2Normalization());
+    case RELU: return {.activation = {.min = 0}};
+    case RELU6: return {.activation = {0, 6}};
+    case RELU_N1_TO_1: return {.activation = {-1, 1}};
+    case RELU_0_TO_1: return {.activation = {0, 1}};
+    case ELU: return {.alpha = 1};
+    case LEAKY_RELU: return {.alpha = option(op.options_as_LeakyRelu(), &tfl::LeakyRelu::alpha)};
+    case GELU: return {.approximate = option(op.options_as_Gelu(), &tfl::Gelu::approximate)};
+    case TRANSPOSE_CONV: return sliding_window(required(op.options_as_TransposeConv()));
+    case BATCH_MATMUL:
+      return {.transposed = {option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_x),
+                             option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_y)}};
+    case UNIDIRECTIONAL_SEQUENCE_LSTM: return lstm(required(op.options_as_Lstm()));
+    case RESIZE_BILINEAR: return resize(op.options_as_ResizeBilinear());
+    case RESIZE_NEAREST_NEIGHBOR: return resize(op.options_as_ResizeNearest());
+    case CONCATENATION:
+      return {.activation = only_activation(op.options_as_Concatenation()).activation,
+              .axis = option(op.options_as_Concatenation(), &tfl::Concatenation::axis)};
+    case PACK: return {.axis = option(op.options_as_Pack(), &tfl::Pack::axis)};
+    case UNPACK: return {.axis = option(op.options_as_Unpack(), &tfl::Unpack::axis)};
+    case GATHER:
+      return {.axis = option(op.options_as_Gather(), &tfl::Gather::axis),
+              .batch_axes = option(op.options_as_Gather(), &tfl::Gather::batch_dims)};
+    case SPACE_TO_DEPTH: return {.block_size = required(op.options_as_SpaceToDepth()).block_size()};
+    case DEPTH_TO_SPACE: return {.block_size = required(op.options_as_DepthToSpace()).block_size()};
+    case MIRROR_PAD:
+      return {.pad_mode = option(op.options_as_MirrorPad(), &tfl::MirrorPad::symmetric) != 0
+                              ? PadMode::symmetric
+                              : PadMode::reflect};
+    case SUM:
+    case REDUCE_MAX:
+    case REDUCE_MIN:
+    case MEAN: return {.keep_dims = option(op.options_as_Reducer(), &tfl::Reducer::keep_dims)};
+    default: return {};
+  }
+}
+
+}  // namespace tilesim::tflite

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compiler/graph/graph.h"
+#include "compiler/import/tflite/fields.h"
+
+namespace tilesim::tflite {
+
+/// Throws an InputError for a value that the graph cannot express.
+Attributes read_options(const tfl::Operator& op, tfl::Builtin code);
+
+/// A RESHAPE's `new_shape` or a SQUEEZE's `squeeze_dims`. Empty for any other operator.
+std::vector<int64_t> list_option(const tfl::Operator& op, tfl::Builtin code);
+
+/// Throws an InputError if the options have a field that we do not know, or if they contradict the
+/// node's tensors. `file` holds the operator.
+void check_options(const tfl::Operator& op, const Graph& graph, const Node& node, ByteView file);
+
+/// Throws an InputError for a type that we do not have.
+DataType type_of(tfl::Type type);
+
+}  // namespace tilesim::tflite

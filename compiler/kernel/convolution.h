@@ -1,0 +1,46 @@
+#pragma once
+
+#include "compiler/kernel/window.h"
+
+namespace tilesim {
+
+/// Float weights that lie in memory as codes: weight = (code - zero) * scale.
+struct Widening {
+  DataType type;
+  /// How many input channels share a scale.
+  int64_t block;
+  /// Both are float32: output channels, blocks.
+  Tile scales;
+  std::optional<Tile> zeros;
+  /// Without `zeros`.
+  int32_t zero = 0;
+};
+
+/// How products are summed, and what becomes of each sum. Floats use only the bias and `widening`.
+struct Summation {
+  std::optional<Tile> bias;
+  /// One ChannelScale for each output channel. Without it the block's scale serves them all.
+  std::optional<Tile> scales;
+  bool weight_zeros_differ = false;
+  MatrixBlock block;
+  Rounding rounding = Rounding::even;
+  Accumulator accumulator;
+  std::optional<Widening> widening;
+};
+
+/// Any sum of products over a window and channels. If there are none, only the bias is left.
+struct Convolution {
+  Tile input;   // batch, rows, columns, adjacent channels
+  Tile output;  // the same
+  /// Output channels, rows, columns, input channels of a group, with the batch in front if each
+  /// image has its own. Or, if `depthwise`: rows, columns and output channels, each of which reads
+  /// one input channel.
+  Tile weights;
+  bool depthwise = false;
+  Window window;
+  Summation sum;
+};
+
+void convolve(Emission& emission, Convolution convolution);
+
+}  // namespace tilesim

@@ -1,0 +1,39 @@
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/numerics.h"
+
+namespace tilesim {
+
+/// Works out both branches, each with a rounding of its own, and selects.
+void lower_prelu(OperatorContext& op) {
+  require_elementwise(op, 2);
+  Formula formula(op.emission());
+  if (!all_per_tensor(op, 2)) {
+    const Value x = read_real(formula, op, 0);
+    const Value sloped = x * read_real(formula, op, 1);
+    return write_real(op, select(compare(Comparison::lt, x, formula.real(0)), sloped, x));
+  }
+
+  const Quantization& input = op.input_type(0).quantization;
+  const Quantization& slopes = op.input_type(1).quantization;
+  const DataType type = op.output_type().element;
+  const Numerics numerics(op);
+  const ConvertBlock rescale{input.zero_point(),
+                             numerics.output_stage(numerics.factor(input.scale()))};
+  const BinaryBlock multiply{
+      .src = {input.zero_point()},
+      .src2 = {slopes.zero_point()},
+      .output = numerics.output_stage(numerics.factor(input.scale(), slopes.scale()))};
+
+  const Value x = formula.read(op.input(0));
+  const Value plain = formula.apply(
+      {{.opcode = Opcode::vconvert, .round = numerics.rounding()}, rescale}, type, {x});
+  const Value sloped =
+      formula.apply({{.opcode = Opcode::vmul, .round = numerics.rounding()}, multiply}, type,
+                    {x, formula.read(op.input(1))});
+  const Value negative = compare(Comparison::lt, x, formula.integer(input.zero_point(), x.type));
+  formula.write(op.output(), select(negative, sloped, plain));
+  formula.run();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,23 @@
+#include "compiler/kernel/passes.h"
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/numerics.h"
+
+namespace tilesim {
+
+void lower_mul(OperatorContext& op) {
+  require_elementwise(op, 2);
+  if (!all_per_tensor(op, 2)) return lower_plain_binary(op, Opcode::vmul);
+
+  const Quantization& a = op.input_type(0).quantization;
+  const Quantization& b = op.input_type(1).quantization;
+  const Numerics numerics(op);
+  const BinaryBlock block{.src = {a.zero_point()},
+                          .src2 = {b.zero_point()},
+                          .output = numerics.output_stage(numerics.factor(a.scale(), b.scale()))};
+  const std::vector<Tile> inputs = {op.input(0), op.input(1)};
+  map(op.emission(), {{.opcode = Opcode::vmul, .round = numerics.rounding()}, block}, op.output(),
+      inputs);
+}
+
+}  // namespace tilesim

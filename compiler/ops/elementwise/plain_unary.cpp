@@ -1,0 +1,60 @@
+// Negation, rounding to whole numbers, and casts.
+
+#include <cmath>
+
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/function.h"
+#include "compiler/ops/support/wrapping.h"
+
+namespace tilesim {
+namespace {
+
+Value floor_of(Value x) { return unary(Opcode::vround, x, Rounding::floor); }
+
+Value negated(Value x) {
+  if (is_float(x.type)) return x * -1.0F;
+  return wrapping(Opcode::vsub, zero_like(x), x);
+}
+
+Value cast(Value x, DataType type) {
+  if (type == DataType::boolean) return compare(Comparison::ne, x, zero_like(x));
+  if (is_float(type)) return convert(x, type);
+  if (is_float(x.type)) return convert(x, type, Rounding::trunc);
+  return size_of(type) <= size_of(x.type) ? x.as(type) : convert(x, type);
+}
+
+}  // namespace
+
+void lower_neg(OperatorContext& op) {
+  lower_function(op, [](auto x) { return -x; }, negated);
+}
+
+void lower_floor(OperatorContext& op) {
+  lower_function(op, [](auto x) { return std::floor(x); }, floor_of);
+}
+
+void lower_ceil(OperatorContext& op) {
+  lower_function(
+      op, [](auto x) { return std::ceil(x); },
+      [](Value x) { return negated(floor_of(negated(x))); });
+}
+
+void lower_round(OperatorContext& op) {
+  lower_function(
+      op, [](auto x) { return x - std::remainder(x, 1); },
+      [](Value x) { return unary(Opcode::vround, x, Rounding::even); });
+}
+
+/// It works on what is stored, whatever the scales say.
+void lower_cast(OperatorContext& op) {
+  require_shape("output", op.output_type(), op.input_type(0).shape);
+  const DataType type = op.output_type().element;
+  const Tile input = op.input(0);
+  if (input.type == type) return op.view_as_output(0, input);
+  Formula formula(op.emission());
+  const Value result = cast(formula.read(input), type);
+  formula.write(op.output(), result);
+  formula.run();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,49 @@
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/image.h"
+#include "compiler/ops/support/numerics.h"
+
+namespace tilesim {
+namespace {
+
+/// Only with `ceil_mode` can a window reach past the padding.
+Pair padding_end(const Attributes& attributes, const Window& window) {
+  if (!attributes.ceil_mode || attributes.same_padding) return {INT32_MAX, INT32_MAX};
+  return {window[0].input + attributes.pad_after[0], window[1].input + attributes.pad_after[1]};
+}
+
+void average_codes(OperatorContext& op, const Pooling& pooling) {
+  const int64_t most_taps = pooling.window[0].taps * pooling.window[1].taps;
+  if (most_taps > INT32_MAX) {
+    throw InputError("the window has {} taps; accepted: up to {}", most_taps, INT32_MAX);
+  }
+  const Numerics numerics(op);
+  const Quantization& from = op.input_type(0).quantization;
+  const Instruction mean = numerics.summing(
+      Opcode::vmean, Wide{most_taps} * largest_centred(op.input_type(0)), Rounding::away);
+  // TFLite averages the codes themselves, whatever the scales say, so a tie moves away from code 0.
+  MeanBlock block{0, 1, numerics.clamp_stage()};
+  if (!op.is_tflite() || pooling.padding_end) {
+    block = {from.zero_point(), 1,
+             numerics.output_stage(double{from.scale()} / op.output_type().quantization.scale())};
+  }
+  pool(op.emission(), pooling, [&](int64_t taps) {
+    block.divisor = static_cast<int32_t>(taps);
+    return Primitive(mean, block);
+  });
+}
+
+}  // namespace
+
+void lower_average_pool(OperatorContext& op) {
+  Pooling pooling = checked_pooling(op);
+  if (op.attributes().count_padding) {
+    const Activation& limits = op.attributes().activation;
+    pooling.padding_end = padding_end(op.attributes(), pooling.window);
+    pooling.zero = stored_value(std::min(std::max(0.0F, limits.min), limits.max), op.output_type());
+  }
+  if (!is_float(pooling.input.type)) return average_codes(op, pooling);
+  average_floats(op.emission(), pooling);
+  activate_floats(op, pooling.output, finite_limits(op));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,84 @@
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/image.h"
+#include "compiler/ops/support/numerics.h"
+
+namespace tilesim {
+namespace {
+
+using enum DataType;
+
+/// A rescale keeps the order of the codes, so it can follow their maximum.
+Primitive maximum_for(const OperatorContext& op) {
+  const TensorType& input = op.input_type(0);
+  Instruction maximum{.opcode = Opcode::vreduce, .kind = ReduceKind::max};
+  if (is_float(input.element)) return maximum;
+  if (input.element == int64) maximum.acc_bits = 64;
+  const Numerics numerics(op);
+  if (keeps_codes(op, input)) return {maximum, ReduceBlock{0, numerics.clamp_stage()}};
+  maximum.round = numerics.rounding();
+  const double factor = double{input.quantization.scale()} / op.output_type().quantization.scale();
+  return {maximum, ReduceBlock{input.quantization.zero_point(), numerics.output_stage(factor)}};
+}
+
+/// first, first + step, ... along one axis of an image.
+Value read_ramp(Formula& formula, const Tile& image, size_t axis, int64_t first, int64_t step) {
+  Dims shape = Dims::filled(image.rank(), 1);
+  shape[axis] = image.shape[axis];
+  std::vector<int64_t> values(shape[axis]);
+  for (int64_t& value : values) value = std::exchange(first, first + step);
+  return formula.read(formula.emission().constant("positions", int64, shape, bytes_of(values)));
+}
+
+/// An index is the place of the tap within its window, plus that of the window within the input.
+void write_indices(OperatorContext& op, Pooling pooling) {
+  if (op.is_tflite()) throw InputError("it has 2 outputs; accepted: 1");
+  require_type("the second output", op.output_type(1).element, {int64});
+  require_shape("second output", op.output_type(1), op.output_type().shape);
+  pooling.output = as_image(op, op.output_at(1));
+  const Tile& indices = pooling.output;
+  if (indices.elements() == 0) return;
+
+  const auto& [rows, columns] = pooling.window;
+  const Pair pitch = op.attributes().column_major ? Pair{1, rows.input} : Pair{columns.input, 1};
+  locate_maxima(op.emission(), pooling, {pitch[0] * rows.dilation, pitch[1] * columns.dilation});
+
+  const int64_t plane = rows.input * columns.input;
+  const Dims firsts = {0, -rows.pad * pitch[0], -columns.pad * pitch[1], 0};
+  const Dims steps = {plane * indices.shape[3], rows.step * pitch[0], columns.step * pitch[1],
+                      plane};
+  Formula formula(op.emission());
+  Value corner = read_ramp(formula, indices, 0, firsts[0], steps[0]);
+  for (size_t axis = 1; axis < indices.rank(); ++axis) {
+    corner = corner + read_ramp(formula, indices, axis, firsts[axis], steps[axis]);
+  }
+  formula.write(indices, corner + formula.read(indices));
+  formula.run();
+}
+
+/// TFLite's maximum starts from the lower limit, which no NaN displaces. A clamp keeps the order,
+/// so it can come first.
+Tile clamped_without_nan(OperatorContext& op, const Tile& input) {
+  const Activation limits = finite_limits(op);
+  const Tile result = op.emission().temporary(float32, input.shape);
+  Formula formula(op.emission());
+  const Value x = formula.read(input);
+  const Value raised = first_if(Comparison::gt, x, formula.real(limits.min));
+  formula.write(result, minimum(raised, formula.real(limits.max)));
+  formula.run();
+  return result;
+}
+
+}  // namespace
+
+void lower_max_pool(OperatorContext& op) {
+  Pooling pooling = checked_pooling(op);
+  const bool clamps_first = op.is_tflite() && is_float(pooling.input.type);
+  if (clamps_first) pooling.input = clamped_without_nan(op, pooling.input);
+  const Primitive maximum = maximum_for(op);
+  pool(op.emission(), pooling, [&](int64_t /*taps*/) { return Primitive(maximum); });
+  if (!clamps_first) activate_floats(op, pooling.output, op.attributes().activation);
+  if (op.output_count() > 1) write_indices(op, pooling);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,117 @@
+// Each input is copied into its part of the result.
+
+#include "compiler/graph/movement_shapes.h"
+#include "compiler/kernel/passes.h"
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/movement.h"
+#include "compiler/ops/support/numerics.h"
+
+namespace tilesim {
+namespace {
+
+std::string role_of(size_t input) { return fmt::format("input {}", input); }
+
+bool has_another_scale(const OperatorContext& op, size_t i) {
+  const Quantization& from = op.input_type(i).quantization;
+  const Quantization& to = op.output_type().quantization;
+  return from.per_tensor() && to.per_tensor() &&
+         (from.scale() != to.scale() || from.zero_point() != to.zero_point());
+}
+
+void require_same_scale(const OperatorContext& op, size_t i) {
+  if (!has_another_scale(op, i)) return;
+  const Quantization& from = op.input_type(i).quantization;
+  const Quantization& to = op.output_type().quantization;
+  throw InputError("the {} has scale {} and zero point {}; accepted: the output's, {} and {}",
+                   role_of(i), from.scale(), from.zero_point(), to.scale(), to.zero_point());
+}
+
+/// TFLite rescales uint8 codes in float32, which a table reproduces.
+void rescale_by_table(OperatorContext& op, const Tile& part, const Tile& input,
+                      const Quantization& from) {
+  const Quantization& to = op.output_type().quantization;
+  const float gain = from.scale() * (1 / to.scale());
+  const float offset = static_cast<float>(-from.zero_point()) * gain;
+  const Rounding rounding = Numerics(op).rounding(Rounding::away);
+  std::array<uint8_t, 256> table{};
+  for (size_t code = 0; code < table.size(); ++code) {
+    const int64_t steps = round_to_integer(static_cast<float>(code) * gain + offset, rounding);
+    table.at(code) = saturate(Wide{steps} + to.zero_point(), bounds_of(DataType::uint8));
+  }
+  Formula formula(op.emission());
+  const Tile entries = op.emission().constant("table", DataType::uint8, {std::ssize(table)}, table);
+  formula.write(part, formula.lookup(entries, formula.read(input)));
+  formula.run();
+}
+
+void place(OperatorContext& op, const Tile& part, size_t i) {
+  const TensorType& type = op.input_type(i);
+  const Tile input = op.input(i).reshaped(part.shape).value();
+  if (!keeps_codes(op, type)) return recode(op, part, input, type);
+  if (type.element == DataType::int8) require_same_scale(op, i);
+  if (type.element == DataType::uint8 && has_another_scale(op, i)) {
+    return rescale_by_table(op, part, input, type.quantization);
+  }
+  copy(op.emission(), part, input);
+}
+
+void place_reals(OperatorContext& op, const Tile& part, size_t i) {
+  require_alike(op, op.input_count());
+  Formula formula(op.emission());
+  formula.write(part, read_real(formula, op, i));
+  formula.run();
+}
+
+/// `lengths` says how much of the result's `axis` each input takes.
+void join_inputs(OperatorContext& op, size_t axis, std::span<const int64_t> lengths) {
+  const auto place_all = [&](const Tile& whole, auto place_one) {
+    int64_t first = 0;
+    for (size_t i = 0; i < lengths.size(); first += lengths[i++]) {
+      place_one(op, whole.slice(axis, first, lengths[i]), i);
+    }
+  };
+  const Tile output = op.output();
+  if (op.output_type().quantization.scales.size() <= 1) return place_all(output, place);
+  // Scales along an axis belong to the whole result, so that is encoded in one go.
+  const Tile reals = temporary_like(op, output, DataType::float32, output.shape);
+  place_all(reals, place_reals);
+  recode(op, output, reals, {reals.type, reals.shape});
+}
+
+}  // namespace
+
+void lower_concatenation(OperatorContext& op) {
+  if (op.attributes().activation != Activation()) {
+    throw InputError("it has a fused activation; accepted: none");
+  }
+  const size_t rank = op.input_type(0).shape.size();
+  std::vector<Dims> parts;
+  for (size_t i = 0; i < op.input_count(); ++i) {
+    require_rank(role_of(i), op.input_type(i), rank);
+    parts.push_back(op.input_type(i).shape.widened(1, 1));  // TFLite joins scalars into a list
+  }
+  const size_t axis = checked_axis(op.attributes().axis, parts[0]);
+  require_shape("output", op.output_type(), joined_shape(parts, axis));
+  std::vector<int64_t> lengths(parts.size());
+  for (size_t i = 0; i < parts.size(); ++i) lengths[i] = parts[i][axis];
+  if (op.input_count() == 1 && !has_another_scale(op, 0)) return reshape_to_output(op, op.input(0));
+  join_inputs(op, axis, lengths);
+}
+
+void lower_pack(OperatorContext& op) {
+  const Dims& each = op.input_type(0).shape;
+  require_rank("output", op.output_type(), each.size() + 1);
+  const size_t axis = checked_axis(op.attributes().axis, op.output_type().shape);
+  for (size_t i = 0; i < op.input_count(); ++i) {
+    require_shape(role_of(i), op.input_type(i), each);
+    require_same_scale(op, i);
+  }
+  const std::vector<int64_t> lengths(op.input_count(), 1);
+  require_shape("output", op.output_type(),
+                with_new_axis(each, op.attributes().axis, std::ssize(lengths)));
+  if (op.input_count() == 1) return reshape_to_output(op, op.input(0));
+  join_inputs(op, axis, lengths);
+}
+
+}  // namespace tilesim

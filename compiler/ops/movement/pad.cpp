@@ -1,0 +1,137 @@
+// The input is copied into the middle of the result, and the border is added an axis at a time.
+
+#include "compiler/kernel/passes.h"
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/movement.h"
+#include "isa/types/elements.h"
+
+namespace tilesim {
+namespace {
+
+/// What is left of the input after negative paddings, and where it lies in the result.
+struct Inside {
+  Tile data;
+  Dims before;
+};
+
+Inside checked_inside(OperatorContext& op) {
+  Inside inside{op.input(0)};
+  const Dims shape = inside.data.shape;
+  const std::vector<int64_t> pads = op.shape_operand(1, "paddings");
+  require_shape("paddings tensor", op.input_type(1), {std::ssize(shape), 2});
+  const PadMode mode = op.attributes().pad_mode;
+  Dims padded;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t before = pads[2 * axis];
+    const int64_t after = pads[2 * axis + 1];
+    Bounds accepted{op.is_tflite() ? 0 : -shape[axis], kMaxTensorBytes};
+    if (op.is_tflite() && mode != PadMode::constant) {
+      accepted.max = std::max<int64_t>(shape[axis] - (mode == PadMode::reflect ? 1 : 0), 0);
+    }
+    if (!accepted.contains(before) || !accepted.contains(after)) {
+      throw InputError("the paddings are {}; accepted: {} to {} on axis {}", bracketed(pads),
+                       accepted.min, accepted.max, axis);
+    }
+    const int64_t first = std::max<int64_t>(-before, 0);
+    const int64_t kept = shape[axis] - first + std::min<int64_t>(after, 0);
+    padded.push_back(before + shape[axis] + after);
+    if (kept < 0 || (kept == 0 && padded.back() > 0 && mode != PadMode::constant)) {
+      throw InputError("the paddings {} leave {} positions of axis {}; accepted: {} or more",
+                       bracketed(pads), kept, axis, mode == PadMode::constant ? 0 : 1);
+    }
+    inside.data = inside.data.slice(axis, first, kept);
+    inside.before.push_back(std::max<int64_t>(before, 0));
+  }
+  require_shape("output", op.output_type(), padded);
+  return inside;
+}
+
+/// The constant third input as the result stores it, in the form that `fill` takes.
+int64_t stored_constant(const OperatorContext& op, ByteView bytes) {
+  const TensorType& type = op.input_type(2);
+  if (is_float(type.element)) {
+    return stored_value(decode_floats(type.element, bytes)[0], op.output_type());
+  }
+  const int64_t code = decode_integers(type.element, bytes)[0];
+  if (keeps_codes(op, type)) return code;
+  const Quantization& own = type.quantization;
+  return stored_value(static_cast<float>(code - own.zero_point()) * own.scale(), op.output_type());
+}
+
+/// Returns what fills a part of the border with the padding's value.
+std::function<void(const Tile&)> filler(OperatorContext& op) {
+  const auto filling = [&op](int64_t value) {
+    return [&op, value](const Tile& part) { fill(op.emission(), part, value); };
+  };
+  if (!op.has_input(2)) return filling(stored_value(0, op.output_type()));
+  const TensorType& type = op.input_type(2);
+  if (type.shape.product() != 1) require_shape("value", type, {});
+  if (op.is_tflite() || !holds_reals(type) || !holds_reals(op.output_type())) {
+    require_type("the value", type.element, {op.output_type().element});
+  }
+  if (const std::optional<ByteView>& bytes = op.constant(2)) {
+    return filling(stored_constant(op, *bytes));
+  }
+  const Tile given = op.input(2).permuted({});
+  const Tile value = op.emission().temporary(op.output_type().element, {1});
+  if (keeps_codes(op, type)) {
+    copy(op.emission(), value, given);
+  } else {
+    recode(op, value, given, type);
+  }
+  return [&op, value](const Tile& part) { copy(op.emission(), part, value); };
+}
+
+/// Continues the first `filled` positions of `axis` to its end. Each step takes all that is there,
+/// so a border much wider than the data needs few.
+void extend(OperatorContext& op, const Tile& tile, size_t axis, int64_t filled) {
+  const PadMode mode = filled == 1 ? PadMode::edge : op.attributes().pad_mode;
+  const int64_t mirrored = mode == PadMode::reflect ? 1 : 0;  // an edge that is not repeated
+  while (filled < tile.shape[axis]) {
+    const int64_t rest = tile.shape[axis] - filled;
+    const int64_t count = mode == PadMode::edge ? rest : std::min(rest, filled - mirrored);
+    const Tile source = mode == PadMode::edge ? tile.slice(axis, filled - 1, 1)
+                        : mode == PadMode::wrap
+                            ? tile.slice(axis, 0, count)
+                            : tile.slice(axis, filled - 1 - mirrored, count, -1);
+    copy(op.emission(), tile.slice(axis, filled, count), source);
+    filled += count;
+  }
+}
+
+}  // namespace
+
+void lower_pad(OperatorContext& op) {
+  const TensorType& type = op.output_type();
+  if (!type.quantization.scales.empty()) require_quantized("output", type, {type.element});
+  const auto [data, before] = checked_inside(op);
+  if (data.shape == type.shape) return move_to_output(op, 0, data);
+
+  // The part of the result that has all of the first `axes` axes, and the data's part of the rest.
+  const Tile output = op.output();
+  const auto core = [&](size_t axes) {
+    Tile part = output;
+    for (size_t axis = axes; axis < part.rank(); ++axis) {
+      part = part.slice(axis, before[axis], data.shape[axis]);
+    }
+    return part;
+  };
+  move_part(op, core(0), data);
+  const bool constant = op.attributes().pad_mode == PadMode::constant;
+  const std::function<void(const Tile&)> fill_part = constant ? filler(op) : nullptr;
+  for (size_t axis = 0; axis < output.rank(); ++axis) {
+    const Tile part = core(axis + 1);
+    const int64_t end = before[axis] + data.shape[axis];
+    const int64_t after = part.shape[axis] - end;
+    if (constant) {
+      fill_part(part.slice(axis, 0, before[axis]));
+      fill_part(part.slice(axis, end, after));
+    } else {
+      extend(op, part.slice(axis, end - 1, end, -1), axis, data.shape[axis]);
+      extend(op, part.slice(axis, before[axis], data.shape[axis] + after), axis, data.shape[axis]);
+    }
+  }
+}
+
+}  // namespace tilesim

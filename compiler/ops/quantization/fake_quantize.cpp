@@ -1,0 +1,44 @@
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/numerics.h"
+
+namespace tilesim {
+
+/// Levels have 64 bits, so that no quotient and no zero point can overflow before the clamp. NaN
+/// converts to the lowest of them.
+void lower_fake_quantize(OperatorContext& op) {
+  using enum DataType;
+  const Dims& shape = op.input_type(0).shape;
+  const size_t axis = checked_axis(op.attributes().axis, shape);
+  require_type("the scale", op.input_type(1).element, kFloatTypes);
+  require_type("the zero point", op.input_type(2).element, {int32});
+  require_type("the output", op.output_type().element, kFloatTypes);
+  require_shape("scale", op.input_type(1), {shape[axis]});
+  require_shape("zero point", op.input_type(2), {shape[axis]});
+  require_shape("output", op.output_type(), shape);
+  require_type("the mask", op.output_type(1).element, {boolean});
+  require_shape("mask", op.output_type(1), shape);
+  const auto [low, high] = op.attributes().levels;
+  if (low > high || !kInt32Bounds.contains(low) || !kInt32Bounds.contains(high)) {
+    throw InputError(
+        "quant_min is {} and quant_max is {}; accepted: 32-bit numbers, the first no larger", low,
+        high);
+  }
+
+  Dims per_channel = Dims::filled(shape.size(), 1);
+  per_channel[axis] = shape[axis];
+  Formula formula(op.emission());
+  const Value x = formula.read(op.input(0));
+  const Value scale = formula.read(op.input(1).reshaped(per_channel).value());
+  const Value zero = formula.read(op.input(2).reshaped(per_channel).value());
+  const Value level = convert(x / scale, int64, Numerics(op).rounding()) + zero;
+  const ConvertBlock limits{0,
+                            {.min = static_cast<int32_t>(low), .max = static_cast<int32_t>(high)}};
+  const Value clamped = formula.apply({{.opcode = Opcode::vconvert}, limits}, int32, {level});
+  formula.write(op.output_at(1), compare(Comparison::eq, clamped, level));
+  const Value steps = formula.apply(Instruction{.opcode = Opcode::vsub}, int64, {clamped, zero});
+  formula.write(op.output(), convert(steps, float32) * scale);
+  formula.run();
+}
+
+}  // namespace tilesim

@@ -1,0 +1,114 @@
+// From one encoding to another. Constant scales and zero points are part of the tensors' types.
+// Any others are the second and third inputs, as are those of a division in float16.
+
+#include <functional>
+
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/numerics.h"
+
+namespace tilesim {
+namespace {
+
+using enum DataType;
+
+/// Makes the result from the data, the scale and the zero point, if there is one.
+using Conversion = std::function<Value(Value, Value, std::optional<Value>)>;
+
+/// `count` blocks of `size` positions along `axis`, from position `first`, as two axes.
+Tile in_blocks(const Tile& tile, size_t axis, int64_t first, int64_t count, int64_t size) {
+  const Dims shape = tile.shape.part(0, axis)
+                         .followed_by({count, size})
+                         .followed_by(tile.shape.part(axis + 1, tile.rank()));
+  return tile.slice(axis, first, count * size).reshaped(shape).value();
+}
+
+void convert_with_inputs(OperatorContext& op, const Conversion& conversion) {
+  const Dims& shape = op.input_type(0).shape;
+  const TensorType& scales = op.input_type(1);
+  require_type("the scale", scales.element, kFloatTypes);
+  if (op.has_input(2) && (scales.shape.product() != 1 || op.input_type(2).shape.product() != 1)) {
+    require_shape("zero point", op.input_type(2), scales.shape);
+  }
+  const Tile input = op.input(0);
+  const Tile output = op.output();
+  const auto run = [&](const auto& data_part, const auto& parameter_part) {
+    Formula formula(op.emission());
+    const Value data = formula.read(data_part(input));
+    const Value scale = formula.read(parameter_part(op.input(1)));
+    std::optional<Value> zero;
+    if (op.has_input(2)) zero = formula.read(parameter_part(op.input(2)));
+    formula.write(data_part(output), conversion(data, scale, zero));
+    formula.run();
+  };
+
+  const int64_t block = op.attributes().block_size;
+  if (block == 0 || scales.shape.product() == 1) {
+    Dims spread = Dims::filled(shape.size(), 1);
+    if (scales.shape.product() != 1) {
+      const size_t axis = checked_axis(op.attributes().axis, shape);
+      require_shape("scale", scales, {shape[axis]});
+      spread[axis] = shape[axis];
+    }
+    return run(std::identity(), [&](const Tile& tile) { return tile.reshaped(spread).value(); });
+  }
+
+  const size_t axis = checked_axis(op.attributes().axis, shape);
+  if (block < 0 || block > kMaxTensorBytes)
+    throw InputError("block_size is {}; accepted: 0 to {}", block, kMaxTensorBytes);
+  Dims blocks = shape;
+  blocks[axis] = ceil_div(shape[axis], block);
+  require_shape("scale", scales, blocks);
+  const auto run_blocks = [&](int64_t first, int64_t count, int64_t size) {
+    run([&](const Tile& tile) { return in_blocks(tile, axis, first * block, count, size); },
+        [&](const Tile& tile) { return in_blocks(tile, axis, first, count, 1); });
+  };
+  run_blocks(0, shape[axis] / block, block);
+  if (const int64_t rest = shape[axis] % block; rest > 0) run_blocks(shape[axis] / block, 1, rest);
+}
+
+void convert_by_types(OperatorContext& op) {
+  const Tile input = op.input(0);
+  recode(op, op.output(), input, op.input_type(0));
+}
+
+}  // namespace
+
+void lower_quantize(OperatorContext& op) {
+  const TensorType& output = op.output_type();
+  require_shape("output", output, op.input_type(0).shape);
+  if (!op.has_input(1)) {
+    require_scales("output", output, {int8, uint8, int16, int32});
+    return convert_by_types(op);
+  }
+  require_type("the input", op.input_type(0).element, kFloatTypes);
+  require_type("the output", output.element, {int8, uint8, int16});
+  if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {output.element});
+  const Rounding rounding = Numerics(op).rounding(Rounding::away);
+  convert_with_inputs(op, [&](Value x, Value scale, std::optional<Value> zero) {
+    const DataType precision = x.type == float16 ? scale.type : float32;
+    const Value steps =
+        x.formula->apply(Instruction{.opcode = Opcode::vdiv}, precision, {x, scale});
+    if (!zero) return convert(steps, output.element, rounding);
+    return x.formula->apply(Instruction{.opcode = Opcode::vadd}, output.element,
+                            {convert(steps, int32, rounding), *zero});
+  });
+}
+
+/// TFLite also widens float16 weights with it.
+void lower_dequantize(OperatorContext& op) {
+  const TensorType& input = op.input_type(0);
+  require_type("the output", op.output_type().element, kFloatTypes);
+  require_shape("output", op.output_type(), input.shape);
+  if (!op.has_input(1)) {
+    if (!is_float(input.element)) require_scales("input", input, {int8, uint8, int16, int32});
+    return convert_by_types(op);
+  }
+  require_type("the input", input.element, {int8, uint8, int16, int32});
+  if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {input.element});
+  convert_with_inputs(op, [&](Value codes, Value scale, std::optional<Value> zero) {
+    return convert(zero ? codes - *zero : codes, float32) * scale;
+  });
+}
+
+}  // namespace tilesim

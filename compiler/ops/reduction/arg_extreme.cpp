@@ -1,0 +1,97 @@
+// The position of a maximum or a minimum, in two reductions. The first finds the extreme, and the
+// second the least or the greatest of the positions that hold it.
+
+#include <numeric>
+
+#include "compiler/kernel/passes.h"
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "compiler/ops/support/movement.h"
+#include "isa/types/elements.h"
+
+namespace tilesim {
+namespace {
+
+using enum DataType;
+
+/// Codes are in the order of their real numbers, unless the scale changes along the axis.
+Value read_comparable(Formula& formula, OperatorContext& op, size_t axis) {
+  const Quantization& quantization = op.input_type(0).quantization;
+  const bool varies = quantization.scales.size() > 1 && std::cmp_equal(quantization.axis, axis);
+  return varies ? read_real(formula, op, 0) : formula.read(op.input(0));
+}
+
+Value is_number(Value value) { return compare(Comparison::eq, value, value); }
+
+/// 0, 1, 2, ... along `axis`, in the narrowest type that holds them.
+Tile positions_along(OperatorContext& op, size_t axis) {
+  const Dims& input = op.input_type(0).shape;
+  std::vector<int64_t> positions(input[axis]);
+  std::iota(positions.begin(), positions.end(), 0);
+  const int64_t last = positions.back();
+  const DataType type = last <= UINT8_MAX ? uint8 : last <= INT16_MAX ? int16 : int32;
+  Bytes bytes(positions.size() * size_of(type));
+  encode_integers(type, positions, bytes);
+  Dims shape = Dims::filled(input.size(), 1);
+  shape[axis] = input[axis];
+  return op.emission().constant("positions", type, shape, bytes);
+}
+
+/// The vector unit's NaN wins, as ONNX's does. TFLite's never displaces a number.
+Tile find_extremes(OperatorContext& op, size_t axis, ReduceKind kind, const Tile& result) {
+  Formula formula(op.emission());
+  Value x = read_comparable(formula, op, axis);
+  if (is_float(x.type) && op.is_tflite()) {
+    const Value valid = is_number(x);
+    const Activation all;
+    x = select(valid, x, formula.real(kind == ReduceKind::max ? all.min : all.max));
+  }
+  const Tile extremes = temporary_like(op, op.input(0), x.type, result.shape);
+  const int64_t bits = x.type == int64 ? 64 : 32;
+  formula.run_reduction(Instruction{.opcode = Opcode::vreduce, .kind = kind, .acc_bits = bits},
+                        extremes, x);
+  return extremes;
+}
+
+void find_positions(OperatorContext& op, size_t axis, const Tile& extremes, const Tile& result) {
+  const bool wants_last = op.attributes().last_index;
+  Formula formula(op.emission());
+  const Value x = read_comparable(formula, op, axis);
+  const Value position = formula.read(positions_along(op, axis));
+  // Some position holds the extreme, so the others may all name the one that is wanted least.
+  const Value least_wanted =
+      formula.integer(wants_last ? 0 : op.input_type(0).shape[axis] - 1, position.type);
+  const Value holds = compare(Comparison::eq, x, formula.read(extremes));
+  Value candidate = select(holds, position, least_wanted);
+  if (is_float(x.type) && op.is_tflite()) {  // nor does a number displace a NaN that comes first
+    const Value valid = is_number(formula.read(op.input(0).slice(axis, 0, 1)));
+    candidate = select(valid, candidate, formula.integer(0, position.type));
+  } else if (is_float(x.type)) {
+    candidate = select(is_number(x), candidate, position);
+  }
+  const ReduceKind kind = wants_last ? ReduceKind::max : ReduceKind::min;
+  formula.run_reduction(Instruction{.opcode = Opcode::vreduce, .kind = kind}, result, candidate);
+}
+
+void lower_arg_extreme(OperatorContext& op, ReduceKind kind) {
+  const Dims& input = op.input_type(0).shape;
+  const std::array named = {scalar_operand(op, 1, "axis")};
+  const size_t axis = checked_axis(named[0], input);
+  const ReducedShape shape(input, named);
+  require_type("the output", op.output_type().element, {int32, int64});
+  require_shape("output", op.output_type(), shape.result(op.attributes().keep_dims));
+  if (shape.count == 0) {
+    throw InputError("axis {} of {} is empty; accepted: 1 or more elements", axis,
+                     bracketed(input));
+  }
+  const Tile result = op.output().reshaped(shape.with_ones).value();
+  if (shape.count == 1 || result.elements() == 0) return fill(op.emission(), result, 0);
+  find_positions(op, axis, find_extremes(op, axis, kind, result), result);
+}
+
+}  // namespace
+
+void lower_arg_max(OperatorContext& op) { lower_arg_extreme(op, ReduceKind::max); }
+void lower_arg_min(OperatorContext& op) { lower_arg_extreme(op, ReduceKind::min); }
+
+}  // namespace tilesim

@@ -1,0 +1,34 @@
+#pragma once
+
+// What several operators require. Each function throws an InputError with what it found and what
+// is accepted; `role` is the tensor's part in the operator, such as "input".
+
+#include "compiler/graph/shapes.h"
+#include "compiler/ops/support/context.h"
+
+namespace tilesim {
+
+void require_rank(std::string_view role, const TensorType& type, size_t rank);
+void require_shape(std::string_view role, const TensorType& type, const Dims& shape);
+/// The tensor can be broadcast to `shape`.
+void require_broadcast(std::string_view role, const TensorType& type, const Dims& shape);
+
+/// The first takes any number of scales, and the second just one.
+void require_scales(std::string_view role, const TensorType& type,
+                    std::initializer_list<DataType> accepted);
+void require_quantized(std::string_view role, const TensorType& type,
+                       std::initializer_list<DataType> accepted);
+
+/// A float or a quantized integer, as against an integer that stands for itself.
+bool holds_reals(const TensorType& type);
+
+/// The first `inputs` inputs and the output are encoded alike. In TFLite, and for plain integers,
+/// that means one element type with one scale each or with none. In ONNX, any real encodings mix.
+void require_alike(const OperatorContext& op, size_t inputs = 1);
+/// Whether they all have exactly one scale, which is what integer arithmetic needs.
+bool all_per_tensor(const OperatorContext& op, size_t inputs = 1);
+
+/// `require_alike`, and the output has the shape that those inputs broadcast to.
+void require_elementwise(const OperatorContext& op, size_t inputs = 1);
+
+}  // namespace tilesim

@@ -1,0 +1,186 @@
+#include "compiler/ops/support/encoding.h"
+
+#include <cmath>
+
+#include "compiler/kernel/passes.h"
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/numerics.h"
+#include "compiler/ops/support/wrapping.h"
+#include "isa/types/elements.h"
+
+namespace tilesim {
+namespace {
+
+using enum DataType;
+
+/// Then a parameter block can hold it.
+bool has_one_zero_point(const Quantization& quantization) {
+  const std::vector<int64_t>& zeros = quantization.zero_points;
+  return std::ranges::count(zeros, zeros[0]) == std::ssize(zeros);
+}
+
+Value zero_points_of(Formula& formula, const TensorType& type) {
+  const std::vector<int64_t>& zeros = type.quantization.zero_points;
+  const std::vector<int32_t> narrow(zeros.begin(), zeros.end());
+  return read_per_axis(formula, type, "zero_points", int32, bytes_of(narrow));
+}
+
+Value scales_of(Formula& formula, const TensorType& type) {
+  const Quantization& quantization = type.quantization;
+  if (quantization.per_tensor()) return formula.real(quantization.scale());
+  return read_per_axis(formula, type, "scales", float32, bytes_of(quantization.scales));
+}
+
+Value activated(Value value, const Activation& limits) {
+  const auto number = [&](float limit) {
+    return is_float(value.type)
+               ? value.formula->real(limit)
+               : value.formula->integer(round_to_integer(limit, Rounding::even), int64);
+  };
+  if (limits.min != Activation().min) value = maximum(value, number(limits.min));
+  if (limits.max != Activation().max) value = minimum(value, number(limits.max));
+  return value;
+}
+
+/// A plain integer wraps before the activation sees it.
+void write_within(OperatorContext& op, Value real, const Activation& limits, const Tile& output) {
+  const TensorType& type = op.output_type();
+  const auto wrapped = [&](Value value) {
+    const bool wider = !holds_reals(type) && size_of(value.type) > size_of(type.element);
+    return wider ? value.as(type.element) : value;
+  };
+  const Value stored =
+      encode(activated(wrapped(real), limits), type, Numerics(op).rounding(Rounding::away));
+  real.formula->write(output, wrapped(stored));
+  real.formula->run();
+}
+
+}  // namespace
+
+Value read_per_axis(Formula& formula, const TensorType& type, std::string_view name,
+                    DataType element, ByteView values) {
+  Dims shape = Dims::filled(type.shape.size(), 1);
+  shape[type.quantization.axis] = std::ssize(type.quantization.scales);
+  return formula.read(formula.emission().constant(name, element, shape, values));
+}
+
+Value centred(Value codes, const TensorType& type, DataType result) {
+  Formula& formula = *codes.formula;
+  if (has_one_zero_point(type.quantization)) {
+    return formula.apply(
+        {{.opcode = Opcode::vconvert}, ConvertBlock{type.quantization.zero_point()}}, result,
+        {codes});
+  }
+  const DataType wide = size_of(codes.type) < 4 ? int32 : int64;
+  return convert(
+      formula.apply(Instruction{.opcode = Opcode::vsub}, is_float(result) ? wide : result,
+                    {codes, zero_points_of(formula, type)}),
+      result);
+}
+
+/// A centred code of up to 24 bits is exact, so the one multiplication gives the nearest float.
+Value decode(Value codes, const TensorType& type) {
+  if (type.quantization.scales.empty()) return codes;
+  const Value steps = centred(codes, type, float32);
+  return steps * scales_of(*codes.formula, type);
+}
+
+/// Divides by the scale, rounds, and only then adds the zero point.
+Value encode(Value real, const TensorType& type, Rounding rounding) {
+  if (type.quantization.scales.empty()) return real;
+  Formula& formula = *real.formula;
+  const Value steps = real / scales_of(formula, type);
+  if (has_one_zero_point(type.quantization)) {
+    return formula.apply({{.opcode = Opcode::vconvert, .round = rounding},
+                          ConvertBlock{0, {.zero = type.quantization.zero_point()}}},
+                         type.element, {steps});
+  }
+  // Wider than the codes, so that only the sum saturates.
+  const DataType wide = size_of(type.element) < 4 ? int32 : int64;
+  return formula.apply(Instruction{.opcode = Opcode::vadd}, type.element,
+                       {convert(steps, wide, rounding), zero_points_of(formula, type)});
+}
+
+Value read_real(Formula& formula, OperatorContext& op, size_t i) {
+  return decode(formula.read(op.input(i)), op.input_type(i));
+}
+
+void write_real(OperatorContext& op, Value real) { write_real(op, real, op.output()); }
+
+void write_real(OperatorContext& op, Value real, const Tile& output) {
+  write_within(op, real, op.attributes().activation, output);
+}
+
+Activation finite_limits(const OperatorContext& op) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  const Activation& limits = op.attributes().activation;
+  if (!op.is_tflite()) return limits;
+  return {std::max(limits.min, -kLargest), std::min(limits.max, kLargest)};
+}
+
+void lower_plain_binary(OperatorContext& op, Opcode opcode, Rounding rounding) {
+  Formula formula(op.emission());
+  const Value a = read_real(formula, op, 0);
+  const Value b = read_real(formula, op, 1);
+  if (is_float(a.type)) {
+    const Value result = binary(opcode, a, b);
+    return write_within(op, result, finite_limits(op), op.output());
+  }
+  if (opcode != Opcode::vdiv) return write_real(op, wrapping(opcode, a, b));
+  const DataType wide = size_of(a.type) < 4 ? int32 : int64;
+  write_real(op, formula.apply(Instruction{.opcode = opcode, .round = rounding}, wide, {a, b}));
+}
+
+void recode(OperatorContext& op, const Tile& output, const Tile& input, const TensorType& type) {
+  const Quantization& from = type.quantization;
+  const Quantization& to = op.output_type().quantization;
+  if (input.type == output.type && from == to && op.attributes().activation == Activation()) {
+    return copy(op.emission(), output, input);
+  }
+  if (from.per_tensor() && to.per_tensor()) {
+    const Numerics numerics(op);
+    const ConvertBlock block{from.zero_point(),
+                             numerics.output_stage(double{from.scale()} / to.scale())};
+    return map(op.emission(), {{.opcode = Opcode::vconvert, .round = numerics.rounding()}, block},
+               output, {input});
+  }
+  Formula formula(op.emission());
+  write_real(op, decode(formula.read(input), type), output);
+}
+
+void activate_floats(OperatorContext& op, const Tile& output, const Activation& limits) {
+  if (!is_float(output.type) || limits == Activation()) return;
+  Formula formula(op.emission());
+  write_within(op, formula.read(output), limits, output);
+}
+
+bool keeps_codes(const OperatorContext& op, const TensorType& type) {
+  const TensorType& output = op.output_type();
+  if (op.is_tflite() || !holds_reals(type) || !holds_reals(output)) {
+    require_type("the output", output.element, {type.element});
+    return true;
+  }
+  return output.element == type.element && output.quantization.scales == type.quantization.scales &&
+         output.quantization.zero_points == type.quantization.zero_points;
+}
+
+void move_to_output(OperatorContext& op, size_t source, const Tile& view) {
+  require_shape("output", op.output_type(), view.shape);
+  if (keeps_codes(op, op.input_type(source))) return op.view_as_output(source, view);
+  recode(op, op.output(), view, op.input_type(source));
+}
+
+int64_t stored_value(float real, const TensorType& type) {
+  if (is_float(type.element)) {
+    std::array<uint8_t, sizeof(int64_t)> bits{};
+    encode_floats(type.element, {&real, 1}, bits);
+    return load_as<int64_t>(bits.data());
+  }
+  const Quantization& quantization = type.quantization;
+  const bool plain = quantization.scales.empty();
+  const int64_t steps =
+      round_to_integer(plain ? real : real / quantization.scale(), Rounding::even);
+  return saturate(Wide{steps} + (plain ? 0 : quantization.zero_point()), bounds_of(type.element));
+}
+
+}  // namespace tilesim

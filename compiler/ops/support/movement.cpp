@@ -1,0 +1,55 @@
+#include "compiler/ops/support/movement.h"
+
+#include "compiler/kernel/passes.h"
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/encoding.h"
+#include "isa/layout/axis_order.h"
+
+namespace tilesim {
+
+Tile as_two_axes(Tile tile, size_t axis, int64_t first, Pair sizes, Pair steps) {
+  const auto replaced = [&](const Dims& dims, const Dims& two) {
+    return dims.part(0, axis).followed_by(two).followed_by(dims.part(axis + 1, dims.size()));
+  };
+  const int64_t stride = tile.strides[axis];
+  tile.address += first * stride;
+  tile.shape = replaced(tile.shape, Dims(sizes));
+  tile.strides = replaced(tile.strides, {steps[0] * stride, steps[1] * stride});
+  return tile;
+}
+
+std::optional<Tile> view_of(const Tile& tile, size_t axis, std::span<const int64_t> positions) {
+  const int64_t step = positions.size() > 1 ? positions[1] - positions[0] : 1;
+  const auto uneven = [&](int64_t one, int64_t next) { return next - one != step; };
+  if (std::ranges::adjacent_find(positions, uneven) != positions.end()) return std::nullopt;
+  return tile.slice(axis, positions[0], std::ssize(positions), step);
+}
+
+Tile temporary_like(OperatorContext& op, const Tile& like, DataType type, const Dims& shape) {
+  const Dims order = storage_order(like);
+  return op.emission().temporary(type, in_order(shape, order)).permuted(inverse_order(order));
+}
+
+int64_t scalar_operand(const OperatorContext& op, size_t i, std::string_view role) {
+  const std::vector<int64_t> values = op.shape_operand(i, role);
+  if (values.size() == 1) return values[0];
+  throw InputError("the {} tensor has {} elements; accepted: 1", role, values.size());
+}
+
+void require_output_shape(const OperatorContext& op, std::span<const int64_t> sizes) {
+  require_shape("output", op.output_type(), checked_shape(sizes, op.output_type().element));
+}
+
+void move_part(OperatorContext& op, const Tile& part, const Tile& codes) {
+  if (keeps_codes(op, op.input_type(0))) return copy(op.emission(), part, codes);
+  recode(op, part, codes, op.input_type(0));
+}
+
+void reshape_to_output(OperatorContext& op, const Tile& view) {
+  if (const std::optional<Tile> reshaped = view.reshaped(op.output_type().shape)) {
+    return move_to_output(op, 0, *reshaped);
+  }
+  move_part(op, op.output(view.shape), view);
+}
+
+}  // namespace tilesim

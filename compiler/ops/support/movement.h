@@ -1,0 +1,31 @@
+#pragma once
+
+// What the operators that only move elements share.
+
+#include "compiler/ops/support/context.h"
+
+namespace tilesim {
+
+/// Positions `first` + i steps[0] + j steps[1] of `axis`, as two axes i and j of the given sizes.
+Tile as_two_axes(Tile tile, size_t axis, int64_t first, Pair sizes, Pair steps);
+
+/// The given positions of `axis`, if they are evenly spaced. There is one at least.
+std::optional<Tile> view_of(const Tile& tile, size_t axis, std::span<const int64_t> positions);
+
+/// Room until the operator ends, with its axes lying in the same order as those of `like`.
+Tile temporary_like(OperatorContext& op, const Tile& like, DataType type, const Dims& shape);
+
+/// The value of an input that decides a shape with one number.
+int64_t scalar_operand(const OperatorContext& op, size_t i, std::string_view role);
+
+/// The first result has these sizes, which may be more or larger than a shape can hold.
+void require_output_shape(const OperatorContext& op, std::span<const int64_t> sizes);
+
+/// Puts `codes` of the first input into `part` of the first result, rescaled if they must be.
+void move_part(OperatorContext& op, const Tile& part, const Tile& codes);
+
+/// Makes the first result the elements of `view`, which is part of the first input, in their order
+/// but under its own shape. That is free if strides can express it.
+void reshape_to_output(OperatorContext& op, const Tile& view);
+
+}  // namespace tilesim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "compiler/ops/support/context.h"
+#include "isa/config/tflite_rules.h"
+
+namespace tilesim {
+
+/// How real factors and sums become integer arithmetic: as in TFLite's reference kernels, or with
+/// ONNX's one rounding to even, except where a `numerics.*` setting says otherwise.
+class Numerics {
+ public:
+  explicit Numerics(const OperatorContext& op) : op_(op), settings_(op.settings().numerics) {}
+
+  [[nodiscard]] TfliteRules rules() const {
+    return rules_for(op_.is_tflite(), settings_.reference);
+  }
+  /// Whether the rounding and the multipliers are TFLite's own.
+  [[nodiscard]] bool follows_tflite() const {
+    return op_.is_tflite() && !settings_.rounding && !settings_.multiplier_bits;
+  }
+  [[nodiscard]] Rounding rounding(Rounding in_tflite = Rounding::twice) const {
+    return settings_.rounding.value_or(op_.is_tflite() ? in_tflite : Rounding::even);
+  }
+  /// 32 bits, or 64 if a sum may reach `largest` and that needs them.
+  [[nodiscard]] Accumulator accumulator(Wide largest = 0) const {
+    return {settings_.accumulator_bits.value_or(largest > INT32_MAX ? 64 : 32), settings_.overflow};
+  }
+  /// A sum's instruction with the rounding and the accumulator filled in.
+  [[nodiscard]] Instruction summing(Opcode opcode, Wide largest,
+                                    Rounding in_tflite = Rounding::twice) const;
+
+  /// a b / the output's scale, as an elementwise operator works it out.
+  [[nodiscard]] double factor(float a, float b = 1) const;
+  /// a b / c, as the kernel of a nonlinear function works it out.
+  [[nodiscard]] double function_factor(float a, float b, float c) const;
+  [[nodiscard]] Scale scale(double real) const;
+  /// Scales by `real`, adds the output's zero point, and clamps to the fused activation.
+  [[nodiscard]] OutputStage output_stage(double real) const;
+  /// Only the clamp, for an operator that works on the codes themselves.
+  [[nodiscard]] OutputStage clamp_stage() const;
+
+ private:
+  const OperatorContext& op_;
+  Settings::Numerics settings_;
+};
+
+/// The farthest that a code can be from its zero point.
+int64_t largest_centred(const TensorType& type);
+
+}  // namespace tilesim

@@ -1,0 +1,24 @@
+#pragma once
+
+// Rewrites of a whole graph. They leave alone what they do not understand, so that it is refused
+// by name when it is lowered.
+
+#include "compiler/graph/graph.h"
+#include "isa/config/settings.h"
+
+namespace tilesim {
+
+/// Gives the node's outputs their values, if all its inputs have theirs and it can be compiled.
+/// Returns whether they have them. Folding runs the node's own program, so it changes no result.
+bool fold_node(Graph& graph, const Node& node, TfliteReference reference = {});
+/// Removes the nodes that can be folded, but for those of the operator `spared`.
+void fold_constants(Graph& graph, TfliteReference reference, std::string_view spared = {});
+
+/// Turns float operators between DEQUANTIZE and QUANTIZE into operators on the codes, each as its
+/// `Grouping` allows, and removes the nodes that no output needs.
+void group_quantized(Graph& graph);
+
+/// Folds a clamp into the operator before it, and zero padding into the convolution after it.
+void fuse_neighbours(Graph& graph);
+
+}  // namespace tilesim

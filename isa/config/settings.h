@@ -1,0 +1,143 @@
+#pragma once
+
+#include <optional>
+
+#include "isa/base/units.h"
+#include "isa/types/accumulator.h"
+#include "isa/types/rescale.h"
+
+namespace tilesim {
+
+enum class Dataflow : uint8_t { weight_stationary, output_stationary };
+inline constexpr std::array<std::string_view, 2> kDataflowNames = {"weight_stationary",
+                                                                   "output_stationary"};
+
+/// Whose kernels define the integer arithmetic of a TFLite model.
+enum class TfliteReference : uint8_t { tflite_2_19, litert, tflite_micro };
+inline constexpr std::array<std::string_view, 3> kTfliteReferenceNames = {"tflite-2.19", "litert",
+                                                                          "tflite-micro"};
+
+/// In cycles, or in nanoseconds, which a faster clock does not shorten.
+struct Latency {
+  Cycles cycles;
+  std::optional<double> ns;
+};
+
+/// In bytes a cycle, or in GB/s, which a faster clock does not raise.
+struct Bandwidth {
+  Rate bytes_per_cycle;
+  std::optional<double> gb_per_s;
+};
+
+/// One machine. Each member's meaning and range are in `setting_table.cpp`, and its default is in
+/// `configs/default.toml`: start from `default_settings()`.
+struct Settings {
+  double clock_mhz;
+  struct Sequencer {
+    Cycles startup;
+    int64_t words_per_cycle;
+    Cycles branch_penalty;
+    int64_t queue_depth;
+  } sequencer;
+  struct Params {
+    int64_t near_reach;
+
+    [[nodiscard]] bool is_near(int64_t offset) const {
+      return -near_reach <= offset && offset < near_reach;
+    }
+  } params;
+  struct Vector {
+    int64_t lanes;
+    int64_t rows_per_step;
+    Cycles startup;
+    int64_t simple_cycles;
+    int64_t add_cycles;
+    int64_t multiply_cycles;
+    int64_t compare_cycles;
+    int64_t function_cycles;
+    int64_t sum_cycles;
+    int64_t lookups_per_cycle;
+    bool reduce_tree;
+    bool line_buffers;
+  } vector;
+  struct Matrix {
+    int64_t rows;
+    int64_t cols;
+    Dataflow dataflow;
+    bool systolic;
+    Cycles startup;
+    bool pipelined;
+    bool preload_weights;
+    std::optional<Rate> weights_per_cycle;
+    std::optional<Rate> outputs_per_cycle;
+    std::optional<int64_t> packed_taps;
+    int64_t pixel_block;
+    bool depthwise;
+    int64_t depthwise_taps;
+    int64_t int16_cycles;
+    int64_t float_cycles;
+  } matrix;
+  struct Scratchpad {
+    int64_t size;
+    int64_t alignment;
+    int64_t banks;
+    std::optional<int64_t> section_size;
+  } scratchpad;
+  struct Dma {
+    Cycles startup;
+    int64_t burst_bytes;
+    int64_t requests_in_flight;
+  } dma;
+  struct Memory {
+    Bandwidth bytes_per_cycle;
+    Latency latency;
+    bool duplex;
+    bool posted_writes;
+  } memory;
+
+  /// An empty value is that of `memory`.
+  struct Constants {
+    std::optional<Bandwidth> bytes_per_cycle;
+    std::optional<Latency> latency;
+    bool compressed;
+  } constants;
+
+  /// Limits of a machine's control logic that the instruction set does not have. The compiler keeps
+  /// to them.
+  struct Schedule {
+    bool keep_tensors;
+    bool overlap_loads;
+  } schedule;
+  struct Energy {
+    double scale;
+    double mac_pj;
+    double float_mac_pj;
+    double vector_pj;
+    double scratchpad_pj;
+    double memory_pj;
+    double fetch_pj;
+  } energy;
+
+  struct Area {
+    double scale;
+    double cell_um2;
+    double lane_um2;
+    double kib_um2;
+    double bank_um2;
+  } area;
+
+  /// An empty value keeps the rule of the model's source format.
+  struct Numerics {
+    std::optional<Rounding> rounding;
+    std::optional<int64_t> multiplier_bits;
+    std::optional<int64_t> accumulator_bits;
+    Overflow overflow;
+    TfliteReference reference;
+
+    friend bool operator==(const Numerics&, const Numerics&) = default;
+  } numerics;
+};
+
+const Settings& default_settings();
+
+}  // namespace tilesim

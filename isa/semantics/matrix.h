@@ -1,0 +1,42 @@
+#pragma once
+
+#include "isa/semantics/semantics.h"
+#include "isa/timing/matrix_cost.h"
+
+namespace tilesim {
+
+/// The operands of `mconv` and `mdepthwise`.
+struct MatrixOperands {
+  explicit MatrixOperands(const Instruction& instruction);
+
+  MatrixWork work;
+  Tile input;    // rows, columns, channels
+  Tile weights;  // output channels, window rows, window columns, depth
+  Tile bias;
+  Tile scales;
+};
+
+/// Calls `visit(tap, pixel)`, in order, for the taps of the result at (`row`, `column`) that lie
+/// inside the input. Both are counted row by row.
+template <class Visit>
+void for_each_tap(const Instruction& in, int64_t row, int64_t column, Visit visit) {
+  for (int64_t ky = 0; ky < in.window[0]; ++ky) {
+    const int64_t y = row * in.step[0] - in.pad[0] + ky * in.dilation[0];
+    if (y < 0 || y >= in.src_shape[0]) continue;
+    for (int64_t kx = 0; kx < in.window[1]; ++kx) {
+      const int64_t x = column * in.step[1] - in.pad[1] + kx * in.dilation[1];
+      if (x >= 0 && x < in.src_shape[1]) visit(ky * in.window[1] + kx, y * in.src_shape[1] + x);
+    }
+  }
+}
+
+/// Each output channel's entry: from the table if the instruction has one, else from the block.
+std::vector<ChannelScale> channel_scales(const Execution& execution,
+                                         const MatrixOperands& operands);
+
+/// The 8-bit path on the SIMD kernels. Returns false, having written nothing, if it does not apply.
+bool try_fast_matrix(const Execution& execution, const MatrixOperands& operands);
+
+void execute_float_matrix(const Execution& execution, const MatrixOperands& operands);
+
+}  // namespace tilesim

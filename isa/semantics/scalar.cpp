@@ -1,0 +1,73 @@
+#include "isa/semantics/scalar.h"
+
+#include "isa/semantics/semantics.h"
+
+namespace tilesim {
+
+std::optional<int64_t> ScalarState::execute(const Instruction& instruction) {
+  const int64_t rs = static_cast<int32_t>((*this)[instruction.rs]);
+  const int64_t rt = static_cast<int32_t>((*this)[instruction.rt]);
+  bool taken = false;
+  switch (instruction.opcode) {
+    case Opcode::li: set(instruction.rd, instruction.imm); break;
+    case Opcode::addi: set(instruction.rd, rs + instruction.imm); break;
+    case Opcode::add: set(instruction.rd, rs + rt); break;
+    case Opcode::sub: set(instruction.rd, rs - rt); break;
+    case Opcode::mul: set(instruction.rd, rs * rt); break;
+    case Opcode::jump: taken = true; break;
+    case Opcode::beq: taken = rs == rt; break;
+    case Opcode::bne: taken = rs != rt; break;
+    case Opcode::blt: taken = rs < rt; break;
+    case Opcode::loop:
+      set(instruction.rd, int64_t{(*this)[instruction.rd]} - 1);
+      taken = (*this)[instruction.rd] != 0;
+      break;
+    default: break;
+  }
+  return taken ? std::optional(instruction.target) : std::nullopt;
+}
+
+void ScalarState::resolve(Instruction& instruction) const {
+  if (instruction.opcode == Opcode::pload_near || instruction.opcode == Opcode::pload_far) {
+    instruction.src = {Address(instruction.imm), instruction.rs};
+  }
+  for (const auto member : kPointers) {
+    Pointer& pointer = instruction.*member;
+    pointer = Address(static_cast<uint32_t>(pointer.offset.value + (*this)[pointer.base]));
+  }
+}
+
+void ScalarState::set(Register name, int64_t value) {
+  if (name == Register::zero) return;
+  registers_.at(static_cast<size_t>(name)) = static_cast<uint32_t>(value);
+}
+
+std::vector<InstructionDef> sequencer_instructions() {
+  using namespace field;  // NOLINT(google-build-using-namespace): the rows read as in the manual
+  // clang-format off
+  return {
+    {Opcode::nop, "nop", Unit::sequencer, {}, 0, "", {}, "Does nothing."},
+    {Opcode::halt, "halt", Unit::sequencer, {}, 0, "", {}, "Waits until every unit is idle, then ends the run."},
+    {Opcode::li, "li", Unit::sequencer, {&rd, &imm}, 2, "", {}, "`rd = imm`"},
+    {Opcode::addi, "addi", Unit::sequencer, {&rd, &rs, &imm}, 3, "", {}, "`rd = rs + imm`"},
+    {Opcode::add, "add", Unit::sequencer, {&rd, &rs, &rt}, 3, "", {}, "`rd = rs + rt`"},
+    {Opcode::sub, "sub", Unit::sequencer, {&rd, &rs, &rt}, 3, "", {}, "`rd = rs - rt`"},
+    {Opcode::mul, "mul", Unit::sequencer, {&rd, &rs, &rt}, 3, "", {}, "`rd = rs * rt`"},
+    {Opcode::jump, "jump", Unit::sequencer, {&target}, 1, "", {}, "Goes to `target`."},
+    {Opcode::beq, "beq", Unit::sequencer, {&rs, &rt, &target}, 3, "", {}, "Goes to `target` if `rs == rt`."},
+    {Opcode::bne, "bne", Unit::sequencer, {&rs, &rt, &target}, 3, "", {}, "Goes to `target` if `rs != rt`."},
+    {Opcode::blt, "blt", Unit::sequencer, {&rs, &rt, &target}, 3, "", {}, "Goes to `target` if `rs < rt`, as signed numbers."},
+    {Opcode::loop, "loop", Unit::sequencer, {&rd, &target}, 2, "", {}, "Subtracts 1 from `rd`, and goes to `target` unless that leaves 0."},
+    {Opcode::signal, "signal", Unit::sequencer, {&from, &to, &flag}, 2, "", {},
+     "Joins queue `from`. Adds 1 to the counter once everything before it in that queue has ended."},
+    {Opcode::wait, "wait", Unit::sequencer, {&from, &to, &flag}, 2, "", {},
+     "Joins queue `to`, and holds it up until it can take 1 from the counter."},
+    {Opcode::pload_near, "pload.near", Unit::params, {&pd, &rs, &offset, &bytes}, 3, "", {},
+     "Loads a parameter block from memory at `rs + offset`."},
+    {Opcode::pload_far, "pload.far", Unit::params, {&pd, &rs, &bytes}, 2, "", {},
+     "Loads a parameter block from memory at the whole address in `rs`."},
+  };
+  // clang-format on
+}
+
+}  // namespace tilesim

@@ -1,0 +1,164 @@
+// From sums to results. Like its neighbours, this file is included by highway.cpp alone, once for
+// each instruction set.
+
+HWY_BEFORE_NAMESPACE();
+namespace tilesim::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// A lane for each column.
+using Lanes = hn::CappedTag<int32_t, kColumnGroup>;
+using Vector = hn::Vec<Lanes>;
+inline constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(Lanes()));
+
+/// How many windows' sums are made before they are scaled, so that they stay in the first cache.
+inline constexpr int64_t kChunk = 8 * kPixelGroup;
+
+/// One vector of columns of `Scales`. Products take 64 bits, so even and odd lanes go separately.
+class Scaler {
+ public:
+  HWY_INLINE Scaler(const Scales& scales, int64_t column)
+      : offset_(hn::LoadU(Lanes(), scales.offsets + column)),
+        left_(hn::LoadU(Lanes(), scales.lefts + column)),
+        right_(hn::LoadU(Lanes(), scales.rights + column)),
+        min_(hn::Set(Lanes(), scales.min)),
+        max_(hn::Set(Lanes(), scales.max)),
+        zero_(hn::Set(Lanes(), scales.zero)),
+        limit_(hn::Set(Lanes(), INT32_MAX) >> left_),
+        even_(half_of<false>(scales, column)),
+        odd_(half_of<true>(scales, column)),
+        widens_(!hn::AllTrue(Lanes(), hn::Eq(left_, hn::Zero(Lanes())))),
+        to_even_(scales.to_even),
+        // After a ReLU it does not matter which way a negative value rounds.
+        drops_(scales.to_even || scales.min < 0) {}
+
+  /// Calls `loop(scale)` with a function from sums to results that has no step it does not need.
+  template <class Loop>
+  HWY_INLINE void use(Loop loop) const {
+    if (widens_ || drops_) return loop(Function<true>{*this});
+    loop(Function<false>{*this});
+  }
+
+ private:
+  using WideLanes = hn::Repartition<uint64_t, Lanes>;
+  using Wide = hn::Vec<WideLanes>;
+  struct Half {
+    Wide multiplier;
+    Wide shift;
+    Wide nudge;
+    Wide drop;
+  };
+
+  template <bool kInFull>
+  struct Function {
+    const Scaler& scaler;
+    HWY_INLINE Vector operator()(Vector sum) const { return scaler.scale<kInFull>(sum); }
+  };
+
+  template <bool kOdd>
+  static HWY_INLINE Wide lanes_of(Vector values) {
+    const Wide both = hn::BitCast(WideLanes(), values);
+    return kOdd ? hn::ShiftRight<32>(both) : hn::And(both, hn::Set(WideLanes(), UINT32_MAX));
+  }
+  template <bool kOdd>
+  static HWY_INLINE Half half_of(const Scales& scales, int64_t column) {
+    const Wide right = lanes_of<kOdd>(hn::LoadU(Lanes(), scales.rights + column));
+    const Wide drop = lanes_of<kOdd>(hn::LoadU(Lanes(), scales.drops + column));
+    const Wide half = hn::Set(WideLanes(), uint64_t{1} << 31) << right;
+    return {lanes_of<kOdd>(hn::LoadU(Lanes(), scales.multipliers + column)),
+            hn::Add(right, hn::Set(WideLanes(), 32)), hn::Add(half, hn::ShiftRight<1>(drop)), drop};
+  }
+
+  /// The result, before its last shift, is in the upper 32 bits.
+  template <bool kInFull>
+  HWY_INLINE Wide nudged_product(Vector values, const Half& half) const {
+    const auto product = hn::MulEven(values, hn::BitCast(Lanes(), half.multiplier));
+    const Wide nudged = hn::Add(hn::BitCast(WideLanes(), product), half.nudge);
+    if (!kInFull) return nudged;
+    const Wide drops =
+        to_even_ ? nudged >> half.shift : hn::BitCast(WideLanes(), hn::BroadcastSignBit(product));
+    return hn::Sub(nudged, hn::And(drops, half.drop));
+  }
+
+  template <bool kInFull>
+  HWY_INLINE Vector scale(Vector sum) const {
+    Vector value = hn::Add(sum, offset_);
+    if (kInFull && widens_) value = hn::Min(hn::Max(value, hn::Not(limit_)), limit_) << left_;
+    const Wide even = nudged_product<kInFull>(value, even_);
+    const Wide odd = nudged_product<kInFull>(hn::BitCast(Lanes(), lanes_of<true>(value)), odd_);
+    const Vector high =
+        hn::OddEven(hn::BitCast(Lanes(), odd), hn::BitCast(Lanes(), hn::ShiftRight<32>(even)));
+    return hn::Add(hn::Min(hn::Max(high >> right_, min_), max_), zero_);
+  }
+
+  Vector offset_;
+  Vector left_;
+  Vector right_;
+  Vector min_;
+  Vector max_;
+  Vector zero_;
+  Vector limit_;
+  Half even_;
+  Half odd_;
+  bool widens_;
+  bool to_even_;
+  bool drops_;
+};
+
+HWY_INLINE void store_bytes(Vector values, uint8_t* to) {
+  const hn::Rebind<uint8_t, Lanes> bytes;
+  hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<Lanes>(), values)), bytes, to);
+}
+
+/// Through bytes, since `from` need not be aligned even to a lane.
+HWY_INLINE Vector load_sums(const uint8_t* from) {
+  return hn::BitCast(Lanes(), hn::LoadU(hn::Repartition<uint8_t, Lanes>(), from));
+}
+
+/// Turns one vector of columns into results, for the windows from `first` on that `sums` holds.
+HWY_NOINLINE void deliver(const Convolution& job, int32_t* sums, int64_t first, int64_t column) {
+  int32_t* const end = sums + kLanes * std::min(kChunk, job.windows.count - first);
+  if (job.partial_sums != nullptr) {
+    const uint8_t* partial = job.partial_sums + 4 * (first * job.columns + column);
+    for (int32_t* sum = sums; sum != end; sum += kLanes, partial += 4 * job.columns) {
+      hn::Store(hn::Add(hn::Load(Lanes(), sum), load_sums(partial)), Lanes(), sum);
+    }
+  }
+  const int64_t size = job.scaled ? 1 : 4;
+  const int64_t stride = size * job.result_columns;
+  uint8_t* result = job.results + first * stride + size * column;
+  if (job.scaled) {
+    return Scaler(job.scales, column).use([=](auto scale) HWY_ATTR {
+      uint8_t* to = result;
+      for (const int32_t* sum = sums; sum != end; sum += kLanes, to += stride) {
+        store_bytes(scale(hn::Load(Lanes(), sum)), to);
+      }
+    });
+  }
+  const hn::Repartition<uint8_t, Lanes> bytes;
+  const Vector offset = hn::LoadU(Lanes(), job.scales.offsets + column);
+  for (; sums != end; sums += kLanes, result += stride) {
+    hn::StoreU(hn::BitCast(bytes, hn::Add(hn::Load(Lanes(), sums), offset)), bytes, result);
+  }
+}
+
+void rescale_rows(const Rescale& job) {
+  int32_t* const values = job.values.data();
+  uint8_t* const bytes = job.bytes;
+  const int64_t count = std::ssize(job.values);
+  for (int64_t column = 0; column < kColumnGroup; column += kLanes) {
+    Scaler(job.scales, column).use([=](auto scale) HWY_ATTR {
+      for (int64_t i = column; i < count; i += kColumnGroup) {
+        const Vector result = scale(hn::LoadU(Lanes(), values + i));
+        if (bytes != nullptr) {
+          store_bytes(result, bytes + i);
+        } else {
+          hn::StoreU(result, Lanes(), values + i);
+        }
+      }
+    });
+  }
+}
+
+}  // namespace tilesim::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

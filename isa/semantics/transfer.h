@@ -1,0 +1,20 @@
+#pragma once
+
+#include "isa/layout/tile.h"
+
+namespace tilesim {
+
+/// What a `load.indexed` reads from memory: `entry` once for each offset, moved by it.
+struct TableEntries {
+  Tile entry;
+  std::vector<int64_t> offsets;
+};
+
+/// The entries that `indices`, in the scratchpad, select along the first axis of `table`. Faults if
+/// one is out of range.
+TableEntries select_entries(const Tile& table, const Tile& indices, ByteView scratchpad);
+
+/// Copies the entries, which must lie within `memory`, one after another.
+void gather(const TableEntries& entries, ByteView memory, ByteSpan dense);
+
+}  // namespace tilesim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "isa/config/settings.h"
+
+namespace tilesim {
+
+enum class Access : uint8_t { read, write, constant };
+inline constexpr size_t kPathCount = 3;
+
+/// How bytes travel between external memory and the chip.
+struct Route {
+  static constexpr int64_t kPlain = 1024;
+
+  /// The data path, which routes may share. It is named after the access that has it to itself.
+  size_t path;
+  Cycles latency;
+  Rate bytes_per_cycle;
+  /// How many bytes the path carries for every `kPlain` that arrive.
+  int64_t stored = kPlain;
+
+  [[nodiscard]] Cycles time_for(int64_t bytes) const {
+    return bytes_per_cycle.time_for(ceil_div(bytes * stored, kPlain));
+  }
+};
+
+/// Compression is left out, since it depends on the constant.
+Route route_for(Access access, const Settings& settings);
+
+}  // namespace tilesim

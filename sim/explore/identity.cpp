@@ -1,0 +1,45 @@
+#include "sim/explore/identity.h"
+
+#include <xxhash.h>
+
+#include "isa/config/setting_table.h"
+#include "isa/program/program_file.h"
+
+namespace tilesim {
+namespace {
+
+/// Each part's hash is the seed of the next, so that parts cannot run together.
+struct Hash {
+  uint64_t value = 0;
+
+  void add(ByteView bytes) { value = XXH3_64bits_withSeed(bytes.data(), bytes.size(), value); }
+  void add(std::string_view text) { add(bytes_of(text)); }
+};
+
+void add_subject(Hash& hash, const SweepTarget& subject) {
+  hash.add(subject.name);
+  // The program stands for the model, the compiler's options and the compiler itself.
+  hash.add(save_program(subject.workload.program));
+  const CompileOptions& compiling = subject.compiling;
+  hash.add(
+      fmt::format("{} {} {}", compiling.fuse, compiling.compact, subject.running.max_cycles.count));
+  for (const Setting& setting : setting_table()) hash.add(setting.get(subject.base));
+  for (int64_t run = 0; run < subject.inputs.batch.runs(); ++run) {
+    for (const ByteView input : subject.inputs.batch.inputs_of(run)) hash.add(input);
+  }
+  hash.add(bytes_of(subject.labels));
+}
+
+}  // namespace
+
+std::string identity_of(std::span<const SweepTarget> subjects, const Grid& grid,
+                        std::string_view version) {
+  Hash hash;
+  hash.add(version);
+  for (const SweepTarget& subject : subjects) add_subject(hash, subject);
+  for (size_t point = 0; point < grid.size(); ++point) hash.add(join(grid.changes(point)));
+  // It starts with a letter, so that no spreadsheet takes it for a number.
+  return fmt::format("{:016x}", hash.value | uint64_t{0xA} << 60);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,175 @@
+#include "sim/explore/sweep.h"
+
+#include "sim/explore/choice.h"
+#include "sim/explore/identity.h"
+#include "sim/runtime/processes.h"
+#include "sim/runtime/status.h"
+
+namespace tilesim {
+namespace {
+
+bool is_numerics(std::string_view key) { return key.starts_with("numerics."); }
+
+bool has_labels(const SweepTarget& subject) { return !subject.labels.empty(); }
+
+bool has_own_numerics(const SweepTarget& subject) {
+  return subject.base.numerics != default_settings().numerics;
+}
+
+}  // namespace
+
+Sweep::Sweep(std::vector<SweepTarget> subjects, Grid grid, std::string_view version,
+             bool wants_quality)
+    : subjects_(std::move(subjects)),
+      grid_(std::move(grid)),
+      needs_values_(wants_quality || std::ranges::any_of(grid_.keys(), is_numerics) ||
+                    std::ranges::any_of(subjects_, has_own_numerics) ||
+                    std::ranges::any_of(subjects_, has_labels)),
+      rows_(grid_.size() * subjects_.size()) {
+  using enum Metric::Kind;
+  const Metric::Kind with_values = std::ranges::any_of(subjects_, has_labels) ? accuracy : quality;
+  format_ = {grid_.keys(), metrics_up_to(needs_values_ ? with_values : cost),
+             identity_of(subjects_, grid_, version)};
+}
+
+size_t Sweep::known() const {
+  return std::ranges::count_if(rows_, [](const auto& row) { return row.has_value(); });
+}
+
+Sweep::Group Sweep::group_at(size_t row) const {
+  std::vector<std::string> changes = grid_.changes(point_at(row));
+  std::erase_if(changes, [](std::string_view key) { return !is_numerics(key) && !is_dim(key); });
+  return {row % subjects_.size(), std::move(changes)};
+}
+
+bool Sweep::lacks_values(size_t row) const {
+  return needs_values_ && !witnesses_.contains(group_at(row));
+}
+
+void Sweep::keep(size_t index, SweepRow row) {
+  row.values = grid_.values(point_at(index));
+  row.model = subject_at(index).name;
+  if (needs_values_ && (row.ok() || row.status.starts_with(kOverflows))) {
+    witnesses_.try_emplace(group_at(index), row);
+  }
+  rows_[index] = std::move(row);
+}
+
+void Sweep::restore(std::string_view line, const CsvLayout& layout) {
+  for (size_t index = indexes_.size(); index < size(); ++index) {
+    indexes_.emplace(row_key(grid_.values(point_at(index)), subject_at(index).name), index);
+  }
+  std::optional<SweepRow> row = format_.parse(line, layout);
+  if (!row) return;
+  const auto [first, last] = indexes_.equal_range(row_key(row->values, row->model));
+  if (first == last) {
+    throw InputError("this sweep has no such point: {} for {}", join(row->values, ", ", printable),
+                     printable(row->model));
+  }
+  if (row->status.starts_with(kCrashed)) return;
+  for (auto found = first; found != last; ++found) {
+    const size_t index = found->second;
+    // A spreadsheet keeps only some digits, and ties decide the front.
+    derive_costs(*row, subject_at(index).machine_with(grid_.changes(point_at(index))));
+    keep(index, *row);
+  }
+}
+
+std::string Sweep::failed_line(size_t index, std::string_view reason) const {
+  return format_.line({grid_.values(point_at(index)), subject_at(index).name,
+                       fmt::format("{}{}", kCrashed, reason)});
+}
+
+std::vector<size_t> Sweep::pending(Shard shard) const {
+  std::vector<size_t> indexes;
+  for (size_t index = 0; index < size(); ++index) {
+    if (!rows_[index] && point_at(index) % shard.count == shard.index) indexes.push_back(index);
+  }
+  return indexes;
+}
+
+std::vector<Sweep::Task> Sweep::round(size_t number, Shard shard) const {
+  // A row waits until another of its group has found the values. That one may be unable to run, so
+  // each round lets twice as many try.
+  const size_t tries = size_t{1} << number;
+  std::map<Group, size_t> trying;
+  std::vector<Task> tasks;
+  for (const size_t index : pending(shard)) {
+    const bool with_values = lacks_values(index);
+    if (!with_values || ++trying[group_at(index)] <= tries) tasks.push_back({index, with_values});
+  }
+  return tasks;
+}
+
+void Sweep::prepare(std::span<const Task> tasks, size_t processes, const SweepListener& listener) {
+  for (const Task& task : tasks) {
+    SweepTarget& subject = subjects_[task.row % subjects_.size()];
+    if (subject.reference || !task.with_values) continue;
+    subject.run_reference(
+        [&](int64_t run) {
+          listener.on_progress(run, subject.inputs.batch.runs(), "runs with the default numerics");
+        },
+        processes);
+  }
+}
+
+std::string Sweep::evaluate(Task task) const {
+  try {
+    return format_.line(
+        evaluate_point(subject_at(task.row), grid_.changes(point_at(task.row)), task.with_values));
+  } catch (const std::exception& error) {
+    return failed_line(task.row, failure_of(error).what());
+  }
+}
+
+const SweepRow& Sweep::accept(Task task, std::string_view line) {
+  SweepRow row = format_.parse(line).value();
+  if (needs_values_ && !task.with_values && row.ok()) {
+    const SweepRow& witness = witnesses_.at(group_at(task.row));
+    row.status = witness.status;
+    row.quality = witness.quality;
+  }
+  keep(task.row, std::move(row));
+  return *rows_[task.row];
+}
+
+size_t Sweep::run(Shard shard, size_t processes, const SweepListener& listener) {
+  const size_t all = pending(shard).size();
+  size_t ended = 0;
+  size_t evaluated = 0;
+  for (size_t number = 0; ended < all; ++number) {
+    const std::vector<Task> tasks = round(number, shard);
+    prepare(tasks, processes, listener);
+    listener.on_progress(ended, all, "rows");
+    run_in_processes(
+        tasks.size(), processes, [&](size_t i) { return evaluate(tasks[i]); },
+        [&](size_t i, const ProcessResult& result) {
+          const Task task = tasks[i];
+          const SweepRow& row = accept(
+              task, result.failure.empty() ? result.output : failed_line(task.row, result.failure));
+          evaluated += task.with_values && row.ok() ? 1 : 0;
+          listener.on_row(row);
+          listener.on_progress(++ended, all, "rows");
+        });
+  }
+  return evaluated;
+}
+
+SweepTable Sweep::table() const {
+  SweepTable table{grid_.keys()};
+  for (const SweepTarget& subject : subjects_) table.models.push_back(subject.name);
+  for (const std::optional<SweepRow>& row : rows_) {
+    if (row) table.rows.push_back(*row);
+  }
+  if (table.rows.size() == size()) mark_front(table);
+  return table;
+}
+
+std::string Sweep::csv(const SweepTable& table) const {
+  std::string text = format_.header() + '\n';
+  for (const SweepRow& row : table.rows)
+    text += format_.line(row, table.rows.size() == size()) + '\n';
+  return text;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,79 @@
+#include "sim/explore/what_if.h"
+
+#include "isa/config/setting_table.h"
+#include "sim/explore/range.h"
+#include "sim/runtime/processes.h"
+
+namespace tilesim {
+namespace {
+
+struct Resource {
+  std::string_view key;
+  double factor = 2;
+};
+
+constexpr auto kResources = std::to_array<Resource>({{"matrix.rows"},
+                                                     {"matrix.cols"},
+                                                     {"matrix.depthwise_taps"},
+                                                     {"matrix.weights_per_cycle"},
+                                                     {"matrix.outputs_per_cycle"},
+                                                     {"vector.lanes"},
+                                                     {"vector.rows_per_step"},
+                                                     {"vector.lookups_per_cycle"},
+                                                     {"scratchpad.size"},
+                                                     {"scratchpad.banks"},
+                                                     {"memory.bytes_per_cycle"},
+                                                     {"memory.latency", 0.5},
+                                                     {"constants.bytes_per_cycle"},
+                                                     {"constants.latency", 0.5},
+                                                     {"dma.burst_bytes"},
+                                                     {"dma.requests_in_flight"},
+                                                     {"sequencer.words_per_cycle"},
+                                                     {"sequencer.queue_depth"},
+                                                     {"params.near_reach"}});
+
+/// It leaves out a setting that is a word such as `unlimited`, or at the end of its range.
+std::vector<WhatIf> candidates(const SweepTarget& subject) {
+  std::vector<WhatIf> all;
+  for (const auto& [key, factor] : kResources) {
+    const Setting& setting = *std::ranges::find(setting_table(), key, &Setting::key);
+    // A program cannot use more room or reach than it was built for.
+    if (!subject.workload.graph && setting.kind == SettingKind::fit) continue;
+    const std::string from = setting.get(subject.base);
+    const std::optional<std::string> to = scaled_value(from, factor);
+    Settings trial = subject.base;
+    if (to && *to != from && setting.try_set(trial, *to))
+      all.push_back({std::string(key), from, *to});
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<WhatIf> rank_resources(const SweepTarget& subject, int64_t cycles, size_t processes,
+                                   const SweepListener& listener) {
+  std::vector<WhatIf> all = candidates(subject);
+  const CsvFormat format{{"value"}, metrics_up_to(Metric::Kind::cost)};
+  const auto work = [&](size_t i) {
+    return format.line(evaluate_point(subject, std::array{all[i].key + '=' + all[i].to}));
+  };
+  size_t ended = 0;
+  run_in_processes(all.size(), processes, work, [&](size_t i, const ProcessResult& result) {
+    const SweepRow row = result.failure.empty()
+                             ? format.parse(result.output).value()
+                             : SweepRow{.status = fmt::format("{}{}", kCrashed, result.failure)};
+    all[i].status = row.status;
+    if (row.ok()) {
+      all[i].cycles_saved = cycles - row.cycles;
+      all[i].area_added_mm2 = row.area_mm2 - area_of(subject.base).total();
+    }
+    listener.on_progress(++ended, all.size(), "resources");
+  });
+  std::ranges::sort(all, {}, [](const WhatIf& change) {
+    return std::tuple(change.status != "ok", -change.cycles_saved, change.area_added_mm2,
+                      change.key);
+  });
+  return all;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,87 @@
+#include "sim/frontends/cli/inspection.h"
+
+#include "isa/base/text.h"
+#include "sim/frontends/cli/log.h"
+#include "sim/frontends/cli/page_heading.h"
+#include "sim/observe/debug/instruction_log.h"
+#include "sim/observe/debug/line_profile.h"
+#include "sim/observe/debug/peeker.h"
+#include "sim/observe/golden/vector_writer.h"
+#include "sim/observe/html/run_page.h"
+#include "sim/observe/trace/trace.h"
+
+namespace tilesim::cli {
+
+Inspection::Inspection(const Arguments& arguments, const Workload& workload, OutputFiles& files,
+                       RunRequest& request)
+    : files_(files) {
+  const auto& [log, profile, peek_texts, vectors, trace] = arguments.inspecting;
+  if (vectors == "-") throw InputError("--vectors is '-'; accepted: a folder");
+  if (arguments.html == "-") throw InputError("--html is '-'; accepted: a file");
+  if (arguments.json == "-" && (log == "-" || profile == "-" || !peek_texts.empty())) {
+    throw InputError("--json is '-'; accepted with --peek, --log - or --profile -: a file");
+  }
+  const Program& program = workload.program;
+  const Settings& machine = workload.machine;
+  const uint8_t fill = request.options.scratchpad_fill;
+
+  std::vector<Peek> peeks;
+  for (const std::string& text : peek_texts) {
+    with_context(fmt::format("--peek '{}'", printable(text)),
+                 [&] { peeks.emplace_back(text, program, machine.scratchpad.size); });
+  }
+  if (!peeks.empty()) {
+    inspectors_.push_back(std::make_unique<Peeker>(program, std::move(peeks),
+                                                   Bytes(machine.scratchpad.size, fill), print));
+  }
+  if (log)
+    inspectors_.push_back(
+        std::make_unique<InstructionLog>(program, open_trace(*log, result::kLog)));
+  if (profile) {
+    inspectors_.push_back(
+        std::make_unique<LineProfile>(program, machine, open_trace(*profile, result::kProfile)));
+  }
+  if (vectors) {
+    const bool earlier = is_of_kind(fmt::format("{}/{}", *vectors, kVectorList), result::kVectors);
+    const auto open = [&files, earlier, folder = *vectors](std::string_view name) {
+      return files.open(fmt::format("{}/{}", folder, name),
+                        result::known_as("one of an earlier run's golden vectors", earlier));
+    };
+    inspectors_.push_back(std::make_unique<VectorWriter>(program, machine, fill, open));
+  }
+  if (trace) {
+    const std::string path = lower_case(*trace);
+    if (!path.ends_with(".json") && !path.ends_with(".vcd")) {
+      throw InputError("--trace is '{}'; accepted: a name that ends in .json or .vcd",
+                       printable(*trace));
+    }
+    inspectors_.push_back(
+        path.ends_with(".json")
+            ? chrome_trace(program, machine, open_trace(*trace, result::kChromeTrace))
+            : vcd_trace(program, machine, open_trace(*trace, result::kWaveform)));
+  }
+  if (arguments.html) {
+    auto recorder = std::make_unique<RunRecorder>(program);
+    write_page_ = [&program, &recording = recorder->recording(), heading = page_heading(arguments),
+                   sink = files.open(*arguments.html, result::kPage)](const Report& report) {
+      sink(run_page(heading, program, report, recording));
+    };
+    inspectors_.push_back(std::move(recorder));
+  }
+  for (const auto& inspector : inspectors_) request.inspectors.push_back(inspector.get());
+}
+
+TextSink Inspection::open_trace(const std::string& path, const ResultKind& kind) {
+  if (path == "-") return print;
+  return files_.open(traces_.emplace_back(path), kind);
+}
+
+void Inspection::write_page(const Report& report) const {
+  if (write_page_) write_page_(report);
+}
+
+void Inspection::keep_traces() {
+  for (const std::string& path : traces_) files_.commit(path);
+}
+
+}  // namespace tilesim::cli

@@ -1,0 +1,145 @@
+#include <filesystem>
+
+#include "isa/base/text.h"
+#include "isa/config/settings_file.h"
+#include "sim/explore/journal.h"
+#include "sim/explore/sweep_page.h"
+#include "sim/explore/text.h"
+#include "sim/frontends/cli/log.h"
+#include "sim/frontends/cli/page_heading.h"
+#include "sim/frontends/cli/studies.h"
+#include "sim/io/output_files.h"
+#include "sim/runtime/import.h"
+#include "sim/runtime/status.h"
+
+namespace tilesim::cli {
+namespace {
+
+Shard shard_of(const StudyArguments& studying) {
+  if (!studying.shard) return {};
+  const std::vector<std::string_view> parts = pieces(*studying.shard, '/');
+  const int64_t index = parse_integer(parts.front()).value_or(0);
+  const int64_t count = parse_integer(parts.back()).value_or(0);
+  if (parts.size() != 2 || index < 1 || index > count) {
+    throw InputError("--shard is '{}'; accepted: I/N, with I from 1 to N",
+                     printable(*studying.shard));
+  }
+  if (!studying.csv) throw InputError("--shard needs --csv FILE, for its rows");
+  return {static_cast<size_t>(index - 1), static_cast<size_t>(count)};
+}
+
+std::vector<SweepTarget> subjects_of(const Arguments& arguments, const Grid& grid) {
+  const SubjectOptions options{arguments.compiling, arguments.importing, run_options(arguments),
+                               arguments.sanitize,  grid.changes(0),     note};
+  std::vector<SweepTarget> subjects;
+  for (const std::string& path : arguments.operands) {
+    const auto same = [&](const SweepTarget& other) {
+      return harmless(other.name) == harmless(path);
+    };
+    if (std::ranges::any_of(subjects, same)) throw InputError("{} is given twice", printable(path));
+    SweepTarget& subject = subjects.emplace_back(
+        load_subject(read_source(path), arguments.machine, inputs_from(arguments.inputs), options));
+    if (arguments.studying.labels) subject.read_labels(*arguments.studying.labels);
+  }
+  return subjects;
+}
+
+std::vector<std::string> files_read(const Arguments& arguments, const Sweep& sweep) {
+  std::vector<std::string> paths = arguments.machine.files();
+  if (arguments.studying.labels) paths.push_back(*arguments.studying.labels);
+  for (const SweepTarget& subject : sweep.subjects()) {
+    paths.push_back(subject.name);
+    std::ranges::copy(subject.workload.included, std::back_inserter(paths));
+  }
+  return paths;
+}
+
+/// A pipe or a device only gets the rows at the end.
+bool can_resume_from(const std::string& path) {
+  std::error_code ignored;
+  return path != "-" && !std::filesystem::is_other(path, ignored);
+}
+
+void find_rows(Sweep& sweep, Shard shard, size_t processes, const std::optional<Journal>& journal) {
+  if (const size_t known = sweep.known(); known > 0) {
+    log(Level::note, fmt::format("the CSV has {} of {} rows already", known, sweep.size()));
+  }
+  if (sweep.needs_values() && std::ranges::any_of(sweep.subjects(), [](const SweepTarget& one) {
+        return one.inputs.random;
+      })) {
+    log(Level::note, kRandomInputs);
+  }
+  StudyProgress progress;
+  SweepListener listener = progress.listener();
+  if (journal) listener.on_row = [&](const SweepRow& row) { journal->add(row); };
+  sweep.run(shard, processes, listener);
+}
+
+void refuse_crashes(const SweepTable& table) {
+  const auto crashed = std::ranges::count_if(
+      table.rows, [](const SweepRow& row) { return row.status.starts_with(kCrashed); });
+  if (crashed == 0) return;
+  throw Failure(Status::own_bug, fmt::format("{} crashed; the same command tries them again",
+                                             counted(crashed, "row")));
+}
+
+}  // namespace
+
+void sweep(const Arguments& arguments) {
+  const StudyArguments& studying = arguments.studying;
+  if (studying.save_best == "-") throw InputError("--save-best is '-'; accepted: a file");
+  if (arguments.html == "-") throw InputError("--html is '-'; accepted: a file");
+  if (arguments.html && studying.shard) {
+    throw InputError("--html is given with --shard; accepted: when the shards are joined");
+  }
+  const Shard shard = shard_of(studying);
+  const size_t processes = processes_of(arguments);
+  const Goal goal(studying.limits, studying.minimize, arguments.operands);
+  if (goal.needs() == Metric::Kind::accuracy && !studying.labels) {
+    throw InputError("a limit on accuracy needs --labels FILE");
+  }
+  Grid grid(studying.axes);
+  const bool chooses = !goal.limits.empty() || studying.minimize || studying.save_best;
+  if (chooses && std::ranges::any_of(grid.keys(), is_dim)) {
+    throw InputError("a size is varied; accepted with --limit, --minimize or --save-best: --dim");
+  }
+  Sweep sweep(subjects_of(arguments, grid), grid, TILESIM_VERSION,
+              goal.needs() != Metric::Kind::cost);
+  OutputFiles files(files_read(arguments, sweep));
+  if (studying.save_best) files.require_replaceable(*studying.save_best, result::kSettings);
+  if (arguments.html) files.require_replaceable(*arguments.html, result::kPage);
+  std::optional<Journal> journal;
+  if (studying.csv && can_resume_from(*studying.csv)) journal.emplace(*studying.csv, sweep);
+  find_rows(sweep, shard, processes, journal);
+
+  SweepTable table = sweep.table();
+  if (studying.csv.value_or("-") != "-") {
+    files.add(*studying.csv, bytes_of(sweep.csv(table)), result::kKnown);
+  }
+  const bool complete = table.rows.size() == sweep.size();
+  std::string text =
+      complete ? sweep_text(table, sweep.format().figures)
+               : fmt::format("{} of {} rows are done; join the shards to see the results\n",
+                             table.rows.size(), sweep.size());
+  bool unsaved = false;
+  if (complete && chooses) {
+    const std::optional<Choice> choice = choose(table, goal);
+    text += choice_text(table, sweep.format().figures, goal, choice);
+    if (studying.save_best && choice && choice->misses.empty()) {
+      const Settings best = sweep.subjects()[0].machine_with(sweep.grid().changes(choice->point));
+      files.add(*studying.save_best, bytes_of(to_toml(best)), result::kSettings);
+    } else {
+      unsaved = studying.save_best.has_value();
+    }
+  }
+  if (arguments.html) {
+    files.add(*arguments.html, bytes_of(sweep_page(page_heading(arguments), table)), result::kPage);
+  }
+  files.commit();
+  print(studying.csv == "-" ? sweep.csv(table) : text);
+  refuse_crashes(table);
+  if (unsaved)
+    throw InputError("{}: it is not written, since no point qualifies", *studying.save_best);
+}
+
+}  // namespace tilesim::cli

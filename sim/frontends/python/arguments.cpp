@@ -1,0 +1,38 @@
+#include "sim/frontends/python/arguments.h"
+
+#include "isa/base/text.h"
+#include "isa/config/setting_table.h"
+
+namespace tilesim::python {
+
+std::string place_of(const Inputs& inputs, size_t index) {
+  const std::optional<std::string>& name = inputs[index].first;
+  return name ? fmt::format("inputs['{}']", printable(*name)) : fmt::format("inputs[{}]", index);
+}
+
+InputSource arrays_from(const Inputs& inputs) {
+  return [&inputs](std::span<const std::string> names, auto /*ids*/, auto initializers) {
+    if (std::cmp_greater(std::ranges::count_if(inputs, [](const auto& one) { return !one.first; }),
+                         names.size())) {
+      throw InputError("{} inputs are given; accepted: {} ({})", inputs.size(), names.size(),
+                       join(names, ", ", printable));
+    }
+    GivenInputs given(names.size() + initializers.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const std::optional<std::string>& name = inputs[i].first;
+      const size_t index = name ? input_index(*name, names, initializers) : i;
+      given[index] = npy_array(place_of(inputs, i), inputs[i].second);
+    }
+    return given;
+  };
+}
+
+std::vector<std::string> changes_to(const Settings& machine) {
+  std::vector<std::string> changes;
+  for (const Setting& setting : setting_table()) {
+    changes.push_back(fmt::format("{}={}", setting.key, setting.get(machine)));
+  }
+  return changes;
+}
+
+}  // namespace tilesim::python

@@ -1,0 +1,50 @@
+#pragma once
+
+// What Python passes. Files are their bytes, and arrays are .npy files.
+
+#include <tuple>
+
+#include "sim/runtime/dims.h"
+#include "sim/runtime/workload.h"
+
+namespace tilesim::python {
+
+/// A path, which names it and places the files that it includes, and its contents.
+using File = std::pair<std::string, Bytes>;
+/// A preset or a path, and "KEY=VALUE" changes.
+using Machine = std::pair<std::optional<std::string>, std::vector<std::string>>;
+/// They all have names, or none has.
+using Inputs = std::vector<std::pair<std::optional<std::string>, Bytes>>;
+/// "NAME=N" for open sizes, and a signature.
+using Importing = std::pair<std::vector<std::string>, std::optional<std::string>>;
+/// Whether to fuse, whether to compact, and how to import.
+using Compiling = std::tuple<bool, bool, Importing>;
+/// What was run, and on what.
+using Heading = std::pair<std::string, std::string>;
+
+inline MachineChoice choice_of(const Machine& machine) { return {machine.first, machine.second}; }
+
+inline CompileOptions options_of(const Compiling& compiling) {
+  return {.fuse = std::get<0>(compiling), .compact = std::get<1>(compiling)};
+}
+
+inline ImportOptions importing_of(const Importing& importing) {
+  return with_dims({.signature = importing.second}, importing.first);
+}
+inline ImportOptions importing_of(const Compiling& compiling) {
+  return importing_of(std::get<Importing>(compiling));
+}
+
+/// For text that need not be UTF-8, since it may hold names from a file.
+inline Bytes raw(std::string_view text) { return copy_of(bytes_of(text)); }
+
+/// What stands for an input's path in messages.
+std::string place_of(const Inputs& inputs, size_t index);
+
+/// The inputs must outlive it.
+InputSource arrays_from(const Inputs& inputs);
+
+/// As "KEY=VALUE", for all keys.
+std::vector<std::string> changes_to(const Settings& machine);
+
+}  // namespace tilesim::python

@@ -1,0 +1,114 @@
+#include "sim/frontends/python/calls.h"
+
+#include "isa/assembly/assembler.h"
+#include "isa/assembly/disassembler.h"
+#include "isa/program/program_file.h"
+#include "sim/explore/json.h"
+#include "sim/io/npy.h"
+#include "sim/io/output_files.h"
+#include "sim/observe/html/run_page.h"
+#include "sim/runtime/cycle_limit.h"
+#include "sim/verify/check/suite.h"
+
+namespace tilesim::python {
+namespace {
+
+std::vector<Declared> declared(const Program& program, TensorRole role) {
+  std::vector<Declared> all;
+  for (const TensorDecl* tensor : program.tensors_with(role)) {
+    const auto& [element, shape, quantization] = tensor->type;
+    all.emplace_back(raw(tensor->name), name_of(element),
+                     std::vector<int64_t>(shape.begin(), shape.end()), quantization.scales,
+                     quantization.zero_points, quantization.axis);
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<std::string> settings(const Machine& machine) {
+  return changes_to(choice_of(machine).applied_to());
+}
+
+Bytes compile(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
+              bool model_only) {
+  SourceFile source = source_of(file.first, std::move(file.second),
+                                model_only ? std::optional(FileKind::model) : std::nullopt);
+  return save_program(workload_of(std::move(source), choice_of(machine), arrays_from(inputs),
+                                  options_of(compiling), importing_of(compiling))
+                          .program);
+}
+
+Bytes assemble(const File& file, const Machine& machine) {
+  const SourceFile source = source_of(file.first, file.second, FileKind::assembly);
+  return save_program(
+      tilesim::assemble(as_text(source.bytes), {source.path, choice_of(machine).applied_to()}));
+}
+
+Bytes disassemble(const Bytes& program) { return raw(tilesim::disassemble(load_program(program))); }
+
+void save(const std::string& path, const Bytes& contents) {
+  OutputFiles files({});
+  files.add(path, contents, result::kProgram);
+  files.commit();
+}
+
+std::pair<std::vector<Declared>, std::vector<Declared>> interface(const File& program) {
+  const Program loaded = with_context(program.first, [&] { return load_program(program.second); });
+  return {declared(loaded, TensorRole::input), declared(loaded, TensorRole::output)};
+}
+
+Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
+        const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
+        bool dump, const std::optional<Heading>& page) {
+  const RunOptions running = with_cycle_limit({.values = values}, max_cycles);
+  SweepTarget subject =
+      subject_of(file.first,
+                 workload_of(source_of(file.first, std::move(file.second)), choice_of(machine),
+                             arrays_from(inputs), options_of(compiling), importing_of(compiling)),
+                 options_of(compiling));
+  subject.running = running;
+  const Program& program = subject.workload.program;
+  RunRequest request{
+      .options = running, .dump = dump, .sanitize = values && subject.workload.sanitizes(sanitize)};
+  std::optional<RunRecorder> recorder;
+  if (page) request.inspectors.push_back(&recorder.emplace(program));
+  const RunResult result = run_batch(program, subject.base, subject.inputs.batch, request);
+  if (values && subject.base.numerics != default_settings().numerics) subject.run_reference();
+
+  Ran ran;
+  auto& [outputs, tensors, json, table, html] = ran;
+  for (const Array& output : result.outputs) outputs.push_back(format_npy(output));
+  for (const auto& [tensor, array] : result.dump) {
+    tensors.emplace_back(raw(tensor->name), raw(tensor->id), format_npy(array));
+  }
+  json = raw(with_studies(to_json(result.report), subject.judge(result.outputs), {}));
+  table = raw(to_table(result.report));
+  if (page) {
+    html =
+        raw(run_page({page->first, page->second}, program, result.report, recorder->recording()));
+  }
+  return ran;
+}
+
+std::vector<Bytes> find_checks(const std::string& path, bool whole_folder) {
+  std::vector<Bytes> all;
+  for (const std::string& found : tilesim::find_checks({&path, 1}, whole_folder)) {
+    all.push_back(raw(found));
+  }
+  return all;
+}
+
+std::tuple<bool, Bytes, Bytes, Bytes> check(const std::string& path, const Machine& machine,
+                                            const std::vector<std::string>& input_arguments,
+                                            const std::optional<std::string>& against,
+                                            std::optional<bool> sanitize,
+                                            const Importing& importing,
+                                            const std::string& save_to) {
+  const auto [status, summary, details, report] = check_path(
+      path, {choice_of(machine), input_arguments, against, sanitize, importing_of(importing)},
+      save_to);
+  return {status == Status::success, raw(summary), raw(details), raw(report)};
+}
+
+}  // namespace tilesim::python

@@ -1,0 +1,33 @@
+#include "sim/observe/debug/accesses.h"
+
+#include "isa/encoding/table.h"
+
+namespace tilesim {
+
+bool JobOperand::is_within(int64_t memory_size) const {
+  if (used.offsets.empty() || used.entry.elements() == 0) return false;
+  const auto [begin, end] = used.entry.extent();
+  const auto [least, most] = std::ranges::minmax(used.offsets);
+  return AddressRange{begin + least, end + most}.within(memory_size);
+}
+
+Accesses::Accesses(const Job& job, ByteView scratchpad) {
+  const Instruction& instruction = job.instruction;
+  if (job.unit == Unit::params) {
+    reads.emplace_back(
+        Tile::dense(Space::memory, instruction.src.offset, DataType::uint8, {instruction.bytes}));
+    return;
+  }
+  const Footprint tiles = definition_of(instruction.opcode).semantics->footprint(instruction);
+  reads.reserve(tiles.reads.size());
+  for (const Tile& tile : tiles.reads) reads.emplace_back(tile);
+  write.emplace(tiles.write);
+  if (instruction.opcode != Opcode::load_indexed) return;
+  try {
+    reads[0].used = select_entries(tiles.reads[0], tiles.reads[1], scratchpad);
+  } catch (const Fault&) {  // the machine is about to say so itself
+    reads[0].used.offsets.clear();
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+
+#include "isa/program/program.h"
+#include "sim/observe/debug/inspector.h"
+
+namespace tilesim {
+
+/// Writes a line for each instruction that is executed, in the order of issue, with its cycles and
+/// what held it up. It keeps only those from the oldest that has not ended.
+class InstructionLog : public Inspector {
+ public:
+  InstructionLog(const Program& program, TextSink sink);
+
+  void on_fetch(const Job& job) override;
+  void on_issue(const Job& job) override;
+  void on_start(const Job& job) override;
+  void on_end(const Job& job) override;
+  void on_stall(const Job& job, Unit unit, Stall cause, Cycles since, Cycles now) override;
+  void after_run(ByteView memory) override;
+
+ private:
+  struct Entry {
+    int64_t word;
+    Unit unit;
+    Instruction instruction;
+    std::optional<Cycles> issued;
+    std::optional<Cycles> start;
+    std::optional<Cycles> end;
+    std::array<Cycles, kStallNames.size()> stalled;
+  };
+
+  Entry& entry(const Job& job) { return open_.at(job.number - written_); }
+  void write_ended();
+  void write_oldest();
+
+  const Program& program_;
+  TextSink sink_;
+  std::deque<Entry> open_;
+  int64_t written_ = 0;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,114 @@
+#include "sim/observe/debug/peeker.h"
+
+#include "isa/base/text.h"
+
+namespace tilesim {
+namespace {
+
+constexpr int64_t kBytesPerRow = 16;
+
+bool applies(const Peek& peek, const Job& job) {
+  return std::ranges::binary_search(peek.words, job.word);
+}
+
+std::string row_text(ByteView bytes, std::optional<DataType> type) {
+  if (!type) return join(bytes, " ", [](uint8_t byte) { return fmt::format("{:02x}", byte); });
+  const auto padded = [&](auto value) {
+    return fmt::format("{:>{}}", value, 1 + 3 * size_of(*type));
+  };
+  return is_float(*type) ? join(decode_floats(*type, bytes), " ", padded)
+                         : join(decode_integers(*type, bytes), " ", padded);
+}
+
+std::string register_text(const ScalarState& registers) {
+  std::string text;
+  for (int index = 0; index < kRegisterCount; ++index) {
+    const uint32_t value = registers[static_cast<Register>(index)];
+    if (value == 0) continue;
+    text += fmt::format("  r{} = {} ({:#x})\n", index, static_cast<int32_t>(value), value);
+  }
+  return text.empty() ? "  all are zero\n" : text;
+}
+
+std::string block_text(const ParameterBlock& block) {
+  std::string text;
+  for (size_t i = 0; i < block.values().size(); ++i) {
+    text += fmt::format("  {} = {}\n", block.layout().fields[i].name, block.values()[i]);
+  }
+  return text;
+}
+
+}  // namespace
+
+Peeker::Peeker(const Program& program, std::vector<Peek> peeks, Bytes initial_scratchpad,
+               TextSink sink)
+    : program_(program),
+      peeks_(std::move(peeks)),
+      scratchpad_(Space::scratchpad, std::move(initial_scratchpad)),
+      sink_(std::move(sink)) {}
+
+bool Peeker::wants_registers(const Job& job) const {
+  return std::ranges::any_of(peeks_,
+                             [&](const Peek& peek) { return !peek.range && applies(peek, job); });
+}
+
+std::string Peeker::heading(const Job& job, Cycles moment, std::string_view what,
+                            std::string_view verb) const {
+  const int64_t line = program_.line_at.at(job.word);
+  return fmt::format("cycle {}: {} as {} {} (#{}, word {}{})\n", moment.count, what,
+                     definition_of(job.instruction.opcode).mnemonic, verb, job.number, job.word,
+                     line > 0 ? fmt::format(", line {}", line) : "");
+}
+
+void Peeker::plan_ranges(const Job& job, Cycles moment, std::string_view verb) {
+  for (const Peek& peek : peeks_) {
+    if (!peek.range || !applies(peek, job)) continue;
+    due_.emplace(moment, Due{heading(job, moment, peek.name, verb), &peek});
+  }
+}
+
+void Peeker::write_before(Cycles now) {
+  for (; !due_.empty() && due_.begin()->first < now; due_.erase(due_.begin())) {
+    const auto& [moment, due] = *due_.begin();
+    sink_(due.text);
+    if (due.peek == nullptr) continue;
+    const ByteView bytes = scratchpad_.at(moment);
+    const auto [begin, end] = *due.peek->range;
+    for (Address row = begin; row < end; row += kBytesPerRow) {
+      const ByteView shown = bytes.subspan(row.value, std::min(kBytesPerRow, end - row));
+      sink_(fmt::format("  {:#07x}  {}\n", row.value, row_text(shown, due.peek->type)));
+    }
+  }
+}
+
+void Peeker::on_fetch(const Job& job) {
+  write_before(job.fetched);
+  if (wants_registers(job)) {
+    due_.emplace(job.fetched, Due{heading(job, job.fetched, "registers", "is fetched") +
+                                  register_text(registers_)});
+  }
+  registers_.execute(job.instruction);
+}
+
+void Peeker::on_issue(const Job& job) {
+  if (job.unit == Unit::sequencer) return plan_ranges(job, job.issued, "ends");
+  const std::string_view layout = definition_of(job.instruction.opcode).block;
+  if (layout.empty() || job.instruction.params == ParamRegister::none) return;
+  if (!wants_registers(job)) return;
+  const std::string name = fmt::format("p{}", static_cast<int>(job.instruction.params));
+  due_.emplace(job.issued, Due{heading(job, job.issued, name, "is issued") +
+                               block_text(ParameterBlock(block_layout(layout), job.params))});
+}
+
+void Peeker::on_start(const Job& job) { plan_ranges(job, job.start, "starts"); }
+
+void Peeker::on_write(const Job& job, const Tile& tile, ByteView elements) {
+  write_before(job.start);
+  scratchpad_.write(job, tile, elements);
+}
+
+void Peeker::on_end(const Job& job) { plan_ranges(job, job.end, "ends"); }
+
+void Peeker::after_run(ByteView /*memory*/) { write_before(kNever); }
+
+}  // namespace tilesim

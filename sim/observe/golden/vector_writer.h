@@ -1,0 +1,52 @@
+#pragma once
+
+#include "isa/semantics/scalar.h"
+#include "sim/observe/debug/inspector.h"
+#include "sim/observe/sanitizer/sanitizer.h"
+
+namespace tilesim {
+
+inline constexpr std::string_view kVectorList = "instructions.jsonl";
+
+/// Writes the golden vectors of `docs/vectors.md`. It keeps only the jobs that are under way.
+class VectorWriter : public Inspector {
+ public:
+  /// `open` begins the file of that name.
+  VectorWriter(const Program& program, const Settings& machine, uint8_t scratchpad_fill,
+               std::function<TextSink(std::string_view)> open);
+
+  void before_run(ByteView memory) override;
+  void on_fetch(const Job& job) override;
+  void on_issue(const Job& job) override;
+  void on_start(const Job& job) override;
+  void on_write(const Job& job, const Tile& tile, ByteView elements) override;
+  void on_end(const Job& job) override;
+  void after_run(ByteView memory) override;
+
+ private:
+  /// A record's parts, as JSON.
+  struct Parts {
+    std::vector<std::string> reads;
+    std::string write;
+    std::string sets;
+    Bytes write_mask;
+  };
+
+  void write_image(std::string_view name, ByteView memory);
+  void close(const Job& job, Cycles start, Cycles end, const Parts& parts);
+  /// Only once a cycle has passed are all the jobs that end in it known.
+  void write_before(Cycles now);
+
+  const Program& program_;
+  std::function<TextSink(std::string_view)> open_;
+  TextSink records_;
+  /// Knows the scratchpad's bytes, and which bytes hold values. Its findings are not used.
+  Sanitizer contents_;
+  std::optional<Mirror> memory_;
+  ScalarState registers_;
+  std::map<int64_t, Parts> started_;
+  /// In the order in which their writes land.
+  std::map<std::tuple<Cycles, Unit, int64_t>, std::string> ending_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,134 @@
+// The data of a run's page, for the scripts in assets/. No one else reads it, so it may change
+// freely.
+
+#include "sim/observe/html/run_page.h"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "isa/assembly/instruction_text.h"
+#include "isa/encoding/table.h"
+#include "sim/observe/html/document.h"
+
+namespace tilesim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Recording = RunRecorder::Recording;
+
+constexpr size_t kMostListed = 8000;
+
+Json report_data(const Report& report) {
+  Json json = Json::parse(to_json(report));
+  for (size_t i = 0; i < report.operators.size(); ++i) {
+    Json& row = json["operators"][i];
+    for (Json& unit : row["units"]) unit.erase("stalled_cycles");
+    row["end"] = report.operators[i].tally.end.count;
+  }
+  return json;
+}
+
+/// The peaks of the roofline, with what they are made of.
+Json roofs(const Settings& machine) {
+  std::array<double, kPathCount> paths{};
+  for (const Access access : {Access::read, Access::write, Access::constant}) {
+    const Route route = route_for(access, machine);
+    paths.at(route.path) = route.bytes_per_cycle.per_cycle();
+  }
+  const Settings::Matrix& matrix = machine.matrix;
+  return {{"bytes", paths[0] + paths[1] + paths[2]},
+          {"memory", paths[0]},
+          {"rows", matrix.rows},
+          {"cols", matrix.cols},
+          {"array", matrix.rows * matrix.cols},
+          {"depthwise", matrix.depthwise ? matrix.depthwise_taps * matrix.cols : 0}};
+}
+
+/// The words that are listed. If there are too many, each operator in turn gives its costliest.
+std::set<int64_t> listed_words(const Program& program, const Recording& recording) {
+  std::vector<std::vector<std::pair<int64_t, int64_t>>> by_operator(program.operators.size());
+  for (const auto& [word, executions] : recording.by_word) {
+    const auto [busy, stalled] = executions.cycles;
+    by_operator[program.operator_at.at(word)].emplace_back(-busy - stalled, word);
+  }
+  std::vector<std::pair<size_t, int64_t>> ranked;
+  for (auto& words : by_operator) {
+    std::ranges::sort(words);
+    for (size_t rank = 0; rank < words.size(); ++rank)
+      ranked.emplace_back(rank, words[rank].second);
+  }
+  std::ranges::sort(ranked);
+  std::set<int64_t> listed;
+  for (size_t i = 0; i < std::min(ranked.size(), kMostListed); ++i) listed.insert(ranked[i].second);
+  return listed;
+}
+
+/// [word, operator, source line, unit, executions, busy, stalled, text]
+Json instructions(const Program& program, const Recording& recording) {
+  Json rows = Json::array();
+  for (const int64_t word : listed_words(program, recording)) {
+    const Instruction instruction = decode(std::span(program.code).subspan(word));
+    const auto& [count, cycles] = recording.by_word.at(word);
+    rows.push_back({word, program.operator_at.at(word), program.line_at.at(word),
+                    name_of(unit_of(instruction)), count, cycles.busy, cycles.stalled,
+                    assembly::format_instruction(instruction)});
+  }
+  return rows;
+}
+
+/// For each unit, five numbers a slice: the gap before it, its length, its word, its operator, and
+/// 0 or one more than its cause of stalling.
+Json slices(const Program& program, const Recording& recording) {
+  std::array<std::vector<int64_t>, kUnitCount> tracks;
+  std::array<Cycles, kUnitCount> ends;
+  for (const auto& [slice, word] : recording.slices) {
+    const Cycles gap = slice.begin - std::exchange(ends.at(index_of(slice.unit)), slice.end);
+    std::vector<int64_t>& track = tracks.at(index_of(slice.unit));
+    track.insert(track.end(), {gap.count, slice.length().count, word, program.operator_at.at(word),
+                               slice.stall ? static_cast<int64_t>(*slice.stall) + 1 : 0});
+  }
+  return tracks;
+}
+
+/// For the part of the run without slices: each unit's busy and stalled thousandths of each bin.
+Json bins(const Recording& recording) {
+  if (recording.complete_until == kNever) return nullptr;
+  const auto share = [&](int64_t cycles) { return ceil_div(cycles * 1000, recording.bin_cycles); };
+  std::array<std::vector<int64_t>, kUnitCount> tracks;
+  for (const auto& bin : recording.bins) {
+    for (size_t unit = 0; unit < kUnitCount; ++unit) {
+      tracks.at(unit).push_back(share(bin.at(unit).busy));
+      tracks.at(unit).push_back(share(bin.at(unit).stalled));
+    }
+  }
+  return {{"from", recording.complete_until.count},
+          {"cycles", recording.bin_cycles},
+          {"tracks", tracks}};
+}
+
+/// [cycle, bytes of each kind...]
+Json occupancy(const Recording& recording) {
+  Json samples = Json::array();
+  for (const auto& [from, bytes] : recording.occupancy) {
+    samples.push_back({from.count, bytes[0], bytes[1], bytes[2]});
+  }
+  return {{"grain", recording.occupancy_grain}, {"samples", samples}};
+}
+
+}  // namespace
+
+std::string run_page(const PageHeading& heading, const Program& program, const Report& report,
+                     const Recording& recording) {
+  return page_of("run.html", heading,
+                 {{"report", report_data(report)},
+                  {"roofs", roofs(report.machine)},
+                  {"scratchpad_bytes", report.machine.scratchpad.size},
+                  {"unit_names", kUnitNames},
+                  {"stall_names", kStallNames},
+                  {"instructions", instructions(program, recording)},
+                  {"slices", slices(program, recording)},
+                  {"bins", bins(recording)},
+                  {"occupancy", occupancy(recording)}});
+}
+
+}  // namespace tilesim

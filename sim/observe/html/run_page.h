@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sim/observe/html/document.h"
+#include "sim/observe/html/run_recorder.h"
+#include "sim/observe/report/report.h"
+
+namespace tilesim {
+
+std::string run_page(const PageHeading& heading, const Program& program, const Report& report,
+                     const RunRecorder::Recording& recording);
+
+}  // namespace tilesim

@@ -1,0 +1,64 @@
+#include "sim/observe/html/run_recorder.h"
+
+namespace tilesim {
+namespace {
+
+int64_t& part_for(const Slice& slice, RunRecorder::Usage& usage) {
+  return slice.stall ? usage.stalled : usage.busy;
+}
+
+}  // namespace
+
+void RunRecorder::on_fetch(const Job& job) {
+  Slicer::on_fetch(job);
+  ++recording_.by_word[job.word].count;
+}
+
+void RunRecorder::on_end(const Job& job) {
+  Slicer::on_end(job);
+  occupancy_.add(job);
+}
+
+void RunRecorder::after_run(ByteView /*memory*/) {
+  recording_.occupancy = occupancy_.finish();
+  recording_.occupancy_grain = occupancy_.grain();
+}
+
+void RunRecorder::on_slice(const Job& job, const Slice& slice) {
+  if (slice.unit == job.unit) {
+    part_for(slice, recording_.by_word[job.word].cycles) += slice.length().count;
+  }
+  if (recording_.slices.size() < kMostSlices) {
+    recording_.slices.push_back({slice, job.word});
+  } else {
+    recording_.complete_until = std::min(recording_.complete_until, slice.begin);
+  }
+  add_to_bins(slice);
+}
+
+void RunRecorder::add_to_bins(const Slice& slice) {
+  const int64_t& width = recording_.bin_cycles;
+  while (slice.end.count > kMostBins * width) halve_bins();
+  auto& bins = recording_.bins;
+  bins.resize(std::max<size_t>(bins.size(), ceil_div(slice.end.count, width)));
+  for (int64_t from = slice.begin.count; from < slice.end.count;) {
+    const int64_t until = std::min(slice.end.count, round_up(from + 1, width));
+    part_for(slice, bins[from / width].at(index_of(slice.unit))) += until - from;
+    from = until;
+  }
+}
+
+void RunRecorder::halve_bins() {
+  const auto narrow = std::exchange(recording_.bins, {});
+  recording_.bins.resize((narrow.size() + 1) / 2);
+  recording_.bin_cycles *= 2;
+  for (size_t i = 0; i < narrow.size(); ++i) {
+    for (size_t unit = 0; unit < kUnitCount; ++unit) {
+      Usage& wide = recording_.bins[i / 2].at(unit);
+      wide.busy += narrow[i].at(unit).busy;
+      wide.stalled += narrow[i].at(unit).stalled;
+    }
+  }
+}
+
+}  // namespace tilesim

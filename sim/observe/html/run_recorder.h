@@ -1,0 +1,61 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/observe/trace/occupancy.h"
+#include "sim/observe/trace/slicer.h"
+
+namespace tilesim {
+
+/// Keeps what a run's page shows beyond the report, in room that does not grow with the run.
+class RunRecorder : public Slicer {
+ public:
+  static constexpr size_t kMostSlices = 80'000;
+  static constexpr int64_t kMostBins = 8192;
+
+  struct Recorded {
+    Slice slice;
+    int64_t word;
+  };
+
+  struct Usage {
+    int64_t busy = 0;
+    int64_t stalled = 0;
+  };
+
+  /// All executions of one instruction. The cycles are those of the unit that performs it.
+  struct Executions {
+    int64_t count = 0;
+    Usage cycles;
+  };
+
+  struct Recording {
+    /// The first ones. All that begin before `complete_until` are among them.
+    std::vector<Recorded> slices;
+    Cycles complete_until = kNever;
+    /// Each unit's cycles in stretches of `bin_cycles`, for the whole run.
+    std::vector<std::array<Usage, kUnitCount>> bins;
+    int64_t bin_cycles = 1;
+    std::unordered_map<int64_t, Executions> by_word;
+    std::vector<Occupancy::Sample> occupancy;
+    int64_t occupancy_grain = 1;
+  };
+
+  explicit RunRecorder(const Program& program) : occupancy_(program) {}
+
+  void on_fetch(const Job& job) override;
+  void on_end(const Job& job) override;
+  void after_run(ByteView memory) override;
+
+  [[nodiscard]] const Recording& recording() const { return recording_; }
+
+ private:
+  void on_slice(const Job& job, const Slice& slice) override;
+  void add_to_bins(const Slice& slice);
+  void halve_bins();
+
+  Recording recording_;
+  Occupancy occupancy_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "sim/observe/debug/accesses.h"
+#include "sim/observe/sanitizer/happens_before.h"
+#include "sim/observe/sanitizer/shadow.h"
+
+namespace tilesim {
+
+/// A job that is starting.
+struct Starting {
+  const Job& job;
+  Actor actor;
+  Horizon after;
+};
+
+/// The bytes that a job reads and that hold no value.
+struct Undefined {
+  std::vector<AddressRange> ranges;
+  /// Whether any are unwritten or come from such bytes. If not, they are padding or come from it.
+  bool unwritten = false;
+  std::optional<Leak> leak;
+};
+
+/// Who has written and read each byte of both memories, and what it holds. Finds races, reads of
+/// unwritten bytes, and what is wrong with the outputs.
+class History {
+ public:
+  History(const Program& program, const Settings& machine, Findings& findings);
+
+  /// Adds to `undefined`, in the order of the operand's elements.
+  void read(const Starting& reader, const JobOperand& operand, const Region* home,
+            Undefined& undefined);
+  /// `affected` tells which bytes of the result, in dense order, depend on `undefined` ones.
+  void write(const Starting& writer, const JobOperand& operand, const Region* home,
+             const Undefined& undefined, ByteView affected);
+  void check_output(const TensorDecl& output, const Region& region);
+
+  /// For each byte, in dense order, 0xff if it holds a value and otherwise 0.
+  Bytes mask(const TableEntries& bytes);
+
+ private:
+  Shadow& shadow(Space space) { return space == Space::memory ? memory_ : scratchpad_; }
+  void add_race(const Starting& starting, std::string_view did, const Finding::Party& other,
+                Unit other_unit, const Site& site);
+  /// Bytes that another operator than `owner` has left behind count as unwritten.
+  void find_undefined(const Starting& reader, const JobOperand& operand, const Region* home,
+                      std::optional<size_t> owner, Undefined& undefined);
+  /// How many of the bytes, which are unwritten, fill up a line that begins with written ones.
+  int64_t padding_in(AddressRange range, std::optional<size_t> owner);
+
+  const Program& program_;
+  int64_t alignment_;
+  Findings& findings_;
+  Shadow memory_;
+  Shadow scratchpad_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,167 @@
+#include "sim/observe/sanitizer/sanitizer.h"
+
+#include "sim/observe/sanitizer/rehearsal.h"
+
+namespace tilesim {
+namespace {
+
+/// Both source formats define plain int32 results to wrap around. An operator that declares no
+/// results goes by the outputs that name no operator.
+std::vector<bool> modular_operators(const Program& program) {
+  std::map<std::optional<size_t>, bool> all_plain;
+  for (const TensorDecl& tensor : program.tensors) {
+    if (!tensor.producer && tensor.role != TensorRole::output) continue;
+    all_plain.try_emplace(tensor.producer, true).first->second &=
+        tensor.type.element == DataType::int32 && tensor.type.quantization.scales.empty();
+  }
+  std::vector<bool> modular(program.operators.size(), all_plain[std::nullopt]);
+  for (const auto& [op, plain] : all_plain) {
+    if (op) modular[*op] = plain;
+  }
+  return modular;
+}
+
+/// For each byte that is moved, in dense order, whether it is one of `undefined`.
+Bytes moved_from(const TableEntries& source, std::vector<AddressRange> undefined) {
+  std::ranges::sort(undefined, {}, &AddressRange::begin);
+  for (size_t i = 1; i < undefined.size(); ++i) {
+    undefined[i].end = std::max(undefined[i].end, undefined[i - 1].end);
+  }
+  Bytes affected;
+  Runs runs(source.entry);
+  for (const int64_t offset : source.offsets) {
+    for (bool more = true; more; more = runs.next()) {
+      for (int64_t i = 0; i < runs.length(); ++i) {
+        const Address byte = runs.address() + offset + i;
+        const auto range = std::ranges::upper_bound(undefined, byte, {}, &AddressRange::end);
+        affected.push_back(range != undefined.end() && range->begin <= byte ? 1 : 0);
+      }
+    }
+  }
+  return affected;
+}
+
+}  // namespace
+
+Sanitizer::Sanitizer(const Program& program, const Settings& machine, const RunOptions& options)
+    : program_(program),
+      max_cycles_(options.max_cycles),
+      regions_(program, machine.scratchpad.alignment),
+      history_(program, machine, findings_),
+      overlaps_(program, machine, findings_),
+      scratchpad_(Space::scratchpad, Bytes(machine.scratchpad.size, options.scratchpad_fill)),
+      modular_(modular_operators(program)) {}
+
+void Sanitizer::on_issue(const Job& job) {
+  parameters_.on_issue(job);
+  order_.issue(job);
+}
+
+const Region* Sanitizer::home_of(const Job& job, const Tile& tile, bool writes) {
+  const auto [region, strays] = regions_.home_of(tile, job.owner, writes);
+  if (!strays || job.unit == Unit::params) return region;  // which has a check of its own
+  const AddressRange range = tile.extent();
+  findings_.add(
+      {.kind = Finding::Kind::stray_access,
+       .site = {tile.space, range, region},
+       .party = {writes ? "written" : "read", {job.number, job.word}},
+       .detail = region == nullptr
+                     ? "nothing is declared there"
+                     : fmt::format("they are its bytes {} to {}, but it has {}",
+                                   range.begin - region->range.begin,
+                                   range.end - region->range.begin - 1, region->range.size())});
+  return region;
+}
+
+void Sanitizer::on_start(const Job& job) {
+  if (job.end > max_cycles_) return;  // it may be huge, and the run ends before it
+  const Accesses accesses(job, scratchpad_.at(job.start));
+  std::vector<const Region*> sources;
+  sources.reserve(accesses.reads.size());
+  for (const JobOperand& read : accesses.reads) sources.push_back(home_of(job, read.tile, false));
+  const Region* destination = accesses.write ? home_of(job, accesses.write->tile, true) : nullptr;
+  const Region* moved = job.unit == Unit::load    ? sources[0]
+                        : job.unit == Unit::store ? destination
+                                                  : nullptr;
+  const Starting starting{job, {job.number, job.word, moved}, order_.take(job)};
+  overlaps_.on_start(job, accesses);
+
+  if (job.unit == Unit::params) {
+    Undefined undefined;
+    history_.read(starting, accesses.reads[0], sources[0], undefined);
+    refuse_padding(starting, undefined, "it reaches a parameter register");
+  } else if (job.unit == Unit::load || job.unit == Unit::store) {
+    transfer(starting, accesses, destination, sources);
+  } else {
+    compute(starting, accesses, destination, sources);
+  }
+}
+
+void Sanitizer::refuse_padding(const Starting& starting, const Undefined& undefined,
+                               std::string_view harm) {
+  if (undefined.unwritten || !undefined.leak) return;
+  const auto& [reader, site] = *undefined.leak;
+  findings_.add({Finding::Kind::padding,
+                 site,
+                 {"used", starting.actor},
+                 {"read", reader.number != starting.actor.number ? reader : Actor()},
+                 std::string(harm)});
+}
+
+void Sanitizer::transfer(const Starting& starting, const Accesses& accesses,
+                         const Region* destination, std::span<const Region* const> sources) {
+  if (accesses.reads.size() > 1) {
+    Undefined indices;
+    history_.read(starting, accesses.reads[1], sources[1], indices);
+    refuse_padding(starting, indices, "it reaches an index");
+  }
+  Undefined undefined;
+  history_.read(starting, accesses.reads[0], sources[0], undefined);
+  history_.write(
+      starting, *accesses.write, destination, undefined,
+      undefined.ranges.empty() ? Bytes() : moved_from(accesses.reads[0].used, undefined.ranges));
+}
+
+void Sanitizer::compute(const Starting& starting, const Accesses& accesses,
+                        const Region* destination, std::span<const Region* const> sources) {
+  const Job& job = starting.job;
+  const Tile& result = accesses.write->tile;
+  Undefined undefined;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    history_.read(starting, accesses.reads[i], sources[i], undefined);
+  }
+
+  Rehearsal rehearsal(job, scratchpad_.at(job.start), undefined.ranges);
+  Rehearsal::Influence influence;
+  if (!undefined.ranges.empty()) influence = rehearsal.influence(result);
+  if (influence.fault) {
+    refuse_padding(starting, undefined, "with other bytes there, this faults: " + *influence.fault);
+  }
+  history_.write(starting, *accesses.write, destination, undefined, influence.on_result);
+
+  if (undefined.unwritten || (modular_[job.owner] && job.instruction.acc_bits == 32)) return;
+  if (std::optional<std::string> overflow = rehearsal.overflow(result)) {
+    findings_.add({.kind = Finding::Kind::overflow,
+                   .site = {result.space, result.extent(), destination},
+                   .party = {"summed", starting.actor},
+                   .detail = std::move(*overflow)});
+  }
+}
+
+void Sanitizer::check_outputs() {
+  for (const TensorDecl* output : program_.tensors_with(TensorRole::output)) {
+    outputs_.push_back({Region::Kind::output, output->name, output->space});
+    history_.check_output(*output, outputs_.back());
+  }
+  overlaps_.check_outputs();
+}
+
+std::optional<Fault> Sanitizer::verdict(std::optional<Fault> fault) {
+  if (!fault) check_outputs();
+  if (findings_.empty()) return fault;
+  if (!fault) return Fault(Fault::Kind::finding, "{}", findings_.text());
+  // Findings come before a fault, since they are likely to be its cause.
+  return Fault(fault->kind(), "{}\n\nthen the run faulted: {}", findings_.text(), fault->what());
+}
+
+}  // namespace tilesim

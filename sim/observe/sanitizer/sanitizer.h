@@ -1,0 +1,58 @@
+#pragma once
+
+#include "models/run_options.h"
+#include "sim/observe/debug/mirror.h"
+#include "sim/observe/sanitizer/history.h"
+#include "sim/observe/sanitizer/overlaps.h"
+#include "sim/observe/sanitizer/parameter_check.h"
+
+namespace tilesim {
+
+/// Watches one run for the mistakes that `docs/debugging.md` lists. It takes each job as a whole
+/// when it starts, since by then it has seen every job that the program orders before it.
+class Sanitizer : public Listener {
+ public:
+  Sanitizer(const Program& program, const Settings& machine, const RunOptions& options);
+
+  void on_fetch(const Job& job) override { parameters_.on_fetch(job); }
+  void on_issue(const Job& job) override;
+  void on_start(const Job& job) override;
+  void on_write(const Job& job, const Tile& tile, ByteView elements) override {
+    scratchpad_.write(job, tile, elements);
+  }
+
+  /// After the run: the fault that ended it, if any, together with the findings.
+  std::optional<Fault> verdict(std::optional<Fault> fault);
+
+  /// The scratchpad in the present cycle.
+  ByteView scratchpad(Cycles now) { return scratchpad_.at(now); }
+  /// Which of the bytes hold a value, counting the results of all the jobs that have started.
+  Bytes mask(const TableEntries& bytes) { return history_.mask(bytes); }
+
+ private:
+  void check_outputs();
+  /// Reports a tile that strays.
+  const Region* home_of(const Job& job, const Tile& tile, bool writes);
+  /// For operands that decide what an instruction does, rather than one element of its result.
+  void refuse_padding(const Starting& starting, const Undefined& undefined, std::string_view harm);
+  void transfer(const Starting& starting, const Accesses& accesses, const Region* destination,
+                std::span<const Region* const> sources);
+  void compute(const Starting& starting, const Accesses& accesses, const Region* destination,
+               std::span<const Region* const> sources);
+
+  const Program& program_;
+  Cycles max_cycles_;
+  Regions regions_;
+  Findings findings_{program_};
+  ParameterCheck parameters_{program_, regions_, findings_};
+  HappensBefore order_;
+  History history_;
+  Overlaps overlaps_;
+  Mirror scratchpad_;
+  /// For each operator, whether its arithmetic is meant to be modulo 2^32.
+  std::vector<bool> modular_;
+  /// Findings point to these.
+  std::deque<Region> outputs_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,227 @@
+#include <fmt/compile.h>
+
+#include <unordered_map>
+
+#include "isa/assembly/instruction_text.h"
+#include "isa/encoding/table.h"
+#include "sim/observe/trace/levels.h"
+#include "sim/observe/trace/occupancy.h"
+#include "sim/observe/trace/slicer.h"
+#include "sim/observe/trace/trace.h"
+
+namespace tilesim {
+namespace {
+
+// Viewers know processes and threads, and list them by number.
+constexpr int kOperatorsProcess = 1;
+constexpr int kUnitsProcess = 2;
+constexpr size_t kFirstOperatorThread = 100;
+size_t thread_of(Unit unit) { return 10 + index_of(unit); }
+
+/// For each unit there is a level of its unfinished instructions, and one of its rate of work.
+size_t queue_level(Unit unit) { return index_of(unit); }
+size_t rate_level(Unit unit) { return kUnitCount + index_of(unit); }
+std::string_view work_of(Unit unit) { return computes(unit) ? "MACs" : "bytes"; }
+
+constexpr int64_t kThousand = 1000;
+
+/// "12.345" for 12345.
+std::string thousandths(int64_t value) {
+  std::string fraction = std::to_string(kThousand + value % kThousand);
+  fraction[0] = '.';
+  return std::to_string(value / kThousand) += fraction;
+}
+
+size_t longest_text(std::string_view text) { return text.size(); }
+size_t longest_text(std::integral auto /*number*/) { return 20; }
+
+/// For the inside of a JSON string.
+std::string json_escaped(std::string_view name) {
+  std::string text;
+  for (const char c : printable(name)) {
+    if (c == '"' || c == '\\') text += '\\';
+    text += c;
+  }
+  return text;
+}
+
+class ChromeTrace : public Slicer {
+ public:
+  ChromeTrace(const Program& program, const Settings& machine, TextSink sink)
+      : program_(program),
+        clock_{kThousand / machine.clock_mhz},
+        sink_(std::move(sink)),
+        spans_(program.operators.size()),
+        occupancy_(program) {
+    sink_(fmt::format(R"({{"displayTimeUnit":"ns","otherData":{{"clock_mhz":{}}},"traceEvents":[)",
+                      machine.clock_mhz));
+    name("process", kOperatorsProcess, 0, "operators");
+    name("process", kUnitsProcess, 0, "units");
+    for (const UnitRow& row : kUnits) name("thread", kUnitsProcess, thread_of(row.unit), row.name);
+  }
+
+  void on_fetch(const Job& job) override {
+    Slicer::on_fetch(job);
+    Cycles& begin = spans_[job.owner].begin;
+    begin = job.number == 0 ? Cycles(0) : std::min(begin, job.fetched);
+  }
+
+  void on_issue(const Job& job) override {
+    Slicer::on_issue(job);
+    spans_[job.owner].end = std::max(spans_[job.owner].end, job.issued);
+    if (job.unit != Unit::sequencer) levels_.step(queue_level(job.unit), job.issued, 1);
+    levels_.settle(horizon());
+  }
+
+  void on_end(const Job& job) override {
+    Slicer::on_end(job);
+    levels_.step(queue_level(job.unit), job.end, -1);
+    occupancy_.add(job);
+  }
+
+  void after_run(ByteView /*memory*/) override {
+    levels_.settle(kNever);
+    for (const auto& [from, bytes] : occupancy_.finish()) {
+      for (size_t kind = 0; kind < bytes.size(); ++kind) {
+        counter(fmt::format("scratchpad, {}", Occupancy::kKindNames.at(kind)), "bytes", from,
+                std::to_string(bytes.at(kind)));
+      }
+    }
+    write_operators();
+    flush();
+    sink_("\n]}\n");
+  }
+
+ private:
+  struct Span {
+    Cycles begin = kNever;
+    Cycles end;
+  };
+
+  /// A trace has several events for each instruction. Formatting them straight into an array takes
+  /// a third of the time that a growing buffer does.
+  template <class Format, class... Values>
+  void event(const Format& format, const Values&... values) {
+    constexpr size_t kLongestFormat = 256;
+    const size_t most = (kLongestFormat + ... + longest_text(values));
+    if (pending_.size() - used_ < most) {
+      flush();
+      pending_.resize(std::max(pending_.size(), most));
+    }
+    char* end = std::ranges::copy(std::exchange(separator_, ",\n"), &pending_[used_]).out;
+    used_ = fmt::format_to(end, format, values...) - pending_.data();
+  }
+  void flush() { sink_({pending_.data(), std::exchange(used_, 0)}); }
+
+  void name(std::string_view what, int process, size_t thread, std::string_view text) {
+    event(FMT_COMPILE(R"({{"ph":"M","name":"{}_name","pid":{},"tid":{},"args":{{"name":"{}"}}}})"),
+          what, process, thread, text);
+  }
+
+  void counter(std::string_view title, std::string_view unit, Cycles at, std::string_view value) {
+    event(FMT_COMPILE(R"({{"ph":"C","name":"{}","pid":{},"ts":{},"args":{{"{}":{}}}}})"), title,
+          kUnitsProcess, thousandths(clock_.ticks(at)), unit, value);
+  }
+
+  /// Both ends are rounded to the viewers' nanoseconds, so that neighbours cannot overlap there.
+  void slice(int process, size_t thread, std::string_view category, std::string_view title,
+             Span span, size_t owner, std::string_view further) {
+    const int64_t begin = clock_.ticks(span.begin);
+    event(FMT_COMPILE(R"({{"ph":"X","cat":"{}","name":"{}","pid":{},"tid":{},"ts":{},"dur":{},)"
+                      R"("args":{{"begin":{},"cycles":{},"operator":{},{}}}}})"),
+          category, title, process, thread, thousandths(begin),
+          thousandths(clock_.ticks(span.end) - begin), span.begin.count,
+          (span.end - span.begin).count, owner, further);
+  }
+
+  void on_slice(const Job& job, const Slice& part) override {
+    const std::string_view title = part.stall ? kStallNames.at(static_cast<size_t>(*part.stall))
+                                              : definition_of(job.instruction.opcode).mnemonic;
+    std::string further =
+        fmt::format(FMT_COMPILE(R"("number":{},"word":{})"), job.number, job.word);
+    if (!part.stall && part.unit != Unit::sequencer) {
+      spans_[job.owner].end = std::max(spans_[job.owner].end, part.end);
+      further += describe_work(job, part);
+    }
+    slice(kUnitsProcess, thread_of(part.unit), part.stall ? "stall" : "busy", title,
+          {part.begin, part.end}, job.owner, further);
+  }
+
+  /// Also counts it towards the unit's rate.
+  std::string describe_work(const Job& job, const Slice& part) {
+    const int64_t work = computes(part.unit) ? job.cost.macs : job.traffic;
+    levels_.raise(rate_level(part.unit), part.begin, part.end,
+                  work * kThousand / std::max<int64_t>(part.length().count, 1));
+    const auto [text, is_new] = texts_.try_emplace(job.word);
+    if (is_new) {
+      text->second =
+          assembly::format_instruction(decode(std::span(program_.code).subspan(job.word)));
+    }
+    return fmt::format(FMT_COMPILE(R"(,"start":{},"{}":{},"instruction":"{}")"), job.start.count,
+                       work_of(part.unit), work, text->second);
+  }
+
+  /// Each end of an arrow belongs to the slice that its time lies in.
+  void on_link(const Slice& from, const Slice& to) override {
+    const auto end_at = [&](char phase, Unit unit, int64_t ticks) {
+      event(FMT_COMPILE(R"({{"ph":"{}","cat":"order","name":"signal","id":{},"bp":"e",)"
+                        R"("pid":{},"tid":{},"ts":{}}})"),
+            phase, links_, kUnitsProcess, thread_of(unit), thousandths(ticks));
+    };
+    ++links_;
+    end_at('s', from.unit, std::max(clock_.ticks(from.begin), clock_.ticks(from.end) - 1));
+    end_at('f', to.unit, clock_.ticks(to.begin));
+  }
+
+  void write_level(Cycles at, size_t level, int64_t value) {
+    const UnitRow& row = kUnits.at(level % kUnitCount);
+    // A viewer joins the counters of one name.
+    const bool is_queue = level < kUnitCount;
+    const std::string title = fmt::format("{}, {}", row.name, is_queue ? "queue" : "rate");
+    if (is_queue) return counter(title, "instructions", at, std::to_string(value));
+    counter(title, fmt::format("{} a cycle", work_of(row.unit)), at, thousandths(value));
+  }
+
+  /// Operators overlap without nesting, so each takes the first track that is free.
+  void write_operators() {
+    std::multimap<Cycles, size_t> in_order;
+    for (size_t i = 0; i < spans_.size(); ++i) {
+      if (spans_[i].begin < spans_[i].end) in_order.emplace(spans_[i].begin, i);
+    }
+    std::vector<Cycles> taken_until;
+    for (const auto& [begin, index] : in_order) {
+      const size_t track =
+          std::ranges::find_if(taken_until, [at = begin](Cycles end) { return end <= at; }) -
+          taken_until.begin();
+      if (track == taken_until.size()) {
+        taken_until.emplace_back();
+        name("thread", kOperatorsProcess, kFirstOperatorThread + track, "operators");
+      }
+      taken_until[track] = spans_[index].end;
+      const auto& [title, op] = program_.operators[index];
+      slice(kOperatorsProcess, kFirstOperatorThread + track, "operator", json_escaped(title),
+            spans_[index], index, fmt::format(R"("op":"{}")", json_escaped(op)));
+    }
+  }
+
+  const Program& program_;
+  TraceClock clock_;
+  TextSink sink_;
+  std::string pending_ = std::string(1 << 16, ' ');
+  size_t used_ = 0;
+  std::string_view separator_ = "\n";
+  std::vector<Span> spans_;
+  std::unordered_map<int64_t, std::string> texts_;
+  int64_t links_ = 0;
+  Levels levels_{2 * kUnitCount, std::bind_front(&ChromeTrace::write_level, this)};
+  Occupancy occupancy_;
+};
+
+}  // namespace
+
+std::unique_ptr<Inspector> chrome_trace(const Program& program, const Settings& machine,
+                                        TextSink sink) {
+  return std::make_unique<ChromeTrace>(program, machine, std::move(sink));
+}
+
+}  // namespace tilesim

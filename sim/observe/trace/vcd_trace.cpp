@@ -1,0 +1,130 @@
+#include <fmt/compile.h>
+
+#include "isa/base/text.h"
+#include "sim/observe/trace/levels.h"
+#include "sim/observe/trace/slicer.h"
+#include "sim/observe/trace/trace.h"
+
+namespace tilesim {
+namespace {
+
+struct Variable {
+  std::string_view name;
+  int bits;
+};
+
+/// What each unit's scope holds.
+enum class Wire : uint8_t { busy, stall, opcode, word, owner, unfinished };
+constexpr std::array kWires = {Variable{"busy", 1},      Variable{"stall", 4},
+                               Variable{"opcode", 8},    Variable{"word", 32},
+                               Variable{"operator", 32}, Variable{"instructions", 32}};
+constexpr size_t kLevelCount = kUnitCount * kWires.size();
+
+size_t level_of(Unit unit, Wire wire) {
+  return (index_of(unit) * kWires.size()) + static_cast<size_t>(wire);
+}
+
+/// Each variable is known by one printable character. These lie past '$' and the digits.
+char code_of(size_t level) { return static_cast<char>('A' + level); }
+constexpr char kCycleCode = '!';
+
+/// A comment ends at the next `$end`, and the format is ASCII.
+std::string comment_text(std::string text) {
+  std::ranges::replace_if(text, [](uint8_t c) { return c == '$' || c < ' ' || c > '~'; }, '?');
+  return text;
+}
+
+std::string header(const Program& program, const Settings& machine) {
+  std::string text =
+      fmt::format("$version tilesim $end\n$comment clock_mhz {} $end\n", machine.clock_mhz);
+  for (size_t cause = 0; cause < kStallNames.size(); ++cause) {
+    text += fmt::format("$comment stall {}: {} $end\n", cause + 1, kStallNames.at(cause));
+  }
+  for (size_t i = 0; i < program.operators.size(); ++i) {
+    const auto& [name, op] = program.operators[i];
+    text += fmt::format("$comment operator {}: {} $end\n", i,
+                        comment_text(fmt::format("{} {}", op, name)));
+  }
+  text += fmt::format(
+      "$timescale 1 ps $end\n$scope module tilesim $end\n$var wire 64 {} cycle $end\n", kCycleCode);
+  size_t level = 0;
+  for (const std::string_view unit : kUnitNames) {
+    text += fmt::format("$scope module {} $end\n", unit);
+    for (const auto& [name, bits] : kWires) {
+      text += fmt::format("$var wire {} {} {} $end\n", bits, code_of(level++), name);
+    }
+    text += "$upscope $end\n";
+  }
+  return text + "$upscope $end\n$enddefinitions $end\n";
+}
+
+class VcdTrace : public Slicer {
+ public:
+  VcdTrace(const Program& program, const Settings& machine, TextSink sink)
+      : clock_{1e6 / machine.clock_mhz}, sink_(std::move(sink)) {
+    sink_(header(program, machine));
+    sink_(fmt::format("#0\n$dumpvars\nb0 {}\n", kCycleCode));
+    for (size_t level = 0; level < kLevelCount; ++level) write(Cycles(0), level, 0);
+    sink_("$end\n");
+  }
+
+  void on_issue(const Job& job) override {
+    Slicer::on_issue(job);
+    if (job.unit != Unit::sequencer) {
+      levels_.step(level_of(job.unit, Wire::unfinished), job.issued, 1);
+    }
+    levels_.settle(horizon());
+  }
+
+  void on_end(const Job& job) override {
+    Slicer::on_end(job);
+    levels_.step(level_of(job.unit, Wire::unfinished), job.end, -1);
+  }
+
+  void after_run(ByteView /*memory*/) override { levels_.settle(kNever); }
+
+ private:
+  void on_slice(const Job& job, const Slice& slice) override {
+    const auto hold = [&](Wire wire, auto value) {
+      levels_.raise(level_of(slice.unit, wire), slice.begin, slice.end,
+                    static_cast<int64_t>(value));
+    };
+    if (slice.stall) {
+      hold(Wire::stall, static_cast<int>(*slice.stall) + 1);
+    } else {
+      hold(Wire::busy, 1);
+    }
+    hold(Wire::opcode, job.instruction.opcode);
+    hold(Wire::word, job.word);
+    hold(Wire::owner, job.owner);
+  }
+
+  void write(Cycles at, size_t level, int64_t value) {
+    line_.clear();
+    const fmt::appender out(line_);
+    if (std::exchange(now_, at) != at) {
+      fmt::format_to(out, FMT_COMPILE("#{}\nb{:b} {}\n"), clock_.ticks(at), at.count, kCycleCode);
+    }
+    if (kWires.at(level % kWires.size()).bits == 1) {
+      fmt::format_to(out, FMT_COMPILE("{}{}\n"), value, code_of(level));
+    } else {
+      fmt::format_to(out, FMT_COMPILE("b{:b} {}\n"), value, code_of(level));
+    }
+    sink_({line_.data(), line_.size()});
+  }
+
+  TraceClock clock_;
+  TextSink sink_;
+  fmt::memory_buffer line_;
+  Cycles now_;
+  Levels levels_{kLevelCount, std::bind_front(&VcdTrace::write, this)};
+};
+
+}  // namespace
+
+std::unique_ptr<Inspector> vcd_trace(const Program& program, const Settings& machine,
+                                     TextSink sink) {
+  return std::make_unique<VcdTrace>(program, machine, std::move(sink));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,135 @@
+#include "sim/runtime/import.h"
+
+#include "compiler/compile.h"
+#include "compiler/import/onnx/import.h"
+#include "compiler/import/tflite/import.h"
+
+namespace tilesim {
+namespace {
+
+/// Gives the inputs that decide a shape their values.
+void bind_shape_inputs(tflite::Model& model, GivenInputs& given) {
+  Graph& graph = model.graph;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    if (!decides_shape(graph, graph.inputs[i])) continue;
+    Tensor& tensor = graph.tensors[graph.inputs[i]];
+    std::optional<GivenInput>& input = given[i];
+    if (!input) {
+      throw InputError("input '{}' decides a shape, so it cannot be random; give it with -i",
+                       printable(tensor.name));
+    }
+    model.fix_shape(i, input->raw ? Dims() : input->array.shape);
+    Batch batch;
+    with_context(input_place(*input, tensor.name), [&] {
+      convert_exactly(*input, tensor.type);
+      batch.add(tensor.type, input->array, input->reader);
+    });
+    tensor.data = graph.keep(copy_of(batch.inputs_of(0)[0]));
+  }
+}
+
+/// A raw file has no shape that could settle a size.
+std::vector<const Array*> arrays_of(const GivenInputs& given) {
+  std::vector<const Array*> arrays;
+  for (const std::optional<GivenInput>& input : given) {
+    arrays.push_back(input && !input->raw ? &input->array : nullptr);
+  }
+  return arrays;
+}
+
+template <class Named>
+std::vector<std::string> names_in(const std::vector<Named>& items) {
+  std::vector<std::string> names(items.size());
+  std::ranges::transform(items, names.begin(), &Named::name);
+  return names;
+}
+
+ImportedModel from_tflite(const std::string& path, Bytes file, const InputSource& inputs,
+                          const ImportOptions& options) {
+  tflite::Model model =
+      with_context(path, [&] { return tflite::read_model(std::move(file), options.signature); });
+  std::vector<std::string> ids;
+  ids.reserve(model.graph.inputs.size());
+  for (const TensorId id : model.graph.inputs) ids.push_back(model.graph.tensors[id].id);
+  GivenInputs given = inputs(names_in(model.inputs), ids, {});
+  bind_shape_inputs(model, given);
+  Graph graph = with_context(
+      path, [&] { return import_tflite(std::move(model), arrays_of(given), options.dims); });
+  return {std::move(graph), std::move(given)};
+}
+
+/// The importer needs the values of an input that may decide a shape.
+void convert_early(GivenInput& given, const Declared& declared) {
+  if (!declared.element || size_of(*declared.element) <= 2) return;  // these may be codes
+  std::vector<int64_t> shape;
+  if (given.raw) {
+    if (!declared.shape) return;
+    for (const auto& size : *declared.shape) {
+      if (!size.fixed) return;
+      shape.push_back(*size.fixed);
+    }
+  }
+  convert_exactly(given, {*declared.element, checked_shape(shape, *declared.element)});
+}
+
+/// An initializer that is given an array becomes an input, after the others.
+GivenInputs inputs_of(onnx::Model& model, const InputSource& source) {
+  const std::vector<std::string> names = names_in(model.inputs);
+  const std::vector<std::string> initializers = names_in(model.constants);
+  GivenInputs given;
+  size_t index = 0;
+  for (std::optional<GivenInput>& input : source(names, names, initializers)) {
+    if (index >= names.size() && input) {
+      with_context(input->path,
+                   [&] { model.override_constant(initializers[index - names.size()]); });
+    }
+    if (input) {
+      const Declared& declared = model.inputs[given.size()];
+      with_context(input_place(*input, declared.name), [&] { convert_early(*input, declared); });
+    }
+    if (index++ < names.size() || input) given.push_back(std::move(input));
+  }
+  return given;
+}
+
+ImportedModel from_onnx(const std::string& path, Bytes file, const InputSource& inputs,
+                        const ImportOptions& options) {
+  if (options.signature) {
+    throw InputError("{}: signature '{}' is asked for, and an ONNX model has no signatures", path,
+                     printable(*options.signature));
+  }
+  onnx::Model model =
+      with_context(path, [&] { return onnx::read_model(std::exchange(file, {}), path); });
+  ImportedModel imported{.given = inputs_of(model, inputs), .included = model.included};
+  imported.graph = with_context(path, [&] {
+    return onnx::import_model(std::move(model), arrays_of(imported.given), options.dims);
+  });
+  return imported;
+}
+
+/// A size may be 0, as a cache's length is at first. But a check would pass on no outputs at all.
+void refuse_empty_work(const Graph& graph) {
+  const auto zero = std::ranges::find(graph.open_sizes, 0, &OpenSize::value);
+  const auto is_empty = [&](TensorId id) { return graph.tensors[id].type.bytes() == 0; };
+  if (zero == graph.open_sizes.end() || !std::ranges::all_of(graph.outputs, is_empty)) return;
+  throw InputError("its size '{}' is 0, which leaves nothing to compute; accepted: from 1",
+                   printable(zero->name));
+}
+
+}  // namespace
+
+InputSource inputs_from(std::span<const std::string> arguments) {
+  return [=](auto names, auto /*ids*/, auto initializers) {
+    return read_inputs(arguments, names, initializers);
+  };
+}
+
+ImportedModel import_model(SourceFile source, const InputSource& inputs,
+                           const ImportOptions& options) {
+  const auto import = is_tflite_file(source.bytes) ? from_tflite : from_onnx;
+  ImportedModel model = import(source.path, std::move(source.bytes), inputs, options);
+  with_context(source.path, [&] { refuse_empty_work(model.graph); });
+  return model;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "models/run_options.h"
+#include "sim/io/inputs.h"
+#include "sim/observe/debug/inspector.h"
+#include "sim/observe/report/dump.h"
+#include "sim/observe/report/report.h"
+
+namespace tilesim {
+
+struct RunRequest {
+  RunOptions options;
+  bool dump = false;
+  /// Called before each run of the batch, with its index.
+  std::function<void(int64_t)> on_run;
+  /// Whether each run is watched by the sanitizer. Its findings are thrown as a Fault.
+  bool sanitize = false;
+  /// They watch the first run.
+  std::vector<Inspector*> inspectors;
+  /// Called after each run, in order, with the dense bytes of its outputs.
+  std::function<void(std::span<const Bytes>)> on_outputs;
+  /// How much of the start of each output the result holds.
+  int64_t bytes_kept = INT64_MAX;
+  /// With more than one, the runs after the first are made in copies of this process, which must
+  /// have one thread, and no listener hears them.
+  size_t processes = 1;
+};
+
+/// The report and the dump describe the first run.
+struct RunResult {
+  std::vector<Array> outputs;
+  Report report;
+  std::vector<DumpedTensor> dump;
+};
+
+/// The type and shape that each output has for the whole batch, without data.
+std::vector<Array> joined_outputs(const Program& program, const Batch& batch);
+
+/// Runs a program once for each item of the batch, each time from reset.
+RunResult run_batch(const Program& program, const Settings& machine, const Batch& batch,
+                    const RunRequest& request = {});
+
+}  // namespace tilesim

@@ -1,0 +1,119 @@
+#include "sim/verify/check/case.h"
+
+#include <filesystem>
+
+#include "isa/base/file.h"
+#include "sim/io/collections.h"
+#include "sim/verify/check/json_reading.h"
+
+namespace tilesim {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The one model in the folder above, if this one has ONNX's test data.
+std::optional<std::string> onnx_test_model(const fs::path& folder) {
+  std::error_code error;
+  if (!fs::exists(folder / "output_0.pb", error)) return std::nullopt;
+  std::vector<std::string> models;
+  for (const fs::path& path : fs::directory_iterator(folder / "..", error)) {
+    if (path.extension() == ".onnx") models.push_back(path);
+  }
+  return models.size() == 1 ? std::optional(models[0]) : std::nullopt;
+}
+
+bool has_case_file(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(folder / kCaseFile, ignored));
+}
+
+void read_keys(const std::string& path, Case& result) {
+  const json::Json object = json::read_object(path);
+  with_context(path, [&] {
+    if (object.contains("model")) result.model = path_beside(path, json::text(object, "model"));
+    if (object.contains("against")) {
+      result.against = path_beside(path, json::text(object, "against"));
+    }
+    if (object.contains("lsb")) result.tolerance.lsb = json::count(object, "lsb");
+    if (object.contains("atol")) result.tolerance.atol = json::amount(object, "atol");
+    if (object.contains("rtol")) result.tolerance.rtol = json::amount(object, "rtol");
+    if (object.contains("input_names")) {
+      const auto names_each = [&](const json::Json& value) {
+        return value.is_array() && value.size() == result.inputs.size() &&
+               std::ranges::all_of(value, &json::Json::is_string);
+      };
+      json::checked(object, "input_names", names_each, "a name for each input_N.npy")
+          .get_to(result.input_names);
+    }
+    if (object.contains("signature")) result.importing.signature = json::text(object, "signature");
+    const json::Json& dims = json::checked(
+        object, "dims",
+        [](const json::Json& value) { return value.is_null() || value.is_object(); },
+        "an object with a size for each name");
+    for (const auto& dim : dims.items()) {
+      result.importing.dims[dim.key()] = json::count(dims, dim.key());
+    }
+  });
+}
+
+}  // namespace
+
+bool is_case(const std::string& folder) { return has_case_file(folder) || onnx_test_model(folder); }
+
+Case read_case(const std::string& folder) {
+  const bool is_onnx = !has_case_file(folder) && is_case(folder);
+  const std::string_view extension = is_onnx ? ".pb" : ".npy";
+  Case result{.inputs = numbered_files(folder, "input", extension),
+              .outputs = numbered_files(folder, "output", extension),
+              .is_onnx_test = is_onnx};
+  if (has_case_file(folder)) read_keys(fs::path(folder) / kCaseFile, result);
+  if (!is_onnx) return result;
+
+  // As ONNX's own test runner has them.
+  result.tolerance.atol = 1e-7;
+  result.tolerance.rtol = 1e-3;
+  const fs::path notes = fs::path(folder) / ".." / "data.json";
+  if (std::error_code ignored; fs::exists(notes, ignored)) read_keys(notes, result);
+  result.model = onnx_test_model(folder).value();
+  return result;
+}
+
+ImportOptions Case::importing_unless(ImportOptions given) const {
+  given.dims.insert(importing.dims.begin(), importing.dims.end());
+  if (!given.signature) given.signature = importing.signature;
+  return given;
+}
+
+std::vector<std::string> Case::input_arguments() const {
+  std::vector<std::string> arguments = inputs;
+  for (size_t i = 0; i < input_names.size(); ++i) arguments[i].insert(0, input_names[i] + '=');
+  return arguments;
+}
+
+bool looks_like_a_case(const std::string& folder) {
+  if (std::error_code ignored; !fs::is_directory(folder, ignored) || is_case(folder)) return false;
+  const auto has = [&](const std::function<bool(const std::string&)>& wanted) {
+    return !entries_of(folder, [&](const std::string& name) {
+              return wanted(lower_case(name));
+            }).empty();
+  };
+  return has([](const std::string& name) { return name == kCaseFile; }) ||
+         (has([](const std::string& name) {
+            return name == "input_0.npy" || name == "input_0.pb";
+          }) &&
+          has([](const std::string& name) {
+            return name.starts_with("output") && names_an_array(name);
+          }));
+}
+
+std::string relative_path(const std::string& path, const std::string& folder) {
+  std::error_code error;
+  const fs::path here = fs::current_path(error);
+  const fs::path relative = fs::relative(here / path, here / folder, error);
+  if (error) {
+    throw InputError("{}: cannot find the way there from {}: {}", path, folder, error.message());
+  }
+  return relative;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,44 @@
+#pragma once
+
+// A folder with case.json, input_N.npy and output_N.npy.
+
+#include "sim/runtime/workload.h"
+#include "sim/verify/diagnose/comparison.h"
+
+namespace tilesim {
+
+inline constexpr std::string_view kCaseFile = "case.json";
+
+/// The paths are ready to open.
+struct Case {
+  /// A model, a program or assembly text. It is empty if the folder names none.
+  std::string model;
+  /// The model that a kernel should compute.
+  std::optional<std::string> against;
+  Tolerance tolerance;
+  std::vector<std::string> inputs;
+  /// For each input, or for none if they go in order.
+  std::vector<std::string> input_names;
+  std::vector<std::string> outputs;
+  ImportOptions importing;
+  bool is_onnx_test = false;
+
+  /// As "[NAME=]PATH".
+  [[nodiscard]] std::vector<std::string> input_arguments() const;
+  /// The case's own, where a user has `given` none.
+  [[nodiscard]] ImportOptions importing_unless(ImportOptions given) const;
+};
+
+/// Whether it has case.json, or is one of ONNX's test_data_set_N folders beside a model.
+bool is_case(const std::string& folder);
+
+/// Any other folder has only its arrays, which are exact.
+Case read_case(const std::string& folder);
+
+/// Whether it has what a case has, but no case.json by exactly that name.
+bool looks_like_a_case(const std::string& folder);
+
+/// `path` as seen from `folder`, with links resolved.
+std::string relative_path(const std::string& path, const std::string& folder);
+
+}  // namespace tilesim

@@ -1,0 +1,185 @@
+#include "sim/verify/check/case.h"
+#include "sim/verify/check/checks.h"
+#include "sim/verify/check/oracle.h"
+#include "sim/verify/check/unused_arrays.h"
+#include "sim/verify/check/watched_run.h"
+
+namespace tilesim {
+namespace {
+
+class StoredAnswers {
+ public:
+  StoredAnswers(Case stored, const CheckOptions& options)
+      : case_(std::move(stored)), options_(options) {
+    workload_ = load_workload(read_source(case_.model), options.machine, case_.input_arguments(),
+                              {}, case_.against ? ImportOptions() : options.importing);
+    batch_ = prepare_inputs(workload_.program, workload_.given, options.notify).batch;
+    declared_ = workload_.program.tensors_with(TensorRole::output);
+    if (case_.outputs.size() != declared_.size()) {
+      throw InputError("the case has {}; accepted: {}, as {} has",
+                       counted(std::ssize(case_.outputs), "output"), declared_.size(), case_.model);
+    }
+    for (const std::string& path : case_.outputs) answers_.push_back(read_input(path).array);
+  }
+
+  [[nodiscard]] Outcome check() const {
+    WatchedRuns runner(workload_, options_.sanitize);
+    const Outcome outcome = compared(runner.run(batch_));
+    return runner.with_findings(outcome);
+  }
+
+ private:
+  [[nodiscard]] Outcome compared(const RunResult& result) const {
+    Outcome outcome{.report = to_json(result.report)};
+    for (size_t i = 0; i < answers_.size(); ++i) {
+      const Array& found = result.outputs[i];
+      if (found.element == answers_[i].element && found.shape == answers_[i].shape) continue;
+      outcome.status = Status::mismatch;
+      outcome.summary =
+          fmt::format("output {} is {}; the case has {}", i, describe(found.element, found.shape),
+                      describe(answers_[i].element, answers_[i].shape));
+      return outcome;
+    }
+    for (size_t i = 0; i < answers_.size(); ++i) {
+      if (const std::optional<TensorComparison> comparison =
+              difference(i, result.outputs[i].data)) {
+        explain(outcome, i, *comparison);
+        break;
+      }
+    }
+    return outcome;
+  }
+
+  [[nodiscard]] std::optional<TensorComparison> difference(size_t output,
+                                                           const Bytes& found) const {
+    if (found == answers_[output].data) return std::nullopt;
+    TensorComparison comparison(declared_[output]->type, workload_.machine.scratchpad.alignment);
+    comparison.add(found, answers_[output].data, case_.tolerance);
+    return comparison.wrong_count() > 0 ? std::optional(comparison) : std::nullopt;
+  }
+
+  [[nodiscard]] Oracle oracle(const Settings::Numerics& numerics) const {
+    Settings machine = workload_.machine;
+    machine.numerics = numerics;
+    std::vector<std::string> arguments = case_.input_arguments();
+    for (size_t i = 0; case_.against && i < arguments.size(); ++i) {
+      arguments[i] = workload_.given[i].value().path;  // a kernel's names are not the model's
+    }
+    return {case_.against.value_or(case_.model), inputs_from(arguments), machine,
+            options_.importing};
+  }
+
+  [[nodiscard]] bool gives_the_answers(const Oracle& oracle) const {
+    std::vector<Bytes> outputs(answers_.size());
+    if (oracle.graph.outputs.size() != outputs.size()) return false;
+    for (int64_t run = 0; run < batch_.runs(); ++run) {
+      auto output = outputs.begin();
+      for (const Array& part : oracle.answers(batch_.inputs_of(run))) {
+        output->insert(output->end(), part.data.begin(), part.data.end());
+        ++output;
+      }
+    }
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (outputs[i].size() != answers_[i].data.size() || difference(i, outputs[i])) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::optional<Diagnosis> diagnosed(const Oracle& oracle,
+                                                   std::span<const Array> outputs,
+                                                   std::span<const DumpedTensor> dump,
+                                                   const Tolerance& tolerance) const {
+    std::vector<Observation> runs = oracle.observations(batch_);
+    oracle.observe(runs[0], dump);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      oracle.observe(runs, batch_, oracle.graph.outputs[i], outputs[i]);
+    }
+    return diagnose(oracle.graph, oracle.machine, runs, tolerance);
+  }
+
+  void explain(Outcome& outcome, size_t output, const TensorComparison& comparison) const {
+    const int64_t run =
+        static_cast<int64_t>(comparison.first_wrong()) / comparison.type.shape.product();
+    outcome.status = Status::mismatch;
+    outcome.summary = fmt::format("output {} ('{}') differs from the stored one in {}", output,
+                                  printable(declared_[output]->name), comparison.extent());
+    outcome.details = first_wrong_text(comparison, batch_.runs() > 1 ? batch_.title_of(run) : "") +
+                      detail("pattern", pattern_of(comparison));
+    try {
+      if (workload_.graph || case_.against) add_cause(outcome);
+    } catch (const InputError& error) {  // the verdict stands
+      outcome.details += detail("cause", fmt::format("unknown: {}", error.what()));
+    }
+  }
+
+  bool name_other_reference(const Graph& graph, Outcome& outcome) const {
+    std::vector<std::string> fitting;
+    for (const Settings& other : under_other_references(graph, workload_.machine)) {
+      if (gives_the_answers(oracle(other.numerics))) fitting.push_back(reference_setting(other));
+    }
+    if (fitting.empty()) return false;
+    outcome.summary += fmt::format("; it passes with --set {}", join(fitting, " or "));
+    outcome.details +=
+        detail("cause", "the stored outputs come from another of TFLite's references");
+    return true;
+  }
+
+  /// Either side may be the wrong one. The model, with its source format's numerics, decides.
+  void add_cause(Outcome& outcome) const {
+    const Settings::Numerics chosen = options_.machine.applied_to().numerics;
+    const Oracle source = oracle(case_.against ? chosen : default_settings().numerics);
+    if (workload_.graph && name_other_reference(source.graph, outcome)) return;
+    if (gives_the_answers(source)) {
+      const RunResult again =
+          run_batch(workload_.program, workload_.machine, batch_, {.dump = true});
+      if (const auto diagnosis = diagnosed(source, again.outputs, again.dump, {})) {
+        outcome.details = detail("cause", diagnosis->summary) + diagnosis->details;
+      } else if (case_.against) {  // its floats pass, as they did when the case was saved
+        outcome = {.report = outcome.report};
+      }
+    } else if (case_.against) {
+      outcome.details += detail(
+          "cause", fmt::format("unknown: the stored outputs are not those of {}", *case_.against));
+    } else if (const auto diagnosis = diagnosed(oracle(chosen), answers_, {}, case_.tolerance)) {
+      outcome.details =
+          detail("cause", "in the stored outputs, " + diagnosis->summary) + diagnosis->details;
+    }
+  }
+
+  Case case_;
+  const CheckOptions& options_;
+  Workload workload_;
+  Batch batch_;
+  std::vector<const TensorDecl*> declared_;
+  std::vector<Array> answers_;
+};
+
+}  // namespace
+
+Outcome check_case(const std::string& folder, const CheckOptions& options,
+                   const std::string& save_to) {
+  if (!is_case(folder)) {
+    throw InputError(
+        "{}: it looks like a case; accepted: one with a {}, or with ONNX's output_0.pb below one "
+        "model",
+        folder, kCaseFile);
+  }
+  Case stored = read_case(folder);
+  if (stored.model.empty()) {
+    throw InputError("{}/{}: 'model' is missing; accepted: a file's name", folder, kCaseFile);
+  }
+  if (!options.inputs.empty()) throw InputError("-i is given, but a case has its own inputs");
+  CheckOptions own = options;
+  own.importing = stored.importing_unless(options.importing);
+  refuse_unused_arrays(folder, stored, own);
+  if (!stored.outputs.empty()) return StoredAnswers(std::move(stored), own).check();
+
+  read_source(stored.model);  // which a folder would not pass
+  own.tolerance = stored.tolerance;
+  own.inputs = stored.input_arguments();
+  own.against = stored.against;
+  own.checks_cycles = false;  // a case that has lost its outputs must not pass
+  return check_path(stored.model, own, save_to);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,64 @@
+#include "sim/verify/check/checks.h"
+#include "sim/verify/comparison/accuracy.h"
+#include "sim/verify/diagnose/diagnosis.h"
+
+namespace tilesim {
+namespace {
+
+/// The bounds assume sums that fit, so the usual cause is an accumulator that was made narrow.
+Outcome explained(ReferenceComparison& trial, const CheckedTensor& wrong, Settings machine) {
+  const Node node = trial.graph.nodes[wrong.node];
+  const TensorType& type = trial.graph.tensors[wrong.id].type;
+  const size_t worst = wrong.verdict.worst.value();
+  const Expected& exact = wrong.verdict.at_worst;
+  Outcome outcome{
+      Status::mismatch,
+      fmt::format("{} is outside its bound in {} of {} elements", title_of(node),
+                  with_commas(wrong.verdict.failures), with_commas(type.shape.product())),
+      detail("worst",
+             fmt::format(
+                 "{} is {}; {}", index_text(type.shape, worst),
+                 value_text(type, worst, StoredValues(trial.graph, wrong.id, trial.values)[worst]),
+                 bound_text(type, exact)))};
+  trial.graph.nodes = {node};
+  machine.numerics.accumulator_bits.reset();
+  const Observation run{"", trial.values, {{wrong.id, trial.values.at(wrong.id)}}};
+  if (const auto diagnosis = diagnose(trial.graph, machine, {&run, 1})) {
+    outcome.details += diagnosis->details;
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Outcome check_model(const std::string& path, const CheckOptions& options) {
+  const Workload model =
+      load_workload(read_source(path), options.machine, options.inputs, {}, options.importing);
+  if (options.notify) model.tell_assumed_sizes(options.notify);
+  const Graph& graph = model.graph.value();
+  const Batch batch = prepare_inputs(model.program, model.given, options.notify).batch;
+  if (model.sanitizes(options.sanitize))
+    run_batch(model.program, model.machine, batch, {.sanitize = true});
+
+  Outcome outcome;
+  for (int64_t run = 0; run < batch.runs(); ++run) {
+    // This throws an InputError that names any operator without a reference.
+    ReferenceComparison trial = run_trial(graph, input_values(graph, batch.inputs_of(run)),
+                                          model.machine, {}, {}, Keep::first_few);
+    for (const CheckedTensor& checked : trial.checked) {
+      if (checked.verdict.failures == 0) continue;
+      outcome = explained(trial, checked, model.machine);
+      if (batch.runs() > 1) outcome.summary += ", on " + batch.title_of(run);
+      return outcome;
+    }
+    if (run > 0) continue;
+    outcome.summary = counted(std::ssize(trial.graph.nodes), "operator") +
+                      " within the bounds of real arithmetic";
+    outcome.report = to_json(trial.report);
+    trial.report.accuracy = accuracy_by_row(trial);
+    outcome.details = accuracy_table(trial.report);
+  }
+  return outcome;
+}
+
+}  // namespace tilesim

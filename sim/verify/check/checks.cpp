@@ -1,0 +1,33 @@
+#include "sim/verify/check/checks.h"
+
+#include <filesystem>
+
+#include "sim/runtime/run.h"
+#include "sim/runtime/workload.h"
+
+namespace tilesim {
+
+Outcome check_path(const std::string& path, const CheckOptions& options,
+                   const std::string& save_to) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    return options.against ? check_tensors(path, options) : check_case(path, options, save_to);
+  }
+  if (options.against) return check_kernel(path, options, save_to);
+  SourceFile source = read_source(path);
+  if (source.kind == FileKind::model) return check_model(path, options);
+  if (!options.checks_cycles) {
+    throw InputError(
+        "{}: a kernel has no answers of its own; accepted: --against MODEL, --baseline FILE, or a "
+        "case with outputs",
+        path);
+  }
+  const Workload workload =
+      load_workload(std::move(source), options.machine, options.inputs, {}, options.importing);
+  const Batch batch = prepare_inputs(workload.program, workload.given, options.notify).batch;
+  return {.summary = "only its cycles are checked",
+          .report = to_json(run_batch(workload.program, workload.machine, batch,
+                                      {.sanitize = workload.sanitizes(options.sanitize)})
+                                .report)};
+}
+
+}  // namespace tilesim

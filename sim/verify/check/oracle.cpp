@@ -1,0 +1,114 @@
+#include "sim/verify/check/oracle.h"
+
+#include <set>
+
+#include "compiler/backend/compilation.h"
+#include "compiler/compile.h"
+#include "isa/program/run_in_order.h"
+
+namespace tilesim {
+namespace {
+
+/// An output that is an input, a constant or another output can be wrong too.
+void give_outputs_nodes(Graph& graph) {
+  std::set<TensorId> unclaimed;
+  for (const Node& node : graph.nodes) unclaimed.insert(node.outputs.begin(), node.outputs.end());
+  for (TensorId& id : graph.outputs) {
+    if (unclaimed.erase(id) > 0) continue;
+    const Tensor source = graph.tensors[id];
+    const TensorId copy = graph.add(
+        {source.name, fmt::format("{}.copy{}", source.id, graph.tensors.size()), source.type});
+    graph.nodes.push_back({.op = "RESHAPE",
+                           .name = source.name,
+                           .inputs = {id},
+                           .outputs = {copy},
+                           .source_op = "COPY"});
+    id = copy;
+  }
+}
+
+}  // namespace
+
+Oracle::Oracle(const std::string& path, const InputSource& inputs, const Settings& machine,
+               const ImportOptions& importing)
+    : machine(machine) {
+  // A machine that suits a kernel may be too small for the model, and size changes no value.
+  int64_t& size = this->machine.scratchpad.size;
+  size = std::max(size, default_settings().scratchpad.size);
+  ImportedModel model = import_model(read_source(path, FileKind::model), inputs, importing);
+  given = std::move(model.given);
+  is_one_file = model.included.empty();
+  with_context(path, [&] {
+    graph = after_passes(std::move(model.graph), machine.numerics.reference, {.fuse = false});
+    give_outputs_nodes(graph);
+    program = compile_as_given(graph, this->machine);
+  });
+}
+
+std::vector<Array> Oracle::answers(std::span<const ByteView> inputs) const {
+  const MemoryImage memory(program, inputs);
+  run_in_order(program, memory.bytes());
+  std::vector<Array> outputs;
+  for (const TensorDecl* output : program.tensors_with(TensorRole::output)) {
+    outputs.push_back(memory.read(*output));
+  }
+  return outputs;
+}
+
+std::vector<Observation> Oracle::observations(const Batch& batch) const {
+  std::vector<Observation> runs(batch.runs());
+  for (int64_t run = 0; run < batch.runs(); ++run) {
+    if (batch.runs() > 1) runs[run].label = batch.title_of(run);
+    runs[run].inputs = input_values(graph, batch.inputs_of(run));
+  }
+  return runs;
+}
+
+void Oracle::observe(std::span<Observation> runs, const Batch& batch, TensorId id,
+                     const Array& array) const {
+  const TensorType& type = graph.tensors[id].type;
+  const Dims joined = batch.joined_shape(type.shape);
+  const bool complete = array.shape == joined;
+  const bool of_first_run = array.shape == type.shape && !graph.is_output(id);
+  if (array.element != type.element || (!complete && !of_first_run)) {
+    throw InputError("found {}; accepted: {}", describe(array.element, array.shape),
+                     describe(type.element, joined));
+  }
+  for (size_t run = 0; run < (complete ? runs.size() : 1); ++run) {
+    const ByteView part = std::span(array.data).subspan(run * type.bytes(), type.bytes());
+    runs[run].results[id] = {type.element, type.shape, copy_of(part)};
+  }
+}
+
+void Oracle::observe(Observation& run, std::span<const DumpedTensor> dump) const {
+  std::map<std::string_view, const Array*> by_id;
+  for (const auto& [declared, values] : dump) by_id[declared->id] = &values;
+  for (const Node& node : graph.nodes) {
+    for (const TensorId id : node.outputs) {
+      const Tensor& tensor = graph.tensors[id];
+      const auto found = by_id.find(tensor.id);
+      if (found != by_id.end() && !graph.is_output(id) &&
+          found->second->element == tensor.type.element &&
+          found->second->shape == tensor.type.shape) {
+        run.results[id] = *found->second;
+      }
+    }
+  }
+}
+
+std::vector<Settings> under_other_references(const Graph& graph, const Settings& machine) {
+  std::vector<Settings> others;
+  for (size_t i = 0; graph.format == Format::tflite && i < kTfliteReferenceNames.size(); ++i) {
+    const auto reference = static_cast<TfliteReference>(i);
+    if (reference == machine.numerics.reference) continue;
+    others.emplace_back(machine).numerics.reference = reference;
+  }
+  return others;
+}
+
+std::string reference_setting(const Settings& machine) {
+  return fmt::format("numerics.reference={}",
+                     kTfliteReferenceNames.at(static_cast<size_t>(machine.numerics.reference)));
+}
+
+}  // namespace tilesim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "sim/runtime/run.h"
+#include "sim/runtime/workload.h"
+#include "sim/verify/check/checks.h"
+
+namespace tilesim {
+
+/// Runs that go on past the sanitizer's findings, since wrong values, if there are any, say more.
+class WatchedRuns {
+ public:
+  WatchedRuns(const Workload& workload, std::optional<bool> sanitize)
+      : workload_(workload), sanitize_(workload.sanitizes(sanitize)) {}
+
+  /// Throws any other Fault.
+  RunResult run(const Batch& batch, bool dump = false);
+
+  /// Those of the first run that had any. Later runs are not sanitized.
+  [[nodiscard]] const std::string& findings() const { return findings_; }
+  /// A mismatch gains the findings as details, and a success becomes a fault.
+  [[nodiscard]] Outcome with_findings(Outcome outcome) const;
+
+ private:
+  const Workload& workload_;
+  bool sanitize_;
+  std::string findings_;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,91 @@
+#include "sim/verify/comparison/accuracy.h"
+
+#include "isa/base/text.h"
+
+namespace tilesim {
+namespace {
+
+void include(Accuracy& row, const Accuracy& part) {
+  row.elements += part.elements;
+  row.saturated += part.saturated;
+  row.max_error_steps = std::max(row.max_error_steps, part.max_error_steps);
+  if (part.snr_db) row.snr_db = std::min(row.snr_db.value_or(*part.snr_db), *part.snr_db);
+}
+
+std::string figure(std::optional<double> value, int decimals) {
+  return value ? fmt::format("{:.{}f}", *value, decimals) : "-";
+}
+
+}  // namespace
+
+void AccuracyMeter::add(size_t element, const Expected& expected, Real stored) {
+  saturated_ += expected.saturated ? 1 : 0;
+  const Real error = stored - expected.ideal;
+  if (!std::isfinite(error)) return;
+  const Real scale = scale_at(type_, element);
+  const Real real = (expected.ideal - zero_at(type_, element)) * scale;
+  largest_ = std::max(largest_, std::fabs(error));
+  signal_ += real * real;
+  noise_ += error * scale * error * scale;
+}
+
+Accuracy AccuracyMeter::result() const {
+  Accuracy accuracy{.elements = type_.shape.product(), .saturated = saturated_};
+  if (!is_float(type_.element)) accuracy.max_error_steps = largest_;
+  if (noise_ > 0 && signal_ > 0) accuracy.snr_db = 10 * std::log10(signal_ / noise_);
+  return accuracy;
+}
+
+std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& trial) {
+  std::map<std::string_view, size_t> producers;
+  for (const TensorDecl& tensor : trial.program.tensors) {
+    if (tensor.producer) producers.emplace(tensor.id, *tensor.producer);
+  }
+  std::vector<std::optional<Accuracy>> rows(trial.program.operators.size());
+  for (const CheckedTensor& checked : trial.checked) {
+    std::optional<Accuracy>& row = rows[producers.at(trial.graph.tensors[checked.id].id)];
+    include(row ? *row : row.emplace(), checked.accuracy);
+  }
+  return rows;
+}
+
+std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Workload& model,
+                                                           const Batch& batch,
+                                                           const CompileOptions& options) {
+  const Graph& graph = model.graph.value();
+  TensorValues inputs;
+  for (auto id = graph.inputs.begin(); const ByteView bytes : batch.inputs_of(0)) {
+    const TensorType& type = graph.tensors[*id].type;
+    inputs[*id++] = {type.element, type.shape, copy_of(bytes)};
+  }
+  RunOptions running;
+  running.max_instructions = INT64_MAX;  // the run itself has ended
+  return accuracy_by_row(
+      run_trial(graph, inputs, model.machine, options, running, Keep::first_few));
+}
+
+std::string accuracy_table(const Report& report) {
+  if (report.accuracy.empty()) return "";
+  const size_t numbers = std::to_string(report.accuracy.size() - 1).size();
+  size_t ops = 2;
+  for (const OperatorReport& row : report.operators) {
+    ops = std::max(ops, printable(row.declared.op).size());
+  }
+  const auto line = [&](const auto&... cells) {
+    return fmt::format("{2:<{0}}  {3:<{1}}  {4:>11}  {5:>11}  {6:>9}  {7:>6}\n", numbers, ops,
+                       cells...);
+  };
+  std::string text = '\n' + line("#", "op", "elements", "saturated", "max error", "SNR dB");
+  for (size_t i = 0; i < report.accuracy.size(); ++i) {
+    if (const std::optional<Accuracy>& row = report.accuracy[i]) {
+      text += line(i, printable(report.operators[i].declared.op), with_commas(row->elements),
+                   with_commas(row->saturated), figure(row->max_error_steps, 3),
+                   figure(row->snr_db, 1));
+    }
+  }
+  return text +
+         "errors are in steps of the scale, against real arithmetic on each operator's own "
+         "inputs\n\n";
+}
+
+}  // namespace tilesim
