@@ -1,4 +1,4 @@
-# Users' own instructions; see docs/extending.md.
+# Users' own instructions; see docs/design/extending.md.
 set(TILESIM_EXTENSIONS "" CACHE STRING "Source files of instructions to add, as a list")
 
 # Compiles the files that follow, and has `target` link them with the given scope. They announce

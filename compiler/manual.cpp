@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::string_view kIntroduction = R"(# Supported operators
 
-`tilesim operators` prints this page from the compiler's own tables. [Operators](operators.md) gives
-the arithmetic and the limits.
+`tilesim operators` prints this page from the compiler's own tables.
+[Operator arithmetic](operators/arithmetic.md) gives the formulas and the limits.
 
 The encodings are those of an operator's first input of data. *Quantized* means one scale, and
 *8-bit* is int8 or uint8. *Float* is float16 or float32. A *plain integer* or bool has no scale. In

@@ -14,7 +14,7 @@ namespace tilesim {
 class Core;
 
 /// The whole machine, less its external memory. It carries out the commands that a host writes to
-/// its registers, one at a time (`docs/platform.md`).
+/// its registers, one at a time (`docs/design/platform.md`).
 ///
 /// It can be a guest in any simulation: it never stops the kernel, prints, or lets an exception
 /// out of a process.

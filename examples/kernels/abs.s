@@ -1,5 +1,5 @@
 # y = |x| for 16 pixels of 15 channels, from one quantization to another.
-# docs/timing.md works out its 122 cycles.
+# docs/design/timing.md works out its 122 cycles.
 
 .input  x, int8, [16, 15], scale=0.25, zero_point=5
 .output y, int8, [16, 15], scale=0.5

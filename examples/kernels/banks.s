@@ -1,5 +1,5 @@
 # What the placement of its operands does to an add. Run it with -c ascend-vector: each row of the
-# report is one instruction, and docs/timing.md compares them with measurements.
+# report is one instruction, and docs/validation.md compares them with measurements.
 # There, a step covers 256 bytes, which is 8 of the 16 banks, and a section has 0x10000 bytes.
 
 .buffer all, 0x24000

@@ -8,14 +8,14 @@ namespace {
 constexpr std::string_view kIntroduction = R"(# Instruction reference
 
 `tilesim isa` prints this page from the tables that the assembler and the simulator use.
-[machine.md](machine.md) defines `output`, `a`, `b`, the roundings and the order of events, and
-[timing.md](timing.md) gives the costs.
+[The machine](kernels/machine.md) defines `output`, `a`, `b`, the roundings and the order of events.
+[Timing](design/timing.md) gives the costs.
 
 An instruction is one or more 32-bit words, with its opcode in bits 0 to 7 of word 0. Below,
 `1:8-11` means bits 8 to 11 of word 1, and `4` means all of word 4; a list has one position for each
 value. An address has two: a register, and an offset that is added to it. Negative numbers are two's
 complement, a choice is stored as its place in the list (from 0), and all other bits are zero.
-Opcodes from 0xc0 up are reserved for [users' own instructions](extending.md).
+Opcodes from 0xc0 up are reserved for [users' own instructions](design/extending.md).
 )";
 
 std::string position(const Slot& slot) {

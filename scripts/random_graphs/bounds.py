@@ -45,7 +45,7 @@ class Bound:
 CHOICE = Bound(0, lambda e: abs(e.y))
 # Two inputs, and up to three products or quotients on each side.
 PRODUCT = Bound(8, lambda e: abs(e.y))
-# An elementary function takes up to 10 roundings in tilesim (docs/operators/functions.md), and the
+# An elementary function takes up to 10 roundings in tilesim (docs/operators/bounds.md), and the
 # oracle is allowed as many. Rounding x adds |x f'(x)|, which is |x y| for exp and 1 for log.
 EXPONENTIAL = Bound(20, lambda e: abs(e.y) * (1 + abs(e.x)))
 LOGARITHM = Bound(20, lambda e: abs(e.y) + 1)

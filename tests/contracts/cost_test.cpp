@@ -1,4 +1,4 @@
-// Where cycles go, worked out by hand from docs/timing.md. "3-5" means from cycle 3 up to 5.
+// Where cycles go, worked out by hand from docs/design/timing.md. "3-5" means from cycle 3 up to 5.
 
 #include "tests/support/snippet.h"
 

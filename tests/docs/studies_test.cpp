@@ -139,7 +139,7 @@ TEST_F(RunStudies, RefusesLabelsAndFoldersThatDoNotMatch) {
 TEST(StudiesPage, ItsCommandsWork) {
   const TemporaryFolder work;
   std::filesystem::copy(source_path("examples/shapes"), work.path(""));
-  const std::string page = read_text(source_path("docs/studies.md"));
+  const std::string page = read_text(source_path("docs/design/studies.md"));
   std::string script;
   bool continued = false;
   for (const std::string_view line : pieces(page, '\n')) {

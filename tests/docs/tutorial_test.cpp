@@ -61,7 +61,9 @@ TEST_P(Page, ItsCommandsPrintWhatItShows) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Manual, Page, ::testing::Values("docs/tutorial.md", "docs/targeting.md"));
+INSTANTIATE_TEST_SUITE_P(Manual, Page,
+                         ::testing::Values("docs/kernels/tutorial.md",
+                                           "docs/kernels/generating.md"));
 
 }  // namespace
 }  // namespace tilesim::test

@@ -14,7 +14,8 @@ TEST(ParameterBlock, RunsProgramsOneAfterAnotherAtAnyBase) {
   platform.run([&] {
     Driver& driver = platform.first;
     expect_abs_to_work(driver, kMemory + 3);
-    // The platform's memory is like the default machine's, for which docs/timing.md counts these.
+    // The platform's memory is like the default machine's, for which docs/design/timing.md counts
+    // these.
     EXPECT_EQ(driver.get_pair(TILESIM_REG_CYCLES), 122);
     driver.install(shapes_model(), kOtherHalf + 1);
     const uint64_t cycles = run_shapes(driver);

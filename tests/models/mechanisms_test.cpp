@@ -1,4 +1,5 @@
-// The mechanisms that `default` does without. Counts are worked out by hand from docs/timing.md.
+// The mechanisms that `default` does without. Counts are worked out by hand from
+// docs/design/timing.md.
 
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"

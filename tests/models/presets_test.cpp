@@ -1,4 +1,4 @@
-// Cycles against outside figures. docs/timing.md has their sources.
+// Cycles against outside figures. docs/validation.md has their sources.
 
 #include <cmath>
 

@@ -1,4 +1,5 @@
-// Cycle counts worked out by hand from docs/timing.md. A comment "3-5" means from cycle 3 up to 5.
+// Cycle counts worked out by hand from docs/design/timing.md. A comment "3-5" means from cycle 3 up
+// to 5.
 
 #include "tests/support/snippet.h"
 

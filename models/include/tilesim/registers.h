@@ -1,5 +1,5 @@
 // The registers of the accelerator in a virtual platform, for drivers in C or C++. Each has 32
-// bits, little-endian; a pair has its low half first. See docs/platform.md.
+// bits, little-endian; a pair has its low half first. See docs/design/platform.md.
 
 #ifndef TILESIM_REGISTERS_H
 #define TILESIM_REGISTERS_H

@@ -6,7 +6,7 @@ namespace tilesim {
 
 /// Something to show whenever certain instructions are executed.
 struct Peek {
-  /// Reads WHAT@WHERE, as `docs/debugging.md` describes it. Throws an InputError.
+  /// Reads WHAT@WHERE, as `docs/kernels/debugging.md` describes it. Throws an InputError.
   Peek(std::string_view text, const Program& program, int64_t scratchpad_size);
 
   /// The position of each instruction.

@@ -8,7 +8,8 @@ namespace tilesim {
 
 inline constexpr std::string_view kVectorList = "instructions.jsonl";
 
-/// Writes the golden vectors of `docs/vectors.md`. It keeps only the jobs that are under way.
+/// Writes the golden vectors of `docs/design/vectors.md`. It keeps only the jobs that are under
+/// way.
 class VectorWriter : public Inspector {
  public:
   /// `open` begins the file of that name.

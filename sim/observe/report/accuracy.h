@@ -5,8 +5,8 @@
 
 namespace tilesim {
 
-/// How a result compares with that of real arithmetic on the same inputs. `docs/reports.md` defines
-/// each figure.
+/// How a result compares with that of real arithmetic on the same inputs. `docs/run/reports.md`
+/// defines each figure.
 struct Accuracy {
   int64_t elements = 0;
   int64_t saturated = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Energy and area to first order, for ranking designs. `docs/estimates.md` has the formulas.
+// Energy and area to first order, for ranking designs. `docs/design/studies.md` has the formulas.
 
 #include "isa/config/settings.h"
 

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// The encodings and the block layouts, for other compilers (`docs/extending.md`).
+/// The encodings and the block layouts, for other compilers (`docs/kernels/generating.md`).
 std::string isa_json();
 
 }  // namespace tilesim

@@ -37,7 +37,7 @@ struct LowerBound {
   LowerBound& operator+=(const LowerBound& other);
 };
 
-/// An operator's share of a run, or the whole of it. `docs/reports.md` defines each figure.
+/// An operator's share of a run, or the whole of it. `docs/run/reports.md` defines each figure.
 struct Tally {
   Cycles compute;
   Cycles traffic;

@@ -24,7 +24,7 @@ class Horizon {
 };
 
 /// Works out which jobs the program orders, from the order of issue alone. The rules are those of
-/// `docs/machine.md`: a queue runs in order, the n-th `wait` on a counter follows its n-th
+/// `docs/kernels/machine.md`: a queue runs in order, the n-th `wait` on a counter follows its n-th
 /// `signal`, a job follows all that the sequencer had waited for when it issued it, and the
 /// sequencer waits for the loads of a parameter register that it reads. A full queue orders
 /// nothing, since queues may have any depth.

@@ -8,8 +8,8 @@
 
 namespace tilesim {
 
-/// Watches one run for the mistakes that `docs/debugging.md` lists. It takes each job as a whole
-/// when it starts, since by then it has seen every job that the program orders before it.
+/// Watches one run for the mistakes that `docs/kernels/debugging.md` lists. It takes each job as a
+/// whole when it starts, since by then it has seen every job that the program orders before it.
 class Sanitizer : public Listener {
  public:
   Sanitizer(const Program& program, const Settings& machine, const RunOptions& options);

@@ -1,4 +1,5 @@
-// The table of known mistakes. To add one, add a row here, and mention it in docs/checking.md.
+// The table of known mistakes. To add one, add a row here, and mention it in
+// docs/kernels/checking.md.
 
 #include "sim/verify/diagnose/mistakes.h"
 

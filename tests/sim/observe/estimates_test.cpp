@@ -1,4 +1,4 @@
-// Energy and area, worked out by hand from docs/estimates.md.
+// Energy and area, worked out by hand from docs/design/studies.md.
 
 #include <nlohmann/json.hpp>
 
@@ -14,7 +14,7 @@ Ints counts(const Events& events) {
 
 TEST(Estimates, TheAbsExampleCountsItsElementsBytesAndWords) {
   const Report report = run_text(read_text(source_path("examples/kernels/abs.s"))).report;
-  // 240 elements are loaded, read, written and stored. The words are in docs/timing.md.
+  // 240 elements are loaded, read, written and stored. The words are in docs/design/timing.md.
   EXPECT_EQ(counts(report.total().events), (Ints{0, 0, 240, 4 * 240, 24 + 2 * 240, 46}));
   const double picojoules = 240 * 3.2 + 960 * 2.5 * std::sqrt(2.0) + 504 * 160 + 46 * 5;
   EXPECT_NEAR(report.energy().total(), picojoules * 1e-6, 1e-12);

@@ -25,7 +25,7 @@ std::vector<Words> table_of(const std::string& text, size_t columns) {
   return rows;
 }
 
-// The cycles of abs.s are those that docs/timing.md works out.
+// The cycles of abs.s are those that docs/design/timing.md works out.
 TEST_F(Command, TheLogGivesEachInstructionsCyclesAndWhatHeldItUp) {
   ASSERT_EQ(tilesim(kAbs + "--log log.txt"), 0) << err_;
   const std::vector<Words> rows = table_of(file("log.txt"), 9);

@@ -1,4 +1,4 @@
-// Golden vectors, read as docs/vectors.md tells a test bench to.
+// Golden vectors, read as docs/design/vectors.md tells a test bench to.
 
 #include <nlohmann/json.hpp>
 #include <sstream>

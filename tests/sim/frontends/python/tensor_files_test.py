@@ -200,7 +200,7 @@ REFUSED = {
     "found 1,727 raw bytes; accepted: 1,728": lambda: raw(IMAGE.tobytes()[1:]),
     "it has 2 arrays (a, b); accepted: a single": lambda: npz(a=IMAGE, b=IMAGE),
     "its type is '<c8'": lambda: npy(IMAGE.astype(np.complex64)),
-    "this is a PNG image": lambda: EXAMPLES / "../docs/report.png",
+    "this is a PNG image": lambda: EXAMPLES / "../docs/images/report.png",
     "the archive is damaged": lambda: raw(Path(npz(IMAGE)).read_bytes()[:-30], "cut.npz"),
 }
 

@@ -1,4 +1,4 @@
-// The accelerator as a block of a SystemC platform. See docs/platform.md.
+// The accelerator as a block of a SystemC platform. See docs/design/platform.md.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-// Instructions of your own. See docs/extending.md, and examples/extension for a file to copy.
+// Instructions of your own. See docs/design/extending.md; examples/extension has a file to copy.
 
 #pragma once
 

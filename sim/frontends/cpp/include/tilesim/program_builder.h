@@ -1,4 +1,4 @@
-// Makes a program, instruction by instruction. See docs/extending.md.
+// Makes a program, instruction by instruction. See docs/kernels/generating.md.
 
 #pragma once
 
