@@ -1,7 +1,7 @@
 # What users link and run, under the same names whether tilesim is installed or a subdirectory.
 
 set(c_headers sim/frontends/c/include/)
-set(cpp_headers sim/frontends/cpp/include/ models/include/)
+set(cpp_headers sim/frontends/cpp/include/ models/top/include/)
 
 # A shared library of the API that a static target implements. It holds the rest of tilesim and
 # exports only what `symbols` matches, so its users link none of our dependencies.
@@ -21,6 +21,9 @@ function(tilesim_shared_library api file symbols)
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endfunction()
+
+# For a project that builds tilesim from its sources, to run it with units of its own.
+add_library(tilesim::models ALIAS tilesim_sim_runtime)
 
 add_executable(tilesim::cli ALIAS tilesim)
 set_target_properties(tilesim PROPERTIES EXPORT_NAME cli)

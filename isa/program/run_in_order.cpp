@@ -34,7 +34,8 @@ void run_in_order(const Program& program, ByteSpan memory, const simd::KernelSet
     if (def.semantics->execute != nullptr) {
       def.semantics->execute({instruction, block, scratchpad, result, kernels});
     } else if (instruction.opcode == Opcode::load_indexed) {
-      gather(select_entries(reads[0], reads[1], scratchpad), memory, result);
+      const auto [entry, offsets] = select_entries(reads[0], reads[1], scratchpad);
+      gather(entry, offsets, memory, result);
     } else {
       gather(reads[0], bytes_of(reads[0]), result);
     }

@@ -55,10 +55,10 @@ TableEntries select_entries(const Tile& table, const Tile& indices, ByteView scr
   return {table.slice(0, 0, 1), std::move(offsets)};
 }
 
-void gather(const TableEntries& entries, ByteView memory, ByteSpan dense) {
-  Runs runs(entries.entry);
+void gather(const Tile& entry, std::span<const int64_t> offsets, ByteView memory, ByteSpan dense) {
+  Runs runs(entry);
   uint8_t* out = dense.data();
-  for (const int64_t offset : entries.offsets) {
+  for (const int64_t offset : offsets) {
     for (bool more = true; more; more = runs.next(), out += runs.length()) {
       copy_run(out, &memory[runs.address().value + offset], runs.length());
     }

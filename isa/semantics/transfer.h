@@ -15,6 +15,6 @@ struct TableEntries {
 TableEntries select_entries(const Tile& table, const Tile& indices, ByteView scratchpad);
 
 /// Copies the entries, which must lie within `memory`, one after another.
-void gather(const TableEntries& entries, ByteView memory, ByteSpan dense);
+void gather(const Tile& entry, std::span<const int64_t> offsets, ByteView memory, ByteSpan dense);
 
 }  // namespace tilesim

@@ -30,11 +30,8 @@ Cycles LineBuffers::stream(Cycles intake, Cycles results) {
   return cycles;
 }
 
-void LineBuffers::drop(const Tile& tile) {
-  if (lines_.empty()) return;
-  const auto [begin, end] = tile.extent();
-  lines_.erase(lines_.lower_bound(begin.value / alignment_),
-               lines_.lower_bound(ceil_div(end.value, alignment_)));
+void LineBuffers::drop(int64_t first, int64_t end) {
+  lines_.erase(lines_.lower_bound(first), lines_.lower_bound(end));
 }
 
 void LineBuffers::clear() {

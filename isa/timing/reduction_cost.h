@@ -19,8 +19,8 @@ class LineBuffers {
   /// side, the intake gets ahead.
   Cycles stream(Cycles intake, Cycles results);
 
-  /// For bytes that are overwritten.
-  void drop(const Tile& tile);
+  /// For lines that are overwritten, from `first` up to `end`.
+  void drop(int64_t first, int64_t end);
   /// The unit has been idle, waiting for bytes that the intake could not have got ahead on.
   void pause() { lead_ = {}; }
   /// Ends the run.

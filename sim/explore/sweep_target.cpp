@@ -4,6 +4,7 @@
 #include "isa/base/file.h"
 #include "isa/base/text.h"
 #include "isa/program/checks.h"
+#include "models/top/core_design.h"
 #include "sim/explore/labels.h"
 #include "sim/runtime/dims.h"
 
@@ -184,7 +185,7 @@ SweepTarget load_subject(SourceFile source, const MachineChoice& base, const Inp
 
 void derive_costs(SweepRow& row, const Settings& machine) {
   row.latency_ms = milliseconds(Cycles(row.cycles), machine);
-  row.area_mm2 = area_of(machine).total();
+  row.area_mm2 = area_of(standard_core().units(), machine).total();
 }
 
 SweepRow evaluate_point(const SweepTarget& subject, std::span<const std::string> changes,

@@ -1,6 +1,7 @@
 #include "sim/explore/what_if.h"
 
 #include "isa/config/setting_table.h"
+#include "models/top/core_design.h"
 #include "sim/explore/range.h"
 #include "sim/runtime/processes.h"
 
@@ -65,7 +66,7 @@ std::vector<WhatIf> rank_resources(const SweepTarget& subject, int64_t cycles, s
     all[i].status = row.status;
     if (row.ok()) {
       all[i].cycles_saved = cycles - row.cycles;
-      all[i].area_added_mm2 = row.area_mm2 - area_of(subject.base).total();
+      all[i].area_added_mm2 = row.area_mm2 - area_of(standard_core().units(), subject.base).total();
     }
     listener.on_progress(++ended, all.size(), "resources");
   });

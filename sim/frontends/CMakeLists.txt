@@ -7,7 +7,7 @@ tilesim_group(sim/frontends/cli USES sim/frontends/op sim/explore
 target_include_directories(tilesim_c INTERFACE c/include)
 # The register map lies beside the hardware that it describes. Both folders are public headers.
 target_include_directories(tilesim_cpp PUBLIC
-  cpp/include ${PROJECT_SOURCE_DIR}/models/include)
+  cpp/include ${PROJECT_SOURCE_DIR}/models/top/include)
 target_compile_definitions(tilesim_sim_frontends_cli PUBLIC TILESIM_VERSION="${PROJECT_VERSION}")
 
 # A program on the command line's library.

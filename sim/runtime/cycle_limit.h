@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "models/run_options.h"
+#include "models/interfaces/run_options.h"
 
 namespace tilesim {
 

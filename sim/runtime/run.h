@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "models/run_options.h"
+#include "models/interfaces/run_options.h"
 #include "sim/io/inputs.h"
 #include "sim/observe/debug/inspector.h"
 #include "sim/observe/report/dump.h"

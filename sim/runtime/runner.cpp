@@ -1,6 +1,6 @@
 #include "sim/runtime/runner.h"
 
-#include "sim/observe/report/ledger.h"
+#include "sim/observe/report/cycle_attribution.h"
 #include "sim/observe/sanitizer/sanitizer.h"
 #include "sim/runtime/simulate.h"
 
@@ -9,8 +9,8 @@ namespace tilesim {
 std::vector<Bytes> Runner::first_run(RunResult& result) {
   const ByteSpan memory = memory_.emplace(program_, batch_.inputs_of(0)).bytes();
   RunOptions options = request_.options;
-  Ledger ledger(program_, machine_);
-  options.listeners.push_back(&ledger);
+  CycleAttribution attribution(program_, machine_);
+  options.listeners.push_back(&attribution);
   std::optional<TensorRecorder> recorder;
   if (request_.dump) {
     options.listeners.push_back(&recorder.emplace(program_, memory, options.scratchpad_fill));
@@ -27,7 +27,7 @@ std::vector<Bytes> Runner::first_run(RunResult& result) {
   }
   for (Inspector* inspector : request_.inspectors) inspector->after_run(memory);
   if (fault) std::rethrow_exception(fault);
-  result.report = ledger.report();
+  result.report = attribution.report();
   if (recorder) result.dump = recorder->tensors();
   return outputs();
 }
@@ -41,7 +41,7 @@ std::vector<Bytes> Runner::later_run(int64_t run, std::vector<Listener*> listene
   return outputs();
 }
 
-void Runner::on_write(const Job& /*job*/, const Tile& tile, ByteView /*elements*/) {
+void Runner::on_write(const DynamicInstruction& /*inst*/, const Tile& tile, ByteView /*elements*/) {
   if (tile.space != Space::memory) return;
   const AddressRange range = tile.extent();
   const AddressRange before = overwritten_.value_or(range);

@@ -19,7 +19,7 @@ class Runner : private Listener {
   std::vector<Bytes> later_run(int64_t run, std::vector<Listener*> listeners);
 
  private:
-  void on_write(const Job& job, const Tile& tile, ByteView elements) override;
+  void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override;
   /// `which` goes in front of a fault's message.
   void simulate_with(RunOptions options, std::string_view which);
   [[nodiscard]] std::vector<Bytes> outputs() const;

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "models/accelerator.h"
-#include "models/external_memory.h"
+#include "models/memory/external_memory.h"
+#include "models/top/system.h"
 #include "sim/runtime/simulation_context.h"
 
 // These exist only in a program that is built with AddressSanitizer.
@@ -34,23 +34,23 @@ void show_asan_the_stack() {
 }  // namespace
 
 void simulate(const Program& program, const Settings& machine, MemoryImage& memory,
-              const RunOptions& options, bool direct_memory) {
+              const RunOptions& options, bool direct_memory, const CoreDesign& core) {
   const SimulationContext context;
   // Only cycles leave this function, so any period will do; `clock_mhz` might not be whole ticks.
   const Clock clock(sc_core::sc_time(1, sc_core::SC_NS));
-  sc_core::sc_signal<bool> irq("irq");
-  sc_core::sc_signal<bool> reset("reset");
-  ExternalMemory external("memory", memory.bytes(), {program, machine}, clock, direct_memory);
-  Accelerator accelerator("accelerator", machine, clock, direct_memory);
-  accelerator.memory.bind(external.socket);
-  accelerator.irq.bind(irq);
-  accelerator.reset.bind(reset);
-  accelerator.start(program, options);
+  FixedLatency timing({program, machine});
+  ExternalMemory external("memory", memory.bytes(), clock, direct_memory);
+  external.timing.bind(timing);
+  System system("system", machine, {core}, clock, direct_memory);
+  system.memory.bind(external.socket);
+
+  sc_core::sc_spawn([&] { system.run(std::array{CoreRun{&program, &options}}); }, "run");
   sc_core::sc_start();
   SimulationContext::end_threads();
   show_asan_the_stack();
-  if (accelerator.failure()) std::rethrow_exception(accelerator.failure());
-  if (accelerator.busy()) throw std::logic_error("the simulation stopped before the halt");
+  const RunController& controller = system.controller();
+  if (controller.failure()) std::rethrow_exception(controller.failure());
+  if (!controller.halted()) throw std::logic_error("the simulation stopped before the halt");
 }
 
 }  // namespace tilesim

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/clock.h"
+#include "models/interfaces/clock.h"
 
 namespace tilesim {
 

@@ -16,7 +16,7 @@ TEST(Compile, NeverBeatsTheArrayOrTheMemory) {
   for (const int64_t size : {4, 16, 64}) {
     const Changes changes = {fmt::format("matrix.rows={}", size),
                              fmt::format("matrix.cols={}", size), "memory.bytes_per_cycle=2"};
-    const Tally total = small_network().run(changes).report.total();
+    const OperatorStats total = small_network().run(changes).report.total();
     EXPECT_EQ(total.macs, 16 * 16 * 24 * 9 * (24 + 1));
     EXPECT_GE(total.cycles().count, total.macs / (size * size));
     EXPECT_GE(total.cycles().count, (total.bytes_read + total.bytes_written) / 2);
@@ -48,7 +48,7 @@ TEST(Compile, ManyTilesBecomeALoopThatOverlapsItsTransfers) {
   model.node("ABS", {model.input(quantized(int8, {kElements}))}, quantized(int8, {kElements}));
   const Changes changes = {"scratchpad.size=16KiB", "memory.bytes_per_cycle=64",
                            "dma.requests_in_flight=64"};
-  const Tally total = model.run(changes).report.total();
+  const OperatorStats total = model.run(changes).report.total();
   // Straight-line code has more words than it executes instructions.
   EXPECT_LT(std::ssize(model.compile(changes).code), total.instructions / 10);
   // The vector unit and memory each need kElements / 32 cycles; in turn they would need twice that.

@@ -9,11 +9,11 @@ namespace {
 /// sequencer takes 8 to issue the load, which starts in 1, the Abs in 10, and the halt takes 1.
 Ints split_of_abs(int64_t bytes, Changes changes = {}) {
   changes.insert(changes.end(), {"memory.latency=0", "vector.startup=10"});
-  const Tally tally = tally_of(
+  const OperatorStats stats = stats_of(
       fmt::format("wait load, vector\n vabs 0, 0, [{0}]\n load 0, 0, [{0}]\n signal load, vector",
                   bytes),
       changes);
-  return {tally.traffic.count, tally.compute.count, tally.setup.count, tally.cycles().count};
+  return {stats.traffic.count, stats.compute.count, stats.setup.count, stats.cycles().count};
 }
 
 TEST(Cost, SplitsIntoTrafficComputeAndSetup) {
@@ -26,8 +26,8 @@ TEST(Cost, AHiddenTransferCostsNobodyAndAnExposedOneItsOwner) {
                             ".memory 4KiB\n.operator a\n vfill 8192, 0, [3200]\n.operator b\n load "
                             "0, 0, [4096]\n halt")
                             .report;
-  const Tally& a = report.operators.at(0).tally;
-  const Tally& b = report.operators.at(1).tally;
+  const OperatorStats& a = report.operators.at(0).stats;
+  const OperatorStats& b = report.operators.at(1).stats;
   EXPECT_EQ((Ints{a.compute.count, a.traffic.count, a.setup.count}), (Ints{100, 0, 7}));
   EXPECT_EQ((Ints{b.compute.count, b.traffic.count, b.setup.count}), (Ints{0, 188, 1}));
 }
@@ -45,7 +45,7 @@ Ints reductions(std::string_view operands, const Changes& changes) {
   Ints compute;
   for (const std::string_view head : {"vreduce sum,", "vmean", "vreduce max,", "vreduce min,"}) {
     compute.push_back(
-        tally_of(fmt::format("{} 4096, 0, {}", head, operands), changes).compute.count);
+        stats_of(fmt::format("{} 4096, 0, {}", head, operands), changes).compute.count);
   }
   return compute;
 }
@@ -62,7 +62,7 @@ TEST(Cost, ASlowerWideningAddChangesOnlySumsAndMeans) {
   EXPECT_EQ(reductions("[32], [16], src_strides=[1], window_strides=[32]",
                        {"vector.sum_cycles=3", "vector.reduce_tree=false"}),
             (Ints{3 * 16 + 1, 3 * 16 + 1, 17, 17}));
-  EXPECT_EQ(tally_of("vadd 0, 0, 32, [32]", {"vector.sum_cycles=3"}).compute.count, 1);
+  EXPECT_EQ(stats_of("vadd 0, 0, 32, [32]", {"vector.sum_cycles=3"}).compute.count, 1);
 }
 
 TEST(Cost, AnAbsPaysForItsBlockAndForEachRow) {
@@ -76,8 +76,8 @@ TEST(Cost, AnAbsPaysForItsBlockAndForEachRow) {
       row: vabs r1, r1, [256 / {0}], p1
       addi r1, r1, 256 / {0}
       loop r2, row)";
-    const Tally tally = tally_of(fmt::format(kLoop, rows), wide);
-    return Ints{tally.instructions, tally.compute.count, tally.setup.count};
+    const OperatorStats stats = stats_of(fmt::format(kLoop, rows), wide);
+    return Ints{stats.instructions, stats.compute.count, stats.setup.count};
   };
   // The block arrives at 38, the Abs starts in 4, and the halt takes 1.
   EXPECT_EQ(looped(1), (Ints{6, 1, 43}));
@@ -125,11 +125,11 @@ TEST(Cost, AFarLoadBehindOtherWorkCostsNothingMore) {
 
 TEST(Cost, ThreeKindsOverTheSameValuesAreThreeReductions) {
   // The first is issued at 5. Each starts in 4, and then takes 8 steps, a tree of 5 and a write.
-  const Tally tally = tally_of(R"(
+  const OperatorStats stats = stats_of(R"(
     vreduce sum, 4096, 0, [1], [256]
     vreduce max, 4097, 0, [1], [256]
     vreduce min, 4098, 0, [1], [256])");
-  EXPECT_EQ((Ints{tally.instructions, tally.compute.count, tally.setup.count}),
+  EXPECT_EQ((Ints{stats.instructions, stats.compute.count, stats.setup.count}),
             (Ints{3 + 1, 3 * 14, 5 + 3 * 4 + 1}));
 }
 

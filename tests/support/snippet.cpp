@@ -1,4 +1,5 @@
 #include "tests/support/snippet.h"
+#include "models/top/core_design.h"
 
 namespace tilesim::test {
 namespace {
@@ -30,8 +31,8 @@ Array evaluate(std::string_view a, std::string_view b, std::string_view block,
     halt)";
   const std::string zeros(256, '0');
   std::string waits;
-  for (const UnitRow& row : kUnits) {
-    if (row.computes) waits += fmt::format("signal {0}, store\nwait {0}, store\n", row.name);
+  for (const UnitInfo& row : standard_core().units()) {
+    if (row.datapath) waits += fmt::format("signal {0}, store\nwait {0}, store\n", row.name);
   }
   return run_text(fmt::format(kFrame, a, b, block, code, type, count, zeros, waits), {}, changes)
       .outputs.at(0);
@@ -50,12 +51,12 @@ std::string floats(std::string_view a, std::string_view b, std::string_view code
   return preview(result.element, result.data);
 }
 
-Tally tally_of(std::string_view code, const Changes& changes) {
+OperatorStats stats_of(std::string_view code, const Changes& changes) {
   return run_text(fmt::format(".memory 64KiB\n{}\nhalt", code), {}, changes).report.total();
 }
 
 int64_t cycles(std::string_view code, const Changes& changes) {
-  return tally_of(code, changes).cycles().count;
+  return stats_of(code, changes).cycles().count;
 }
 
 }  // namespace tilesim::test

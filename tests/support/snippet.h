@@ -20,7 +20,7 @@ std::string floats(std::string_view a, std::string_view b, std::string_view code
                    std::string_view type, int64_t count, const Changes& changes = {});
 
 /// Runs `code` and a halt, with 64 KiB of memory.
-Tally tally_of(std::string_view code, const Changes& changes = {});
+OperatorStats stats_of(std::string_view code, const Changes& changes = {});
 int64_t cycles(std::string_view code, const Changes& changes = {});
 
 }  // namespace tilesim::test

@@ -3,7 +3,7 @@
 #include "compiler/compile.h"
 #include "sim/frontends/c/device.h"
 #include "sim/frontends/c/handles.h"
-#include "sim/observe/report/ledger.h"
+#include "sim/observe/report/cycle_attribution.h"
 #include "sim/runtime/simulate.h"
 
 // The SystemC library needs this symbol. It is here because every caller links this file, and weak
@@ -25,13 +25,13 @@ struct Executor {
 
 Handles<tilesimOpExecutor, Executor> executors("an executor that has not run or been destroyed");
 
-Tally simulate_in_turn(const Program& program, MemoryImage& memory) {
+OperatorStats simulate_in_turn(const Program& program, MemoryImage& memory) {
   static std::mutex one_kernel;  // SystemC has one for the whole process
   const std::scoped_lock lock(one_kernel);
-  Ledger ledger(program, program.settings);
+  CycleAttribution attribution(program, program.settings);
   simulate(program, program.settings, memory,
-           {.listeners = {&ledger}, .max_instructions = INT64_MAX});  // compiled programs end
-  return ledger.report().total();
+           {.listeners = {&attribution}, .max_instructions = INT64_MAX});  // compiled programs end
+  return attribution.report().total();
 }
 
 /// All inputs are read before any output is written, so they may share memory.
@@ -41,13 +41,13 @@ tilesimCycles run(const Executor& executor, uint8_t* workspace) {
   std::vector<Bytes> inputs(executor.inputs.size());
   std::ranges::transform(executor.inputs, inputs.begin(), &View::read);
   MemoryImage memory(program, std::vector<ByteView>(inputs.begin(), inputs.end()), workspace);
-  const Tally tally = simulate_in_turn(program, memory);
+  const OperatorStats stats = simulate_in_turn(program, memory);
 
   const std::vector<const TensorDecl*> results = program.tensors_with(TensorRole::output);
   for (size_t i = 0; i < results.size(); ++i)
     executor.outputs[i].write(memory.read(*results[i]).data);
   const auto count = [](Cycles cycles) { return static_cast<uint64_t>(cycles.count); };
-  return {count(tally.cycles()), count(tally.compute), count(tally.traffic), count(tally.setup)};
+  return {count(stats.cycles()), count(stats.compute), count(stats.traffic), count(stats.setup)};
 }
 
 }  // namespace

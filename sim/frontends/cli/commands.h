@@ -6,7 +6,7 @@
 
 #include "compiler/backend/options.h"
 #include "compiler/graph/open_sizes.h"
-#include "models/run_options.h"
+#include "models/interfaces/run_options.h"
 #include "sim/runtime/machine_choice.h"
 
 namespace tilesim::cli {

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "isa/program/program.h"
-#include "models/events.h"
+#include "models/interfaces/events.h"
 
 namespace tilesim::cli {
 
@@ -27,7 +27,7 @@ class ProgressBar : public Listener {
     run_ = run;
     show(0, {});
   }
-  void on_fetch(const Job& job) override { show(job.owner, job.fetched); }
+  void on_fetch(const DynamicInstruction& inst) override { show(inst.owner, inst.fetched); }
 
  private:
   void show(size_t owner, Cycles now);

@@ -1,4 +1,4 @@
-#include "models/accelerator.h"  // before the TLM headers, which need dynamic processes
+#include "models/top/accelerator.h"  // before the TLM headers, which need dynamic processes
 
 #include <tilesim/accelerator.h>
 

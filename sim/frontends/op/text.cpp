@@ -128,14 +128,14 @@ std::string block_text(const BlockDecl& declared) {
 }
 
 std::string cost_text(const Report& report) {
-  const auto line = [](const std::string& label, const Tally& tally) {
+  const auto line = [](const std::string& label, const OperatorStats& stats) {
     return fmt::format("{}{} cycles = {} compute + {} traffic + {} setup\n", label,
-                       with_commas(tally.cycles().count), with_commas(tally.compute.count),
-                       with_commas(tally.traffic.count), with_commas(tally.setup.count));
+                       with_commas(stats.cycles().count), with_commas(stats.compute.count),
+                       with_commas(stats.traffic.count), with_commas(stats.setup.count));
   };
   std::string text = '\n' + line("", report.total());
-  for (const auto& [declared, tally] : report.operators) {
-    if (report.operators.size() > 1) text += line("  " + declared.op + ": ", tally);
+  for (const auto& [declared, stats] : report.operators) {
+    if (report.operators.size() > 1) text += line("  " + declared.op + ": ", stats);
   }
   return text + fmt::format("{} instructions executed; parameter loads: {} near, {} far\n",
                             with_commas(report.total().instructions), report.near_loads,

@@ -4,16 +4,16 @@
 
 namespace tilesim {
 
-bool JobOperand::is_within(int64_t memory_size) const {
+bool OperandAccess::is_within(int64_t memory_size) const {
   if (used.offsets.empty() || used.entry.elements() == 0) return false;
   const auto [begin, end] = used.entry.extent();
   const auto [least, most] = std::ranges::minmax(used.offsets);
   return AddressRange{begin + least, end + most}.within(memory_size);
 }
 
-Accesses::Accesses(const Job& job, ByteView scratchpad) {
-  const Instruction& instruction = job.instruction;
-  if (job.unit == Unit::params) {
+Accesses::Accesses(const DynamicInstruction& inst, ByteView scratchpad) {
+  const Instruction& instruction = inst.decoded;
+  if (inst.role == UnitRole::parameters) {
     reads.emplace_back(
         Tile::dense(Space::memory, instruction.src.offset, DataType::uint8, {instruction.bytes}));
     return;

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "models/events.h"
+#include "models/interfaces/events.h"
 
 namespace tilesim {
 

@@ -19,31 +19,31 @@ InstructionLog::InstructionLog(const Program& program, TextSink sink)
                     "instruction"));
 }
 
-void InstructionLog::on_fetch(const Job& job) {
-  open_.push_back({job.word, job.unit, job.instruction});
+void InstructionLog::on_fetch(const DynamicInstruction& inst) {
+  open_.push_back({inst.word, inst.unit, inst.decoded});
 }
 
-void InstructionLog::on_issue(const Job& job) {
-  Entry& own = entry(job);
-  own.instruction = job.instruction;
-  own.issued = job.issued;
-  if (job.unit != Unit::sequencer) return;
-  own.start = job.fetched;
-  own.end = job.issued;
+void InstructionLog::on_issue(const DynamicInstruction& inst) {
+  Entry& own = entry(inst);
+  own.instruction = inst.decoded;
+  own.issued = inst.issued;
+  if (inst.role != UnitRole::sequencer) return;
+  own.start = inst.fetched;
+  own.end = inst.issued;
   write_ended();
 }
 
-void InstructionLog::on_start(const Job& job) { entry(job).start = job.start; }
+void InstructionLog::on_start(const DynamicInstruction& inst) { entry(inst).start = inst.start; }
 
-void InstructionLog::on_end(const Job& job) {
-  entry(job).start = job.start;
-  entry(job).end = job.end;
+void InstructionLog::on_end(const DynamicInstruction& inst) {
+  entry(inst).start = inst.start;
+  entry(inst).end = inst.end;
   write_ended();
 }
 
-void InstructionLog::on_stall(const Job& job, Unit /*unit*/, Stall cause, Cycles since,
-                              Cycles now) {
-  entry(job).stalled.at(static_cast<size_t>(cause)) += now - since;
+void InstructionLog::on_stall(const DynamicInstruction& inst, Unit /*unit*/, Stall cause,
+                              Cycles since, Cycles now) {
+  entry(inst).stalled.at(index_of(cause)) += now - since;
 }
 
 void InstructionLog::after_run(ByteView /*memory*/) {
@@ -58,13 +58,14 @@ void InstructionLog::write_oldest() {
   const auto& [word, unit, instruction, issued, start, end, stalled] = open_.front();
   std::vector<std::string> held;
   if (issued && start > issued) held.push_back(fmt::format("queued={}", (*start - *issued).count));
-  for (size_t cause = 0; cause < stalled.size(); ++cause) {
-    if (stalled.at(cause) == Cycles(0)) continue;
-    held.push_back(fmt::format("{}={}", kStallNames.at(cause), stalled.at(cause).count));
+  for (const auto& [stall, name] : units_.stalls()) {
+    const Cycles cycles = stalled.at(index_of(stall));
+    if (cycles != Cycles(0)) held.push_back(fmt::format("{}={}", name, cycles.count));
   }
   const int64_t line = program_.line_at.at(word);
-  sink_(fmt::format(kColumns, written_, word, line > 0 ? std::to_string(line) : "-", name_of(unit),
-                    shown(issued), shown(start), shown(end), held.empty() ? "-" : join(held, ","),
+  sink_(fmt::format(kColumns, written_, word, line > 0 ? std::to_string(line) : "-",
+                    units_[unit].name, shown(issued), shown(start), shown(end),
+                    held.empty() ? "-" : join(held, ","),
                     assembly::format_instruction(instruction)));
   open_.pop_front();
   ++written_;

@@ -13,11 +13,13 @@ class InstructionLog : public Inspector {
  public:
   InstructionLog(const Program& program, TextSink sink);
 
-  void on_fetch(const Job& job) override;
-  void on_issue(const Job& job) override;
-  void on_start(const Job& job) override;
-  void on_end(const Job& job) override;
-  void on_stall(const Job& job, Unit unit, Stall cause, Cycles since, Cycles now) override;
+  void on_begin(const UnitTable& units) override { units_ = units; }
+  void on_fetch(const DynamicInstruction& inst) override;
+  void on_issue(const DynamicInstruction& inst) override;
+  void on_start(const DynamicInstruction& inst) override;
+  void on_end(const DynamicInstruction& inst) override;
+  void on_stall(const DynamicInstruction& inst, Unit unit, Stall cause, Cycles since,
+                Cycles now) override;
   void after_run(ByteView memory) override;
 
  private:
@@ -28,14 +30,15 @@ class InstructionLog : public Inspector {
     std::optional<Cycles> issued;
     std::optional<Cycles> start;
     std::optional<Cycles> end;
-    std::array<Cycles, kStallNames.size()> stalled;
+    PerStall<Cycles> stalled;
   };
 
-  Entry& entry(const Job& job) { return open_.at(job.number - written_); }
+  Entry& entry(const DynamicInstruction& inst) { return open_.at(inst.number - written_); }
   void write_ended();
   void write_oldest();
 
   const Program& program_;
+  UnitTable units_;
   TextSink sink_;
   std::deque<Entry> open_;
   int64_t written_ = 0;

@@ -31,47 +31,49 @@ Program with_lines_as_operators(Program program) {
 
 LineProfile::LineProfile(const Program& program, const Settings& machine, TextSink sink)
     : by_line_(with_lines_as_operators(program)),
-      ledger_(by_line_, machine),
+      attribution_(by_line_, machine),
       lines_(by_line_.operators.size()),
       sink_(std::move(sink)) {}
 
-Job LineProfile::of_line(Job job) const {
-  job.owner = by_line_.operator_at.at(job.word);
-  return job;
+DynamicInstruction LineProfile::of_line(DynamicInstruction inst) const {
+  inst.owner = by_line_.operator_at.at(inst.word);
+  return inst;
 }
 
-void LineProfile::on_fetch(const Job& job) {
-  const Job own = of_line(job);
-  ledger_.on_fetch(own);
+void LineProfile::on_fetch(const DynamicInstruction& inst) {
+  const DynamicInstruction own = of_line(inst);
+  attribution_.on_fetch(own);
   Line& line = lines_[own.owner];
-  if (job.word < line.first_word) line = {job.word, job.instruction.opcode, line.stalled};
+  if (inst.word < line.first_word) line = {inst.word, inst.decoded.opcode, line.stalled};
 }
 
-void LineProfile::on_stall(const Job& job, Unit unit, Stall cause, Cycles since, Cycles now) {
-  const Job own = of_line(job);
-  ledger_.on_stall(own, unit, cause, since, now);
+void LineProfile::on_stall(const DynamicInstruction& inst, Unit unit, Stall cause, Cycles since,
+                           Cycles now) {
+  const DynamicInstruction own = of_line(inst);
+  attribution_.on_stall(own, unit, cause, since, now);
   lines_[own.owner].stalled += now - since;
 }
 
 void LineProfile::after_run(ByteView /*memory*/) {
-  const Report& report = ledger_.report();
-  const Tally total = report.total();
-  const auto write_row = [&](std::string_view line, std::string_view word, const Tally& tally,
-                             std::string_view stalled, std::string_view mnemonic) {
-    const double share = 100.0 * static_cast<double>(tally.cycles().count) /
+  const Report& report = attribution_.report();
+  const OperatorStats total = report.total();
+  const auto write_row = [&](std::string_view line, std::string_view word,
+                             const OperatorStats& stats, std::string_view stalled,
+                             std::string_view mnemonic) {
+    const double share = 100.0 * static_cast<double>(stats.cycles().count) /
                          static_cast<double>(std::max<int64_t>(total.cycles().count, 1));
-    sink_(fmt::format(kColumns, line, word, tally.instructions, tally.cycles().count,
-                      fmt::format("{:.1f}%", share), tally.compute.count, tally.traffic.count,
-                      tally.setup.count, stalled, mnemonic));
+    sink_(fmt::format(kColumns, line, word, stats.instructions, stats.cycles().count,
+                      fmt::format("{:.1f}%", share), stats.compute.count, stats.traffic.count,
+                      stats.setup.count, stalled, mnemonic));
   };
   sink_(fmt::format(kColumns, "line", "word", "executed", "cycles", "share", "compute", "traffic",
                     "setup", "stalled", "instruction"));
   for (size_t row = 0; row < lines_.size(); ++row) {
-    const Tally& tally = report.operators[row].tally;
-    if (tally.instructions == 0) continue;
+    const OperatorStats& stats = report.operators[row].stats;
+    if (stats.instructions == 0) continue;
     const auto [word, opcode, stalled] = lines_[row];
     const int64_t line = by_line_.line_at.at(word);
-    write_row(line > 0 ? std::to_string(line) : "-", std::to_string(word), tally,
+    write_row(line > 0 ? std::to_string(line) : "-", std::to_string(word), stats,
               std::to_string(stalled.count), definition_of(opcode).mnemonic);
   }
   write_row("total", "-", total, "-", "-");

@@ -1,21 +1,23 @@
 #pragma once
 
 #include "sim/observe/debug/inspector.h"
-#include "sim/observe/report/ledger.h"
+#include "sim/observe/report/cycle_attribution.h"
 
 namespace tilesim {
 
 /// Writes a table of the cycles of each source line, or of each instruction that has none. They are
-/// shared out as among operators, by a ledger to which each line is an operator.
+/// shared out as among operators, by an attribution to which each line is an operator.
 class LineProfile : public Inspector {
  public:
   LineProfile(const Program& program, const Settings& machine, TextSink sink);
 
-  void on_fetch(const Job& job) override;
-  void on_issue(const Job& job) override { ledger_.on_issue(of_line(job)); }
-  void on_start(const Job& job) override { ledger_.on_start(of_line(job)); }
-  void on_end(const Job& job) override { ledger_.on_end(of_line(job)); }
-  void on_stall(const Job& job, Unit unit, Stall cause, Cycles since, Cycles now) override;
+  void on_begin(const UnitTable& units) override { attribution_.on_begin(units); }
+  void on_fetch(const DynamicInstruction& inst) override;
+  void on_issue(const DynamicInstruction& inst) override { attribution_.on_issue(of_line(inst)); }
+  void on_start(const DynamicInstruction& inst) override { attribution_.on_start(of_line(inst)); }
+  void on_end(const DynamicInstruction& inst) override { attribution_.on_end(of_line(inst)); }
+  void on_stall(const DynamicInstruction& inst, Unit unit, Stall cause, Cycles since,
+                Cycles now) override;
   void after_run(ByteView memory) override;
 
  private:
@@ -25,10 +27,10 @@ class LineProfile : public Inspector {
     Cycles stalled;
   };
 
-  [[nodiscard]] Job of_line(Job job) const;
+  [[nodiscard]] DynamicInstruction of_line(DynamicInstruction inst) const;
 
   Program by_line_;
-  Ledger ledger_;
+  CycleAttribution attribution_;
   std::vector<Line> lines_;
   TextSink sink_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "models/delayed_writes.h"
+#include "models/interfaces/delayed_writes.h"
+#include "models/interfaces/events.h"
 
 namespace tilesim {
 
@@ -9,11 +10,11 @@ class Mirror {
  public:
   Mirror(Space space, Bytes initial) : space_(space), bytes_(std::move(initial)) {}
 
-  /// Takes every `on_write`. The mirror moves on to the job's start.
-  void write(const Job& job, const Tile& tile, ByteView elements) {
+  /// Takes every `on_write`. The mirror moves on to the instruction's start.
+  void write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) {
     if (tile.space != space_) return;
-    writes_.land(job.start, bytes_);
-    writes_.add(job, tile, copy_of(elements));
+    writes_.land(inst.start, bytes_);
+    writes_.add(inst.end, index_of(inst.unit), tile, copy_of(elements));
   }
 
   /// The bytes in a cycle that is not in the future. The mirror never goes back.

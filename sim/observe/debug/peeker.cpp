@@ -7,8 +7,8 @@ namespace {
 
 constexpr int64_t kBytesPerRow = 16;
 
-bool applies(const Peek& peek, const Job& job) {
-  return std::ranges::binary_search(peek.words, job.word);
+bool applies(const Peek& peek, const DynamicInstruction& inst) {
+  return std::ranges::binary_search(peek.words, inst.word);
 }
 
 std::string row_text(ByteView bytes, std::optional<DataType> type) {
@@ -47,23 +47,23 @@ Peeker::Peeker(const Program& program, std::vector<Peek> peeks, Bytes initial_sc
       scratchpad_(Space::scratchpad, std::move(initial_scratchpad)),
       sink_(std::move(sink)) {}
 
-bool Peeker::wants_registers(const Job& job) const {
+bool Peeker::wants_registers(const DynamicInstruction& inst) const {
   return std::ranges::any_of(peeks_,
-                             [&](const Peek& peek) { return !peek.range && applies(peek, job); });
+                             [&](const Peek& peek) { return !peek.range && applies(peek, inst); });
 }
 
-std::string Peeker::heading(const Job& job, Cycles moment, std::string_view what,
+std::string Peeker::heading(const DynamicInstruction& inst, Cycles moment, std::string_view what,
                             std::string_view verb) const {
-  const int64_t line = program_.line_at.at(job.word);
+  const int64_t line = program_.line_at.at(inst.word);
   return fmt::format("cycle {}: {} as {} {} (#{}, word {}{})\n", moment.count, what,
-                     definition_of(job.instruction.opcode).mnemonic, verb, job.number, job.word,
+                     definition_of(inst.decoded.opcode).mnemonic, verb, inst.number, inst.word,
                      line > 0 ? fmt::format(", line {}", line) : "");
 }
 
-void Peeker::plan_ranges(const Job& job, Cycles moment, std::string_view verb) {
+void Peeker::plan_ranges(const DynamicInstruction& inst, Cycles moment, std::string_view verb) {
   for (const Peek& peek : peeks_) {
-    if (!peek.range || !applies(peek, job)) continue;
-    due_.emplace(moment, Due{heading(job, moment, peek.name, verb), &peek});
+    if (!peek.range || !applies(peek, inst)) continue;
+    due_.emplace(moment, Due{heading(inst, moment, peek.name, verb), &peek});
   }
 }
 
@@ -81,33 +81,33 @@ void Peeker::write_before(Cycles now) {
   }
 }
 
-void Peeker::on_fetch(const Job& job) {
-  write_before(job.fetched);
-  if (wants_registers(job)) {
-    due_.emplace(job.fetched, Due{heading(job, job.fetched, "registers", "is fetched") +
-                                  register_text(registers_)});
+void Peeker::on_fetch(const DynamicInstruction& inst) {
+  write_before(inst.fetched);
+  if (wants_registers(inst)) {
+    due_.emplace(inst.fetched, Due{heading(inst, inst.fetched, "registers", "is fetched") +
+                                   register_text(registers_)});
   }
-  registers_.execute(job.instruction);
+  registers_.execute(inst.decoded);
 }
 
-void Peeker::on_issue(const Job& job) {
-  if (job.unit == Unit::sequencer) return plan_ranges(job, job.issued, "ends");
-  const std::string_view layout = definition_of(job.instruction.opcode).block;
-  if (layout.empty() || job.instruction.params == ParamRegister::none) return;
-  if (!wants_registers(job)) return;
-  const std::string name = fmt::format("p{}", static_cast<int>(job.instruction.params));
-  due_.emplace(job.issued, Due{heading(job, job.issued, name, "is issued") +
-                               block_text(ParameterBlock(block_layout(layout), job.params))});
+void Peeker::on_issue(const DynamicInstruction& inst) {
+  if (inst.role == UnitRole::sequencer) return plan_ranges(inst, inst.issued, "ends");
+  const std::string_view layout = definition_of(inst.decoded.opcode).block;
+  if (layout.empty() || inst.decoded.params == ParamRegister::none) return;
+  if (!wants_registers(inst)) return;
+  const std::string name = fmt::format("p{}", static_cast<int>(inst.decoded.params));
+  due_.emplace(inst.issued, Due{heading(inst, inst.issued, name, "is issued") +
+                                block_text(ParameterBlock(block_layout(layout), inst.params))});
 }
 
-void Peeker::on_start(const Job& job) { plan_ranges(job, job.start, "starts"); }
+void Peeker::on_start(const DynamicInstruction& inst) { plan_ranges(inst, inst.start, "starts"); }
 
-void Peeker::on_write(const Job& job, const Tile& tile, ByteView elements) {
-  write_before(job.start);
-  scratchpad_.write(job, tile, elements);
+void Peeker::on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) {
+  write_before(inst.start);
+  scratchpad_.write(inst, tile, elements);
 }
 
-void Peeker::on_end(const Job& job) { plan_ranges(job, job.end, "ends"); }
+void Peeker::on_end(const DynamicInstruction& inst) { plan_ranges(inst, inst.end, "ends"); }
 
 void Peeker::after_run(ByteView /*memory*/) { write_before(kNever); }
 

@@ -14,11 +14,11 @@ class Peeker : public Inspector {
  public:
   Peeker(const Program& program, std::vector<Peek> peeks, Bytes initial_scratchpad, TextSink sink);
 
-  void on_fetch(const Job& job) override;
-  void on_issue(const Job& job) override;
-  void on_start(const Job& job) override;
-  void on_write(const Job& job, const Tile& tile, ByteView elements) override;
-  void on_end(const Job& job) override;
+  void on_fetch(const DynamicInstruction& inst) override;
+  void on_issue(const DynamicInstruction& inst) override;
+  void on_start(const DynamicInstruction& inst) override;
+  void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override;
+  void on_end(const DynamicInstruction& inst) override;
   void after_run(ByteView memory) override;
 
  private:
@@ -28,10 +28,10 @@ class Peeker : public Inspector {
     const Peek* peek = nullptr;
   };
 
-  [[nodiscard]] bool wants_registers(const Job& job) const;
-  [[nodiscard]] std::string heading(const Job& job, Cycles moment, std::string_view what,
-                                    std::string_view verb) const;
-  void plan_ranges(const Job& job, Cycles moment, std::string_view verb);
+  [[nodiscard]] bool wants_registers(const DynamicInstruction& inst) const;
+  [[nodiscard]] std::string heading(const DynamicInstruction& inst, Cycles moment,
+                                    std::string_view what, std::string_view verb) const;
+  void plan_ranges(const DynamicInstruction& inst, Cycles moment, std::string_view verb);
   /// Only once a cycle has passed are all the writes that land in it known.
   void write_before(Cycles now);
 

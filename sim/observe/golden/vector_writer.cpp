@@ -63,27 +63,32 @@ void VectorWriter::before_run(ByteView memory) {
   write_image("memory_before", memory);
 }
 
-void VectorWriter::on_fetch(const Job& job) { write_before(job.fetched); }
-
-void VectorWriter::on_issue(const Job& job) {
-  contents_.on_issue(job);
-  if (job.unit != Unit::sequencer) return;
-  registers_.execute(job.instruction);
-  Parts parts;
-  if (const Register name = job.instruction.rd; name != Register::zero) {
-    parts.sets = fmt::format(R"("r{}":{})", static_cast<int>(name), registers_[name]);
-  }
-  close(job, job.fetched, job.issued, parts);
+void VectorWriter::on_begin(const UnitTable& units) {
+  units_ = units;
+  contents_.on_begin(units);
 }
 
-void VectorWriter::on_start(const Job& job) {
-  write_before(job.start);
+void VectorWriter::on_fetch(const DynamicInstruction& inst) { write_before(inst.fetched); }
+
+void VectorWriter::on_issue(const DynamicInstruction& inst) {
+  contents_.on_issue(inst);
+  if (inst.role != UnitRole::sequencer) return;
+  registers_.execute(inst.decoded);
+  Parts parts;
+  if (const Register name = inst.decoded.rd; name != Register::zero) {
+    parts.sets = fmt::format(R"("r{}":{})", static_cast<int>(name), registers_[name]);
+  }
+  close(inst, inst.fetched, inst.issued, parts);
+}
+
+void VectorWriter::on_start(const DynamicInstruction& inst) {
+  write_before(inst.start);
   const auto bytes_of = [&](Space space) -> ByteView {
-    return space == Space::memory ? memory_->at(job.start) : contents_.scratchpad(job.start);
+    return space == Space::memory ? memory_->at(inst.start) : contents_.scratchpad(inst.start);
   };
-  const Accesses accesses(job, bytes_of(Space::scratchpad));
-  Parts& parts = started_[job.number];
-  for (const JobOperand& read : accesses.reads) {
+  const Accesses accesses(inst, bytes_of(Space::scratchpad));
+  Parts& parts = started_[inst.number];
+  for (const OperandAccess& read : accesses.reads) {
     const ByteView bytes = bytes_of(read.tile.space);
     if (!read.is_within(std::ssize(bytes))) continue;
     for (const int64_t offset : read.used.offsets) {
@@ -91,44 +96,45 @@ void VectorWriter::on_start(const Job& job) {
       tile.address += offset;
       const Bytes data = gather(tile, bytes);
       parts.reads.push_back(tile_json(tile, data, contents_.mask({tile, {0}})));
-      if (job.unit != Unit::params) continue;
+      if (inst.role != UnitRole::parameters) continue;
       parts.sets =
-          fmt::format(R"("p{}":"{}")", static_cast<int>(job.instruction.params), hex_digits(data));
+          fmt::format(R"("p{}":"{}")", static_cast<int>(inst.decoded.params), hex_digits(data));
     }
   }
-  contents_.on_start(job);
-  const std::optional<JobOperand>& write = accesses.write;
+  contents_.on_start(inst);
+  const std::optional<OperandAccess>& write = accesses.write;
   if (write && write->is_within(std::ssize(bytes_of(write->tile.space)))) {
     parts.write_mask = contents_.mask(write->used);
   }
 }
 
-void VectorWriter::on_write(const Job& job, const Tile& tile, ByteView elements) {
-  contents_.on_write(job, tile, elements);
-  memory_->write(job, tile, elements);
-  Parts& parts = started_.at(job.number);
+void VectorWriter::on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) {
+  contents_.on_write(inst, tile, elements);
+  memory_->write(inst, tile, elements);
+  Parts& parts = started_.at(inst.number);
   parts.write = tile_json(tile, elements, parts.write_mask);
 }
 
-void VectorWriter::on_end(const Job& job) {
-  close(job, job.start, job.end, started_[job.number]);
-  started_.erase(job.number);
+void VectorWriter::on_end(const DynamicInstruction& inst) {
+  close(inst, inst.start, inst.end, started_[inst.number]);
+  started_.erase(inst.number);
 }
 
-void VectorWriter::close(const Job& job, Cycles start, Cycles end, const Parts& parts) {
-  const InstructionDef& row = definition_of(job.instruction.opcode);
+void VectorWriter::close(const DynamicInstruction& inst, Cycles start, Cycles end,
+                         const Parts& parts) {
+  const InstructionDef& row = definition_of(inst.decoded.opcode);
   std::string params;
-  if (!row.block.empty() && job.instruction.params != ParamRegister::none) {
-    const ParameterBlock block(block_layout(row.block), job.params);
+  if (!row.block.empty() && inst.decoded.params != ParamRegister::none) {
+    const ParameterBlock block(block_layout(row.block), inst.params);
     params = fmt::format(R"(,"params":"{}")", hex_digits(block.bytes()));
   }
-  ending_[{end, job.unit, job.number}] =
+  ending_[{end, inst.unit, inst.number}] =
       fmt::format(R"({{"number":{},"word":{},"line":{},"operator":{},"queue":"{}","mnemonic":"{}",)"
                   R"("issue":{},"start":{},"end":{}{},"reads":[{}],"writes":[{}],"sets":{{{}}}}})"
                   "\n",
-                  job.number, job.word, program_.line_at.at(job.word), job.owner, name_of(job.unit),
-                  row.mnemonic, job.issued.count, start.count, end.count, params,
-                  join(parts.reads, ","), parts.write, parts.sets);
+                  inst.number, inst.word, program_.line_at.at(inst.word), inst.owner,
+                  units_[inst.unit].name, row.mnemonic, inst.issued.count, start.count, end.count,
+                  params, join(parts.reads, ","), parts.write, parts.sets);
 }
 
 void VectorWriter::write_before(Cycles now) {

@@ -8,8 +8,8 @@ namespace tilesim {
 
 inline constexpr std::string_view kVectorList = "instructions.jsonl";
 
-/// Writes the golden vectors of `docs/design/vectors.md`. It keeps only the jobs that are under
-/// way.
+/// Writes the golden vectors of `docs/design/vectors.md`. It keeps only the instructions that are
+/// under way.
 class VectorWriter : public Inspector {
  public:
   /// `open` begins the file of that name.
@@ -17,11 +17,12 @@ class VectorWriter : public Inspector {
                std::function<TextSink(std::string_view)> open);
 
   void before_run(ByteView memory) override;
-  void on_fetch(const Job& job) override;
-  void on_issue(const Job& job) override;
-  void on_start(const Job& job) override;
-  void on_write(const Job& job, const Tile& tile, ByteView elements) override;
-  void on_end(const Job& job) override;
+  void on_begin(const UnitTable& units) override;
+  void on_fetch(const DynamicInstruction& inst) override;
+  void on_issue(const DynamicInstruction& inst) override;
+  void on_start(const DynamicInstruction& inst) override;
+  void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override;
+  void on_end(const DynamicInstruction& inst) override;
   void after_run(ByteView memory) override;
 
  private:
@@ -34,12 +35,13 @@ class VectorWriter : public Inspector {
   };
 
   void write_image(std::string_view name, ByteView memory);
-  void close(const Job& job, Cycles start, Cycles end, const Parts& parts);
-  /// Only once a cycle has passed are all the jobs that end in it known.
+  void close(const DynamicInstruction& inst, Cycles start, Cycles end, const Parts& parts);
+  /// Only once a cycle has passed are all the instructions that end in it known.
   void write_before(Cycles now);
 
   const Program& program_;
   std::function<TextSink(std::string_view)> open_;
+  UnitTable units_;
   TextSink records_;
   /// Knows the scratchpad's bytes, and which bytes hold values. Its findings are not used.
   Sanitizer contents_;

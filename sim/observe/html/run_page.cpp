@@ -23,9 +23,25 @@ Json report_data(const Report& report) {
   for (size_t i = 0; i < report.operators.size(); ++i) {
     Json& row = json["operators"][i];
     for (Json& unit : row["units"]) unit.erase("stalled_cycles");
-    row["end"] = report.operators[i].tally.end.count;
+    row["end"] = report.operators[i].stats.end.count;
   }
   return json;
+}
+
+Json unit_rows(const UnitTable& units) {
+  Json rows = Json::array();
+  for (const UnitInfo& row : units) {
+    const std::string_view role = kUnitRoleNames.at(static_cast<size_t>(row.role));
+    rows.push_back({{"key", row.name}, {"title", row.title}, {"role", role}});
+  }
+  return rows;
+}
+
+/// By their numbers.
+Json stall_names(const UnitTable& units) {
+  Json names;
+  for (const auto& [stall, name] : units.stalls()) names[index_of(stall)] = name;
+  return names;
 }
 
 /// The peaks of the roofline, with what they are made of.
@@ -64,23 +80,22 @@ std::set<int64_t> listed_words(const Program& program, const Recording& recordin
 }
 
 /// [word, operator, source line, unit, executions, busy, stalled, text]
-Json instructions(const Program& program, const Recording& recording) {
+Json instructions(const Program& program, const UnitTable& units, const Recording& recording) {
   Json rows = Json::array();
   for (const int64_t word : listed_words(program, recording)) {
     const Instruction instruction = decode(std::span(program.code).subspan(word));
-    const auto& [count, cycles] = recording.by_word.at(word);
-    rows.push_back({word, program.operator_at.at(word), program.line_at.at(word),
-                    name_of(unit_of(instruction)), count, cycles.busy, cycles.stalled,
-                    assembly::format_instruction(instruction)});
+    const auto& [count, unit, cycles] = recording.by_word.at(word);
+    rows.push_back({word, program.operator_at.at(word), program.line_at.at(word), units[unit].name,
+                    count, cycles.busy, cycles.stalled, assembly::format_instruction(instruction)});
   }
   return rows;
 }
 
 /// For each unit, five numbers a slice: the gap before it, its length, its word, its operator, and
 /// 0 or one more than its cause of stalling.
-Json slices(const Program& program, const Recording& recording) {
-  std::array<std::vector<int64_t>, kUnitCount> tracks;
-  std::array<Cycles, kUnitCount> ends;
+Json slices(const Program& program, const UnitTable& units, const Recording& recording) {
+  std::vector<std::vector<int64_t>> tracks(units.size());
+  PerUnit<Cycles> ends;
   for (const auto& [slice, word] : recording.slices) {
     const Cycles gap = slice.begin - std::exchange(ends.at(index_of(slice.unit)), slice.end);
     std::vector<int64_t>& track = tracks.at(index_of(slice.unit));
@@ -91,12 +106,12 @@ Json slices(const Program& program, const Recording& recording) {
 }
 
 /// For the part of the run without slices: each unit's busy and stalled thousandths of each bin.
-Json bins(const Recording& recording) {
+Json bins(const UnitTable& units, const Recording& recording) {
   if (recording.complete_until == kNever) return nullptr;
   const auto share = [&](int64_t cycles) { return ceil_div(cycles * 1000, recording.bin_cycles); };
-  std::array<std::vector<int64_t>, kUnitCount> tracks;
+  std::vector<std::vector<int64_t>> tracks(units.size());
   for (const auto& bin : recording.bins) {
-    for (size_t unit = 0; unit < kUnitCount; ++unit) {
+    for (size_t unit = 0; unit < units.size(); ++unit) {
       tracks.at(unit).push_back(share(bin.at(unit).busy));
       tracks.at(unit).push_back(share(bin.at(unit).stalled));
     }
@@ -123,11 +138,11 @@ std::string run_page(const PageHeading& heading, const Program& program, const R
                  {{"report", report_data(report)},
                   {"roofs", roofs(report.machine)},
                   {"scratchpad_bytes", report.machine.scratchpad.size},
-                  {"unit_names", kUnitNames},
-                  {"stall_names", kStallNames},
-                  {"instructions", instructions(program, recording)},
-                  {"slices", slices(program, recording)},
-                  {"bins", bins(recording)},
+                  {"units", unit_rows(report.units)},
+                  {"stall_names", stall_names(report.units)},
+                  {"instructions", instructions(program, report.units, recording)},
+                  {"slices", slices(program, report.units, recording)},
+                  {"bins", bins(report.units, recording)},
                   {"occupancy", occupancy(recording)}});
 }
 

@@ -9,14 +9,16 @@ int64_t& part_for(const Slice& slice, RunRecorder::Usage& usage) {
 
 }  // namespace
 
-void RunRecorder::on_fetch(const Job& job) {
-  Slicer::on_fetch(job);
-  ++recording_.by_word[job.word].count;
+void RunRecorder::on_fetch(const DynamicInstruction& inst) {
+  Slicer::on_fetch(inst);
+  Executions& executions = recording_.by_word[inst.word];
+  ++executions.count;
+  executions.unit = inst.unit;
 }
 
-void RunRecorder::on_end(const Job& job) {
-  Slicer::on_end(job);
-  occupancy_.add(job);
+void RunRecorder::on_end(const DynamicInstruction& inst) {
+  Slicer::on_end(inst);
+  occupancy_.add(inst);
 }
 
 void RunRecorder::after_run(ByteView /*memory*/) {
@@ -24,12 +26,12 @@ void RunRecorder::after_run(ByteView /*memory*/) {
   recording_.occupancy_grain = occupancy_.grain();
 }
 
-void RunRecorder::on_slice(const Job& job, const Slice& slice) {
-  if (slice.unit == job.unit) {
-    part_for(slice, recording_.by_word[job.word].cycles) += slice.length().count;
+void RunRecorder::on_slice(const DynamicInstruction& inst, const Slice& slice) {
+  if (slice.unit == inst.unit) {
+    part_for(slice, recording_.by_word[inst.word].cycles) += slice.length().count;
   }
   if (recording_.slices.size() < kMostSlices) {
-    recording_.slices.push_back({slice, job.word});
+    recording_.slices.push_back({slice, inst.word});
   } else {
     recording_.complete_until = std::min(recording_.complete_until, slice.begin);
   }
@@ -53,7 +55,7 @@ void RunRecorder::halve_bins() {
   recording_.bins.resize((narrow.size() + 1) / 2);
   recording_.bin_cycles *= 2;
   for (size_t i = 0; i < narrow.size(); ++i) {
-    for (size_t unit = 0; unit < kUnitCount; ++unit) {
+    for (size_t unit = 0; unit < kMaxUnits; ++unit) {
       Usage& wide = recording_.bins[i / 2].at(unit);
       wide.busy += narrow[i].at(unit).busy;
       wide.stalled += narrow[i].at(unit).stalled;

@@ -26,6 +26,7 @@ class RunRecorder : public Slicer {
   /// All executions of one instruction. The cycles are those of the unit that performs it.
   struct Executions {
     int64_t count = 0;
+    Unit unit = Unit::sequencer;
     Usage cycles;
   };
 
@@ -34,7 +35,7 @@ class RunRecorder : public Slicer {
     std::vector<Recorded> slices;
     Cycles complete_until = kNever;
     /// Each unit's cycles in stretches of `bin_cycles`, for the whole run.
-    std::vector<std::array<Usage, kUnitCount>> bins;
+    std::vector<PerUnit<Usage>> bins;
     int64_t bin_cycles = 1;
     std::unordered_map<int64_t, Executions> by_word;
     std::vector<Occupancy::Sample> occupancy;
@@ -43,14 +44,14 @@ class RunRecorder : public Slicer {
 
   explicit RunRecorder(const Program& program) : occupancy_(program) {}
 
-  void on_fetch(const Job& job) override;
-  void on_end(const Job& job) override;
+  void on_fetch(const DynamicInstruction& inst) override;
+  void on_end(const DynamicInstruction& inst) override;
   void after_run(ByteView memory) override;
 
   [[nodiscard]] const Recording& recording() const { return recording_; }
 
  private:
-  void on_slice(const Job& job, const Slice& slice) override;
+  void on_slice(const DynamicInstruction& inst, const Slice& slice) override;
   void add_to_bins(const Slice& slice);
   void halve_bins();
 

@@ -48,8 +48,8 @@ TensorRecorder::TensorRecorder(const Program& program, ByteView initial_memory,
   }
 }
 
-void TensorRecorder::on_write(const Job& job, const Tile& tile, ByteView elements) {
-  for (const size_t index : copies_by_writer_[job.owner]) {
+void TensorRecorder::on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) {
+  for (const size_t index : copies_by_writer_[inst.owner]) {
     auto& [declared, range, bytes] = copies_[index];
     if (declared->space != tile.space || !range.overlaps(tile.extent())) continue;
     Runs runs(tile);

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "isa/program/program.h"
-#include "models/events.h"
+#include "models/interfaces/events.h"
 
 namespace tilesim {
 
@@ -27,7 +27,7 @@ class TensorRecorder : public Listener {
  public:
   TensorRecorder(const Program& program, ByteView initial_memory, uint8_t scratchpad_fill);
 
-  void on_write(const Job& job, const Tile& tile, ByteView elements) override;
+  void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override;
   [[nodiscard]] std::vector<DumpedTensor> tensors() const;
 
  private:

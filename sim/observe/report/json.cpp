@@ -17,67 +17,54 @@ std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Json unit_figures(const UnitReport& unit) {
-  Json stalls;
-  for (size_t cause = 0; cause < kStallNames.size(); ++cause) {
-    stalls[std::string(kStallNames.at(cause))] = unit.stalled.at(cause).count;
+Json unit_figures(const UnitReport& unit, const UnitInfo& row, const UnitTable& table) {
+  Json json = {{"busy_cycles", unit.busy.count}};
+  for (const auto& [stall, name] : table.stalls()) {
+    json["stalled_cycles"][name] = unit.stalled.at(index_of(stall)).count;
   }
-  return {{"busy_cycles", unit.busy.count}, {"stalled_cycles", stalls}};
-}
-
-Json overheads(Unit unit, const Overheads& lost) {
-  Json json = {{"fill_and_drain", lost.fill_and_drain.count}};
-  if (unit == Unit::matrix) {
-    json["weight_load"] = lost.weight_load.count;
-    json["output_stage"] = lost.output_stage.count;
-  } else {
-    json["bank_conflicts"] = lost.bank_conflicts.count;
+  if (!row.datapath) return json;
+  for (const auto& [key, member] : row.datapath->overheads) {
+    json["overhead_cycles"][std::string(key)] = (unit.overheads.*member).count;
   }
   return json;
 }
 
-Json units(const Tally& tally) {
+Json units(const OperatorStats& stats, const UnitTable& table) {
   Json all;
-  for (const UnitRow& row : kUnits) {
-    const UnitReport& own = tally.unit(row.unit);
-    Json json = unit_figures(own);
-    if (row.computes) json["overhead_cycles"] = overheads(row.unit, own.overheads);
-    all[std::string(row.name)] = std::move(json);
+  for (const UnitInfo& row : table) {
+    all[std::string(row.name)] = unit_figures(stats.unit(row.unit), row, table);
   }
   return all;
 }
 
-Json bounds(const LowerBound& bound) {
+Json bounds(const LowerBound& bound, const UnitTable& table) {
   Json all = {{"cycles", bound.cycles().count}};
-  for (const UnitRow& row : kUnits) {
-    if (!row.computes) continue;
-    all[std::string(row.unit == Unit::matrix ? "array" : row.name)] = bound.of(row.unit).count;
+  for (const UnitInfo& row : table) {
+    if (row.datapath) all[std::string(row.datapath->bound_key)] = bound.of(row.unit).count;
   }
   all["bandwidth"] = bound.bandwidth().count;
   return all;
 }
 
 Json parts(const Estimate& estimate) {
-  return {{"matrix", estimate.matrix},
-          {"vector", estimate.vector},
-          {"scratchpad", estimate.scratchpad},
-          {"memory", estimate.memory},
-          {"sequencer", estimate.sequencer}};
+  Json all;
+  for (const auto& [name, value] : estimate.parts) all[std::string(name)] = value;
+  return all;
 }
 
-Json figures(const Tally& tally, const Settings& machine) {
-  return {{"cycles", tally.cycles().count},
-          {"compute_cycles", tally.compute.count},
-          {"traffic_cycles", tally.traffic.count},
-          {"setup_cycles", tally.setup.count},
-          {"instructions", tally.instructions},
-          {"macs", tally.macs},
-          {"bytes_read", tally.bytes_read},
-          {"bytes_written", tally.bytes_written},
-          {"utilisation", tally.utilisation(machine)},
-          {"lower_bound", bounds(tally.bound)},
-          {"limited_by", tally.limit()},
-          {"energy_uj", energy_of(tally.events, machine).total()}};
+Json figures(const OperatorStats& stats, const Report& report) {
+  return {{"cycles", stats.cycles().count},
+          {"compute_cycles", stats.compute.count},
+          {"traffic_cycles", stats.traffic.count},
+          {"setup_cycles", stats.setup.count},
+          {"instructions", stats.instructions},
+          {"macs", stats.macs},
+          {"bytes_read", stats.bytes_read},
+          {"bytes_written", stats.bytes_written},
+          {"utilisation", stats.utilisation(report.units, report.machine)},
+          {"lower_bound", bounds(stats.bound, report.units)},
+          {"limited_by", stats.limit(report.units)},
+          {"energy_uj", energy_of(stats.events, report.units, report.machine).total()}};
 }
 
 void add_accuracy(Json& operators, const Report& report) {
@@ -105,25 +92,25 @@ Json settings(const Settings& machine) {
 
 std::string to_json(const Report& report) {
   Json json = {{"schema", kReportSchema}};
-  json.update(figures(report.total(), report.machine));
+  json.update(figures(report.total(), report));
   json["latency_ms"] = report.latency_ms();
-  json["area_mm2"] = area_of(report.machine).total();
+  json["area_mm2"] = report.area().total();
   json["energy_uj_by_part"] = parts(report.energy());
-  json["area_mm2_by_part"] = parts(area_of(report.machine));
+  json["area_mm2_by_part"] = parts(report.area());
   json["runs"] = report.runs;
   for (const OpenSize& size : report.open_sizes) json["open_sizes"][size.name] = size.value;
   json["parameter_loads"] = {{"near", report.near_loads}, {"far", report.far_loads}};
-  json["limiting_unit"] = name_of(report.limiting_unit());
-  for (const auto& [declared, tally] : report.operators) {
+  json["limiting_unit"] = report.limiting_unit().name;
+  for (const auto& [declared, stats] : report.operators) {
     Json row = {{"name", declared.name}, {"op", declared.op}};
-    row.update(figures(tally, report.machine));
-    row["span_cycles"] = tally.span().count;
-    row["units"] = units(tally);
+    row.update(figures(stats, report));
+    row["span_cycles"] = stats.span().count;
+    row["units"] = units(stats, report.units);
     json["operators"].push_back(std::move(row));
   }
   add_accuracy(json["operators"], report);
-  json["units"] = units(report.total());
-  for (const UnitRow& row : kUnits) {
+  json["units"] = units(report.total(), report.units);
+  for (const UnitInfo& row : report.units) {
     json["units"][std::string(row.name)]["idle_cycles"] = report.idle(row.unit).count;
   }
   json["settings"] = settings(report.machine);

@@ -23,17 +23,18 @@ UnitReport& UnitReport::operator+=(const UnitReport& other) {
 }
 
 Cycles LowerBound::of(Unit unit) const {
-  return std::max(whole(unit_cycles.at(index_of(unit))) - hidden.at(index_of(unit)), Cycles(0));
+  return std::max(whole(unit_cycles.at(index_of(unit))) - hidden_work.at(index_of(unit)),
+                  Cycles(0));
 }
 
 Cycles LowerBound::bandwidth() const {
-  return std::max(whole(std::ranges::max(path_cycles)) - hidden.at(index_of(Unit::load)),
-                  Cycles(0));
+  return std::max(whole(std::ranges::max(path_cycles)) - hidden_traffic, Cycles(0));
 }
 
 Cycles LowerBound::cycles() const {
   Cycles most = bandwidth();
-  for (const UnitRow& row : kUnits) most = std::max(most, of(row.unit));
+  for (size_t unit = 0; unit < kMaxUnits; ++unit)
+    most = std::max(most, of(static_cast<Unit>(unit)));
   return most;
 }
 
@@ -43,33 +44,32 @@ LowerBound& LowerBound::operator+=(const LowerBound& other) {
   return *this;
 }
 
-std::string_view Tally::limit() const {
+std::string_view OperatorStats::limit(const UnitTable& table) const {
   Cycles most;
   std::string_view resource = "none";
   const auto consider = [&](std::string_view name, Cycles load) {
     if (load > most) resource = name;
     most = std::max(most, load);
   };
-  for (const UnitRow& row : kUnits) {
-    if (row.computes) consider(row.name, unit(row.unit).busy);
+  for (const UnitInfo& row : table) {
+    if (row.datapath) consider(row.name, unit(row.unit).busy);
   }
   consider("bandwidth", whole(std::ranges::max(bound.path_cycles)));  // hidden or not, as above
   if (most * 2 < cycles()) return traffic >= setup ? "latency" : "setup";
   return resource;
 }
 
-double Tally::utilisation(const Settings& machine) const {
-  const auto share = [](int64_t used, int64_t per_cycle, Cycles cycles) {
-    if (used == 0) return 0.0;
-    return static_cast<double>(used) / static_cast<double>(per_cycle) /
-           static_cast<double>(cycles.count);
-  };
-  if (array_macs > 0) return share(array_macs, machine.matrix.rows * machine.matrix.cols, cycles());
-  // Vector work under another operator's matrix work is in that one's cycles.
-  return share(lanes_used, machine.vector.lanes, std::max(cycles(), vector_work));
+double OperatorStats::utilisation(const UnitTable& table, const Settings& machine) const {
+  for (const UnitInfo& row : table) {
+    const Activity& done = events.of(row.unit);
+    const double at_peak = row.datapath ? row.datapath->cycles_at_peak(done, machine) : 0;
+    // Work under that of another operator on an earlier unit is in that one's cycles.
+    if (at_peak > 0) return at_peak / static_cast<double>(std::max(cycles(), done.work).count);
+  }
+  return 0;
 }
 
-Tally& Tally::operator+=(const Tally& other) {
+OperatorStats& OperatorStats::operator+=(const OperatorStats& other) {
   compute += other.compute;
   traffic += other.traffic;
   setup += other.setup;
@@ -77,9 +77,6 @@ Tally& Tally::operator+=(const Tally& other) {
   macs += other.macs;
   bytes_read += other.bytes_read;
   bytes_written += other.bytes_written;
-  array_macs += other.array_macs;
-  lanes_used += other.lanes_used;
-  vector_work += other.vector_work;
   begin = std::min(begin, other.begin);
   end = std::max(end, other.end);
   bound += other.bound;
@@ -88,9 +85,9 @@ Tally& Tally::operator+=(const Tally& other) {
   return *this;
 }
 
-Tally Report::total() const {
-  Tally sum;
-  for (const OperatorReport& row : operators) sum += row.tally;
+OperatorStats Report::total() const {
+  OperatorStats sum;
+  for (const OperatorReport& row : operators) sum += row.stats;
   return sum;
 }
 
@@ -105,9 +102,10 @@ Cycles Report::idle(Unit unit) const {
   return rest;
 }
 
-Unit Report::limiting_unit() const {
-  const auto units = total().units;
-  return static_cast<Unit>(std::ranges::max_element(units, {}, &UnitReport::busy) - units.begin());
+const UnitInfo& Report::limiting_unit() const {
+  const OperatorStats sum = total();
+  return *std::ranges::max_element(units, {},
+                                   [&](const UnitInfo& row) { return sum.unit(row.unit).busy; });
 }
 
 }  // namespace tilesim

@@ -5,7 +5,7 @@
 
 #include "isa/program/program.h"
 #include "isa/timing/route.h"
-#include "models/events.h"
+#include "models/interfaces/events.h"
 #include "sim/observe/report/accuracy.h"
 #include "sim/observe/report/estimates.h"
 
@@ -15,7 +15,7 @@ struct UnitReport {
   Cycles busy;
   /// Parts of `busy`.
   Overheads overheads;
-  std::array<Cycles, kStallNames.size()> stalled;
+  PerStall<Cycles> stalled;
 
   UnitReport& operator+=(const UnitReport& other);
 };
@@ -23,10 +23,11 @@ struct UnitReport {
 /// What each resource needs for the work at its peak rate, less what that work spent hidden in the
 /// cycles of other operators.
 struct LowerBound {
-  std::array<double, kUnitCount> unit_cycles{};
+  PerUnit<double> unit_cycles{};
   std::array<double, kPathCount> path_cycles{};
-  /// The DMA engines and the parameter loader count as one, under `load`.
-  std::array<Cycles, kUnitCount> hidden{};
+  PerUnit<Cycles> hidden_work{};
+  /// All units that use external memory count as one.
+  Cycles hidden_traffic;
 
   /// 0 for a unit that does not compute.
   [[nodiscard]] Cycles of(Unit unit) const;
@@ -38,7 +39,7 @@ struct LowerBound {
 };
 
 /// An operator's share of a run, or the whole of it. `docs/run/reports.md` defines each figure.
-struct Tally {
+struct OperatorStats {
   Cycles compute;
   Cycles traffic;
   Cycles setup;
@@ -46,37 +47,35 @@ struct Tally {
   int64_t macs = 0;
   int64_t bytes_read = 0;
   int64_t bytes_written = 0;
-  int64_t array_macs = 0;
-  int64_t lanes_used = 0;
-  Cycles vector_work;
   /// From its first fetch to the end of its last instruction.
   Cycles begin = kNever;
   Cycles end;
   LowerBound bound;
   Events events;
-  std::array<UnitReport, kUnitCount> units;
+  PerUnit<UnitReport> units;
 
   [[nodiscard]] Cycles cycles() const { return compute + traffic + setup; }
   [[nodiscard]] Cycles span() const { return std::max(end - begin, Cycles(0)); }
   [[nodiscard]] const UnitReport& unit(Unit which) const { return units.at(index_of(which)); }
   UnitReport& unit(Unit which) { return units.at(index_of(which)); }
-  /// Of the array's peak if it uses the array, else of the vector unit's.
-  [[nodiscard]] double utilisation(const Settings& machine) const;
+  /// Of the peak of the first unit in the table that computes anything for it.
+  [[nodiscard]] double utilisation(const UnitTable& table, const Settings& machine) const;
   /// The name of a unit that computes, or "bandwidth", "latency", "setup" or "none".
-  [[nodiscard]] std::string_view limit() const;
+  [[nodiscard]] std::string_view limit(const UnitTable& table) const;
 
-  Tally& operator+=(const Tally& other);
+  OperatorStats& operator+=(const OperatorStats& other);
 };
 
 struct OperatorReport {
   OperatorDecl declared;
-  Tally tally;
+  OperatorStats stats;
 };
 
 double milliseconds(Cycles cycles, const Settings& machine);
 
 struct Report {
   Settings machine = default_settings();
+  UnitTable units;
   int64_t runs = 1;
   std::vector<OpenSize> open_sizes;
   int64_t near_loads = 0;
@@ -85,13 +84,14 @@ struct Report {
   /// Only on request: an entry for each operator, which is empty if it computes no tensor.
   std::vector<std::optional<Accuracy>> accuracy;
 
-  [[nodiscard]] Tally total() const;
+  [[nodiscard]] OperatorStats total() const;
   [[nodiscard]] Cycles cycles() const { return total().cycles(); }
   [[nodiscard]] double latency_ms() const { return milliseconds(cycles(), machine); }
-  [[nodiscard]] Estimate energy() const { return energy_of(total().events, machine); }
+  [[nodiscard]] Estimate energy() const { return energy_of(total().events, units, machine); }
+  [[nodiscard]] Estimate area() const { return area_of(units, machine); }
   [[nodiscard]] Cycles idle(Unit unit) const;
   /// The one that is busy for longest.
-  [[nodiscard]] Unit limiting_unit() const;
+  [[nodiscard]] const UnitInfo& limiting_unit() const;
 };
 
 /// Equal reports give equal bytes.

@@ -19,14 +19,15 @@ std::string percent(Cycles part, Cycles whole) {
   return percent(static_cast<double>(part.count) / static_cast<double>(whole.count));
 }
 
-Cells row_of(Cells labels, const Tally& tally, Cycles total, const Settings& machine) {
-  const double used = tally.utilisation(machine);
-  labels.insert(labels.end(), {with_commas(tally.cycles().count), percent(tally.cycles(), total),
-                               with_commas(tally.compute.count), with_commas(tally.traffic.count),
-                               with_commas(tally.setup.count), used == 0 ? "-" : percent(used),
-                               with_commas(tally.bytes_read + tally.bytes_written),
-                               with_commas(tally.bound.cycles().count),
-                               std::string(tally.limit() == "none" ? "-" : tally.limit())});
+Cells row_of(Cells labels, const OperatorStats& stats, Cycles total, const Report& report) {
+  const double used = stats.utilisation(report.units, report.machine);
+  const std::string_view limit = stats.limit(report.units);
+  labels.insert(labels.end(), {with_commas(stats.cycles().count), percent(stats.cycles(), total),
+                               with_commas(stats.compute.count), with_commas(stats.traffic.count),
+                               with_commas(stats.setup.count), used == 0 ? "-" : percent(used),
+                               with_commas(stats.bytes_read + stats.bytes_written),
+                               with_commas(stats.bound.cycles().count),
+                               std::string(limit == "none" ? "-" : limit)});
   return labels;
 }
 
@@ -53,21 +54,21 @@ std::string open_sizes_line(std::span<const OpenSize> sizes) {
 }  // namespace
 
 std::string to_table(const Report& report) {
-  const Tally total = report.total();
+  const OperatorStats total = report.total();
   std::vector<Cells> rows = {{"#", "name", "op", "cycles", "share", "compute", "traffic", "setup",
                               "util", "bytes", "bound", "limit"}};
-  for (const auto& [declared, tally] : report.operators) {
+  for (const auto& [declared, stats] : report.operators) {
     const Cells labels = {std::to_string(rows.size() - 1), short_name(declared.name),
                           short_name(declared.op)};
-    rows.push_back(row_of(labels, tally, total.cycles(), report.machine));
+    rows.push_back(row_of(labels, stats, total.cycles(), report));
   }
-  rows.push_back(row_of({"", "total", ""}, total, total.cycles(), report.machine));
+  rows.push_back(row_of({"", "total", ""}, total, total.cycles(), report));
 
   std::string overheads;
-  for (const UnitRow& row : kUnits) {
+  for (const UnitInfo& row : report.units) {
     overheads += overheads_line(row.name, total.unit(row.unit).overheads);
   }
-  const size_t limit = index_of(report.limiting_unit());
+  const UnitInfo& limit = report.limiting_unit();
   return in_columns(rows, /*left=*/3) +
          fmt::format(
              "\nlatency: {:.4g} ms at {} MHz ({} cycles, {} MACs, {} instructions){}\n"
@@ -75,10 +76,10 @@ std::string to_table(const Report& report) {
              report.latency_ms(), report.machine.clock_mhz, with_commas(total.cycles().count),
              with_commas(total.macs), with_commas(total.instructions),
              report.runs > 1 ? fmt::format(", for the first of {} runs", report.runs) : "",
-             kUnits.at(limit).title, percent(total.units.at(limit).busy, total.cycles())) +
+             limit.title, percent(total.unit(limit.unit).busy, total.cycles())) +
          open_sizes_line(report.open_sizes) + overheads +
          fmt::format("estimates, for ranking designs: {:.4g} uJ, {:.3g} mm2\n",
-                     report.energy().total(), area_of(report.machine).total());
+                     report.energy().total(), report.area().total());
 }
 
 }  // namespace tilesim

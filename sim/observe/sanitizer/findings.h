@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "models/events.h"
+#include "models/interfaces/events.h"
 #include "sim/observe/sanitizer/regions.h"
 
 namespace tilesim {

@@ -9,54 +9,54 @@ void Horizon::include(Unit unit, int64_t number) {
 }
 
 void Horizon::include(const Horizon& other) {
-  for (size_t unit = 0; unit < kUnitCount; ++unit) {
+  for (size_t unit = 0; unit < kMaxUnits; ++unit) {
     latest_[unit] = std::max(latest_[unit], other.latest_[unit]);
   }
 }
 
-void HappensBefore::issue(const Job& job) {
-  const Instruction& instruction = job.instruction;
-  if (job.unit == Unit::sequencer && !instruction.is_ordering()) return;
+void HappensBefore::issue(const DynamicInstruction& inst) {
+  const Instruction& instruction = inst.decoded;
+  if (inst.role == UnitRole::sequencer && !instruction.is_ordering()) return;
 
   Horizon& sequencer = queues_[index_of(Unit::sequencer)].horizon;
   Horizon& loads = parameter_loads_.at(static_cast<size_t>(instruction.params));
-  if (job.unit == Unit::params) loads.include(job.unit, job.number);
+  if (inst.role == UnitRole::parameters) loads.include(inst.unit, inst.number);
   if (!definition_of(instruction.opcode).block.empty()) sequencer.include(loads);
 
-  queues_.at(index_of(job.unit))
-      .held.push_back({job.number,
+  queues_.at(index_of(inst.unit))
+      .held.push_back({inst.number,
                        instruction.opcode,
                        {instruction.from, instruction.to, instruction.flag},
                        sequencer});
   for (bool moved = true; moved;) {
     moved = false;
-    for (size_t unit = 0; unit < kUnitCount; ++unit) moved |= advance(static_cast<Unit>(unit));
+    for (size_t unit = 0; unit < kMaxUnits; ++unit) moved |= advance(static_cast<Unit>(unit));
   }
 }
 
 bool HappensBefore::advance(Unit unit) {
   auto& [horizon, held] = queues_.at(index_of(unit));
   if (held.empty()) return false;
-  const Queued& job = held.front();
-  if (job.opcode == Opcode::wait) {
-    std::deque<Horizon>& signals = signals_[job.counter];
+  const Queued& inst = held.front();
+  if (inst.opcode == Opcode::wait) {
+    std::deque<Horizon>& signals = signals_[inst.counter];
     if (signals.empty()) return false;
     horizon.include(signals.front());
     signals.pop_front();
   }
-  horizon.include(job.at_issue);
-  horizon.include(unit, job.number);
-  if (job.opcode == Opcode::signal) {
-    signals_[job.counter].push_back(horizon);
-  } else if (job.opcode != Opcode::wait) {
-    not_started_.emplace(job.number, horizon);
+  horizon.include(inst.at_issue);
+  horizon.include(unit, inst.number);
+  if (inst.opcode == Opcode::signal) {
+    signals_[inst.counter].push_back(horizon);
+  } else if (inst.opcode != Opcode::wait) {
+    not_started_.emplace(inst.number, horizon);
   }
   held.pop_front();
   return true;
 }
 
-Horizon HappensBefore::take(const Job& job) {
-  const auto entry = not_started_.extract(job.number);
+Horizon HappensBefore::take(const DynamicInstruction& inst) {
+  const auto entry = not_started_.extract(inst.number);
   if (entry.empty()) throw std::logic_error("an instruction has started before its signal");
   return entry.mapped();
 }

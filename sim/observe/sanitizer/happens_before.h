@@ -3,12 +3,12 @@
 #include <deque>
 #include <map>
 
-#include "models/events.h"
+#include "models/interfaces/events.h"
 
 namespace tilesim {
 
-/// For each queue, the number of the latest job that has ended on any machine, whatever its timing.
-/// Jobs of one queue end in order, so that stands for all before it too.
+/// For each queue, the number of the latest instruction that has ended on any machine, whatever its
+/// timing. Instructions of one queue end in order, so that stands for all before it too.
 class Horizon {
  public:
   Horizon() { latest_.fill(-1); }
@@ -20,20 +20,20 @@ class Horizon {
   void include(const Horizon& other);
 
  private:
-  std::array<int64_t, kUnitCount> latest_{};
+  PerUnit<int64_t> latest_{};
 };
 
-/// Works out which jobs the program orders, from the order of issue alone. The rules are those of
-/// `docs/kernels/machine.md`: a queue runs in order, the n-th `wait` on a counter follows its n-th
-/// `signal`, a job follows all that the sequencer had waited for when it issued it, and the
-/// sequencer waits for the loads of a parameter register that it reads. A full queue orders
-/// nothing, since queues may have any depth.
+/// Works out which instructions the program orders, from the order of issue alone. The rules are
+/// those of `docs/kernels/machine.md`: a queue runs in order, the n-th `wait` on a counter follows
+/// its n-th `signal`, an instruction follows all that the sequencer had waited for when it issued
+/// it, and the sequencer waits for the loads of a parameter register that it reads. A full queue
+/// orders nothing, since queues may have any depth.
 class HappensBefore {
  public:
-  void issue(const Job& job);
+  void issue(const DynamicInstruction& inst);
 
   /// What precedes a tile instruction or a parameter load that is starting. It is given only once.
-  Horizon take(const Job& job);
+  Horizon take(const DynamicInstruction& inst);
 
  private:
   using Counter = std::tuple<Unit, Unit, int64_t>;
@@ -51,10 +51,10 @@ class HappensBefore {
     std::deque<Queued> held;
   };
 
-  /// Returns whether the queue's first job could go on.
+  /// Returns whether the queue's first instruction could go on.
   bool advance(Unit unit);
 
-  std::array<Queue, kUnitCount> queues_;
+  PerUnit<Queue> queues_;
   std::map<Counter, std::deque<Horizon>> signals_;
   std::array<Horizon, kParamRegisterCount> parameter_loads_;
   std::map<int64_t, Horizon> not_started_;

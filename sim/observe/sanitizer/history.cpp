@@ -75,17 +75,17 @@ void History::add_race(const Starting& starting, std::string_view did, const Fin
                  {did, starting.actor},
                  other,
                  fmt::format("no wait orders these two, in the {} and the {} queue",
-                             name_of(other_unit), name_of(starting.job.unit))});
+                             units_[other_unit].name, units_[starting.inst.unit].name)});
 }
 
-void History::read(const Starting& reader, const JobOperand& operand, const Region* home,
+void History::read(const Starting& reader, const OperandAccess& operand, const Region* home,
                    Undefined& undefined) {
   const Space space = operand.tile.space;
   if (!operand.is_within(shadow(space).size())) return;
   const TableEntries bytes = each_once(operand.used);
   const bool owned = home != nullptr && home->owner;
   const bool own_buffer =
-      owned && home->owner == reader.job.owner && home->kind == Region::Kind::buffer;
+      owned && home->owner == reader.inst.owner && home->kind == Region::Kind::buffer;
 
   // Usually all the bytes are values from one operator, and there is no more to look at.
   bool plain = true;
@@ -100,11 +100,11 @@ void History::read(const Starting& reader, const JobOperand& operand, const Regi
 
   // In a tensor, the latest write tells whose it is, unless the reader is changing it in place.
   std::optional<size_t> owner;
-  if (own_buffer) owner = reader.job.owner;
-  if (owned && !own_buffer && newest->owner != reader.job.owner) owner = newest->owner;
+  if (own_buffer) owner = reader.inst.owner;
+  if (owned && !own_buffer && newest->owner != reader.inst.owner) owner = newest->owner;
   if (!plain || is_unwritten(*newest, owner))
     find_undefined(reader, operand, home, owner, undefined);
-  shadow(space).note_read(bytes, reader.job.unit, reader.actor);
+  shadow(space).note_read(bytes, reader.inst.unit, reader.actor);
 }
 
 int64_t History::padding_in(AddressRange range, std::optional<size_t> owner) {
@@ -116,13 +116,15 @@ int64_t History::padding_in(AddressRange range, std::optional<size_t> owner) {
   return 0;
 }
 
-void History::find_undefined(const Starting& reader, const JobOperand& operand, const Region* home,
-                             std::optional<size_t> owner, Undefined& undefined) {
+void History::find_undefined(const Starting& reader, const OperandAccess& operand,
+                             const Region* home, std::optional<size_t> owner,
+                             Undefined& undefined) {
   const Space space = operand.tile.space;
   shadow(space).visit(each_once(operand.used), [&](const ByteState& state, AddressRange range) {
     const bool unwritten = is_unwritten(state, owner);
     // A parameter load may go on past the block's last field.
-    if (unwritten ? reader.job.unit == Unit::params : state.content == Content::value) return;
+    if (unwritten ? reader.inst.role == UnitRole::parameters : state.content == Content::value)
+      return;
     undefined.ranges.push_back(range);
     if (!unwritten) {
       undefined.unwritten |= state.content == Content::from_unwritten;
@@ -144,7 +146,7 @@ void History::find_undefined(const Starting& reader, const JobOperand& operand, 
   });
 }
 
-void History::write(const Starting& writer, const JobOperand& operand, const Region* home,
+void History::write(const Starting& writer, const OperandAccess& operand, const Region* home,
                     const Undefined& undefined, ByteView affected) {
   const Tile& tile = operand.tile;
   if (!operand.is_within(shadow(tile.space).size())) return;
@@ -159,13 +161,11 @@ void History::write(const Starting& writer, const JobOperand& operand, const Reg
       add_race(writer, "written", {did, actor}, unit, {tile.space, range, home});
     };
     check("written", state.writer, state.writer_unit);
-    for (size_t unit = 0; unit < kUnitCount; ++unit) {
-      check("read", state.readers[unit], static_cast<Unit>(unit));
-    }
+    for (const UnitInfo& row : units_) check("read", state.readers[index_of(row.unit)], row.unit);
   });
 
-  ByteState state{Content::value, writer.actor, writer.job.unit};
-  if (home != nullptr && home->owner == writer.job.owner) state.owner = home->owner;
+  ByteState state{Content::value, writer.actor, writer.inst.unit};
+  if (home != nullptr && home->owner == writer.inst.owner) state.owner = home->owner;
   shadow(tile.space).assign(tile, state);
   if (affected.empty()) return;
   state.content = undefined.unwritten ? Content::from_unwritten : Content::from_padding;

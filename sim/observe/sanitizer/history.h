@@ -6,14 +6,14 @@
 
 namespace tilesim {
 
-/// A job that is starting.
+/// An instruction that is starting.
 struct Starting {
-  const Job& job;
+  const DynamicInstruction& inst;
   Actor actor;
   Horizon after;
 };
 
-/// The bytes that a job reads and that hold no value.
+/// The bytes that an instruction reads and that hold no value.
 struct Undefined {
   std::vector<AddressRange> ranges;
   /// Whether any are unwritten or come from such bytes. If not, they are padding or come from it.
@@ -27,11 +27,14 @@ class History {
  public:
   History(const Program& program, const Settings& machine, Findings& findings);
 
+  /// Findings name the queues from it.
+  void set_units(const UnitTable& units) { units_ = units; }
+
   /// Adds to `undefined`, in the order of the operand's elements.
-  void read(const Starting& reader, const JobOperand& operand, const Region* home,
+  void read(const Starting& reader, const OperandAccess& operand, const Region* home,
             Undefined& undefined);
   /// `affected` tells which bytes of the result, in dense order, depend on `undefined` ones.
-  void write(const Starting& writer, const JobOperand& operand, const Region* home,
+  void write(const Starting& writer, const OperandAccess& operand, const Region* home,
              const Undefined& undefined, ByteView affected);
   void check_output(const TensorDecl& output, const Region& region);
 
@@ -43,12 +46,13 @@ class History {
   void add_race(const Starting& starting, std::string_view did, const Finding::Party& other,
                 Unit other_unit, const Site& site);
   /// Bytes that another operator than `owner` has left behind count as unwritten.
-  void find_undefined(const Starting& reader, const JobOperand& operand, const Region* home,
+  void find_undefined(const Starting& reader, const OperandAccess& operand, const Region* home,
                       std::optional<size_t> owner, Undefined& undefined);
   /// How many of the bytes, which are unwritten, fill up a line that begins with written ones.
   int64_t padding_in(AddressRange range, std::optional<size_t> owner);
 
   const Program& program_;
+  UnitTable units_;
   int64_t alignment_;
   Findings& findings_;
   Shadow memory_;

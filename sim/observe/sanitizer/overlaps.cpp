@@ -49,16 +49,17 @@ Overlaps::Holders Overlaps::around(const Tile& tile) const {
   return holders;
 }
 
-Overlaps::Holders Overlaps::named(const Job& job, const Tile& tile, bool writes) const {
+Overlaps::Holders Overlaps::named(const DynamicInstruction& inst, const Tile& tile,
+                                  bool writes) const {
   const auto operands =
-      std::ranges::equal_range(program_.operands, job.word, {}, &OperandDecl::word);
+      std::ranges::equal_range(program_.operands, inst.word, {}, &OperandDecl::word);
   std::set<std::string_view> names;
-  for (const Field* address : definition_of(job.instruction.opcode).fields) {
+  for (const Field* address : definition_of(inst.decoded.opcode).fields) {
     // Partial sums are read and written.
     const bool suits = address == &field::acc || (address == &field::dst) == writes;
     const auto found = std::ranges::find(operands, address->name, &OperandDecl::operand);
     if (suits && found != operands.end() && address->syntax == Syntax::pointer &&
-        address->get(job.instruction, 1) == tile.address.value) {
+        address->get(inst.decoded, 1) == tile.address.value) {
       names.insert(found->name);
     }
   }
@@ -74,19 +75,19 @@ bool Overlaps::are_aliases(const Region& a, const Region& b) const {
   return views || a.name == b.name || aliases_.contains({a.name, b.name});
 }
 
-void Overlaps::on_start(const Job& job, const Accesses& accesses) {
+void Overlaps::on_start(const DynamicInstruction& inst, const Accesses& accesses) {
   if (regions_.empty()) return;
-  const Actor actor{job.number, job.word};
-  for (const JobOperand& operand : accesses.reads) {
+  const Actor actor{inst.number, inst.word};
+  for (const OperandAccess& operand : accesses.reads) {
     if (!operand.is_within(shadow(operand.tile.space).size())) continue;
-    Holders holders = named(job, operand.tile, /*writes=*/false);
+    Holders holders = named(inst, operand.tile, /*writes=*/false);
     if (const Holders all = around(operand.tile); all.size() == 1) holders = all;
     for (const Region* region : holders) read(actor, operand.used, *region);
   }
   if (!accesses.write) return;
   const Tile& tile = accesses.write->tile;
   if (!accesses.write->is_within(shadow(tile.space).size())) return;
-  const Holders holders = named(job, tile, /*writes=*/true);
+  const Holders holders = named(inst, tile, /*writes=*/true);
   write(actor, tile, holders.empty() ? around(tile) : holders);
 }
 

@@ -16,7 +16,7 @@ class Overlaps {
   Overlaps(const Overlaps&) = delete;
   Overlaps& operator=(const Overlaps&) = delete;
 
-  void on_start(const Job& job, const Accesses& accesses);
+  void on_start(const DynamicInstruction& inst, const Accesses& accesses);
   /// The host reads the outputs.
   void check_outputs();
 
@@ -27,7 +27,7 @@ class Overlaps {
   /// The declarations that a tile lies in.
   [[nodiscard]] Holders around(const Tile& tile) const;
   /// Those of them that the instruction names for it.
-  [[nodiscard]] Holders named(const Job& job, const Tile& tile, bool writes) const;
+  [[nodiscard]] Holders named(const DynamicInstruction& inst, const Tile& tile, bool writes) const;
   [[nodiscard]] bool are_aliases(const Region& a, const Region& b) const;
   void read(const Actor& reader, const TableEntries& bytes, const Region& region);
   /// If there are several holders, it may be any of them.

@@ -11,8 +11,8 @@ class ParameterCheck {
   ParameterCheck(const Program& program, const Regions& regions, Findings& findings);
 
   /// Before the machine looks at the block, which may fault.
-  void on_fetch(const Job& job);
-  void on_issue(const Job& job);
+  void on_fetch(const DynamicInstruction& inst);
+  void on_issue(const DynamicInstruction& inst);
 
  private:
   struct Loaded {
@@ -20,7 +20,7 @@ class ParameterCheck {
     Actor loader;
   };
 
-  [[nodiscard]] Site site_of(const Job& job, Address address, int64_t bytes) const;
+  [[nodiscard]] Site site_of(const DynamicInstruction& inst, Address address, int64_t bytes) const;
 
   const Regions& regions_;
   Findings& findings_;

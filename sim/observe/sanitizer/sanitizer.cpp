@@ -1,6 +1,6 @@
 #include "sim/observe/sanitizer/sanitizer.h"
 
-#include "sim/observe/sanitizer/rehearsal.h"
+#include "sim/observe/sanitizer/undefined_byte_probe.h"
 
 namespace tilesim {
 namespace {
@@ -52,19 +52,19 @@ Sanitizer::Sanitizer(const Program& program, const Settings& machine, const RunO
       scratchpad_(Space::scratchpad, Bytes(machine.scratchpad.size, options.scratchpad_fill)),
       modular_(modular_operators(program)) {}
 
-void Sanitizer::on_issue(const Job& job) {
-  parameters_.on_issue(job);
-  order_.issue(job);
+void Sanitizer::on_issue(const DynamicInstruction& inst) {
+  parameters_.on_issue(inst);
+  order_.issue(inst);
 }
 
-const Region* Sanitizer::home_of(const Job& job, const Tile& tile, bool writes) {
-  const auto [region, strays] = regions_.home_of(tile, job.owner, writes);
-  if (!strays || job.unit == Unit::params) return region;  // which has a check of its own
+const Region* Sanitizer::home_of(const DynamicInstruction& inst, const Tile& tile, bool writes) {
+  const auto [region, strays] = regions_.home_of(tile, inst.owner, writes);
+  if (!strays || inst.role == UnitRole::parameters) return region;  // which has a check of its own
   const AddressRange range = tile.extent();
   findings_.add(
       {.kind = Finding::Kind::stray_access,
        .site = {tile.space, range, region},
-       .party = {writes ? "written" : "read", {job.number, job.word}},
+       .party = {writes ? "written" : "read", {inst.number, inst.word}},
        .detail = region == nullptr
                      ? "nothing is declared there"
                      : fmt::format("they are its bytes {} to {}, but it has {}",
@@ -73,24 +73,25 @@ const Region* Sanitizer::home_of(const Job& job, const Tile& tile, bool writes) 
   return region;
 }
 
-void Sanitizer::on_start(const Job& job) {
-  if (job.end > max_cycles_) return;  // it may be huge, and the run ends before it
-  const Accesses accesses(job, scratchpad_.at(job.start));
+void Sanitizer::on_start(const DynamicInstruction& inst) {
+  if (inst.end > max_cycles_) return;  // it may be huge, and the run ends before it
+  const Accesses accesses(inst, scratchpad_.at(inst.start));
   std::vector<const Region*> sources;
   sources.reserve(accesses.reads.size());
-  for (const JobOperand& read : accesses.reads) sources.push_back(home_of(job, read.tile, false));
-  const Region* destination = accesses.write ? home_of(job, accesses.write->tile, true) : nullptr;
-  const Region* moved = job.unit == Unit::load    ? sources[0]
-                        : job.unit == Unit::store ? destination
-                                                  : nullptr;
-  const Starting starting{job, {job.number, job.word, moved}, order_.take(job)};
-  overlaps_.on_start(job, accesses);
+  for (const OperandAccess& read : accesses.reads)
+    sources.push_back(home_of(inst, read.tile, false));
+  const Region* destination = accesses.write ? home_of(inst, accesses.write->tile, true) : nullptr;
+  const Region* moved = inst.role == UnitRole::load    ? sources[0]
+                        : inst.role == UnitRole::store ? destination
+                                                       : nullptr;
+  const Starting starting{inst, {inst.number, inst.word, moved}, order_.take(inst)};
+  overlaps_.on_start(inst, accesses);
 
-  if (job.unit == Unit::params) {
+  if (inst.role == UnitRole::parameters) {
     Undefined undefined;
     history_.read(starting, accesses.reads[0], sources[0], undefined);
     refuse_padding(starting, undefined, "it reaches a parameter register");
-  } else if (job.unit == Unit::load || job.unit == Unit::store) {
+  } else if (inst.role == UnitRole::load || inst.role == UnitRole::store) {
     transfer(starting, accesses, destination, sources);
   } else {
     compute(starting, accesses, destination, sources);
@@ -124,23 +125,23 @@ void Sanitizer::transfer(const Starting& starting, const Accesses& accesses,
 
 void Sanitizer::compute(const Starting& starting, const Accesses& accesses,
                         const Region* destination, std::span<const Region* const> sources) {
-  const Job& job = starting.job;
+  const DynamicInstruction& inst = starting.inst;
   const Tile& result = accesses.write->tile;
   Undefined undefined;
   for (size_t i = 0; i < sources.size(); ++i) {
     history_.read(starting, accesses.reads[i], sources[i], undefined);
   }
 
-  Rehearsal rehearsal(job, scratchpad_.at(job.start), undefined.ranges);
-  Rehearsal::Influence influence;
-  if (!undefined.ranges.empty()) influence = rehearsal.influence(result);
+  UndefinedByteProbe probe(inst, scratchpad_.at(inst.start), undefined.ranges);
+  UndefinedByteProbe::Influence influence;
+  if (!undefined.ranges.empty()) influence = probe.influence(result);
   if (influence.fault) {
     refuse_padding(starting, undefined, "with other bytes there, this faults: " + *influence.fault);
   }
   history_.write(starting, *accesses.write, destination, undefined, influence.on_result);
 
-  if (undefined.unwritten || (modular_[job.owner] && job.instruction.acc_bits == 32)) return;
-  if (std::optional<std::string> overflow = rehearsal.overflow(result)) {
+  if (undefined.unwritten || (modular_[inst.owner] && inst.decoded.acc_bits == 32)) return;
+  if (std::optional<std::string> overflow = probe.overflow(result)) {
     findings_.add({.kind = Finding::Kind::overflow,
                    .site = {result.space, result.extent(), destination},
                    .party = {"summed", starting.actor},

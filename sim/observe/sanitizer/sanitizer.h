@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/run_options.h"
+#include "models/interfaces/run_options.h"
 #include "sim/observe/debug/mirror.h"
 #include "sim/observe/sanitizer/history.h"
 #include "sim/observe/sanitizer/overlaps.h"
@@ -8,17 +8,19 @@
 
 namespace tilesim {
 
-/// Watches one run for the mistakes that `docs/kernels/debugging.md` lists. It takes each job as a
-/// whole when it starts, since by then it has seen every job that the program orders before it.
+/// Watches one run for the mistakes that `docs/kernels/debugging.md` lists. It takes each
+/// instruction as a whole when it starts, since by then it has seen every instruction that the
+/// program orders before it.
 class Sanitizer : public Listener {
  public:
   Sanitizer(const Program& program, const Settings& machine, const RunOptions& options);
 
-  void on_fetch(const Job& job) override { parameters_.on_fetch(job); }
-  void on_issue(const Job& job) override;
-  void on_start(const Job& job) override;
-  void on_write(const Job& job, const Tile& tile, ByteView elements) override {
-    scratchpad_.write(job, tile, elements);
+  void on_begin(const UnitTable& units) override { history_.set_units(units); }
+  void on_fetch(const DynamicInstruction& inst) override { parameters_.on_fetch(inst); }
+  void on_issue(const DynamicInstruction& inst) override;
+  void on_start(const DynamicInstruction& inst) override;
+  void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override {
+    scratchpad_.write(inst, tile, elements);
   }
 
   /// After the run: the fault that ended it, if any, together with the findings.
@@ -26,13 +28,14 @@ class Sanitizer : public Listener {
 
   /// The scratchpad in the present cycle.
   ByteView scratchpad(Cycles now) { return scratchpad_.at(now); }
-  /// Which of the bytes hold a value, counting the results of all the jobs that have started.
+  /// Which of the bytes hold a value, counting the results of all the instructions that have
+  /// started.
   Bytes mask(const TableEntries& bytes) { return history_.mask(bytes); }
 
  private:
   void check_outputs();
   /// Reports a tile that strays.
-  const Region* home_of(const Job& job, const Tile& tile, bool writes);
+  const Region* home_of(const DynamicInstruction& inst, const Tile& tile, bool writes);
   /// For operands that decide what an instruction does, rather than one element of its result.
   void refuse_padding(const Starting& starting, const Undefined& undefined, std::string_view harm);
   void transfer(const Starting& starting, const Accesses& accesses, const Region* destination,

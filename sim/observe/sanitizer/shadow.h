@@ -34,7 +34,7 @@ struct ByteState {
   const Region* holder = nullptr;
   Leak leak;
   /// Each queue's latest since the write.
-  std::array<Actor, kUnitCount> readers;
+  PerUnit<Actor> readers;
 };
 
 /// A `ByteState` for each byte of a memory. Bytes with the same history share one, so a byte takes

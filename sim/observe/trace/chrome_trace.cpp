@@ -20,8 +20,8 @@ size_t thread_of(Unit unit) { return 10 + index_of(unit); }
 
 /// For each unit there is a level of its unfinished instructions, and one of its rate of work.
 size_t queue_level(Unit unit) { return index_of(unit); }
-size_t rate_level(Unit unit) { return kUnitCount + index_of(unit); }
-std::string_view work_of(Unit unit) { return computes(unit) ? "MACs" : "bytes"; }
+size_t rate_level(Unit unit) { return kMaxUnits + index_of(unit); }
+std::string_view work_of(UnitRole role) { return role == UnitRole::compute ? "MACs" : "bytes"; }
 
 constexpr int64_t kThousand = 1000;
 
@@ -57,26 +57,30 @@ class ChromeTrace : public Slicer {
                       machine.clock_mhz));
     name("process", kOperatorsProcess, 0, "operators");
     name("process", kUnitsProcess, 0, "units");
-    for (const UnitRow& row : kUnits) name("thread", kUnitsProcess, thread_of(row.unit), row.name);
   }
 
-  void on_fetch(const Job& job) override {
-    Slicer::on_fetch(job);
-    Cycles& begin = spans_[job.owner].begin;
-    begin = job.number == 0 ? Cycles(0) : std::min(begin, job.fetched);
+  void on_begin(const UnitTable& table) override {
+    Slicer::on_begin(table);
+    for (const UnitInfo& row : table) name("thread", kUnitsProcess, thread_of(row.unit), row.name);
   }
 
-  void on_issue(const Job& job) override {
-    Slicer::on_issue(job);
-    spans_[job.owner].end = std::max(spans_[job.owner].end, job.issued);
-    if (job.unit != Unit::sequencer) levels_.step(queue_level(job.unit), job.issued, 1);
+  void on_fetch(const DynamicInstruction& inst) override {
+    Slicer::on_fetch(inst);
+    Cycles& begin = spans_[inst.owner].begin;
+    begin = inst.number == 0 ? Cycles(0) : std::min(begin, inst.fetched);
+  }
+
+  void on_issue(const DynamicInstruction& inst) override {
+    Slicer::on_issue(inst);
+    spans_[inst.owner].end = std::max(spans_[inst.owner].end, inst.issued);
+    if (inst.role != UnitRole::sequencer) levels_.step(queue_level(inst.unit), inst.issued, 1);
     levels_.settle(horizon());
   }
 
-  void on_end(const Job& job) override {
-    Slicer::on_end(job);
-    levels_.step(queue_level(job.unit), job.end, -1);
-    occupancy_.add(job);
+  void on_end(const DynamicInstruction& inst) override {
+    Slicer::on_end(inst);
+    levels_.step(queue_level(inst.unit), inst.end, -1);
+    occupancy_.add(inst);
   }
 
   void after_run(ByteView /*memory*/) override {
@@ -134,31 +138,31 @@ class ChromeTrace : public Slicer {
           (span.end - span.begin).count, owner, further);
   }
 
-  void on_slice(const Job& job, const Slice& part) override {
-    const std::string_view title = part.stall ? kStallNames.at(static_cast<size_t>(*part.stall))
-                                              : definition_of(job.instruction.opcode).mnemonic;
+  void on_slice(const DynamicInstruction& inst, const Slice& part) override {
+    const std::string_view title =
+        part.stall ? units().name_of(*part.stall) : definition_of(inst.decoded.opcode).mnemonic;
     std::string further =
-        fmt::format(FMT_COMPILE(R"("number":{},"word":{})"), job.number, job.word);
+        fmt::format(FMT_COMPILE(R"("number":{},"word":{})"), inst.number, inst.word);
     if (!part.stall && part.unit != Unit::sequencer) {
-      spans_[job.owner].end = std::max(spans_[job.owner].end, part.end);
-      further += describe_work(job, part);
+      spans_[inst.owner].end = std::max(spans_[inst.owner].end, part.end);
+      further += describe_work(inst, part);
     }
     slice(kUnitsProcess, thread_of(part.unit), part.stall ? "stall" : "busy", title,
-          {part.begin, part.end}, job.owner, further);
+          {part.begin, part.end}, inst.owner, further);
   }
 
   /// Also counts it towards the unit's rate.
-  std::string describe_work(const Job& job, const Slice& part) {
-    const int64_t work = computes(part.unit) ? job.cost.macs : job.traffic;
+  std::string describe_work(const DynamicInstruction& inst, const Slice& part) {
+    const int64_t work = inst.role == UnitRole::compute ? inst.cost.macs : inst.traffic;
     levels_.raise(rate_level(part.unit), part.begin, part.end,
                   work * kThousand / std::max<int64_t>(part.length().count, 1));
-    const auto [text, is_new] = texts_.try_emplace(job.word);
+    const auto [text, is_new] = texts_.try_emplace(inst.word);
     if (is_new) {
       text->second =
-          assembly::format_instruction(decode(std::span(program_.code).subspan(job.word)));
+          assembly::format_instruction(decode(std::span(program_.code).subspan(inst.word)));
     }
-    return fmt::format(FMT_COMPILE(R"(,"start":{},"{}":{},"instruction":"{}")"), job.start.count,
-                       work_of(part.unit), work, text->second);
+    return fmt::format(FMT_COMPILE(R"(,"start":{},"{}":{},"instruction":"{}")"), inst.start.count,
+                       work_of(inst.role), work, text->second);
   }
 
   /// Each end of an arrow belongs to the slice that its time lies in.
@@ -174,12 +178,12 @@ class ChromeTrace : public Slicer {
   }
 
   void write_level(Cycles at, size_t level, int64_t value) {
-    const UnitRow& row = kUnits.at(level % kUnitCount);
+    const UnitInfo& row = units()[static_cast<Unit>(level % kMaxUnits)];
     // A viewer joins the counters of one name.
-    const bool is_queue = level < kUnitCount;
+    const bool is_queue = level < kMaxUnits;
     const std::string title = fmt::format("{}, {}", row.name, is_queue ? "queue" : "rate");
     if (is_queue) return counter(title, "instructions", at, std::to_string(value));
-    counter(title, fmt::format("{} a cycle", work_of(row.unit)), at, thousandths(value));
+    counter(title, fmt::format("{} a cycle", work_of(row.role)), at, thousandths(value));
   }
 
   /// Operators overlap without nesting, so each takes the first track that is free.
@@ -213,7 +217,7 @@ class ChromeTrace : public Slicer {
   std::vector<Span> spans_;
   std::unordered_map<int64_t, std::string> texts_;
   int64_t links_ = 0;
-  Levels levels_{2 * kUnitCount, std::bind_front(&ChromeTrace::write_level, this)};
+  Levels levels_{2 * kMaxUnits, std::bind_front(&ChromeTrace::write_level, this)};
   Occupancy occupancy_;
 };
 

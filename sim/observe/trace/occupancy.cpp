@@ -22,17 +22,16 @@ Occupancy::Occupancy(const Program& program) {
   }
 }
 
-void Occupancy::add(const Job& job) {
-  if (job.unit == Unit::params || job.instruction.is_ordering()) return;
-  const Footprint tiles =
-      definition_of(job.instruction.opcode).semantics->footprint(job.instruction);
+void Occupancy::add(const DynamicInstruction& inst) {
+  if (inst.role == UnitRole::parameters || inst.decoded.is_ordering()) return;
+  const Footprint tiles = definition_of(inst.decoded.opcode).semantics->footprint(inst.decoded);
   const auto on_chip = [](const Tile& tile) {
     return tile.space == Space::scratchpad && tile.elements() > 0;
   };
   for (const Tile& tile : tiles.reads) {
-    if (on_chip(tile)) read(tile.extent(), job);
+    if (on_chip(tile)) read(tile.extent(), inst);
   }
-  if (on_chip(tiles.write)) write(tiles.write, job);
+  if (on_chip(tiles.write)) write(tiles.write, inst);
 }
 
 std::vector<Occupancy::Sample> Occupancy::finish() {
@@ -47,9 +46,9 @@ std::vector<Occupancy::Sample> Occupancy::finish() {
   return samples;
 }
 
-size_t Occupancy::kind_of(const Job& job) const {
-  if (job.unit != Unit::load) return kComputed;
-  const Address source = job.instruction.src.offset;
+size_t Occupancy::kind_of(const DynamicInstruction& inst) const {
+  if (inst.role != UnitRole::load) return kComputed;
+  const Address source = inst.decoded.src.offset;
   const auto after = constants_.upper_bound(source);
   return after != constants_.begin() && source < std::prev(after)->second ? kConstant : kLoaded;
 }
@@ -64,18 +63,18 @@ Occupancy::Pieces::iterator Occupancy::cut_at(Address address) {
   return upper;
 }
 
-void Occupancy::read(AddressRange range, const Job& job) {
+void Occupancy::read(AddressRange range, const DynamicInstruction& inst) {
   const auto last = cut_at(range.end);
   for (auto piece = cut_at(range.begin); piece != last; ++piece) {
-    piece->second.last_use = std::max(piece->second.last_use, job.end);
+    piece->second.last_use = std::max(piece->second.last_use, inst.end);
     piece->second.was_read = true;
   }
 }
 
-void Occupancy::write(const Tile& tile, const Job& job) {
+void Occupancy::write(const Tile& tile, const DynamicInstruction& inst) {
   const AddressRange range = tile.extent();
   const bool has_gaps = tile.bytes() < range.size();
-  const Piece fresh{range.end, kind_of(job), job.start, job.end};
+  const Piece fresh{range.end, kind_of(inst), inst.start, inst.end};
   const auto last = cut_at(range.end);
   auto piece = cut_at(range.begin);
   for (Address next = range.begin; next < range.end; next = (piece++)->second.end) {
@@ -90,9 +89,9 @@ void Occupancy::write(const Tile& tile, const Job& job) {
     if (old.was_read || !has_gaps) {
       retire(next, old);
       // After work in place, the bytes must not count twice.
-      old = {old.end, fresh.kind, std::max(job.start, old.last_use), old.last_use};
+      old = {old.end, fresh.kind, std::max(inst.start, old.last_use), old.last_use};
     }
-    old.last_use = std::max(old.last_use, job.end);
+    old.last_use = std::max(old.last_use, inst.end);
   }
 }
 

@@ -3,13 +3,13 @@
 #include <map>
 
 #include "isa/program/program.h"
-#include "models/events.h"
+#include "models/interfaces/events.h"
 
 namespace tilesim {
 
 /// How much of the scratchpad holds data that is still needed: each tile, with its padding, from
-/// the start of the job that writes it to the end of the last that reads it. It goes by what is
-/// executed, so a kernel need declare nothing.
+/// the start of the instruction that writes it to the end of the last that reads it. It goes by
+/// what is executed, so a kernel need declare nothing.
 class Occupancy {
  public:
   /// By what wrote them: a load of a constant, another load, or a unit's arithmetic.
@@ -23,8 +23,8 @@ class Occupancy {
 
   explicit Occupancy(const Program& program);
 
-  /// A job whose end has become known.
-  void add(const Job& job);
+  /// An instruction whose end has become known.
+  void add(const DynamicInstruction& inst);
 
   /// After the run: a sample wherever the amounts change.
   std::vector<Sample> finish();
@@ -41,11 +41,11 @@ class Occupancy {
   };
   using Pieces = std::map<Address, Piece>;
 
-  [[nodiscard]] size_t kind_of(const Job& job) const;
+  [[nodiscard]] size_t kind_of(const DynamicInstruction& inst) const;
   /// The first piece from `address` on, after cutting one that lies across it.
   Pieces::iterator cut_at(Address address);
-  void read(AddressRange range, const Job& job);
-  void write(const Tile& tile, const Job& job);
+  void read(AddressRange range, const DynamicInstruction& inst);
+  void write(const Tile& tile, const DynamicInstruction& inst);
   void retire(Address begin, const Piece& piece);
 
   /// The end of each constant, by its address.

@@ -2,30 +2,31 @@
 
 namespace tilesim {
 
-void Slicer::on_fetch(const Job& job) { sequenced_ = job.fetched; }
+void Slicer::on_fetch(const DynamicInstruction& inst) { sequenced_ = inst.fetched; }
 
-void Slicer::on_issue(const Job& job) {
-  sequence_until(job, job.issued);
-  if (job.unit != Unit::sequencer) {
-    track(job.unit).issued.push_back(job.issued);
-  } else if (job.instruction.is_ordering()) {
-    pair_up(job);
+void Slicer::on_issue(const DynamicInstruction& inst) {
+  sequence_until(inst, inst.issued);
+  if (inst.role != UnitRole::sequencer) {
+    track(inst.unit).issued.push_back(inst.issued);
+  } else if (inst.decoded.is_ordering()) {
+    pair_up(inst);
   }
 }
 
-void Slicer::on_end(const Job& job) {
-  Track& own = track(job.unit);
+void Slicer::on_end(const DynamicInstruction& inst) {
+  Track& own = track(inst.unit);
   own.issued.pop_front();
-  if (job.instruction.is_ordering()) return pair_up(job);
-  add(job, {job.unit, std::max(job.start, std::exchange(own.busy_until, job.end)), job.end});
+  if (inst.decoded.is_ordering()) return pair_up(inst);
+  add(inst, {inst.unit, std::max(inst.start, std::exchange(own.busy_until, inst.end)), inst.end});
 }
 
-void Slicer::on_stall(const Job& job, Unit unit, Stall cause, Cycles since, Cycles now) {
+void Slicer::on_stall(const DynamicInstruction& inst, Unit unit, Stall cause, Cycles since,
+                      Cycles now) {
   if (unit == Unit::sequencer) {
-    sequence_until(job, since);
+    sequence_until(inst, since);
     sequenced_ = now;
   }
-  add(job, {unit, since, now, cause});
+  add(inst, {unit, since, now, cause});
 }
 
 Cycles Slicer::horizon() const {
@@ -36,8 +37,8 @@ Cycles Slicer::horizon() const {
   return earliest;
 }
 
-void Slicer::add(const Job& job, const Slice& slice) {
-  on_slice(job, slice);
+void Slicer::add(const DynamicInstruction& inst, const Slice& slice) {
+  on_slice(inst, slice);
   if (slice.length() == Cycles(0)) return;  // a viewer cannot attach an arrow to it
   Track& own = track(slice.unit);
   own.last = slice;
@@ -46,14 +47,14 @@ void Slicer::add(const Job& job, const Slice& slice) {
   own.awaited.clear();
 }
 
-void Slicer::sequence_until(const Job& job, Cycles moment) {
-  if (moment > sequenced_) add(job, {Unit::sequencer, std::exchange(sequenced_, moment), moment});
+void Slicer::sequence_until(const DynamicInstruction& inst, Cycles moment) {
+  if (moment > sequenced_) add(inst, {Unit::sequencer, std::exchange(sequenced_, moment), moment});
 }
 
-void Slicer::pair_up(const Job& job) {
-  const Instruction& instruction = job.instruction;
+void Slicer::pair_up(const DynamicInstruction& inst) {
+  const Instruction& instruction = inst.decoded;
   auto& pending = signals_[{instruction.from, instruction.to, instruction.flag}];
-  Track& own = track(job.unit);
+  Track& own = track(inst.unit);
   if (instruction.opcode == Opcode::signal) return pending.push_back(own.last);
   if (pending.empty()) return;  // its signal lies beyond the cycle limit
   if (const std::optional<Slice>& origin = pending.front()) own.awaited.push_back(*origin);

@@ -18,22 +18,25 @@ struct Slice {
   [[nodiscard]] Cycles length() const { return end - begin; }
 };
 
-/// Cuts each unit's time into the slices that the report counts as busy or stalled. A job that
-/// overlaps the one before it gets the cycles from that one's end.
+/// Cuts each unit's time into the slices that the report counts as busy or stalled. An instruction
+/// that overlaps the one before it gets the cycles from that one's end.
 class Slicer : public Inspector {
  public:
-  void on_fetch(const Job& job) override;
-  void on_issue(const Job& job) override;
-  void on_end(const Job& job) override;
-  void on_stall(const Job& job, Unit unit, Stall cause, Cycles since, Cycles now) override;
+  void on_begin(const UnitTable& units) override { units_ = units; }
+  void on_fetch(const DynamicInstruction& inst) override;
+  void on_issue(const DynamicInstruction& inst) override;
+  void on_end(const DynamicInstruction& inst) override;
+  void on_stall(const DynamicInstruction& inst, Unit unit, Stall cause, Cycles since,
+                Cycles now) override;
 
  protected:
   /// In order of time for each unit, but not among units.
-  virtual void on_slice(const Job& job, const Slice& slice) = 0;
+  virtual void on_slice(const DynamicInstruction& inst, const Slice& slice) = 0;
   /// For each `signal` and its `wait`: the last slice before the one, and the first busy slice
   /// after the other. Both have been told of.
   virtual void on_link(const Slice& /*from*/, const Slice& /*to*/) {}
 
+  [[nodiscard]] const UnitTable& units() const { return units_; }
   /// Nothing that is still to be told happens before this cycle.
   [[nodiscard]] Cycles horizon() const;
 
@@ -43,16 +46,17 @@ class Slicer : public Inspector {
     std::optional<Slice> last;
     /// The origins of the links that end at its next busy slice.
     std::vector<Slice> awaited;
-    /// When each of its unfinished jobs was issued.
+    /// When each of its unfinished instructions was issued.
     std::deque<Cycles> issued;
   };
 
   Track& track(Unit unit) { return tracks_.at(index_of(unit)); }
-  void add(const Job& job, const Slice& slice);
-  void sequence_until(const Job& job, Cycles moment);
-  void pair_up(const Job& job);
+  void add(const DynamicInstruction& inst, const Slice& slice);
+  void sequence_until(const DynamicInstruction& inst, Cycles moment);
+  void pair_up(const DynamicInstruction& inst);
 
-  std::array<Track, kUnitCount> tracks_;
+  UnitTable units_;
+  PerUnit<Track> tracks_;
   Cycles sequenced_;
   std::map<std::tuple<Unit, Unit, int64_t>, std::deque<std::optional<Slice>>> signals_;
 };

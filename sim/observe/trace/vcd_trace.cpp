@@ -18,7 +18,7 @@ enum class Wire : uint8_t { busy, stall, opcode, word, owner, unfinished };
 constexpr std::array kWires = {Variable{"busy", 1},      Variable{"stall", 4},
                                Variable{"opcode", 8},    Variable{"word", 32},
                                Variable{"operator", 32}, Variable{"instructions", 32}};
-constexpr size_t kLevelCount = kUnitCount * kWires.size();
+constexpr size_t kLevelCount = kMaxUnits * kWires.size();
 
 size_t level_of(Unit unit, Wire wire) {
   return (index_of(unit) * kWires.size()) + static_cast<size_t>(wire);
@@ -26,6 +26,7 @@ size_t level_of(Unit unit, Wire wire) {
 
 /// Each variable is known by one printable character. These lie past '$' and the digits.
 char code_of(size_t level) { return static_cast<char>('A' + level); }
+static_assert('A' + kLevelCount <= '~');
 constexpr char kCycleCode = '!';
 
 /// A comment ends at the next `$end`, and the format is ASCII.
@@ -34,11 +35,10 @@ std::string comment_text(std::string text) {
   return text;
 }
 
-std::string header(const Program& program, const Settings& machine) {
-  std::string text =
-      fmt::format("$version tilesim $end\n$comment clock_mhz {} $end\n", machine.clock_mhz);
-  for (size_t cause = 0; cause < kStallNames.size(); ++cause) {
-    text += fmt::format("$comment stall {}: {} $end\n", cause + 1, kStallNames.at(cause));
+std::string header(const Program& program, const UnitTable& units, double clock_mhz) {
+  std::string text = fmt::format("$version tilesim $end\n$comment clock_mhz {} $end\n", clock_mhz);
+  for (const auto& [stall, name] : units.stalls()) {
+    text += fmt::format("$comment stall {}: {} $end\n", index_of(stall) + 1, name);
   }
   for (size_t i = 0; i < program.operators.size(); ++i) {
     const auto& [name, op] = program.operators[i];
@@ -48,8 +48,8 @@ std::string header(const Program& program, const Settings& machine) {
   text += fmt::format(
       "$timescale 1 ps $end\n$scope module tilesim $end\n$var wire 64 {} cycle $end\n", kCycleCode);
   size_t level = 0;
-  for (const std::string_view unit : kUnitNames) {
-    text += fmt::format("$scope module {} $end\n", unit);
+  for (const UnitInfo& row : units) {
+    text += fmt::format("$scope module {} $end\n", row.name);
     for (const auto& [name, bits] : kWires) {
       text += fmt::format("$var wire {} {} {} $end\n", bits, code_of(level++), name);
     }
@@ -61,30 +61,34 @@ std::string header(const Program& program, const Settings& machine) {
 class VcdTrace : public Slicer {
  public:
   VcdTrace(const Program& program, const Settings& machine, TextSink sink)
-      : clock_{1e6 / machine.clock_mhz}, sink_(std::move(sink)) {
-    sink_(header(program, machine));
+      : program_(program), clock_mhz_(machine.clock_mhz), sink_(std::move(sink)) {}
+
+  void on_begin(const UnitTable& table) override {
+    Slicer::on_begin(table);
+    sink_(header(program_, table, clock_mhz_));
     sink_(fmt::format("#0\n$dumpvars\nb0 {}\n", kCycleCode));
-    for (size_t level = 0; level < kLevelCount; ++level) write(Cycles(0), level, 0);
+    for (size_t level = 0; level < table.size() * kWires.size(); ++level)
+      write(Cycles(0), level, 0);
     sink_("$end\n");
   }
 
-  void on_issue(const Job& job) override {
-    Slicer::on_issue(job);
-    if (job.unit != Unit::sequencer) {
-      levels_.step(level_of(job.unit, Wire::unfinished), job.issued, 1);
+  void on_issue(const DynamicInstruction& inst) override {
+    Slicer::on_issue(inst);
+    if (inst.role != UnitRole::sequencer) {
+      levels_.step(level_of(inst.unit, Wire::unfinished), inst.issued, 1);
     }
     levels_.settle(horizon());
   }
 
-  void on_end(const Job& job) override {
-    Slicer::on_end(job);
-    levels_.step(level_of(job.unit, Wire::unfinished), job.end, -1);
+  void on_end(const DynamicInstruction& inst) override {
+    Slicer::on_end(inst);
+    levels_.step(level_of(inst.unit, Wire::unfinished), inst.end, -1);
   }
 
   void after_run(ByteView /*memory*/) override { levels_.settle(kNever); }
 
  private:
-  void on_slice(const Job& job, const Slice& slice) override {
+  void on_slice(const DynamicInstruction& inst, const Slice& slice) override {
     const auto hold = [&](Wire wire, auto value) {
       levels_.raise(level_of(slice.unit, wire), slice.begin, slice.end,
                     static_cast<int64_t>(value));
@@ -94,9 +98,9 @@ class VcdTrace : public Slicer {
     } else {
       hold(Wire::busy, 1);
     }
-    hold(Wire::opcode, job.instruction.opcode);
-    hold(Wire::word, job.word);
-    hold(Wire::owner, job.owner);
+    hold(Wire::opcode, inst.decoded.opcode);
+    hold(Wire::word, inst.word);
+    hold(Wire::owner, inst.owner);
   }
 
   void write(Cycles at, size_t level, int64_t value) {
@@ -113,7 +117,9 @@ class VcdTrace : public Slicer {
     sink_({line_.data(), line_.size()});
   }
 
-  TraceClock clock_;
+  const Program& program_;
+  double clock_mhz_;
+  TraceClock clock_{1e6 / clock_mhz_};
   TextSink sink_;
   fmt::memory_buffer line_;
   Cycles now_;

@@ -3,7 +3,7 @@
 
 #include "sim/verify/diagnose/mistakes.h"
 
-#include "models/run_options.h"
+#include "models/interfaces/run_options.h"
 
 namespace tilesim::diagnosis {
 namespace {

@@ -21,7 +21,7 @@ TEST(Views, CostNothingUntilTheResultIsStored) {
   }));
   const std::vector<OperatorReport> rows = model.run().report.operators;
   for (const OperatorReport& row : std::span(rows).first(6)) {
-    EXPECT_EQ(row.tally.bytes_read + row.tally.bytes_written, 0) << row.declared.name;
+    EXPECT_EQ(row.stats.bytes_read + row.stats.bytes_written, 0) << row.declared.name;
   }
 }
 

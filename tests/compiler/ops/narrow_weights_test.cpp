@@ -133,7 +133,7 @@ TEST(NarrowWeights, CostAByteEachToLoad) {
   const Report wide = weights.wide().run().report;
   EXPECT_EQ(narrow.total().bytes_read, 256 * 384 + 4 * 384 + 4 * 256 + 24);  // and one block
   EXPECT_EQ(wide.total().bytes_read, 4 * 256 * 384 + 4 * 256);
-  EXPECT_GT(narrow.total().vector_work.count, 0);
+  EXPECT_GT(narrow.total().events.of(Unit::vector).work.count, 0);
 }
 
 TEST(NarrowWeights, OfFloat16GoToTheArrayAsTheyAre) {

@@ -5,6 +5,7 @@
 #include "isa/config/setting_table.h"
 #include "isa/config/settings_file.h"
 #include "isa/encoding/table.h"
+#include "models/top/core_design.h"
 #include "tests/support/coding.h"
 #include "tests/support/small_network.h"
 
@@ -135,8 +136,8 @@ TEST(Schedule, EveryPresetGivesTheSameValuesAndNoOperatorBeatsItsBound) {
       const RunResult result = model.run(preset(name));
       EXPECT_TRUE(result.outputs == plain.outputs) << name;
       EXPECT_LE(result.report.total().bound.cycles(), result.report.cycles()) << name;
-      for (const auto& [declared, tally] : result.report.operators) {
-        EXPECT_LE(tally.bound.cycles(), tally.cycles()) << name << ' ' << declared.op;
+      for (const auto& [declared, stats] : result.report.operators) {
+        EXPECT_LE(stats.bound.cycles(), stats.cycles()) << name << ' ' << declared.op;
       }
     }
   }
@@ -146,9 +147,8 @@ TEST(Schedule, EachEstimateSettingMovesAnEstimateAndNoCycle) {
   const auto figures = [](const Changes& changes) {
     const Report integers = small_network().run(changes).report;
     const Report floats = float_layers().run(changes).report;
-    return std::pair(
-        integers.cycles() + floats.cycles(),
-        integers.energy().total() + floats.energy().total() + area_of(integers.machine).total());
+    return std::pair(integers.cycles() + floats.cycles(),
+                     integers.energy().total() + floats.energy().total() + integers.area().total());
   };
   const auto [cycles, estimates] = figures({});
   for (const Setting& setting : setting_table()) {
@@ -182,28 +182,29 @@ TEST(Schedule, NoInstructionBringsDataIntoTheSequencersRegisters) {
 
 TEST(Schedule, TheReportNamesWhatLimitsAnOperator) {
   const auto first = [](const Changes& changes) {
-    return small_network().run(changes).report.operators.at(0).tally;
+    return small_network().run(changes).report.operators.at(0).stats;
   };
-  EXPECT_EQ(first({}).limit(), "matrix");
+  EXPECT_EQ(first({}).limit(standard_core().units()), "matrix");
   EXPECT_EQ(first({}).bound.of(Unit::matrix).count, 16 * 16 * 24 * 9 * 24 / 256);
-  const Tally starved = first({"memory.bytes_per_cycle=0.25"});
-  EXPECT_EQ(starved.limit(), "bandwidth");
+  const OperatorStats starved = first({"memory.bytes_per_cycle=0.25"});
+  EXPECT_EQ(starved.limit(standard_core().units()), "bandwidth");
   EXPECT_EQ(starved.bound.bandwidth().count, 4 * starved.bytes_read);
-  EXPECT_EQ(first({"memory.latency=100000"}).limit(), "latency");
-  EXPECT_EQ(first({"sequencer.startup=100000"}).limit(), "setup");
-  EXPECT_EQ(small_network().run().report.operators.at(3).tally.limit(), "vector");
+  EXPECT_EQ(first({"memory.latency=100000"}).limit(standard_core().units()), "latency");
+  EXPECT_EQ(first({"sequencer.startup=100000"}).limit(standard_core().units()), "setup");
+  EXPECT_EQ(small_network().run().report.operators.at(3).stats.limit(standard_core().units()),
+            "vector");
 }
 
 TEST(Schedule, DoublingAResourceCostsAtMostTheAddedFillAndDrain) {
   const Model model = small_network();
-  const Tally base = model.run().report.total();
-  const auto fill = [](const Tally& tally) {
-    return tally.unit(Unit::matrix).overheads.fill_and_drain;
+  const OperatorStats base = model.run().report.total();
+  const auto fill = [](const OperatorStats& stats) {
+    return stats.unit(Unit::matrix).overheads.fill_and_drain;
   };
   for (const char* change : {"scratchpad.size=512KiB", "scratchpad.banks=32", "vector.lanes=64",
                              "memory.bytes_per_cycle=32", "sequencer.queue_depth=32",
                              "dma.requests_in_flight=32", "matrix.rows=32", "matrix.cols=32"}) {
-    const Tally doubled = model.run({change}).report.total();
+    const OperatorStats doubled = model.run({change}).report.total();
     const Cycles added = std::max(fill(doubled) - fill(base), Cycles(0));
     EXPECT_LE((doubled.cycles() - added) * 100, base.cycles() * 102) << change;
   }

@@ -20,7 +20,9 @@ OnnxText with_image(std::string_view nodes) {
           {array_of(int8, {1, 2, 1, 2}, {3, 5, 7, 9})}};
 }
 
-int64_t macs_of(const OnnxText& model) { return model.run().report.total().array_macs; }
+int64_t macs_of(const OnnxText& model) {
+  return model.run().report.total().events.of(Unit::matrix).macs;
+}
 
 TEST(Grouping, AConvolutionTakesInItsQuantizationBiasAndActivation) {
   // The sums are -1.5, -1.5, -6 and 0.

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "models/top/core_design.h"
 #include "tests/support/command.h"
 
 namespace tilesim::test {
@@ -289,9 +290,9 @@ TEST_F(Waves, GtkwaveReadsEachUnitsBusyAndStalledCycles) {
     run(fmt::format("{} {}", kModel, machine));
     for (const auto& [unit, figures] : report_["units"].items()) {
       EXPECT_EQ(cycles_at(unit + ".busy", 1), figures["busy_cycles"]) << unit << ' ' << machine;
-      for (int cause = 0; cause < std::ssize(kStallNames); ++cause) {
-        EXPECT_EQ(cycles_at(unit + ".stall", cause + 1),
-                  figures["stalled_cycles"][std::string(kStallNames.at(cause))]);
+      for (const auto& [stall, cause_name] : standard_core().units().stalls()) {
+        const int cause = static_cast<int>(stall);
+        EXPECT_EQ(cycles_at(unit + ".stall", cause + 1), figures["stalled_cycles"][cause_name]);
       }
     }
     const auto [time, cycle] = *changes_.at("tilesim.cycle").rbegin();

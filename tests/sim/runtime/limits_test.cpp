@@ -82,7 +82,8 @@ TEST_F(Limits, ALoopThatNeverEndsStopsLongBeforeItsWorkIsDone) {
 TEST_F(Limits, WhatCannotEndInTimeIsNeitherDoneNorSanitized) {
   struct Writes : Listener {
     int count = 0;
-    void on_write(const Job& /*job*/, const Tile& /*tile*/, ByteView /*elements*/) override {
+    void on_write(const DynamicInstruction& /*inst*/, const Tile& /*tile*/,
+                  ByteView /*elements*/) override {
       ++count;
     }
   } writes;

@@ -138,8 +138,8 @@ TEST(OneOperator, SaturatesInt32OnlyAfterAddingEachChannelsZeroPoint) {
 
 struct ParameterLoads : Listener {
   std::vector<Instruction> seen;
-  void on_start(const Job& job) override {
-    if (job.unit == Unit::params) seen.push_back(job.instruction);
+  void on_start(const DynamicInstruction& inst) override {
+    if (inst.unit == Unit::params) seen.push_back(inst.decoded);
   }
 };
 

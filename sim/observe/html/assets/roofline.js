@@ -1,6 +1,17 @@
+// The units that compute take these in turn.
+const UNIT_MARKS = [
+  { colour: "blue", shape: "circle" },
+  { colour: "green", shape: "rectRot" },
+  { colour: "sky", shape: "rectRot" },
+  { colour: "blue", shape: "triangle" },
+  { colour: "green", shape: "rect" },
+];
 const LIMITS = {
-  matrix: { colour: "blue", shape: "circle" },
-  vector: { colour: "green", shape: "rectRot" },
+  ...Object.fromEntries(
+    data.units
+      .filter((unit) => unit.role === "compute")
+      .map((unit, index) => [unit.key, UNIT_MARKS[index % UNIT_MARKS.length]]),
+  ),
   bandwidth: { colour: "orange", shape: "triangle" },
   latency: { colour: "red", shape: "rect" },
   setup: { colour: "pink", shape: "rectRounded" },

@@ -154,7 +154,7 @@ function instructionTable() {
 function showDetail(operator, word) {
   byId("detail-title").textContent = operatorTitle(operator);
   byId("detail-title").title = operator.name;
-  const lost = data.unit_names.flatMap((unit) =>
+  const lost = data.units.flatMap(({ key: unit }) =>
     Object.entries(operator.units[unit].overhead_cycles ?? {})
       .filter(([, cycles]) => cycles > 0)
       .map(([name, cycles]) => `${unit} ${name.replaceAll("_", " ")} ${whole(cycles)}`),

@@ -1,14 +1,24 @@
 // The rows of the timeline. Each draws itself for a view (cycles `from` to `to` over `width`
 // pixels), and says what lies at a cycle.
 
-const UNITS = [
-  { key: "sequencer", title: "Sequencer", colour: "pink", height: 18 },
-  { key: "params", title: "Parameter loader", colour: "pink", height: 18 },
-  { key: "load", title: "DMA in", colour: "orange", height: 26 },
-  { key: "matrix", title: "Matrix unit", colour: "blue", height: 26 },
-  { key: "vector", title: "Vector unit", colour: "blue", height: 26 },
-  { key: "store", title: "DMA out", colour: "orange", height: 26 },
-];
+// From the top down, in the order in which data flows.
+const ROLES = {
+  sequencer: { colour: "pink", height: 18 },
+  parameters: { colour: "pink", height: 18 },
+  load: { colour: "orange", height: 26 },
+  compute: { colour: "blue", height: 26 },
+  store: { colour: "orange", height: 26 },
+};
+const UNITS = Object.entries(ROLES).flatMap(([role, style]) =>
+  data.units
+    .map(({ title, ...unit }, index) => ({
+      ...unit,
+      ...style,
+      index,
+      title: title[0].toUpperCase() + title.slice(1),
+    }))
+    .filter((unit) => unit.role === role),
+);
 const KINDS = [
   { title: "constants", colour: "grey" },
   { title: "loaded", colour: "sky" },
@@ -154,7 +164,7 @@ function unitItems(index, operators, cycles) {
 }
 
 function unitTrack(unit, { report, operators, instructions }) {
-  const items = unitItems(data.unit_names.indexOf(unit.key), operators, report.cycles);
+  const items = unitItems(unit.index, operators, report.cycles);
   const nameOf = (item) => item.stall ?? instructions.get(item.word)?.text.split(" ")[0] ?? "busy";
   const layers = [
     { colour: unit.colour },

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "models/interfaces/clock.h"
+#include "models/interfaces/events.h"
+
+namespace tilesim {
+
+/// One of the counters that order one unit after another.
+struct SyncCounter {
+  UnitId from;
+  UnitId to;
+  int64_t flag = 0;
+
+  friend auto operator<=>(const SyncCounter&, const SyncCounter&) = default;
+};
+
+class SyncInterface : public virtual sc_core::sc_interface {
+ public:
+  /// Adds 1 in the cycle `at`, which may lie in the future.
+  virtual void signal(const SyncCounter& counter, Cycles at) = 0;
+  /// Waits, on the thread of the unit `to`, until it can take 1.
+  virtual void acquire(const SyncCounter& counter, const DynamicInstruction& inst) = 0;
+};
+
+}  // namespace tilesim

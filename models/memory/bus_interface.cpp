@@ -1,0 +1,255 @@
+#include "models/memory/bus_interface.h"
+
+#include "isa/semantics/transfer.h"
+
+namespace tilesim {
+namespace {
+
+AddressRange extent_of(const Transfer& transfer) {
+  const auto [begin, end] = transfer.tile.extent();
+  const auto [least, most] = std::ranges::minmax(transfer.offsets);
+  return {begin + least, end + most};
+}
+
+/// A burst's tag has its client above its place in that one's window.
+constexpr int kPlaceBits = 32;
+
+}  // namespace
+
+BusInterface::BusInterface(const sc_core::sc_module_name& name, const Settings::Dma& settings,
+                           Clock clock, bool use_dmi)
+    : sc_module(name), settings_(settings), clock_(clock), initiator_(socket, use_dmi) {
+  sc_core::sc_spawn_options when_the_run_ends;
+  when_the_run_ends.spawn_method();
+  when_the_run_ends.dont_initialize();
+  when_the_run_ends.set_sensitivity(&status);
+  sc_core::sc_spawn([this] { wakeup_.notify(); }, "wake_arbiter", &when_the_run_ends);
+}
+
+MemoryInterface& BusInterface::add_client() {
+  Client& client = *clients_.emplace_back(std::make_unique<Client>(*this));
+  client.index = clients_.size() - 1;
+  return client;
+}
+
+void BusInterface::reset() {
+  for (const auto& client : clients_) client->reset(settings_.requests_in_flight);
+  deadline_ = status->deadline();
+  asked_for_direct_ = false;
+  direct_ = {};
+  stores_ = {};
+}
+
+// The clients' side
+
+std::optional<Cycles> BusInterface::transfer(BurstStream& stream, const Transfer& transfer,
+                                             TransferListener& listener) {
+  flush();
+  const AddressRange range = extent_of(transfer);
+  stream.direct = is_direct(range);
+  stream.in_series =
+      stream.direct && closed_form_ != nullptr && closed_form_->one_route(range, transfer.is_write);
+  if (stream.direct && transfer.values && !transfer.is_write) read_directly(transfer);
+  stream.begin(transfer);
+  wakeup_.notify();
+  sc_core::wait(stream.sent);
+  stream.direct = false;
+
+  if (stream.refused) throw initiator_.refusal(transfer.is_write, *stream.refused);
+  if (stream.unsent > 0) return kNever;  // it was given up
+  const Cycles not_before = std::max(stream.window.last + Cycles(1), transfer.not_before);
+  if (stream.answered == stream.submitted) return stream.end(not_before);
+  stream.outstanding.push_back({stream.submitted, not_before, &listener});
+  status->begin_activity();
+  return std::nullopt;
+}
+
+void BusInterface::read_directly(const Transfer& transfer) const {
+  if (std::ranges::equal(transfer.offsets, kNoOffset)) {
+    return gather(transfer.tile, direct_, transfer.elements);
+  }
+  gather(transfer.tile, transfer.offsets, direct_, transfer.elements);
+}
+
+void BusInterface::commit(const BurstStream& stream, const Tile& tile, Cycles end,
+                          Bytes& elements) {
+  if (!is_direct(tile.extent())) return;
+  stores_.add(end, stream.index, tile, std::exchange(elements, stores_.allocate(0)));
+}
+
+bool BusInterface::is_direct(AddressRange range) {
+  if (!std::exchange(asked_for_direct_, true)) {
+    const auto [bytes, timing] = initiator_.ask_for_timing([this] { lose_direct(); });
+    direct_ = bytes;
+    timing_ = timing;
+    closed_form_ = dynamic_cast<FixedLatency*>(timing);
+  }
+  return range.within(std::ssize(direct_));
+}
+
+void BusInterface::lose_direct() {
+  // All that was to be written through the pointer lands now. The rest of the run uses the bus.
+  if (unanswered_ > 0) wakeup_.notify(sc_core::SC_ZERO_TIME);
+  while (unanswered_ > 0) take_answer(kNever);
+  stores_.land(kNever, direct_);
+  for (const auto& client : clients_) {
+    const Transfer& transfer = client->current;
+    if (client->direct && transfer.is_write) scatter(transfer.tile, transfer.elements, direct_);
+    client->direct = false;
+  }
+  direct_ = {};
+}
+
+// The arbiter's side
+
+void BusInterface::arbitrate() {
+  while (!status->ended()) {
+    BurstStream& stream = earliest();
+    const Cycles next = stream.window.next;
+    if (next == kNever && unanswered_ == 0) {
+      sc_core::wait(wakeup_);
+      continue;
+    }
+    const Cycles horizon =
+        clock_.whole_cycles(sc_core::sc_time_stamp() + sc_core::sc_time_to_pending_activity());
+    // No request can come before this cycle, so the memory may decide all that happens up to it.
+    const Cycles quiet_until = unanswered_ > 0 ? std::min(next, horizon + Cycles(1)) : next;
+    if (unanswered_ > 0 && take_answer(quiet_until)) continue;
+    if (next > horizon) {
+      sc_core::wait(clock_.until(quiet_until), wakeup_);
+    } else if (stream.direct && closed_form_ != nullptr) {
+      book_until(horizon);
+    } else if (!stream.direct && unanswered_ > 0) {
+      take_answer(kNever);  // a blocking transport cannot overtake
+    } else {
+      send_burst(stream);  // only one, since a target may wait or wake others
+    }
+  }
+  // A run that was cut short must leave nothing in the memory for the next.
+  for (; unanswered_ > 0; --unanswered_) timing_->complete(kNever);
+}
+
+BurstStream& BusInterface::earliest() {
+  BurstStream* first = clients_.front().get();
+  for (const auto& client : clients_) {
+    if (client->window.next < first->window.next) first = client.get();
+  }
+  return *first;
+}
+
+Cycles BusInterface::turn_of(const BurstStream& stream) const {
+  Cycles last = kNever;
+  for (const auto& other : clients_) {
+    if (other->index == stream.index) continue;
+    last = std::min(last, other->window.next - Cycles(other->index < stream.index ? 1 : 0));
+  }
+  return last;
+}
+
+[[gnu::always_inline]] inline bool BusInterface::send_burst(BurstStream& stream) {
+  Runs& runs = stream.runs;
+  const int64_t bytes = std::min(settings_.burst_bytes, runs.length() - stream.sent_of_run);
+  if (stream.direct && closed_form_ != nullptr) {
+    stream.send(closed_form_->book(stream.window.next, stream.next_address(), bytes,
+                                   stream.current.is_write));
+  } else if (stream.direct) {
+    submit(stream, bytes);
+  } else if (!transport(stream, bytes)) {
+    stream.refused = stream.next_address();
+    end_transfer(stream, stream.window.next);
+    return false;
+  }
+  stream.unsent -= bytes;
+  if (stream.unsent == 0) {
+    end_transfer(stream, stream.window.last);
+    return false;
+  }
+  stream.sent_of_run += bytes;
+  if (stream.sent_of_run == runs.length()) {
+    stream.sent_of_run = 0;
+    if (!runs.next()) stream.current.offsets = stream.current.offsets.subspan(1);
+  }
+  return within_limit(stream);
+}
+
+void BusInterface::book_until(Cycles horizon) {
+  const BurstStream* before = nullptr;
+  for (BurstStream* stream = &earliest(); stream->direct && stream->window.next <= horizon;
+       before = std::exchange(stream, &earliest())) {
+    // The end of a transfer is something else happening, so it draws the horizon in.
+    if (!send_burst(*stream)) return;
+    // Two streams often take turns burst by burst, and then there is no series to look for.
+    if (stream != before || !stream->in_series) continue;
+    book_series(*stream, std::min(horizon, turn_of(*stream)));
+    if (!within_limit(*stream)) return;
+  }
+}
+
+// A series is the whole bursts of a long run, or a row of short runs. It leaves out the last, after
+// which there is more to do.
+void BusInterface::book_series(BurstStream& stream, Cycles until) {
+  Runs& runs = stream.runs;
+  const int64_t burst = settings_.burst_bytes;
+  const bool in_run = runs.length() > burst;
+  const int64_t bytes = std::min(burst, runs.length());
+  const int64_t count =
+      in_run ? (runs.length() - stream.sent_of_run - 1) / burst : runs.rest_of_row();
+  if (count == 0) return;
+  const int64_t stride = in_run ? burst : runs.row_stride();
+  const int64_t booked =
+      closed_form_->book({stream.next_address(), stride, bytes, count, stream.current.is_write},
+                         stream.window, std::min(until, deadline_));
+  stream.unsent -= booked * bytes;
+  if (in_run) {
+    stream.sent_of_run += booked * bytes;
+  } else {
+    runs.skip(booked);
+  }
+}
+
+void BusInterface::submit(BurstStream& stream, int64_t bytes) {
+  const Cycles request = stream.window.next;
+  const uint64_t tag = (uint64_t{stream.index} << kPlaceBits) | stream.submit();
+  timing_->submit({request, stream.next_address(), bytes, stream.current.is_write, tag});
+  ++unanswered_;
+}
+
+bool BusInterface::take_answer(Cycles until) {
+  const std::optional<Completion> answer = timing_->complete(until);
+  if (!answer && until >= kNever) throw std::logic_error("the memory has lost a burst");
+  if (!answer) return false;
+  --unanswered_;
+  BurstStream& stream = *clients_.at(answer->tag >> kPlaceBits);
+  stream.answer(static_cast<uint32_t>(answer->tag), answer->at);
+  while (stream.count_answers()) {
+    const BurstStream::Outstanding ended = stream.outstanding.front();
+    stream.outstanding.pop_front();
+    ended.listener->on_transfer_end(stream.end(ended.not_before));
+    status->end_activity();
+  }
+  if (stream.sending) within_limit(stream);
+  return true;
+}
+
+bool BusInterface::transport(BurstStream& stream, int64_t bytes) {
+  const Transfer& transfer = stream.current;
+  const ByteSpan burst = transfer.elements.last(stream.unsent).first(bytes);
+  sc_core::sc_time delay = clock_.until(stream.window.next);
+  if (!initiator_.transport(transfer.is_write, stream.next_address(), burst, delay)) return false;
+  stream.send(clock_.cycles(sc_core::sc_time_stamp() + delay));
+  return true;
+}
+
+void BusInterface::end_transfer(BurstStream& stream, Cycles moment) {
+  stream.sending = false;
+  stream.window.next = kNever;
+  stream.sent.notify(clock_.until(std::min(moment, deadline_)));
+}
+
+inline bool BusInterface::within_limit(BurstStream& stream) {
+  if (stream.window.next <= deadline_ || stream.lacks_an_answer()) return true;
+  end_transfer(stream, stream.window.last);
+  return false;
+}
+
+}  // namespace tilesim

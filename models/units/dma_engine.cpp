@@ -1,0 +1,67 @@
+#include "models/units/dma_engine.h"
+
+namespace tilesim {
+
+Cycles DmaEngine::execute(DynamicInstruction& inst) {
+  const bool indexed = inst.decoded.opcode == Opcode::load_indexed;
+  if (indexed) {
+    status->sleep_until(await_earlier());
+    inst.start = status->now();
+  }
+  const Footprint& tiles = operands(inst);
+  const Cost on_chip = nominal_cost(inst);
+  const Cycles on_chip_end = inst.start + on_chip.total();
+  inst.work_start = inst.start + on_chip.startup;
+  inst.end = on_chip_end;  // at the earliest
+  publish(&Listener::on_start, inst);
+  if (inst.end > status->deadline()) return inst.end;  // nobody will see the result
+
+  const Tile& source = tiles.reads.front();
+  const bool stores = tiles.write.space == Space::memory;
+  Transfer transfer{.tile = stores ? tiles.write : source,
+                    .elements = open(tiles.write),
+                    .is_write = stores,
+                    .values = options().values,
+                    .first_request = inst.work_start,
+                    .not_before = on_chip_end};
+  if (stores && transfer.values) gather(source, scratchpad->read(), transfer.elements);
+  if (indexed) select(tiles, transfer);
+  inst.traffic = std::ssize(transfer.elements);
+  inst.end = memory->transfer(transfer, *this).value_or(kUnknown);
+  return std::max(status->now() + Cycles(1), on_chip_end);
+}
+
+ByteSpan DmaEngine::open(const Tile& destination) {
+  const int64_t bytes = destination.bytes();
+  if (std::ssize(spare_) < bytes) {
+    spare_ = destination.space == Space::memory ? Bytes(bytes) : scratchpad->allocate(bytes);
+  }
+  in_flight_.push_back({destination, std::exchange(spare_, {})});
+  return {in_flight_.back().buffer.data(), static_cast<size_t>(bytes)};
+}
+
+/// No burst spans two entries, so a run without values can take any indices.
+void DmaEngine::select(const Footprint& tiles, Transfer& transfer) {
+  const Tile& table = tiles.reads.front();
+  const Tile& indices = tiles.reads.back();
+  entries_ = transfer.values
+                 ? select_entries(table, indices, scratchpad->read())
+                 : TableEntries{table.slice(0, 0, 1), std::vector<int64_t>(indices.elements())};
+  transfer.tile = entries_.entry;
+  transfer.offsets = entries_.offsets;
+}
+
+void DmaEngine::write_back(const DynamicInstruction& inst) {
+  auto& [destination, buffer] = in_flight_.front();
+  const bool values = options().values;
+  if (values) publish(&Listener::on_write, inst, destination, ByteView(buffer).first(inst.traffic));
+  if (destination.space == Space::scratchpad) {
+    scratchpad->write(inst, destination, values ? std::exchange(buffer, {}) : Bytes());
+  } else if (values) {
+    memory->commit(destination, inst.end, buffer);
+  }
+  spare_ = std::move(buffer);
+  in_flight_.erase(in_flight_.begin());
+}
+
+}  // namespace tilesim
