@@ -35,6 +35,13 @@ def test_a_parent_project_gets_the_targets_but_no_tests_and_nothing_to_install(t
     assert not Path("prefix").exists()
 
 
+def test_the_custom_unit_example_is_a_project_that_takes_in_the_sources():
+    output_of("cmake", "-G", "Ninja", "-S", EXAMPLES / "custom_unit", "-B", "out")
+    steps = output_of("ninja", "-C", "out", "-t", "commands", "all")
+    assert "libtilesim_models_units.a" in steps and "-o custom_unit" in steps
+    assert "Total Tests: 1" in output_of("ctest", "--test-dir", "out", "-N")
+
+
 def build_wheel(*settings, status=0):
     options = [word for setting in settings for word in ("--config-settings", setting)]
     pip = [sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "--no-index"]
