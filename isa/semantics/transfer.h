@@ -14,7 +14,7 @@ struct TableEntries {
 /// one is out of range.
 TableEntries select_entries(const Tile& table, const Tile& indices, ByteView scratchpad);
 
-/// Copies the entries, which must lie within `memory`, one after another.
+/// Copies `entry` once for each offset, moved by it. They must all lie within `memory`.
 void gather(const Tile& entry, std::span<const int64_t> offsets, ByteView memory, ByteSpan dense);
 
 }  // namespace tilesim

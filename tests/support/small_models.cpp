@@ -73,7 +73,7 @@ std::set<std::string_view> primitives_of(const Program& program) {
   std::set<std::string_view> mnemonics;
   for (const Instruction& instruction : instructions_of(program)) {
     const InstructionDef& row = definition_of(instruction.opcode);
-    if (computes(row.unit) && row.semantics.has_value()) mnemonics.insert(row.mnemonic);
+    if (row.semantics && row.semantics->execute != nullptr) mnemonics.insert(row.mnemonic);
   }
   return mnemonics;
 }
