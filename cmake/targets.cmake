@@ -88,3 +88,22 @@ function(tilesim_schema target schema)
   target_sources(${target} PRIVATE ${name}_generated.h)
   target_link_libraries(${target} PRIVATE flatbuffers::flatbuffers)
 endfunction()
+
+# Generates NAME.inc, which lists the operators that have a function in the sources under `folder`.
+# So no list of operators is kept by hand. `prefix` is what precedes a kind in such a definition.
+function(tilesim_operator_list target name folder prefix)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/list_operators.cmake)
+  set(place ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  add_custom_command(
+    OUTPUT ${place}/${name}.stamp
+    BYPRODUCTS ${place}/${name}.inc
+    COMMAND ${CMAKE_COMMAND} "-DSOURCES=${sources}" "-DPREFIX=${prefix}"
+            -DOUTPUT=${place}/${name}.inc -P ${script}
+    COMMAND ${CMAKE_COMMAND} -E touch ${place}/${name}.stamp
+    DEPENDS ${sources} ${script}
+    VERBATIM)
+  add_custom_target(tilesim_${name} DEPENDS ${place}/${name}.stamp)
+  add_dependencies(${target} tilesim_${name})
+  target_include_directories(${target} PUBLIC ${place})
+endfunction()

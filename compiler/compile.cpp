@@ -1,28 +1,31 @@
 #include "compiler/compile.h"
 
 #include "compiler/backend/compilation.h"
-#include "compiler/ops/registry.h"
+#include "compiler/ops/op_def.h"
+#include "compiler/ops/verify.h"
 #include "compiler/transforms/transforms.h"
 
 namespace tilesim {
 
 bool decides_shape(const Graph& graph, TensorId input) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    const Operator* op = find_operator(node.op, graph.format);
-    for (size_t i = 0; op != nullptr && i < node.inputs.size(); ++i) {
-      if (op->decides_shape(i) && node.inputs[i] == input) return true;
+    for (size_t i = 0; node.kind != OpKind::none && i < node.inputs.size(); ++i) {
+      if (definition_of(node.kind).decides_shape(i) && node.inputs[i] == input) return true;
     }
     return false;
   });
 }
 
 Graph after_passes(Graph graph, TfliteReference reference, const CompileOptions& options) {
-  if (graph.format == Format::onnx) {
-    fold_constants(graph, reference, /*spared=*/"DEQUANTIZE");
+  mark_malformed_nodes(graph);
+  verify(graph);
+  if (graph.dialect.qdq_groups) {
+    fold_constants(graph, reference, /*spared=*/OpKind::dequantize);
     group_quantized(graph);
   }
   fold_constants(graph, reference);
   if (options.fuse) fuse_neighbours(graph);
+  verify(graph);
   return graph;
 }
 

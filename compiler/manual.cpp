@@ -1,8 +1,10 @@
 #include "compiler/manual.h"
 
+#include "compiler/import/onnx/dialect.h"
 #include "compiler/import/onnx/translations.h"
-#include "compiler/import/tflite/inference.h"
-#include "compiler/ops/registry.h"
+#include "compiler/import/tflite/builtins.h"
+#include "compiler/import/tflite/dialect.h"
+#include "compiler/ops/op_def.h"
 
 namespace tilesim {
 namespace {
@@ -35,14 +37,14 @@ std::string table_of(const Groups& groups) {
 }  // namespace
 
 std::string operator_manual() {
-  Groups in_tflite = {{0, {tflite::kShapeArithmetic.begin(), tflite::kShapeArithmetic.end()}}};
-  for (const Operator& row : operator_table()) {
-    if (row.in_tflite != 0) in_tflite[row.in_tflite].push_back(row.name);
+  Groups in_tflite = {{0, names_of(tflite::kShapeArithmetic, &OpDef::TfliteName::builtin)}};
+  for (const OpDef& definition : operator_table()) {
+    const Encodings accepted = accepted_encodings(tflite::dialect(), definition.kind);
+    if (accepted != 0) in_tflite[accepted].push_back(definition.tflite.builtin);
   }
   Groups in_onnx;
   for (const onnx::Translation& row : onnx::translation_table()) {
-    const Operator* main = find_operator(row.becomes, Format::onnx);
-    in_onnx[main == nullptr ? 0 : main->in_onnx & row.encodings].push_back(row.name);
+    in_onnx[accepted_encodings(onnx::dialect(), row.becomes) & row.encodings].push_back(row.name);
   }
   return fmt::format("{}\n## TFLite\n\n{}\n## ONNX\n\n{}", kIntroduction, table_of(in_tflite),
                      table_of(in_onnx));

@@ -5,5 +5,6 @@ tilesim_group(sim/runtime SYSTEMC USES sim/io sim/observe models/top compiler)
 tilesim_group(sim/verify  USES sim/runtime LINKS pugixml::pugixml)
 tilesim_group(sim/explore USES sim/runtime LINKS PkgConfig::XXHASH)
 
+tilesim_operator_list(tilesim_sim_verify op_references sim/verify/reference "void evaluate_")
 include(observe/html/assets.cmake)
 add_subdirectory(frontends)

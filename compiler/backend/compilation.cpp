@@ -4,7 +4,7 @@
 #include "compiler/codegen/emitter.h"
 #include "compiler/graph/problems.h"
 #include "compiler/kernel/passes.h"
-#include "compiler/ops/registry.h"
+#include "compiler/ops/op_def.h"
 #include "compiler/ops/support/image.h"
 #include "isa/base/interrupt.h"
 #include "isa/layout/axis_order.h"
@@ -117,7 +117,7 @@ class Compilation {
 
   /// Once an image has its channels last, every result that is computed from it has too.
   void put_channels_last(const Node& node) {
-    if (!node.attributes.channels_first || node.inputs.empty() || !node.inputs[0]) return;
+    if (!has_channels_first(node.attributes) || node.inputs.empty() || !node.inputs[0]) return;
     const TensorId id = graph_.stored_as(*node.inputs[0]);
     if (!placements_[id] || graph_.is_output(id)) return;
     const Tile tile = placements_[id]->home.tile;
@@ -151,13 +151,11 @@ class Compilation {
   }
 
   void lower_node(const Node& node, Emission& emission) {
-    if (node.op.empty() && node.problem.empty()) return;  // it follows a node with a problem
-    const Operator* row = find_operator(node.op, graph_.format);
-    if (row == nullptr && !node.op.empty()) return problems_.add(node, kUnknownOperator);
     if (!node.problem.empty()) return problems_.add(node, node.problem);
+    if (node.kind == OpKind::none) return;  // it follows a node with a problem
     try {
       OperatorContext context(graph_, node, placements_, emission);
-      lower(*row, context);
+      lower(context);
       const Tensor& result = graph_.tensors[node.outputs.at(0)];
       for (const auto& [name, tile] : context.stages()) {
         // The model's own names come first.

@@ -10,47 +10,44 @@
 namespace tilesim {
 namespace {
 
-bool is(const Node& node, std::initializer_list<std::string_view> ops) {
-  return std::ranges::count(ops, node.op) > 0;
-}
-
 /// Whether the result stays within any range, around 0, that this operand is in.
 bool passes_on(const Node& node, size_t operand) {
-  if (is(node, {"CONCATENATION", "PACK", "MAXIMUM", "MINIMUM"})) return true;
-  if (is(node, {"SELECT", "SELECT_V2"})) return operand > 0;
-  if (node.op == "SPLIT") return operand == 1;
-  return operand == 0 && is(node, {"BATCH_TO_SPACE_ND",
-                                   "BROADCAST_TO",
-                                   "CAST",
-                                   "CEIL",
-                                   "CLAMP",
-                                   "DEPTH_TO_SPACE",
-                                   "EXPAND_DIMS",
-                                   "FLOOR",
-                                   "FLOOR_MOD",
-                                   "GATHER",
-                                   "GATHER_ND",
-                                   "MAX_POOL_2D",
-                                   "MEAN",
-                                   "MIRROR_PAD",
-                                   "PAD",
-                                   "PADV2",
-                                   "REDUCE_MAX",
-                                   "REDUCE_MIN",
-                                   "RELU",
-                                   "RESHAPE",
-                                   "RESIZE_NEAREST_NEIGHBOR",
-                                   "REVERSE_V2",
-                                   "ROUND",
-                                   "SLICE",
-                                   "SPACE_TO_BATCH_ND",
-                                   "SPACE_TO_DEPTH",
-                                   "SPLIT_V",
-                                   "SQUEEZE",
-                                   "STRIDED_SLICE",
-                                   "TILE",
-                                   "TRANSPOSE",
-                                   "UNPACK"});
+  using enum OpKind;
+  if (node.is({concatenation, pack, maximum, minimum})) return true;
+  if (node.is({select, select_v2})) return operand > 0;
+  if (node.kind == split) return operand == 1;
+  return operand == 0 && node.is({batch_to_space_nd,
+                                  broadcast_to,
+                                  cast,
+                                  ceil,
+                                  clamp,
+                                  depth_to_space,
+                                  expand_dims,
+                                  floor,
+                                  floor_mod,
+                                  gather,
+                                  gather_nd,
+                                  max_pool_2d,
+                                  mean,
+                                  mirror_pad,
+                                  pad,
+                                  padv2,
+                                  reduce_max,
+                                  reduce_min,
+                                  relu,
+                                  reshape,
+                                  resize_nearest_neighbor,
+                                  reverse_v2,
+                                  round,
+                                  slice,
+                                  space_to_batch_nd,
+                                  space_to_depth,
+                                  split_v,
+                                  squeeze,
+                                  strided_slice,
+                                  tile,
+                                  transpose,
+                                  unpack});
 }
 
 /// Real limits, since the way to an index may lead through floats.
@@ -78,7 +75,7 @@ class Ranges {
     for (size_t index = graph_.nodes.size(); index-- > 0;) {
       const Node& node = graph_.nodes[index];
       if (!node.problem.empty() || node.outputs.empty()) continue;
-      if (is(node, {"GATHER", "GATHER_ND"})) limit_indices(node);
+      if (node.is({OpKind::gather, OpKind::gather_nd})) limit_indices(node);
       for (const TensorId result : node.outputs) {
         for (size_t i = 0; valid_.contains(result) && i < node.inputs.size(); ++i) {
           if (node.inputs[i]) hand_back(node, i, valid_.at(result));
@@ -110,11 +107,13 @@ class Ranges {
     const Dims& table = type_of(*node.inputs[0]).shape;
     const Dims& listed = type_of(*node.inputs[1]).shape;
     const int64_t rank = std::ssize(table);
-    const int64_t named = node.attributes.axis + (node.attributes.axis < 0 ? rank : 0);
+    const auto* gather = std::get_if<GatherAttributes>(&node.attributes);
     for (int64_t axis = 0; axis < rank; ++axis) {
-      if (node.op == "GATHER" ? axis != named : listed.empty() || axis >= listed.back()) continue;
+      const bool indexed = gather != nullptr ? axis == gather->axis || axis == gather->axis + rank
+                                             : !listed.empty() && axis < listed.back();
+      if (!indexed) continue;
       const auto size = static_cast<double>(table[axis]);
-      limit(*node.inputs[1], {graph_.format == Format::onnx ? -size : 0, size - 1});
+      limit(*node.inputs[1], {gather != nullptr && gather->negative_indices ? -size : 0, size - 1});
     }
   }
 
@@ -135,23 +134,23 @@ class Ranges {
   void hand_back(const Node& node, size_t operand, Interval result) {
     const TensorId id = *node.inputs[operand];
     if (passes_on(node, operand)) return limit(id, result);
-    if (node.op == "NEG") return limit(id, -result);
-    if (node.op == "ABS") return limit(id, {std::max(result.low, 0.0), result.high});
-    if (node.op == "SUM" && operand == 0) {
+    if (node.kind == OpKind::neg) return limit(id, -result);
+    if (node.kind == OpKind::abs) return limit(id, {std::max(result.low, 0.0), result.high});
+    if (node.kind == OpKind::sum && operand == 0) {
       const int64_t sums = std::max<int64_t>(type_of(node.outputs[0]).shape.product(), 1);
       const int64_t terms = std::max<int64_t>(type_of(id).shape.product() / sums, 1);
       return limit(id, result.over(static_cast<double>(terms)));
     }
     if (operand > 1) return;
-    if (is(node, {"ADD", "SUB"})) hand_back_sum(node, operand, result);
-    if (node.op == "MUL" || (is(node, {"DIV", "FLOOR_DIV"}) && operand == 0)) {
+    if (node.is({OpKind::add, OpKind::sub})) hand_back_sum(node, operand, result);
+    if (node.kind == OpKind::mul || (node.is({OpKind::div, OpKind::floor_div}) && operand == 0)) {
       hand_back_product(node, operand, result);
     }
   }
 
   void hand_back_sum(const Node& node, size_t operand, Interval result) {
     const TensorId id = *node.inputs[operand];
-    const bool subtracts = node.op == "SUB";
+    const bool subtracts = node.kind == OpKind::sub;
     if (const std::optional<Interval> other = constant(node, 1 - operand)) {
       const Interval added = subtracts && operand == 0 ? -*other : *other;
       const Interval rest{result.low - added.low, result.high - added.high};
@@ -165,7 +164,7 @@ class Ranges {
 
   void hand_back_product(const Node& node, size_t operand, Interval result) {
     const TensorId id = *node.inputs[operand];
-    const bool divides = node.op != "MUL";
+    const bool divides = node.kind != OpKind::mul;
     if (const std::optional<Interval> other = constant(node, 1 - operand)) {
       for (const double factor : {other->low, other->high}) {
         if (factor != 0) limit(id, divides ? result.times(factor) : result.over(factor));

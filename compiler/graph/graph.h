@@ -9,15 +9,13 @@
 #include <vector>
 
 #include "compiler/graph/attributes.h"
+#include "compiler/graph/dialect.h"
 #include "compiler/graph/open_sizes.h"
 #include "isa/types/tensor.h"
 
 namespace tilesim {
 
 using TensorId = size_t;
-
-/// Decides the rounding, and whatever else the formats define differently.
-enum class Format : uint8_t { tflite, onnx };
 
 struct Node;
 
@@ -38,25 +36,32 @@ struct Tensor {
 };
 
 struct Node {
-  std::string op;
+  OpKind kind = OpKind::none;
   std::string name;
   std::vector<std::optional<TensorId>> inputs;  // an optional one may be absent
   std::vector<TensorId> outputs;
   Attributes attributes;
-  /// What the importer could not represent. It is reported with the other nodes' problems, and
-  /// `op` may then be empty.
+  /// Limits on the first result. They are all that a clamp does.
+  Activation activation;
+  /// Why it cannot be compiled, which is reported with the other nodes' problems. A node with
+  /// neither this nor a kind only follows one that has a problem.
   std::string problem;
-  /// The source format's word for `op`, if it has another. Neighbours that agree in this and in
+  /// The source format's word for its kind, if it has another. Neighbours that agree in this and in
   /// their name are parts of one operator of the source, and share its row in the report.
   std::string source_op;
   /// The names of the nodes that have become part of it.
   std::vector<std::string> fused;
 
-  [[nodiscard]] const std::string& shown_op() const { return source_op.empty() ? op : source_op; }
+  [[nodiscard]] std::string shown_op() const {
+    return source_op.empty() ? std::string(name_of(kind)) : source_op;
+  }
+  [[nodiscard]] bool is(std::initializer_list<OpKind> kinds) const {
+    return is_one_of(kind, kinds);
+  }
 };
 
 struct Graph {
-  Format format = Format::tflite;
+  Dialect dialect;
   std::vector<Tensor> tensors;
   std::vector<Node> nodes;
   std::vector<TensorId> inputs;

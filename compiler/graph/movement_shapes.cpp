@@ -173,7 +173,7 @@ StridedSlice::StridedSlice(const Dims& shape, Numbers begins, Numbers ends, Numb
   result = shape_from({sizes});
 }
 
-GatherShape::GatherShape(const Dims& table, const Dims& indices, const Attributes& attributes)
+GatherShape::GatherShape(const Dims& table, const Dims& indices, const GatherAttributes& attributes)
     : outer(table.part(0, checked_axis(attributes.axis, table))),
       inner(table.part(outer.size() + 1, table.size())) {
   const int64_t given = attributes.batch_axes;

@@ -39,7 +39,7 @@ struct StridedSlice {
 /// The axes of a gather's table are `outer`, one that is indexed, and `inner`. Those of its indices
 /// are the first few of `outer`, and `picks`.
 struct GatherShape {
-  GatherShape(const Dims& table, const Dims& indices, const Attributes& attributes);
+  GatherShape(const Dims& table, const Dims& indices, const GatherAttributes& attributes);
 
   Dims outer;
   Dims picks;
@@ -61,9 +61,9 @@ struct BlockGrid {
   [[nodiscard]] Dims batched_shape(Dims image) const;
   [[nodiscard]] Dims image_shape(Dims batched) const;
 
-  Attributes::Pair side{1, 1};
-  Attributes::Pair before{};
-  Attributes::Pair after{};
+  Sliding::Pair side{1, 1};
+  Sliding::Pair before{};
+  Sliding::Pair after{};
 };
 
 }  // namespace tilesim

@@ -18,7 +18,7 @@ Dims broadcast_shape(const Dims& a, const Dims& b) {
   return shape;
 }
 
-Dims product_shape(const Dims& left, const Dims& right, const Attributes& attributes) {
+Dims product_shape(const Dims& left, const Dims& right, const MatMulAttributes& attributes) {
   for (size_t i = 0; const Dims& shape : {left, right}) {
     if (shape.size() < 2) {
       throw InputError("input {} has shape {}; accepted: 2 axes or more", i, bracketed(shape));
@@ -94,10 +94,10 @@ Stretch::Stretch(int64_t size, int64_t begin, int64_t end, int64_t step)
   first = count > 0 ? bounded(begin) : 0;
 }
 
-Slide slide_of(int64_t input, int64_t taps, const Attributes& attributes, size_t axis) {
+Slide slide_of(int64_t input, int64_t taps, const Sliding& sliding, size_t axis) {
   constexpr Bounds kLengths{1, 1 << 20};
-  const int64_t step = attributes.step.at(axis);
-  const int64_t dilation = attributes.dilation.at(axis);
+  const int64_t step = sliding.step.at(axis);
+  const int64_t dilation = sliding.dilation.at(axis);
   if (!kLengths.contains(taps) || !kLengths.contains(step) || !kLengths.contains(dilation) ||
       !kLengths.contains((taps - 1) * dilation + 1)) {
     throw InputError(
@@ -105,8 +105,8 @@ Slide slide_of(int64_t input, int64_t taps, const Attributes& attributes, size_t
         "reaching up to {}",
         taps, step, dilation, kLengths.max);
   }
-  const int64_t before = attributes.pad_before.at(axis);
-  const int64_t after = attributes.pad_after.at(axis);
+  const int64_t before = sliding.pad_before.at(axis);
+  const int64_t after = sliding.pad_after.at(axis);
   if (std::min(before, after) < 0 || std::max(before, after) > kLengths.max) {
     throw InputError("the pads are {} and {}; accepted: 0 to {}", before, after, kLengths.max);
   }
@@ -114,10 +114,10 @@ Slide slide_of(int64_t input, int64_t taps, const Attributes& attributes, size_t
   const int64_t reach = (taps - 1) * dilation + 1;
   const int64_t padded = before + input + after;
   Slide slide{input, 0, taps, step, dilation, before};
-  if (attributes.same_padding) {  // the odd element of padding goes after the data
+  if (sliding.same_padding) {  // the odd element of padding goes after the data
     slide.output = ceil_div(padded, step);
     slide.pad += std::max<int64_t>((slide.output - 1) * step + reach - padded, 0) / 2;
-  } else if (attributes.ceil_mode) {  // but no window starts after the data
+  } else if (sliding.ceil_mode) {  // but no window starts after the data
     slide.output = std::min(ceil_div(padded - reach, step) + 1, ceil_div(before + input, step));
   } else {
     slide.output = ceil_div(padded - reach + 1, step);

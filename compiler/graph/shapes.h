@@ -1,7 +1,7 @@
 #pragma once
 
-// Rules for shapes, which importers apply and operators check. Each throws an InputError with what
-// it found and what is accepted.
+// Rules for shapes, which operators infer with and importers apply. Each throws an InputError with
+// what it found and what is accepted.
 
 #include "compiler/graph/attributes.h"
 #include "isa/types/dims.h"
@@ -12,7 +12,7 @@ namespace tilesim {
 Dims broadcast_shape(const Dims& a, const Dims& b);
 
 /// Of a matrix product.
-Dims product_shape(const Dims& left, const Dims& right, const Attributes& attributes);
+Dims product_shape(const Dims& left, const Dims& right, const MatMulAttributes& attributes);
 
 /// The axes that are left of an input when its rows of `depth` elements are weighed.
 Dims weighed_rows(const Dims& shape, int64_t depth, bool keep_dims);
@@ -62,6 +62,6 @@ struct Slide {
 using Window = std::array<Slide, 2>;
 
 /// For `axis` 0, the rows, or 1, the columns.
-Slide slide_of(int64_t input, int64_t taps, const Attributes& attributes, size_t axis);
+Slide slide_of(int64_t input, int64_t taps, const Sliding& sliding, size_t axis);
 
 }  // namespace tilesim

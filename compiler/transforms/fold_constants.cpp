@@ -11,7 +11,7 @@ namespace {
 /// Floats that were widened from float16 and then moved could as well be moved and then widened.
 void keep_halves(Graph& graph, const Node& move) {
   const std::shared_ptr<const Node> origin = graph.tensors[move.inputs.at(0).value()].folded_from;
-  if (!origin || (origin->op != "DEQUANTIZE" && origin->op != "CAST")) return;
+  if (!origin || !origin->is({OpKind::dequantize, OpKind::cast})) return;
   const Tensor moved = graph.tensors[move.outputs.at(0)];
   if (graph.tensors[origin->inputs.at(0).value()].type.element != DataType::float16 ||
       moved.type.element != DataType::float32 || !moved.data) {
@@ -24,7 +24,7 @@ void keep_halves(Graph& graph, const Node& move) {
   const TensorId id =
       graph.add({moved.name, moved.id + ".float16", type, graph.keep(std::move(halves))});
   graph.tensors[move.outputs[0]].folded_from =
-      std::make_shared<const Node>(Node{"CAST", move.name, {id}, move.outputs});
+      std::make_shared<const Node>(Node{OpKind::cast, move.name, {id}, move.outputs});
 }
 
 }  // namespace
@@ -33,9 +33,9 @@ bool fold_node(Graph& graph, const Node& node, TfliteReference reference) {
   const auto is_known = [&](std::optional<TensorId> id) { return !id || graph.data_of(*id); };
   if (node.outputs.empty() || !std::ranges::all_of(node.inputs, is_known)) return false;
   if (std::ranges::all_of(node.outputs, is_known)) return true;
-  if (node.op.empty()) return false;
+  if (node.kind == OpKind::none) return false;
 
-  Graph alone{.format = graph.format, .nodes = {node}};
+  Graph alone{.dialect = graph.dialect, .nodes = {node}};
   const auto take = [&](TensorId id) {
     const std::string label = std::to_string(alone.tensors.size());
     return alone.add({label, label, graph.tensors[id].type, graph.data_of(id)});
@@ -68,12 +68,12 @@ bool fold_node(Graph& graph, const Node& node, TfliteReference reference) {
   }
 }
 
-void fold_constants(Graph& graph, TfliteReference reference, std::string_view spared) {
+void fold_constants(Graph& graph, TfliteReference reference, std::optional<OpKind> spared) {
   std::vector<Node> kept;
   for (Node& node : graph.nodes) {
-    if ((!spared.empty() && node.op == spared) || !fold_node(graph, node, reference)) {
+    if (node.kind == spared || !fold_node(graph, node, reference)) {
       kept.push_back(std::move(node));
-    } else if (node.op == "TRANSPOSE" || node.op == "RESHAPE") {
+    } else if (node.is({OpKind::transpose, OpKind::reshape})) {
       keep_halves(graph, node);
     }
   }

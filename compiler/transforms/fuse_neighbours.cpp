@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "compiler/ops/registry.h"
+#include "compiler/ops/op_def.h"
 #include "compiler/transforms/readers.h"
 #include "compiler/transforms/transforms.h"
 #include "isa/types/elements.h"
@@ -10,19 +10,19 @@ namespace {
 
 /// A clamp after a rounding is the same as before it, so long as nothing is rescaled in between.
 bool fuse_clamp(const Graph& graph, Node& producer, const Node& clamp) {
-  const Operator* row = find_operator(producer.op, graph.format);
-  const Operator* own = find_operator(clamp.op, graph.format);
-  if (row == nullptr || own == nullptr ||
-      own->lower != find_operator("CLAMP", Format::onnx)->lower || !is_plain(clamp, clamp.op) ||
-      producer.attributes.activation != Activation()) {
+  const bool clamps = clamp.is(
+      {OpKind::clamp, OpKind::relu, OpKind::relu6, OpKind::relu_0_to_1, OpKind::relu_n1_to_1});
+  if (!clamps || !is_plain(clamp, clamp.kind) || producer.kind == OpKind::none ||
+      producer.activation != Activation()) {
     return false;
   }
+  const Grouping grouping = definition_of(producer.kind).grouping;
   const TensorType& type = graph.tensors[producer.outputs[0]].type;
-  const bool activates = row->grouping == Grouping::activated || row->grouping == Grouping::product;
+  const bool activates = grouping == Grouping::activated || grouping == Grouping::product;
   if (!activates || encoding_of(type) == kInteger || type != graph.tensors[clamp.outputs[0]].type) {
     return false;
   }
-  producer.attributes.activation = clamp.attributes.activation;
+  producer.activation = clamp.activation;
   producer.outputs = clamp.outputs;
   producer.fused.push_back(clamp.name);
   return true;
@@ -38,9 +38,10 @@ bool has_finite_weights(const Graph& graph, const Node& conv) {
 
 /// Taps outside an image add nothing, just as finite taps on a real zero do.
 bool fuse_padding(const Graph& graph, const Node& pad, Node& conv) {
-  if (!is_plain(pad, "PAD", 3) || pad.attributes.pad_mode != PadMode::constant ||
-      pad.inputs.size() < 2 || !pad.inputs[1] || (pad.inputs.size() > 2 && pad.inputs[2]) ||
-      !(is_plain(conv, "CONV_2D", 3) || is_plain(conv, "DEPTHWISE_CONV_2D", 3)) ||
+  if (!is_plain(pad, OpKind::pad, 3) ||
+      std::get<PadAttributes>(pad.attributes).mode != PadMode::constant || pad.inputs.size() < 2 ||
+      !pad.inputs[1] || (pad.inputs.size() > 2 && pad.inputs[2]) ||
+      !(is_plain(conv, OpKind::conv_2d, 3) || is_plain(conv, OpKind::depthwise_conv_2d, 3)) ||
       conv.inputs[0] != pad.outputs[0] || !has_finite_weights(graph, conv)) {
     return false;
   }
@@ -55,15 +56,15 @@ bool fuse_padding(const Graph& graph, const Node& pad, Node& conv) {
   const std::vector<int64_t> pads = decode_integers(amounts.element, *data);
   if (!std::ranges::all_of(pads, [](int64_t one) { return one >= 0 && one < 1 << 16; }))
     return false;
-  Attributes attributes = conv.attributes;
+  Sliding sliding = sliding_of(conv.attributes);
   for (const size_t i : {0, 1}) {
-    const size_t axis = i + (attributes.channels_first ? 2 : 1);
-    attributes.pad_before.at(i) += pads[2 * axis];
-    attributes.pad_after.at(i) += pads[2 * axis + 1];
+    const size_t axis = i + (sliding.channels_first ? 2 : 1);
+    sliding.pad_before.at(i) += pads[2 * axis];
+    sliding.pad_after.at(i) += pads[2 * axis + 1];
     padded.shape[axis] += pads[2 * axis] + pads[2 * axis + 1];
   }
   if (padded != graph.tensors[pad.outputs[0]].type) return false;  // it does more than that
-  conv.attributes = attributes;
+  sliding_of(conv.attributes) = sliding;
   conv.inputs[0] = pad.inputs[0];
   conv.fused.push_back(pad.name);
   return true;

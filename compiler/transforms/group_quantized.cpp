@@ -3,15 +3,13 @@
 #include <utility>
 
 #include "compiler/graph/shapes.h"
-#include "compiler/ops/registry.h"
+#include "compiler/ops/op_def.h"
 #include "compiler/transforms/readers.h"
 #include "compiler/transforms/transforms.h"
 #include "isa/types/elements.h"
 
 namespace tilesim {
 namespace {
-
-constexpr Encodings kMatrixOperand = kQuantized8 | kQuantized16;
 
 void remove_unused_nodes(Graph& graph) {
   std::vector<bool> needed(graph.tensors.size());
@@ -29,15 +27,16 @@ void remove_unused_nodes(Graph& graph) {
 
 /// Whether it is a QUANTIZE whose scales are known, even if it has them as inputs too.
 bool quantizes_to_type(const Graph& graph, const Node& node) {
-  return is_plain(node, "QUANTIZE", 3) &&
+  return is_plain(node, OpKind::quantize, 3) &&
          !graph.tensors[node.outputs[0]].type.quantization.scales.empty();
 }
 
 /// The axis of a product's weights that goes with the channels of its result.
 int64_t channel_axis(const Node& node, const Dims& weights) {
-  if (node.op == "BATCH_MATMUL")
-    return std::ssize(weights) - (node.attributes.transposed[1] ? 2 : 1);
-  return node.op == "TRANSPOSE_CONV" ? 1 : 0;
+  if (node.kind == OpKind::batch_matmul)
+    return std::ssize(weights) -
+           (std::get<MatMulAttributes>(node.attributes).transposed[1] ? 2 : 1);
+  return node.kind == OpKind::transpose_conv ? 1 : 0;
 }
 
 class Grouper {
@@ -69,7 +68,7 @@ class Grouper {
   };
 
   [[nodiscard]] const TensorType& type(TensorId id) const { return graph_.tensors[id].type; }
-  [[nodiscard]] bool is_one_of(TensorId id, Encodings accepted) const {
+  [[nodiscard]] bool has_encoding(TensorId id, Encodings accepted) const {
     return (encoding_of(type(id)) & accepted) != 0;
   }
 
@@ -77,7 +76,7 @@ class Grouper {
   [[nodiscard]] std::optional<TensorId> codes_of(std::optional<TensorId> reals,
                                                  Encodings accepted) const {
     const auto found = reals ? codes_.find(*reals) : codes_.end();
-    if (found == codes_.end() || !is_one_of(found->second, accepted)) return std::nullopt;
+    if (found == codes_.end() || !has_encoding(found->second, accepted)) return std::nullopt;
     return found->second;
   }
 
@@ -85,17 +84,17 @@ class Grouper {
                                             bool may_clamp) const {
     std::optional<size_t> clamp;
     std::optional<size_t> next = readers_[node.outputs[0]];
-    if (next && may_clamp && is_plain(graph_.nodes[*next], "CLAMP")) {
+    if (next && may_clamp && is_plain(graph_.nodes[*next], OpKind::clamp)) {
       clamp = std::exchange(next, readers_[graph_.nodes[*next].outputs[0]]);
     }
     if (!next || !quantizes_to_type(graph_, graph_.nodes[*next])) return std::nullopt;
     const TensorId codes = graph_.nodes[*next].outputs[0];
-    return is_one_of(codes, accepted) ? std::optional(Tail{clamp, *next, codes}) : std::nullopt;
+    return has_encoding(codes, accepted) ? std::optional(Tail{clamp, *next, codes}) : std::nullopt;
   }
 
   void take(Node& node, const Tail& tail) {
     if (tail.clamp) {
-      node.attributes.activation = graph_.nodes[*tail.clamp].attributes.activation;
+      node.activation = graph_.nodes[*tail.clamp].activation;
       node.fused.push_back(graph_.nodes[*tail.clamp].name);
       taken_[*tail.clamp] = true;
     }
@@ -109,7 +108,7 @@ class Grouper {
     const Tensor& old = graph_.tensors[reals];
     const TensorId codes = graph_.add({old.name, "", result});
     node.outputs[0] = codes_[reals] = stand_ins_[reals] = codes;
-    Node dequantize{"DEQUANTIZE", node.name, {codes}, {reals}};
+    Node dequantize{OpKind::dequantize, node.name, {codes}, {reals}, QuantizeAttributes()};
     dequantize.source_op = node.source_op;
     nodes_.push_back(std::move(dequantize));  // which ends the life of `node`
   }
@@ -129,7 +128,7 @@ class Grouper {
       return take(node, *tail);
     }
     // A value to pad with might lie between two codes.
-    if (node.op == "PAD" && node.inputs.size() > 2 && node.inputs[2]) return;
+    if (node.kind == OpKind::pad && node.inputs.size() > 2 && node.inputs[2]) return;
     node.inputs[0] = codes;
     keep_quantized(node, result);
   }
@@ -172,7 +171,7 @@ class Grouper {
   }
 
   void group_product(Node& node, const Tail& tail, TensorId input) {
-    const std::optional<TensorId> weights = codes_of(node.inputs.at(1), kMatrixOperand | kPerAxis);
+    const std::optional<TensorId> weights = codes_of(node.inputs.at(1), kQuantized | kPerAxis);
     if (!weights) return;
     const TensorType filter = type(*weights);
     if (size_of(filter.element) > 2 ||
@@ -201,23 +200,26 @@ class Grouper {
     const std::optional<TensorId> codes = codes_of(node.inputs[0], kEveryEncoding);
     if (!codes) return;
     node.inputs = {codes};
-    if (type(*codes) == type(node.outputs[0]) && !is_one_of(*codes, kPerAxis)) node.op = "RESHAPE";
+    if (type(*codes) != type(node.outputs[0]) || has_encoding(*codes, kPerAxis)) return;
+    node.kind = OpKind::reshape;
+    node.attributes = {};
   }
 
   void group(Node& node) {
-    if (is_plain(node, "DEQUANTIZE")) codes_[node.outputs[0]] = *node.inputs[0];
+    if (is_plain(node, OpKind::dequantize)) codes_[node.outputs[0]] = *node.inputs[0];
     if (quantizes_to_type(graph_, node)) return group_requantization(node);
-    const Operator* row = find_operator(node.op, Format::onnx);
-    if (row == nullptr || row->grouping == Grouping::none || node.inputs.empty()) return;
+    const Encodings accepted = accepted_encodings(graph_.dialect, node.kind);
+    if (accepted == 0 || node.inputs.empty()) return;
+    const Grouping grouping = definition_of(node.kind).grouping;
+    if (grouping == Grouping::none) return;
     if (!type(node.outputs[0]).quantization.scales.empty()) return;  // it writes codes as it is
-    const Encodings accepted = row->in_onnx;
 
-    if (row->grouping == Grouping::moves) return group_move(node, accepted);
-    if (row->grouping == Grouping::window || row->grouping == Grouping::product) {
-      const std::optional<TensorId> input = codes_of(node.inputs[0], kMatrixOperand);
-      const std::optional<Tail> tail = tail_of(node, kMatrixOperand, true);
+    if (grouping == Grouping::moves) return group_move(node, accepted);
+    if (grouping == Grouping::window || grouping == Grouping::product) {
+      const std::optional<TensorId> input = codes_of(node.inputs[0], kQuantized);
+      const std::optional<Tail> tail = tail_of(node, kQuantized, true);
       if (!input || !tail) return;
-      if (row->grouping == Grouping::product) return group_product(node, *tail, *input);
+      if (grouping == Grouping::product) return group_product(node, *tail, *input);
       node.inputs[0] = input;
       return take(node, *tail);
     }
@@ -225,10 +227,10 @@ class Grouper {
     for (std::optional<TensorId>& input : node.inputs) {
       if (const std::optional<TensorId> codes = codes_of(input, accepted)) input = codes;
     }
-    if (row->grouping == Grouping::sign) {
+    if (grouping == Grouping::sign) {
       const TensorType& input = type(*node.inputs[0]);
       if (!input.quantization.scales.empty()) keep_quantized(node, raw_sign_type(input.shape));
-    } else if (const auto tail = tail_of(node, accepted, row->grouping == Grouping::activated)) {
+    } else if (const auto tail = tail_of(node, accepted, grouping == Grouping::activated)) {
       take(node, *tail);
     }
   }

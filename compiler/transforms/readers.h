@@ -20,9 +20,10 @@ inline std::vector<std::optional<size_t>> sole_readers(const Graph& graph) {
   return readers;
 }
 
-/// Whether the node is a sound `op` with a result, and with from 1 to `most_inputs` inputs.
-inline bool is_plain(const Node& node, std::string_view op, size_t most_inputs = 1) {
-  return node.op == op && node.problem.empty() && node.outputs.size() == 1 &&
+/// Whether the node is a sound one of that kind, with a result, and with from 1 to `most_inputs`
+/// inputs.
+inline bool is_plain(const Node& node, OpKind kind, size_t most_inputs = 1) {
+  return node.kind == kind && node.problem.empty() && node.outputs.size() == 1 &&
          !node.inputs.empty() && node.inputs[0] && node.inputs.size() <= most_inputs;
 }
 

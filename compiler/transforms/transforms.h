@@ -12,7 +12,7 @@ namespace tilesim {
 /// Returns whether they have them. Folding runs the node's own program, so it changes no result.
 bool fold_node(Graph& graph, const Node& node, TfliteReference reference = {});
 /// Removes the nodes that can be folded, but for those of the operator `spared`.
-void fold_constants(Graph& graph, TfliteReference reference, std::string_view spared = {});
+void fold_constants(Graph& graph, TfliteReference reference, std::optional<OpKind> spared = {});
 
 /// Turns float operators between DEQUANTIZE and QUANTIZE into operators on the codes, each as its
 /// `Grouping` allows, and removes the nodes that no output needs.

@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-/// None of them holds for an ONNX model.
+/// None of them holds for a model whose format has no such variants.
 struct TfliteRules {
   /// The factors of ABS, MUL, DIV, RSQRT, the rectifiers, uint8 convolutions and matrix products
   /// with one scale are worked out in float32.
@@ -48,8 +48,8 @@ inline constexpr std::array<TfliteRules, kTfliteReferenceNames.size()> kTfliteRu
      .lstm_of_operators = true},
 }};
 
-constexpr TfliteRules rules_for(bool is_tflite, TfliteReference reference) {
-  return is_tflite ? kTfliteRules.at(static_cast<size_t>(reference)) : TfliteRules();
+constexpr TfliteRules rules_for(bool has_runtime_variants, TfliteReference reference) {
+  return has_runtime_variants ? kTfliteRules.at(static_cast<size_t>(reference)) : TfliteRules();
 }
 
 }  // namespace tilesim

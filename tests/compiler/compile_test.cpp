@@ -103,8 +103,8 @@ TEST(Compile, ListsEveryProblemAtOnce) {
   const TensorId first = model.node("CUMSUM", {model.node("CUMSUM", {x}, type)}, type);
   model.node("TOPK_V2", {first}, type);
   model.node("ABS", {first}, quantized(uint8, type.shape));
-  model.node("MAX_POOL_2D", {x}, type, {.window = {2, 2}});
-  model.node("MAX_POOL_2D", {x}, type, {.step = {0, 1}});
+  model.node("MAX_POOL_2D", {x}, type, PoolAttributes{.window = {2, 2}});
+  model.node("MAX_POOL_2D", {x}, type, PoolAttributes{.sliding = {.step = {0, 1}}});
   model.node("MEAN", {x, model.int32s({1}, {4})}, type);
   model.node("ADD", {x, model.constant(quantized(int8, {3}))}, type);
   model.node("CONV_2D", {x, model.constant(quantized(int8, {2, 1, 1, 2}, 1, 5))}, type);

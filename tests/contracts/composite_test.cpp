@@ -15,7 +15,7 @@ const Changes kNoDepthwiseUnit = {"matrix.depthwise=false"};
 
 /// The model is one primitive with a parameter block, which survives text and file and then runs.
 void expect_whole_chain(const Model& model, const std::string& mnemonic, const Ints& expected) {
-  SCOPED_TRACE(model.graph.nodes[0].op);
+  SCOPED_TRACE(model.graph.nodes[0].shown_op());
   for (const bool near : {true, false}) {
     const Program program = model.compile(near ? Changes() : Changes{"params.near_reach=0"});
     EXPECT_EQ(primitives_of(program), Primitives{mnemonic});
@@ -84,7 +84,8 @@ Model normalization_model(const TensorType& type, const Array& values) {
   Model model = model_in(Format::onnx);
   const TensorId x = model.input(type, values);
   const TensorId scale = model.input({float32, {4}}, float_array(float32, {4}, {1, 1, 1, 1}));
-  model.node("LAYER_NORMALIZATION", {x, scale}, {float32, type.shape}, {.axis = -1});
+  model.node("LAYER_NORMALIZATION", {x, scale}, {float32, type.shape},
+             NormalizationAttributes{.axis = -1});
   return model;
 }
 

@@ -182,20 +182,21 @@ class Draw {
 };
 
 /// `tilesim op` has no full convolution.
-Sketch sketch_convolution(const OpFlags& flags) {
-  Sketch sketch(flags, {given_tensor(flags, "x", int8, {}), given_tensor(flags, "w", int8, {})});
-  const TensorId w = sketch.add_given(1, /*weights=*/true);
-  const Dims image = sketch.x().shape;
-  const Dims filter = sketch.type(w).shape;
+SingleOpGraphBuilder build_convolution(const OpFlags& flags) {
+  SingleOpGraphBuilder builder(
+      flags, {given_tensor(flags, "x", int8, {}), given_tensor(flags, "w", int8, {})});
+  const TensorId w = builder.add_given(1, /*weights=*/true);
+  const Dims image = builder.x().shape;
+  const Dims filter = builder.type(w).shape;
   const Ints step = flags.integers("stride", "");
   const Ints dilation = flags.integers("dilation", "");
-  const Attributes window{.step = {step[0], step[1]},
-                          .dilation = {dilation[0], dilation[1]},
-                          .same_padding = flags.text("padding") == "same"};
+  const Sliding window{.step = {step[0], step[1]},
+                       .dilation = {dilation[0], dilation[1]},
+                       .same_padding = flags.text("padding") == "same"};
   const Dims shape = {image[0], slide_of(image[1], filter[1], window, 0).output,
                       slide_of(image[2], filter[2], window, 1).output, filter[0]};
-  sketch.add_node("CONV_2D", {0, w}, sketch.result(shape), window);
-  return sketch;
+  builder.add_node(OpKind::conv_2d, {0, w}, builder.result(shape), ConvAttributes{window});
+  return builder;
 }
 
 /// Codes anywhere, or so near the zero point that results do not saturate. Floats are eighths,
@@ -280,18 +281,19 @@ void check_operator(std::string_view name) {
   for (const auto& [flag, value] : flags.given) RC_LOG() << " --" << flag << ' ' << value;
   for (const std::string& change : other) RC_LOG() << " --set " << change;
 
-  Sketch sketch = name == "conv" ? sketch_convolution(flags) : sketch_op(op_named(name), flags);
+  SingleOpGraphBuilder builder =
+      name == "conv" ? build_convolution(flags) : build_op(op_named(name), flags);
   const bool specials = one_in(4);
-  for (auto& [id, values] : sketch.values) {
-    values = draw_values(sketch.type(id), specials, name == "sum" || name == "mean");
+  for (auto& [id, values] : builder.values) {
+    values = draw_values(builder.type(id), specials, name == "sum" || name == "mean");
   }
   const bool can_activate = name == "add" || name == "mul" || name == "depthwise" || name == "conv";
-  if (can_activate && one_in(3)) sketch.graph.nodes[0].attributes.activation = {-1, 6};
+  if (can_activate && one_in(3)) builder.graph.nodes[0].activation = {-1, 6};
 
-  const ReferenceComparison trial = run_trial(sketch.graph, sketch.values, machine(numerics));
+  const ReferenceComparison trial = run_trial(builder.graph, builder.values, machine(numerics));
   RC_ASSERT(trial.failure() == "");
   const ReferenceComparison again =
-      run_trial(sketch.graph, sketch.values, machine(other), {.compact = one_in(2)},
+      run_trial(builder.graph, builder.values, machine(other), {.compact = one_in(2)},
                 {.scratchpad_fill = one_of<uint8_t>({0x00, 0x7F, 0x80, 0xFF})});
   RC_ASSERT(again.values == trial.values);
   RC_ASSERT(assemble(kernel_text(again.program), {}).code == again.program.code);
@@ -302,7 +304,7 @@ void check_operator(std::string_view name) {
     return !operand || (tensor.type.quantization.per_tensor() && size_of(tensor.type.element) <= 2);
   };
   const bool nearest = numerics.empty() && name != "layernorm";
-  if (nearest && std::ranges::all_of(sketch.graph.tensors, has_short_codes)) {
+  if (nearest && std::ranges::all_of(builder.graph.tensors, has_short_codes)) {
     RC_ASSERT_FALSE(admits_two_step_errors(trial));
   }
 }
@@ -315,7 +317,7 @@ TEST_P(AnyOperator, StaysWithinItsBoundAndGivesEqualValuesOnEveryMachine) {
 }
 
 std::vector<std::string_view> operator_names() {
-  std::vector<std::string_view> names = names_of(op_catalogue(), &OpKind::name);
+  std::vector<std::string_view> names = names_of(op_catalogue(), &CatalogueEntry::name);
   names.emplace_back("conv");
   return names;
 }

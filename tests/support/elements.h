@@ -30,7 +30,7 @@ inline TensorId given_input(Model& model, const TensorType& type, const Ints& va
 
 inline Model model_in(Format format) {
   Model model;
-  model.graph.format = format;
+  model.graph.dialect = dialect_of(format);
   return model;
 }
 

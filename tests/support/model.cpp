@@ -3,8 +3,22 @@
 #include <cmath>
 
 #include "compiler/compile.h"
+#include "compiler/graph/problems.h"
+#include "compiler/import/onnx/dialect.h"
+#include "compiler/ops/op_def.h"
 
 namespace tilesim::test {
+
+const Dialect& dialect_of(Format format) {
+  return format == Format::tflite ? tflite::dialect() : onnx::dialect();
+}
+
+OpKind kind_named(std::string_view name) {
+  for (const OpDef& definition : operator_table()) {
+    if (name_of(definition.kind) == name) return definition.kind;
+  }
+  return OpKind::none;
+}
 
 TensorId Model::add(const TensorType& type, Ints values) {
   const std::string id = std::to_string(graph.tensors.size());
@@ -35,11 +49,17 @@ TensorId Model::constant(const TensorType& type) {
   return constant(type, random_.codes(range, type.shape.product()));
 }
 
-TensorId Model::node(std::string op, const std::vector<TensorId>& inputs, const TensorType& result,
-                     const Attributes& attributes) {
+TensorId Model::node(const std::string& op, const std::vector<TensorId>& inputs,
+                     const TensorType& result, const NodeOptions& given) {
   const TensorId id = add(result, {});
-  graph.nodes.push_back(
-      {std::move(op), graph.tensors[id].name, {inputs.begin(), inputs.end()}, {id}, attributes});
+  const OpKind kind = kind_named(op);
+  Node& node = graph.nodes.emplace_back(kind == OpKind::none
+                                            ? Node{.problem = kUnknownOperator, .source_op = op}
+                                            : make_node(kind, given.attributes));
+  node.name = graph.tensors[id].name;
+  node.inputs = {inputs.begin(), inputs.end()};
+  node.outputs = {id};
+  node.activation = given.activation;
   graph.outputs = {id};
   return id;
 }

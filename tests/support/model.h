@@ -2,10 +2,37 @@
 
 #include "compiler/backend/options.h"
 #include "compiler/graph/graph.h"
+#include "compiler/import/tflite/dialect.h"
 #include "sim/verify/comparison/reference_comparison.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
+
+/// The importer whose dialect a model has.
+enum class Format : uint8_t { tflite, onnx };
+const Dialect& dialect_of(Format format);
+
+/// By the name that reports show. It is `none` for a name that no operator has.
+OpKind kind_named(std::string_view name);
+
+/// As the importer of the format gives them.
+inline ResizeAttributes resizing(Format format, Sampling sampling = {},
+                                 bool channels_first = false) {
+  sampling.rounded_step = format == Format::tflite;
+  return {sampling, channels_first, format == Format::tflite};
+}
+
+/// A node's attributes, its activation, or both. Without attributes it has its operator's defaults.
+struct NodeOptions {
+  NodeOptions() = default;
+  NodeOptions(Activation activation) : activation(activation) {}
+  template <std::convertible_to<Attributes> Own>
+  NodeOptions(const Own& attributes, Activation activation = {})
+      : attributes(attributes), activation(activation) {}
+
+  Attributes attributes;
+  Activation activation;
+};
 
 /// A small graph, with random values for its inputs and constants.
 class Model {
@@ -18,8 +45,8 @@ class Model {
     return constant({DataType::int32, shape}, values);
   }
   /// The last node's result is the model's output.
-  TensorId node(std::string op, const std::vector<TensorId>& inputs, const TensorType& result,
-                const Attributes& attributes = {});
+  TensorId node(const std::string& op, const std::vector<TensorId>& inputs,
+                const TensorType& result, const NodeOptions& given = {});
 
   [[nodiscard]] const Ints& values(TensorId id) const { return values_.at(id); }
   [[nodiscard]] const TensorType& type(TensorId id) const { return graph.tensors.at(id).type; }
@@ -36,7 +63,7 @@ class Model {
   /// under the sanitizer.
   void expect_everywhere(const Ints& expected, const Changes& common = {}) const;
 
-  Graph graph;
+  Graph graph{.dialect = tflite::dialect()};
   CompileOptions options;
 
  private:

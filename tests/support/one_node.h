@@ -37,9 +37,9 @@ inline Given every_code(DataType element, float scale, int64_t zero, int64_t fro
 }
 
 inline Model model_of(Format format, const std::string& op, const std::vector<Given>& inputs,
-                      const TensorType& result, const Attributes& attributes = {}) {
+                      const TensorType& result, const NodeOptions& options = {}) {
   Model model;
-  model.graph.format = format;
+  model.graph.dialect = dialect_of(format);
   std::vector<TensorId> ids;
   for (const auto& [type, stored, constant] : inputs) {
     Array array{type.element, type.shape, Bytes(type.bytes())};
@@ -50,7 +50,7 @@ inline Model model_of(Format format, const std::string& op, const std::vector<Gi
     }
     ids.push_back(constant ? model.constant(type, values_of(array)) : model.input(type, array));
   }
-  model.node(op, ids, result, attributes);
+  model.node(op, ids, result, options);
   return model;
 }
 
@@ -70,13 +70,13 @@ inline Reals results_of(const Model& model, Changes changes = {}) {
 }
 
 inline Reals in_tflite(const std::string& op, const std::vector<Given>& inputs,
-                       const TensorType& result, const Attributes& attributes = {}) {
-  return results_of(model_of(Format::tflite, op, inputs, result, attributes));
+                       const TensorType& result, const NodeOptions& options = {}) {
+  return results_of(model_of(Format::tflite, op, inputs, result, options));
 }
 
 inline Reals in_onnx(const std::string& op, const std::vector<Given>& inputs,
-                     const TensorType& result, const Attributes& attributes = {}) {
-  return results_of(model_of(Format::onnx, op, inputs, result, attributes));
+                     const TensorType& result, const NodeOptions& options = {}) {
+  return results_of(model_of(Format::onnx, op, inputs, result, options));
 }
 
 /// Whether `found` is within `bound` of `exact`, or is the same infinity or NaN as a float32.

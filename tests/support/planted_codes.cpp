@@ -16,17 +16,17 @@ Planted binary(std::string mistake, const Model& model, double (*f)(double, doub
                [&](size_t i) { return f(model.values(0)[i], model.values(1)[i]); });
 }
 
-Model binary_model(const std::string& op, const Attributes& attributes = {}) {
+Model binary_model(const std::string& op, const NodeOptions& options = {}) {
   Model model = model_in(Format::onnx);
   const TensorId a = model.input(quantized(int8, {200}, 0.5, 2));
   const TensorId b = model.input(quantized(int8, {200}, 0.25, -6));
-  model.node(op, {a, b}, quantized(int8, {200}, op == "MUL" ? 16 : 1, 3), attributes);
+  model.node(op, {a, b}, quantized(int8, {200}, op == "MUL" ? 16 : 1, 3), options);
   return model;
 }
 
 Model sign_model() {
   Model model = abs_model({0.25, 5}, {});
-  model.graph.nodes[0].op = "SIGN";
+  model.graph.nodes[0].kind = OpKind::sign;
   return model;
 }
 
@@ -116,7 +116,7 @@ std::vector<Planted> planted_in_codes() {
       binary("the second input is read with the wrong signedness", sum, [](double a, double b) { return even((a - 2) / 2 + ((b < 0 ? b + 256 : b) + 6) / 4) + 3; }),
       binary("the operands are swapped", binary_model("SUB"), [](double a, double b) { return even((b + 6) / 4 - (a - 2) / 2) + 3; }),
       binary("addition and subtraction are confused", sum, [](double a, double b) { return even((a - 2) / 2 - (b + 6) / 4) + 3; }),
-      binary("the fused activation is left out", binary_model("ADD", {.activation = {0}}), [](double a, double b) { return even((a - 2) / 2 + (b + 6) / 4) + 3; }),
+      binary("the fused activation is left out", binary_model("ADD", Activation{0}), [](double a, double b) { return even((a - 2) / 2 + (b + 6) / 4) + 3; }),
   };
   // clang-format on
   add_layouts(all);

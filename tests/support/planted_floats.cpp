@@ -26,7 +26,7 @@ Planted faked(std::string mistake, float scale, const std::vector<float>& x, Fak
   const Dims shape = {1, std::ssize(x)};
   const std::vector<TensorId> inputs = {floats_in(model, shape, x), floats_in(model, {1}, {scale}),
                                         model.int32s({1}, {1})};
-  model.node("FAKE_QUANTIZE", inputs, {float32, shape}, {.levels = {0, 9}});
+  model.node("FAKE_QUANTIZE", inputs, {float32, shape}, FakeQuantizeAttributes{.levels = {0, 9}});
   model.graph.outputs.push_back(model.graph.add({"mask", "mask", {boolean, shape}}));
   model.graph.nodes[0].outputs = model.graph.outputs;
   std::vector<float> values;

@@ -112,7 +112,7 @@ std::vector<Planted> planted_in_images() {
   const TensorId filter = conv.constant({int8, {1, 3, 3, 4}, {scales, {0, 0, 0, 0}, 3}});
   const TensorId bias = conv.int32s({4}, {900, -1500, 4000, 700});
   conv.node("DEPTHWISE_CONV_2D", {image, filter, bias}, quantized(int8, {1, 5, 5, 4}, 256),
-            {.same_padding = true});
+            ConvAttributes{.sliding = {.same_padding = true}});
   const auto window = [&](size_t i, int64_t border, const auto& weight) {
     int64_t sum = 0;
     for (int64_t tap = 0; tap < 9; ++tap) {
@@ -134,7 +134,8 @@ std::vector<Planted> planted_in_images() {
 
   Model pool = model_in(Format::onnx);
   pool.node("AVERAGE_POOL_2D", {given(pool, conv.type(image), conv.values(image))},
-            quantized(int8, {1, 5, 5, 4}), {.window = {3, 3}, .same_padding = true});
+            quantized(int8, {1, 5, 5, 4}),
+            PoolAttributes{.window = {3, 3}, .sliding = {.same_padding = true}});
 
   Model prelu = model_in(Format::onnx);
   const TensorId square = prelu.input(quantized(int8, {4, 4}));

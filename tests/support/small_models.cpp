@@ -6,7 +6,7 @@ namespace tilesim::test {
 
 Model model_in(Format format) {
   Model model;
-  model.graph.format = format;
+  model.graph.dialect = dialect_of(format);
   return model;
 }
 
@@ -24,7 +24,7 @@ TensorId add_reduction(Model& model, const std::string& op, TensorId input, cons
   Dims shape = model.type(input).shape;
   for (const int64_t axis : axes) shape[axis < 0 ? axis + shape.size() : axis] = 1;
   return model.node(op, {input, model.int32s({std::ssize(axes)}, axes)}, output.of(shape),
-                    {.keep_dims = true});
+                    ReduceAttributes{.keep_dims = true});
 }
 
 Model unary_model(Format format, const std::string& op, const Codes& input, const Ints& values,

@@ -9,7 +9,7 @@ inline Model small_network() {
   using enum DataType;
   Model model;
   const TensorType image = quantized(int8, {1, 16, 16, 24}, 0.05F, -3);
-  const Attributes same{.same_padding = true};
+  const ConvAttributes same{.sliding = {.same_padding = true}};
   const TensorId x = model.input(image);
   const TensorId wide = model.node(
       "CONV_2D", {x, model.constant(quantized(int8, {24, 3, 3, 24}, 0.0007F))}, image, same);

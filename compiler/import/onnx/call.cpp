@@ -1,6 +1,7 @@
 #include "compiler/import/onnx/call.h"
 
 #include "compiler/graph/movement_shapes.h"
+#include "compiler/ops/op_def.h"
 #include "isa/types/elements.h"
 
 namespace tilesim::onnx {
@@ -118,63 +119,80 @@ TensorId Call::scalar(float value, DataType element) {
   return values_.constant(std::move(array));
 }
 
-std::vector<TensorId> Call::add(std::string_view op, const Operands& inputs,
-                                const std::vector<TensorType>& results,
-                                const Attributes& attributes) {
-  Node node = blank_;
-  node.op = op;
+Node Call::new_node(OpKind kind, const Operands& inputs, const Attributes& attributes) const {
+  Node node = make_node(kind, attributes);
+  node.name = blank_.name;
+  node.source_op = blank_.source_op;
   node.inputs = inputs;
-  node.attributes = attributes;
-  for (const TensorType& result : results) {
-    checked_shape(result.shape, result.element);
-    node.outputs.push_back(values_.graph().add({.name = node.name, .type = result}));
+  return node;
+}
+
+TensorId Call::new_result(const TensorType& type) {
+  checked_shape(type.shape, type.element);
+  return values_.graph().add({.name = blank_.name, .type = type});
+}
+
+TensorId Call::add(OpKind kind, const Operands& inputs, const TensorType& result,
+                   const Attributes& attributes) {
+  Node node = new_node(kind, inputs, attributes);
+  node.outputs = {new_result(result)};
+  values_.add(node);
+  return node.outputs[0];
+}
+
+std::vector<TensorId> Call::infer(OpKind kind, const Operands& inputs,
+                                  const std::vector<TensorType>& results,
+                                  const Attributes& attributes) {
+  Graph& graph = values_.graph();
+  Node node = new_node(kind, inputs, attributes);
+  for (const TensorType& result : results) node.outputs.push_back(new_result(result));
+  const Shapes shapes = definition_of(kind).infer({graph, node});
+  for (size_t i = 0; i < results.size(); ++i) {
+    graph.tensors[node.outputs[i]].type.shape = checked_shape(shapes.at(i), results[i].element);
   }
   values_.add(node);
   return node.outputs;
 }
 
-TensorId Call::add(std::string_view op, const Operands& inputs, const TensorType& result,
-                   const Attributes& attributes) {
-  return add(op, inputs, std::vector{result}, attributes)[0];
+TensorId Call::infer(OpKind kind, const Operands& inputs, const TensorType& result,
+                     const Attributes& attributes) {
+  return infer(kind, inputs, std::vector{result}, attributes)[0];
 }
 
-TensorId Call::elementwise(std::string_view op, const std::vector<TensorId>& inputs,
-                           const Attributes& attributes) {
-  Dims result;
-  for (const TensorId id : inputs) result = broadcast_shape(result, shape(id));
-  return add(op, {inputs.begin(), inputs.end()}, {element(inputs[0]), result}, attributes);
+TensorId Call::apply(OpKind kind, const std::vector<TensorId>& inputs,
+                     const Attributes& attributes) {
+  return infer(kind, {inputs.begin(), inputs.end()}, TensorType{element(inputs[0])}, attributes);
+}
+
+TensorId Call::clamped(TensorId id, Activation limits) {
+  const TensorId result = apply(OpKind::clamp, {id});
+  values_.graph().nodes.back().activation = limits;
+  return result;
 }
 
 TensorId Call::reshaped(TensorId id, std::span<const int64_t> shape) {
   TensorType result = type(id);
   if (std::ranges::equal(result.shape, shape)) return id;
   result.shape = reshaped_shape(result.shape, checked_shape(shape, result.element));
-  return add("RESHAPE", {id}, result);
+  return add(OpKind::reshape, {id}, result);
 }
 
 TensorId Call::cast(TensorId id, DataType element) {
-  return type(id).element == element ? id : add("CAST", {id}, {element, shape(id)});
+  return type(id).element == element ? id : infer(OpKind::cast, {id}, {element});
 }
 
 TensorId Call::transposed(TensorId id, std::span<const int64_t> order) {
-  TensorType result = type(id);
-  result.shape = {};
-  for (const int64_t axis : checked_permutation(order, shape(id))) {
-    result.shape.push_back(shape(id)[axis]);
-  }
-  return add("TRANSPOSE", {id, constant(order)}, result);
+  return infer(OpKind::transpose, {id, constant(order)}, type(id));
 }
 
-TensorId Call::reduced(std::string_view op, TensorId id, const Ints& axes, bool keep_dims) {
-  return add(op, {id, constant(axes)},
-             {element(id), ReducedShape(shape(id), axes).result(keep_dims)},
-             {.keep_dims = keep_dims});
+TensorId Call::reduced(OpKind kind, TensorId id, const Ints& axes, bool keep_dims) {
+  return apply(kind, {id, constant(axes)}, ReduceAttributes{keep_dims});
 }
 
 void Call::set_result(TensorId id, size_t i) {
   if (i >= results_.size()) throw InputError("its output {} is missing", i);
   const bool own = id >= first_own_ && !values_.graph().tensors[id].relabels;
-  results_[i] = own ? id : add("RESHAPE", {id}, type(id));
+  results_[i] = own ? id : add(OpKind::reshape, {id}, type(id));
 }
 
 void Call::check_inputs_used() const {

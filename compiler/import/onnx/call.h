@@ -27,7 +27,7 @@ inline DataType sum_type(DataType element) { return is_float(element) ? element 
 /// throws as an InputError. An input, attribute or output that it leaves alone is refused for it.
 class Call {
  public:
-  /// Every node that it adds starts as `blank`.
+  /// Every node that it adds has the names of `blank`.
   Call(Values& values, const SourceNode& source, Node blank);
 
   [[nodiscard]] int64_t opset() const { return opset_; }
@@ -78,18 +78,23 @@ class Call {
   TensorId constant(std::span<const int64_t> values, const Dims& shape);
   TensorId constant(std::span<const int64_t> list) { return constant(list, {std::ssize(list)}); }
   TensorId scalar(float value, DataType element);
-  std::vector<TensorId> add(std::string_view op, const Operands& inputs,
-                            const std::vector<TensorType>& results, const Attributes& attributes);
-  TensorId add(std::string_view op, const Operands& inputs, const TensorType& result,
+  /// For a node whose result's shape follows from ONNX's own rule. No attributes are the defaults.
+  TensorId add(OpKind kind, const Operands& inputs, const TensorType& result,
                const Attributes& attributes = {});
-  /// A result of the first input's type, and of the shape that the inputs broadcast to.
-  TensorId elementwise(std::string_view op, const std::vector<TensorId>& inputs,
-                       const Attributes& attributes = {});
+  /// The operator infers the shapes, and `results` give the rest of the types.
+  std::vector<TensorId> infer(OpKind kind, const Operands& inputs,
+                              const std::vector<TensorType>& results, const Attributes& attributes);
+  TensorId infer(OpKind kind, const Operands& inputs, const TensorType& result,
+                 const Attributes& attributes = {});
+  /// The same, for a result with the first input's element type.
+  TensorId apply(OpKind kind, const std::vector<TensorId>& inputs,
+                 const Attributes& attributes = {});
+  TensorId clamped(TensorId id, Activation limits);
   /// These add nothing if the tensor is that way already.
   TensorId reshaped(TensorId id, std::span<const int64_t> shape);
   TensorId cast(TensorId id, DataType element);
   TensorId transposed(TensorId id, std::span<const int64_t> order);
-  TensorId reduced(std::string_view op, TensorId id, const Ints& axes, bool keep_dims);
+  TensorId reduced(OpKind kind, TensorId id, const Ints& axes, bool keep_dims);
 
   void set_result(TensorId id, size_t i = 0);
   [[nodiscard]] TensorId result() const { return results_.at(0).value(); }
@@ -101,6 +106,9 @@ class Call {
   const Attribute* find_attribute(std::string_view name);
   TensorId stored_input(size_t i);
   void check_inputs_used() const;
+  [[nodiscard]] Node new_node(OpKind kind, const Operands& inputs,
+                              const Attributes& attributes) const;
+  TensorId new_result(const TensorType& type);
 
   Values& values_;
   const SourceNode& source_;

@@ -17,15 +17,8 @@ std::vector<TensorId> inputs_alike(Call& call, size_t first = 0) {
   return inputs;
 }
 
-void add_broadcast(Call& call, std::string_view op, const std::vector<TensorId>& inputs,
-                   DataType result) {
-  Dims shape;
-  for (const TensorId id : inputs) shape = broadcast_shape(shape, call.shape(id));
-  call.set_result(call.add(op, {inputs.begin(), inputs.end()}, {result, shape}));
-}
-
 void add_unary(Call& call, const Translation& row, const Attributes& attributes) {
-  call.set_result(call.elementwise(row.becomes, {call.input(0)}, attributes));
+  call.set_result(call.apply(row.becomes, {call.input(0)}, attributes));
 }
 
 /// A bound of Clip, if it is absent or a constant float.
@@ -44,10 +37,11 @@ std::optional<float> fixed_bound(Call& call, size_t i, float absent) {
 }  // namespace
 
 void same_type(Call& call, const Translation& row) {
-  if (call.element(call.input(0)) == DataType::boolean && !row.becomes.starts_with("LOGICAL")) {
+  if (call.element(call.input(0)) == DataType::boolean &&
+      !is_one_of(row.becomes, {OpKind::logical_and, OpKind::logical_not, OpKind::logical_or})) {
     throw InputError("the input is bool; accepted: numbers");
   }
-  call.set_result(call.elementwise(row.becomes, inputs_alike(call)));
+  call.set_result(call.apply(row.becomes, inputs_alike(call)));
 }
 
 void variadic(Call& call, const Translation& row) {
@@ -55,61 +49,66 @@ void variadic(Call& call, const Translation& row) {
   TensorId result = inputs[0];
   const DataType element = call.element(result);
   for (size_t i = 1; i < inputs.size(); ++i) {
-    const TensorType type{i + 1 < inputs.size() ? working_type(element) : element,
-                          broadcast_shape(call.shape(result), call.shape(inputs[i]))};
-    result = call.add(row.becomes, {result, inputs[i]}, type);
+    const TensorType type{i + 1 < inputs.size() ? working_type(element) : element};
+    result = call.infer(row.becomes, {result, inputs[i]}, type);
   }
   call.set_result(result);
 }
 
 void comparison(Call& call, const Translation& row) {
-  add_broadcast(call, row.becomes, inputs_alike(call), DataType::boolean);
+  const std::vector<TensorId> inputs = inputs_alike(call);
+  call.set_result(call.infer(row.becomes, {inputs.begin(), inputs.end()}, {DataType::boolean}));
 }
 
 void where(Call& call, const Translation& row) {
   const std::vector<TensorId> inputs = inputs_alike(call, 1);
-  add_broadcast(call, row.becomes, inputs, call.element(inputs[1]));
+  Dims shape;
+  for (const TensorId id : inputs) shape = broadcast_shape(shape, call.shape(id));
+  call.set_result(
+      call.add(row.becomes, {inputs.begin(), inputs.end()}, {call.element(inputs[1]), shape}));
 }
 
 void with_alpha(Call& call, const Translation& row) {
-  add_unary(call, row, {.alpha = call.real("alpha", row.becomes == "ELU" ? 1 : 0.01F)});
+  add_unary(call, row, AlphaAttributes{call.real("alpha", row.becomes == OpKind::elu ? 1 : 0.01F)});
 }
 
 void hard_sigmoid(Call& call, const Translation& row) {
-  add_unary(call, row, {.beta = call.real("beta", 0.5F), .alpha = call.real("alpha", 0.2F)});
+  add_unary(call, row, HardSigmoidAttributes{call.real("alpha", 0.2F), call.real("beta", 0.5F)});
 }
 
 void gelu(Call& call, const Translation& row) {
-  add_unary(call, row, {.approximate = call.choice("approximate", {"none", "tanh"}) == 1});
+  add_unary(call, row, GeluAttributes{call.choice("approximate", {"none", "tanh"}) == 1});
 }
 
-void relu(Call& call, const Translation& row) { add_unary(call, row, {.activation = {.min = 0}}); }
+void relu(Call& call, const Translation& /*row*/) {
+  call.set_result(call.clamped(call.input(0), {.min = 0}));
+}
 
-void clip(Call& call, const Translation& row) {
+void clip(Call& call, const Translation& /*row*/) {
   // An absent bound is the end of the type, which keeps out the infinities.
   const DataType type = call.element(call.input(0));
   const auto largest =
       static_cast<float>(limits_of(is_float(type) ? type : DataType::float32).largest());
   if (call.opset() < 11) {
-    return add_unary(call, row,
-                     {.activation = {call.real("min", -largest), call.real("max", largest)}});
+    return call.set_result(
+        call.clamped(call.input(0), {call.real("min", -largest), call.real("max", largest)}));
   }
   const std::optional<float> low = fixed_bound(call, 1, -largest);
   const std::optional<float> high = fixed_bound(call, 2, largest);
-  if (low && high) return add_unary(call, row, {.activation = {*low, *high}});
+  if (low && high) return call.set_result(call.clamped(call.input(0), {*low, *high}));
 
   TensorId result = call.input(0);
   for (const size_t i : {1, 2}) {
     if (!call.has_input(i)) continue;
-    result = call.elementwise(i == 1 ? "MAXIMUM" : "MINIMUM",
-                              {result, call.reshaped(call.input(i), {})});
+    result = call.apply(i == 1 ? OpKind::maximum : OpKind::minimum,
+                        {result, call.reshaped(call.input(i), {})});
   }
   call.set_result(result);
 }
 
 void reciprocal(Call& call, const Translation& row) {
   const TensorId x = call.input(0);
-  call.set_result(call.elementwise(row.becomes, {call.scalar(1, call.element(x)), x}));
+  call.set_result(call.apply(row.becomes, {call.scalar(1, call.element(x)), x}));
 }
 
 void power(Call& call, const Translation& row) {
@@ -117,7 +116,7 @@ void power(Call& call, const Translation& row) {
   const TensorId exponent = call.input(1);
   const DataType type =
       is_float(call.element(exponent)) ? call.element(exponent) : DataType::float32;
-  call.set_result(call.elementwise(row.becomes, {base, call.cast(exponent, type)}));
+  call.set_result(call.apply(row.becomes, {base, call.cast(exponent, type)}));
 }
 
 void modulo(Call& call, const Translation& row) {

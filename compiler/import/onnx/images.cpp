@@ -8,7 +8,7 @@
 namespace tilesim::onnx {
 namespace {
 
-using Pair = Attributes::Pair;
+using Pair = Sliding::Pair;
 enum class AutoPad : uint8_t { given, valid, same_upper, same_lower };
 
 /// The attributes of a window. With one spatial axis, that is the columns.
@@ -22,11 +22,11 @@ class WindowReader {
     if (shape_.size() != 3 && shape_.size() != 4) {
       throw InputError("the input has shape {}; accepted: 3 or 4 axes", bracketed(shape_));
     }
-    attributes.step = pair("strides", 1);
-    attributes.dilation = pair("dilations", 1);
+    sliding.step = pair("strides", 1);
+    sliding.dilation = pair("dilations", 1);
     const Ints pads = numbers("pads", 2 * axes(), 0);
-    attributes.pad_before = spread(std::span(pads).first(axes()), 0);
-    attributes.pad_after = spread(std::span(pads).last(axes()), 0);
+    sliding.pad_before = spread(std::span(pads).first(axes()), 0);
+    sliding.pad_after = spread(std::span(pads).last(axes()), 0);
     if (mode_ != AutoPad::given && std::ranges::count(pads, 0) != std::ssize(pads)) {
       throw InputError("it has pads and auto_pad; accepted: one of them");
     }
@@ -44,7 +44,7 @@ class WindowReader {
       throw InputError("the filter has shape {}; accepted: {} axes", bracketed(filter),
                        shape_.size());
     }
-    attributes.window = sizes_of(filter);
+    taps = sizes_of(filter);
     const std::optional<Ints> given = call_.attribute<Ints>("kernel_shape");
     if (given && !std::ranges::equal(*given, filter.part(2, filter.size()))) {
       throw InputError("kernel_shape is {}; accepted: the filter's, in {}", bracketed(*given),
@@ -54,26 +54,22 @@ class WindowReader {
 
   void take_pool_window() {
     if (!call_.attribute<Ints>("kernel_shape")) throw InputError("its kernel_shape is missing");
-    attributes.window = pair("kernel_shape", 1);
+    taps = pair("kernel_shape", 1);
     // With auto_pad, the formulas for both modes come to the same size.
-    attributes.ceil_mode = call_.flag("ceil_mode") && mode_ == AutoPad::given;
+    sliding.ceil_mode = call_.flag("ceil_mode") && mode_ == AutoPad::given;
   }
 
-  /// Settles the padding, and gives the shape of the result.
-  Dims slide(int64_t channels) {
-    Pair result{};
-    for (const size_t axis : {0, 1}) {
+  /// Turns auto_pad into pads.
+  void settle_padding() {
+    for (size_t axis = 0; is_same() && axis < 2; ++axis) {
       const int64_t size = sizes_of(shape_).at(axis);
-      if (is_same()) {
-        const int64_t step = attributes.step.at(axis);
-        divide(axis, std::max<int64_t>((ceil_div(size, step) - 1) * step + reach(axis) - size, 0));
-      }
-      result.at(axis) = slide_of(size, attributes.window.at(axis), attributes, axis).output;
+      const int64_t step = sliding.step.at(axis);
+      divide(axis, std::max<int64_t>((ceil_div(size, step) - 1) * step + reach(axis) - size, 0));
     }
-    return image_of(channels, result);
   }
 
-  /// The same for a transposed convolution, whose padding is cut off the result.
+  /// The same for a transposed convolution, whose padding is cut off the result. Returns
+  /// the shape of that.
   Dims spread_out(int64_t channels) {
     const Pair extra = pair("output_padding", 0);
     const bool sized = call_.attribute<Ints>("output_shape").has_value();
@@ -81,10 +77,10 @@ class WindowReader {
     Pair result{};
     for (const size_t axis : {0, 1}) {
       const int64_t size = sizes_of(shape_).at(axis);
-      const int64_t step = attributes.step.at(axis);
+      const int64_t step = sliding.step.at(axis);
       const int64_t full = (size - 1) * step + reach(axis) + extra.at(axis);
-      result.at(axis) = full - attributes.pad_before.at(axis) - attributes.pad_after.at(axis);
-      if (const int64_t limit = std::max(step, attributes.dilation.at(axis));
+      result.at(axis) = full - sliding.pad_before.at(axis) - sliding.pad_after.at(axis);
+      if (const int64_t limit = std::max(step, sliding.dilation.at(axis));
           extra.at(axis) >= limit) {
         throw InputError("output_padding is {}; accepted: under {}", extra.at(axis), limit);
       }
@@ -100,7 +96,8 @@ class WindowReader {
     return image_of(channels, result);
   }
 
-  Attributes attributes{.channels_first = true};
+  Pair taps{1, 1};
+  Sliding sliding{.channels_first = true};
 
  private:
   static Pair spread(std::span<const int64_t> values, int64_t filler) {
@@ -118,13 +115,13 @@ class WindowReader {
 
   [[nodiscard]] bool is_same() const { return mode_ >= AutoPad::same_upper; }
   [[nodiscard]] int64_t reach(size_t axis) const {
-    return (attributes.window.at(axis) - 1) * attributes.dilation.at(axis) + 1;
+    return (taps.at(axis) - 1) * sliding.dilation.at(axis) + 1;
   }
 
   void divide(size_t axis, int64_t padding) {
-    attributes.pad_before.at(axis) =
+    sliding.pad_before.at(axis) =
         mode_ == AutoPad::same_upper ? padding / 2 : padding - padding / 2;
-    attributes.pad_after.at(axis) = padding - attributes.pad_before.at(axis);
+    sliding.pad_after.at(axis) = padding - sliding.pad_before.at(axis);
   }
 
   [[nodiscard]] Dims image_of(int64_t channels, const Pair& sizes) const {
@@ -190,9 +187,9 @@ void conv(Call& call, const Translation& /*row*/) {
     throw InputError("the filter has shape {}; accepted: {} input channels", bracketed(filter),
                      depth);
   }
-  const TensorType result{sum_type(call.element(x)), window.slide(filter[0])};
-  call.set_result(
-      call.add("CONV_2D", {x, weights, call.optional_input(2)}, result, window.attributes));
+  window.settle_padding();
+  call.set_result(call.infer(OpKind::conv_2d, {x, weights, call.optional_input(2)},
+                             {sum_type(call.element(x))}, ConvAttributes{window.sliding}));
 }
 
 void conv_transpose(Call& call, const Translation& row) {
@@ -202,28 +199,29 @@ void conv_transpose(Call& call, const Translation& row) {
   window.take_window_from(weights);
   const int64_t channels = call.shape(weights)[1] * checked_groups(call, call.shape(x)[1]);
   const TensorType result{call.element(x), window.spread_out(channels)};
-  call.set_result(
-      call.add(row.becomes, {x, weights, call.optional_input(2)}, result, window.attributes));
+  call.set_result(call.add(row.becomes, {x, weights, call.optional_input(2)}, result,
+                           ConvAttributes{window.sliding}));
 }
 
 void average_pool(Call& call, const Translation& row) {
   const TensorId x = call.input(0);
   WindowReader window(call, x);
   window.take_pool_window();
-  window.attributes.count_padding = call.flag("count_include_pad");
-  const TensorType result{call.element(x), window.slide(call.shape(x)[1])};
-  call.set_result(call.add(row.becomes, {x}, result, window.attributes));
+  window.settle_padding();
+  const PoolAttributes attributes{window.taps, window.sliding, call.flag("count_include_pad")};
+  call.set_result(call.apply(row.becomes, {x}, attributes));
 }
 
 void max_pool(Call& call, const Translation& row) {
   const TensorId x = call.moved_input(0);
   WindowReader window(call, x);
   window.take_pool_window();
-  window.attributes.column_major = call.flag("storage_order");
+  window.settle_padding();
+  const PoolAttributes attributes{
+      .window = window.taps, .sliding = window.sliding, .column_major = call.flag("storage_order")};
   std::vector<TensorType> results = {call.type(x)};
-  results[0].shape = window.slide(call.shape(x)[1]);
-  if (call.wants_output(1)) results.push_back({DataType::int64, results[0].shape});
-  const std::vector<TensorId> ids = call.add(row.becomes, {x}, results, window.attributes);
+  if (call.wants_output(1)) results.push_back({DataType::int64});
+  const std::vector<TensorId> ids = call.infer(row.becomes, {x}, results, attributes);
   for (size_t i = 0; i < ids.size(); ++i) call.set_result(ids[i], i);
 }
 
@@ -241,7 +239,7 @@ void resize(Call& call, const Translation& /*row*/) {
     throw InputError("the input has shape {}; accepted: 4 axes", bracketed(result.shape));
   }
 
-  Attributes attributes{.channels_first = true};
+  ResizeAttributes attributes{.channels_first = true};
   if (call.opset() >= 11) {
     constexpr std::array kGrids = {half_pixel, asymmetric, pytorch_half_pixel, align_corners};
     constexpr std::array kRules = {ties_down, ties_up, Sampling::Nearest::floor,
@@ -265,7 +263,7 @@ void resize(Call& call, const Translation& /*row*/) {
       throw InputError("it shrinks one axis and enlarges the other; accepted: from opset 11");
     attributes.sampling.nearest = Sampling::Nearest::ceil;
   }
-  call.set_result(call.add(nearest ? "RESIZE_NEAREST_NEIGHBOR" : "RESIZE_BILINEAR",
+  call.set_result(call.add(nearest ? OpKind::resize_nearest_neighbor : OpKind::resize_bilinear,
                            {x, call.constant(result.shape.part(2, 4))}, result, attributes));
 }
 

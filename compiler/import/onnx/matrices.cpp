@@ -1,13 +1,6 @@
 #include "compiler/import/onnx/translations.h"
 
 namespace tilesim::onnx {
-namespace {
-
-TensorType product_type(const Call& call, TensorId a, TensorId b, const Attributes& attributes) {
-  return {sum_type(call.element(a)), product_shape(call.shape(a), call.shape(b), attributes)};
-}
-
-}  // namespace
 
 /// As in NumPy, a vector is a row on the left and a column on the right.
 void matmul(Call& call, const Translation& /*row*/) {
@@ -18,12 +11,11 @@ void matmul(Call& call, const Translation& /*row*/) {
   const TensorId a = call.reshaped(call.input(0), left.widened(2, 1));
   const TensorId b =
       call.reshaped(call.input(1), right.size() == 1 ? right.followed_by({1}) : right);
-  const TensorType type = product_type(call, a, b, {});
+  const TensorId product = call.infer(OpKind::batch_matmul, {a, b}, {sum_type(call.element(a))});
   Ints added;
   if (left.size() == 1) added.push_back(-2);
   if (right.size() == 1) added.push_back(-1);
-  call.set_result(call.reshaped(call.add("BATCH_MATMUL", {a, b}, type),
-                                ReducedShape(type.shape, added).without));
+  call.set_result(call.reshaped(product, ReducedShape(call.shape(product), added).without));
 }
 
 void gemm(Call& call, const Translation& /*row*/) {
@@ -33,12 +25,13 @@ void gemm(Call& call, const Translation& /*row*/) {
     throw InputError("the inputs have shapes {} and {}; accepted: 2 axes each",
                      bracketed(call.shape(a)), bracketed(call.shape(b)));
   }
-  const Attributes attributes{.transposed = {call.flag("transA"), call.flag("transB")}};
-  const TensorType type = product_type(call, a, b, attributes);
+  const MatMulAttributes attributes{.transposed = {call.flag("transA"), call.flag("transB")}};
+  const TensorType type{sum_type(call.element(a)),
+                        product_shape(call.shape(a), call.shape(b), attributes)};
   const DataType working = working_type(type.element);
   const auto scaled = [&](TensorId id, float factor, DataType result) {
     if (factor == 1) return id;
-    return call.add("MUL", {id, call.scalar(factor, working)}, {result, call.shape(id)});
+    return call.infer(OpKind::mul, {id, call.scalar(factor, working)}, {result});
   };
   const float alpha = call.real("alpha", 1);
   const float beta = call.real("beta", 1);
@@ -49,11 +42,11 @@ void gemm(Call& call, const Translation& /*row*/) {
   // One number for each column is a bias, which the matrix unit adds itself.
   if (alpha == 1 && (!c || call.shape(*c).widened(2, 1) == Dims{1, type.shape[1]})) {
     if (c) c = call.reshaped(*c, Dims{type.shape[1]});
-    return call.set_result(call.add("BATCH_MATMUL", {a, b, c}, type, attributes));
+    return call.set_result(call.add(OpKind::batch_matmul, {a, b, c}, type, attributes));
   }
-  const TensorId sums = call.add("BATCH_MATMUL", {a, b}, {working, type.shape}, attributes);
+  const TensorId sums = call.add(OpKind::batch_matmul, {a, b}, {working, type.shape}, attributes);
   const TensorId product = scaled(sums, alpha, c ? working : type.element);
-  call.set_result(c ? call.add("ADD", {product, c}, type) : product);
+  call.set_result(c ? call.add(OpKind::add, {product, c}, type) : product);
 }
 
 }  // namespace tilesim::onnx

@@ -36,7 +36,7 @@ TensorType with_shape(TensorType type, std::span<const int64_t> shape) {
 
 TensorId sliced(Call& call, TensorId x, const Ints& axes, const Ints& starts, const Ints& ends,
                 const Ints& steps) {
-  Dims shape = call.shape(x);
+  const Dims shape = call.shape(x);
   Dims all_starts = Dims::filled(shape.size(), 0);
   Dims all_ends = shape;
   Dims all_steps = Dims::filled(shape.size(), 1);
@@ -46,11 +46,11 @@ TensorId sliced(Call& call, TensorId x, const Ints& axes, const Ints& starts, co
     all_starts[axis] = std::max(starts[i], -shape[axis]);
     all_ends[axis] = ends[i];
     all_steps[axis] = steps[i];
-    shape[axis] = Stretch(shape[axis], all_starts[axis], ends[i], steps[i]).count;
   }
-  return call.add("STRIDED_SLICE",
-                  {x, call.constant(all_starts), call.constant(all_ends), call.constant(all_steps)},
-                  with_shape(call.type(x), shape));
+  return call.infer(
+      OpKind::strided_slice,
+      {x, call.constant(all_starts), call.constant(all_ends), call.constant(all_steps)},
+      call.type(x));
 }
 
 /// The side of the blocks that the channels, or else the rows and columns, are made of.
@@ -83,7 +83,7 @@ void dropout(Call& call, const Translation& row) {
   const Dims shape = call.shape(call.result());
   const TensorId kept = call.scalar(1, DataType::boolean);
   call.set_result(
-      call.add("BROADCAST_TO", {kept, call.constant(shape)}, {DataType::boolean, shape}), 1);
+      call.add(OpKind::broadcast_to, {kept, call.constant(shape)}, {DataType::boolean, shape}), 1);
 }
 
 void reshape(Call& call, const Translation& /*row*/) {
@@ -175,7 +175,8 @@ void concat(Call& call, const Translation& row) {
     const Dims shape = call.shape(*inputs.emplace_back(call.input(i)));
     if (axis < shape.size()) result.shape[axis] += shape[axis];  // the operator checks the rest
   }
-  call.set_result(call.add(row.becomes, inputs, result, {.axis = static_cast<int64_t>(axis)}));
+  call.set_result(
+      call.add(row.becomes, inputs, result, AxisAttributes{static_cast<int64_t>(axis)}));
 }
 
 void pad(Call& call, const Translation& row) {
@@ -210,7 +211,7 @@ void pad(Call& call, const Translation& row) {
     value.reset();
   }
   call.set_result(call.add(row.becomes, {x, call.constant(pairs, {std::ssize(shape), 2}), value},
-                           {call.element(x), shape}, {.pad_mode = mode}));
+                           {call.element(x), shape}, PadAttributes{mode}));
 }
 
 void expand(Call& call, const Translation& row) {
@@ -239,8 +240,8 @@ void gather(Call& call, const Translation& row) {
   const auto axis = static_cast<int64_t>(checked_axis(call.integer("axis", 0), old));
   Ints shape(old.begin(), old.end());
   shape.insert(shape.erase(shape.begin() + axis), inserted.begin(), inserted.end());
-  call.set_result(
-      call.add(row.becomes, {x, indices}, with_shape(call.type(x), shape), {.axis = axis}));
+  call.set_result(call.add(row.becomes, {x, indices}, with_shape(call.type(x), shape),
+                           GatherAttributes{.axis = axis, .negative_indices = true}));
 }
 
 void depth_to_space(Call& call, const Translation& /*row*/) {

@@ -54,7 +54,8 @@ TensorId centred(Call& call, TensorId codes, std::optional<TensorId> zero, size_
     throw InputError("an input is {}; accepted: int8, uint8", name_of(call.element(codes)));
   }
   if (is_zero(call, zero)) return codes;
-  return call.add("SUB", {call.cast(codes, int16), call.cast(along(call, *zero, after), int16)},
+  return call.add(OpKind::sub,
+                  {call.cast(codes, int16), call.cast(along(call, *zero, after), int16)},
                   {int16, call.shape(codes)});
 }
 
@@ -79,17 +80,17 @@ TensorId sum_codes(Call& call, bool convolves, TensorId a, std::optional<TensorI
               convolves || call.shape(a).size() < 2 ? 0 : 1);
   run_as(call, convolves ? "Conv" : "MatMul", {a, b}, call.opset());
   if (!corrects) return call.result();
-  const TensorId columns = call.reduced("SUM", call.cast(b, int32), {-2}, true);
+  const TensorId columns = call.reduced(OpKind::sum, call.cast(b, int32), {-2}, true);
   const TensorId excess =
-      call.elementwise("MUL", {columns, call.cast(along(call, *a_zero, 1), int32)});
-  return call.add("SUB", {call.result(), excess}, call.type(call.result()));
+      call.apply(OpKind::mul, {columns, call.cast(along(call, *a_zero, 1), int32)});
+  return call.add(OpKind::sub, {call.result(), excess}, call.type(call.result()));
 }
 
 /// An int32 bias counts in steps of the two scales' product.
 std::optional<TensorId> real_bias(Call& call, size_t i, size_t a_scale, size_t b_scale) {
   if (!call.has_input(i)) return std::nullopt;
   const TensorId a = call.cast(along(call, call.input(a_scale), 0), float32);
-  const TensorId step = call.elementwise("MUL", {a, call.cast(call.input(b_scale), float32)});
+  const TensorId step = call.apply(OpKind::mul, {a, call.cast(call.input(b_scale), float32)});
   return dequantized(call, call.input(i), step, std::nullopt, {.axis = -1});
 }
 
@@ -98,11 +99,11 @@ std::optional<TensorId> real_bias(Call& call, size_t i, size_t a_scale, size_t b
 void integer_product(Call& call, const Translation& row) {
   const Operands in = {call.input(0), call.input(1), call.optional_input(2),
                        call.optional_input(3)};
-  call.set_result(sum_codes(call, row.becomes == "CONV_2D", *in[0], in[2], *in[1], in[3]));
+  call.set_result(sum_codes(call, row.becomes == OpKind::conv_2d, *in[0], in[2], *in[1], in[3]));
 }
 
 void qlinear_product(Call& call, const Translation& row) {
-  const bool convolves = row.becomes == "CONV_2D";
+  const bool convolves = row.becomes == OpKind::conv_2d;
   const TensorId a = call.input(0);
   const TensorId b = call.input(3);
   const Encoding left(call, 1);
@@ -125,13 +126,15 @@ void qlinear_product(Call& call, const Translation& row) {
   const std::optional<TensorId> bias = convolves ? call.optional_input(8) : std::nullopt;
   TensorId sums = sum_codes(call, convolves, a, left.zero, b, right.zero);
   const size_t after_channels = convolves ? call.shape(sums).size() - 2 : 0;
-  if (bias) sums = call.add("ADD", {sums, along(call, *bias, after_channels)}, call.type(sums));
+  if (bias)
+    sums = call.add(OpKind::add, {sums, along(call, *bias, after_channels)}, call.type(sums));
   const auto scale = [&](const Encoding& of, size_t after) {
     return call.cast(along(call, of.scale, after), float32);
   };
-  const TensorId step = call.elementwise("MUL", {scale(left, 1), scale(right, after_channels)});
-  const TensorId factor = call.elementwise("DIV", {step, scale(result, 1)});
-  call.set_result(call.add("MUL", {call.cast(sums, float32), factor}, {float32, call.shape(sums)}));
+  const TensorId step = call.apply(OpKind::mul, {scale(left, 1), scale(right, after_channels)});
+  const TensorId factor = call.apply(OpKind::div, {step, scale(result, 1)});
+  call.set_result(
+      call.add(OpKind::mul, {call.cast(sums, float32), factor}, {float32, call.shape(sums)}));
   Encoding steps = result;
   steps.scale = call.scalar(1, float32);
   quantize_result(call, steps, call.element(a));
@@ -150,7 +153,7 @@ void qlinear_unary(Call& call, const Translation& row) {
 void qlinear_binary(Call& call, const Translation& row) {
   const DataType codes = call.element(call.input(0));
   const Encoding result(call, 6);
-  call.set_result(call.elementwise(row.becomes, {real_input(call, 0), real_input(call, 3)}));
+  call.set_result(call.apply(row.becomes, {real_input(call, 0), real_input(call, 3)}));
   quantize_result(call, result, codes);
 }
 
@@ -171,7 +174,7 @@ void qgemm(Call& call, const Translation& /*row*/) {
   Operands inputs = {real_input(call, 0), real_input(call, 3, call.flag("transB") ? 0 : 1),
                      real_bias(call, 6, 1, 4)};
   if (const float alpha = call.real("alpha", 1); alpha != 1 && inputs[2]) {
-    inputs[2] = call.elementwise("MUL", {*inputs[2], call.scalar(alpha, float32)});
+    inputs[2] = call.apply(OpKind::mul, {*inputs[2], call.scalar(alpha, float32)});
   }
   run_as(call, "Gemm", inputs, call.opset());
   if (result) quantize_result(call, *result, codes);

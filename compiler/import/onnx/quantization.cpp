@@ -8,7 +8,7 @@ namespace {
 
 using enum DataType;
 
-Attributes layout_of(Call& call) {
+QuantizeAttributes layout_of(Call& call) {
   const int64_t block = call.integer("block_size", 0);
   if (block < 0) throw InputError("block_size is {}; accepted: from 0", block);
   return {.axis = call.integer("axis", 1), .block_size = block};
@@ -29,7 +29,8 @@ bool has_zero_scale(const Quantization& quantization) {
 /// Empty unless one pair, or one for each position on an axis, is known when compiling.
 std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, TensorId scale,
                                                std::optional<TensorId> zero,
-                                               const Attributes& layout, ZeroScale zero_scale) {
+                                               const QuantizeAttributes& layout,
+                                               ZeroScale zero_scale) {
   if (!is_float(call.element(scale))) {
     throw InputError("the scale is {}; accepted: float16, float32", name_of(call.element(scale)));
   }
@@ -106,29 +107,29 @@ DataType division_type(Call& call, TensorId scale) {
 }  // namespace
 
 TensorId dequantized(Call& call, TensorId codes, TensorId scale, std::optional<TensorId> zero,
-                     const Attributes& layout, DataType result) {
+                     const QuantizeAttributes& layout, DataType result) {
   const TensorType reals{result, call.shape(codes)};
   const auto fixed =
       fixed_quantization(call, call.type(codes), scale, zero, layout, ZeroScale::accepted);
   if (fixed && !has_zero_scale(*fixed)) {
-    return call.add("DEQUANTIZE", {call.values().relabelled(codes, *fixed)}, reals);
+    return call.add(OpKind::dequantize, {call.values().relabelled(codes, *fixed)}, reals);
   }
   const std::optional<ByteView> data = fixed ? call.values().try_fold(codes) : std::nullopt;
-  if (!fixed || !data) return call.add("DEQUANTIZE", {codes, scale, zero}, reals, layout);
-  return call.add("DEQUANTIZE", {without_zero_scales(call, codes, *data, *fixed)}, reals);
+  if (!fixed || !data) return call.add(OpKind::dequantize, {codes, scale, zero}, reals, layout);
+  return call.add(OpKind::dequantize, {without_zero_scales(call, codes, *data, *fixed)}, reals);
 }
 
 TensorId quantized(Call& call, TensorId reals, TensorId scale, std::optional<TensorId> zero,
-                   const Attributes& layout, DataType result) {
+                   const QuantizeAttributes& layout, DataType result) {
   if (call.element(reals) == int32) reals = call.cast(reals, float32);
   TensorType codes{result, call.shape(reals)};
   const auto fixed = fixed_quantization(call, codes, scale, zero, layout, ZeroScale::refused);
   if (!fixed) {  // two halves would divide in float16
     if (call.element(reals) == float16) scale = call.cast(scale, float32);
-    return call.add("QUANTIZE", {reals, scale, zero}, codes, layout);
+    return call.add(OpKind::quantize, {reals, scale, zero}, codes, layout);
   }
   codes.quantization = *fixed;
-  return call.add("QUANTIZE", {reals}, codes);
+  return call.add(OpKind::quantize, {reals}, codes);
 }
 
 void quantize_linear(Call& call, const Translation& /*row*/) {
@@ -137,15 +138,15 @@ void quantize_linear(Call& call, const Translation& /*row*/) {
   const TensorId scale = call.input(1);
   const std::optional<TensorId> zero = call.optional_input(2);
   const DataType result = output_dtype(call).value_or(zero ? call.element(*zero) : uint8);
-  const Attributes layout = layout_of(call);
+  const QuantizeAttributes layout = layout_of(call);
   if (division_type(call, scale) != float16) {
     return call.set_result(quantized(call, x, scale, zero, layout, result));
   }
   TensorType codes{result, call.shape(x)};
   codes.quantization = fixed_quantization(call, codes, scale, zero, layout, ZeroScale::refused)
                            .value_or(Quantization());
-  call.set_result(call.add("QUANTIZE", {call.cast(x, float16), call.cast(scale, float16), zero},
-                           codes, layout));
+  call.set_result(call.add(
+      OpKind::quantize, {call.cast(x, float16), call.cast(scale, float16), zero}, codes, layout));
 }
 
 void dequantize_linear(Call& call, const Translation& /*row*/) {
@@ -160,15 +161,14 @@ void dequantize_linear(Call& call, const Translation& /*row*/) {
 void dynamic_quantize_linear(Call& call, const Translation& row) {
   const TensorId x = call.input(0);
   const Ints axes = axes_from(0, call.shape(x).size());
-  const TensorId low = call.elementwise("CLAMP", {call.reduced("REDUCE_MIN", x, axes, false)},
-                                        {.activation = {.max = 0}});
-  const TensorId high = call.elementwise("CLAMP", {call.reduced("REDUCE_MAX", x, axes, false)},
-                                         {.activation = {.min = 0}});
+  const TensorId low = call.clamped(call.reduced(OpKind::reduce_min, x, axes, false), {.max = 0});
+  const TensorId high = call.clamped(call.reduced(OpKind::reduce_max, x, axes, false), {.min = 0});
   const TensorId step =
-      call.elementwise("DIV", {call.elementwise("SUB", {high, low}), call.scalar(255, float32)});
-  const TensorId empty = call.add("EQUAL", {high, low}, {boolean});
-  const TensorId scale = call.add("SELECT_V2", {empty, call.scalar(1, float32), step}, {float32});
-  const TensorId zero = call.add(row.becomes, {call.elementwise("NEG", {low}), scale}, {uint8});
+      call.apply(OpKind::div, {call.apply(OpKind::sub, {high, low}), call.scalar(255, float32)});
+  const TensorId empty = call.add(OpKind::equal, {high, low}, {boolean});
+  const TensorId scale =
+      call.add(OpKind::select_v2, {empty, call.scalar(1, float32), step}, {float32});
+  const TensorId zero = call.add(row.becomes, {call.apply(OpKind::neg, {low}), scale}, {uint8});
   call.set_result(call.add(row.becomes, {x, scale, zero}, {uint8, call.shape(x)}));
   call.set_result(scale, 1);
   call.set_result(zero, 2);
@@ -176,12 +176,12 @@ void dynamic_quantize_linear(Call& call, const Translation& row) {
 
 void fake_quantize(Call& call, const Translation& row) {
   const TensorId x = call.input(0);
-  const Attributes attributes{
+  const FakeQuantizeAttributes attributes{
       .axis = call.required_integer("axis"),
       .levels = {call.required_integer("quant_min"), call.required_integer("quant_max")}};
   const std::vector<TensorId> results =
-      call.add(row.becomes, {x, call.input(1), call.input(2)},
-               {call.type(x), {boolean, call.shape(x)}}, attributes);
+      call.infer(row.becomes, {x, call.input(1), call.input(2)},
+                 std::vector<TensorType>{call.type(x), {boolean}}, attributes);
   call.set_result(results[0]);
   if (call.wants_output(1)) call.set_result(results[1], 1);
 }

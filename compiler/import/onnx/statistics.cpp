@@ -5,17 +5,17 @@
 namespace tilesim::onnx {
 namespace {
 
-TensorId reduced_as_given(Call& call, std::string_view op, TensorId x, int64_t input_since = 18) {
+TensorId reduced_as_given(Call& call, OpKind kind, TensorId x, int64_t input_since = 18) {
   Ints axes = call.list("axes", 1, input_since).value_or(Ints());
   const bool none_means_none = call.opset() >= input_since && call.flag("noop_with_empty_axes");
   if (axes.empty() && !none_means_none) axes = axes_from(0, call.shape(x).size());
-  return call.reduced(op, x, axes, call.flag("keepdims", true));
+  return call.reduced(kind, x, axes, call.flag("keepdims", true));
 }
 
 TensorId sum_of_squares(Call& call) {
   const TensorId x = call.input(0);
   const TensorType squares{working_type(call.element(x)), call.shape(x)};
-  return reduced_as_given(call, "SUM", call.add("MUL", {x, x}, squares));
+  return reduced_as_given(call, OpKind::sum, call.add(OpKind::mul, {x, x}, squares));
 }
 
 /// Input `i`, which has an element for each channel of the first, so that it broadcasts over that.
@@ -33,11 +33,11 @@ TensorId per_channel(Call& call, size_t i) {
 
 void reduce(Call& call, const Translation& row) {
   call.set_result(
-      reduced_as_given(call, row.becomes, call.input(0), row.becomes == "SUM" ? 13 : 18));
+      reduced_as_given(call, row.becomes, call.input(0), row.becomes == OpKind::sum ? 13 : 18));
 }
 
 void reduce_l1(Call& call, const Translation& row) {
-  call.set_result(reduced_as_given(call, row.becomes, call.elementwise("ABS", {call.input(0)})));
+  call.set_result(reduced_as_given(call, row.becomes, call.apply(OpKind::abs, {call.input(0)})));
 }
 
 void reduce_l2(Call& call, const Translation& row) {
@@ -58,10 +58,9 @@ void global_pool(Call& call, const Translation& row) {
 void arg_extreme(Call& call, const Translation& row) {
   const TensorId x = call.input(0);
   const Ints axis = {call.integer("axis", 0)};
-  const bool keep_dims = call.flag("keepdims", true);
-  call.set_result(call.add(row.becomes, {x, call.constant(axis)},
-                           {DataType::int64, ReducedShape(call.shape(x), axis).result(keep_dims)},
-                           {.keep_dims = keep_dims, .last_index = call.flag("select_last_index")}));
+  const ArgExtremeAttributes attributes{call.flag("keepdims", true),
+                                        call.flag("select_last_index")};
+  call.set_result(call.infer(row.becomes, {x, call.constant(axis)}, {DataType::int64}, attributes));
 }
 
 /// Before opset 13 it covers every axis from `axis` on.
@@ -72,8 +71,10 @@ void softmax(Call& call, const Translation& row) {
   const int64_t flat = shape.part(axis, shape.size()).product();
   const bool one_axis = call.opset() >= 13 || flat == shape[axis];
   const TensorId rows = one_axis ? x : call.reshaped(x, shape.part(0, axis).followed_by({flat}));
-  const Attributes along{.axis = static_cast<int64_t>(axis)};
-  call.set_result(call.reshaped(call.elementwise(row.becomes, {rows}, along), shape));
+  const auto named = static_cast<int64_t>(axis);
+  const Attributes along =
+      row.becomes == OpKind::softmax ? Attributes(SoftmaxAttributes{named}) : AxisAttributes{named};
+  call.set_result(call.reshaped(call.apply(row.becomes, {rows}, along), shape));
 }
 
 void layer_normalization(Call& call, const Translation& row) {
@@ -81,20 +82,16 @@ void layer_normalization(Call& call, const Translation& row) {
   Operands inputs = {call.input(0), call.input(1)};
   if (call.has_input(2)) inputs.emplace_back(call.input(2));
   std::vector<TensorType> results = {call.type(*inputs[0])};
-  const Dims shape = results[0].shape;
-  const Attributes attributes{.epsilon = call.real("epsilon", 1e-5F),
-                              .axis = call.integer("axis", -1)};
-  const Ints axes = axes_from(checked_axis(attributes.axis, shape), shape.size());
-  results.resize(std::clamp<size_t>(call.output_count(), 1, 3),
-                 {DataType::float32, ReducedShape(shape, axes).with_ones});
-  const std::vector<TensorId> ids = call.add(row.becomes, inputs, results, attributes);
+  const NormalizationAttributes attributes{call.integer("axis", -1), call.real("epsilon", 1e-5F)};
+  results.resize(std::clamp<size_t>(call.output_count(), 1, 3), {DataType::float32});
+  const std::vector<TensorId> ids = call.infer(row.becomes, inputs, results, attributes);
   for (size_t i = 0; i < ids.size(); ++i) call.set_result(ids[i], i);
 }
 
 void instance_normalization(Call& call, const Translation& row) {
   const TensorId x = call.input(0);
   call.set_result(call.add(row.becomes, {x, per_channel(call, 1), per_channel(call, 2)},
-                           call.type(x), {.epsilon = call.real("epsilon", 1e-5F), .axis = 2}));
+                           call.type(x), NormalizationAttributes{2, call.real("epsilon", 1e-5F)}));
 }
 
 /// (x - mean) * (scale / sqrt(variance + epsilon)) + bias, where the factor is usually a constant.
@@ -105,12 +102,13 @@ void batch_normalization(Call& call, const Translation& /*row*/) {
   const auto operand = [&](size_t i) { return call.cast(per_channel(call, i), DataType::float32); };
   const TensorId epsilon = call.scalar(call.real("epsilon", 1e-5F), DataType::float32);
   const TensorId deviation =
-      call.elementwise("SQRT", {call.elementwise("ADD", {operand(4), epsilon})});
-  const TensorId factor = call.elementwise("DIV", {operand(1), deviation});
+      call.apply(OpKind::sqrt, {call.apply(OpKind::add, {operand(4), epsilon})});
+  const TensorId factor = call.apply(OpKind::div, {operand(1), deviation});
   const TensorType image = call.type(call.input(0));
   const TensorId centred =
-      call.add("SUB", {call.input(0), operand(3)}, {DataType::float32, image.shape});
-  call.set_result(call.add("ADD", {call.elementwise("MUL", {centred, factor}), operand(2)}, image));
+      call.add(OpKind::sub, {call.input(0), operand(3)}, {DataType::float32, image.shape});
+  call.set_result(
+      call.add(OpKind::add, {call.apply(OpKind::mul, {centred, factor}), operand(2)}, image));
 }
 
 }  // namespace tilesim::onnx

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/import/onnx/call.h"
-#include "compiler/ops/registry.h"
+#include "compiler/ops/op_def.h"
 
 namespace tilesim::onnx {
 
@@ -12,12 +12,13 @@ using Translate = void(Call&, const Translation&);
 struct Translation {
   std::string_view name;
   Translate* translate;
-  /// The operator that does its main work, and so decides its types; empty if it leaves no node.
-  std::string_view becomes;
+  /// The operator that does its main work, and so decides its types; none if it leaves no node.
+  OpKind becomes = OpKind::none;
   /// For the manual: which of that operator's encodings apply to this one.
   Encodings encodings = kEveryEncoding;
 };
 
+/// In the order of the names. It includes those that operators' definitions give.
 std::span<const Translation> translation_table();
 /// Null if there is none.
 const Translation* find_translation(std::string_view name);
@@ -44,9 +45,9 @@ Translate integer_product, qlinear_product, qlinear_unary, qlinear_binary, qline
 
 /// With these two, quantized operators reuse the float ones. `axis` is that of several scales.
 TensorId dequantized(Call& call, TensorId codes, TensorId scale, std::optional<TensorId> zero,
-                     const Attributes& layout, DataType result = DataType::float32);
+                     const QuantizeAttributes& layout, DataType result = DataType::float32);
 TensorId quantized(Call& call, TensorId reals, TensorId scale, std::optional<TensorId> zero,
-                   const Attributes& layout, DataType result);
+                   const QuantizeAttributes& layout, DataType result);
 
 /// For what an operator works out on the way, which may not fit float16 although its result does.
 inline DataType working_type(DataType element) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "compiler/graph/graph.h"
+#include "compiler/import/onnx/dialect.h"
 
 namespace tilesim::onnx {
 
@@ -48,7 +49,7 @@ class Values {
 
   int64_t opset_;
   std::span<const Array* const> given_;
-  Graph graph_{.format = Format::onnx};
+  Graph graph_{.dialect = dialect()};
   std::map<std::string, TensorId> names_;
   std::map<TensorId, size_t> producers_;
 };

@@ -1,7 +1,8 @@
 #include "compiler/import/tflite/inference.h"
 
+#include "compiler/graph/problems.h"
 #include "compiler/import/tflite/builtins.h"
-#include "compiler/ops/registry.h"
+#include "compiler/import/tflite/result_shapes.h"
 #include "compiler/transforms/transforms.h"
 #include "isa/base/error.h"
 #include "isa/types/elements.h"
@@ -14,13 +15,13 @@ std::vector<bool> shape_values(const Graph& graph) {
   std::vector<bool> needed(graph.tensors.size());
   for (size_t index = graph.nodes.size(); index-- > 0;) {
     const Node& node = graph.nodes[index];
-    if (node.op == "SHAPE") continue;
-    const Operator* row = find_operator(node.op, Format::tflite);
-    const bool all = node.op == "REDUCE_PROD" ||
+    if (node.source_op == kShape.builtin) continue;
+    const bool all = node.source_op == kReduceProd.builtin ||
                      std::ranges::any_of(node.outputs, [&](TensorId id) { return needed[id]; });
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const std::optional<TensorId> id = node.inputs[i];
-      if (id && (all || (row != nullptr && row->decides_shape(i)))) needed[*id] = true;
+      if (id && (all || (node.kind != OpKind::none && definition_of(node.kind).decides_shape(i))))
+        needed[*id] = true;
     }
   }
   return needed;
@@ -47,22 +48,30 @@ class Inference {
  private:
   /// Returns whether nothing is left of the node.
   bool resolve(Node& node, size_t index) {
-    const Builtin* builtin = find_builtin(node.op);
+    const bool has_kind = node.kind != OpKind::none;
+    const bool is_known =
+        has_kind || node.source_op == kShape.builtin || node.source_op == kReduceProd.builtin;
     const auto is_unknown = [&](std::optional<TensorId> id) { return id && unknown_[*id]; };
     const bool follows_problem = std::ranges::any_of(node.inputs, is_unknown);
-    if (builtin == nullptr || !node.problem.empty()) {
+    if (!is_known || !node.problem.empty()) {
       // Where the hints have been right so far, the nodes after it can still be checked.
       if (follows_problem || !hints_hold_) give_up(node);
-      return false;
-    }
-    if (follows_problem) {
-      node.op.clear();
+    } else if (follows_problem) {
+      node.kind = OpKind::none;
       give_up(node);
       return false;
+    } else if (infer_and_fold(node, index)) {
+      return true;
     }
+    if (!has_kind) node.problem = kUnknownOperator;
+    return false;
+  }
+
+  /// Returns whether the node was folded.
+  bool infer_and_fold(Node& node, size_t index) {
     try {
-      if (node.op == "RESHAPE") choose_new_shape(node, index);
-      set_shapes(node, builtin->shapes({graph_, node, lists_[index]}));
+      if (node.kind == OpKind::reshape) choose_new_shape(node, index);
+      set_shapes(node, result_shapes({graph_, node}, lists_[index]));
       return fold(node);
     } catch (const InputError& error) {
       node.problem = error.what();
@@ -78,17 +87,17 @@ class Inference {
   /// Leaves the second input only if it is a list of int32. Otherwise the option decides, in which
   /// [0] stands for a scalar. With neither, only TFLite Micro runs the model, by the stored shape.
   void choose_new_shape(Node& node, size_t index) {
-    const Operands operands{graph_, node};
+    const OpView op{graph_, node};
     if (node.inputs.size() == 2) {
-      if (node.inputs[1] && operands.type(1).element == DataType::int32 &&
-          operands.shape(1).size() == 1) {
+      if (node.inputs[1] && op.input_type(1).element == DataType::int32 &&
+          op.input_shape(1).size() == 1) {
         return;
       }
       node.inputs.pop_back();
     }
     std::vector<int64_t>& sizes = lists_[index];
-    if (sizes.empty() && operands.shape(0).product() != 1) {
-      sizes.assign(operands.hint().begin(), operands.hint().end());
+    if (sizes.empty() && op.input_shape(0).product() != 1) {
+      sizes.assign(op.output_type().shape.begin(), op.output_type().shape.end());
     } else if (sizes == std::vector<int64_t>{0}) {
       sizes.clear();
     }
@@ -106,9 +115,9 @@ class Inference {
   }
 
   bool fold(const Node& node) {
-    const Operands operands{graph_, node};
-    if (node.op == "SHAPE") return give(node, operands.shape(0));
-    if (node.op == "REDUCE_PROD") return multiply(node, operands);
+    const OpView op{graph_, node};
+    if (node.source_op == kShape.builtin) return give(node, op.input_shape(0));
+    if (node.source_op == kReduceProd.builtin) return multiply(node, op);
     return std::ranges::any_of(node.outputs, [&](TensorId id) { return needed_[id]; }) &&
            fold_node(graph_, node);
   }
@@ -122,13 +131,13 @@ class Inference {
     return true;
   }
 
-  bool multiply(const Node& node, const Operands& operands) {
-    const TensorType& type = operands.type(0);
+  bool multiply(const Node& node, const OpView& op) {
+    const TensorType& type = op.input_type(0);
     if (!graph_.data_of(*node.inputs[0]) || !is_size_type(type.element) || type.shape.size() != 1 ||
-        type.shape[0] > int64_t{kMaxRank} || operands.numbers(1).empty()) {
+        type.shape[0] > int64_t{kMaxRank} || op.integers(1).empty()) {
       return false;
     }
-    const int64_t product = Dims(operands.numbers(0)).product();
+    const int64_t product = Dims(op.integers(0)).product();
     return kInt32Bounds.contains(product) && give(node, {product});
   }
 

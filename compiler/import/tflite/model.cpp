@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/import/tflite/builtins.h"
+#include "compiler/import/tflite/dialect.h"
 #include "compiler/import/tflite/options.h"
 #include "isa/base/text.h"
 
@@ -47,9 +48,15 @@ Declared declared_input(const tfl::Tensor& stored, const Tensor& tensor, bool ma
 
 void check_version(const tfl::Code& code, std::string_view op) {
   check_fields(code, "its operator code");
-  const Builtin* builtin = find_builtin(op);
-  if (builtin == nullptr || code.version() <= builtin->version) return;
-  throw InputError("its version is {}; accepted: up to {}", code.version(), builtin->version);
+  const std::optional<int32_t> newest = newest_version(op);
+  if (!newest || code.version() <= *newest) return;
+  throw InputError("its version is {}; accepted: up to {}", code.version(), *newest);
+}
+
+std::string operator_name(const tfl::Code& code, tfl::Builtin builtin) {
+  const std::string name = tfl::EnumNameBuiltin(builtin);
+  if (builtin == tfl::Builtin::CUSTOM) return name + " " + text_of(code.custom());
+  return name.empty() ? fmt::format("builtin {}", static_cast<int>(builtin)) : name;
 }
 
 Quantization quantization_of(const tfl::Quantization* stored, const TensorType& type) {
@@ -204,10 +211,12 @@ class Reader {
   void add_node(const tfl::Model& model, const tfl::Operator& stored) {
     const tfl::Code& code = element(model.codes(), stored.code_index(), "operator code");
     const auto builtin = std::max(code.builtin(), static_cast<tfl::Builtin>(code.short_builtin()));
-    Node node{.op = tfl::EnumNameBuiltin(builtin), .outputs = tensor_ids(stored.outputs())};
-    if (builtin == tfl::Builtin::CUSTOM) node.op += " " + text_of(code.custom());
-    if (node.op.empty()) node.op = fmt::format("builtin {}", static_cast<int>(builtin));
-    node.name = node.outputs.empty() ? node.op : graph_.tensors[node.outputs[0]].name;
+    const std::string op = operator_name(code, builtin);
+    const OpDef* definition = find_builtin(op);
+    Node node = definition == nullptr ? Node() : make_node(definition->kind);
+    if (op != name_of(node.kind)) node.source_op = op;
+    node.outputs = tensor_ids(stored.outputs());
+    node.name = node.outputs.empty() ? op : graph_.tensors[node.outputs[0]].name;
 
     std::vector<TensorId> touched = node.outputs;
     for (const int64_t index : values_of<int64_t>(stored.inputs())) {
@@ -228,21 +237,21 @@ class Reader {
     }
     if (builtin == tfl::Builtin::UNIDIRECTIONAL_SEQUENCE_LSTM) add_hidden_type(node, stored);
     try {
-      check_version(code, node.op);
+      check_version(code, op);
       check_options(stored, graph_, node, file_);
-      node.attributes = read_options(stored, builtin);
+      read_options(stored, builtin, node);
       lists_[graph_.nodes.size()] = list_option(stored, builtin);
     } catch (const InputError& error) {
       node.problem = error.what();
     }
     if (builtin == tfl::Builtin::FILL && node.inputs.size() == 2) {
       std::swap(node.inputs[0], node.inputs[1]);
-      node.source_op = std::exchange(node.op, "BROADCAST_TO");
+      node.kind = OpKind::broadcast_to;
     }
     graph_.nodes.push_back(std::move(node));
   }
 
-  Graph graph_;
+  Graph graph_{.dialect = dialect()};
   std::map<size_t, std::vector<int64_t>> lists_;
   std::set<TensorId> state_;
   ByteView file_;

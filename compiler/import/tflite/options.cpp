@@ -26,59 +26,58 @@ const Options& required(const Options* options) {
 }
 
 template <class Options>
-Attributes sliding_window(const Options& options) {
+Sliding read_sliding(const Options& options) {
   if (options.padding() != tfl::Padding::SAME && options.padding() != tfl::Padding::VALID) {
     throw InputError("the padding is {}; accepted: SAME, VALID",
                      static_cast<int>(options.padding()));
   }
-  Attributes attributes{.step = {options.stride_h(), options.stride_w()},
-                        .same_padding = options.padding() == tfl::Padding::SAME,
-                        .activation = activation_of(options.activation())};
-  if constexpr (requires { options.filter_h(); }) {
-    attributes.window = {options.filter_h(), options.filter_w()};
-  } else if constexpr (requires { options.dilation_h(); }) {
-    attributes.dilation = {options.dilation_h(), options.dilation_w()};
+  Sliding sliding{.step = {options.stride_h(), options.stride_w()},
+                  .same_padding = options.padding() == tfl::Padding::SAME};
+  if constexpr (requires { options.dilation_h(); }) {
+    sliding.dilation = {options.dilation_h(), options.dilation_w()};
   }
+  return sliding;
+}
+
+template <class Options>
+ConvAttributes convolution(const Options& options) {
+  ConvAttributes attributes{read_sliding(options)};
   if constexpr (requires { options.sum_type(); }) {
     attributes.int32_sums = options.sum_type() == tfl::Type::INT32;
   }
   return attributes;
 }
 
-template <class Options>
-Attributes only_activation(const Options* options) {
-  if (options == nullptr) return {};
-  return {.activation = activation_of(options->activation())};
+PoolAttributes pool(const tfl::Pool& options) {
+  return {{options.filter_h(), options.filter_w()}, read_sliding(options)};
 }
 
-template <class Options>
-Attributes sum(const Options* options) {
-  Attributes attributes = only_activation(options);
-  attributes.shifts_only = options != nullptr && options->pot_scale_int16();
-  return attributes;
-}
-
-Attributes strided_slice(const tfl::StridedSlice* options) {
+SliceMasks strided_slice(const tfl::StridedSlice* options) {
   if (options == nullptr) return {};
   if (options->offset()) throw InputError("its ends are offsets; accepted: positions");
-  return {.masks = {options->begin_mask(), options->end_mask(), options->ellipsis_mask(),
-                    options->new_axis_mask(), options->shrink_axis_mask()}};
+  return {options->begin_mask(), options->end_mask(), options->ellipsis_mask(),
+          options->new_axis_mask(), options->shrink_axis_mask()};
 }
 
 template <class Options>
-Attributes resize(const Options* options) {
+ResizeAttributes resize(const Options* options) {
   using enum Sampling::Grid;
-  if (options == nullptr) return {};
-  if (options->align_corners() && options->half_pixel_centers()) {
+  const bool corners = options != nullptr && options->align_corners();
+  const bool centres = options != nullptr && options->half_pixel_centers();
+  if (corners && centres) {
     throw InputError("it has align_corners and half_pixel_centers; accepted: one at most");
   }
-  if (options->align_corners()) return {.sampling = {align_corners, Sampling::Nearest::ties_up}};
-  // Its nearest pixel is the floor of a position that is half a pixel further on.
-  if (options->half_pixel_centers()) return {.sampling = {half_pixel, Sampling::Nearest::ties_up}};
-  return {};
+  // With centres, the nearest pixel is the floor of a position that is half a pixel further on.
+  return {.sampling = {.grid = corners   ? align_corners
+                               : centres ? half_pixel
+                                         : asymmetric,
+                       .nearest = corners || centres ? Sampling::Nearest::ties_up
+                                                     : Sampling::Nearest::floor,
+                       .rounded_step = true},
+          .sums_corners = true};
 }
 
-Attributes lstm(const tfl::Lstm& options) {
+LstmAttributes lstm(const tfl::Lstm& options) {
   if (options.activation() != tfl::Activation::TANH) {
     throw InputError("the cell's activation is {}; accepted: TANH",
                      tfl::EnumNameActivation(options.activation()));
@@ -98,14 +97,88 @@ Member option(const Options* options, Member (Options::*member)() const) {
   return options == nullptr ? Member{} : (options->*member)();
 }
 
-Attributes fully_connected(const tfl::FullyConnected* options) {
+FullyConnectedAttributes fully_connected(const tfl::FullyConnected* options) {
   if (options == nullptr) return {};
   if (options->weights_format() != 0) {
     throw InputError("the weights are shuffled; accepted: the default format");
   }
-  return {.activation = activation_of(options->activation()),
-          .int32_sums = options->sum_type() == tfl::Type::INT32,
-          .keep_dims = options->keep_num_dims()};
+  return {.keep_dims = options->keep_num_dims(),
+          .int32_sums = options->sum_type() == tfl::Type::INT32};
+}
+
+/// Empty for an operator that keeps its defaults.
+std::optional<Attributes> read_attributes(const tfl::Operator& op, tfl::Builtin code) {
+  using enum tfl::Builtin;
+  switch (code) {
+    case CONV_2D: return convolution(required(op.options_as_Conv()));
+    case DEPTHWISE_CONV_2D: return convolution(required(op.options_as_Depthwise()));
+    case TRANSPOSE_CONV: return convolution(required(op.options_as_TransposeConv()));
+    case AVERAGE_POOL_2D:
+    case MAX_POOL_2D: return pool(required(op.options_as_Pool()));
+    case FULLY_CONNECTED: return fully_connected(op.options_as_FullyConnected());
+    case SOFTMAX: return SoftmaxAttributes{.beta = required(op.options_as_Softmax()).beta()};
+    case ADD: return AddAttributes{option(op.options_as_Add(), &tfl::Add::pot_scale_int16)};
+    case SUB: return AddAttributes{option(op.options_as_Sub(), &tfl::Sub::pot_scale_int16)};
+    case STRIDED_SLICE: return strided_slice(op.options_as_StridedSlice());
+    case ELU: return AlphaAttributes{1};
+    case LEAKY_RELU:
+      return AlphaAttributes{option(op.options_as_LeakyRelu(), &tfl::LeakyRelu::alpha)};
+    case GELU: return GeluAttributes{option(op.options_as_Gelu(), &tfl::Gelu::approximate)};
+    case BATCH_MATMUL:
+      return MatMulAttributes{{option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_x),
+                               option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_y)}};
+    case UNIDIRECTIONAL_SEQUENCE_LSTM: return lstm(required(op.options_as_Lstm()));
+    case RESIZE_BILINEAR: return resize(op.options_as_ResizeBilinear());
+    case RESIZE_NEAREST_NEIGHBOR: return resize(op.options_as_ResizeNearest());
+    case CONCATENATION:
+      return AxisAttributes{option(op.options_as_Concatenation(), &tfl::Concatenation::axis)};
+    case PACK: return AxisAttributes{option(op.options_as_Pack(), &tfl::Pack::axis)};
+    case UNPACK: return AxisAttributes{option(op.options_as_Unpack(), &tfl::Unpack::axis)};
+    case GATHER:
+      return GatherAttributes{option(op.options_as_Gather(), &tfl::Gather::axis),
+                              option(op.options_as_Gather(), &tfl::Gather::batch_dims)};
+    case SPACE_TO_DEPTH:
+      return BlockAttributes{required(op.options_as_SpaceToDepth()).block_size()};
+    case DEPTH_TO_SPACE:
+      return BlockAttributes{required(op.options_as_DepthToSpace()).block_size()};
+    case MIRROR_PAD:
+      return PadAttributes{option(op.options_as_MirrorPad(), &tfl::MirrorPad::symmetric) != 0
+                               ? PadMode::symmetric
+                               : PadMode::reflect};
+    case SUM:
+    case REDUCE_MAX:
+    case REDUCE_MIN:
+    case MEAN: return ReduceAttributes{option(op.options_as_Reducer(), &tfl::Reducer::keep_dims)};
+    default: return std::nullopt;
+  }
+}
+
+template <class Options>
+Activation fused(const Options* options) {
+  return activation_of(option(options, &Options::activation));
+}
+
+Activation read_activation(const tfl::Operator& op, tfl::Builtin code) {
+  using enum tfl::Builtin;
+  switch (code) {
+    case CONV_2D: return fused(op.options_as_Conv());
+    case DEPTHWISE_CONV_2D: return fused(op.options_as_Depthwise());
+    case TRANSPOSE_CONV: return fused(op.options_as_TransposeConv());
+    case AVERAGE_POOL_2D:
+    case MAX_POOL_2D: return fused(op.options_as_Pool());
+    case FULLY_CONNECTED: return fused(op.options_as_FullyConnected());
+    case ADD: return fused(op.options_as_Add());
+    case SUB: return fused(op.options_as_Sub());
+    case MUL: return fused(op.options_as_Mul());
+    case DIV: return fused(op.options_as_Div());
+    case L2_NORMALIZATION: return fused(op.options_as_L2Normalization());
+    case CONCATENATION: return fused(op.options_as_Concatenation());
+    case RELU: return {.min = 0};
+    case RELU6: return {0, 6};
+    case RELU_N1_TO_1: return {-1, 1};
+    case RELU_0_TO_1: return {0, 1};
+    default: return {};
+  }
 }
 
 /// The tables that the union lacks are either empty, or those of operators that are refused.
@@ -175,55 +248,9 @@ std::vector<int64_t> list_option(const tfl::Operator& op, tfl::Builtin code) {
   }
 }
 
-Attributes read_options(const tfl::Operator& op, tfl::Builtin code) {
-  using enum tfl::Builtin;
-  switch (code) {
-    case CONV_2D: return sliding_window(required(op.options_as_Conv()));
-    case DEPTHWISE_CONV_2D: return sliding_window(required(op.options_as_Depthwise()));
-    case AVERAGE_POOL_2D:
-    case MAX_POOL_2D: return sliding_window(required(op.options_as_Pool()));
-    case FULLY_CONNECTED: return fully_connected(op.options_as_FullyConnected());
-    case SOFTMAX: return {.beta = required(op.options_as_Softmax()).beta()};
-    case ADD: return sum(op.options_as_Add());
-    case SUB: return sum(op.options_as_Sub());
-    case MUL: return only_activation(op.options_as_Mul());
-    case STRIDED_SLICE: return strided_slice(op.options_as_StridedSlice());
-    case DIV: return only_activation(op.options_as_Div());
-    case L2_NORMALIZATION: return only_activation(op.options_as_L2Normalization());
-    case RELU: return {.activation = {.min = 0}};
-    case RELU6: return {.activation = {0, 6}};
-    case RELU_N1_TO_1: return {.activation = {-1, 1}};
-    case RELU_0_TO_1: return {.activation = {0, 1}};
-    case ELU: return {.alpha = 1};
-    case LEAKY_RELU: return {.alpha = option(op.options_as_LeakyRelu(), &tfl::LeakyRelu::alpha)};
-    case GELU: return {.approximate = option(op.options_as_Gelu(), &tfl::Gelu::approximate)};
-    case TRANSPOSE_CONV: return sliding_window(required(op.options_as_TransposeConv()));
-    case BATCH_MATMUL:
-      return {.transposed = {option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_x),
-                             option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_y)}};
-    case UNIDIRECTIONAL_SEQUENCE_LSTM: return lstm(required(op.options_as_Lstm()));
-    case RESIZE_BILINEAR: return resize(op.options_as_ResizeBilinear());
-    case RESIZE_NEAREST_NEIGHBOR: return resize(op.options_as_ResizeNearest());
-    case CONCATENATION:
-      return {.activation = only_activation(op.options_as_Concatenation()).activation,
-              .axis = option(op.options_as_Concatenation(), &tfl::Concatenation::axis)};
-    case PACK: return {.axis = option(op.options_as_Pack(), &tfl::Pack::axis)};
-    case UNPACK: return {.axis = option(op.options_as_Unpack(), &tfl::Unpack::axis)};
-    case GATHER:
-      return {.axis = option(op.options_as_Gather(), &tfl::Gather::axis),
-              .batch_axes = option(op.options_as_Gather(), &tfl::Gather::batch_dims)};
-    case SPACE_TO_DEPTH: return {.block_size = required(op.options_as_SpaceToDepth()).block_size()};
-    case DEPTH_TO_SPACE: return {.block_size = required(op.options_as_DepthToSpace()).block_size()};
-    case MIRROR_PAD:
-      return {.pad_mode = option(op.options_as_MirrorPad(), &tfl::MirrorPad::symmetric) != 0
-                              ? PadMode::symmetric
-                              : PadMode::reflect};
-    case SUM:
-    case REDUCE_MAX:
-    case REDUCE_MIN:
-    case MEAN: return {.keep_dims = option(op.options_as_Reducer(), &tfl::Reducer::keep_dims)};
-    default: return {};
-  }
+void read_options(const tfl::Operator& op, tfl::Builtin code, Node& node) {
+  node.attributes = read_attributes(op, code).value_or(node.attributes);
+  node.activation = read_activation(op, code);
 }
 
 }  // namespace tilesim::tflite

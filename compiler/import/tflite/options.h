@@ -5,8 +5,9 @@
 
 namespace tilesim::tflite {
 
+/// Sets the node's attributes and its activation, where they are not its operator's defaults.
 /// Throws an InputError for a value that the graph cannot express.
-Attributes read_options(const tfl::Operator& op, tfl::Builtin code);
+void read_options(const tfl::Operator& op, tfl::Builtin code, Node& node);
 
 /// A RESHAPE's `new_shape` or a SQUEEZE's `squeeze_dims`. Empty for any other operator.
 std::vector<int64_t> list_option(const tfl::Operator& op, tfl::Builtin code);

@@ -1,17 +1,12 @@
 #pragma once
 
-// The shapes of an operator's results, as TFLite works them out.
-
-#include "compiler/import/tflite/builtins.h"
+#include "compiler/graph/movement_shapes.h"
+#include "compiler/ops/op_def.h"
 
 namespace tilesim::tflite {
 
-using ShapeRule = std::vector<Dims>(const Operands&);
-
-ShapeRule same, broadcast, select, reduce, arg_extreme, pool, conv, depthwise_conv, transpose_conv,
-    resize, fully_connected, batch_matmul, lstm, shape_of, reshape, squeeze, expand_dims, transpose,
-    broadcast_to, tile, pad, concatenation, pack, unpack, split_evenly, split_v, slice,
-    strided_slice, gather, gather_nd, depth_to_space, space_to_depth, batch_to_space,
-    space_to_batch;
+/// As the node's operator infers them, unless TFLite has a rule of its own. `list` is the one among
+/// the node's options. Throws an InputError.
+Shapes result_shapes(const OpView& op, Numbers list);
 
 }  // namespace tilesim::tflite

@@ -3,8 +3,8 @@
 
 #include "compiler/import/tflite/rows.h"
 
-#include "compiler/import/tflite/builtins.h"
-#include "compiler/ops/registry.h"
+#include "compiler/graph/movement_shapes.h"
+#include "compiler/ops/op_def.h"
 
 namespace tilesim::tflite {
 namespace {
@@ -62,30 +62,33 @@ class Tracker {
     const std::optional<ByteView>& b = many_.data_of(*node.inputs[i]);
     if (!a && !b) return false;
     if (a && b && (a->data() == b->data() || std::ranges::equal(*a, *b))) return false;
-    if (node.op == "SLICE" || node.op == "STRIDED_SLICE") return i != 2;
-    constexpr std::array kSized = {"BROADCAST_TO", "RESHAPE", "TILE", "TRANSPOSE_CONV"};
-    return std::ranges::count(kSized, node.op) == 0 ||
-           !find_operator(node.op, Format::tflite)->decides_shape(i);
+    if (node.is({OpKind::slice, OpKind::strided_slice})) return i != 2;
+    return !node.is(
+               {OpKind::broadcast_to, OpKind::reshape, OpKind::tile, OpKind::transpose_conv}) ||
+           !definition_of(node.kind).decides_shape(i);
   }
 
   [[nodiscard]] bool mixes(const Node& node, Mixing mixing, size_t i, size_t axis) const {
-    const Operands operands{many_, node};
-    const Dims& input = operands.shape(i);
+    const OpView op{many_, node};
+    const Dims& input = op.input_shape(i);
     switch (mixing) {
       case Mixing::none:
       case Mixing::reshapes: return false;
       case Mixing::last_axis: return axis + 1 == input.size();
       case Mixing::image: return i > 0 || axis > 0;
       case Mixing::weighs_rows: return i > 0;
-      case Mixing::reverses: return ReducedShape(input, operands.numbers(1)).with_ones[axis] == 1;
+      case Mixing::reverses: return ReducedShape(input, op.integers(1)).with_ones[axis] == 1;
       case Mixing::slices: {
-        if (node.op == "SLICE") return shape(node.outputs[0])[axis] != input[axis];
-        const Stretch taken = operands.strided_slice().taken[axis];
+        if (node.kind == OpKind::slice) return shape(node.outputs[0])[axis] != input[axis];
+        const StridedSlice slice(input, op.integers(1), op.integers(2), op.integers(3),
+                                 op.attributes<SliceMasks>());
+        const Stretch taken = slice.taken[axis];
         return taken.count != input[axis] || taken.step != 1;
       }
       case Mixing::gathers:  // a row's indices must not reach into another's table
         return i == 1 && rows_.contains(*node.inputs[0]) &&
-               (node.attributes.batch_axes <= 0 || axis > 0);
+               (node.kind != OpKind::gather || op.attributes<GatherAttributes>().batch_axes <= 0 ||
+                axis > 0);
       default: return true;
     }
   }
@@ -102,8 +105,7 @@ class Tracker {
   }
 
   bool follow(const Node& node) {
-    const Builtin* builtin = find_builtin(node.op);
-    if (builtin == nullptr) return false;
+    const Mixing mixing = definition_of(node.kind).mixing;
     std::optional<int64_t> turn;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (!node.inputs[i]) continue;
@@ -111,14 +113,14 @@ class Tracker {
       const auto found = rows_.find(*node.inputs[i]);
       if (found == rows_.end()) continue;
       const Rows rows = found->second;
-      if (mixes(node, builtin->mixing, i, rows.axis) || turn.value_or(rows.turn) != rows.turn) {
+      if (mixes(node, mixing, i, rows.axis) || turn.value_or(rows.turn) != rows.turn) {
         return false;
       }
       turn = rows.turn;
     }
     if (!turn) return follow_shared(node);
-    if (builtin->mixing == Mixing::reshapes) return follow_in_order(node, 1, 1);
-    if (builtin->mixing == Mixing::weighs_rows) {
+    if (mixing == Mixing::reshapes) return follow_in_order(node, 1, 1);
+    if (mixing == Mixing::weighs_rows) {
       const Dims& weights = shape(*node.inputs[1]);
       return follow_in_order(node, weights[1], weights[0]);
     }
@@ -131,7 +133,7 @@ class Tracker {
     if (std::ranges::none_of(node.outputs, grown)) return true;
     const TensorId id = node.outputs[0];
     const std::optional<size_t> axis = growing_axis(id);
-    return (node.op == "BROADCAST_TO" || node.op == "TILE") && axis &&
+    return node.is({OpKind::broadcast_to, OpKind::tile}) && axis &&
            place(id, shape(id)[*axis] / count_);
   }
 

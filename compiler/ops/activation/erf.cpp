@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/function.h"
 
 namespace tilesim {
@@ -68,8 +69,6 @@ Value approximate_gelu_of(Value x) {
   return bounded / (unary(Opcode::vexp, exponent) + 1.0F);
 }
 
-}  // namespace
-
 void lower_erf(OperatorContext& op) {
   lower_function(op, [](auto x) { return std::erf(x); }, erf_of);
 }
@@ -82,8 +81,30 @@ void lower_gelu(OperatorContext& op) {
     const Real cubic = x + static_cast<Real>(kCubic) * x * x * x;
     return x / 2 * (1 + std::tanh(static_cast<Real>(kSlope) * cubic));
   };
-  if (op.attributes().approximate) return lower_function(op, approximate, approximate_gelu_of);
+  if (op.attributes<GeluAttributes>().approximate)
+    return lower_function(op, approximate, approximate_gelu_of);
   lower_function(op, exact, gelu_of);
+}
+
+}  // namespace
+
+OpDef define_erf() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_erf,
+          .grouping = Grouping::any,
+          .onnx = "Erf"};
+}
+
+OpDef define_gelu() {
+  return {.accepts = kReal,
+          .attributes = GeluAttributes(),
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_gelu,
+          .grouping = Grouping::any,
+          .tflite = {"GELU", 3}};
 }
 
 }  // namespace tilesim

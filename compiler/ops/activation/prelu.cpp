@@ -3,10 +3,10 @@
 #include "compiler/ops/support/numerics.h"
 
 namespace tilesim {
+namespace {
 
 /// Works out both branches, each with a rounding of its own, and selects.
 void lower_prelu(OperatorContext& op) {
-  require_elementwise(op, 2);
   Formula formula(op.emission());
   if (!all_per_tensor(op, 2)) {
     const Value x = read_real(formula, op, 0);
@@ -34,6 +34,19 @@ void lower_prelu(OperatorContext& op) {
   const Value negative = compare(Comparison::lt, x, formula.integer(input.zero_point(), x.type));
   formula.write(op.output(), select(negative, sloped, plain));
   formula.run();
+}
+
+}  // namespace
+
+OpDef define_prelu() {
+  return {.accepts = kReal,
+          .most_inputs = 2,
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_prelu,
+          .grouping = Grouping::any,
+          .tflite = {"PRELU", 1},
+          .onnx = "PRelu"};
 }
 
 }  // namespace tilesim

@@ -11,9 +11,19 @@
 namespace tilesim {
 namespace {
 
-float finite(std::string_view name, float value) {
+void require_finite(std::string_view name, float value) {
   if (!std::isfinite(value)) throw InputError("{} is {}; accepted: finite values", name, value);
-  return value;
+}
+
+void check_with_alpha(const OpView& op) {
+  require_alike(op);
+  require_finite("alpha", op.attributes<AlphaAttributes>().alpha);
+}
+
+void check_hard_sigmoid(const OpView& op) {
+  require_finite("alpha", op.attributes<HardSigmoidAttributes>().alpha);
+  require_finite("beta", op.attributes<HardSigmoidAttributes>().beta);
+  require_alike(op);
 }
 
 /// Each side has a multiplier of its own.
@@ -21,7 +31,7 @@ void leaky_relu_of_codes(OperatorContext& op, float alpha) {
   const Quantization& input = op.input_type(0).quantization;
   const Numerics numerics(op);
   const bool negates =
-      alpha < 0 && numerics.rules().negates_after_slope && numerics.follows_tflite();
+      alpha < 0 && numerics.rules().negates_after_slope && numerics.is_exact_fixed_point();
   const OutputStage plain = numerics.output_stage(numerics.factor(input.scale()));
   const OutputStage sloped =
       numerics.output_stage(numerics.factor(input.scale(), negates ? -alpha : alpha));
@@ -48,7 +58,7 @@ ConvertBlock clamping(const OperatorContext& op) {
   const Quantization& input = op.input_type(0).quantization;
   const int32_t zero = input.zero_point();
   const Numerics numerics(op);
-  if (!numerics.rules().relu6_keeps_codes || op.attributes().activation != Activation{0, 6}) {
+  if (!numerics.rules().relu6_keeps_codes || op.activation() != Activation{0, 6}) {
     return {zero, numerics.output_stage(numerics.factor(input.scale()))};
   }
   const Wide six = round_to_integer(6 / input.scale(), Rounding::away);
@@ -90,11 +100,8 @@ void hard_swish_of_codes(OperatorContext& op) {
   });
 }
 
-}  // namespace
-
 /// The limits are the node's activation.
 void lower_clamp(OperatorContext& op) {
-  require_elementwise(op);
   if (!all_per_tensor(op)) {
     Formula formula(op.emission());
     return write_real(op, read_real(formula, op, 0));
@@ -105,9 +112,8 @@ void lower_clamp(OperatorContext& op) {
 }
 
 void lower_leaky_relu(OperatorContext& op) {
-  require_elementwise(op);
-  const float alpha = finite("alpha", op.attributes().alpha);
-  if (has_tflite_codes(op)) return leaky_relu_of_codes(op, alpha);
+  const float alpha = op.attributes<AlphaAttributes>().alpha;
+  if (has_integer_kernel(op)) return leaky_relu_of_codes(op, alpha);
   lower_function(
       op, [=](auto x) { return x < 0 ? alpha * x : x; },
       [=](Value x) {
@@ -117,7 +123,7 @@ void lower_leaky_relu(OperatorContext& op) {
 }
 
 void lower_elu(OperatorContext& op) {
-  const float alpha = finite("alpha", op.attributes().alpha);
+  const float alpha = op.attributes<AlphaAttributes>().alpha;
   lower_function(
       op, [=](auto x) { return x < 0 ? alpha * std::expm1(x) : x; },
       [=](Value x) {
@@ -127,8 +133,8 @@ void lower_elu(OperatorContext& op) {
 }
 
 void lower_hard_sigmoid(OperatorContext& op) {
-  const float alpha = finite("alpha", op.attributes().alpha);
-  const float beta = finite("beta", op.attributes().beta);
+  const float alpha = op.attributes<HardSigmoidAttributes>().alpha;
+  const float beta = op.attributes<HardSigmoidAttributes>().beta;
   lower_function(
       op, [=](double x) { return std::clamp(alpha * x + beta, 0.0, 1.0); },
       [=](Value x) {
@@ -139,8 +145,7 @@ void lower_hard_sigmoid(OperatorContext& op) {
 }
 
 void lower_hard_swish(OperatorContext& op) {
-  require_elementwise(op);
-  if (has_tflite_codes(op)) return hard_swish_of_codes(op);
+  if (has_integer_kernel(op)) return hard_swish_of_codes(op);
   lower_function(
       op, [](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; },
       [](Value x) {
@@ -148,6 +153,87 @@ void lower_hard_swish(OperatorContext& op) {
         const Value gate = (bounded + 3.0F) / 6.0F;
         return bounded * minimum(gate, x.formula->real(1));
       });
+}
+
+}  // namespace
+
+OpDef define_clamp() {
+  return {.accepts = kEveryEncoding,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_clamp,
+          .grouping = Grouping::any};
+}
+
+OpDef define_relu() {
+  return {.accepts = kQuantized | kFloat,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_clamp,
+          .tflite = {"RELU", 3}};
+}
+
+OpDef define_relu6() {
+  return {.accepts = kQuantized | kFloat,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_clamp,
+          .tflite = {"RELU6", 3}};
+}
+
+OpDef define_relu_0_to_1() {
+  return {.accepts = kQuantized | kFloat,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_clamp,
+          .tflite = {"RELU_0_TO_1", 1}};
+}
+
+OpDef define_relu_n1_to_1() {
+  return {.accepts = kQuantized | kFloat,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_clamp,
+          .tflite = {"RELU_N1_TO_1", 1}};
+}
+
+OpDef define_leaky_relu() {
+  return {.accepts = kReal,
+          .attributes = AlphaAttributes(),
+          .check = check_with_alpha,
+          .infer = infer_same,
+          .lower = lower_leaky_relu,
+          .grouping = Grouping::any,
+          .tflite = {"LEAKY_RELU", 2}};
+}
+
+OpDef define_elu() {
+  return {.accepts = kReal,
+          .attributes = AlphaAttributes(),
+          .check = check_with_alpha,
+          .infer = infer_same,
+          .lower = lower_elu,
+          .grouping = Grouping::any,
+          .tflite = {"ELU", 1}};
+}
+
+OpDef define_hard_sigmoid() {
+  return {.accepts = kReal,
+          .attributes = HardSigmoidAttributes(),
+          .check = check_hard_sigmoid,
+          .infer = infer_same,
+          .lower = lower_hard_sigmoid,
+          .grouping = Grouping::any};
+}
+
+OpDef define_hard_swish() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_hard_swish,
+          .grouping = Grouping::any,
+          .tflite = {"HARD_SWISH", 1},
+          .onnx = "HardSwish"};
 }
 
 }  // namespace tilesim

@@ -27,7 +27,6 @@ Scale to_table_steps(float scale, int largest_exact) {
 
 void lower_int16(OperatorContext& op, Value (*kernel)(const Tile&, Value, Scale),
                  int largest_exact) {
-  require_elementwise(op);
   require_symmetric(op);
   require_output_codes(op, 0x1p-15F, 0);
   Formula formula(op.emission());
@@ -53,7 +52,6 @@ int64_t fixed_tanh(int64_t x) { return (upper_logistic(x, 26) - (1 << 30)) * (x 
 /// Where x could pass 15, the result is the lowest or the highest code.
 void tabulate_fixed_point(OperatorContext& op, int64_t (*kernel)(int64_t), int result_bits,
                           int32_t zero_point) {
-  require_elementwise(op);
   require_output_codes(op, std::ldexp(1.0F, -result_bits), zero_point);
   const Scale scale = Scale::from_real(op.input_type(0).quantization.scale() * 0x1p27);
   const double radius = std::floor(std::ldexp(15.0, scale.shift - 4));
@@ -64,26 +62,46 @@ void tabulate_fixed_point(OperatorContext& op, int64_t (*kernel)(int64_t), int r
   });
 }
 
-bool is_tflite_int16(const OperatorContext& op) {
-  return has_tflite_codes(op) && op.input_type(0).element == int16;
+bool has_int16_kernel(const OperatorContext& op) {
+  return has_integer_kernel(op) && op.input_type(0).element == int16;
 }
 
 bool is_fixed_point_int8(const OperatorContext& op) {
   return Numerics(op).rules().fixed_point_functions && op.input_type(0).element == int8;
 }
 
-}  // namespace
-
 void lower_logistic(OperatorContext& op) {
-  if (is_tflite_int16(op)) return lower_int16(op, table_logistic, -12);
+  if (has_int16_kernel(op)) return lower_int16(op, table_logistic, -12);
   if (is_fixed_point_int8(op)) return tabulate_fixed_point(op, fixed_logistic, 8, INT8_MIN);
   lower_function(op, [](auto x) { return 1 / (1 + std::exp(-x)); }, float_logistic);
 }
 
 void lower_tanh(OperatorContext& op) {
-  if (is_tflite_int16(op)) return lower_int16(op, table_tanh, -11);
+  if (has_int16_kernel(op)) return lower_int16(op, table_tanh, -11);
   if (is_fixed_point_int8(op)) return tabulate_fixed_point(op, fixed_tanh, 7, 0);
   lower_function(op, [](auto x) { return std::tanh(x); }, float_tanh);
+}
+
+}  // namespace
+
+OpDef define_logistic() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_logistic,
+          .grouping = Grouping::any,
+          .tflite = {"LOGISTIC", 3},
+          .onnx = "Sigmoid"};
+}
+
+OpDef define_tanh() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_tanh,
+          .grouping = Grouping::any,
+          .tflite = {"TANH", 3},
+          .onnx = "Tanh"};
 }
 
 }  // namespace tilesim

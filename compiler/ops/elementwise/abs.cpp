@@ -5,9 +5,9 @@
 #include "compiler/ops/support/wrapping.h"
 
 namespace tilesim {
+namespace {
 
 void lower_abs(OperatorContext& op) {
-  require_elementwise(op);
   if (!all_per_tensor(op)) {
     Formula formula(op.emission());
     const Value x = read_real(formula, op, 0);
@@ -25,6 +25,18 @@ void lower_abs(OperatorContext& op) {
       AbsBlock{input.zero_point(), numerics.output_stage(numerics.factor(input.scale()))});
   const Tile x = op.input(0);
   map(op.emission(), absolute, op.output(), {x});
+}
+
+}  // namespace
+
+OpDef define_abs() {
+  return {.accepts = kEveryEncoding,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_abs,
+          .grouping = Grouping::any,
+          .tflite = {"ABS", 5},
+          .onnx = "Abs"};
 }
 
 }  // namespace tilesim

@@ -13,17 +13,17 @@ namespace tilesim {
 namespace {
 
 /// The common scale is `unit` / 2^widen.
-struct CommonScale {
+struct FineScale {
   double unit;
   int32_t widen;
 };
 
-CommonScale common_scale(const OperatorContext& op) {
+FineScale common_scale(const OperatorContext& op) {
   const TensorType& a = op.input_type(0);
   const TensorType& b = op.input_type(1);
   const double coarser = std::max(a.quantization.scale(), b.quantization.scale());
   const bool bytes = is_8_bit(a.element) && is_8_bit(b.element);
-  if (op.is_tflite()) return {2 * coarser, bytes ? 20 : 15};
+  if (op.dialect().common_scale == CommonScale::of_inputs) return {2 * coarser, bytes ? 20 : 15};
 
   // A power of two times the output's scale, so that a tie stays exactly that. The two inputs'
   // roundings come to 2^(exponent - widen) of an output step.
@@ -47,7 +47,8 @@ BinaryBlock through_common_scale(const OperatorContext& op) {
 /// TFLite's older int16 kernel, where it applies: the scales are powers of two, one input has the
 /// output's, and the other is rounded to it before the sum.
 std::optional<BinaryBlock> by_shifting(const OperatorContext& op) {
-  if (!op.attributes().shifts_only || op.output_type().element != DataType::int16) return {};
+  if (!op.attributes<AddAttributes>().shifts_only || op.output_type().element != DataType::int16)
+    return {};
   const auto exponent = [](const TensorType& type) {
     return type.quantization.zero_point() == 0 ? exponent_of(type.quantization.scale())
                                                : std::nullopt;
@@ -63,7 +64,6 @@ std::optional<BinaryBlock> by_shifting(const OperatorContext& op) {
 }
 
 void add_or_subtract(OperatorContext& op, Opcode opcode) {
-  require_elementwise(op, 2);
   if (!all_per_tensor(op, 2)) return lower_plain_binary(op, opcode);
 
   const std::optional<BinaryBlock> shifts = by_shifting(op);
@@ -74,9 +74,33 @@ void add_or_subtract(OperatorContext& op, Opcode opcode) {
   map(op.emission(), primitive, op.output(), inputs);
 }
 
-}  // namespace
-
 void lower_add(OperatorContext& op) { add_or_subtract(op, Opcode::vadd); }
 void lower_sub(OperatorContext& op) { add_or_subtract(op, Opcode::vsub); }
+
+}  // namespace
+
+OpDef define_add() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .attributes = AddAttributes(),
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_add,
+          .grouping = Grouping::activated,
+          .tflite = {"ADD", 6},
+          .onnx = "Add"};
+}
+
+OpDef define_sub() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .attributes = AddAttributes(),
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_sub,
+          .grouping = Grouping::activated,
+          .tflite = {"SUB", 5},
+          .onnx = "Sub"};
+}
 
 }  // namespace tilesim

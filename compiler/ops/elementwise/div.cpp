@@ -80,16 +80,12 @@ Value differ_in_sign(Value remainder, Value divisor) {
   return is_negative(unary(Opcode::vsign, remainder) * divisor);
 }
 
-}  // namespace
-
 void lower_div(OperatorContext& op) {
-  require_elementwise(op, 2);
-  if (has_tflite_codes(op)) return divide_codes(op);
+  if (has_integer_kernel(op)) return divide_codes(op);
   lower_plain_binary(op, Opcode::vdiv, Rounding::trunc);
 }
 
 void lower_floor_div(OperatorContext& op) {
-  require_elementwise(op, 2);
   if (!is_float(op.output_type().element)) {
     return lower_plain_binary(op, Opcode::vdiv, Rounding::floor);
   }
@@ -101,7 +97,6 @@ void lower_floor_div(OperatorContext& op) {
 }
 
 void lower_floor_mod(OperatorContext& op) {
-  require_elementwise(op, 2);
   Formula formula(op.emission());
   const Value a = read_real(formula, op, 0);
   const Value b = read_real(formula, op, 1);
@@ -110,6 +105,37 @@ void lower_floor_mod(OperatorContext& op) {
   if (is_float(a.type)) remainder = truncated(remainder, b).remainder;
   const Value moved = remainder + b;
   write_real(op, select(differ_in_sign(remainder, b), moved, remainder));
+}
+
+}  // namespace
+
+OpDef define_div() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_div,
+          .grouping = Grouping::activated,
+          .tflite = {"DIV", 2},
+          .onnx = "Div"};
+}
+
+OpDef define_floor_div() {
+  return {.accepts = kPlain,
+          .most_inputs = 2,
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_floor_div,
+          .tflite = {"FLOOR_DIV", 3}};
+}
+
+OpDef define_floor_mod() {
+  return {.accepts = kPlain,
+          .most_inputs = 2,
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_floor_mod,
+          .tflite = {"FLOOR_MOD", 2}};
 }
 
 }  // namespace tilesim

@@ -19,25 +19,43 @@ Primitive rescaling(const OperatorContext& op, Opcode opcode) {
           BinaryBlock{stage(0), stage(1), 0, numerics.output_stage(1)}};
 }
 
-/// TFLite compares the codes, whatever the scales say.
 void lower_extreme(OperatorContext& op, Opcode opcode) {
-  require_elementwise(op, 2);
-  if (op.is_tflite() && is_float(op.output_type().element)) {
+  if (op.dialect().nan == NanRule::never_displaces && is_float(op.output_type().element)) {
     Formula formula(op.emission());
     const Value a = formula.read(op.input(0));
     const Value b = formula.read(op.input(1));
     return write_real(op, first_if(opcode == Opcode::vmax ? Comparison::gt : Comparison::lt, a, b));
   }
-  const bool as_stored = op.is_tflite() || !holds_reals(op.output_type());
+  const bool as_stored = op.dialect().ignores_scales || !holds_reals(op.output_type());
   if (!as_stored && !all_per_tensor(op, 2)) return lower_plain_binary(op, opcode);
   const std::vector<Tile> inputs = {op.input(0), op.input(1)};
   map(op.emission(), as_stored ? Instruction{.opcode = opcode} : rescaling(op, opcode), op.output(),
       inputs);
 }
 
-}  // namespace
-
 void lower_maximum(OperatorContext& op) { lower_extreme(op, Opcode::vmax); }
 void lower_minimum(OperatorContext& op) { lower_extreme(op, Opcode::vmin); }
+
+}  // namespace
+
+OpDef define_maximum() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_maximum,
+          .grouping = Grouping::any,
+          .tflite = {"MAXIMUM", 4}};
+}
+
+OpDef define_minimum() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_minimum,
+          .grouping = Grouping::any,
+          .tflite = {"MINIMUM", 4}};
+}
 
 }  // namespace tilesim

@@ -4,9 +4,9 @@
 #include "compiler/ops/support/numerics.h"
 
 namespace tilesim {
+namespace {
 
 void lower_mul(OperatorContext& op) {
-  require_elementwise(op, 2);
   if (!all_per_tensor(op, 2)) return lower_plain_binary(op, Opcode::vmul);
 
   const Quantization& a = op.input_type(0).quantization;
@@ -18,6 +18,19 @@ void lower_mul(OperatorContext& op) {
   const std::vector<Tile> inputs = {op.input(0), op.input(1)};
   map(op.emission(), {{.opcode = Opcode::vmul, .round = numerics.rounding()}, block}, op.output(),
       inputs);
+}
+
+}  // namespace
+
+OpDef define_mul() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_mul,
+          .grouping = Grouping::activated,
+          .tflite = {"MUL", 8},
+          .onnx = "Mul"};
 }
 
 }  // namespace tilesim

@@ -23,8 +23,6 @@ Value cast(Value x, DataType type) {
   return size_of(type) <= size_of(x.type) ? x.as(type) : convert(x, type);
 }
 
-}  // namespace
-
 void lower_neg(OperatorContext& op) {
   lower_function(op, [](auto x) { return -x; }, negated);
 }
@@ -47,7 +45,6 @@ void lower_round(OperatorContext& op) {
 
 /// It works on what is stored, whatever the scales say.
 void lower_cast(OperatorContext& op) {
-  require_shape("output", op.output_type(), op.input_type(0).shape);
   const DataType type = op.output_type().element;
   const Tile input = op.input(0);
   if (input.type == type) return op.view_as_output(0, input);
@@ -55,6 +52,53 @@ void lower_cast(OperatorContext& op) {
   const Value result = cast(formula.read(input), type);
   formula.write(op.output(), result);
   formula.run();
+}
+
+}  // namespace
+
+OpDef define_neg() {
+  return {.accepts = kEveryEncoding,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_neg,
+          .grouping = Grouping::any,
+          .tflite = {"NEG", 1},
+          .onnx = "Neg"};
+}
+
+OpDef define_floor() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_floor,
+          .grouping = Grouping::any,
+          .tflite = {"FLOOR", 1},
+          .onnx = "Floor"};
+}
+
+OpDef define_ceil() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_ceil,
+          .grouping = Grouping::any,
+          .tflite = {"CEIL", 1},
+          .onnx = "Ceil"};
+}
+
+OpDef define_round() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_round,
+          .grouping = Grouping::any,
+          .tflite = {"ROUND", 1},
+          .onnx = "Round"};
+}
+
+OpDef define_cast() {
+  return {
+      .accepts = kEveryEncoding, .infer = infer_same, .lower = lower_cast, .tflite = {"CAST", 10}};
 }
 
 }  // namespace tilesim

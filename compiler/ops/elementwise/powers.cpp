@@ -21,7 +21,7 @@ constexpr float kLargestProduct = 16;
 /// A function of positive numbers, for whose other arguments TFLite gives one of the output's ends.
 template <class Generic>
 HostFunction of_positives(const OperatorContext& op, int64_t Bounds::* end, Generic function) {
-  if (!has_tflite_codes(op)) return function;
+  if (!has_integer_kernel(op)) return function;
   const TensorType& output = op.output_type();
   const int64_t steps = bounds_of(output.element).*end - output.quantization.zero_point();
   // A table of bytes is clamped, so there an infinity reaches the end under any rounding.
@@ -110,15 +110,12 @@ Value any_power(Value x, Value exponent) {
   return select(undefined, formula.real(Floats::quiet_NaN()), power);
 }
 
-}  // namespace
-
 void lower_exp(OperatorContext& op) {
   lower_function(
       op, [](auto x) { return std::exp(x); }, [](Value x) { return unary(Opcode::vexp, x); });
 }
 
 void lower_log(OperatorContext& op) {
-  require_elementwise(op);
   lower_function(op, of_positives(op, &Bounds::min, [](auto x) { return std::log(x); }),
                  [](Value x) { return unary(Opcode::vlog, x); });
 }
@@ -133,18 +130,17 @@ void lower_sqrt(OperatorContext& op) {
 }
 
 void lower_rsqrt(OperatorContext& op) {
-  require_elementwise(op);
-  if (has_tflite_codes(op) && (fits_table(op) || Numerics(op).rules().fixed_point_functions)) {
+  if (has_integer_kernel(op) && (fits_table(op) || Numerics(op).rules().fixed_point_functions)) {
     return fixed_point_rsqrt(op);
   }
   lower_function(op, of_positives(op, &Bounds::max, [](auto x) { return 1 / std::sqrt(x); }),
                  [](Value x) { return 1.0F / unary(Opcode::vsqrt, x); });
 }
 
+/// Where encodings mix, the exponent may even be a plain integer.
+void check_pow(const OpView& op) { require_alike(op, op.dialect().one_element_type ? 2 : 1); }
+
 void lower_pow(OperatorContext& op) {
-  require_alike(op, op.is_tflite() ? 2 : 1);  // ONNX's exponent has a type of its own
-  const Dims& shape = op.input_type(0).shape;
-  require_shape("output", op.output_type(), broadcast_shape(shape, op.input_type(1).shape));
   const std::optional<float> exponent = fixed_exponent(op);
   if (exponent && fits_table(op)) {
     return tabulate(op, [y = *exponent](double x) { return std::pow(x, double{y}); });
@@ -157,6 +153,64 @@ void lower_pow(OperatorContext& op) {
     return write_real(op, whole_power(x, static_cast<int>(*exponent)));
   }
   write_real(op, any_power(x, read_real(formula, op, 1)));
+}
+
+}  // namespace
+
+OpDef define_exp() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_exp,
+          .grouping = Grouping::any,
+          .tflite = {"EXP", 2},
+          .onnx = "Exp"};
+}
+
+OpDef define_log() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_log,
+          .grouping = Grouping::any,
+          .tflite = {"LOG", 2},
+          .onnx = "Log"};
+}
+
+OpDef define_square() {
+  return {.accepts = kFloat,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_square,
+          .tflite = {"SQUARE", 1}};
+}
+
+OpDef define_sqrt() {
+  return {.accepts = kReal,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_sqrt,
+          .grouping = Grouping::any,
+          .tflite = {"SQRT", 2},
+          .onnx = "Sqrt"};
+}
+
+OpDef define_rsqrt() {
+  return {.accepts = kQuantized | kFloat,
+          .check = check_unary,
+          .infer = infer_same,
+          .lower = lower_rsqrt,
+          .tflite = {"RSQRT", 3}};
+}
+
+OpDef define_pow() {
+  return {.accepts = kReal,
+          .most_inputs = 2,
+          .check = check_pow,
+          .infer = infer_broadcast,
+          .lower = lower_pow,
+          .grouping = Grouping::any,
+          .tflite = {"POW", 1}};
 }
 
 }  // namespace tilesim

@@ -29,10 +29,7 @@ void of_codes(OperatorContext& op) {
   formula.run();
 }
 
-}  // namespace
-
 void lower_squared_difference(OperatorContext& op) {
-  require_elementwise(op, 2);
   if (all_per_tensor(op, 2)) return of_codes(op);
 
   Formula formula(op.emission());
@@ -44,6 +41,17 @@ void lower_squared_difference(OperatorContext& op) {
   }
   const Value difference = wrapping(Opcode::vsub, a, b).as(a.type);
   write_real(op, wrapping(Opcode::vmul, difference, difference));
+}
+
+}  // namespace
+
+OpDef define_squared_difference() {
+  return {.accepts = kQuantized8 | kPlain,
+          .most_inputs = 2,
+          .check = check_binary,
+          .infer = infer_broadcast,
+          .lower = lower_squared_difference,
+          .tflite = {"SQUARED_DIFFERENCE", 2}};
 }
 
 }  // namespace tilesim

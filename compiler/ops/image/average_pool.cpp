@@ -1,14 +1,15 @@
+#include "compiler/ops/image/pool.h"
+#include "compiler/ops/op_def.h"
 #include "compiler/ops/support/encoding.h"
-#include "compiler/ops/support/image.h"
 #include "compiler/ops/support/numerics.h"
 
 namespace tilesim {
 namespace {
 
 /// Only with `ceil_mode` can a window reach past the padding.
-Pair padding_end(const Attributes& attributes, const Window& window) {
-  if (!attributes.ceil_mode || attributes.same_padding) return {INT32_MAX, INT32_MAX};
-  return {window[0].input + attributes.pad_after[0], window[1].input + attributes.pad_after[1]};
+Pair padding_end(const Sliding& sliding, const Window& window) {
+  if (!sliding.ceil_mode || sliding.same_padding) return {INT32_MAX, INT32_MAX};
+  return {window[0].input + sliding.pad_after[0], window[1].input + sliding.pad_after[1]};
 }
 
 void average_codes(OperatorContext& op, const Pooling& pooling) {
@@ -20,9 +21,9 @@ void average_codes(OperatorContext& op, const Pooling& pooling) {
   const Quantization& from = op.input_type(0).quantization;
   const Instruction mean = numerics.summing(
       Opcode::vmean, Wide{most_taps} * largest_centred(op.input_type(0)), Rounding::away);
-  // TFLite averages the codes themselves, whatever the scales say, so a tie moves away from code 0.
+  // In an average of the codes themselves, a tie moves away from code 0.
   MeanBlock block{0, 1, numerics.clamp_stage()};
-  if (!op.is_tflite() || pooling.padding_end) {
+  if (!op.dialect().ignores_scales || pooling.padding_end) {
     block = {from.zero_point(), 1,
              numerics.output_stage(double{from.scale()} / op.output_type().quantization.scale())};
   }
@@ -32,18 +33,29 @@ void average_codes(OperatorContext& op, const Pooling& pooling) {
   });
 }
 
-}  // namespace
-
 void lower_average_pool(OperatorContext& op) {
-  Pooling pooling = checked_pooling(op);
-  if (op.attributes().count_padding) {
-    const Activation& limits = op.attributes().activation;
-    pooling.padding_end = padding_end(op.attributes(), pooling.window);
+  Pooling pooling = pooling_of(op);
+  if (op.attributes<PoolAttributes>().count_padding) {
+    const Activation& limits = op.activation();
+    pooling.padding_end = padding_end(op.attributes<PoolAttributes>().sliding, pooling.window);
     pooling.zero = stored_value(std::min(std::max(0.0F, limits.min), limits.max), op.output_type());
   }
   if (!is_float(pooling.input.type)) return average_codes(op, pooling);
   average_floats(op.emission(), pooling);
   activate_floats(op, pooling.output, finite_limits(op));
+}
+
+}  // namespace
+
+OpDef define_average_pool_2d() {
+  return {.accepts = kQuantized | kFloat,
+          .attributes = PoolAttributes(),
+          .check = check_pool,
+          .infer = infer_pool,
+          .lower = lower_average_pool,
+          .grouping = Grouping::window,
+          .mixing = Mixing::image,
+          .tflite = {"AVERAGE_POOL_2D", 3}};
 }
 
 }  // namespace tilesim

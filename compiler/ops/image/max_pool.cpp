@@ -1,6 +1,6 @@
+#include "compiler/ops/image/pool.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
-#include "compiler/ops/support/image.h"
 #include "compiler/ops/support/numerics.h"
 
 namespace tilesim {
@@ -32,15 +32,13 @@ Value read_ramp(Formula& formula, const Tile& image, size_t axis, int64_t first,
 
 /// An index is the place of the tap within its window, plus that of the window within the input.
 void write_indices(OperatorContext& op, Pooling pooling) {
-  if (op.is_tflite()) throw InputError("it has 2 outputs; accepted: 1");
-  require_type("the second output", op.output_type(1).element, {int64});
-  require_shape("second output", op.output_type(1), op.output_type().shape);
   pooling.output = as_image(op, op.output_at(1));
   const Tile& indices = pooling.output;
   if (indices.elements() == 0) return;
 
   const auto& [rows, columns] = pooling.window;
-  const Pair pitch = op.attributes().column_major ? Pair{1, rows.input} : Pair{columns.input, 1};
+  const Pair pitch =
+      op.attributes<PoolAttributes>().column_major ? Pair{1, rows.input} : Pair{columns.input, 1};
   locate_maxima(op.emission(), pooling, {pitch[0] * rows.dilation, pitch[1] * columns.dilation});
 
   const int64_t plane = rows.input * columns.input;
@@ -56,7 +54,7 @@ void write_indices(OperatorContext& op, Pooling pooling) {
   formula.run();
 }
 
-/// TFLite's maximum starts from the lower limit, which no NaN displaces. A clamp keeps the order,
+/// For a maximum that starts from the lower limit, which no NaN displaces. A clamp keeps the order,
 /// so it can come first.
 Tile clamped_without_nan(OperatorContext& op, const Tile& input) {
   const Activation limits = finite_limits(op);
@@ -69,16 +67,39 @@ Tile clamped_without_nan(OperatorContext& op, const Tile& input) {
   return result;
 }
 
-}  // namespace
+void check_max_pool(const OpView& op) {
+  check_pool(op);
+  if (op.output_count() > 1) require_type("the second output", op.output_type(1).element, {int64});
+}
+
+/// A second output has the index of each maximum.
+Shapes infer_max_pool(const OpView& op) {
+  return Shapes(op.output_count() > 1 ? 2 : 1, infer_pool(op)[0]);
+}
 
 void lower_max_pool(OperatorContext& op) {
-  Pooling pooling = checked_pooling(op);
-  const bool clamps_first = op.is_tflite() && is_float(pooling.input.type);
+  Pooling pooling = pooling_of(op);
+  const bool clamps_first =
+      op.dialect().nan == NanRule::never_displaces && is_float(pooling.input.type);
   if (clamps_first) pooling.input = clamped_without_nan(op, pooling.input);
   const Primitive maximum = maximum_for(op);
   pool(op.emission(), pooling, [&](int64_t /*taps*/) { return Primitive(maximum); });
-  if (!clamps_first) activate_floats(op, pooling.output, op.attributes().activation);
+  if (!clamps_first) activate_floats(op, pooling.output, op.activation());
   if (op.output_count() > 1) write_indices(op, pooling);
+}
+
+}  // namespace
+
+OpDef define_max_pool_2d() {
+  return {.accepts = kQuantized | kPlain,
+          .most_outputs = 2,
+          .attributes = PoolAttributes(),
+          .check = check_max_pool,
+          .infer = infer_max_pool,
+          .lower = lower_max_pool,
+          .grouping = Grouping::moves,
+          .mixing = Mixing::image,
+          .tflite = {"MAX_POOL_2D", 3}};
 }
 
 }  // namespace tilesim

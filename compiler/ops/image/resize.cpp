@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "compiler/kernel/passes.h"
+#include "compiler/ops/image/sampling.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/image.h"
 #include "compiler/ops/support/movement.h"
 #include "compiler/ops/support/numerics.h"
-#include "compiler/ops/support/sampling.h"
 #include "isa/layout/axis_order.h"
 #include "isa/types/elements.h"
 
@@ -22,21 +22,46 @@ DataType narrowest_for(int64_t magnitude) {
   return magnitude <= INT16_MAX ? int16 : magnitude <= INT32_MAX ? int32 : int64;
 }
 
+Shapes infer_resize(const OpView& op) {
+  const Dims image = input_image_shape(op);
+  const std::vector<int64_t> size = op.integers(1);
+  if (size.size() == 2) return {from_image(op, {image[0], size[0], size[1], image[3]})};
+  throw InputError("the new size is {}; accepted: rows and columns", bracketed(size));
+}
+
+void check_resize(const OpView& op) {
+  const TensorType& input = op.input_type(0);
+  const std::vector<int64_t> size = op.integers(1);
+  require_shape("size tensor", op.input_type(1), {2});
+  if (input.shape.size() == 3 && size[0] != 1) {
+    throw InputError("the new size is {}; accepted for one axis: 1 row", bracketed(size));
+  }
+  if (input.bytes() == 0 && op.output_type().bytes() > 0) {
+    throw InputError("the input has shape {}; accepted: 1 pixel or more", bracketed(input.shape));
+  }
+}
+
+void check_resize_bilinear(const OpView& op) {
+  check_resize(op);
+  require_alike(op);
+}
+
 class Resize {
  public:
   Resize(OperatorContext& op, bool linear) : op_(op), type_(op.input_type(0)), input_(op.input(0)) {
-    const std::array<Resampling, 2> sizes = checked_sizes();
     if (op.output_type().bytes() == 0) {
       input_ = input_.broadcast(op.output_type().shape);
       return;
     }
-    const Format format = op.is_tflite() ? Format::tflite : Format::onnx;
-    const size_t columns = input_.rank() - (op.attributes().channels_first ? 1 : 2);
-    for (size_t i = input_.rank() == 4 ? 0 : 1; i < sizes.size(); ++i) {
-      const Resampling& axis = sizes.at(i);
+    const Dims from = input_image_shape(op);
+    const std::vector<int64_t> to = op.integers(1);
+    const ResizeAttributes& attributes = op.attributes<ResizeAttributes>();
+    const auto& [grid, nearest, factors, rounded_step] = attributes.sampling;
+    const size_t columns = input_.rank() - (attributes.channels_first ? 1 : 2);
+    for (size_t i = input_.rank() == 4 ? 0 : 1; i < to.size(); ++i) {
+      const Resampling axis{from[i + 1], to[i], grid, factors.at(i), rounded_step};
       axes_.push_back(
-          {columns - 1 + i, linear ? axis.linear_taps(format, type_.element)
-                                   : axis.nearest_taps(format, op.attributes().sampling.nearest)});
+          {columns - 1 + i, linear ? axis.linear_taps(type_.element) : axis.nearest_taps(nearest)});
     }
   }
 
@@ -65,15 +90,17 @@ class Resize {
   }
 
   void bilinear() {
-    require_alike(op_);
-    const bool unsigned_codes = op_.is_tflite() && type_.element == uint8;
+    // A blend along each axis of anything but exact codes would apply the scales.
+    const bool sums_corners = op_.attributes<ResizeAttributes>().sums_corners ||
+                              (op_.dialect().ignores_scales && !is_float(type_.element));
+    const bool unsigned_codes = sums_corners && type_.element == uint8;
     // Sums of uint8 codes, which may reach 10 bits, are exact in float32 with two weights of 7.
     const int most_bits = unsigned_codes ? 7 : kWeightBits;
     const bool exact =
         all_per_tensor(op_) && std::ranges::all_of(axes_, [&](const SampledAxis& axis) {
           return axis.weight_bits() <= most_bits;
         });
-    if (op_.is_tflite() && !exact && !axes_.empty()) return sum_four_corners();
+    if (sums_corners && !exact && !axes_.empty()) return sum_four_corners();
     if (finish_as_view()) return;
     order_axes();
     if (exact) return blend_codes();
@@ -81,29 +108,6 @@ class Resize {
   }
 
  private:
-  [[nodiscard]] Dims image_order() const {
-    const size_t rank = input_.rank();
-    return op_.attributes().channels_first ? channels_last_order(rank) : plain_order(rank);
-  }
-
-  [[nodiscard]] std::array<Resampling, 2> checked_sizes() const {
-    const Dims image = image_shape(op_, "input", type_);
-    const std::vector<int64_t> size = op_.shape_operand(1, "size");
-    require_shape("size tensor", op_.input_type(1), {2});
-    if (input_.rank() == 3 && size[0] != 1) {
-      throw InputError("the new size is {}; accepted for one axis: 1 row", bracketed(size));
-    }
-    const Dims result = input_.rank() == 4 ? Dims{image[0], size[0], size[1], image[3]}
-                                           : Dims{image[0], size[1], image[3]};
-    require_shape("output", op_.output_type(), in_order(result, inverse_order(image_order())));
-    if (image.product() == 0 && result.product() != 0) {
-      throw InputError("the input has shape {}; accepted: 1 pixel or more", bracketed(type_.shape));
-    }
-    const Sampling& sampling = op_.attributes().sampling;
-    return {{{image[1], size[0], sampling.grid, sampling.factors[0]},
-             {image[2], size[1], sampling.grid, sampling.factors[1]}}};
-  }
-
   /// Evenly spaced picks need no pass. Returns whether that is all that there is to do.
   bool finish_as_view() {
     std::vector<SampledAxis> rest;
@@ -128,7 +132,8 @@ class Resize {
   }
 
   Tile output() {
-    return op_.output_permuted(image_order()).permuted(inverse_order(image_order()));
+    const Dims order = image_order(op_, input_.rank());
+    return op_.output_permuted(order).permuted(inverse_order(order));
   }
 
   /// Room for the image once the first axis has its new size.
@@ -164,7 +169,7 @@ class Resize {
     const Tile result = output();
     const Numerics numerics(op_);
     const int64_t range = bounds_of(type_.element).max - bounds_of(type_.element).min;
-    int32_t zero = op_.is_tflite() ? 0 : type_.quantization.zero_point();
+    int32_t zero = op_.dialect().ignores_scales ? 0 : type_.quantization.zero_point();
     int fraction = 0;
     Tile from = input_;
     for (const SampledAxis& axis : axes_) {
@@ -175,7 +180,7 @@ class Resize {
       const bool last = &axis == &axes_.back();
       const Tile to = last ? result : halfway(result, product);
       BinaryBlock sum{.src = {std::exchange(zero, 0), {1 << bits, 0}}};
-      if (last && op_.is_tflite()) {
+      if (last && op_.dialect().ignores_scales) {
         sum.output.scale = {1, fraction};
       } else if (last) {
         const double ratio =
@@ -251,7 +256,7 @@ class Resize {
     return weighted;
   }
 
-  /// TFLite's float32 sum, whose order of rounding does not let the axes come apart.
+  /// A float32 sum whose order of rounding does not let the axes come apart.
   void sum_four_corners() {
     const Tile result = output();
     const auto [upper, lower] = weighted_rows(result);
@@ -284,9 +289,35 @@ class Resize {
       axes_;  // those that are still to be resized, at first rows and then columns
 };
 
-}  // namespace
-
 void lower_resize_bilinear(OperatorContext& op) { Resize(op, true).bilinear(); }
 void lower_resize_nearest(OperatorContext& op) { Resize(op, false).nearest(); }
+
+}  // namespace
+
+OpDef define_resize_bilinear() {
+  return {.accepts = kQuantized | kFloat,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = ResizeAttributes(),
+          .check = check_resize_bilinear,
+          .infer = infer_resize,
+          .lower = lower_resize_bilinear,
+          .grouping = Grouping::any,
+          .mixing = Mixing::image,
+          .tflite = {"RESIZE_BILINEAR", 4}};
+}
+
+OpDef define_resize_nearest_neighbor() {
+  return {.accepts = kUniform,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = ResizeAttributes(),
+          .check = check_resize,
+          .infer = infer_resize,
+          .lower = lower_resize_nearest,
+          .grouping = Grouping::moves,
+          .mixing = Mixing::image,
+          .tflite = {"RESIZE_NEAREST_NEIGHBOR", 4}};
+}
 
 }  // namespace tilesim

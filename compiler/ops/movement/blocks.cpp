@@ -5,7 +5,6 @@
 #include "compiler/kernel/passes.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
-#include "compiler/ops/support/image.h"
 #include "compiler/ops/support/movement.h"
 
 namespace tilesim {
@@ -33,9 +32,8 @@ std::vector<Piece> pieces_of(int64_t first, int64_t end, int64_t side) {
 
 class BatchBlocks : public BlockGrid {
  public:
-  BatchBlocks(const OperatorContext& op, std::string_view margins_role)
-      : BlockGrid(op.input_type(0).shape, op.shape_operand(1, "block shape"),
-                  op.shape_operand(2, margins_role), margins_role) {}
+  BatchBlocks(const OpView& op, std::string_view margins_role)
+      : BlockGrid(op.input_type(0).shape, op.integers(1), op.integers(2), margins_role) {}
 
   /// Calls `visit` with matching parts of the two.
   template <class Visit>
@@ -95,45 +93,95 @@ void swap_middle_axes(OperatorContext& op, const Dims& six_axes) {
   reshape_to_output(op, op.input(0).reshaped(six_axes).value().permuted({0, 1, 3, 2, 4, 5}));
 }
 
-}  // namespace
+Shapes infer_depth_to_space(const OpView& op) {
+  return {depth_to_space_shape(op.input_shape(0, 4), op.attributes<BlockAttributes>().block_size)};
+}
 
 void lower_depth_to_space(OperatorContext& op) {
-  const Dims in = image_shape(op, "input", op.input_type(0));
-  const int64_t side = op.attributes().block_size;
-  const Dims out = depth_to_space_shape(in, side);
-  require_shape("output", op.output_type(), out);
+  const Dims& in = op.input_shape(0);
+  const Dims& out = op.output_type().shape;
+  const int64_t side = op.attributes<BlockAttributes>().block_size;
   swap_middle_axes(op, {in[0], in[1], in[2], side, side, out[3]});
 }
 
+Shapes infer_space_to_depth(const OpView& op) {
+  return {space_to_depth_shape(op.input_shape(0, 4), op.attributes<BlockAttributes>().block_size)};
+}
+
 void lower_space_to_depth(OperatorContext& op) {
-  const Dims in = image_shape(op, "input", op.input_type(0));
-  const int64_t side = op.attributes().block_size;
-  const Dims out = space_to_depth_shape(in, side);
-  require_shape("output", op.output_type(), out);
+  const Dims& in = op.input_shape(0);
+  const Dims& out = op.output_type().shape;
+  const int64_t side = op.attributes<BlockAttributes>().block_size;
   swap_middle_axes(op, {in[0], out[1], side, out[2], side, in[3]});
+}
+
+Shapes infer_batch_to_space(const OpView& op) {
+  return {BatchBlocks(op, "crops").image_shape(op.input_shape(0))};
 }
 
 void lower_batch_to_space(OperatorContext& op) {
   const BatchBlocks blocks(op, "crops");
   const Tile input = op.input(0);
-  require_output_shape(op, blocks.image_shape(input.shape));
   blocks.for_each_part(input, op.output(), [&](const Tile& batched, const Tile& image) {
     move_part(op, image, batched);
   });
+}
+
+Shapes infer_space_to_batch(const OpView& op) {
+  return {BatchBlocks(op, "paddings").batched_shape(op.input_shape(0))};
 }
 
 void lower_space_to_batch(OperatorContext& op) {
   const BatchBlocks blocks(op, "paddings");
   const Tile input = op.input(0);
   const TensorType& type = op.output_type();
-  require_shape("output", type, blocks.batched_shape(input.shape));
-  if (!type.quantization.scales.empty()) require_quantized("output", type, {type.element});
   const Tile output = op.output();
   blocks.for_each_margin(
       output, [&](const Tile& part) { fill(op.emission(), part, stored_value(0, type)); });
   blocks.for_each_part(output, input, [&](const Tile& batched, const Tile& image) {
     move_part(op, batched, image);
   });
+}
+
+}  // namespace
+
+OpDef define_depth_to_space() {
+  return {.accepts = kUniform,
+          .attributes = BlockAttributes(),
+          .infer = infer_depth_to_space,
+          .lower = lower_depth_to_space,
+          .mixing = Mixing::image,
+          .tflite = {"DEPTH_TO_SPACE", 2}};
+}
+
+OpDef define_space_to_depth() {
+  return {.accepts = kUniform,
+          .attributes = BlockAttributes(),
+          .infer = infer_space_to_depth,
+          .lower = lower_space_to_depth,
+          .mixing = Mixing::image,
+          .tflite = {"SPACE_TO_DEPTH", 2}};
+}
+
+OpDef define_batch_to_space_nd() {
+  return {.accepts = kUniform,
+          .most_inputs = 3,
+          .shape_inputs = 0b110,
+          .infer = infer_batch_to_space,
+          .lower = lower_batch_to_space,
+          .mixing = Mixing::image,
+          .tflite = {"BATCH_TO_SPACE_ND", 4}};
+}
+
+OpDef define_space_to_batch_nd() {
+  return {.accepts = kUniform,
+          .most_inputs = 3,
+          .shape_inputs = 0b110,
+          .check = check_padded_output,
+          .infer = infer_space_to_batch,
+          .lower = lower_space_to_batch,
+          .mixing = Mixing::image,
+          .tflite = {"SPACE_TO_BATCH_ND", 4}};
 }
 
 }  // namespace tilesim

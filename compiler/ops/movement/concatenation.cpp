@@ -12,14 +12,14 @@ namespace {
 
 std::string role_of(size_t input) { return fmt::format("input {}", input); }
 
-bool has_another_scale(const OperatorContext& op, size_t i) {
+bool has_another_scale(const OpView& op, size_t i) {
   const Quantization& from = op.input_type(i).quantization;
   const Quantization& to = op.output_type().quantization;
   return from.per_tensor() && to.per_tensor() &&
          (from.scale() != to.scale() || from.zero_point() != to.zero_point());
 }
 
-void require_same_scale(const OperatorContext& op, size_t i) {
+void require_same_scale(const OpView& op, size_t i) {
   if (!has_another_scale(op, i)) return;
   const Quantization& from = op.input_type(i).quantization;
   const Quantization& to = op.output_type().quantization;
@@ -79,39 +79,73 @@ void join_inputs(OperatorContext& op, size_t axis, std::span<const int64_t> leng
   recode(op, output, reals, {reals.type, reals.shape});
 }
 
-}  // namespace
+void check_concatenation(const OpView& op) {
+  if (op.activation() != Activation())
+    throw InputError("it has a fused activation; accepted: none");
+  for (size_t i = 0; i < op.input_count(); ++i) {
+    require_rank(role_of(i), op.input_type(i), op.input_shape(0).size());
+  }
+}
+
+Shapes input_shapes(const OpView& op) {
+  Shapes shapes = {op.input_shape(0)};
+  while (shapes.size() < op.input_count()) shapes.push_back(op.input_shape(shapes.size()));
+  return shapes;
+}
+
+/// Scalars join into a list.
+Shapes infer_concatenation(const OpView& op) {
+  Shapes parts = input_shapes(op);
+  for (Dims& part : parts) part = part.widened(1, 1);
+  return {joined_shape(parts, checked_axis(op.attributes<AxisAttributes>().axis, parts[0]))};
+}
 
 void lower_concatenation(OperatorContext& op) {
-  if (op.attributes().activation != Activation()) {
-    throw InputError("it has a fused activation; accepted: none");
-  }
-  const size_t rank = op.input_type(0).shape.size();
-  std::vector<Dims> parts;
-  for (size_t i = 0; i < op.input_count(); ++i) {
-    require_rank(role_of(i), op.input_type(i), rank);
-    parts.push_back(op.input_type(i).shape.widened(1, 1));  // TFLite joins scalars into a list
-  }
-  const size_t axis = checked_axis(op.attributes().axis, parts[0]);
-  require_shape("output", op.output_type(), joined_shape(parts, axis));
-  std::vector<int64_t> lengths(parts.size());
-  for (size_t i = 0; i < parts.size(); ++i) lengths[i] = parts[i][axis];
+  const size_t axis = checked_axis(op.attributes<AxisAttributes>().axis, op.output_type().shape);
+  std::vector<int64_t> lengths;
+  for (const Dims& part : input_shapes(op)) lengths.push_back(part.widened(1, 1)[axis]);
   if (op.input_count() == 1 && !has_another_scale(op, 0)) return reshape_to_output(op, op.input(0));
   join_inputs(op, axis, lengths);
 }
 
+void check_pack(const OpView& op) {
+  for (size_t i = 0; i < op.input_count(); ++i) require_same_scale(op, i);
+}
+
+Shapes infer_pack(const OpView& op) {
+  const int64_t axis = op.attributes<AxisAttributes>().axis;
+  Shapes parts = input_shapes(op);
+  for (Dims& part : parts) part = with_new_axis(part, axis, 1);
+  return {joined_shape(parts, checked_axis(axis, parts[0]))};
+}
+
 void lower_pack(OperatorContext& op) {
-  const Dims& each = op.input_type(0).shape;
-  require_rank("output", op.output_type(), each.size() + 1);
-  const size_t axis = checked_axis(op.attributes().axis, op.output_type().shape);
-  for (size_t i = 0; i < op.input_count(); ++i) {
-    require_shape(role_of(i), op.input_type(i), each);
-    require_same_scale(op, i);
-  }
-  const std::vector<int64_t> lengths(op.input_count(), 1);
-  require_shape("output", op.output_type(),
-                with_new_axis(each, op.attributes().axis, std::ssize(lengths)));
   if (op.input_count() == 1) return reshape_to_output(op, op.input(0));
-  join_inputs(op, axis, lengths);
+  join_inputs(op, checked_axis(op.attributes<AxisAttributes>().axis, op.output_type().shape),
+              std::vector<int64_t>(op.input_count(), 1));
+}
+
+}  // namespace
+
+OpDef define_concatenation() {
+  return {.accepts = kUniform,
+          .most_inputs = kAnyNumber,
+          .attributes = AxisAttributes(),
+          .check = check_concatenation,
+          .infer = infer_concatenation,
+          .lower = lower_concatenation,
+          .grouping = Grouping::any,
+          .tflite = {"CONCATENATION", 7}};
+}
+
+OpDef define_pack() {
+  return {.accepts = kUniform,
+          .most_inputs = kAnyNumber,
+          .attributes = AxisAttributes(),
+          .check = check_pack,
+          .infer = infer_pack,
+          .lower = lower_pack,
+          .tflite = {"PACK", 5}};
 }
 
 }  // namespace tilesim

@@ -22,6 +22,10 @@ std::vector<int64_t> joined(std::initializer_list<Dims> parts) {
 
 Dims ones(size_t count) { return Dims::filled(count, 1); }
 
+bool takes_negative_indices(const OpView& op) {
+  return op.node().kind == OpKind::gather && op.attributes<GatherAttributes>().negative_indices;
+}
+
 /// The indices if they are known, each within the one of `sizes` whose turn it is.
 std::optional<std::vector<int64_t>> constant_indices(const OperatorContext& op, const Dims& sizes) {
   const TensorType& type = op.input_type(1);
@@ -33,7 +37,7 @@ std::optional<std::vector<int64_t>> constant_indices(const OperatorContext& op, 
   std::vector<int64_t> indices = decode_integers(type.element, *bytes);
   for (size_t i = 0; i < indices.size(); ++i) {
     const int64_t size = sizes[i % sizes.size()];
-    const Bounds accepted{op.is_tflite() ? 0 : -size, size - 1};
+    const Bounds accepted{takes_negative_indices(op) ? -size : 0, size - 1};
     if (!accepted.contains(indices[i])) {
       throw InputError("an index is {}; accepted: {} to {}", indices[i], accepted.min,
                        accepted.max);
@@ -51,11 +55,11 @@ Tile stored_indices(OperatorContext& op, const Dims& shape, std::span<const int6
 /// Indices that are computed, as the indexed load takes them: wide enough, and from the start.
 Tile computed_indices(OperatorContext& op, int64_t entries) {
   const Tile given = op.input(1);
-  if (op.is_tflite() && given.type != int16) return given;
+  if (!takes_negative_indices(op) && given.type != int16) return given;
   const Tile indices = op.emission().temporary(int32, given.shape);
   Formula formula(op.emission());
   Value index = convert(formula.read(given), int32);
-  if (!op.is_tflite()) {
+  if (takes_negative_indices(op)) {
     const Value negative = compare(Comparison::lt, index, formula.integer(0));
     index = select(negative, index + formula.integer(entries), index);
   }
@@ -148,15 +152,18 @@ void load_widened(OperatorContext& op, size_t axis, size_t picks, const Tile& in
   formula.run();
 }
 
-}  // namespace
+Shapes infer_gather(const OpView& op) {
+  return {
+      GatherShape(op.input_shape(0), op.input_shape(1), op.attributes<GatherAttributes>()).result};
+}
 
 void lower_gather(OperatorContext& op) {
   const Dims& shape = op.input_type(0).shape;
   const Dims& listed = op.input_type(1).shape;
-  const auto [outer, picks, inner, result] = GatherShape(shape, listed, op.attributes());
+  const auto [outer, picks, inner, result] =
+      GatherShape(shape, listed, op.attributes<GatherAttributes>());
   const size_t axis = outer.size();
   const size_t batch = listed.size() - picks.size();
-  require_output_shape(op, result);
 
   const int64_t entries = shape[axis];
   const std::optional<std::vector<int64_t>> known = constant_indices(op, {entries});
@@ -177,10 +184,13 @@ void lower_gather(OperatorContext& op) {
   load_result(op, as_table(data, axis, picks.size()), indices);
 }
 
+Shapes infer_gather_nd(const OpView& op) {
+  return {gather_nd_shape(op.input_shape(0), op.input_shape(1))};
+}
+
 void lower_gather_nd(OperatorContext& op) {
   Tile data = op.input(0);
   const Dims& listed = op.input_type(1).shape;
-  require_output_shape(op, gather_nd_shape(data.shape, listed));
   const Dims sizes = data.shape.part(0, listed.back());
   const Dims inner = data.shape.part(sizes.size(), data.rank());
   const Dims picks = listed.part(0, listed.size() - 1);
@@ -199,6 +209,28 @@ void lower_gather_nd(OperatorContext& op) {
   const Tile indices = known ? stored_indices(op, picks, flat) : flat_indices(op, sizes);
   const Tile table = op.input(0, Dims(joined({{sizes.product()}, ones(picks.size()), inner})));
   load_result(op, table, indices.reshaped(picks.followed_by(ones(inner.size()))).value());
+}
+
+}  // namespace
+
+OpDef define_gather() {
+  return {.accepts = kUniform,
+          .most_inputs = 2,
+          .attributes = GatherAttributes(),
+          .infer = infer_gather,
+          .lower = lower_gather,
+          .grouping = Grouping::moves,
+          .mixing = Mixing::gathers,
+          .tflite = {"GATHER", 8}};
+}
+
+OpDef define_gather_nd() {
+  return {.accepts = kUniform,
+          .most_inputs = 2,
+          .infer = infer_gather_nd,
+          .lower = lower_gather_nd,
+          .mixing = Mixing::gathers,
+          .tflite = {"GATHER_ND", 6}};
 }
 
 }  // namespace tilesim

@@ -9,41 +9,50 @@
 namespace tilesim {
 namespace {
 
+int64_t kept_of(int64_t size, int64_t before, int64_t after) {
+  return size + std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0);
+}
+
+/// A negative padding crops.
+Shapes infer_pad(const OpView& op) {
+  const Dims& shape = op.input_shape(0);
+  const std::vector<int64_t> pads = op.integers(1);
+  require_shape("paddings tensor", op.input_type(1), {std::ssize(shape), 2});
+  const PadMode mode = op.attributes<PadAttributes>().mode;
+  Dims padded;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t before = pads[2 * axis];
+    const int64_t after = pads[2 * axis + 1];
+    const Bounds accepted{-shape[axis], kMaxTensorBytes};
+    if (!accepted.contains(before) || !accepted.contains(after)) {
+      throw InputError("the paddings are {}; accepted: {} to {} on axis {}", bracketed(pads),
+                       accepted.min, accepted.max, axis);
+    }
+    const int64_t kept = kept_of(shape[axis], before, after);
+    padded.push_back(before + shape[axis] + after);
+    if (kept < 0 || (kept == 0 && padded.back() > 0 && mode != PadMode::constant)) {
+      throw InputError("the paddings {} leave {} positions of axis {}; accepted: {} or more",
+                       bracketed(pads), kept, axis, mode == PadMode::constant ? 0 : 1);
+    }
+  }
+  return {padded};
+}
+
 /// What is left of the input after negative paddings, and where it lies in the result.
 struct Inside {
   Tile data;
   Dims before;
 };
 
-Inside checked_inside(OperatorContext& op) {
+Inside inside_of(OperatorContext& op) {
   Inside inside{op.input(0)};
-  const Dims shape = inside.data.shape;
-  const std::vector<int64_t> pads = op.shape_operand(1, "paddings");
-  require_shape("paddings tensor", op.input_type(1), {std::ssize(shape), 2});
-  const PadMode mode = op.attributes().pad_mode;
-  Dims padded;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
+  const std::vector<int64_t> pads = op.integers(1);
+  for (size_t axis = 0; axis < inside.data.rank(); ++axis) {
     const int64_t before = pads[2 * axis];
-    const int64_t after = pads[2 * axis + 1];
-    Bounds accepted{op.is_tflite() ? 0 : -shape[axis], kMaxTensorBytes};
-    if (op.is_tflite() && mode != PadMode::constant) {
-      accepted.max = std::max<int64_t>(shape[axis] - (mode == PadMode::reflect ? 1 : 0), 0);
-    }
-    if (!accepted.contains(before) || !accepted.contains(after)) {
-      throw InputError("the paddings are {}; accepted: {} to {} on axis {}", bracketed(pads),
-                       accepted.min, accepted.max, axis);
-    }
-    const int64_t first = std::max<int64_t>(-before, 0);
-    const int64_t kept = shape[axis] - first + std::min<int64_t>(after, 0);
-    padded.push_back(before + shape[axis] + after);
-    if (kept < 0 || (kept == 0 && padded.back() > 0 && mode != PadMode::constant)) {
-      throw InputError("the paddings {} leave {} positions of axis {}; accepted: {} or more",
-                       bracketed(pads), kept, axis, mode == PadMode::constant ? 0 : 1);
-    }
-    inside.data = inside.data.slice(axis, first, kept);
+    inside.data = inside.data.slice(axis, std::max<int64_t>(-before, 0),
+                                    kept_of(inside.data.shape[axis], before, pads[2 * axis + 1]));
     inside.before.push_back(std::max<int64_t>(before, 0));
   }
-  require_shape("output", op.output_type(), padded);
   return inside;
 }
 
@@ -67,7 +76,7 @@ std::function<void(const Tile&)> filler(OperatorContext& op) {
   if (!op.has_input(2)) return filling(stored_value(0, op.output_type()));
   const TensorType& type = op.input_type(2);
   if (type.shape.product() != 1) require_shape("value", type, {});
-  if (op.is_tflite() || !holds_reals(type) || !holds_reals(op.output_type())) {
+  if (op.dialect().one_element_type || !holds_reals(type) || !holds_reals(op.output_type())) {
     require_type("the value", type.element, {op.output_type().element});
   }
   if (const std::optional<ByteView>& bytes = op.constant(2)) {
@@ -86,7 +95,7 @@ std::function<void(const Tile&)> filler(OperatorContext& op) {
 /// Continues the first `filled` positions of `axis` to its end. Each step takes all that is there,
 /// so a border much wider than the data needs few.
 void extend(OperatorContext& op, const Tile& tile, size_t axis, int64_t filled) {
-  const PadMode mode = filled == 1 ? PadMode::edge : op.attributes().pad_mode;
+  const PadMode mode = filled == 1 ? PadMode::edge : op.attributes<PadAttributes>().mode;
   const int64_t mirrored = mode == PadMode::reflect ? 1 : 0;  // an edge that is not repeated
   while (filled < tile.shape[axis]) {
     const int64_t rest = tile.shape[axis] - filled;
@@ -100,12 +109,9 @@ void extend(OperatorContext& op, const Tile& tile, size_t axis, int64_t filled) 
   }
 }
 
-}  // namespace
-
 void lower_pad(OperatorContext& op) {
   const TensorType& type = op.output_type();
-  if (!type.quantization.scales.empty()) require_quantized("output", type, {type.element});
-  const auto [data, before] = checked_inside(op);
+  const auto [data, before] = inside_of(op);
   if (data.shape == type.shape) return move_to_output(op, 0, data);
 
   // The part of the result that has all of the first `axes` axes, and the data's part of the rest.
@@ -118,7 +124,7 @@ void lower_pad(OperatorContext& op) {
     return part;
   };
   move_part(op, core(0), data);
-  const bool constant = op.attributes().pad_mode == PadMode::constant;
+  const bool constant = op.attributes<PadAttributes>().mode == PadMode::constant;
   const std::function<void(const Tile&)> fill_part = constant ? filler(op) : nullptr;
   for (size_t axis = 0; axis < output.rank(); ++axis) {
     const Tile part = core(axis + 1);
@@ -132,6 +138,42 @@ void lower_pad(OperatorContext& op) {
       extend(op, part.slice(axis, before[axis], data.shape[axis] + after), axis, data.shape[axis]);
     }
   }
+}
+
+}  // namespace
+
+OpDef define_mirror_pad() {
+  return {.accepts = kUniform,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = PadAttributes(),
+          .check = check_padded_output,
+          .infer = infer_pad,
+          .lower = lower_pad,
+          .tflite = {"MIRROR_PAD", 3}};
+}
+
+OpDef define_pad() {
+  return {.accepts = kUniform,
+          .most_inputs = 3,
+          .shape_inputs = 0b10,
+          .attributes = PadAttributes(),
+          .check = check_padded_output,
+          .infer = infer_pad,
+          .lower = lower_pad,
+          .grouping = Grouping::moves,
+          .tflite = {"PAD", 6}};
+}
+
+OpDef define_padv2() {
+  return {.accepts = kUniform,
+          .most_inputs = 3,
+          .shape_inputs = 0b10,
+          .attributes = PadAttributes(),
+          .check = check_padded_output,
+          .infer = infer_pad,
+          .lower = lower_pad,
+          .tflite = {"PADV2", 6}};
 }
 
 }  // namespace tilesim

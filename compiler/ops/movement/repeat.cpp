@@ -33,26 +33,51 @@ void repeat(OperatorContext& op, Tile output, Tile input) {
   });
 }
 
-}  // namespace
+Shapes infer_broadcast_to(const OpView& op) {
+  const Dims shape = checked_shape(op.integers(1), op.input_type(0).element);
+  if (broadcast_shape(op.input_shape(0), shape) == shape) return {shape};
+  throw InputError("the input has shape {}; accepted: one that broadcasts to {}",
+                   bracketed(op.input_shape(0)), bracketed(shape));
+}
 
 void lower_broadcast_to(OperatorContext& op) {
-  require_output_shape(op, op.shape_operand(1, "shape"));
-  const Dims& shape = op.output_type().shape;
-  require_broadcast("input", op.input_type(0), shape);
-  move_to_output(op, 0, op.input(0).broadcast(shape));
+  move_to_output(op, 0, op.input(0).broadcast(op.output_type().shape));
 }
+
+Shapes infer_tile(const OpView& op) { return {tiled_shape(op.input_shape(0), op.integers(1))}; }
 
 void lower_tile(OperatorContext& op) {
   const Tile input = op.input(0);
-  const std::vector<int64_t> multiples = op.shape_operand(1, "multiples");
-  const Dims shape = tiled_shape(input.shape, multiples);
+  const std::vector<int64_t> multiples = op.integers(1);
+  const Dims& shape = op.output_type().shape;
   bool only_broadcasts = true;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     only_broadcasts = only_broadcasts && (input.shape[axis] == 1 || multiples[axis] == 1);
   }
-  require_shape("output", op.output_type(), shape);
   if (only_broadcasts || shape.product() == 0) return move_to_output(op, 0, input.broadcast(shape));
   repeat(op, op.output(), input);
+}
+
+}  // namespace
+
+OpDef define_broadcast_to() {
+  return {.accepts = kUniform,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .infer = infer_broadcast_to,
+          .lower = lower_broadcast_to,
+          .grouping = Grouping::moves,
+          .tflite = {"BROADCAST_TO", 5}};
+}
+
+OpDef define_tile() {
+  return {.accepts = kUniform,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .infer = infer_tile,
+          .lower = lower_tile,
+          .grouping = Grouping::moves,
+          .tflite = {"TILE", 3}};
 }
 
 }  // namespace tilesim

@@ -4,73 +4,148 @@
 #include "compiler/graph/movement_shapes.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
-#include "compiler/ops/support/movement.h"
 #include "isa/layout/axis_order.h"
 
 namespace tilesim {
 namespace {
 
-void require_outputs(const OperatorContext& op, size_t count) {
-  if (op.output_count() == count) return;
-  throw InputError("it has {} outputs; accepted: {}", op.output_count(), count);
+Shapes infer_slice(const OpView& op) {
+  return {sliced_shape(op.input_shape(0), op.integers(1), op.integers(2))};
 }
-
-/// Makes each result the next part of input `source` along `axis`, which it may then drop.
-void split(OperatorContext& op, size_t source, size_t axis, std::span<const int64_t> lengths,
-           bool drops_axis = false) {
-  const Tile whole = op.input(source);
-  const Dims axes = plain_order(whole.rank());
-  const Dims kept =
-      drops_axis ? axes.part(0, axis).followed_by(axes.part(axis + 1, axes.size())) : axes;
-  int64_t first = 0;
-  for (size_t i = 0; i < lengths.size(); first += lengths[i++]) {
-    const Tile part = whole.slice(axis, first, lengths[i]).permuted(kept);
-    require_type(fmt::format("the output {}", i), op.output_type(i).element, {whole.type});
-    require_shape(fmt::format("output {}", i), op.output_type(i), part.shape);
-    op.view_as_output(source, part, i);
-  }
-}
-
-}  // namespace
 
 void lower_slice(OperatorContext& op) {
   Tile view = op.input(0);
-  const std::vector<int64_t> begins = op.shape_operand(1, "begin");
-  const Dims shape = sliced_shape(view.shape, begins, op.shape_operand(2, "size"));
-  for (size_t axis = 0; axis < view.rank(); ++axis)
-    view = view.slice(axis, begins[axis], shape[axis]);
+  const std::vector<int64_t> begins = op.integers(1);
+  for (size_t axis = 0; axis < view.rank(); ++axis) {
+    view = view.slice(axis, begins[axis], op.output_type().shape[axis]);
+  }
   move_to_output(op, 0, view);
 }
 
+StridedSlice strided_slice_of(const OpView& op) {
+  return {op.input_shape(0), op.integers(1), op.integers(2), op.integers(3),
+          op.attributes<SliceMasks>()};
+}
+
+Shapes infer_strided_slice(const OpView& op) { return {strided_slice_of(op).result}; }
+
 void lower_strided_slice(OperatorContext& op) {
   Tile view = op.input(0);
-  const StridedSlice slice{view.shape, op.shape_operand(1, "begin"), op.shape_operand(2, "end"),
-                           op.shape_operand(3, "strides"), op.attributes().masks};
+  const StridedSlice slice = strided_slice_of(op);
   for (size_t axis = 0; const Stretch& part : slice.taken) {
     view = view.slice(axis++, part.first, part.count, part.step);
   }
   move_to_output(op, 0, view.reshaped(slice.result).value());
 }
 
-void lower_split(OperatorContext& op) {
-  const Dims& shape = op.input_type(1).shape;
-  const size_t axis = checked_axis(scalar_operand(op, 0, "axis"), shape);
-  split(op, 1, axis, split_lengths(shape[axis], op.output_count()));
+Shapes parts_of(const Dims& whole, size_t axis, Numbers lengths) {
+  Shapes parts(lengths.size(), whole);
+  for (size_t i = 0; i < parts.size(); ++i) parts[i][axis] = lengths[i];
+  return parts;
 }
 
-void lower_split_v(OperatorContext& op) {
-  const Dims& shape = op.input_type(0).shape;
-  const size_t axis = checked_axis(scalar_operand(op, 2, "axis"), shape);
-  const std::vector<int64_t> lengths = split_lengths(shape[axis], op.shape_operand(1, "sizes"));
-  require_outputs(op, lengths.size());
-  split(op, 0, axis, lengths);
+/// The axis comes first, and then the data.
+Shapes infer_split(const OpView& op) {
+  const Dims& whole = op.input_shape(1);
+  const size_t axis = checked_axis(op.integer(0), whole);
+  return parts_of(whole, axis, split_lengths(whole[axis], op.output_count()));
 }
+
+Shapes infer_split_v(const OpView& op) {
+  const Dims& whole = op.input_shape(0);
+  const size_t axis = checked_axis(op.integer(2), whole);
+  return parts_of(whole, axis, split_lengths(whole[axis], op.integers(1)));
+}
+
+Shapes infer_unpack(const OpView& op) {
+  const ReducedShape each(op.input_shape(0), Dims{op.attributes<AxisAttributes>().axis});
+  if (std::cmp_equal(op.output_count(), each.count)) return Shapes(each.count, each.without);
+  throw InputError("it has {} outputs; accepted: {}", op.output_count(), each.count);
+}
+
+void check_parts(const OpView& op) {
+  const DataType element = op.input_type(op.node().kind == OpKind::split ? 1 : 0).element;
+  for (size_t i = 0; i < op.output_count(); ++i) {
+    require_type(fmt::format("the output {}", i), op.output_type(i).element, {element});
+  }
+}
+
+/// Makes each result the next part of input `source` along an axis, which it may then drop.
+void split(OperatorContext& op, size_t source, int64_t named_axis, bool drops_axis = false) {
+  const Tile whole = op.input(source);
+  const size_t axis = checked_axis(named_axis, whole.shape);
+  const Dims axes = plain_order(whole.rank());
+  const Dims kept =
+      drops_axis ? axes.part(0, axis).followed_by(axes.part(axis + 1, axes.size())) : axes;
+  int64_t first = 0;
+  for (size_t i = 0; i < op.output_count(); ++i) {
+    const int64_t length = drops_axis ? 1 : op.output_type(i).shape[axis];
+    op.view_as_output(source, whole.slice(axis, first, length).permuted(kept), i);
+    first += length;
+  }
+}
+
+void lower_split(OperatorContext& op) { split(op, 1, op.integer(0)); }
+void lower_split_v(OperatorContext& op) { split(op, 0, op.integer(2)); }
 
 void lower_unpack(OperatorContext& op) {
-  const Dims& shape = op.input_type(0).shape;
-  const size_t axis = checked_axis(op.attributes().axis, shape);
-  require_outputs(op, shape[axis]);
-  split(op, 0, axis, std::vector<int64_t>(shape[axis], 1), /*drops_axis=*/true);
+  split(op, 0, op.attributes<AxisAttributes>().axis, /*drops_axis=*/true);
+}
+
+}  // namespace
+
+OpDef define_slice() {
+  return {.accepts = kUniform,
+          .most_inputs = 3,
+          .shape_inputs = 0b110,
+          .infer = infer_slice,
+          .lower = lower_slice,
+          .mixing = Mixing::slices,
+          .tflite = {"SLICE", 8}};
+}
+
+OpDef define_strided_slice() {
+  return {.accepts = kUniform,
+          .most_inputs = 4,
+          .shape_inputs = 0b1110,
+          .attributes = SliceMasks(),
+          .infer = infer_strided_slice,
+          .lower = lower_strided_slice,
+          .grouping = Grouping::moves,
+          .mixing = Mixing::slices,
+          .tflite = {"STRIDED_SLICE", 8}};
+}
+
+OpDef define_split() {
+  return {.accepts = kUniform,
+          .most_inputs = 2,
+          .shape_inputs = 0b1,
+          .most_outputs = kAnyNumber,
+          .check = check_parts,
+          .infer = infer_split,
+          .lower = lower_split,
+          .tflite = {"SPLIT", 5}};
+}
+
+OpDef define_split_v() {
+  return {.accepts = kUniform,
+          .most_inputs = 3,
+          .shape_inputs = 0b110,
+          .most_outputs = kAnyNumber,
+          .check = check_parts,
+          .infer = infer_split_v,
+          .lower = lower_split_v,
+          .tflite = {"SPLIT_V", 3}};
+}
+
+OpDef define_unpack() {
+  return {.accepts = kUniform,
+          .most_outputs = kAnyNumber,
+          .attributes = AxisAttributes(),
+          .check = check_parts,
+          .infer = infer_unpack,
+          .lower = lower_unpack,
+          .tflite = {"UNPACK", 6}};
 }
 
 }  // namespace tilesim

@@ -5,21 +5,21 @@
 #include <numeric>
 
 #include "compiler/kernel/passes.h"
+#include "compiler/ops/product/weighted_sum.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/image.h"
-#include "compiler/ops/support/weighted_sum.h"
 #include "isa/layout/axis_order.h"
 
 namespace tilesim {
 namespace {
 
 /// The window of the convolution that this operator is the transpose of: it slides over the output.
-Slide forward_slide(const OperatorContext& op, int64_t outputs, int64_t taps, size_t axis) {
-  Attributes attributes = op.attributes();
-  const int64_t crop = std::exchange(attributes.pad_before, {}).at(axis);
-  attributes.pad_after = {};  // the output's size says the same
-  Slide slide = slide_of(outputs, taps, attributes, axis);
+Slide forward_slide(const OpView& op, int64_t outputs, int64_t taps, size_t axis) {
+  Sliding sliding = op.attributes<ConvAttributes>().sliding;
+  const int64_t crop = std::exchange(sliding.pad_before, {}).at(axis);
+  sliding.pad_after = {};  // the output's size says the same
+  Slide slide = slide_of(outputs, taps, sliding, axis);
   if (!kInt32Bounds.contains(crop)) throw InputError("a pad is {}; accepted: 32 bits", crop);
   slide.pad += crop;
   return slide;
@@ -70,10 +70,16 @@ void take_channels_first_weights(OperatorContext& op, Convolution& conv, const D
   conv.weights = rearranged_weights(op, stored, order).reshaped(shape).value();
 }
 
-void require_matching_shapes(const OperatorContext& op, const Dims& input, const Dims& filter,
-                             const Dims& output) {
+int64_t channel_axis(const OpView& op) { return has_channels_first(op.node().attributes) ? 1 : 0; }
+
+void check_transpose_conv(const OpView& op) {
+  const Dims input = input_image_shape(op);
+  require_filter(op, op.input_shape(0).size());
+  require_rank("output", op.output_type(), op.input_shape(0).size());
+  const Dims filter = input_image_shape(op, 1);
+  const Dims output = as_image(op, op.output_type().shape);
   const int64_t groups = output[3] / filter[3];
-  const bool channels_match = op.attributes().channels_first
+  const bool channels_match = has_channels_first(op.node().attributes)
                                   ? filter[0] == input[3] && groups > 0 &&
                                         output[3] % filter[3] == 0 && input[3] % groups == 0
                                   : filter[0] == output[3] && filter[3] == input[3];
@@ -84,29 +90,25 @@ void require_matching_shapes(const OperatorContext& op, const Dims& input, const
         bracketed(op.input_type(0).shape), bracketed(op.input_type(1).shape),
         bracketed(op.output_type().shape));
   }
-  if (!op.has_input(3)) return;
-  const std::vector<int64_t> sizes = op.shape_operand(3, "output shape");
-  if (std::ranges::equal(sizes, op.output_type().shape)) return;
-  throw InputError("the output has shape {}; accepted: {}", bracketed(op.output_type().shape),
-                   bracketed(sizes));
+  check_weighted_sum(op, channel_axis(op));
 }
 
-}  // namespace
+/// Several sizes of output suit one input, so the node is given its size: as a fourth input, or
+/// else in the type of its result.
+Shapes infer_transpose_conv(const OpView& op) {
+  if (!op.has_input(3)) return {op.output_type().shape};
+  return {checked_shape(op.integers(3), op.input_type(0).element)};
+}
 
 void lower_transpose_conv(OperatorContext& op) {
-  const Dims input = image_shape(op, "input", op.input_type(0));
-  require_filter(op, op.input_type(0).shape.size());
-  require_rank("output", op.output_type(), op.input_type(0).shape.size());
-  const Dims filter = image_shape(op, "filter", op.input_type(1));
-  const Dims output = image_shape(op, "output", op.output_type());
-  require_matching_shapes(op, input, filter, output);
-  const bool channels_first = op.attributes().channels_first;
-  const WeightedSum sum(op, WeightedSum::Kind::convolution, channels_first ? 1 : 0);
+  const Dims filter = input_image_shape(op, 1);
+  const Dims output = as_image(op, op.output_type().shape);
+  const WeightedSum sum(op, WeightedSum::Kind::convolution, channel_axis(op));
   const Slide rows = forward_slide(op, output[1], filter[1], 0);
   const Slide columns = forward_slide(op, output[2], filter[2], 1);
 
   Convolution whole{.input = input_image(op), .output = output_image(op)};
-  if (channels_first) {
+  if (has_channels_first(op.node().attributes)) {
     take_channels_first_weights(op, whole, filter);
   } else {
     whole.weights = input_image(op, 1);
@@ -120,6 +122,21 @@ void lower_transpose_conv(OperatorContext& op) {
     convolve(op.emission(), part);
   });
   activate_floats(op, whole.output, finite_limits(op));
+}
+
+}  // namespace
+
+OpDef define_transpose_conv() {
+  return {.accepts = kQuantized | kFloat,
+          .most_inputs = 4,
+          .shape_inputs = 0b1000,
+          .attributes = ConvAttributes(),
+          .check = check_transpose_conv,
+          .infer = infer_transpose_conv,
+          .lower = lower_transpose_conv,
+          .grouping = Grouping::product,
+          .mixing = Mixing::image,
+          .tflite = {"TRANSPOSE_CONV", 5}};
 }
 
 }  // namespace tilesim

@@ -3,28 +3,35 @@
 #include "compiler/ops/support/numerics.h"
 
 namespace tilesim {
+namespace {
 
-/// Levels have 64 bits, so that no quotient and no zero point can overflow before the clamp. NaN
-/// converts to the lowest of them.
-void lower_fake_quantize(OperatorContext& op) {
-  using enum DataType;
+using enum DataType;
+
+void check_fake_quantize(const OpView& op) {
   const Dims& shape = op.input_type(0).shape;
-  const size_t axis = checked_axis(op.attributes().axis, shape);
+  const size_t axis = checked_axis(op.attributes<FakeQuantizeAttributes>().axis, shape);
   require_type("the scale", op.input_type(1).element, kFloatTypes);
   require_type("the zero point", op.input_type(2).element, {int32});
   require_type("the output", op.output_type().element, kFloatTypes);
   require_shape("scale", op.input_type(1), {shape[axis]});
   require_shape("zero point", op.input_type(2), {shape[axis]});
-  require_shape("output", op.output_type(), shape);
   require_type("the mask", op.output_type(1).element, {boolean});
-  require_shape("mask", op.output_type(1), shape);
-  const auto [low, high] = op.attributes().levels;
+  const auto [low, high] = op.attributes<FakeQuantizeAttributes>().levels;
   if (low > high || !kInt32Bounds.contains(low) || !kInt32Bounds.contains(high)) {
     throw InputError(
         "quant_min is {} and quant_max is {}; accepted: 32-bit numbers, the first no larger", low,
         high);
   }
+}
 
+Shapes infer_fake_quantize(const OpView& op) { return Shapes(2, op.input_shape(0)); }
+
+/// Levels have 64 bits, so that no quotient and no zero point can overflow before the clamp. NaN
+/// converts to the lowest of them.
+void lower_fake_quantize(OperatorContext& op) {
+  const Dims& shape = op.input_shape(0);
+  const size_t axis = checked_axis(op.attributes<FakeQuantizeAttributes>().axis, shape);
+  const auto [low, high] = op.attributes<FakeQuantizeAttributes>().levels;
   Dims per_channel = Dims::filled(shape.size(), 1);
   per_channel[axis] = shape[axis];
   Formula formula(op.emission());
@@ -39,6 +46,18 @@ void lower_fake_quantize(OperatorContext& op) {
   const Value steps = formula.apply(Instruction{.opcode = Opcode::vsub}, int64, {clamped, zero});
   formula.write(op.output(), convert(steps, float32) * scale);
   formula.run();
+}
+
+}  // namespace
+
+OpDef define_fake_quantize() {
+  return {.accepts = kFloat,
+          .most_inputs = 3,
+          .most_outputs = 2,
+          .attributes = FakeQuantizeAttributes(),
+          .check = check_fake_quantize,
+          .infer = infer_fake_quantize,
+          .lower = lower_fake_quantize};
 }
 
 }  // namespace tilesim

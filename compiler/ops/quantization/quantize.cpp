@@ -42,18 +42,18 @@ void convert_with_inputs(OperatorContext& op, const Conversion& conversion) {
     formula.run();
   };
 
-  const int64_t block = op.attributes().block_size;
+  const int64_t block = op.attributes<QuantizeAttributes>().block_size;
   if (block == 0 || scales.shape.product() == 1) {
     Dims spread = Dims::filled(shape.size(), 1);
     if (scales.shape.product() != 1) {
-      const size_t axis = checked_axis(op.attributes().axis, shape);
+      const size_t axis = checked_axis(op.attributes<QuantizeAttributes>().axis, shape);
       require_shape("scale", scales, {shape[axis]});
       spread[axis] = shape[axis];
     }
     return run(std::identity(), [&](const Tile& tile) { return tile.reshaped(spread).value(); });
   }
 
-  const size_t axis = checked_axis(op.attributes().axis, shape);
+  const size_t axis = checked_axis(op.attributes<QuantizeAttributes>().axis, shape);
   if (block < 0 || block > kMaxTensorBytes)
     throw InputError("block_size is {}; accepted: 0 to {}", block, kMaxTensorBytes);
   Dims blocks = shape;
@@ -72,18 +72,17 @@ void convert_by_types(OperatorContext& op) {
   recode(op, op.output(), input, op.input_type(0));
 }
 
-}  // namespace
-
-void lower_quantize(OperatorContext& op) {
+void check_quantize(const OpView& op) {
   const TensorType& output = op.output_type();
-  require_shape("output", output, op.input_type(0).shape);
-  if (!op.has_input(1)) {
-    require_scales("output", output, {int8, uint8, int16, int32});
-    return convert_by_types(op);
-  }
-  require_type("the input", op.input_type(0).element, kFloatTypes);
+  if (!op.has_input(1)) return require_scales("output", output, {int8, uint8, int16, int32});
+  require_type("the input", op.input_type(0).element, {float16, float32});
   require_type("the output", output.element, {int8, uint8, int16});
   if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {output.element});
+}
+
+void lower_quantize(OperatorContext& op) {
+  if (!op.has_input(1)) return convert_by_types(op);
+  const TensorType& output = op.output_type();
   const Rounding rounding = Numerics(op).rounding(Rounding::away);
   convert_with_inputs(op, [&](Value x, Value scale, std::optional<Value> zero) {
     const DataType precision = x.type == float16 ? scale.type : float32;
@@ -96,19 +95,44 @@ void lower_quantize(OperatorContext& op) {
 }
 
 /// TFLite also widens float16 weights with it.
-void lower_dequantize(OperatorContext& op) {
+void check_dequantize(const OpView& op) {
   const TensorType& input = op.input_type(0);
   require_type("the output", op.output_type().element, kFloatTypes);
-  require_shape("output", op.output_type(), input.shape);
   if (!op.has_input(1)) {
     if (!is_float(input.element)) require_scales("input", input, {int8, uint8, int16, int32});
-    return convert_by_types(op);
+    return;
   }
   require_type("the input", input.element, {int8, uint8, int16, int32});
   if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {input.element});
+}
+
+void lower_dequantize(OperatorContext& op) {
+  if (!op.has_input(1)) return convert_by_types(op);
   convert_with_inputs(op, [&](Value codes, Value scale, std::optional<Value> zero) {
     return convert(zero ? codes - *zero : codes, float32) * scale;
   });
+}
+
+}  // namespace
+
+OpDef define_quantize() {
+  return {.accepts = kReal,
+          .most_inputs = 3,
+          .attributes = QuantizeAttributes(),
+          .check = check_quantize,
+          .infer = infer_same,
+          .lower = lower_quantize,
+          .tflite = {"QUANTIZE", 6}};
+}
+
+OpDef define_dequantize() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 3,
+          .attributes = QuantizeAttributes(),
+          .check = check_dequantize,
+          .infer = infer_same,
+          .lower = lower_dequantize,
+          .tflite = {"DEQUANTIZE", 10}};
 }
 
 }  // namespace tilesim

@@ -37,11 +37,11 @@ Tile positions_along(OperatorContext& op, size_t axis) {
   return op.emission().constant("positions", type, shape, bytes);
 }
 
-/// The vector unit's NaN wins, as ONNX's does. TFLite's never displaces a number.
+/// The vector unit's NaN propagates, so any other rule must take it out first.
 Tile find_extremes(OperatorContext& op, size_t axis, ReduceKind kind, const Tile& result) {
   Formula formula(op.emission());
   Value x = read_comparable(formula, op, axis);
-  if (is_float(x.type) && op.is_tflite()) {
+  if (is_float(x.type) && op.dialect().nan == NanRule::never_displaces) {
     const Value valid = is_number(x);
     const Activation all;
     x = select(valid, x, formula.real(kind == ReduceKind::max ? all.min : all.max));
@@ -54,7 +54,7 @@ Tile find_extremes(OperatorContext& op, size_t axis, ReduceKind kind, const Tile
 }
 
 void find_positions(OperatorContext& op, size_t axis, const Tile& extremes, const Tile& result) {
-  const bool wants_last = op.attributes().last_index;
+  const bool wants_last = op.attributes<ArgExtremeAttributes>().last_index;
   Formula formula(op.emission());
   const Value x = read_comparable(formula, op, axis);
   const Value position = formula.read(positions_along(op, axis));
@@ -63,7 +63,9 @@ void find_positions(OperatorContext& op, size_t axis, const Tile& extremes, cons
       formula.integer(wants_last ? 0 : op.input_type(0).shape[axis] - 1, position.type);
   const Value holds = compare(Comparison::eq, x, formula.read(extremes));
   Value candidate = select(holds, position, least_wanted);
-  if (is_float(x.type) && op.is_tflite()) {  // nor does a number displace a NaN that comes first
+  if (is_float(x.type) &&
+      op.dialect().nan ==
+          NanRule::never_displaces) {  // nor does a number displace a NaN that comes first
     const Value valid = is_number(formula.read(op.input(0).slice(axis, 0, 1)));
     candidate = select(valid, candidate, formula.integer(0, position.type));
   } else if (is_float(x.type)) {
@@ -73,25 +75,55 @@ void find_positions(OperatorContext& op, size_t axis, const Tile& extremes, cons
   formula.run_reduction(Instruction{.opcode = Opcode::vreduce, .kind = kind}, result, candidate);
 }
 
-void lower_arg_extreme(OperatorContext& op, ReduceKind kind) {
-  const Dims& input = op.input_type(0).shape;
-  const std::array named = {scalar_operand(op, 1, "axis")};
-  const size_t axis = checked_axis(named[0], input);
-  const ReducedShape shape(input, named);
+ReducedShape reduced_shape(const OpView& op) { return {op.input_shape(0), Dims{op.integer(1)}}; }
+
+void check_arg_extreme(const OpView& op) {
+  const Dims& input = op.input_shape(0);
+  const size_t axis = checked_axis(op.integer(1), input);
   require_type("the output", op.output_type().element, {int32, int64});
-  require_shape("output", op.output_type(), shape.result(op.attributes().keep_dims));
-  if (shape.count == 0) {
-    throw InputError("axis {} of {} is empty; accepted: 1 or more elements", axis,
-                     bracketed(input));
-  }
+  if (input[axis] > 0) return;
+  throw InputError("axis {} of {} is empty; accepted: 1 or more elements", axis, bracketed(input));
+}
+
+Shapes infer_arg_extreme(const OpView& op) {
+  return {reduced_shape(op).result(op.attributes<ArgExtremeAttributes>().keep_dims)};
+}
+
+void lower_arg_extreme(OperatorContext& op, ReduceKind kind) {
+  const size_t axis = checked_axis(op.integer(1), op.input_shape(0));
+  const ReducedShape shape = reduced_shape(op);
   const Tile result = op.output().reshaped(shape.with_ones).value();
   if (shape.count == 1 || result.elements() == 0) return fill(op.emission(), result, 0);
   find_positions(op, axis, find_extremes(op, axis, kind, result), result);
 }
 
-}  // namespace
-
 void lower_arg_max(OperatorContext& op) { lower_arg_extreme(op, ReduceKind::max); }
 void lower_arg_min(OperatorContext& op) { lower_arg_extreme(op, ReduceKind::min); }
+
+}  // namespace
+
+OpDef define_arg_max() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = ArgExtremeAttributes(),
+          .check = check_arg_extreme,
+          .infer = infer_arg_extreme,
+          .lower = lower_arg_max,
+          .grouping = Grouping::reads,
+          .tflite = {"ARG_MAX", 3}};
+}
+
+OpDef define_arg_min() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = ArgExtremeAttributes(),
+          .check = check_arg_extreme,
+          .infer = infer_arg_extreme,
+          .lower = lower_arg_min,
+          .grouping = Grouping::reads,
+          .tflite = {"ARG_MIN", 3}};
+}
 
 }  // namespace tilesim

@@ -24,15 +24,13 @@ class Reduction {
   Reduction(OperatorContext& op, ReduceKind kind, bool averages)
       : op_(op),
         input_(op.input_type(0)),
-        shape_(input_.shape, op.shape_operand(1, "axes")),
+        shape_(input_.shape, op.integers(1)),
         kind_(kind),
         averages_(averages),
         numerics_(op),
         formula_(op.emission()) {}
 
   void run() {
-    require_alike(op_);
-    require_shape("output", op_.output_type(), shape_.result(op_.attributes().keep_dims));
     if (op_.output_type().bytes() == 0) {
       op_.output();
     } else if (shape_.count == 0) {
@@ -54,10 +52,6 @@ class Reduction {
   }
 
   void of_nothing() {
-    if (averages_) {
-      throw InputError("it averages no elements of {}; accepted: 1 or more",
-                       bracketed(input_.shape));
-    }
     const Activation all = finite_limits(op_);
     const float identity = kind_ == ReduceKind::sum   ? 0
                            : kind_ == ReduceKind::max ? all.min
@@ -82,8 +76,8 @@ class Reduction {
     formula_.run_reduction(primitive, with_ones(op_.output()), x);
   }
 
-  /// In TFLite, only a number that is farther out displaces the value that an extreme starts from.
-  Value with_tflite_start(Value x) {
+  /// Only a number that is farther out displaces the value that an extreme starts from.
+  Value without_nan(Value x) {
     const bool is_max = kind_ == ReduceKind::max;
     const Comparison test = is_max ? Comparison::gt : Comparison::lt;
     if (!numerics_.rules().whole_extreme_starts_at_first || !shape_.without.empty()) {
@@ -98,7 +92,8 @@ class Reduction {
   void of_floats() {
     const Instruction combine{.opcode = Opcode::vreduce, .kind = kind_};
     Value x = read_real(formula_, op_, 0);
-    if (op_.is_tflite() && kind_ != ReduceKind::sum) x = with_tflite_start(x);
+    if (op_.dialect().nan == NanRule::never_displaces && kind_ != ReduceKind::sum)
+      x = without_nan(x);
     if (is_float(op_.output_type().element) && !averages_) {
       return formula_.run_reduction(combine, with_ones(op_.output()), x);
     }
@@ -154,7 +149,7 @@ class Reduction {
       instruction.acc_bits = largest > INT32_MAX ? 64 : 32;
     }
     MeanBlock mean{zero, static_cast<int32_t>(shape_.count), stage};
-    if (averages_ && numerics_.follows_tflite()) {
+    if (averages_ && numerics_.is_exact_fixed_point()) {
       mean.output.scale = with_reciprocal(stage.scale, shape_.count);
       mean.divisor = 1;
     }
@@ -172,11 +167,71 @@ class Reduction {
   Formula formula_;
 };
 
-}  // namespace
+void check_mean(const OpView& op) {
+  require_alike(op);
+  const Dims& input = op.input_shape(0);
+  if (op.output_type().bytes() == 0 || ReducedShape(input, op.integers(1)).count > 0) return;
+  throw InputError("it averages no elements of {}; accepted: 1 or more", bracketed(input));
+}
+
+Shapes infer_reduction(const OpView& op) {
+  const ReducedShape shape(op.input_shape(0), op.integers(1));
+  return {shape.result(op.attributes<ReduceAttributes>().keep_dims)};
+}
 
 void lower_sum(OperatorContext& op) { Reduction(op, ReduceKind::sum, false).run(); }
 void lower_mean(OperatorContext& op) { Reduction(op, ReduceKind::sum, true).run(); }
 void lower_reduce_max(OperatorContext& op) { Reduction(op, ReduceKind::max, false).run(); }
 void lower_reduce_min(OperatorContext& op) { Reduction(op, ReduceKind::min, false).run(); }
+
+}  // namespace
+
+OpDef define_sum() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = ReduceAttributes(),
+          .check = check_unary,
+          .infer = infer_reduction,
+          .lower = lower_sum,
+          .grouping = Grouping::any,
+          .tflite = {"SUM", 2}};
+}
+
+OpDef define_mean() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = ReduceAttributes(),
+          .check = check_mean,
+          .infer = infer_reduction,
+          .lower = lower_mean,
+          .grouping = Grouping::any,
+          .tflite = {"MEAN", 3}};
+}
+
+OpDef define_reduce_max() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = ReduceAttributes(),
+          .check = check_unary,
+          .infer = infer_reduction,
+          .lower = lower_reduce_max,
+          .grouping = Grouping::any,
+          .tflite = {"REDUCE_MAX", 3}};
+}
+
+OpDef define_reduce_min() {
+  return {.accepts = kEveryEncoding,
+          .most_inputs = 2,
+          .shape_inputs = 0b10,
+          .attributes = ReduceAttributes(),
+          .check = check_unary,
+          .infer = infer_reduction,
+          .lower = lower_reduce_min,
+          .grouping = Grouping::any,
+          .tflite = {"REDUCE_MIN", 3}};
+}
 
 }  // namespace tilesim

@@ -39,14 +39,14 @@ bool holds_reals(const TensorType& type) {
   return is_float(type.element) || !type.quantization.scales.empty();
 }
 
-void require_alike(const OperatorContext& op, size_t inputs) {
+void require_alike(const OpView& op, size_t inputs) {
   const TensorType& first = op.input_type(0);
   for (size_t i = 1; i <= inputs; ++i) {
     const TensorType& type = i < inputs ? op.input_type(i) : op.output_type();
     const std::string role = i < inputs ? fmt::format("input {}", i) : "output";
-    if (op.is_tflite() && first.quantization.per_tensor()) {
+    if (op.dialect().one_element_type && first.quantization.per_tensor()) {
       require_quantized(role, type, {first.element});
-    } else if (op.is_tflite() || !holds_reals(first) || !holds_reals(type)) {
+    } else if (op.dialect().one_element_type || !holds_reals(first) || !holds_reals(type)) {
       require_type("the " + role, type.element, {first.element});
     }
     if (holds_reals(type) == holds_reals(first)) continue;
@@ -55,18 +55,20 @@ void require_alike(const OperatorContext& op, size_t inputs) {
   }
 }
 
-bool all_per_tensor(const OperatorContext& op, size_t inputs) {
+bool all_per_tensor(const OpView& op, size_t inputs) {
   for (size_t i = 0; i < inputs; ++i) {
     if (!op.input_type(i).quantization.per_tensor()) return false;
   }
   return op.output_type().quantization.per_tensor();
 }
 
-void require_elementwise(const OperatorContext& op, size_t inputs) {
-  require_alike(op, inputs);
-  Dims shape = op.input_type(0).shape;
-  for (size_t i = 1; i < inputs; ++i) shape = broadcast_shape(shape, op.input_type(i).shape);
-  require_shape("output", op.output_type(), shape);
+void check_unary(const OpView& op) { require_alike(op, 1); }
+void check_binary(const OpView& op) { require_alike(op, 2); }
+
+Shapes infer_same(const OpView& op) { return {op.input_shape(0)}; }
+
+Shapes infer_broadcast(const OpView& op) {
+  return {broadcast_shape(op.input_shape(0), op.input_shape(1))};
 }
 
 }  // namespace tilesim

@@ -4,7 +4,10 @@
 // is accepted; `role` is the tensor's part in the operator, such as "input".
 
 #include "compiler/graph/shapes.h"
-#include "compiler/ops/support/context.h"
+#include "compiler/ops/op_def.h"
+#include "isa/base/error.h"
+#include "isa/base/text.h"
+#include "isa/types/type_set.h"
 
 namespace tilesim {
 
@@ -22,13 +25,16 @@ void require_quantized(std::string_view role, const TensorType& type,
 /// A float or a quantized integer, as against an integer that stands for itself.
 bool holds_reals(const TensorType& type);
 
-/// The first `inputs` inputs and the output are encoded alike. In TFLite, and for plain integers,
-/// that means one element type with one scale each or with none. In ONNX, any real encodings mix.
-void require_alike(const OperatorContext& op, size_t inputs = 1);
+/// The first `inputs` inputs and the output are encoded alike. For plain integers, and in a
+/// dialect with `one_element_type`, that means one element type with one scale each or with none.
+void require_alike(const OpView& op, size_t inputs = 1);
 /// Whether they all have exactly one scale, which is what integer arithmetic needs.
-bool all_per_tensor(const OperatorContext& op, size_t inputs = 1);
+bool all_per_tensor(const OpView& op, size_t inputs = 1);
 
-/// `require_alike`, and the output has the shape that those inputs broadcast to.
-void require_elementwise(const OperatorContext& op, size_t inputs = 1);
+// The checks and the shapes of operators that work element by element, on one input or on two.
+void check_unary(const OpView& op);
+void check_binary(const OpView& op);
+Shapes infer_same(const OpView& op);
+Shapes infer_broadcast(const OpView& op);
 
 }  // namespace tilesim

@@ -2,7 +2,6 @@
 
 #include "compiler/kernel/passes.h"
 #include "isa/layout/axis_order.h"
-#include "isa/types/elements.h"
 
 namespace tilesim {
 namespace {
@@ -24,31 +23,15 @@ Home host_home(MemoryPlan& memory, const Tensor& tensor) {
   return {tile, std::move(room.lease)};
 }
 
-TensorId OperatorContext::input_id(size_t i) const {
-  const std::optional<TensorId> id = i < node_.inputs.size() ? node_.inputs[i] : std::nullopt;
-  if (!id) throw InputError("its input {} is missing", i);
-  return *id;
-}
-
-TensorId OperatorContext::output_id(size_t i) const {
-  if (i >= node_.outputs.size()) throw InputError("its output {} is missing", i);
-  return node_.outputs[i];
-}
-
-std::vector<int64_t> OperatorContext::shape_operand(size_t i, std::string_view role) const {
-  const TensorType& type = input_type(i);
-  if (type.bytes() == 0) return {};  // a file stores no data for an empty constant
-  if (!constant(i)) {
-    throw InputError("the {} tensor is computed; accepted: a constant or a model input", role);
-  }
-  require_type(fmt::format("the {} tensor", role), type.element,
-               {DataType::int32, DataType::int64});
-  return decode_integers(type.element, *constant(i));
+void OperatorContext::replace_input(size_t i, TensorId id) {
+  if (!altered_) altered_ = std::make_unique<Node>(node());
+  altered_->inputs.at(i) = id;
+  rebind(*altered_);
 }
 
 Tile OperatorContext::input(size_t i) {
-  const TensorId id = graph_.stored_as(input_id(i));
-  const Tensor& tensor = graph_.tensors[id];
+  const TensorId id = graph().stored_as(input_id(i));
+  const Tensor& tensor = graph().tensors[id];
   if (!placements_[id]) {
     placements_[id] = {{emission_.constant("tensor_" + tensor.id, tensor.type.element,
                                            tensor.type.shape, tensor.data.value_or(ByteView()))}};
@@ -61,7 +44,7 @@ Tile OperatorContext::input_permuted(size_t i, const Dims& order) {
   const Dims shape = in_order(type.shape, order);
   if (constant(i) && order != plain_order(order.size())) {
     const Tile stored = Tile::dense(Space::memory, {}, type.element, type.shape);
-    return emission_.constant("tensor_" + graph_.tensors[input_id(i)].id, type.element, shape,
+    return emission_.constant("tensor_" + graph().tensors[input_id(i)].id, type.element, shape,
                               gather(stored.permuted(order), *constant(i)));
   }
   const Tile tile = input(i).permuted(order);
@@ -87,14 +70,14 @@ Tile OperatorContext::place_output(size_t i, Home home) {
 Tile OperatorContext::output_at(size_t i) {
   const TensorType& type = output_type(i);
   MemoryPlan& memory = emission_.memory();
-  if (graph_.is_output(output_id(i))) {
-    return place_output(i, host_home(memory, graph_.tensors[output_id(i)]));
+  if (graph().is_output(output_id(i))) {
+    return place_output(i, host_home(memory, graph().tensors[output_id(i)]));
   }
   Dims order = plain_order(type.shape.size());
   int64_t largest = 0;
-  for (const std::optional<TensorId> id : node_.inputs) {
-    if (!id || graph_.data_of(*id) || !placements_[graph_.stored_as(*id)]) continue;
-    const Tile& tile = placements_[graph_.stored_as(*id)]->home.tile;
+  for (const std::optional<TensorId> id : node().inputs) {
+    if (!id || graph().data_of(*id) || !placements_[graph().stored_as(*id)]) continue;
+    const Tile& tile = placements_[graph().stored_as(*id)]->home.tile;
     if (tile.rank() != order.size() || tile.elements() <= largest) continue;
     largest = tile.elements();
     order = storage_order(tile);
@@ -104,7 +87,8 @@ Tile OperatorContext::output_at(size_t i) {
 
 Tile OperatorContext::output_permuted(const Dims& order) {
   const TensorType& type = output_type();
-  const bool dense_output = graph_.is_output(output_id(0)) && !graph_.tensors[output_id(0)].strides;
+  const bool dense_output =
+      graph().is_output(output_id(0)) && !graph().tensors[output_id(0)].strides;
   if (dense_output && order == plain_order(order.size())) return output();
   return place_output(0, emission_.memory().for_result(type.element, type.shape, order))
       .permuted(order);
@@ -119,8 +103,8 @@ Tile OperatorContext::output(const Dims& shape) {
 }
 
 void OperatorContext::view_as_output(size_t source, const Tile& view, size_t i) {
-  if (graph_.is_output(output_id(i))) return copy(emission_, output_at(i), view);
-  Placed placed = placements_[graph_.stored_as(input_id(source))].value();
+  if (graph().is_output(output_id(i))) return copy(emission_, output_at(i), view);
+  Placed placed = placements_[graph().stored_as(input_id(source))].value();
   placed.home.tile = view;
   placements_[output_id(i)] = placed;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/graph/graph.h"
+#include "compiler/graph/op_view.h"
 #include "compiler/kernel/emission.h"
 
 namespace tilesim {
@@ -23,39 +23,20 @@ struct Stage {
 
 /// One node, as the function that lowers it sees it. What the function cannot accept it throws as
 /// an InputError, and the compiler adds the node's name.
-class OperatorContext {
+class OperatorContext : public OpView {
  public:
-  OperatorContext(const Graph& graph, Node node, Placements& placements, Emission& emission)
-      : graph_(graph), node_(std::move(node)), placements_(placements), emission_(emission) {}
+  OperatorContext(const Graph& graph, const Node& node, Placements& placements, Emission& emission)
+      : OpView(graph, node), placements_(placements), emission_(emission) {}
 
-  [[nodiscard]] const Attributes& attributes() const { return node_.attributes; }
   [[nodiscard]] const Settings& settings() const { return emission_.settings(); }
-  [[nodiscard]] bool is_tflite() const { return graph_.format == Format::tflite; }
   Emission& emission() { return emission_; }
-
-  [[nodiscard]] size_t input_count() const { return node_.inputs.size(); }
-  [[nodiscard]] size_t output_count() const { return node_.outputs.size(); }
-  [[nodiscard]] bool has_input(size_t i) const { return i < input_count() && node_.inputs[i]; }
-  [[nodiscard]] const TensorType& input_type(size_t i) const {
-    return graph_.tensors[input_id(i)].type;
-  }
-  [[nodiscard]] const TensorType& output_type(size_t i = 0) const {
-    return graph_.tensors[output_id(i)].type;
-  }
-  /// The value of an input that is a constant.
-  [[nodiscard]] const std::optional<ByteView>& constant(size_t i) const {
-    return graph_.data_of(input_id(i));
-  }
-  /// The value of an input that decides a shape.
-  [[nodiscard]] std::vector<int64_t> shape_operand(size_t i, std::string_view role) const;
 
   /// The node that a constant input was folded from, if any.
   [[nodiscard]] const Node* origin(size_t i) const {
-    return graph_.tensors[input_id(i)].folded_from.get();
+    return graph().tensors[input_id(i)].folded_from.get();
   }
-  [[nodiscard]] const Graph& graph() const { return graph_; }
   /// From now on, input `i` is that tensor.
-  void replace_input(size_t i, TensorId id) { node_.inputs.at(i) = id; }
+  void replace_input(size_t i, TensorId id);
 
   /// The input as it lies, with any strides.
   Tile input(size_t i);
@@ -78,12 +59,9 @@ class OperatorContext {
   [[nodiscard]] std::span<const Stage> stages() const { return stages_; }
 
  private:
-  [[nodiscard]] TensorId input_id(size_t i) const;
-  [[nodiscard]] TensorId output_id(size_t i) const;
   Tile place_output(size_t i, Home home);
 
-  const Graph& graph_;
-  Node node_;
+  std::unique_ptr<Node> altered_;  // the node, once an input has been replaced
   Placements& placements_;
   Emission& emission_;
   std::vector<Home> copies_;

@@ -108,13 +108,13 @@ Value read_real(Formula& formula, OperatorContext& op, size_t i) {
 void write_real(OperatorContext& op, Value real) { write_real(op, real, op.output()); }
 
 void write_real(OperatorContext& op, Value real, const Tile& output) {
-  write_within(op, real, op.attributes().activation, output);
+  write_within(op, real, op.activation(), output);
 }
 
-Activation finite_limits(const OperatorContext& op) {
+Activation finite_limits(const OpView& op) {
   constexpr float kLargest = std::numeric_limits<float>::max();
-  const Activation& limits = op.attributes().activation;
-  if (!op.is_tflite()) return limits;
+  const Activation& limits = op.activation();
+  if (!op.dialect().finite_results) return limits;
   return {std::max(limits.min, -kLargest), std::min(limits.max, kLargest)};
 }
 
@@ -134,7 +134,7 @@ void lower_plain_binary(OperatorContext& op, Opcode opcode, Rounding rounding) {
 void recode(OperatorContext& op, const Tile& output, const Tile& input, const TensorType& type) {
   const Quantization& from = type.quantization;
   const Quantization& to = op.output_type().quantization;
-  if (input.type == output.type && from == to && op.attributes().activation == Activation()) {
+  if (input.type == output.type && from == to && op.activation() == Activation()) {
     return copy(op.emission(), output, input);
   }
   if (from.per_tensor() && to.per_tensor()) {
@@ -154,9 +154,9 @@ void activate_floats(OperatorContext& op, const Tile& output, const Activation& 
   write_within(op, formula.read(output), limits, output);
 }
 
-bool keeps_codes(const OperatorContext& op, const TensorType& type) {
+bool keeps_codes(const OpView& op, const TensorType& type) {
   const TensorType& output = op.output_type();
-  if (op.is_tflite() || !holds_reals(type) || !holds_reals(output)) {
+  if (op.dialect().ignores_scales || !holds_reals(type) || !holds_reals(output)) {
     require_type("the output", output.element, {type.element});
     return true;
   }
@@ -165,7 +165,6 @@ bool keeps_codes(const OperatorContext& op, const TensorType& type) {
 }
 
 void move_to_output(OperatorContext& op, size_t source, const Tile& view) {
-  require_shape("output", op.output_type(), view.shape);
   if (keeps_codes(op, op.input_type(source))) return op.view_as_output(source, view);
   recode(op, op.output(), view, op.input_type(source));
 }

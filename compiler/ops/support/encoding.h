@@ -26,9 +26,9 @@ Value read_real(Formula& formula, OperatorContext& op, size_t i);
 void write_real(OperatorContext& op, Value real);
 void write_real(OperatorContext& op, Value real, const Tile& output);
 
-/// The fused activation. TFLite's float arithmetic, convolutions and pools have the largest finite
-/// values where it has no limit.
-Activation finite_limits(const OperatorContext& op);
+/// The fused activation. Where the dialect has `finite_results`, the largest finite values stand
+/// for no limit.
+Activation finite_limits(const OpView& op);
 
 /// An operator that is one instruction on the real numbers of its two inputs, or a sum, difference,
 /// product or quotient of plain integers.
@@ -41,15 +41,14 @@ void recode(OperatorContext& op, const Tile& output, const Tile& input, const Te
 /// Clamps in place if `output` holds floats, which have no output stage.
 void activate_floats(OperatorContext& op, const Tile& output, const Activation& limits);
 
-/// a if it passes the test against b, and otherwise b. TFLite finds extremes so, and a NaN in a
-/// loses.
+/// a if it passes the test against b, and otherwise b. So a NaN in a never displaces b.
 inline Value first_if(Comparison test, Value a, Value b) {
   return select(compare(test, a, b), a, b);
 }
 
-/// Whether a move from `type` to the first output may leave the codes alone. In TFLite it always
-/// does, whatever the scales say.
-bool keeps_codes(const OperatorContext& op, const TensorType& type);
+/// Whether a move from `type` to the first output may leave the codes alone. It always does in a
+/// dialect that `ignores_scales`.
+bool keeps_codes(const OpView& op, const TensorType& type);
 
 /// Makes the first result the elements of `view`, which is part of input `source`.
 void move_to_output(OperatorContext& op, size_t source, const Tile& view);

@@ -45,26 +45,26 @@ void interpolate(OperatorContext& op, const HostFunction& function) {
 
 void lower_function(OperatorContext& op, const HostFunction& on_host,
                     const std::function<Value(Value)>& in_formula) {
-  require_elementwise(op);
   if (fits_table(op)) return tabulate(op, on_host);
-  if (has_tflite_codes(op)) return interpolate(op, on_host);
+  if (has_integer_kernel(op)) return interpolate(op, on_host);
   Formula formula(op.emission());
   write_real(op, in_formula(read_real(formula, op, 0)));
 }
 
-bool fits_table(const OperatorContext& op) {
+bool fits_table(const OpView& op) {
   const TensorType& input = op.input_type(0);
   return is_8_bit(input.element) && input.quantization.per_tensor() &&
          op.output_type().quantization.scales.size() <= 1;
 }
 
-/// The function's argument and result are float32 in both formats, which matters at a whole number
+/// The function's argument and result are float32 in every dialect, which matters at a whole number
 /// or a tie.
 void tabulate(OperatorContext& op, const HostFunction& function) {
   const TensorType& output = op.output_type();
   const auto real = [&](int32_t steps) {
     const float x = op.input_type(0).quantization.scale() * static_cast<float>(steps);
-    return op.is_tflite() ? function.in_float(x) : static_cast<float>(function.in_double(x));
+    return op.dialect().float32_tables ? function.in_float(x)
+                                       : static_cast<float>(function.in_double(x));
   };
   if (is_float(output.element)) {
     Bytes entries(kCodes * size_of(output.element));
@@ -75,7 +75,7 @@ void tabulate(OperatorContext& op, const HostFunction& function) {
   const Rounding rounding = Numerics(op).rounding(Rounding::away);
   tabulate_steps(op, [&](int32_t steps) {
     const float y = real(steps);
-    return round_to_integer(op.is_tflite() ? y * (1 / scale) : y / scale, rounding);
+    return round_to_integer(op.dialect().float32_tables ? y * (1 / scale) : y / scale, rounding);
   });
 }
 
@@ -90,8 +90,8 @@ void tabulate_steps(OperatorContext& op, const std::function<int64_t(int32_t)>& 
   look_up(op, entries);
 }
 
-bool has_tflite_codes(const OperatorContext& op) {
-  return op.is_tflite() && op.input_type(0).quantization.per_tensor();
+bool has_integer_kernel(const OpView& op) {
+  return op.dialect().integer_kernels && op.input_type(0).quantization.per_tensor();
 }
 
 Value zero_like(Value value) { return value.formula->integer(0, value.type); }

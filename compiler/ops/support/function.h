@@ -8,8 +8,8 @@
 
 namespace tilesim {
 
-/// A function as the compiler evaluates it for a table: in float32 for TFLite, whose tables depend
-/// on each step's rounding, and in double for ONNX.
+/// A function as the compiler evaluates it for a table: in float32 where the dialect has
+/// `float32_tables`, which depend on each step's rounding, and otherwise in double.
 struct HostFunction {
   template <class Generic>
   HostFunction(Generic function)
@@ -19,20 +19,20 @@ struct HostFunction {
   std::function<double(double)> in_double;
 };
 
-/// Checks the node. 8-bit codes go through a table, and TFLite's int16 through an interpolated one.
+/// 8-bit codes go through a table, and the int16 of an integer kernel through an interpolated one.
 /// Any other encoding goes through `in_formula`.
 void lower_function(OperatorContext& op, const HostFunction& on_host,
                     const std::function<Value(Value)>& in_formula);
 
 /// Whether the first input has 256 codes, each with one result.
-bool fits_table(const OperatorContext& op);
+bool fits_table(const OpView& op);
 /// Then this computes the result, by a table of the function.
 void tabulate(OperatorContext& op, const HostFunction& function);
 /// The same for a function from steps to steps, where a step is a code less its zero point.
 void tabulate_steps(OperatorContext& op, const std::function<int64_t(int32_t)>& function);
 
-/// Whether this is one of TFLite's integer kernels.
-bool has_tflite_codes(const OperatorContext& op);
+/// Whether the first input holds codes for which the dialect has `integer_kernels`.
+bool has_integer_kernel(const OpView& op);
 
 /// 0 in the domain of `value`: float or integer.
 Value zero_like(Value value);

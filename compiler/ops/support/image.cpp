@@ -1,14 +1,9 @@
 #include "compiler/ops/support/image.h"
 
-#include "compiler/ops/support/constraints.h"
 #include "isa/layout/axis_order.h"
 
 namespace tilesim {
 namespace {
-
-Dims order_for(const OperatorContext& op, size_t rank) {
-  return op.attributes().channels_first ? channels_last_order(rank) : plain_order(rank);
-}
 
 Dims with_rows(const Dims& dims, int64_t rows) {
   return dims.size() == 4 ? dims : Dims{dims[0], rows, dims[1], dims[2]};
@@ -26,60 +21,50 @@ Dims channels_last_order(size_t rank) {
   return Dims{0}.followed_by(plain_order(rank).part(2, rank)).followed_by({1});
 }
 
-Dims image_shape(const OperatorContext& op, std::string_view role, const TensorType& type) {
-  if (!op.attributes().channels_first || type.shape.size() != 3) require_rank(role, type, 4);
-  return with_rows(in_order(type.shape, order_for(op, type.shape.size())), 1);
+Dims image_order(const OpView& op, size_t rank) {
+  return has_channels_first(op.node().attributes) ? channels_last_order(rank) : plain_order(rank);
+}
+
+Dims input_image_shape(const OpView& op, size_t i) {
+  const bool one_axis = has_channels_first(op.node().attributes) && op.input_shape(i).size() == 3;
+  return as_image(op, op.input_shape(i, one_axis ? 3 : 4));
+}
+
+Dims as_image(const OpView& op, const Dims& shape) {
+  return with_rows(in_order(shape, image_order(op, shape.size())), 1);
 }
 
 Tile input_image(OperatorContext& op, size_t i) {
-  return with_rows(op.input_permuted(i, order_for(op, op.input_type(i).shape.size())));
+  return with_rows(op.input_permuted(i, image_order(op, op.input_type(i).shape.size())));
 }
 
 Tile output_image(OperatorContext& op) {
-  return with_rows(op.output_permuted(order_for(op, op.output_type().shape.size())));
+  return with_rows(op.output_permuted(image_order(op, op.output_type().shape.size())));
 }
 
-Tile as_image(const OperatorContext& op, const Tile& tile) {
-  return with_rows(tile.permuted(order_for(op, tile.rank())));
+Tile as_image(const OpView& op, const Tile& tile) {
+  return with_rows(tile.permuted(image_order(op, tile.rank())));
 }
 
-Window checked_window(const OperatorContext& op, Pair taps, int64_t channels) {
-  const Dims image = image_shape(op, "input", op.input_type(0));
-  const Window window = {slide_of(image[1], taps[0], op.attributes(), 0),
-                         slide_of(image[2], taps[1], op.attributes(), 1)};
-  for (const Slide& slide : window) {
-    if (op.is_tflite() || slide.output > 0 || slide.input == 0) continue;
-    throw InputError(
-        "a window of {} taps does not fit the input, {}; accepted: one position or more",
-        slide.taps, bracketed(op.input_type(0).shape));
-  }
-  const size_t rank = op.input_type(0).shape.size();
-  if (rank == 3 && window[0].output != 1) {
+Dims from_image(const OpView& op, const Dims& image) {
+  const size_t rank = op.input_shape(0).size();
+  return in_order(rank == 4 ? image : Dims{image[0], image[2], image[3]},
+                  inverse_order(image_order(op, rank)));
+}
+
+Window window_of(const OpView& op, Pair taps) {
+  const Dims image = input_image_shape(op);
+  const Sliding& sliding = sliding_of(op.node().attributes);
+  return {slide_of(image[1], taps[0], sliding, 0), slide_of(image[2], taps[1], sliding, 1)};
+}
+
+Dims slid_shape(const OpView& op, Pair taps, int64_t channels) {
+  const auto [rows, columns] = window_of(op, taps);
+  if (op.input_shape(0).size() == 3 && rows.output != 1) {
     throw InputError("the window makes {} rows of an input with one axis; accepted: 1",
-                     window[0].output);
+                     rows.output);
   }
-  const Dims result = rank == 4 ? Dims{image[0], window[0].output, window[1].output, channels}
-                                : Dims{image[0], window[1].output, channels};
-  require_shape("output", op.output_type(), in_order(result, inverse_order(order_for(op, rank))));
-  return window;
-}
-
-Pooling checked_pooling(OperatorContext& op) {
-  using enum DataType;
-  require_alike(op);
-  const TensorType& input = op.input_type(0);
-  if (is_float(input.element)) {
-    require_type("the output", op.output_type().element, kFloatTypes);
-  } else if (holds_reals(input)) {
-    require_quantized("output", op.output_type(), {int8, uint8, int16, int32});
-  }
-  const Dims image = image_shape(op, "input", input);
-  const Window window = checked_window(op, op.attributes().window, image[3]);
-  if (input.bytes() == 0 && op.output_type().bytes() > 0) {
-    throw InputError("the input has shape {}; accepted: some rows and columns",
-                     bracketed(input.shape));
-  }
-  return {input_image(op), output_image(op), window};
+  return from_image(op, {op.input_shape(0)[0], rows.output, columns.output, channels});
 }
 
 }  // namespace tilesim

@@ -3,7 +3,7 @@
 // Images as the units take them: batch, rows, columns, channels. An image with its channels first
 // is only a view of that, and one with a single spatial axis has one row.
 
-#include "compiler/kernel/pooling.h"
+#include "compiler/graph/shapes.h"
 #include "compiler/ops/support/context.h"
 
 namespace tilesim {
@@ -11,18 +11,22 @@ namespace tilesim {
 /// The order of axes that takes the second, the channels, to the end.
 Dims channels_last_order(size_t rank);
 
+/// The order of axes that makes an image of the operator's tensors with so many.
+Dims image_order(const OpView& op, size_t rank);
+
 /// These all take filters too. The first throws an InputError for a rank that is not accepted.
-Dims image_shape(const OperatorContext& op, std::string_view role, const TensorType& type);
+Dims input_image_shape(const OpView& op, size_t i = 0);
+Dims as_image(const OpView& op, const Dims& shape);
+Tile as_image(const OpView& op, const Tile& tile);
 Tile input_image(OperatorContext& op, size_t i = 0);
 Tile output_image(OperatorContext& op);
-Tile as_image(const OperatorContext& op, const Tile& tile);
 
-/// The window that the attributes describe over the first input, with `taps` rows and columns.
-/// The output must have that many positions, and `channels`.
-Window checked_window(const OperatorContext& op, Pair taps, int64_t channels);
+/// The shape of a result that is this image, and lies as the first input does.
+Dims from_image(const OpView& op, const Dims& image);
 
-/// The input, the first output and the window of a pool. They are floats, plain integers of one
-/// type, or have one scale each.
-Pooling checked_pooling(OperatorContext& op);
+/// The window of a convolution or a pool over its first input, with `taps` rows and columns.
+Window window_of(const OpView& op, Pair taps);
+/// The shape of a result with so many `channels` at each position of that window.
+Dims slid_shape(const OpView& op, Pair taps, int64_t channels);
 
 }  // namespace tilesim

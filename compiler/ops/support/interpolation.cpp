@@ -60,7 +60,7 @@ Value follow_curve(std::span<const int16_t> table, Value codes) {
       .as(int16);
 }
 
-void require_symmetric(const OperatorContext& op) {
+void require_symmetric(const OpView& op) {
   const int32_t input = op.input_type(0).quantization.zero_point();
   const int32_t output = op.output_type().quantization.zero_point();
   if (input == 0 && output == 0) return;
@@ -68,7 +68,7 @@ void require_symmetric(const OperatorContext& op) {
                    input, output);
 }
 
-void require_output_codes(const OperatorContext& op, float scale, int32_t zero_point) {
+void require_output_codes(const OpView& op, float scale, int32_t zero_point) {
   const Quantization& output = op.output_type().quantization;
   if (std::fabs(output.scale() - scale) <= scale / 1000 && output.zero_point() == zero_point)
     return;

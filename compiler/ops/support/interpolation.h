@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "compiler/graph/op_view.h"
 #include "compiler/kernel/formula.h"
-#include "compiler/ops/support/context.h"
 
 namespace tilesim {
 
@@ -20,8 +20,8 @@ std::vector<int16_t> sample_curve(const std::function<Real(Real)>& function, Rea
 Value follow_curve(std::span<const int16_t> table, Value codes);
 
 /// TFLite's int16 functions have no zero points.
-void require_symmetric(const OperatorContext& op);
+void require_symmetric(const OpView& op);
 /// For a kernel that writes these codes whatever its output says. It allows 0.1 % in the scale.
-void require_output_codes(const OperatorContext& op, float scale, int32_t zero_point);
+void require_output_codes(const OpView& op, float scale, int32_t zero_point);
 
 }  // namespace tilesim

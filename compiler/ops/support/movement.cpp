@@ -30,14 +30,9 @@ Tile temporary_like(OperatorContext& op, const Tile& like, DataType type, const 
   return op.emission().temporary(type, in_order(shape, order)).permuted(inverse_order(order));
 }
 
-int64_t scalar_operand(const OperatorContext& op, size_t i, std::string_view role) {
-  const std::vector<int64_t> values = op.shape_operand(i, role);
-  if (values.size() == 1) return values[0];
-  throw InputError("the {} tensor has {} elements; accepted: 1", role, values.size());
-}
-
-void require_output_shape(const OperatorContext& op, std::span<const int64_t> sizes) {
-  require_shape("output", op.output_type(), checked_shape(sizes, op.output_type().element));
+void check_padded_output(const OpView& op) {
+  const TensorType& type = op.output_type();
+  if (!type.quantization.scales.empty()) require_quantized("output", type, {type.element});
 }
 
 void move_part(OperatorContext& op, const Tile& part, const Tile& codes) {

@@ -15,11 +15,8 @@ std::optional<Tile> view_of(const Tile& tile, size_t axis, std::span<const int64
 /// Room until the operator ends, with its axes lying in the same order as those of `like`.
 Tile temporary_like(OperatorContext& op, const Tile& like, DataType type, const Dims& shape);
 
-/// The value of an input that decides a shape with one number.
-int64_t scalar_operand(const OperatorContext& op, size_t i, std::string_view role);
-
-/// The first result has these sizes, which may be more or larger than a shape can hold.
-void require_output_shape(const OperatorContext& op, std::span<const int64_t> sizes);
+/// For an operator that fills a border with one code, which needs one scale at most.
+void check_padded_output(const OpView& op);
 
 /// Puts `codes` of the first input into `part` of the first result, rescaled if they must be.
 void move_part(OperatorContext& op, const Tile& part, const Tile& codes);

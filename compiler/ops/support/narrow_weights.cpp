@@ -24,8 +24,8 @@ std::optional<WeightCodes> by_channel(const Quantization& quantization, int64_t 
 std::optional<WeightCodes> by_block(const Graph& graph, const Node& dequantize,
                                     int64_t channel_axis) {
   const Dims& shape = graph.tensors[dequantize.outputs[0]].type.shape;
-  const int64_t block = dequantize.attributes.block_size;
-  if (shape.size() != 2 || block == 0 || (dequantize.attributes.axis + 2) % 2 == channel_axis) {
+  const auto [axis, block] = std::get<QuantizeAttributes>(dequantize.attributes);
+  if (shape.size() != 2 || block == 0 || (axis + 2) % 2 == channel_axis) {
     return std::nullopt;
   }
   const int64_t channels = shape[channel_axis];
@@ -64,8 +64,7 @@ Widening WeightCodes::widening(Emission& emission, int64_t channels) const {
 std::optional<TensorId> narrow_origin(const OperatorContext& op, size_t i) {
   const Node* origin = op.origin(i);
   const DataType widened = op.input_type(i).element;
-  if (origin == nullptr || (origin->op != "DEQUANTIZE" && origin->op != "CAST") ||
-      !is_float(widened))
+  if (origin == nullptr || !origin->is({OpKind::dequantize, OpKind::cast}) || !is_float(widened))
     return std::nullopt;
   const TensorId narrow = origin->inputs.at(0).value();
   if (size_of(op.graph().tensors[narrow].type.element) >= size_of(widened)) return std::nullopt;
@@ -80,9 +79,9 @@ std::optional<WeightCodes> take_narrow_weights(OperatorContext& op, int64_t chan
   std::optional<WeightCodes> codes;
   if (!is_float(stored.element)) {
     const bool has_scale_input = origin->inputs.size() > 1 && origin->inputs[1];
-    codes = origin->op == "CAST" ? by_channel({{1}, {0}}, channel_axis)
-            : has_scale_input    ? by_block(op.graph(), *origin, channel_axis)
-                                 : by_channel(stored.quantization, channel_axis);
+    codes = origin->kind == OpKind::cast ? by_channel({{1}, {0}}, channel_axis)
+            : has_scale_input            ? by_block(op.graph(), *origin, channel_axis)
+                                         : by_channel(stored.quantization, channel_axis);
     if (!codes) return std::nullopt;
     codes->widened = op.input_type(1).element;
   }

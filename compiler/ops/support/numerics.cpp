@@ -12,9 +12,9 @@ double ratio(float a, float b, float c, bool in_float32) {
 
 }  // namespace
 
-Instruction Numerics::summing(Opcode opcode, Wide largest, Rounding in_tflite) const {
+Instruction Numerics::summing(Opcode opcode, Wide largest, Rounding in_fixed_point) const {
   return {.opcode = opcode,
-          .round = rounding(in_tflite),
+          .round = rounding(in_fixed_point),
           .acc_bits = accumulator(largest).bits,
           .overflow = settings_.overflow};
 }
@@ -30,7 +30,7 @@ double Numerics::function_factor(float a, float b, float c) const {
 Scale Numerics::scale(double real) const {
   const Scale exact =
       Scale::from_real(real, static_cast<int>(settings_.multiplier_bits.value_or(31)));
-  const bool flushed = op_.is_tflite() && exact.shift > 62;  // a factor under 2^-32
+  const bool flushed = is_fixed_point() && exact.shift > 62;  // a factor under 2^-32
   return flushed ? Scale{0, 31} : exact;
 }
 
@@ -39,10 +39,10 @@ OutputStage Numerics::clamp_stage() const {
   const Quantization output = given.scales.empty() ? Quantization{{1}, {0}} : given;
   const auto code = [&](float real) {
     const int64_t steps =
-        round_to_integer(real / output.scale(), op_.is_tflite() ? Rounding::away : rounding());
+        round_to_integer(real / output.scale(), is_fixed_point() ? Rounding::away : rounding());
     return static_cast<int32_t>(saturate(Wide{steps} + output.zero_point(), kInt32Bounds));
   };
-  const Activation& activation = op_.attributes().activation;
+  const Activation& activation = op_.activation();
   return {.min = code(activation.min), .max = code(activation.max)};
 }
 

@@ -5,21 +5,22 @@
 
 namespace tilesim {
 
-/// How real factors and sums become integer arithmetic: as in TFLite's reference kernels, or with
-/// ONNX's one rounding to even, except where a `numerics.*` setting says otherwise.
+/// How real factors and sums become integer arithmetic: by the dialect's rules, except where a
+/// `numerics.*` setting says otherwise.
 class Numerics {
  public:
   explicit Numerics(const OperatorContext& op) : op_(op), settings_(op.settings().numerics) {}
 
   [[nodiscard]] TfliteRules rules() const {
-    return rules_for(op_.is_tflite(), settings_.reference);
+    return rules_for(op_.dialect().has_runtime_variants, settings_.reference);
   }
-  /// Whether the rounding and the multipliers are TFLite's own.
-  [[nodiscard]] bool follows_tflite() const {
-    return op_.is_tflite() && !settings_.rounding && !settings_.multiplier_bits;
+  /// Whether the rounding and the multipliers are those of `RoundingRule::fixed_point`, untouched.
+  [[nodiscard]] bool is_exact_fixed_point() const {
+    return is_fixed_point() && !settings_.rounding && !settings_.multiplier_bits;
   }
-  [[nodiscard]] Rounding rounding(Rounding in_tflite = Rounding::twice) const {
-    return settings_.rounding.value_or(op_.is_tflite() ? in_tflite : Rounding::even);
+  /// `in_fixed_point` is how this step of the kernel rounds under that rule.
+  [[nodiscard]] Rounding rounding(Rounding in_fixed_point = Rounding::twice) const {
+    return settings_.rounding.value_or(is_fixed_point() ? in_fixed_point : Rounding::even);
   }
   /// 32 bits, or 64 if a sum may reach `largest` and that needs them.
   [[nodiscard]] Accumulator accumulator(Wide largest = 0) const {
@@ -27,7 +28,7 @@ class Numerics {
   }
   /// A sum's instruction with the rounding and the accumulator filled in.
   [[nodiscard]] Instruction summing(Opcode opcode, Wide largest,
-                                    Rounding in_tflite = Rounding::twice) const;
+                                    Rounding in_fixed_point = Rounding::twice) const;
 
   /// a b / the output's scale, as an elementwise operator works it out.
   [[nodiscard]] double factor(float a, float b = 1) const;
@@ -40,6 +41,10 @@ class Numerics {
   [[nodiscard]] OutputStage clamp_stage() const;
 
  private:
+  [[nodiscard]] bool is_fixed_point() const {
+    return op_.dialect().rounding == RoundingRule::fixed_point;
+  }
+
   const OperatorContext& op_;
   Settings::Numerics settings_;
 };

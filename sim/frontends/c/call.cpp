@@ -65,21 +65,21 @@ std::vector<int64_t> axes_with(AxisUse use, const AxisUses& uses) {
 class Builder {
  public:
   /// `views` has the first input, and then the outputs.
-  Builder(const std::string& op, std::vector<View> views, const AxisUses& uses)
+  Builder(OpKind kind, std::vector<View> views, const AxisUses& uses)
       : uses_(fold_axes(views, uses)) {
     if (uses_.size() > kMaxRank) {
       throw InputError("{} has {} axes that cannot be merged or dropped; accepted: up to {}",
                        views[0].name, uses_.size(), kMaxRank);
     }
-    call_.graph.nodes.push_back({.op = op, .name = views[0].name});
+    call_.graph.nodes.emplace_back(make_node(kind)).name = views[0].name;
     add_input(views[0]);
     for (const View& view : std::span(views).subspan(1)) {
       call_.outputs.push_back(view);
       node().outputs.push_back(call_.graph.outputs.emplace_back(add(view)));
     }
   }
-  Builder(const std::string& op, const View& self, const View& out)
-      : Builder(op, {self, out}, AxisUses(self.type.shape.size(), AxisUse::plain)) {}
+  Builder(OpKind kind, const View& self, const View& out)
+      : Builder(kind, {self, out}, AxisUses(self.type.shape.size(), AxisUse::plain)) {}
 
   Node& node() { return call_.graph.nodes.back(); }
   [[nodiscard]] std::vector<int64_t> axes(AxisUse use) const { return axes_with(use, uses_); }
@@ -99,7 +99,7 @@ class Builder {
     const TensorId self = call_.graph.inputs[0];
     const TensorId cast = call_.graph.add({"cast", "", {element, call_.inputs[0].type.shape}});
     node().inputs[0] = cast;
-    call_.graph.nodes.insert(call_.graph.nodes.begin(), {"CAST", "dtype", {self}, {cast}});
+    call_.graph.nodes.insert(call_.graph.nodes.begin(), {OpKind::cast, "dtype", {self}, {cast}});
   }
 
   /// The node gives raw signs, and a second one takes them to the output's encoding.
@@ -109,8 +109,11 @@ class Builder {
     if (wanted == raw_sign_type(wanted.shape)) return;
     const TensorId signs = call_.graph.add({"signs", "", raw_sign_type(wanted.shape)});
     node().outputs = {signs};
-    call_.graph.nodes.push_back(
-        {is_float(wanted.element) ? "DEQUANTIZE" : "QUANTIZE", "out", {signs}, {out}});
+    call_.graph.nodes.push_back({is_float(wanted.element) ? OpKind::dequantize : OpKind::quantize,
+                                 "out",
+                                 {signs},
+                                 {out},
+                                 QuantizeAttributes()});
   }
 
   Call finish() && { return std::move(call_); }
@@ -151,17 +154,18 @@ Call fake_quantize_call(const FakeQuantization& arguments) {
 
   AxisUses uses(shape.size(), AxisUse::plain);
   uses[channel] = AxisUse::channel;
-  Builder builder("FAKE_QUANTIZE", {self, out, mask}, uses);
+  Builder builder(OpKind::fake_quantize, {self, out, mask}, uses);
   builder.add_input(scale);
   builder.add_input(zero_point);
-  builder.node().attributes = {.axis = builder.axes(AxisUse::channel).at(0), .levels = levels};
+  builder.node().attributes =
+      FakeQuantizeAttributes{.axis = builder.axes(AxisUse::channel).at(0), .levels = levels};
   return std::move(builder).finish();
 }
 
 Call abs_call(const View& self, const View& out) {
   require_matching(self, out);
   require_sizes(out, self.type.shape);
-  return Builder("ABS", self, out).finish();
+  return Builder(OpKind::abs, self, out).finish();
 }
 
 Call sign_call(const View& self, View out) {
@@ -171,15 +175,15 @@ Call sign_call(const View& self, View out) {
   }
   require_matching(self, out);
   require_sizes(out, self.type.shape);
-  Builder builder("SIGN", self, out);
+  Builder builder(OpKind::sign, self, out);
   if (self.is_quantized()) builder.convert_signs();
   return std::move(builder).finish();
 }
 
-Call reduction_call(const std::string& op, const View& self, std::span<const int64_t> dim,
-                    bool keep_dim, const View& out) {
-  const bool sums = op == "SUM";
-  const bool has_dtype = sums || op == "MEAN";
+Call reduction_call(OpKind kind, const View& self, std::span<const int64_t> dim, bool keep_dim,
+                    const View& out) {
+  const bool sums = kind == OpKind::sum;
+  const bool has_dtype = sums || kind == OpKind::mean;
   const bool casts = has_dtype && widens(self, out);
   if (!casts) require_matching(self, out, /*floats_may_differ=*/has_dtype);
   if (sums && !holds_reals(out.type)) {
@@ -193,9 +197,9 @@ Call reduction_call(const std::string& op, const View& self, std::span<const int
                      bracketed(dim), bracketed(self.type.shape));
   }
 
-  Builder builder(op, {self, keep_dim ? out : with_reduced_axes(out, uses)}, uses);
+  Builder builder(kind, {self, keep_dim ? out : with_reduced_axes(out, uses)}, uses);
   builder.add_constant("dim", builder.axes(AxisUse::reduced));
-  builder.node().attributes.keep_dims = true;
+  builder.node().attributes = ReduceAttributes{.keep_dims = true};
   if (casts) builder.cast_input(is_float(out.type.element) ? float32 : out.type.element);
   return std::move(builder).finish();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/graph/graph.h"
+#include "compiler/import/onnx/dialect.h"
 #include "sim/frontends/c/view.h"
 
 namespace tilesim::c_api {
@@ -8,7 +9,7 @@ namespace tilesim::c_api {
 /// One operator on a caller's tensors: a graph, and the views that its inputs and outputs stand
 /// for.
 struct Call {
-  Graph graph{.format = Format::onnx};
+  Graph graph{.dialect = onnx::dialect()};
   std::vector<View> inputs;
   std::vector<View> outputs;
 };
@@ -29,8 +30,7 @@ Call fake_quantize_call(const FakeQuantization& arguments);
 Call abs_call(const View& self, const View& out);
 Call sign_call(const View& self, View out);
 
-/// `op` is the graph's name for it.
-Call reduction_call(const std::string& op, const View& self, std::span<const int64_t> dim,
-                    bool keep_dim, const View& out);
+Call reduction_call(OpKind kind, const View& self, std::span<const int64_t> dim, bool keep_dim,
+                    const View& out);
 
 }  // namespace tilesim::c_api

@@ -25,7 +25,7 @@ struct FirstPhase {
     });
   }
 
-  tilesimStatus reduce(const char* op, const tilesimTensor* self, const tilesimIntArray* dim,
+  tilesimStatus reduce(OpKind kind, const tilesimTensor* self, const tilesimIntArray* dim,
                        bool keep_dim, std::optional<tilesimDataType> dtype,
                        const tilesimTensor* out) const {
     return run({{"self", self}, {"dim", dim}, {"out", out}}, [&] {
@@ -35,7 +35,7 @@ struct FirstPhase {
         throw InputError("dtype is {}; accepted: the type of out, {}",
                          name_of(type_of("dtype", *dtype)), name_of(output.type.element));
       }
-      return reduction_call(op, input, values_of("dim", dim), keep_dim, output);
+      return reduction_call(kind, input, values_of("dim", dim), keep_dim, output);
     });
   }
 };
@@ -89,28 +89,28 @@ tilesimStatus tilesimReduceSumGetWorkspaceSize(const tilesimTensor* self,
                                                uint64_t* workspaceSize,
                                                tilesimOpExecutor** executor) {
   const FirstPhase phase{__func__, workspaceSize, executor};
-  return phase.reduce("SUM", self, dim, keepDim, dtype, out);
+  return phase.reduce(OpKind::sum, self, dim, keepDim, dtype, out);
 }
 
 tilesimStatus tilesimMeanGetWorkspaceSize(const tilesimTensor* self, const tilesimIntArray* dim,
                                           bool keepDim, tilesimDataType dtype, tilesimTensor* out,
                                           uint64_t* workspaceSize, tilesimOpExecutor** executor) {
   const FirstPhase phase{__func__, workspaceSize, executor};
-  return phase.reduce("MEAN", self, dim, keepDim, dtype, out);
+  return phase.reduce(OpKind::mean, self, dim, keepDim, dtype, out);
 }
 
 tilesimStatus tilesimAmaxGetWorkspaceSize(const tilesimTensor* self, const tilesimIntArray* dim,
                                           bool keepDim, tilesimTensor* out, uint64_t* workspaceSize,
                                           tilesimOpExecutor** executor) {
   const FirstPhase phase{__func__, workspaceSize, executor};
-  return phase.reduce("REDUCE_MAX", self, dim, keepDim, std::nullopt, out);
+  return phase.reduce(OpKind::reduce_max, self, dim, keepDim, std::nullopt, out);
 }
 
 tilesimStatus tilesimAminGetWorkspaceSize(const tilesimTensor* self, const tilesimIntArray* dim,
                                           bool keepDim, tilesimTensor* out, uint64_t* workspaceSize,
                                           tilesimOpExecutor** executor) {
   const FirstPhase phase{__func__, workspaceSize, executor};
-  return phase.reduce("REDUCE_MIN", self, dim, keepDim, std::nullopt, out);
+  return phase.reduce(OpKind::reduce_min, self, dim, keepDim, std::nullopt, out);
 }
 
 #define TILESIM_SECOND_PHASE(function)                                                         \

@@ -26,8 +26,8 @@ std::string op_help(const Options& options, std::span<const std::string> operand
       "derived bound; then the parameter blocks and the cycles. The exit status is 1 if an error\n"
       "exceeds its bound.";
   if (operands.empty()) {
-    const auto line = [](const OpKind& kind) {
-      return fmt::format("  {:<12}{}\n", kind.name, kind.formula);
+    const auto line = [](const CatalogueEntry& entry) {
+      return fmt::format("  {:<12}{}\n", entry.name, entry.formula);
     };
     return fmt::format(
         "Run one operator, described by flags. x is its input, w its second operand and y its "
@@ -37,16 +37,16 @@ std::string op_help(const Options& options, std::span<const std::string> operand
         kReading, op_catalogue()[0].name, op_catalogue()[0].example, join(op_catalogue(), "", line),
         listing(options));
   }
-  const OpKind& kind = op_named(operands[0]);
+  const CatalogueEntry& entry = op_named(operands[0]);
   Options own("Options", kHelpWidth);
   for (const auto& option : options.options()) {
     const auto describes = [&](const OpFlag& flag) { return flag.name == option->long_name(); };
-    if (kind.takes(option->long_name()) || std::ranges::none_of(op_flag_table(), describes))
+    if (entry.takes(option->long_name()) || std::ranges::none_of(op_flag_table(), describes))
       own.add(option);
   }
   return fmt::format(
       "{0}\n{1}\n\n{2}\n\nUsage: tilesim op {3} [options]\nExample: tilesim op {3} {4}\n\n{5}",
-      kind.formula, kind.details, kReading, kind.name, kind.example, listing(own));
+      entry.formula, entry.details, kReading, entry.name, entry.example, listing(own));
 }
 
 struct Command {

@@ -21,11 +21,11 @@ CompileOptions compile_options(const Arguments& arguments) {
   return options;
 }
 
-void write_files(const Arguments& arguments, const Sketch& sketch,
+void write_files(const Arguments& arguments, const SingleOpGraphBuilder& builder,
                  const ReferenceComparison& trial) {
   std::vector<std::string> read = arguments.machine.files();
   for (const char* tensor : {"x", "w", "bias"}) {
-    if (const std::string path = sketch.flags.text(tensor); names_a_file(path))
+    if (const std::string path = builder.flags.text(tensor); names_a_file(path))
       read.push_back(path);
   }
   OutputFiles files(read);
@@ -34,7 +34,7 @@ void write_files(const Arguments& arguments, const Sketch& sketch,
     const std::vector<std::string> paths = claim_outputs(files, *arguments.output, trial.program);
     for (size_t i = 0; i < outputs.size(); ++i) {
       Array array = trial.values.at(outputs[i]);
-      array.shape = sketch.axes.restored(array.shape);
+      array.shape = builder.axes.restored(array.shape);
       files.add(paths[i], format_npy(array), result::kArray);
     }
   }
@@ -53,21 +53,21 @@ void run_op(const Arguments& arguments) {
   if (arguments.output == "-" || arguments.kernel == "-") {
     throw InputError("-o or --save-kernel is '-'; accepted: a path");
   }
-  const Sketch sketch = sketch_op(op_named(arguments.file), {arguments.op_flags});
-  if (arguments.json) require_fit_for_json(sketch.graph);
+  const SingleOpGraphBuilder builder = build_op(op_named(arguments.file), {arguments.op_flags});
+  if (arguments.json) require_fit_for_json(builder.graph);
   const ReferenceComparison trial =
-      run_trial(sketch.graph, sketch.values, arguments.machine.applied_to(),
+      run_trial(builder.graph, builder.values, arguments.machine.applied_to(),
                 compile_options(arguments), {}, arguments.json ? Keep::all : Keep::first_few);
   if (arguments.parameter_distance && trial.program.blocks.empty()) {
     throw InputError("--param-distance is given, but with these types {} has no parameter block",
                      arguments.file);
   }
-  for (const GivenTensor& tensor : sketch.given) {
+  for (const GivenTensor& tensor : builder.given) {
     if (tensor.values) continue;
     log(Level::note, fmt::format("no --{0} was given, so {0} is seeded random data", tensor.name));
   }
 
-  write_files(arguments, sketch, trial);
+  write_files(arguments, builder, trial);
   if (arguments.json == "-") {
     print(to_json(trial, arguments.instructions));
   } else {

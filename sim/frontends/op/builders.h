@@ -1,13 +1,12 @@
 #pragma once
 
-#include "sim/frontends/op/sketch.h"
+#include "sim/frontends/op/single_op_graph_builder.h"
 
 namespace tilesim {
 
-/// Each makes the graph of one family of operators, around a node of `op`.
-using OpBuilder = Sketch(const OpFlags& flags, std::string_view op);
-OpBuilder sketch_unary, sketch_sign, sketch_binary, sketch_prelu, sketch_reduction,
-    sketch_layer_normalization, sketch_slice, sketch_depthwise, sketch_conversion,
-    sketch_fake_quantize;
+/// Each makes the graph of one family of operators, around a node of that kind.
+using BuildGraph = SingleOpGraphBuilder(const OpFlags& flags, OpKind kind);
+BuildGraph build_unary, build_sign, build_binary, build_prelu, build_reduction,
+    build_layer_normalization, build_slice, build_depthwise, build_conversion, build_fake_quantize;
 
 }  // namespace tilesim

@@ -2,15 +2,15 @@
 
 // The operators of `tilesim op`.
 
-#include "sim/frontends/op/sketch.h"
+#include "sim/frontends/op/single_op_graph_builder.h"
 
 namespace tilesim {
 
-struct OpKind {
+struct CatalogueEntry {
   std::string_view name;
   /// In the graph.
-  std::string_view op;
-  Sketch (*build)(const OpFlags&, std::string_view op);
+  OpKind kind;
+  SingleOpGraphBuilder (*build)(const OpFlags&, OpKind kind);
   /// Those that it takes beside the flags of x and y. "w" stands for all of that tensor's.
   std::string_view flags;
   std::string_view formula;
@@ -20,10 +20,10 @@ struct OpKind {
   [[nodiscard]] bool takes(std::string_view flag) const;
 };
 
-std::span<const OpKind> op_catalogue();
+std::span<const CatalogueEntry> op_catalogue();
 
 /// These throw an InputError that names what is wrong.
-const OpKind& op_named(std::string_view name);
-Sketch sketch_op(const OpKind& kind, const OpFlags& flags);
+const CatalogueEntry& op_named(std::string_view name);
+SingleOpGraphBuilder build_op(const CatalogueEntry& entry, const OpFlags& flags);
 
 }  // namespace tilesim

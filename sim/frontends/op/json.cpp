@@ -50,7 +50,7 @@ Json result_json(const ReferenceComparison& trial, const CheckedTensor& checked)
     bounds.push_back(number(expected.bound()));
   }
   Json json = tensor_json(trial, checked.id);
-  json["op"] = trial.graph.nodes[checked.node].op;
+  json["op"] = name_of(trial.graph.nodes[checked.node].kind);
   json["exact"] = std::move(exact);
   json["bounds"] = std::move(bounds);
   json["failures"] = checked.verdict.failures;
@@ -81,7 +81,7 @@ void require_fit_for_json(const Graph& graph) {
 
 std::string to_json(const ReferenceComparison& trial, bool with_instructions) {
   Json json = {{"schema", kSchema},
-               {"format", trial.graph.format == Format::onnx ? "onnx" : "tflite"},
+               {"format", trial.graph.dialect.name},
                {"within_bounds", trial.failure().empty()}};
   for (const char* list : {"operands", "stages", "results", "blocks"}) json[list] = Json::array();
   for (const std::optional<TensorId> id : trial.graph.nodes[0].inputs) {

@@ -109,9 +109,10 @@ std::string result_text(const ReferenceComparison& trial, const CheckedTensor& c
   const auto count = std::ssize(result.stored);
   const Verdict& verdict = checked.verdict;
   return fmt::format(
-      "\n{} = {}({}): {}\n{}  {} of {} within the bound{}{}\n", result.tensor.name, node.op,
-      join(node.inputs, ", ", name), result.type(), element_table(trial, checked, result),
-      with_commas(count - verdict.failures), with_commas(count),
+      "\n{} = {}({}): {}\n{}  {} of {} within the bound{}{}\n", result.tensor.name,
+      name_of(node.kind), join(node.inputs, ", ", name), result.type(),
+      element_table(trial, checked, result), with_commas(count - verdict.failures),
+      with_commas(count),
       verdict.saturated > 0 ? fmt::format(", {} saturated", with_commas(verdict.saturated)) : "",
       result.quantized() ? "; errors and bounds are in steps of the scale" : "");
 }

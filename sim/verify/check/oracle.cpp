@@ -18,7 +18,7 @@ void give_outputs_nodes(Graph& graph) {
     const Tensor source = graph.tensors[id];
     const TensorId copy = graph.add(
         {source.name, fmt::format("{}.copy{}", source.id, graph.tensors.size()), source.type});
-    graph.nodes.push_back({.op = "RESHAPE",
+    graph.nodes.push_back({.kind = OpKind::reshape,
                            .name = source.name,
                            .inputs = {id},
                            .outputs = {copy},
@@ -98,7 +98,7 @@ void Oracle::observe(Observation& run, std::span<const DumpedTensor> dump) const
 
 std::vector<Settings> under_other_references(const Graph& graph, const Settings& machine) {
   std::vector<Settings> others;
-  for (size_t i = 0; graph.format == Format::tflite && i < kTfliteReferenceNames.size(); ++i) {
+  for (size_t i = 0; graph.dialect.has_runtime_variants && i < kTfliteReferenceNames.size(); ++i) {
     const auto reference = static_cast<TfliteReference>(i);
     if (reference == machine.numerics.reference) continue;
     others.emplace_back(machine).numerics.reference = reference;

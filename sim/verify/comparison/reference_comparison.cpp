@@ -51,7 +51,7 @@ std::string ReferenceComparison::failure() const {
     return fmt::format(
         "{}: the error exceeds its bound in {} of {} elements. {}{} is {:.10g}, against {:.10g}; "
         "accepted: {:.10g} to {:.10g}",
-        graph.nodes[node].op, verdict.failures, tensor.type.shape.product(), tensor.name,
+        name_of(graph.nodes[node].kind), verdict.failures, tensor.type.shape.product(), tensor.name,
         index_text(tensor.type.shape, worst), StoredValues(graph, id, values)[worst],
         verdict.at_worst.ideal, verdict.at_worst.low, verdict.at_worst.high);
   }

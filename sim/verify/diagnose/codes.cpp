@@ -1,5 +1,5 @@
 #include "isa/types/elements.h"
-#include "sim/verify/diagnose/imitations.h"
+#include "sim/verify/diagnose/fault_models.h"
 
 namespace tilesim::diagnosis {
 namespace {
@@ -29,15 +29,15 @@ void hold_centred(Operand& operand, Integers values) {
 }
 
 /// In steps of the output. A wider type may take another kernel, so it serves only at the limits.
-Integers unsaturated(Step step) {
-  const TensorType output = step.output();
+Integers unsaturated(IsolatedNode node) {
+  const TensorType output = node.output();
   const Bounds limits = bounds_of(output.element);
-  Integers codes = decode_integers(output.element, step.run()[0]);
+  Integers codes = decode_integers(output.element, node.run()[0]);
   const auto at_limit = [&](int64_t code) { return code == limits.min || code == limits.max; };
   Integers wide;
   if (std::ranges::any_of(codes, at_limit)) {
-    step.output().element = int32;
-    wide = decode_integers(int32, step.run()[0]);
+    node.output().element = int32;
+    wide = decode_integers(int32, node.run()[0]);
   }
   for (size_t i = 0; i < codes.size(); ++i) {
     codes[i] = (at_limit(codes[i]) ? wide[i] : codes[i]) - output.quantization.zero_point();
@@ -53,19 +53,19 @@ Bounds activation_codes(const Activation& activation, const Quantization& output
   return {code(activation.min), code(activation.max)};
 }
 
-Results signs(Step& step, const std::function<int64_t(int64_t)>& sign) {
-  require(step.op == "SIGN" && !is_float(step.output().element));
-  Integers values = decode_integers(step.output().element, step.run()[0]);
+Results signs(IsolatedNode& node, const std::function<int64_t(int64_t)>& sign) {
+  require(node.kind == OpKind::sign && !is_float(node.output().element));
+  Integers values = decode_integers(node.output().element, node.run()[0]);
   std::ranges::transform(values, values.begin(), sign);
-  return {encoded(step.output().element, std::move(values))};
+  return {encoded(node.output().element, std::move(values))};
 }
 
 }  // namespace
 
-Imitation altered(std::function<void(Step&)> alter) {
-  return [alter = std::move(alter)](Step step) {
-    alter(step);
-    return step.run();
+FaultModel altered(std::function<void(IsolatedNode&)> alter) {
+  return [alter = std::move(alter)](IsolatedNode node) {
+    alter(node);
+    return node.run();
   };
 }
 
@@ -79,8 +79,8 @@ DataType other_signedness(DataType type) {
   return type == int8 ? uint8 : int8;
 }
 
-void misread(Step& step, size_t input, CodeRule rule) {
-  Operand& operand = step.input(input);
+void misread(IsolatedNode& node, size_t input, CodeRule rule) {
+  Operand& operand = node.input(input);
   const DataType type = operand.type.element;
   require(has_codes(operand.type));
   Integers values = decode_integers(type, operand.data);
@@ -94,20 +94,20 @@ void misread(Step& step, size_t input, CodeRule rule) {
   hold_centred(operand, std::move(values));
 }
 
-Imitation reading(size_t input, CodeRule rule) {
-  return altered([=](Step& step) { misread(step, input, rule); });
+FaultModel reading(size_t input, CodeRule rule) {
+  return altered([=](IsolatedNode& node) { misread(node, input, rule); });
 }
 
-Imitation writing(CodeRule rule, bool activates_first) {
-  return [=](Step step) -> Results {
-    const TensorType output = step.output();
-    require(step.outputs.size() == 1 && has_codes(output));
+FaultModel writing(CodeRule rule, bool activates_first) {
+  return [=](IsolatedNode node) -> Results {
+    const TensorType output = node.output();
+    require(node.outputs.size() == 1 && has_codes(output));
     Bounds limits;
     if (!activates_first) {
-      require(step.attributes.activation != Activation());
-      limits = activation_codes(std::exchange(step.attributes.activation, {}), output.quantization);
+      require(node.activation != Activation());
+      limits = activation_codes(std::exchange(node.activation, {}), output.quantization);
     }
-    Integers values = unsaturated(std::move(step));
+    Integers values = unsaturated(std::move(node));
     for (int64_t& value : values) {
       value = saturate(rule({value, output.quantization.zero_point(), output.element}), limits);
     }
@@ -115,59 +115,59 @@ Imitation writing(CodeRule rule, bool activates_first) {
   };
 }
 
-Imitation before_scaling(int64_t (*rule)(Unscaled), std::optional<Side> own_zero) {
-  return [=](Step step) -> Results {
-    require(step.is({"ABS", "SUM", "REDUCE_MAX", "REDUCE_MIN"}));
-    const TensorType input = step.input().type;
-    const TensorType output = step.output();
+FaultModel before_scaling(int64_t (*rule)(Unscaled), std::optional<Side> own_zero) {
+  return [=](IsolatedNode node) -> Results {
+    require(node.is({OpKind::abs, OpKind::sum, OpKind::reduce_max, OpKind::reduce_min}));
+    const TensorType input = node.input().type;
+    const TensorType output = node.output();
     require(has_codes(input) && has_codes(output) && output.bytes() > 0);
-    if (own_zero == Side::input) step.input().type.quantization.zero_points = {0};
-    step.output() = {int32, output.shape, {input.quantization.scales, {0}}};
+    if (own_zero == Side::input) node.input().type.quantization.zero_points = {0};
+    node.output() = {int32, output.shape, {input.quantization.scales, {0}}};
 
     const double exact = double{input.quantization.scale()} / output.quantization.scale();
-    const bool narrow = step.format == Format::tflite && step.op == "ABS";
+    const bool narrow = node.dialect.has_runtime_variants && node.kind == OpKind::abs;
     const Scale scale = Scale::from_real(narrow ? static_cast<float>(exact) : exact);
     const int64_t zero = own_zero == Side::output ? 0 : output.quantization.zero_point();
     const int64_t terms = input.shape.product() / output.shape.product();
-    Integers values = decode_integers(int32, step.run()[0]);
+    Integers values = decode_integers(int32, node.run()[0]);
     for (int64_t& value : values) {
-      value = saturate(Wide{rescale(rule({value, terms, input, output}), scale, step.rounding())} +
+      value = saturate(Wide{rescale(rule({value, terms, input, output}), scale, node.rounding())} +
                        zero);
     }
     return {encoded(output.element, std::move(values))};
   };
 }
 
-Imitation scaling(double (*rule)(double)) {
-  return altered([=](Step& step) {
-    require(has_codes(step.output()));
+FaultModel scaling(double (*rule)(double)) {
+  return altered([=](IsolatedNode& node) {
+    require(has_codes(node.output()));
     const auto scale_of = [&](size_t i) {
-      const std::vector<float>& scales = step.input(i).type.quantization.scales;
+      const std::vector<float>& scales = node.input(i).type.quantization.scales;
       return scales.empty() ? 1.0 : scales[0];
     };
-    const bool multiplies =
-        step.is({"MUL", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "BATCH_MATMUL"});
-    float& scale = step.output().quantization.scales[0];
+    const bool multiplies = node.is({OpKind::mul, OpKind::conv_2d, OpKind::depthwise_conv_2d,
+                                     OpKind::fully_connected, OpKind::batch_matmul});
+    float& scale = node.output().quantization.scales[0];
     const double factor = scale_of(0) * (multiplies ? scale_of(1) : 1) / scale;
     const double change = factor / rule(factor);
     // The activation's limits stay the same codes.
-    for (float* real : {&scale, &step.attributes.activation.min, &step.attributes.activation.max}) {
+    for (float* real : {&scale, &node.activation.min, &node.activation.max}) {
       *real = static_cast<float>(*real * change);
     }
   });
 }
 
-void use_raw_codes(Step& step) {
-  require(has_codes(step.input().type) && has_codes(step.output()));
-  step.output().quantization = {{1}, {0}};
-  for (std::optional<Operand>& operand : step.inputs) {
+void use_raw_codes(IsolatedNode& node) {
+  require(has_codes(node.input().type) && has_codes(node.output()));
+  node.output().quantization = {{1}, {0}};
+  for (std::optional<Operand>& operand : node.inputs) {
     if (operand && !operand->type.quantization.scales.empty()) {
       operand->type.quantization = {{1}, {0}};
     }
   }
 }
 
-void use_first_channel(Step& step) {
+void use_first_channel(IsolatedNode& node) {
   bool changed = false;
   const auto keep_first = [&](Quantization& quantization) {
     if (quantization.scales.size() < 2) return;
@@ -175,12 +175,12 @@ void use_first_channel(Step& step) {
     std::ranges::fill(quantization.zero_points, quantization.zero_points[0]);
     changed = true;
   };
-  keep_first(step.output().quantization);
-  for (size_t i = 0; i < step.inputs.size(); ++i) {
-    if (!step.inputs[i]) continue;
-    auto& [type, data, constant] = *step.inputs[i];
+  keep_first(node.output().quantization);
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (!node.inputs[i]) continue;
+    auto& [type, data, constant] = *node.inputs[i];
     keep_first(type.quantization);
-    if (i == 0 || !step.is({"FAKE_QUANTIZE", "QUANTIZE", "DEQUANTIZE"})) continue;
+    if (i == 0 || !node.is({OpKind::fake_quantize, OpKind::quantize, OpKind::dequantize})) continue;
     for (size_t byte = 0; byte < data.size(); ++byte) {
       data[byte] = data[byte % size_of(type.element)];
     }
@@ -189,14 +189,14 @@ void use_first_channel(Step& step) {
   require(changed);
 }
 
-Results sign_with_zero_positive(Step step) {
-  return signs(step, [](int64_t sign) { return sign < 0 ? -1 : 1; });
+Results sign_with_zero_positive(IsolatedNode node) {
+  return signs(node, [](int64_t sign) { return sign < 0 ? -1 : 1; });
 }
 
-Results sign_rescaled(Step step) {
-  require(has_codes(step.input().type));
-  const Scale scale = Scale::from_real(step.input().type.quantization.scale());
-  return signs(step, [&](int64_t sign) { return rescale(sign, scale, step.rounding()); });
+Results sign_rescaled(IsolatedNode node) {
+  require(has_codes(node.input().type));
+  const Scale scale = Scale::from_real(node.input().type.quantization.scale());
+  return signs(node, [&](int64_t sign) { return rescale(sign, scale, node.rounding()); });
 }
 
 }  // namespace tilesim::diagnosis

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "isa/base/text.h"
+#include "sim/verify/diagnose/isolated_node.h"
 #include "sim/verify/diagnose/search.h"
-#include "sim/verify/diagnose/step.h"
 
 namespace tilesim {
 namespace {
@@ -38,8 +38,8 @@ class Examination {
 
  private:
   void evaluate(const Node& node, TensorValues& values) const {
-    diagnosis::keep_results(graph_, node, diagnosis::Step(graph_, node, values, machine_).run(),
-                            values);
+    diagnosis::keep_results(graph_, node,
+                            diagnosis::IsolatedNode(graph_, node, values, machine_).run(), values);
   }
 
   [[nodiscard]] const Array* seen(size_t run, TensorId id) const {
@@ -49,7 +49,7 @@ class Examination {
 
   /// Empty if the operator has no reference.
   [[nodiscard]] Expectation expectation(const Node& node, size_t output, size_t run) const {
-    if (!has_reference(graph_, node)) return {};
+    if (!has_reference(node.kind)) return {};
     return std::move(expect(graph_, node, values_[run], machine_.numerics).at(output));
   }
 
@@ -91,7 +91,8 @@ class Examination {
     const TensorType& type = graph_.tensors[id].type;
     TensorComparison comparison(type, machine_.scratchpad.alignment);
     if (node.inputs.at(0) && graph_.tensors[*node.inputs[0]].type.shape == type.shape &&
-        !node.op.ends_with("_2D")) {
+        !node.is({OpKind::conv_2d, OpKind::depthwise_conv_2d, OpKind::average_pool_2d,
+                  OpKind::max_pool_2d})) {
       comparison.input = graph_.tensors[*node.inputs[0]].type;
     }
     std::vector<diagnosis::Symptom> symptoms;

@@ -2,7 +2,7 @@
 
 #include "compiler/graph/shapes.h"
 #include "isa/types/elements.h"
-#include "sim/verify/diagnose/imitations.h"
+#include "sim/verify/diagnose/fault_models.h"
 
 namespace tilesim::diagnosis {
 namespace {
@@ -16,15 +16,16 @@ float rounded_to_half(float value) {
 }
 
 /// The input, with the scale and the zero point that go with it.
-TensorType encoding_of(Step& step) {
-  if (step.op == "QUANTIZE") {
-    require(!step.output().quantization.scales.empty());
-    return step.output();
+TensorType encoding_of(IsolatedNode& node) {
+  if (node.kind == OpKind::quantize) {
+    require(!node.output().quantization.scales.empty());
+    return node.output();
   }
-  TensorType type = step.input().type;
-  type.quantization = {decode_floats(step.input(1).type.element, step.input(1).data),
-                       decode_integers(step.input(2).type.element, step.input(2).data),
-                       static_cast<int64_t>(checked_axis(step.attributes.axis, type.shape))};
+  TensorType type = node.input().type;
+  type.quantization = {decode_floats(node.input(1).type.element, node.input(1).data),
+                       decode_integers(node.input(2).type.element, node.input(2).data),
+                       static_cast<int64_t>(checked_axis(
+                           std::get<FakeQuantizeAttributes>(node.attributes).axis, type.shape))};
   return type;
 }
 
@@ -51,20 +52,21 @@ bool in_mask(Level level, Bounds limits, LevelFlaw flaw) {
 
 }  // namespace
 
-Imitation finding_levels(LevelFlaw flaw) {
-  return [=](Step step) -> Results {
-    const bool fakes = step.op == "FAKE_QUANTIZE";
-    require((fakes || (step.op == "QUANTIZE" && flaw <= half_quotient)) &&
-            is_float(step.input().type.element));
-    const TensorType encoding = encoding_of(step);
-    const Bounds limits = step.attributes.levels;
-    std::vector<float> values = decode_floats(step.input().type.element, step.input().data);
+FaultModel finding_levels(LevelFlaw flaw) {
+  return [=](IsolatedNode node) -> Results {
+    const bool fakes = node.kind == OpKind::fake_quantize;
+    require((fakes || (node.kind == OpKind::quantize && flaw <= half_quotient)) &&
+            is_float(node.input().type.element));
+    const TensorType encoding = encoding_of(node);
+    const Bounds limits =
+        fakes ? std::get<FakeQuantizeAttributes>(node.attributes).levels : Bounds();
+    std::vector<float> values = decode_floats(node.input().type.element, node.input().data);
     std::vector<int64_t> levels;
     Bytes mask;
     for (size_t i = 0; i < values.size(); ++i) {
       const float scale = scale_at(encoding, i);
       const auto zero = static_cast<int64_t>(zero_at(encoding, i));
-      const Level level = level_of(values[i], scale, zero, step.rounding(), flaw);
+      const Level level = level_of(values[i], scale, zero, node.rounding(), flaw);
       levels.push_back(level.rounded);
       if (!fakes) continue;
       const int64_t removed = flaw == keeps_zero || flaw == returns_level ? 0 : zero;
@@ -73,8 +75,8 @@ Imitation finding_levels(LevelFlaw flaw) {
       mask.push_back(in_mask(level, limits, flaw) ? 1 : 0);
     }
     if (!fakes) return {encoded(encoding.element, std::move(levels))};
-    Results results = {Bytes(step.output().bytes()), mask};
-    encode_floats(step.output().element, values, results[0]);
+    Results results = {Bytes(node.output().bytes()), mask};
+    encode_floats(node.output().element, values, results[0]);
     return results;
   };
 }

@@ -1,5 +1,5 @@
 #include "isa/layout/tile.h"
-#include "sim/verify/diagnose/imitations.h"
+#include "sim/verify/diagnose/fault_models.h"
 
 namespace tilesim::diagnosis {
 namespace {
@@ -36,37 +36,37 @@ std::vector<bool> elements_of(Part part, const TensorType& type, const Settings&
   return members;
 }
 
-/// Lets `change` work on the first input before the step runs, or on the first result after it.
-Results on_side(Step& step, Side side,
+/// Lets `change` work on the first input before the node runs, or on the first result after it.
+Results on_side(IsolatedNode& node, Side side,
                 const std::function<void(const TensorType&, Bytes&)>& change) {
-  if (side == Side::input) change(step.input().type, step.input().data);
-  Results results = step.run();
-  if (side == Side::output) change(step.output(), results[0]);
+  if (side == Side::input) change(node.input().type, node.input().data);
+  Results results = node.run();
+  if (side == Side::output) change(node.output(), results[0]);
   return results;
 }
 
 }  // namespace
 
-Imitation leaving_out(Part part, Leftover leftover) {
-  return [=](Step step) {
-    const TensorType& output = step.output();
-    require(leftover || step.input().type.bytes() == output.bytes());
-    const std::vector<bool> left_out = elements_of(part, output, step.machine);
+FaultModel leaving_out(Part part, Leftover leftover) {
+  return [=](IsolatedNode node) {
+    const TensorType& output = node.output();
+    require(leftover || node.input().type.bytes() == output.bytes());
+    const std::vector<bool> left_out = elements_of(part, output, node.machine);
     require(std::ranges::count(left_out, true) > 0);
-    Results results = step.run();
+    Results results = node.run();
     for (size_t byte = 0; byte < results[0].size(); ++byte) {
       if (!left_out[byte / size_of(output.element)]) continue;
-      results[0][byte] = leftover ? *leftover : step.input().data[byte];
+      results[0][byte] = leftover ? *leftover : node.input().data[byte];
     }
     return results;
   };
 }
 
-Imitation mislaid(Side side, bool lies_padded, uint8_t fill) {
-  return [=](Step step) {
+FaultModel mislaid(Side side, bool lies_padded, uint8_t fill) {
+  return [=](IsolatedNode node) {
     const Tile padded =
-        padded_tile(side == Side::input ? step.input().type : step.output(), step.machine);
-    return on_side(step, side, [&](const TensorType& /*type*/, Bytes& data) {
+        padded_tile(side == Side::input ? node.input().type : node.output(), node.machine);
+    return on_side(node, side, [&](const TensorType& /*type*/, Bytes& data) {
       Bytes memory(std::max<size_t>(padded.extent().size(), data.size()), fill);
       if (lies_padded) {
         scatter(padded, data, memory);
@@ -79,11 +79,11 @@ Imitation mislaid(Side side, bool lies_padded, uint8_t fill) {
   };
 }
 
-Imitation channels_moved(Side side) {
-  return [=](Step step) {
-    require((side == Side::input ? step.input().type : step.output()).shape.size() == 4);
-    const bool first = step.format == Format::onnx;
-    return on_side(step, side, [&](const TensorType& type, Bytes& data) {
+FaultModel channels_moved(Side side) {
+  return [=](IsolatedNode node) {
+    require((side == Side::input ? node.input().type : node.output()).shape.size() == 4);
+    const bool first = node.dialect.channels_first;
+    return on_side(node, side, [&](const TensorType& type, Bytes& data) {
       Operand image{type, data};
       if (side == Side::output) {
         permute(image, first ? Dims{0, 2, 3, 1} : Dims{0, 3, 1, 2});

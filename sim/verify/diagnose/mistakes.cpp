@@ -9,15 +9,15 @@ namespace tilesim::diagnosis {
 namespace {
 
 using enum DataType;
-using Imitations = std::vector<Imitation>;
+using FaultModels = std::vector<FaultModel>;
 
 int64_t uncentred(Code code) { return code.value; }
 int64_t minus_zero(Code code) { return code.centred(); }
 DataType signed_type(DataType type) { return type == uint8 ? int8 : type; }
 
 template <class Variant, class Make>
-Imitations for_each(std::initializer_list<Variant> variants, Make make) {
-  Imitations all;
+FaultModels for_each(std::initializer_list<Variant> variants, Make make) {
+  FaultModels all;
   for (const Variant& variant : variants) all.push_back(make(variant));
   return all;
 }
@@ -25,98 +25,102 @@ Imitations for_each(std::initializer_list<Variant> variants, Make make) {
 /// Memory starts as zeros, and the scratchpad as something else.
 const uint8_t kFill = RunOptions().scratchpad_fill;
 
-Imitations left_out(Part part) {
+FaultModels left_out(Part part) {
   return for_each<Leftover>({0, kFill, std::nullopt},
                             [=](Leftover leftover) { return leaving_out(part, leftover); });
 }
 
-Imitations laid(Side side, bool padded) {
+FaultModels laid(Side side, bool padded) {
   return for_each<uint8_t>({0, kFill}, [=](uint8_t fill) { return mislaid(side, padded, fill); });
 }
 
-Imitations blocks(std::initializer_list<std::string_view> ops, std::string_view outer) {
-  return for_each({4, 8, 16, 32, 64}, [=](int size) { return in_blocks(size, ops, outer); });
+FaultModels blocks(std::initializer_list<OpKind> kinds, std::optional<OpKind> outer) {
+  return for_each({4, 8, 16, 32, 64}, [=](int size) { return in_blocks(size, kinds, outer); });
 }
 
-Imitation rounds(Rounding rounding) {
-  return altered([=](Step& step) { step.machine.numerics.rounding = rounding; });
+FaultModel rounds(Rounding rounding) {
+  return altered([=](IsolatedNode& node) { node.machine.numerics.rounding = rounding; });
 }
 
-Imitations multiplier(std::initializer_list<int> widths) {
+FaultModels multiplier(std::initializer_list<int> widths) {
   return for_each(widths, [](int bits) {
-    return altered([=](Step& step) { step.machine.numerics.multiplier_bits = bits; });
+    return altered([=](IsolatedNode& node) { node.machine.numerics.multiplier_bits = bits; });
   });
 }
 
-Imitation accumulator(int bits, Overflow overflow) {
-  return altered([=](Step& step) {
-    step.machine.numerics.accumulator_bits = bits;
-    step.machine.numerics.overflow = overflow;
+FaultModel accumulator(int bits, Overflow overflow) {
+  return altered([=](IsolatedNode& node) {
+    node.machine.numerics.accumulator_bits = bits;
+    node.machine.numerics.overflow = overflow;
   });
 }
 
 /// Either operator in place of the other.
-Imitations confused(std::initializer_list<std::array<std::string_view, 2>> pairs) {
-  return for_each(pairs, [](std::array<std::string_view, 2> pair) {
-    return altered([=](Step& step) {
-      require(step.is({pair[0], pair[1]}));
-      step.op = step.op == pair[0] ? pair[1] : pair[0];
+FaultModels confused(std::initializer_list<std::array<OpKind, 2>> pairs) {
+  return for_each(pairs, [](std::array<OpKind, 2> pair) {
+    return altered([=](IsolatedNode& node) {
+      require(node.is({pair[0], pair[1]}));
+      node.kind = node.kind == pair[0] ? pair[1] : pair[0];
     });
   });
 }
 
-Imitation both_encoded_as(size_t input) {
-  return altered([=](Step& step) {
-    require(step.input().type.element == step.input(1).type.element);
-    const Quantization& used = step.input(input).type.quantization;
+FaultModel both_encoded_as(size_t input) {
+  return altered([=](IsolatedNode& node) {
+    require(node.input().type.element == node.input(1).type.element);
+    const Quantization& used = node.input(input).type.quantization;
     require(used.per_tensor());
-    step.input(1 - input).type.quantization = used;
+    node.input(1 - input).type.quantization = used;
   });
 }
 
 /// Per-channel values are applied along another axis of the same length.
-Imitation along_axis(size_t axis) {
-  return altered([=](Step& step) {
-    const Dims shape = step.input().type.shape;
+FaultModel along_axis(size_t axis) {
+  return altered([=](IsolatedNode& node) {
+    const Dims shape = node.input().type.shape;
     require(axis < shape.size());
-    if (step.op == "PRELU") {
-      Dims& slopes = step.input(1).type.shape;
+    if (node.kind == OpKind::prelu) {
+      Dims& slopes = node.input(1).type.shape;
       require(slopes.product() == shape[axis]);
       slopes = Dims{shape[axis]}.followed_by(Dims::filled(shape.size() - axis - 1, 1));
       return;
     }
-    require(step.is({"FAKE_QUANTIZE", "QUANTIZE", "DEQUANTIZE"}));
-    for (TensorType* type : {&step.input().type, &step.output()}) {
+    require(node.is({OpKind::fake_quantize, OpKind::quantize, OpKind::dequantize}));
+    for (TensorType* type : {&node.input().type, &node.output()}) {
       const size_t count = type->quantization.scales.size();
       require(count <= 1 || std::cmp_equal(count, shape[axis]));
       type->quantization.axis = static_cast<int64_t>(axis);
     }
-    step.attributes.axis = static_cast<int64_t>(axis);
+    int64_t& named = node.kind == OpKind::fake_quantize
+                         ? std::get<FakeQuantizeAttributes>(node.attributes).axis
+                         : std::get<QuantizeAttributes>(node.attributes).axis;
+    named = static_cast<int64_t>(axis);
   });
 }
 
-void ignore_both_zero_points(Step& step) {
-  for (const size_t i : {0, 1}) misread(step, i, uncentred);
+void ignore_both_zero_points(IsolatedNode& node) {
+  for (const size_t i : {0, 1}) misread(node, i, uncentred);
 }
 
-void drop_bias(Step& step) {
-  require(step.is({"CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED",
-                   "BATCH_MATMUL", "LAYER_NORMALIZATION"}));
-  std::ranges::fill(step.input(2).data, 0);
+void drop_bias(IsolatedNode& node) {
+  require(node.is({OpKind::conv_2d, OpKind::depthwise_conv_2d, OpKind::transpose_conv,
+                   OpKind::fully_connected, OpKind::batch_matmul, OpKind::layer_normalization}));
+  std::ranges::fill(node.input(2).data, 0);
 }
 
-void drop_activation(Step& step) {
-  require(std::exchange(step.attributes.activation, {}) != Activation());
+void drop_activation(IsolatedNode& node) {
+  require(std::exchange(node.activation, {}) != Activation());
 }
 
-void swap_operands(Step& step) {
-  require(step.input().type.shape == step.input(1).type.shape);
-  std::swap(step.input(), step.input(1));
+void swap_operands(IsolatedNode& node) {
+  require(node.input().type.shape == node.input(1).type.shape);
+  std::swap(node.input(), node.input(1));
 }
 
-void take_other_index(Step& step) {
-  require(step.is({"ARG_MAX", "ARG_MIN"}));
-  step.attributes.last_index = !step.attributes.last_index;
+void take_other_index(IsolatedNode& node) {
+  require(node.is({OpKind::arg_max, OpKind::arg_min}));
+  bool& last_index = std::get<ArgExtremeAttributes>(node.attributes).last_index;
+  last_index = !last_index;
 }
 
 std::vector<Mistake> table() {
@@ -188,15 +192,15 @@ std::vector<Mistake> table() {
 
       // Reductions and windows
       {"the maximum or minimum starts from zero", {starting_at(Zero::real), starting_at(Zero::code)}},
-      {"maximum and minimum are confused", confused({{"REDUCE_MAX", "REDUCE_MIN"}, {"MAXIMUM", "MINIMUM"}, {"ARG_MAX", "ARG_MIN"}})},
-      {"sum and mean are confused", confused({{"SUM", "MEAN"}})},
-      {"a sum is confused with a maximum or minimum", confused({{"SUM", "REDUCE_MAX"}, {"SUM", "REDUCE_MIN"}})},
+      {"maximum and minimum are confused", confused({{OpKind::reduce_max, OpKind::reduce_min}, {OpKind::maximum, OpKind::minimum}, {OpKind::arg_max, OpKind::arg_min}})},
+      {"sum and mean are confused", confused({{OpKind::sum, OpKind::mean}})},
+      {"a sum is confused with a maximum or minimum", confused({{OpKind::sum, OpKind::reduce_max}, {OpKind::sum, OpKind::reduce_min}})},
       {"it reduces neighbouring elements, not those along the axis", {altered(reduce_neighbours)}},
       {"padding is reduced with the data", for_each<uint8_t>({0, kFill, 0x7F, 0x80, 0xFF}, reducing_padding)},
-      {"only the last block is reduced", blocks({"SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN"}, "")},
-      {"the blocks' extremes are added", blocks({"REDUCE_MAX", "REDUCE_MIN"}, "SUM")},
-      {"partial sums are rounded and clamped to the output's type", blocks({"SUM"}, "SUM")},
-      {"the mean is a mean of the blocks' means", blocks({"MEAN"}, "MEAN")},
+      {"only the last block is reduced", blocks({OpKind::sum, OpKind::mean, OpKind::reduce_max, OpKind::reduce_min}, std::nullopt)},
+      {"the blocks' extremes are added", blocks({OpKind::reduce_max, OpKind::reduce_min}, OpKind::sum)},
+      {"partial sums are rounded and clamped to the output's type", blocks({OpKind::sum}, OpKind::sum)},
+      {"the mean is a mean of the blocks' means", blocks({OpKind::mean}, OpKind::mean)},
       {"NaN is skipped, not passed on", {altered(skip_nan)}},
       {"the wrong one of equal extremes is chosen", {altered(take_other_index)}},
       {"the image's border holds the code 0, not the zero point", {border_of(Zero::code)}},
@@ -212,12 +216,12 @@ std::vector<Mistake> table() {
       {"the elements past the last alignment boundary are left out", left_out(Part::tail)},
       {"the last row is left out", left_out(Part::last_row)},
       {"the result is never written, or is read before it is", left_out(Part::all)},
-      {"the input is read before it has been loaded", {altered([](Step& step) { std::ranges::fill(step.input().data, kFill); })}},
+      {"the input is read before it has been loaded", {altered([](IsolatedNode& node) { std::ranges::fill(node.input().data, kFill); })}},
       {"channels first and channels last are confused", {channels_moved(Side::input), channels_moved(Side::output)}},
 
       // Single operators
       {"the operands are swapped", {altered(swap_operands)}},
-      {"addition and subtraction are confused", confused({{"ADD", "SUB"}})},
+      {"addition and subtraction are confused", confused({{OpKind::add, OpKind::sub}})},
       {"the bias is left out", {altered(drop_bias)}},
       {"the fused activation is left out", {altered(drop_activation)}},
       {"the sign of zero is taken as positive", {sign_with_zero_positive}},

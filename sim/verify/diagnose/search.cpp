@@ -22,10 +22,10 @@ class Replayer {
 
   /// With no `culprit`, every suspect that can make the mistake does.
   bool reproduces(const Mistake& mistake, const Node* culprit) {
-    return std::ranges::any_of(mistake.imitations, [&](const Imitation& imitation) {
+    return std::ranges::any_of(mistake.fault_models, [&](const FaultModel& model) {
       bool matters = false;
       for (const Symptom& symptom : search_.symptoms) {
-        const TensorValues changed = replay(imitation, culprit, *symptom.right);
+        const TensorValues changed = replay(model, culprit, *symptom.right);
         if (spoils_another(changed, symptom)) return false;
         const auto found = changed.find(search_.tensor);
         matters = matters || found != changed.end();
@@ -50,11 +50,11 @@ class Replayer {
   }
 
   /// Floats may differ by their rounding, so long as that does not make up the whole error.
-  [[nodiscard]] bool fits(const Array& imitated, const Array& right, const Symptom& symptom) const {
+  [[nodiscard]] bool fits(const Array& modelled, const Array& right, const Symptom& symptom) const {
     const Array& found = symptom.seen->at(search_.tensor);
-    if (imitated.data == found.data) return true;
+    if (modelled.data == found.data) return true;
     if (!is_float(right.element)) return false;
-    const std::vector<Real> ours = stored_values(imitated);
+    const std::vector<Real> ours = stored_values(modelled);
     const std::vector<Real> theirs = stored_values(found);
     const std::vector<Real> wanted = stored_values(right);
     for (size_t i = 0; i < ours.size(); ++i) {
@@ -71,19 +71,19 @@ class Replayer {
     return true;
   }
 
-  [[nodiscard]] Step step_of(const Node& node, const TensorValues& right,
-                             const TensorValues& changed) const {
-    Step step(graph_, node, right, search_.machine);
+  [[nodiscard]] IsolatedNode isolate(const Node& node, const TensorValues& right,
+                                     const TensorValues& changed) const {
+    IsolatedNode isolated(graph_, node, right, search_.machine);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const auto found =
           node.inputs[i] ? changed.find(graph_.stored_as(*node.inputs[i])) : changed.end();
-      if (found != changed.end()) step.input(i).data = found->second.data;
+      if (found != changed.end()) isolated.input(i).data = found->second.data;
     }
-    return step;
+    return isolated;
   }
 
   /// Returns the tensors that the mistake changes.
-  TensorValues replay(const Imitation& imitation, const Node* culprit, const TensorValues& right) {
+  TensorValues replay(const FaultModel& model, const Node* culprit, const TensorValues& right) {
     TensorValues changed;
     for (const Node* node : search_.suspects) {
       const bool errs = culprit == nullptr || culprit == node;
@@ -91,10 +91,10 @@ class Replayer {
         return id && changed.contains(graph_.stored_as(*id));
       });
       if (!errs && !reached) continue;
-      const Step step = step_of(*node, right, changed);
-      std::optional<Results> results = errs ? attempt(imitation, step) : std::nullopt;
+      const IsolatedNode isolated = isolate(*node, right, changed);
+      std::optional<Results> results = errs ? attempt(model, isolated) : std::nullopt;
       if (!results && reached) {
-        results = attempt(&Step::run, step);
+        results = attempt(&IsolatedNode::run, isolated);
         if (!results) return {};  // the machine would have faulted
       }
       if (!results) continue;
@@ -106,11 +106,11 @@ class Replayer {
     return changed;
   }
 
-  std::optional<Results> attempt(const Imitation& imitation, const Step& step) {
+  std::optional<Results> attempt(const FaultModel& model, const IsolatedNode& isolated) {
     try {
-      Results results = imitation(step);
+      Results results = model(isolated);
       spent_ += kCostOfCompiling + std::ssize(results[0]);
-      for (const std::optional<Operand>& input : step.inputs) {
+      for (const std::optional<Operand>& input : isolated.inputs) {
         spent_ += input ? input->type.bytes() : 0;
       }
       return results;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/verify/diagnose/step.h"
+#include "sim/verify/diagnose/isolated_node.h"
 
 namespace tilesim::diagnosis {
 

@@ -1,7 +1,7 @@
 #include "compiler/graph/shapes.h"
 #include "isa/layout/tile.h"
 #include "isa/types/elements.h"
-#include "sim/verify/diagnose/imitations.h"
+#include "sim/verify/diagnose/fault_models.h"
 
 namespace tilesim::diagnosis {
 namespace {
@@ -30,12 +30,12 @@ void extend(Operand& operand, size_t axis, int64_t before, int64_t after, const 
 
 /// Makes a reduction one over the rows of a matrix. Unless it `moves` the data there, the rows are
 /// whatever lies side by side.
-void reduce_rows(Step& step, bool moves = true) {
-  require(step.is({"SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN"}));
-  Operand& x = step.input();
-  Operand& axes = step.input(1);
+void reduce_rows(IsolatedNode& node, bool moves = true) {
+  require(node.is({OpKind::sum, OpKind::mean, OpKind::reduce_max, OpKind::reduce_min}));
+  Operand& x = node.input();
+  Operand& axes = node.input(1);
   require(x.type.bytes() > 0 && x.type.quantization.scales.size() <= 1 &&
-          step.output().quantization.scales.size() <= 1);
+          node.output().quantization.scales.size() <= 1);
   const ReducedShape shape(x.type.shape, decode_integers(axes.type.element, axes.data));
   Dims kept;
   Dims reduced;
@@ -45,90 +45,91 @@ void reduce_rows(Step& step, bool moves = true) {
   if (moves) permute(x, kept.followed_by(reduced));
   x.type.shape = {shape.without.product(), shape.count};
   axes = {{DataType::int32, {1}}, encoded(DataType::int32, {1}), true};
-  step.output().shape = {shape.without.product()};
-  step.attributes.keep_dims = false;
+  node.output().shape = {shape.without.product()};
+  node.attributes = ReduceAttributes{.keep_dims = false};
 }
 
 }  // namespace
 
-Imitation starting_at(Zero zero) {
-  return altered([=](Step& step) {
-    require(step.is({"REDUCE_MAX", "REDUCE_MIN", "MAX_POOL_2D"}));
-    auto& [type, data, constant] = step.input();
+FaultModel starting_at(Zero zero) {
+  return altered([=](IsolatedNode& node) {
+    require(node.is({OpKind::reduce_max, OpKind::reduce_min, OpKind::max_pool_2d}));
+    auto& [type, data, constant] = node.input();
     const Bytes start = zero_of(type, zero);
     const Real limit = stored_values({type.element, {}, start})[0];
     const std::vector<Real> values = stored_values({type.element, type.shape, data});
     for (size_t i = 0; i < values.size(); ++i) {
-      const bool loses = step.op == "REDUCE_MIN" ? values[i] > limit : values[i] < limit;
+      const bool loses = node.kind == OpKind::reduce_min ? values[i] > limit : values[i] < limit;
       if (loses) std::ranges::copy(start, &data[i * start.size()]);
     }
   });
 }
 
-Imitation border_of(Zero zero) {
-  return altered([=](Step& step) {
-    const bool pools = step.is({"MAX_POOL_2D", "AVERAGE_POOL_2D"});
-    require(pools || (zero == Zero::code && step.is({"CONV_2D", "DEPTHWISE_CONV_2D"})));
-    Operand& image = step.input();
-    Attributes& attributes = step.attributes;
+FaultModel border_of(Zero zero) {
+  return altered([=](IsolatedNode& node) {
+    const bool pools = node.is({OpKind::max_pool_2d, OpKind::average_pool_2d});
+    require(pools || (zero == Zero::code && node.is({OpKind::conv_2d, OpKind::depthwise_conv_2d})));
+    Operand& image = node.input();
+    Sliding& sliding = sliding_of(node.attributes);
     require(image.type.shape.size() == 4 && image.type.bytes() > 0);
     for (const size_t i : {0, 1}) {
-      const size_t axis = i + (attributes.channels_first ? 2 : 1);
-      const int64_t taps = pools ? attributes.window.at(i) : step.input(1).type.shape[axis];
-      const Slide slide = slide_of(image.type.shape[axis], taps, attributes, i);
+      const size_t axis = i + (sliding.channels_first ? 2 : 1);
+      const int64_t taps = pools ? std::get<PoolAttributes>(node.attributes).window.at(i)
+                                 : node.input(1).type.shape[axis];
+      const Slide slide = slide_of(image.type.shape[axis], taps, sliding, i);
       const int64_t after = slide.position(slide.output - 1, taps - 1) + 1 - slide.input;
       require(slide.pad >= 0);
       extend(image, axis, slide.pad, std::max<int64_t>(after, 0), zero_of(image.type, zero));
     }
-    attributes.same_padding = attributes.ceil_mode = false;
-    attributes.pad_before = attributes.pad_after = {};
+    sliding.same_padding = sliding.ceil_mode = false;
+    sliding.pad_before = sliding.pad_after = {};
   });
 }
 
-Imitation reducing_padding(uint8_t fill) {
-  return altered([=](Step& step) {
-    reduce_rows(step);
-    const TensorType& type = step.input().type;
-    const int64_t line = ceil_div(step.machine.scratchpad.alignment, size_of(type.element));
+FaultModel reducing_padding(uint8_t fill) {
+  return altered([=](IsolatedNode& node) {
+    reduce_rows(node);
+    const TensorType& type = node.input().type;
+    const int64_t line = ceil_div(node.machine.scratchpad.alignment, size_of(type.element));
     require(type.shape[1] % line != 0);
-    extend(step.input(), 1, 0, line - type.shape[1] % line, {fill});
+    extend(node.input(), 1, 0, line - type.shape[1] % line, {fill});
   });
 }
 
-Imitation in_blocks(int64_t size, std::initializer_list<std::string_view> ops,
-                    std::string_view outer) {
-  return [=, ops = std::vector(ops)](Step step) {
-    require(std::ranges::count(ops, step.op) > 0);
-    reduce_rows(step);
-    const Operand whole = step.input();
+FaultModel in_blocks(int64_t size, std::initializer_list<OpKind> kinds,
+                     std::optional<OpKind> outer) {
+  return [=, kinds = std::vector(kinds)](IsolatedNode node) {
+    require(std::ranges::count(kinds, node.kind) > 0);
+    reduce_rows(node);
+    const Operand whole = node.input();
     const int64_t terms = whole.type.shape[1];
     constexpr int64_t kMostBlocks = 256;  // each takes a compilation
     require(terms > size && terms <= size * kMostBlocks);
 
-    Operand partial{step.output()};
+    Operand partial{node.output()};
     partial.type.shape = {ceil_div(terms, size), whole.type.shape[0]};
     Results last;
     for (int64_t first = 0; first < terms; first += size) {
       const Tile block = tile_of(whole.type).slice(1, first, std::min(size, terms - first));
-      step.input().type.shape = block.shape;
-      step.input().data = gather(block, whole.data);
-      last = step.run();
+      node.input().type.shape = block.shape;
+      node.input().data = gather(block, whole.data);
+      last = node.run();
       partial.data.insert(partial.data.end(), last[0].begin(), last[0].end());
     }
-    if (outer.empty()) return last;
+    if (!outer) return last;
     permute(partial, {1, 0});
-    step.input() = std::move(partial);
-    step.op = outer;
-    return step.run();
+    node.input() = std::move(partial);
+    node.kind = *outer;
+    return node.run();
   };
 }
 
-void reduce_neighbours(Step& step) { reduce_rows(step, /*moves=*/false); }
+void reduce_neighbours(IsolatedNode& node) { reduce_rows(node, /*moves=*/false); }
 
-void skip_nan(Step& step) {
-  const bool least = step.is({"REDUCE_MIN", "MINIMUM"});
-  require(least || step.is({"REDUCE_MAX", "MAXIMUM", "MAX_POOL_2D"}));
-  for (std::optional<Operand>& operand : step.inputs) {
+void skip_nan(IsolatedNode& node) {
+  const bool least = node.is({OpKind::reduce_min, OpKind::minimum});
+  require(least || node.is({OpKind::reduce_max, OpKind::maximum, OpKind::max_pool_2d}));
+  for (std::optional<Operand>& operand : node.inputs) {
     if (!operand || !is_float(operand->type.element)) continue;
     std::vector<float> values = decode_floats(operand->type.element, operand->data);
     std::ranges::replace_if(

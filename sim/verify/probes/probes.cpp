@@ -26,37 +26,38 @@ bool needs_extremes(const Graph& graph, const Node& node) {
 
 /// The ties of operators that are not listed depend on how a function is approximated.
 bool needs_ties(const Graph& graph, const Node& node) {
-  constexpr auto kOperators = std::to_array<std::string_view>({"ABS",
-                                                               "ADD",
-                                                               "AVERAGE_POOL_2D",
-                                                               "BATCH_MATMUL",
-                                                               "CLAMP",
-                                                               "CONV_2D",
-                                                               "DEPTHWISE_CONV_2D",
-                                                               "FULLY_CONNECTED",
-                                                               "LEAKY_RELU",
-                                                               "MAX_POOL_2D",
-                                                               "MEAN",
-                                                               "MUL",
-                                                               "PRELU",
-                                                               "QUANTIZE",
-                                                               "REDUCE_MAX",
-                                                               "REDUCE_MIN",
-                                                               "RELU",
-                                                               "RELU6",
-                                                               "SQUARED_DIFFERENCE",
-                                                               "SUB",
-                                                               "SUM",
-                                                               "TRANSPOSE_CONV"});
+  using enum OpKind;
+  const bool rescales = node.is({abs,
+                                 add,
+                                 average_pool_2d,
+                                 batch_matmul,
+                                 clamp,
+                                 conv_2d,
+                                 depthwise_conv_2d,
+                                 fully_connected,
+                                 leaky_relu,
+                                 max_pool_2d,
+                                 mean,
+                                 mul,
+                                 prelu,
+                                 quantize,
+                                 reduce_max,
+                                 reduce_min,
+                                 relu,
+                                 relu6,
+                                 squared_difference,
+                                 sub,
+                                 sum,
+                                 transpose_conv});
   constexpr int64_t kMostResults = 1 << 16;  // with more, the random inputs meet enough ties
   const TensorType& type = graph.tensors[node.outputs.at(0)].type;
-  if (std::ranges::count(kOperators, node.op) == 0 || type.quantization.scales.empty() ||
-      type.bytes() == 0 || results_of(graph, node) > kMostResults) {
+  if (!rescales || type.quantization.scales.empty() || type.bytes() == 0 ||
+      results_of(graph, node) > kMostResults) {
     return false;
   }
   // The edge values have the ties of an operator that only scales an input.
   const bool only_scales =
-      (node.inputs.size() == 1 || node.op == "QUANTIZE") && !Windows::of(graph, node);
+      (node.inputs.size() == 1 || node.kind == quantize) && !Windows::of(graph, node);
   return !only_scales || std::ranges::count(graph.inputs, graph.stored_as(*node.inputs[0])) == 0;
 }
 

@@ -13,7 +13,8 @@ int64_t work_of(const Graph& graph, const Node& node) {
   for (const std::optional<TensorId> id : node.inputs) work += id ? size(*id) : 0;
   const std::optional<Windows> windows = Windows::of(graph, node);
   constexpr int64_t kRecurrent = 1 << 12;  // a recurrence takes many short instructions
-  if (node.op.ends_with("LSTM")) return work + kRecurrent * size(node.outputs.at(0));
+  if (node.kind == OpKind::unidirectional_sequence_lstm)
+    return work + kRecurrent * size(node.outputs.at(0));
   // The terms of a sum take far less time than its result does.
   const int64_t each = 2 + (windows ? windows->size() / 16 : 0);
   return work + each * size(node.outputs.at(0));

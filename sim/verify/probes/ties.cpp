@@ -26,8 +26,9 @@ class TieSearch {
       : search_(search),
         random_(search.random),
         result_(search.graph.tensors[search.node.outputs[0]].type),
-        // TFLite's pools round the codes themselves.
-        from_zero_(search.graph.format != Format::tflite || search.node.op != "AVERAGE_POOL_2D"),
+        // Such an average rounds the codes themselves.
+        from_zero_(!search.graph.dialect.ignores_scales ||
+                   search.node.kind != OpKind::average_pool_2d),
         of_floats_(is_float(search.graph.tensors[*search.node.inputs[0]].type.element)) {}
 
   std::vector<Probe> run() && {

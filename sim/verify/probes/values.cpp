@@ -34,7 +34,7 @@ struct Use {
 };
 
 std::vector<float> output_scales(const Graph& graph, const Node& node) {
-  if (node.op == "FAKE_QUANTIZE" && graph.data_of(*node.inputs.at(1))) {
+  if (node.kind == OpKind::fake_quantize && graph.data_of(*node.inputs.at(1))) {
     return decode_floats(graph.tensors[*node.inputs[1]].type.element,
                          *graph.data_of(*node.inputs[1]));
   }
@@ -75,7 +75,9 @@ Use use_of(const Graph& graph, const Input& input) {
           is_scaled ? ties_of(input.type, output_scales(graph, *input.reader)) : Reals{0, 1}};
 }
 
-bool is_product(const Node& node) { return node.op == "MUL" || node.op == "BATCH_MATMUL"; }
+bool is_product(const Node& node) {
+  return node.kind == OpKind::mul || node.kind == OpKind::batch_matmul;
+}
 
 class Prober {
  public:

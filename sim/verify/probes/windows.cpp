@@ -9,30 +9,28 @@
 namespace tilesim::probes {
 namespace {
 
-bool is(const Node& node, std::initializer_list<std::string_view> ops) {
-  return std::ranges::count(ops, node.op) > 0;
-}
-
 const Dims& shape_of(const Graph& graph, TensorId id) { return graph.tensors[id].type.shape; }
 
 /// Negative ones count from the end.
 std::vector<int64_t> reduced_axes(const Graph& graph, const Node& node) {
   const Attributes& attributes = node.attributes;
   const Dims& shape = shape_of(graph, *node.inputs[0]);
-  if (is(node, {"SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN", "ARG_MAX", "ARG_MIN"})) {
+  if (node.is({OpKind::sum, OpKind::mean, OpKind::reduce_max, OpKind::reduce_min, OpKind::arg_max,
+               OpKind::arg_min})) {
     const TensorId axes = node.inputs.at(1).value();
     return decode_integers(graph.tensors[axes].type.element, graph.data_of(axes).value());
   }
-  if (is(node, {"LAYER_NORMALIZATION", "RMS_NORMALIZATION"})) {
-    const auto first = static_cast<int64_t>(reference::axis_in(shape, attributes.axis));
+  if (node.is({OpKind::layer_normalization, OpKind::rms_normalization})) {
+    const auto first = static_cast<int64_t>(
+        reference::axis_in(shape, std::get<NormalizationAttributes>(attributes).axis));
     return reference::counting(std::ssize(shape) - first, first);
   }
-  if (is(node, {"SOFTMAX", "LOG_SOFTMAX"})) {
-    return {graph.format == Format::tflite ? -1 : attributes.axis};
-  }
-  if (is(node, {"L2_NORMALIZATION", "FULLY_CONNECTED"})) return {-1};
-  if (node.op == "BATCH_MATMUL") return {attributes.transposed[0] ? -2 : -1};
-  if (node.op == "TRANSPOSE_CONV") return {attributes.channels_first ? 1 : -1};
+  if (node.kind == OpKind::softmax) return {std::get<SoftmaxAttributes>(attributes).axis};
+  if (node.kind == OpKind::log_softmax) return {std::get<AxisAttributes>(attributes).axis};
+  if (node.is({OpKind::l2_normalization, OpKind::fully_connected})) return {-1};
+  if (node.kind == OpKind::batch_matmul)
+    return {std::get<MatMulAttributes>(attributes).transposed[0] ? -2 : -1};
+  if (node.kind == OpKind::transpose_conv) return {has_channels_first(attributes) ? 1 : -1};
   return {};
 }
 
@@ -60,14 +58,17 @@ std::vector<Windows::Axis> Windows::image_axes(const Graph& graph, const Node& n
   const Attributes& attributes = node.attributes;
   const reference::Image input(shape_of(graph, *node.inputs[0]), attributes);
   const reference::Image output(shape_of(graph, node.outputs[0]), attributes);
-  Dims taps = {1, attributes.window[0], attributes.window[1], 1};
-  if (!node.op.ends_with("POOL_2D")) {
+  Dims taps;
+  if (const auto* pool = std::get_if<PoolAttributes>(&attributes)) {
+    taps = {1, pool->window[0], pool->window[1], 1};
+  } else {
     taps = reference::Image(shape_of(graph, node.inputs.at(1).value()), attributes).sizes;
-    if (node.op == "DEPTHWISE_CONV_2D") taps[3] = 1;
+    if (node.kind == OpKind::depthwise_conv_2d) taps[3] = 1;
   }
   std::vector<Axis> axes = {{input.sizes[0], input.strides[0]}};
   for (const size_t axis : {1, 2}) {
-    const reference::WindowAxis window(input.sizes[axis], taps[axis], attributes, axis - 1);
+    const reference::WindowAxis window(input.sizes[axis], taps[axis], sliding_of(attributes),
+                                       axis - 1);
     const int64_t skip = ceil_div((window.taps - 1) * window.dilation + 1, window.step);
     axes.push_back({window.size, input.strides[axis], window.taps, window.dilation,
                     skip * window.step, window.place(output.sizes[axis] - 1, 0),
@@ -83,11 +84,15 @@ std::optional<Windows> Windows::of(const Graph& graph, const Node& node) {
   if (shape.product() == 0 || shape_of(graph, node.outputs.at(0)).product() == 0) {
     return std::nullopt;
   }
-  const Kind kind = is(node, {"REDUCE_MIN", "ARG_MIN"})        ? Kind::smallest
-                    : node.op.find("MAX") != std::string::npos ? Kind::largest
-                                                               : Kind::sum;
-  Windows windows(kind, node.op.ends_with("_2D") ? image_axes(graph, node)
-                                                 : whole_axes(shape, reduced_axes(graph, node)));
+  const bool largest = node.is({OpKind::reduce_max, OpKind::arg_max, OpKind::max_pool_2d,
+                                OpKind::softmax, OpKind::log_softmax});
+  const bool slides = node.is(
+      {OpKind::conv_2d, OpKind::depthwise_conv_2d, OpKind::average_pool_2d, OpKind::max_pool_2d});
+  const Kind kind = node.is({OpKind::reduce_min, OpKind::arg_min}) ? Kind::smallest
+                    : largest                                      ? Kind::largest
+                                                                   : Kind::sum;
+  Windows windows(kind,
+                  slides ? image_axes(graph, node) : whole_axes(shape, reduced_axes(graph, node)));
   return windows.size() > 1 ? std::optional(std::move(windows)) : std::nullopt;
 }
 

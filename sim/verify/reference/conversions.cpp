@@ -15,17 +15,17 @@ void recoded(const Evaluation& op) {
 
 /// Calls `function` with an element's position, scale and zero point, where those are inputs.
 template <class Function>
-void each_with_parameters(const Evaluation& op, Function function) {
+void each_with_parameters(const Evaluation& op, QuantizeAttributes layout, Function function) {
   const Dims& shape = op.input(0).type.shape;
   const Operand& scales = op.input(1);
   const auto parameter_of = [&](int64_t i) -> int64_t {
     if (scales.stored.size() == 1) return 0;
-    const size_t axis = axis_in(shape, op.attributes.axis);
+    const size_t axis = axis_in(shape, layout.axis);
     const int64_t inner = pitch_of(shape, axis);
     const int64_t position = i / inner % shape[axis];
-    if (op.attributes.block_size == 0) return position;
+    if (layout.block_size == 0) return position;
     const int64_t blocks_before = i / inner / shape[axis] * scales.type.shape[axis];
-    return (blocks_before + position / op.attributes.block_size) * inner + i % inner;
+    return (blocks_before + position / layout.block_size) * inner + i % inner;
   };
   op.each([&](size_t i) {
     const int64_t at = parameter_of(static_cast<int64_t>(i));
@@ -45,29 +45,32 @@ Real whole_number(Real x, Rounding rounding) {
 
 }  // namespace
 
-void quantize(const Evaluation& op) {
+void evaluate_quantize(const Evaluation& op) {
   if (!op.has_input(1)) return recoded(op);
   const bool halves = op.input(0).type.element == DataType::float16 &&
                       op.input(1).type.element == DataType::float16;
-  each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
-    const Float steps = op.input(0).real(i) / Float{scale};
-    return op.quantized(halves ? steps.rounded(DataType::float16) : steps, zero);
-  });
+  each_with_parameters(
+      op, op.attributes<QuantizeAttributes>(), [&](size_t i, Real scale, Real zero) {
+        const Float steps = op.input(0).real(i) / Float{scale};
+        return op.quantized(halves ? steps.rounded(DataType::float16) : steps, zero);
+      });
 }
 
-void dequantize(const Evaluation& op) {
+void evaluate_dequantize(const Evaluation& op) {
   if (!op.has_input(1)) return recoded(op);
-  each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
-    return op.from_float(Float{op.input(0).stored[i] - zero}.rounded() * Float{scale}, i);
-  });
+  each_with_parameters(
+      op, op.attributes<QuantizeAttributes>(), [&](size_t i, Real scale, Real zero) {
+        return op.from_float(Float{op.input(0).stored[i] - zero}.rounded() * Float{scale}, i);
+      });
 }
 
 /// The real function is itself a staircase. Only where the float32 quotient may cross the edge of
 /// a step is the neighbouring level admitted, with its mask.
-void fake_quantize(const Evaluation& op) {
-  const Expected least = Expected::exactly(op.attributes.levels.min);
-  const Expected most = Expected::exactly(op.attributes.levels.max);
-  each_with_parameters(op, [&](size_t i, Real scale, Real zero) {
+void evaluate_fake_quantize(const Evaluation& op) {
+  const auto [axis, levels] = op.attributes<FakeQuantizeAttributes>();
+  const Expected least = Expected::exactly(levels.min);
+  const Expected most = Expected::exactly(levels.max);
+  each_with_parameters(op, {axis}, [&](size_t i, Real scale, Real zero) {
     const Expected quotient = (op.input(0).real(i) / Float{scale}).range();
     const auto level_of = [&](Real x) { return whole_number(x, op.rounding()) + zero; };
     const Expected level{level_of(quotient.ideal), level_of(quotient.low), level_of(quotient.high)};

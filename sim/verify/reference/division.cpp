@@ -38,8 +38,8 @@ void divide_codes(const Evaluation& op) {
 
 }  // namespace
 
-void divide(const Evaluation& op) {
-  if (op.has_tflite_codes()) return divide_codes(op);
+void evaluate_div(const Evaluation& op) {
+  if (op.has_integer_kernel()) return divide_codes(op);
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
   op.each_pair([&](size_t i, size_t j, size_t k) {
@@ -51,7 +51,7 @@ void divide(const Evaluation& op) {
 }
 
 /// From 2^24 on, the quotient is rounded, and a correction by 1 is rounded again.
-void floor_divide(const Evaluation& op) {
+void evaluate_floor_div(const Evaluation& op) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
   op.each_pair([&](size_t i, size_t j, size_t k) {
@@ -65,7 +65,7 @@ void floor_divide(const Evaluation& op) {
 }
 
 /// A float's remainder is known only for quotients below 2^47.
-void floor_remainder(const Evaluation& op) {
+void evaluate_floor_mod(const Evaluation& op) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
   op.each_pair([&](size_t i, size_t j, size_t k) {

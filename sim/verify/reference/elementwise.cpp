@@ -18,7 +18,8 @@ void plain_binary(const Evaluation& op, Operation operation) {
 /// TFLite's older int16 kernel applies if the scales are powers of two, and the output has the
 /// larger input's. These are then the inputs' factors.
 std::optional<std::array<Factor, 2>> shifts_of(const Evaluation& op) {
-  if (!op.attributes.shifts_only || op.output.element != DataType::int16) return std::nullopt;
+  if (!op.attributes<AddAttributes>().shifts_only || op.output.element != DataType::int16)
+    return std::nullopt;
   const auto exponent = [](const TensorType& type) {
     return zero_at(type, 0) == 0 ? power_of_two(type.quantization.scale()) : std::nullopt;
   };
@@ -51,9 +52,11 @@ void add_codes(const Evaluation& op, bool subtracts) {
   const Real coarser = std::max(a.scale(), b.scale());
   const int64_t widest = std::max(size_of(a.type.element), size_of(b.type.element));
   const int exponent = std::ilogb(coarser / step) + 2;
-  const Real unit = op.tflite ? 2 * coarser : std::ldexp(step, exponent);
-  const int widen_in_onnx = widest == 1 && exponent <= 4 ? 20 : widest > 2 ? 30 : 44;
-  const Real widening = std::ldexp(1.0L, !op.tflite ? widen_in_onnx : widest == 1 ? 20 : 15);
+  const bool of_inputs = op.dialect.common_scale == CommonScale::of_inputs;
+  const Real unit = of_inputs ? 2 * coarser : std::ldexp(step, exponent);
+  const int below_output = widest == 1 && exponent <= 4 ? 20 : widest > 2 ? 30 : 44;
+  const int below_inputs = widest == 1 ? 20 : 15;
+  const Real widening = std::ldexp(1.0L, of_inputs ? below_inputs : below_output);
 
   const Factor from_a = op.factor(a.scale() / unit);
   const Factor from_b = op.factor(b.scale() / unit);
@@ -65,15 +68,16 @@ void add_codes(const Evaluation& op, bool subtracts) {
   });
 }
 
-/// `pick` is `larger` or `smaller`. TFLite compares the codes, whatever the scales say, and gives
-/// the second of two floats if either is NaN.
+/// `pick` is `larger` or `smaller`. Where NaN never displaces, the result is the second of two
+/// floats if either is NaN.
 template <class Pick>
 void extreme(const Evaluation& op, Pick pick) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
-  if (op.tflite || a.is_plain_integer()) {
+  if (op.dialect.ignores_scales || a.is_plain_integer()) {
     return op.each_pair([&](size_t /*i*/, size_t j, size_t k) {
-      if (op.tflite && std::isnan(a.stored[j])) return Expected::exactly(b.stored[k]);
+      if (op.dialect.nan == NanRule::never_displaces && std::isnan(a.stored[j]))
+        return Expected::exactly(b.stored[k]);
       return Expected::exactly(pick(Float{a.stored[j]}, Float{b.stored[k]}).value);
     });
   }
@@ -108,7 +112,7 @@ void squared_difference_of_codes(const Evaluation& op) {
 
 }  // namespace
 
-void absolute(const Evaluation& op) {
+void evaluate_abs(const Evaluation& op) {
   const Operand& x = op.input(0);
   if (op.all_per_tensor()) {
     const Factor factor = op.elementwise_factor(x.scale());
@@ -123,7 +127,7 @@ void absolute(const Evaluation& op) {
   });
 }
 
-void sign(const Evaluation& op) {
+void evaluate_sign(const Evaluation& op) {
   const Operand& x = op.input(0);
   op.each([&](size_t i) {
     const Real value = x.centred(i);
@@ -132,15 +136,15 @@ void sign(const Evaluation& op) {
   });
 }
 
-void add(const Evaluation& op) {
+void evaluate_add(const Evaluation& op) {
   op.all_per_tensor() ? add_codes(op, false) : plain_binary(op, std::plus());
 }
 
-void subtract(const Evaluation& op) {
+void evaluate_sub(const Evaluation& op) {
   op.all_per_tensor() ? add_codes(op, true) : plain_binary(op, std::minus());
 }
 
-void multiply(const Evaluation& op) {
+void evaluate_mul(const Evaluation& op) {
   if (!op.all_per_tensor()) return plain_binary(op, std::multiplies());
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
@@ -150,7 +154,7 @@ void multiply(const Evaluation& op) {
   });
 }
 
-void prelu(const Evaluation& op) {
+void evaluate_prelu(const Evaluation& op) {
   const Operand& x = op.input(0);
   const Operand& slopes = op.input(1);
   if (!op.all_per_tensor()) {
@@ -168,10 +172,9 @@ void prelu(const Evaluation& op) {
 }
 
 /// The limits are the node's activation.
-void clamp(const Evaluation& op) {
+void evaluate_clamp(const Evaluation& op) {
   const Operand& x = op.input(0);
-  if (op.all_per_tensor() && op.rules.relu6_keeps_codes &&
-      op.attributes.activation == Activation{0, 6}) {
+  if (op.all_per_tensor() && op.rules.relu6_keeps_codes && op.activation == Activation{0, 6}) {
     const Expected zero = Expected::exactly(zero_at(x.type, 0));
     const Expected six = rounded((Float{6} / Float{x.scale()}).range(), Rounding::away) + zero;
     return op.each([&](size_t i) { return clamped(Expected::exactly(x.stored[i]), zero, six); });
@@ -188,16 +191,21 @@ void clamp(const Evaluation& op) {
   });
 }
 
-void maximum(const Evaluation& op) {
+void evaluate_relu(const Evaluation& op) { evaluate_clamp(op); }
+void evaluate_relu6(const Evaluation& op) { evaluate_clamp(op); }
+void evaluate_relu_0_to_1(const Evaluation& op) { evaluate_clamp(op); }
+void evaluate_relu_n1_to_1(const Evaluation& op) { evaluate_clamp(op); }
+
+void evaluate_maximum(const Evaluation& op) {
   extreme(op, [](const auto& a, const auto& b) { return larger(a, b); });
 }
 
-void minimum(const Evaluation& op) {
+void evaluate_minimum(const Evaluation& op) {
   extreme(op, [](const auto& a, const auto& b) { return smaller(a, b); });
 }
 
 /// A plain difference wraps before it is squared.
-void squared_difference(const Evaluation& op) {
+void evaluate_squared_difference(const Evaluation& op) {
   if (op.all_per_tensor()) return squared_difference_of_codes(op);
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);

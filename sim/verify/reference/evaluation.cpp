@@ -29,9 +29,9 @@ std::vector<int64_t> Operand::integers() const {
 
 Evaluation::Evaluation(const Graph& graph, const Node& node, const TensorValues& values,
                        const Settings::Numerics& numerics, const ExpectedSink& sink)
-    : tflite(graph.format == Format::tflite),
-      rules(rules_for(tflite, numerics.reference)),
-      attributes(node.attributes),
+    : dialect(graph.dialect),
+      rules(rules_for(dialect.has_runtime_variants, numerics.reference)),
+      activation(node.activation),
       numerics(numerics),
       output(graph.tensors[node.outputs.at(0)].type),
       graph_(graph),
@@ -49,10 +49,10 @@ Evaluation::Evaluation(const Graph& graph, const Node& node, const TensorValues&
   if (has_scale) zero_ = output.quantization.zero_point();
   const auto limit = [&](float real) {
     const Float steps = Float{real} / Float{has_scale ? output.quantization.scale() : 1};
-    return rounded(steps.range(), tflite ? Rounding::away : rounding()) + zero_;
+    return rounded(steps.range(), is_fixed_point() ? Rounding::away : rounding()) + zero_;
   };
-  least_ = limit(attributes.activation.min);
-  most_ = limit(attributes.activation.max);
+  least_ = limit(activation.min);
+  most_ = limit(activation.max);
 }
 
 std::optional<Operand> Evaluation::fed_back() const {
@@ -69,7 +69,7 @@ bool Evaluation::all_per_tensor() const {
 Factor Evaluation::factor(Real real, std::optional<Real> given) const {
   const Factor nearest = Factor::nearest(real, given.value_or(static_cast<double>(real)),
                                          static_cast<int>(numerics.multiplier_bits.value_or(31)));
-  return tflite && nearest.held < 0x1p-32L ? Factor{real, 0, 31} : nearest;
+  return is_fixed_point() && nearest.held < 0x1p-32L ? Factor{real, 0, 31} : nearest;
 }
 
 Factor Evaluation::elementwise_factor(float a, float b) const {
@@ -81,20 +81,20 @@ Factor Evaluation::function_factor(float a, float b, float c) const {
 }
 
 Expected Evaluation::from_float(Float x, size_t element) const {
-  x = smaller(larger(x, {attributes.activation.min}), {attributes.activation.max});
+  x = smaller(larger(x, {activation.min}), {activation.max});
   if (output.element == DataType::float32) return x.range();
   if (is_float(output.element)) return x.rounded(output.element).range();
   return quantized(x / Float{scale_at(output, element)}, zero_at(output, element));
 }
 
 Expected Evaluation::from_finite_float(Float x, size_t element) const {
-  return from_float(tflite ? smaller(larger(x, {-kLargestFloat}), {kLargestFloat}) : x, element);
+  return from_float(
+      dialect.finite_results ? smaller(larger(x, {-kLargestFloat}), {kLargestFloat}) : x, element);
 }
 
 Expected Evaluation::from_plain_integer(Wide x) const {
-  const Real raised =
-      std::max<Real>(wrapped(x, output.element), std::rint(attributes.activation.min));
-  return Expected::exactly(std::min<Real>(raised, std::rint(attributes.activation.max)));
+  const Real raised = std::max<Real>(wrapped(x, output.element), std::rint(activation.min));
+  return Expected::exactly(std::min<Real>(raised, std::rint(activation.max)));
 }
 
 Expected Evaluation::quantized(Float steps, Real zero) const {

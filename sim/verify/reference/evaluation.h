@@ -22,7 +22,7 @@ struct Operand {
   [[nodiscard]] Real centred(size_t i) const { return stored[i] - zero_at(type, i); }
   /// The real value, as a float program dequantizes it.
   [[nodiscard]] Float real(size_t i) const;
-  /// The float32 that both formats define as its dequantized value.
+  /// The float32 that is its dequantized value.
   [[nodiscard]] Real dequantized(size_t i) const;
   [[nodiscard]] std::vector<int64_t> integers() const;
 };
@@ -32,6 +32,14 @@ class Evaluation {
   Evaluation(const Graph& graph, const Node& node, const TensorValues& values,
              const Settings::Numerics& numerics, const ExpectedSink& sink);
 
+  template <class Own>
+  [[nodiscard]] const Own& attributes() const {
+    return std::get<Own>(node_.attributes);
+  }
+  /// A tensor of the node with that shape, as an image.
+  [[nodiscard]] Image image(const Dims& shape) const { return {shape, node_.attributes}; }
+  [[nodiscard]] const Node& node() const { return node_; }
+
   [[nodiscard]] size_t input_count() const { return inputs_.size(); }
   [[nodiscard]] bool has_input(size_t i) const { return i < inputs_.size() && inputs_[i]; }
   [[nodiscard]] const Operand& input(size_t i) const { return inputs_.at(i).value(); }
@@ -40,23 +48,28 @@ class Evaluation {
   [[nodiscard]] std::optional<Operand> fed_back() const;
   /// Whether the inputs and the output each have one scale, so that integers do all the work.
   [[nodiscard]] bool all_per_tensor() const;
-  /// Whether it is one of TFLite's integer kernels.
-  [[nodiscard]] bool has_tflite_codes() const {
-    return tflite && input(0).type.quantization.per_tensor();
+  /// Whether the first input holds codes for which the dialect has `integer_kernels`.
+  [[nodiscard]] bool has_integer_kernel() const {
+    return dialect.integer_kernels && input(0).type.quantization.per_tensor();
   }
 
-  [[nodiscard]] Rounding rounding(Rounding in_tflite = Rounding::twice) const {
-    return numerics.rounding.value_or(tflite ? in_tflite : Rounding::even);
+  [[nodiscard]] bool is_fixed_point() const {
+    return dialect.rounding == RoundingRule::fixed_point;
   }
-  /// Both formats work a factor out in float64, unless `given` says otherwise.
+
+  [[nodiscard]] Rounding rounding(Rounding in_fixed_point = Rounding::twice) const {
+    return numerics.rounding.value_or(is_fixed_point() ? in_fixed_point : Rounding::even);
+  }
+  /// A factor is worked out in float64, unless `given` says otherwise.
   [[nodiscard]] Factor factor(Real real, std::optional<Real> given = {}) const;
   /// a b / the output's scale, as an elementwise operator works it out.
   [[nodiscard]] Factor elementwise_factor(float a, float b = 1) const;
   /// a b / c, as the kernel of a nonlinear function works it out.
   [[nodiscard]] Factor function_factor(float a, float b, float c) const;
   /// The rounding of a shift by any number of bits.
-  [[nodiscard]] Expected shifted(const Expected& x, Rounding in_tflite = Rounding::away) const {
-    return rescaled(x, {1, 1, 32}, rounding(in_tflite));
+  [[nodiscard]] Expected shifted(const Expected& x,
+                                 Rounding in_fixed_point = Rounding::away) const {
+    return rescaled(x, {1, 1, 32}, rounding(in_fixed_point));
   }
 
   // The ways to an element of the first output. Each applies the fused activation.
@@ -74,7 +87,7 @@ class Evaluation {
   }
   /// Rounds to the output's float type, or quantizes.
   [[nodiscard]] Expected from_float(Float x, size_t element) const;
-  /// The same for TFLite's arithmetic, convolutions and pools, which never give an infinity.
+  /// The same for the operators that never give an infinity where the dialect has `finite_results`.
   [[nodiscard]] Expected from_finite_float(Float x, size_t element) const;
   [[nodiscard]] Expected from_plain_integer(Wide x) const;
 
@@ -114,9 +127,9 @@ class Evaluation {
     });
   }
 
-  const bool tflite;
+  const Dialect& dialect;
   const TfliteRules rules;
-  const Attributes& attributes;
+  const Activation activation;
   const Settings::Numerics& numerics;
   const TensorType& output;
 

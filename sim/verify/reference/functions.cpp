@@ -12,12 +12,12 @@ namespace {
 /// to 8 roundings, and the reciprocal of the scale one more.
 void of_floats(const Evaluation& op, const std::function<Float(Real)>& function) {
   const Operand& x = op.input(0);
-  if (op.has_tflite_codes() && !is_8_bit(x.type.element)) {
+  if (op.has_integer_kernel() && !is_8_bit(x.type.element)) {
     return interpolated_words(op, [&](Real at) { return function(at).value; });
   }
   op.each_distinct([&](size_t i) {
     Float y = function(x.dequantized(i));
-    if (op.has_tflite_codes() && std::isfinite(y.value)) {
+    if (op.has_integer_kernel() && std::isfinite(y.value)) {
       y.error += 9 * kRounding * std::fabs(y.value);
     }
     return op.from_float(y, i);
@@ -26,13 +26,13 @@ void of_floats(const Evaluation& op, const std::function<Float(Real)>& function)
 
 /// TFLite gives the code `otherwise` from 0 down.
 void of_positives(const Evaluation& op, int64_t otherwise, Float (*function)(Real)) {
-  if (!op.has_tflite_codes()) return of_floats(op, function);
+  if (!op.has_integer_kernel()) return of_floats(op, function);
   const Real end = (otherwise - zero_at(op.output, 0)) * op.output.quantization.scale();
   of_floats(op, [&](Real x) { return x > 0 ? function(x) : Float{end}; });
 }
 
-bool has_tflite_words(const Evaluation& op) {
-  return op.has_tflite_codes() && op.input(0).type.element == DataType::int16;
+bool has_int16_kernel(const Evaluation& op) {
+  return op.has_integer_kernel() && op.input(0).type.element == DataType::int16;
 }
 
 bool has_fixed_point_bytes(const Evaluation& op) {
@@ -65,106 +65,111 @@ Float power_of(Real x, Real y, bool fixed) {
 
 }  // namespace
 
-void negate(const Evaluation& op) {
+void evaluate_neg(const Evaluation& op) {
   const Operand& x = op.input(0);
   if (!x.is_plain_integer()) return of_floats(op, [](Real at) { return Float{-at}; });
   op.each([&](size_t i) { return op.from_plain_integer(-exact_integer(x.stored[i])); });
 }
 
-void round_down(const Evaluation& op) {
+void evaluate_floor(const Evaluation& op) {
   of_floats(op, [](Real x) { return Float{std::floor(x)}; });
 }
 
-void round_up(const Evaluation& op) {
+void evaluate_ceil(const Evaluation& op) {
   of_floats(op, [](Real x) { return Float{std::ceil(x)}; });
 }
 
-void round_to_even(const Evaluation& op) {
+void evaluate_round(const Evaluation& op) {
   of_floats(op, [](Real x) { return Float{std::rint(x)}; });
 }
 
-void square(const Evaluation& op) {
+void evaluate_square(const Evaluation& op) {
   of_floats(op, [](Real x) { return Float{x} * Float{x}; });
 }
 
-void root(const Evaluation& op) {
+void evaluate_sqrt(const Evaluation& op) {
   of_floats(op, [](Real x) { return after_roundings(std::sqrt(x), 1); });
 }
 
-void inverse_root(const Evaluation& op) {
-  if (op.has_tflite_codes() && (!has_tflite_words(op) || op.rules.fixed_point_functions)) {
+void evaluate_rsqrt(const Evaluation& op) {
+  if (op.has_integer_kernel() && (!has_int16_kernel(op) || op.rules.fixed_point_functions)) {
     return fixed_point_rsqrt(op);
   }
   of_positives(op, INT16_MAX, [](Real x) { return after_roundings(1 / std::sqrt(x), 2); });
 }
 
-void exponential(const Evaluation& op) {
+void evaluate_exp(const Evaluation& op) {
   of_floats(op, [](Real x) { return after_roundings(std::exp(x), 1); });
 }
 
 /// The lowest int16 is below the range of any type of code.
-void logarithm(const Evaluation& op) {
+void evaluate_log(const Evaluation& op) {
   of_positives(op, INT16_MIN, [](Real x) { return after_roundings(std::log(x), 1); });
 }
 
-void logistic(const Evaluation& op) {
-  if (has_tflite_words(op)) return logistic_of_words(op);
+void evaluate_logistic(const Evaluation& op) {
+  if (has_int16_kernel(op)) return logistic_of_words(op);
   if (has_fixed_point_bytes(op)) {
     return fixed_point_sigmoid(op, [](Real x) { return 256 / (1 + std::exp(-x)); });
   }
   of_floats(op, [](Real x) { return logistic_of({x}); });
 }
 
-void hyperbolic_tangent(const Evaluation& op) {
-  if (has_tflite_words(op)) return tanh_of_words(op);
+void evaluate_tanh(const Evaluation& op) {
+  if (has_int16_kernel(op)) return tanh_of_words(op);
   if (has_fixed_point_bytes(op)) {
     return fixed_point_sigmoid(op, [](Real x) { return 128 * std::tanh(x); });
   }
   of_floats(op, [](Real x) { return tanh_of({x}); });
 }
 
-void error_function(const Evaluation& op) {
+void evaluate_erf(const Evaluation& op) {
   of_floats(op, [](Real x) { return after_roundings(std::erf(x), 5); });
 }
 
 /// A table works out 1 + tanh, which cancels, so its 8 roundings are of x. Far below 0, the result
 /// is 0 in any format.
-void gelu(const Evaluation& op) {
-  const bool table = op.attributes.approximate && is_8_bit(op.input(0).type.element);
-  const Real rounding = op.tflite ? kRounding : 0x1p-53L;
+void evaluate_gelu(const Evaluation& op) {
+  const bool table =
+      op.attributes<GeluAttributes>().approximate && is_8_bit(op.input(0).type.element);
+  const Real rounding = op.dialect.float32_tables ? kRounding : 0x1p-53L;
   of_floats(op, [&](Real x) {
-    const Float y =
-        (op.attributes.approximate ? approximate_gelu : exact_gelu)(std::max(x, -40.0L));
+    const Float y = (op.attributes<GeluAttributes>().approximate ? approximate_gelu
+                                                                 : exact_gelu)(std::max(x, -40.0L));
     return table ? Float{y.value, y.error + 8 * rounding * std::fabs(x)} : y;
   });
 }
 
-void elu(const Evaluation& op) {
+void evaluate_elu(const Evaluation& op) {
   of_floats(op, [&](Real x) {
-    return x < 0 ? after_roundings(op.attributes.alpha * std::expm1(x), 4.5L) : Float{x};
+    return x < 0 ? after_roundings(op.attributes<AlphaAttributes>().alpha * std::expm1(x), 4.5L)
+                 : Float{x};
   });
 }
 
-void leaky_relu(const Evaluation& op) {
-  if (op.has_tflite_codes()) return leaky_relu_of_codes(op);
-  of_floats(op, [&](Real x) { return x < 0 ? Float{x} * Float{op.attributes.alpha} : Float{x}; });
+void evaluate_leaky_relu(const Evaluation& op) {
+  if (op.has_integer_kernel()) return leaky_relu_of_codes(op);
+  of_floats(op, [&](Real x) {
+    return x < 0 ? Float{x} * Float{op.attributes<AlphaAttributes>().alpha} : Float{x};
+  });
 }
 
-void hard_sigmoid(const Evaluation& op) {
+void evaluate_hard_sigmoid(const Evaluation& op) {
+  const HardSigmoidAttributes own = op.attributes<HardSigmoidAttributes>();
   of_floats(op, [&](Real x) {
-    const Float line = Float{x} * Float{op.attributes.alpha} + Float{op.attributes.beta};
+    const Float line = Float{x} * Float{own.alpha} + Float{own.beta};
     return smaller(larger(line, {0}), {1});
   });
 }
 
-void hard_swish(const Evaluation& op) {
-  if (op.has_tflite_codes()) return hard_swish_of_bytes(op);
+void evaluate_hard_swish(const Evaluation& op) {
+  if (op.has_integer_kernel()) return hard_swish_of_bytes(op);
   of_floats(op, [](Real x) {
     return x <= -3 ? Float{0} : x >= 3 ? Float{x} : after_roundings(x * (x + 3) / 6, 3);
   });
 }
 
-void power(const Evaluation& op) {
+void evaluate_pow(const Evaluation& op) {
   const Operand& exponents = op.input(1);
   const bool fixed = exponents.constant && exponents.stored.size() == 1;
   op.each_pair([&](size_t i, size_t j, size_t k) {

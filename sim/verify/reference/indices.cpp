@@ -60,19 +60,19 @@ Image::Image(const Dims& shape, const Dims& axes) {
 }
 
 Image::Image(const Dims& shape, const Attributes& attributes)
-    : Image(shape, !attributes.channels_first ? Dims{0, 1, 2, 3}
-                   : shape.size() == 4        ? Dims{0, 2, 3, 1}
-                                              : Dims{0, -1, 2, 1}) {}
+    : Image(shape, !has_channels_first(attributes) ? Dims{0, 1, 2, 3}
+                   : shape.size() == 4             ? Dims{0, 2, 3, 1}
+                                                   : Dims{0, -1, 2, 1}) {}
 
 /// SAME pads so that a window starts at every step, and puts the odd element last.
-WindowAxis::WindowAxis(int64_t size, int64_t taps, const Attributes& attributes, size_t axis)
+WindowAxis::WindowAxis(int64_t size, int64_t taps, const Sliding& sliding, size_t axis)
     : size(size),
       taps(taps),
-      step(attributes.step.at(axis)),
-      dilation(attributes.dilation.at(axis)),
-      before(attributes.pad_before.at(axis)) {
-  if (!attributes.same_padding) return;
-  const int64_t last = before + size + attributes.pad_after.at(axis) - 1;
+      step(sliding.step.at(axis)),
+      dilation(sliding.dilation.at(axis)),
+      before(sliding.pad_before.at(axis)) {
+  if (!sliding.same_padding) return;
+  const int64_t last = before + size + sliding.pad_after.at(axis) - 1;
   before += std::max<int64_t>((taps - 1) * dilation - last % step, 0) / 2;
 }
 

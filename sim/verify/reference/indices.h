@@ -89,7 +89,7 @@ struct Tap {
 
 /// A window along the rows (`axis` 0) or the columns (1) of an image.
 struct WindowAxis {
-  WindowAxis(int64_t size, int64_t taps, const Attributes& attributes, size_t axis);
+  WindowAxis(int64_t size, int64_t taps, const Sliding& sliding, size_t axis);
 
   /// It may be outside the image.
   [[nodiscard]] int64_t place(int64_t output, int64_t tap) const {

@@ -105,7 +105,7 @@ void hard_swish_of_bytes(const Evaluation& op) {
 
 void leaky_relu_of_codes(const Evaluation& op) {
   const Operand& x = op.input(0);
-  const float alpha = op.attributes.alpha;
+  const float alpha = op.attributes<AlphaAttributes>().alpha;
   const Factor plain = op.elementwise_factor(x.scale());
   const Factor sloped = op.elementwise_factor(x.scale(), std::fabs(alpha));
   op.each_distinct([&](size_t i) {

@@ -32,9 +32,9 @@ template <class Test>
 void compare(const Evaluation& op, Test test) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
-  if (op.has_tflite_codes() && is_8_bit(a.type.element)) return compare_bytes(op, test);
-  const bool codes =
-      op.tflite || (a.type.quantization.per_tensor() && a.type.quantization == b.type.quantization);
+  if (op.has_integer_kernel() && is_8_bit(a.type.element)) return compare_bytes(op, test);
+  const bool codes = op.dialect.ignores_scales || (a.type.quantization.per_tensor() &&
+                                                   a.type.quantization == b.type.quantization);
   op.each_pair([&](size_t /*i*/, size_t j, size_t k) {
     return truth(codes ? test(a.stored[j], b.stored[k]) : test(a.dequantized(j), b.dequantized(k)));
   });
@@ -46,7 +46,7 @@ void choose(const Evaluation& op, const Dims& mask_shape) {
                               Broadcast(op.input(2).type.shape, op.output.shape)};
   const bool codes = Recoding(op, op.input(1)).keeps_codes() &&
                      Recoding(op, op.input(2)).keeps_codes() &&
-                     (op.tflite || op.output.quantization.scales.size() <= 1);
+                     (op.dialect.ignores_scales || op.output.quantization.scales.size() <= 1);
   op.each([&](size_t i) {
     const size_t side = op.input(0).stored[masks[i]] != 0 ? 0 : 1;
     const Operand& x = op.input(1 + side);
@@ -55,7 +55,7 @@ void choose(const Evaluation& op, const Dims& mask_shape) {
   });
 }
 
-/// In ONNX a NaN is the extreme. In TFLite nothing displaces one, and it displaces nothing.
+/// A NaN that does not propagate displaces nothing, and nothing displaces it.
 void position_of_extreme(const Evaluation& op, Real direction) {
   const Operand& x = op.input(0);
   const size_t axis = axis_in(x.type.shape, op.input(1).integers().at(0));
@@ -64,14 +64,16 @@ void position_of_extreme(const Evaluation& op, Real direction) {
   const auto beats = [&](size_t i, size_t j) {
     const Real a = direction * (varies ? x.dequantized(i) : x.stored[i]);
     const Real b = direction * (varies ? x.dequantized(j) : x.stored[j]);
-    return a > b || (!op.tflite && std::isnan(a) && !std::isnan(b));
+    return a > b || (op.dialect.nan == NanRule::propagates && std::isnan(a) && !std::isnan(b));
   };
   const Rows rows(x.type.shape, axis);
   op.each([&](size_t i) {
     const Positions row = rows[static_cast<int64_t>(i)];
     size_t best = 0;
     for (size_t j = 1; j < row.size(); ++j) {
-      if (op.attributes.last_index ? !beats(row[best], row[j]) : beats(row[j], row[best])) best = j;
+      if (op.attributes<ArgExtremeAttributes>().last_index ? !beats(row[best], row[j])
+                                                           : beats(row[j], row[best]))
+        best = j;
     }
     return Expected::exactly(best);
   });
@@ -79,27 +81,27 @@ void position_of_extreme(const Evaluation& op, Real direction) {
 
 }  // namespace
 
-void equal(const Evaluation& op) { compare(op, std::equal_to<Real>()); }
-void not_equal(const Evaluation& op) { compare(op, std::not_equal_to<Real>()); }
-void less(const Evaluation& op) { compare(op, std::less<Real>()); }
-void less_equal(const Evaluation& op) { compare(op, std::less_equal<Real>()); }
-void greater(const Evaluation& op) { compare(op, std::greater<Real>()); }
-void greater_equal(const Evaluation& op) { compare(op, std::greater_equal<Real>()); }
+void evaluate_equal(const Evaluation& op) { compare(op, std::equal_to<Real>()); }
+void evaluate_not_equal(const Evaluation& op) { compare(op, std::not_equal_to<Real>()); }
+void evaluate_less(const Evaluation& op) { compare(op, std::less<Real>()); }
+void evaluate_less_equal(const Evaluation& op) { compare(op, std::less_equal<Real>()); }
+void evaluate_greater(const Evaluation& op) { compare(op, std::greater<Real>()); }
+void evaluate_greater_equal(const Evaluation& op) { compare(op, std::greater_equal<Real>()); }
 
-void logical_and(const Evaluation& op) {
+void evaluate_logical_and(const Evaluation& op) {
   compare(op, [](Real a, Real b) { return a != 0 && b != 0; });
 }
 
-void logical_or(const Evaluation& op) {
+void evaluate_logical_or(const Evaluation& op) {
   compare(op, [](Real a, Real b) { return a != 0 || b != 0; });
 }
 
-void logical_not(const Evaluation& op) {
+void evaluate_logical_not(const Evaluation& op) {
   op.each([&](size_t i) { return truth(op.input(0).stored[i] == 0); });
 }
 
 /// A condition with one axis goes along the first.
-void select(const Evaluation& op) {
+void evaluate_select(const Evaluation& op) {
   Dims shape = op.input(0).type.shape;
   if (shape.size() == 1) {
     while (shape.size() < op.output.shape.size()) shape.push_back(1);
@@ -107,13 +109,13 @@ void select(const Evaluation& op) {
   choose(op, shape);
 }
 
-void select_v2(const Evaluation& op) { choose(op, op.input(0).type.shape); }
+void evaluate_select_v2(const Evaluation& op) { choose(op, op.input(0).type.shape); }
 
-void arg_max(const Evaluation& op) { position_of_extreme(op, 1); }
-void arg_min(const Evaluation& op) { position_of_extreme(op, -1); }
+void evaluate_arg_max(const Evaluation& op) { position_of_extreme(op, 1); }
+void evaluate_arg_min(const Evaluation& op) { position_of_extreme(op, -1); }
 
 /// Of what is stored, whatever the scales say.
-void cast(const Evaluation& op) {
+void evaluate_cast(const Evaluation& op) {
   const Operand& x = op.input(0);
   const DataType type = op.output.element;
   op.each([&](size_t i) {

@@ -45,7 +45,9 @@ struct FloatCell {
   static Float tanh(Float x) { return tanh_of(x); }
   static Float complement(Float gate) { return Float{1} - gate; }
   [[nodiscard]] Float next_state(Float state, Float forget, Float input, Float candidate) const {
-    const Real clip = op.attributes.cell_clip > 0 ? op.attributes.cell_clip : kRealInfinity;
+    const Real clip = op.attributes<LstmAttributes>().cell_clip > 0
+                          ? op.attributes<LstmAttributes>().cell_clip
+                          : kRealInfinity;
     return larger(smaller(state * forget + input * candidate, {clip}), {-clip});
   }
   static Float hidden(Float state, Float gate) { return gate * tanh_of(state); }
@@ -109,7 +111,8 @@ class IntegerCell {
     const Expected added =
         word(multiplies ? scaled(input * candidate, 0x1p-30F, 1, op_.input(kCellState).scale())
                         : whole(op_.shifted(input * candidate * (0x1p-30L / state_step_))));
-    const Real clip = std::trunc(op_.attributes.cell_clip / op_.input(kCellState).scale());
+    const Real clip =
+        std::trunc(op_.attributes<LstmAttributes>().cell_clip / op_.input(kCellState).scale());
     if (clip <= 0) return word(kept + added);
     const Real limit = std::min<Real>(clip, INT16_MAX);
     return clamped(kept + added, -limit, limit);
@@ -162,7 +165,7 @@ class Recurrence {
 
   void run() const {
     const Dims& shape = op_.output.shape;
-    const size_t time_axis = op_.attributes.time_major ? 0 : 1;
+    const size_t time_axis = op_.attributes<LstmAttributes>().time_major ? 0 : 1;
     const Operand& sequence = op_.input(0);
     const int64_t cells = op_.input(kRecurrentWeights + kOutputGate).type.shape[0];
     const std::optional<Operand> given = op_.fed_back();
@@ -219,7 +222,7 @@ class Recurrence {
 
 }  // namespace
 
-void lstm(const Evaluation& op) {
+void evaluate_unidirectional_sequence_lstm(const Evaluation& op) {
   if (is_float(op.output.element)) return Recurrence<FloatCell>(op).run();
   Recurrence<IntegerCell>(op).run();
 }

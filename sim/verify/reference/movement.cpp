@@ -53,12 +53,15 @@ int64_t checked_index(Real index, int64_t size) {
 
 }  // namespace
 
-void reshape(const Evaluation& op) {
+void evaluate_reshape(const Evaluation& op) {
   const Recoding x(op, op.input(0));
   op.each([&](size_t i) { return x.moved(i, i); });
 }
 
-void transpose(const Evaluation& op) {
+void evaluate_expand_dims(const Evaluation& op) { evaluate_reshape(op); }
+void evaluate_squeeze(const Evaluation& op) { evaluate_reshape(op); }
+
+void evaluate_transpose(const Evaluation& op) {
   const Positions order = op.input(1).integers();
   rearranged(op, [&](const Dims& at) {
     Dims source = at;
@@ -67,16 +70,16 @@ void transpose(const Evaluation& op) {
   });
 }
 
-void depth_to_space(const Evaluation& op) {
-  const int64_t side = op.attributes.block_size;
+void evaluate_depth_to_space(const Evaluation& op) {
+  const int64_t side = op.attributes<BlockAttributes>().block_size;
   rearranged(op, [&](const Dims& at) {
     const int64_t place = at[1] % side * side + at[2] % side;
     return Dims{at[0], at[1] / side, at[2] / side, place * op.output.shape[3] + at[3]};
   });
 }
 
-void space_to_depth(const Evaluation& op) {
-  const int64_t side = op.attributes.block_size;
+void evaluate_space_to_depth(const Evaluation& op) {
+  const int64_t side = op.attributes<BlockAttributes>().block_size;
   const int64_t depth = op.input(0).type.shape[3];
   rearranged(op, [&](const Dims& at) {
     const int64_t place = at[3] / depth;
@@ -84,7 +87,7 @@ void space_to_depth(const Evaluation& op) {
   });
 }
 
-void space_to_batch(const Evaluation& op) {
+void evaluate_space_to_batch_nd(const Evaluation& op) {
   const Operand& x = op.input(0);
   const Positions sources = unbatched(op, op.output.shape, x.type.shape);
   op.each([&](size_t i) {
@@ -92,7 +95,7 @@ void space_to_batch(const Evaluation& op) {
   });
 }
 
-void batch_to_space(const Evaluation& op) {
+void evaluate_batch_to_space_nd(const Evaluation& op) {
   Positions sources(op.output.shape.product());
   for (int64_t from = 0;
        const int64_t to : unbatched(op, op.input(0).type.shape, op.output.shape)) {
@@ -103,9 +106,10 @@ void batch_to_space(const Evaluation& op) {
 }
 
 /// For packing too: the inputs take turns, each with all that it has from the axis on.
-void concatenation(const Evaluation& op) {
+void evaluate_concatenation(const Evaluation& op) {
   const Dims& shape = op.output.shape;
-  const int64_t turns = shape.part(0, axis_in(shape, op.attributes.axis)).product();
+  const int64_t turns =
+      shape.part(0, axis_in(shape, op.attributes<AxisAttributes>().axis)).product();
   if (shape.product() == 0) return;
   const size_t period = shape.product() / turns;
   size_t first = 0;
@@ -114,8 +118,8 @@ void concatenation(const Evaluation& op) {
     const Recoding recoding(op, x);
     const Quantization& target = op.output.quantization;
     const bool by_table =
-        op.tflite && x.type.element == DataType::uint8 && x.type.quantization.per_tensor() &&
-        target.per_tensor() &&
+        op.dialect.ignores_scales && x.type.element == DataType::uint8 &&
+        x.type.quantization.per_tensor() && target.per_tensor() &&
         (x.scale() != target.scale() || zero_at(x.type, 0) != target.zero_point());
     const size_t length = x.stored.size() / turns;
     for (size_t from = 0; from < x.stored.size(); ++from) {
@@ -126,11 +130,13 @@ void concatenation(const Evaluation& op) {
   }
 }
 
-void gather(const Evaluation& op) {
+void evaluate_pack(const Evaluation& op) { evaluate_concatenation(op); }
+
+void evaluate_gather(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
   const Operand& indices = op.input(1);
-  const size_t axis = axis_in(shape, op.attributes.axis);
-  const size_t batch = axis_in(indices.type.shape, op.attributes.batch_axes);
+  const size_t axis = axis_in(shape, op.attributes<GatherAttributes>().axis);
+  const size_t batch = axis_in(indices.type.shape, op.attributes<GatherAttributes>().batch_axes);
   const size_t end = axis + indices.type.shape.size() - batch;  // of the output's axes that pick
   rearranged(op, [&](const Dims& at) {
     const Dims pick = at.part(0, batch).followed_by(at.part(axis, end));
@@ -141,7 +147,7 @@ void gather(const Evaluation& op) {
   });
 }
 
-void gather_nd(const Evaluation& op) {
+void evaluate_gather_nd(const Evaluation& op) {
   const Operand& indices = op.input(1);
   const Dims lists = indices.type.shape.part(0, indices.type.shape.size() - 1);
   const int64_t length = indices.type.shape.back();

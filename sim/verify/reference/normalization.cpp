@@ -28,7 +28,7 @@ Float mean_of(const Operand& x, const Positions& row) {
 void normalize(const Evaluation& op, bool centres) {
   const Operand& x = op.input(0);
   const Dims& shape = x.type.shape;
-  const size_t axis = axis_in(shape, op.attributes.axis);
+  const size_t axis = axis_in(shape, op.attributes<NormalizationAttributes>().axis);
   const Dims matrix = {shape.part(0, axis).product(), shape.part(axis, shape.size()).product()};
   const bool biased = op.has_input(2);
   const Broadcast gains(op.input(1).type.shape, shape);
@@ -41,7 +41,8 @@ void normalize(const Evaluation& op, bool centres) {
     const auto deviation = [&](size_t i) { return centres ? x.real(i) - mean : x.real(i); };
     const Float squares = sum_of(row, [&](size_t i) { return deviation(i) * deviation(i); });
     const Float variance = squares / Float{static_cast<Real>(row.size())}.rounded();
-    const Float rsqrt = Float{1} / square_root(variance + Float{op.attributes.epsilon});
+    const Float rsqrt =
+        Float{1} / square_root(variance + Float{op.attributes<NormalizationAttributes>().epsilon});
     for (const int64_t i : row) {
       const Float scaled = deviation(i) * rsqrt * op.input(1).real(gains[i]);
       op.put(i, op.from_float(biased ? scaled + op.input(2).real(biases[i]) : scaled, i));
@@ -68,15 +69,15 @@ void add_unit_codes(const Evaluation& op, const Positions& row) {
 
 }  // namespace
 
-void layer_normalization(const Evaluation& op) { normalize(op, /*centres=*/true); }
-void rms_normalization(const Evaluation& op) { normalize(op, /*centres=*/false); }
+void evaluate_layer_normalization(const Evaluation& op) { normalize(op, /*centres=*/true); }
+void evaluate_rms_normalization(const Evaluation& op) { normalize(op, /*centres=*/false); }
 
-void l2_normalization(const Evaluation& op) {
+void evaluate_l2_normalization(const Evaluation& op) {
   const Operand& x = op.input(0);
   const Rows rows(x.type.shape, x.type.shape.size() - 1);
   for (int64_t number = 0; number < rows.size(); ++number) {
     const Positions row = rows[number];
-    if (op.has_tflite_codes()) {
+    if (op.has_integer_kernel()) {
       add_unit_codes(op, row);
       continue;
     }

@@ -163,9 +163,10 @@ class Products {
   }
 
   [[nodiscard]] bool has_long_sums() const {
-    const bool short_sums =
-        op_.has_input(2) ? op_.input(2).type.element == DataType::int32 : op_.attributes.int32_sums;
-    return op_.tflite && x_.type.element == DataType::int16 && !short_sums;
+    const bool short_sums = op_.has_input(2) ? op_.input(2).type.element == DataType::int32
+                                             : has_int32_sums(op_.node().attributes);
+    return op_.dialect.sum_width == SumWidth::of_bias && x_.type.element == DataType::int16 &&
+           !short_sums;
   }
 
   /// None for plain integers. The groups of a transposed filter share their scales.
@@ -204,13 +205,14 @@ class Products {
 };
 
 Geometry images_of(const Evaluation& op, const Image& filter) {
-  return {{op.input(0).type.shape, op.attributes}, filter, {op.output.shape, op.attributes}};
+  return {op.image(op.input(0).type.shape), filter, op.image(op.output.shape)};
 }
 
 void convolve(const Evaluation& op, const Image& filter) {
   Geometry geometry = images_of(op, filter);
   const auto taps = [&](size_t axis) {
-    return WindowAxis(geometry.input.sizes[axis + 1], filter.sizes[axis + 1], op.attributes, axis)
+    return WindowAxis(geometry.input.sizes[axis + 1], filter.sizes[axis + 1],
+                      op.attributes<ConvAttributes>().sliding, axis)
         .inside(geometry.output.sizes[axis + 1]);
   };
   geometry.rows = taps(0);
@@ -220,22 +222,23 @@ void convolve(const Evaluation& op, const Image& filter) {
 
 }  // namespace
 
-void convolution(const Evaluation& op) { convolve(op, {op.input(1).type.shape, op.attributes}); }
+void evaluate_conv_2d(const Evaluation& op) { convolve(op, op.image(op.input(1).type.shape)); }
 
-void depthwise_convolution(const Evaluation& op) {
+void evaluate_depthwise_conv_2d(const Evaluation& op) {
   convolve(op, {op.input(1).type.shape, Dims{3, 1, 2, 0}});
 }
 
 /// Each input pixel spreads over a window of the output, which the pads then crop.
-void transposed_convolution(const Evaluation& op) {
-  Geometry geometry = images_of(op, {op.input(1).type.shape, op.attributes});
-  geometry.transposed_filter = op.attributes.channels_first;
-  Attributes uncropped = op.attributes;
+void evaluate_transpose_conv(const Evaluation& op) {
+  Geometry geometry = images_of(op, op.image(op.input(1).type.shape));
+  const Sliding& sliding = op.attributes<ConvAttributes>().sliding;
+  geometry.transposed_filter = sliding.channels_first;
+  Sliding uncropped = sliding;
   uncropped.pad_before = uncropped.pad_after = {};
   const auto taps = [&](size_t axis) {
     WindowAxis window(geometry.output.sizes[axis + 1], geometry.filter.sizes[axis + 1], uncropped,
                       axis);
-    window.before += op.attributes.pad_before.at(axis);
+    window.before += sliding.pad_before.at(axis);
     std::vector<std::vector<Tap>> gathered(window.size);
     for (int64_t from = 0; const auto& spread : window.inside(geometry.input.sizes[axis + 1])) {
       for (const auto [index, to] : spread) gathered[to].push_back({index, from});
@@ -248,7 +251,7 @@ void transposed_convolution(const Evaluation& op) {
   Products(op, Kind::convolution).add(geometry);
 }
 
-void fully_connected(const Evaluation& op) {
+void evaluate_fully_connected(const Evaluation& op) {
   const Dims& weights = op.input(1).type.shape;
   const int64_t rows = op.input(0).type.shape.product() / weights[1];
   const Dims axes = {0, -1, -1, 1};
@@ -256,7 +259,7 @@ void fully_connected(const Evaluation& op) {
   Products(op, Kind::fully_connected).add(geometry);
 }
 
-void matrix_product(const Evaluation& op) {
+void evaluate_batch_matmul(const Evaluation& op) {
   const auto batches = [](const Dims& shape) { return shape.part(0, shape.size() - 2); };
   const auto matrix = [](const Dims& shape, bool turned) {
     return Image(shape.part(shape.size() - 2, shape.size()),
@@ -266,7 +269,8 @@ void matrix_product(const Evaluation& op) {
   const Dims& b = op.input(1).type.shape;
   const Broadcast lefts(batches(a), batches(op.output.shape));
   const Broadcast rights(batches(b), batches(op.output.shape));
-  Geometry geometry{matrix(a, op.attributes.transposed[0]), matrix(b, !op.attributes.transposed[1]),
+  Geometry geometry{matrix(a, op.attributes<MatMulAttributes>().transposed[0]),
+                    matrix(b, !op.attributes<MatMulAttributes>().transposed[1]),
                     matrix(op.output.shape, false)};
   Products products(op, Kind::matrix_product);
   for (size_t batch = 0; batch < lefts.size(); ++batch) {

@@ -15,8 +15,9 @@ class Recoding {
     if (from.per_tensor() && to.per_tensor()) factor_ = op.factor(Real{x.scale()} / to.scale());
   }
 
-  /// In TFLite a move does, whatever the scales say.
-  [[nodiscard]] bool keeps_codes() const { return alike_ || op_.tflite || x_.is_plain_integer(); }
+  [[nodiscard]] bool keeps_codes() const {
+    return alike_ || op_.dialect.ignores_scales || x_.is_plain_integer();
+  }
 
   [[nodiscard]] Expected moved(size_t from, size_t to) const {
     return keeps_codes() ? Expected::exactly(x_.stored[from]) : converted(from, to);

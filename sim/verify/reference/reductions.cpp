@@ -73,8 +73,8 @@ void of_plain_integers(const Evaluation& op, const Groups& groups, Kind kind) {
   });
 }
 
-/// Only a number that is farther out displaces the value that TFLite starts from.
-void tflite_float_extreme(const Evaluation& op, const Groups& groups, Kind kind) {
+/// Only a number that is farther out displaces the value that it starts from.
+void extreme_without_nan(const Evaluation& op, const Groups& groups, Kind kind) {
   const StoredValues& x = op.input(0).stored;
   const Real direction = kind == Kind::max ? 1 : -1;
   const bool from_first =
@@ -89,7 +89,8 @@ void tflite_float_extreme(const Evaluation& op, const Groups& groups, Kind kind)
 }
 
 void of_floats(const Evaluation& op, const Groups& groups, Kind kind) {
-  if (op.tflite && is_extreme(kind)) return tflite_float_extreme(op, groups, kind);
+  if (op.dialect.nan == NanRule::never_displaces && is_extreme(kind))
+    return extreme_without_nan(op, groups, kind);
   const Float count = Float{groups.count()}.rounded();
   op.each([&](size_t i) {
     const Float result = groups.combined(i, kind, [&](size_t at) { return op.input(0).real(at); });
@@ -107,7 +108,7 @@ Factor with_reciprocal(const Factor& factor, Real count) {
 void of_codes(const Evaluation& op, const Groups& groups, Kind kind) {
   Factor factor = op.factor(Real{op.input(0).scale()} / op.output.quantization.scale());
   Real divisor = kind == Kind::mean ? groups.count() : 1;
-  if (op.tflite && !op.numerics.rounding && !op.numerics.multiplier_bits) {
+  if (op.is_fixed_point() && !op.numerics.rounding && !op.numerics.multiplier_bits) {
     factor = with_reciprocal(factor, std::exchange(divisor, 1));
   }
   op.each([&](size_t i) {
@@ -151,9 +152,9 @@ void reduce(const Evaluation& op, Kind kind) {
 
 }  // namespace
 
-void sum(const Evaluation& op) { reduce(op, Kind::sum); }
-void mean(const Evaluation& op) { reduce(op, Kind::mean); }
-void reduce_max(const Evaluation& op) { reduce(op, Kind::max); }
-void reduce_min(const Evaluation& op) { reduce(op, Kind::min); }
+void evaluate_sum(const Evaluation& op) { reduce(op, Kind::sum); }
+void evaluate_mean(const Evaluation& op) { reduce(op, Kind::mean); }
+void evaluate_reduce_max(const Evaluation& op) { reduce(op, Kind::max); }
+void evaluate_reduce_min(const Evaluation& op) { reduce(op, Kind::min); }
 
 }  // namespace tilesim::reference

@@ -17,7 +17,7 @@ namespace tilesim {
 /// The arrays of a graph's tensors, apart from its constants.
 using TensorValues = std::map<TensorId, Array>;
 
-bool has_reference(const Graph& graph, const Node& node);
+bool has_reference(OpKind kind);
 
 /// Gets each element of each output once, in any order.
 using ExpectedSink = std::function<void(size_t output, size_t element, const Expected&)>;

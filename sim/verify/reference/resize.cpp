@@ -9,11 +9,12 @@ using Grid = Sampling::Grid;
 class Axis {
  public:
   Axis(const Evaluation& op, size_t axis)
-      : inputs(Image(op.input(0).type.shape, op.attributes).sizes[axis + 1]),
-        outputs(Image(op.output.shape, op.attributes).sizes[axis + 1]),
+      : inputs(op.image(op.input(0).type.shape).sizes[axis + 1]),
+        outputs(op.image(op.output.shape).sizes[axis + 1]),
         op_(op),
-        grid_(op.attributes.sampling.grid),
-        factor_(op.attributes.sampling.factors.at(axis)),
+        sampling_(op.attributes<ResizeAttributes>().sampling),
+        grid_(sampling_.grid),
+        factor_(sampling_.factors.at(axis)),
         half_(grid_ == Grid::half_pixel || grid_ == Grid::pytorch_half_pixel ? 0.5F : 0),
         ends_(grid_ == Grid::align_corners && outputs > 1 ? 1 : 0) {}
 
@@ -25,9 +26,9 @@ class Axis {
     return (Real{half_} + output) * (inputs - ends_) / (length - ends_) - half_;
   }
 
-  /// TFLite rounds the step to float32, or for signed codes to 10 bits.
+  /// A rounded step is a float32, or for signed codes has 10 bits.
   [[nodiscard]] Real for_blending(int64_t output) const {
-    if (!op_.tflite) return exact(output);
+    if (!sampling_.rounded_step) return exact(output);
     const DataType type = op_.output.element;
     if (type != DataType::int8 && type != DataType::int16) return from_edge(output) - half_;
     const Real step = std::round(1024.0L * (inputs - ends_) / (outputs - ends_));
@@ -35,13 +36,13 @@ class Axis {
   }
 
   [[nodiscard]] int64_t nearest(int64_t output) const {
-    if (op_.tflite) {
+    if (sampling_.rounded_step) {
       return pixel(std::floor(from_edge(output) + (grid_ == Grid::align_corners ? 0.5L : 0)));
     }
     // A factor is a float32, and so is the position that it gives.
     const Real at =
         factor_ == 0 ? exact(output) : Real{static_cast<float>(exact(output) + half_)} - half_;
-    switch (op_.attributes.sampling.nearest) {
+    switch (sampling_.nearest) {
       case Sampling::Nearest::floor: return pixel(std::floor(at));
       case Sampling::Nearest::ceil: return pixel(std::ceil(at));
       case Sampling::Nearest::ties_down: return pixel(std::ceil(at - 0.5L));
@@ -63,6 +64,7 @@ class Axis {
   }
 
   const Evaluation& op_;
+  const Sampling& sampling_;
   Grid grid_;
   float factor_;
   float half_;
@@ -93,9 +95,9 @@ std::vector<std::array<Blend, 2>> blends_of(const Axis& axis) {
 
 }  // namespace
 
-void resize_nearest(const Evaluation& op) {
-  const Image input(op.input(0).type.shape, op.attributes);
-  const Image output(op.output.shape, op.attributes);
+void evaluate_resize_nearest_neighbor(const Evaluation& op) {
+  const Image input = op.image(op.input(0).type.shape);
+  const Image output = op.image(op.output.shape);
   const Axis rows(op, 0);
   const Axis columns(op, 1);
   Positions sources(op.output.shape.product());
@@ -112,16 +114,16 @@ void resize_nearest(const Evaluation& op) {
 /// In floats, each axis rounds a weight, its complement, the products and their sum, and the data
 /// and uint8's added half round once each. That is 10 roundings of at most the largest pixel, times
 /// the sizes of the weights. TFLite's signed codes are blended exactly.
-void resize_bilinear(const Evaluation& op) {
+void evaluate_resize_bilinear(const Evaluation& op) {
   if (op.output.shape.product() == 0) return;
   const Operand& x = op.input(0);
-  const Image input(x.type.shape, op.attributes);
-  const Image output(op.output.shape, op.attributes);
+  const Image input = op.image(x.type.shape);
+  const Image output = op.image(op.output.shape);
   const auto rows = blends_of(Axis(op, 0));
   const auto columns = blends_of(Axis(op, 1));
-  const bool codes = op.has_tflite_codes();
-  const bool rescales =
-      !op.tflite && x.type.quantization.per_tensor() && op.output.quantization.per_tensor();
+  const bool codes = op.dialect.ignores_scales && x.type.quantization.per_tensor();
+  const bool rescales = !op.dialect.ignores_scales && x.type.quantization.per_tensor() &&
+                        op.output.quantization.per_tensor();
   const Real step = rescales ? op.output.quantization.scale() : 1;
   const Real relative = (codes && x.type.element != DataType::uint8 ? 0 : 10 * kRounding) +
                         (rescales ? op.factor(x.scale() / step).relative_error() : 0);

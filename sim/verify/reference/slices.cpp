@@ -23,7 +23,7 @@ Positions taken(const Evaluation& op, size_t i, int64_t size) {
     const Real given = ignored ? otherwise : op.input(input).stored[i];
     return std::clamp(given < 0 ? given + size : given, before, before + size);
   };
-  const SliceMasks& masks = op.attributes.masks;
+  const SliceMasks& masks = op.attributes<SliceMasks>();
   const Real begin = bound(1, has(masks.begin, i), -step * kRealInfinity);
   const Real end = bound(2, has(masks.end, i), step * kRealInfinity);
   if (has(masks.shrink, i)) return {static_cast<int64_t>(begin)};
@@ -81,9 +81,9 @@ Expected padding_value(const Evaluation& op) {
 
 }  // namespace
 
-void strided_slice(const Evaluation& op) {
+void evaluate_strided_slice(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
-  const SliceMasks& masks = op.attributes.masks;
+  const SliceMasks& masks = op.attributes<SliceMasks>();
 
   // The entry for each axis. Those after an ellipsis count from the last axis.
   std::vector<std::optional<size_t>> entries;
@@ -99,17 +99,21 @@ void strided_slice(const Evaluation& op) {
         }));
 }
 
-void slice(const Evaluation& op) {
+void evaluate_slice(const Evaluation& op) {
   const Positions begins = op.input(1).integers();
   const auto indices = [&](size_t axis) { return counting(op.output.shape[axis], begins[axis]); };
   moved(op, by_axis(op.input(0).type.shape, indices));
 }
 
-void split(const Evaluation& op) { equal_parts(op, op.input(1), op.input(0).integers().at(0)); }
+void evaluate_split(const Evaluation& op) {
+  equal_parts(op, op.input(1), op.input(0).integers().at(0));
+}
 
-void unpack(const Evaluation& op) { equal_parts(op, op.input(0), op.attributes.axis); }
+void evaluate_unpack(const Evaluation& op) {
+  equal_parts(op, op.input(0), op.attributes<AxisAttributes>().axis);
+}
 
-void split_by_sizes(const Evaluation& op) {
+void evaluate_split_v(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
   const int64_t axis = op.input(2).integers().at(0);
   Positions lengths = op.input(1).integers();
@@ -119,7 +123,7 @@ void split_by_sizes(const Evaluation& op) {
   parts(op, op.input(0), axis, lengths);
 }
 
-void reverse(const Evaluation& op) {
+void evaluate_reverse_v2(const Evaluation& op) {
   const Dims& shape = op.output.shape;
   const Positions named = op.input(1).integers();
   const auto indices = [&](size_t axis) {
@@ -131,7 +135,7 @@ void reverse(const Evaluation& op) {
 }
 
 /// For broadcasting too.
-void tile(const Evaluation& op) {
+void evaluate_tile(const Evaluation& op) {
   const Dims shape = op.input(0).type.shape.widened(op.output.shape.size(), 1);
   const auto indices = [&](size_t axis) {
     Positions all = counting(op.output.shape[axis]);
@@ -141,8 +145,10 @@ void tile(const Evaluation& op) {
   moved(op, by_axis(shape, indices));
 }
 
+void evaluate_broadcast_to(const Evaluation& op) { evaluate_tile(op); }
+
 /// A border continues what negative paddings leave.
-void pad(const Evaluation& op) {
+void evaluate_pad(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
   const Positions pads = op.input(1).integers();
   const Positions sources = by_axis(shape, [&](size_t axis) {
@@ -150,7 +156,7 @@ void pad(const Evaluation& op) {
     const int64_t kept = shape[axis] - cropped + std::min<int64_t>(pads[2 * axis + 1], 0);
     Positions all = counting(op.output.shape[axis], -pads[2 * axis] - cropped);
     for (int64_t& index : all) {
-      index = continued(index, kept, op.attributes.pad_mode);
+      index = continued(index, kept, op.attributes<PadAttributes>().mode);
       if (index != kOutside) index += cropped;
     }
     return all;
@@ -159,5 +165,8 @@ void pad(const Evaluation& op) {
   const Expected value = padding_value(op);
   op.each([&](size_t i) { return sources[i] == kOutside ? value : x.moved(sources[i], i); });
 }
+
+void evaluate_mirror_pad(const Evaluation& op) { evaluate_pad(op); }
+void evaluate_padv2(const Evaluation& op) { evaluate_pad(op); }
 
 }  // namespace tilesim::reference

@@ -6,6 +6,11 @@
 namespace tilesim::reference {
 namespace {
 
+int64_t axis_of(const Evaluation& op) {
+  return op.node().kind == OpKind::softmax ? op.attributes<SoftmaxAttributes>().axis
+                                           : op.attributes<AxisAttributes>().axis;
+}
+
 /// `function` gets a row's positions, and how far each lies below the row's maximum: in codes if
 /// they have one scale. It sets the row's results.
 template <class Function>
@@ -13,7 +18,7 @@ void each_row(const Evaluation& op, Function function) {
   const Operand& x = op.input(0);
   const Dims& shape = x.type.shape;
   std::vector<Real> below;
-  const Rows rows(shape, axis_in(shape, op.tflite ? -1 : op.attributes.axis));
+  const Rows rows(shape, axis_in(shape, axis_of(op)));
   for (int64_t number = 0; number < rows.size(); ++number) {
     const Positions row = rows[number];
     below.clear();
@@ -80,7 +85,7 @@ Expected reciprocal(const Expected& x) { return {1 / x.ideal, 1 / x.high, 1 / x.
 
 /// 0 to 1 spans all the codes, whatever the output's scale says.
 void of_bytes(const Evaluation& op) {
-  const ByteTables tables(Real{op.attributes.beta} * op.input(0).scale());
+  const ByteTables tables(Real{op.attributes<SoftmaxAttributes>().beta} * op.input(0).scale());
   const auto [lowest, highest] = bounds_of(op.output.element);
   each_row(op, [&](const Positions& row, std::span<const Real> below) {
     const Expected inverse = widened(reciprocal(tables.sum(below)), 0, kReciprocalError);
@@ -115,11 +120,11 @@ void of_words(const Evaluation& op) {
       [](Real code) { return kScale * std::exp((code - INT16_MAX) * 10 / UINT16_MAX); }, rounding);
   const Interpolation reciprocals(
       [](Real code) { return kScale / (1 + (code - INT16_MIN) / UINT16_MAX); }, rounding);
-  const double step = op.rules.float32_function_factors
-                          ? op.input(0).scale() * op.attributes.beta
-                          : double{op.input(0).scale()} * op.attributes.beta;
-  const Factor to_table = Factor::nearest(Real{op.input(0).scale()} * op.attributes.beta,
-                                          step / (10.0 / UINT16_MAX), 31);
+  const float beta = op.attributes<SoftmaxAttributes>().beta;
+  const double step = op.rules.float32_function_factors ? op.input(0).scale() * beta
+                                                        : double{op.input(0).scale()} * beta;
+  const Factor to_table =
+      Factor::nearest(Real{op.input(0).scale()} * beta, step / (10.0 / UINT16_MAX), 31);
 
   each_row(op, [&](const Positions& row, std::span<const Real> below) {
     std::vector<Expected> powers;
@@ -146,13 +151,14 @@ void of_words(const Evaluation& op) {
 
 }  // namespace
 
-void softmax(const Evaluation& op) {
-  if (!op.has_tflite_codes()) return of_floats(op, op.attributes.beta, /*logarithmic=*/false);
+void evaluate_softmax(const Evaluation& op) {
+  if (!op.has_integer_kernel())
+    return of_floats(op, op.attributes<SoftmaxAttributes>().beta, /*logarithmic=*/false);
   is_8_bit(op.input(0).type.element) ? of_bytes(op) : of_words(op);
 }
 
-void log_softmax(const Evaluation& op) {
-  op.has_tflite_codes() ? logarithm_of_bytes(op) : of_floats(op, 1, /*logarithmic=*/true);
+void evaluate_log_softmax(const Evaluation& op) {
+  op.has_integer_kernel() ? logarithm_of_bytes(op) : of_floats(op, 1, /*logarithmic=*/true);
 }
 
 }  // namespace tilesim::reference

@@ -56,7 +56,7 @@ TEST(IndexRange, SuitsEveryTableAndEveryCoordinate) {
   const TensorId table = model.constant(quantized(int8, {9, 7, 3}));
   const TensorId rows = model.node("GATHER", {table, ids}, quantized(int8, {4, 7, 3}));
   const TensorId columns =
-      model.node("GATHER", {table, ids}, quantized(int8, {9, 7, 4}), {.axis = -1});
+      model.node("GATHER", {table, ids}, quantized(int8, {9, 7, 4}), GatherAttributes{.axis = -1});
   const TensorId picked = model.node("GATHER_ND", {table, lists}, quantized(int8, {4, 3}));
   model.graph.outputs = {rows, columns, picked};
   EXPECT_EQ(range_of(model.compile(), 0), (Ints{0, 2}));

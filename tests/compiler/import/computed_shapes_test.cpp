@@ -6,6 +6,12 @@ namespace {
 
 using enum DataType;
 
+/// The reader leaves it to inference to refuse an operator that has no definition.
+void infer_shapes(Model& model) {
+  for (Node& node : model.graph.nodes) node.problem.clear();
+  model.graph = tflite::infer_shapes({model.graph});
+}
+
 /// As the converter writes a dense layer on a sequence, with an open batch size.
 TEST(ComputedShapes, AreFoldedAndCorrectTheSizesThatWereNotKnown) {
   Model model;
@@ -24,8 +30,8 @@ TEST(ComputedShapes, AreFoldedAndCorrectTheSizesThatWereNotKnown) {
       "BROADCAST_TO", {model.constant(quantized(int8, {}), {7}), outer}, quantized(int8, {1, 1}));
   model.node("ADD", {back, filled}, quantized(int8, {1, 3}));
 
-  model.graph = tflite::infer_shapes({model.graph});
-  EXPECT_EQ(join(model.graph.nodes, " ", &Node::op),
+  infer_shapes(model);
+  EXPECT_EQ(join(model.graph.nodes, " ", &Node::shown_op),
             "RESHAPE FULLY_CONNECTED RESHAPE BROADCAST_TO ADD");
   EXPECT_EQ(model.output(), (Ints{28, 50, 72}));
 }
@@ -40,14 +46,14 @@ TEST(ComputedShapes, TheBatchWithinADilatedConvolutionIsCorrected) {
   const TensorId spread = model.node("SPACE_TO_BATCH_ND", {x, blocks, none}, pixel);
   const TensorId tripled = model.node("CONV_2D", {spread, model.constant(pixel, {3})}, pixel);
   model.node("BATCH_TO_SPACE_ND", {tripled, blocks, none}, image);
-  model.graph = tflite::infer_shapes({model.graph});
+  infer_shapes(model);
   EXPECT_EQ(model.output(), (Ints{3, 6, 9, 12}));
 }
 
 TEST(ComputedShapes, AProductOfDataIsRefused) {
   Model model;
   model.node("REDUCE_PROD", {model.input({int32, {2}}), model.int32s({1}, {0})}, {int32, {}});
-  model.graph = tflite::infer_shapes({model.graph});
+  infer_shapes(model);
   EXPECT_THAT(error_of([&] { return model.compile(); }), HasSubstr("REDUCE_PROD at 't2'"));
 }
 

@@ -2,7 +2,8 @@
 
 #include "compiler/compile.h"
 #include "compiler/import/tflite/builtins.h"
-#include "compiler/ops/registry.h"
+#include "compiler/import/tflite/dialect.h"
+#include "compiler/ops/op_def.h"
 #include "tests/support/onnx_text.h"
 #include "tests/support/tflite_file.h"
 
@@ -40,9 +41,15 @@ int32_t ones(TfliteFile& f, const std::vector<int32_t>& shape) {
   return f.reals(Floats(std::reduce(shape.begin(), shape.end(), 1, std::multiplies()), 1), shape);
 }
 
-TEST(TfliteShapes, EveryOperatorHasARule) {
-  for (const Operator& row : operator_table()) {
-    EXPECT_EQ(tflite::find_builtin(row.name) != nullptr, row.in_tflite != 0) << row.name;
+TEST(TfliteShapes, EveryOperatorThatNamesABuiltinIsOneOfTheSchema) {
+  const std::vector<std::string_view> known =
+      names_of(tfl::EnumValuesBuiltin(), tfl::EnumNameBuiltin);
+  for (const OpDef& definition : operator_table()) {
+    const std::string_view name = definition.tflite.builtin;
+    EXPECT_EQ(accepted_encodings(tflite::dialect(), definition.kind) != 0, !name.empty());
+    if (name.empty()) continue;
+    EXPECT_THAT(known, ::testing::Contains(name));
+    EXPECT_EQ(tflite::find_builtin(name), &definition);
   }
 }
 

@@ -39,13 +39,13 @@ struct OneOperator {
 TEST(Tflite, ReadsTheExampleAsTheConverterWroteIt) {
   const Graph graph = import_tflite(read_file(source_path("examples/shapes/model.tflite")));
   EXPECT_EQ(
-      join(graph.nodes, " ", &Node::op),
+      join(graph.nodes, " ", &Node::shown_op),
       "CONV_2D MAX_POOL_2D DEPTHWISE_CONV_2D CONV_2D ADD CONV_2D MEAN FULLY_CONNECTED SOFTMAX");
-  EXPECT_EQ(graph.nodes[1].attributes.window, (Pair{2, 2}));
-  EXPECT_EQ(graph.nodes[2].attributes.activation.max, 6);
-  EXPECT_TRUE(graph.nodes[2].attributes.same_padding);
+  EXPECT_EQ(std::get<PoolAttributes>(graph.nodes[1].attributes).window, (Pair{2, 2}));
+  EXPECT_EQ(graph.nodes[2].activation.max, 6);
+  EXPECT_TRUE(sliding_of(graph.nodes[2].attributes).same_padding);
   EXPECT_EQ(graph.tensors[graph.nodes[2].inputs[1].value()].type.quantization.axis, 3);
-  EXPECT_EQ(graph.nodes[5].attributes.step, (Pair{2, 2}));
+  EXPECT_EQ(sliding_of(graph.nodes[5].attributes).step, (Pair{2, 2}));
   EXPECT_EQ(graph.tensors[graph.outputs.at(0)].type.quantization,
             (Quantization{{1.0F / 256}, {-128}}));
 }

@@ -60,7 +60,7 @@ TEST(Division, ByZeroDependsOnTheFormatAndTheType) {
 TEST(Division, OfCodesInOnnxRoundsOnceAndTakesAnActivation) {
   const Given a{quantized(int8, {4}, 0.5F, 1), {3, 7, -9, 101}};
   const Given b{quantized(uint8, {}, 0.25F, 2), {10}};
-  EXPECT_EQ(in_onnx("DIV", {a, b}, quantized(int8, {4}, 1, 1), {.activation = {0, 6}}),
+  EXPECT_EQ(in_onnx("DIV", {a, b}, quantized(int8, {4}, 1, 1), Activation{0, 6}),
             (Reals{1, 3, 1, 7}));
 }
 
@@ -80,8 +80,10 @@ TEST(BinaryFunctions, GiveTflitesCodes) {
   const Given a{quantized(int16, {4}), {-5, 5, -5, 5}};
   const Given b{quantized(int16, {4}, 0.5F), {1, 1, -1, -1}};
   EXPECT_EQ(in_tflite("ADD", {a, b}, a.type), (Reals{-5, 6, -6, 5}));
-  EXPECT_EQ(in_tflite("ADD", {a, b}, a.type, {.shifts_only = true}), (Reals{-4, 6, -6, 4}));
-  EXPECT_EQ(in_tflite("SUB", {a, b}, a.type, {.shifts_only = true}), (Reals{-6, 4, -4, 6}));
+  EXPECT_EQ(in_tflite("ADD", {a, b}, a.type, AddAttributes{.shifts_only = true}),
+            (Reals{-4, 6, -6, 4}));
+  EXPECT_EQ(in_tflite("SUB", {a, b}, a.type, AddAttributes{.shifts_only = true}),
+            (Reals{-6, 4, -4, 6}));
 
   const std::vector<Given> close = {{quantized(int8, {3}, 0.001F), {3, 40, 2}},
                                     {quantized(int8, {3}, 0.002F), {2, 20, 2}}};

@@ -10,7 +10,7 @@ struct Case {
   Dims input;
   Dims filter;  // a leading 1 makes it depthwise
   Dims output;
-  Attributes attributes;
+  ConvAttributes attributes;
   Pair pad{};
   DataType type = int8;
 };
@@ -60,7 +60,7 @@ class Layer {
   [[nodiscard]] Ints terms(const Dims& out) const {
     const int64_t depth = depthwise_ ? 1 : case_.filter[3];
     const int64_t group = out[3] / (case_.output[3] / (case_.input[3] / depth));
-    const Attributes& given = case_.attributes;
+    const Sliding& given = case_.attributes.sliding;
     Ints products;
     for_each_index({case_.filter[1], case_.filter[2], depth}, [&](const Dims& tap) {
       const int64_t y = out[1] * given.step[0] + tap[0] * given.dilation[0] - case_.pad[0];
@@ -80,8 +80,8 @@ class Layer {
 };
 
 std::vector<Case> cases() {
-  const Attributes same{.same_padding = true};
-  const Attributes strided{.step = {2, 3}, .same_padding = true};
+  const ConvAttributes same{.sliding = {.same_padding = true}};
+  const ConvAttributes strided{.sliding = {.step = {2, 3}, .same_padding = true}};
   return {
       {"Same", {2, 7, 9, 17}, {18, 3, 3, 17}, {2, 7, 9, 18}, same, {1, 1}},
       {"StridedEvenKernel", {1, 9, 10, 3}, {33, 2, 4, 3}, {1, 5, 4, 33}, strided, {0, 1}, uint8},
@@ -89,7 +89,7 @@ std::vector<Case> cases() {
        {1, 6, 8, 16},
        {5, 3, 3, 16},
        {1, 6, 8, 5},
-       {.dilation = {7, 2}, .same_padding = true},
+       ConvAttributes{.sliding = {.dilation = {7, 2}, .same_padding = true}},
        {7, 2}},
       {"PointwiseStrided", {3, 5, 7, 40}, {24, 1, 1, 40}, {3, 3, 3, 24}, strided},
       {"Grouped", {1, 5, 5, 15}, {6, 3, 3, 5}, {1, 3, 3, 6}, {}},
@@ -123,7 +123,7 @@ TEST(FullyConnected, TakesWeightsFromRunTimeAndAPaddedInput) {
   const TensorId w = model.input(quantized(int8, {5, 350}, 1, 3));
   const TensorId magnitudes = model.node("ABS", {x}, quantized(int8, {2, 50, 7}));
   const TensorId y = model.node("FULLY_CONNECTED", {magnitudes, w},
-                                quantized(int8, {2, 5}, 2048, -7), {.activation = {.min = 0}});
+                                quantized(int8, {2, 5}, 2048, -7), Activation{.min = 0});
   Ints expected;
   for (size_t i = 0; i < 10; ++i) {
     int64_t sum = 0;
@@ -178,7 +178,7 @@ TEST(TransposeConv, SamePaddingCropsTheResultAndNoInsertedZeroIsMultiplied) {
   const TensorId w = model.constant(quantized(int8, {1, 1, 4, 1}), {1, 2, 3, 4});
   const TensorId shape = model.int32s({4}, {1, 1, 4, 1});
   model.node("TRANSPOSE_CONV", {x, w}, quantized(int8, {1, 1, 4, 1}),
-             {.step = {1, 2}, .same_padding = true});
+             ConvAttributes{.sliding = {.step = {1, 2}, .same_padding = true}});
   model.graph.nodes[0].inputs = {x, w, std::nullopt, shape};
   model.expect_everywhere({2, 13, 24, 30});  // of 1, 2, 13, 24, 30, 40
   EXPECT_EQ(model.run().report.total().macs, 2 * 4);

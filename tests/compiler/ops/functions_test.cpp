@@ -14,7 +14,7 @@ struct Function {
   double (*exact)(double);
   /// The float32 roundings that reach a result, and how many more each unit of this exponent adds.
   double roundings;
-  Attributes attributes{};
+  NodeOptions options{};
   double (*exponent)(double) = [](double) { return 0.0; };
 };
 
@@ -29,16 +29,16 @@ std::vector<Function> functions() {
       {"FLOOR", [](double x) { return std::floor(x); }, 0},
       {"CEIL", [](double x) { return std::ceil(x); }, 0},
       {"ROUND", [](double x) { return std::nearbyint(x); }, 0},
-      {"CLAMP", [](double x) { return std::clamp(x, -1.5, 2.0); }, 0, {.activation = {-1.5, 2}}},
+      {"CLAMP", [](double x) { return std::clamp(x, -1.5, 2.0); }, 0, Activation{-1.5, 2}},
       {"EXP", [](double x) { return std::exp(x); }, 1},
       {"LOG", [](double x) { return std::log(x); }, 1},
       {"SQRT", [](double x) { return std::sqrt(x); }, 1},
-      {"LEAKY_RELU", [](double x) { return x < 0 ? -0.3F * x : x; }, 1, {.alpha = -0.3F}},
-      {"ELU", [](double x) { return x < 0 ? 1.5 * std::expm1(x) : x; }, 5, {.alpha = 1.5}},
-      {"HARD_SIGMOID",
-       [](double x) { return std::clamp(x / 4 + 0.75, 0.0, 1.0); },
-       1,
-       {.beta = 0.75, .alpha = 0.25}},
+      {"LEAKY_RELU", [](double x) { return x < 0 ? -0.3F * x : x; }, 1,
+       AlphaAttributes{.alpha = -0.3F}},
+      {"ELU", [](double x) { return x < 0 ? 1.5 * std::expm1(x) : x; }, 5,
+       AlphaAttributes{.alpha = 1.5}},
+      {"HARD_SIGMOID", [](double x) { return std::clamp(x / 4 + 0.75, 0.0, 1.0); }, 1,
+       HardSigmoidAttributes{.alpha = 0.25, .beta = 0.75}},
       {"HARD_SWISH", [](double x) { return x < -3 ? 0 : x * std::min(x / 6 + 0.5, 1.0); }, 3},
       {"LOGISTIC", logistic, 3},
       {"TANH", [](double x) { return std::tanh(x); }, 7},
@@ -48,10 +48,8 @@ std::vector<Function> functions() {
        10,
        {},
        [](double x) { return x < 0 ? x * x / 2 : 0; }},
-      {"GELU",
-       [](double x) { return x < -40 ? 0 : x * logistic(gelu_exponent(x)); },
-       4,
-       {.approximate = true},
+      {"GELU", [](double x) { return x < -40 ? 0 : x * logistic(gelu_exponent(x)); }, 4,
+       GeluAttributes{.approximate = true},
        [](double x) { return x < 0 ? -5 * gelu_exponent(x) : 0; }},
   };
 }
@@ -75,7 +73,7 @@ Reals whole_range() {
 TEST(Functions, OfFloatsAreWithinAFewRoundingsEverywhere) {
   const Given x = row_of(float32, whole_range());
   for (const Function& function : functions()) {
-    const Reals y = in_onnx(function.op, {x}, x.type, function.attributes);
+    const Reals y = in_onnx(function.op, {x}, x.type, function.options);
     for (size_t i = 0; i < y.size(); ++i) {
       const double at = x.stored[i];
       ASSERT_TRUE(is_close(y[i], function.exact(at), error_bound(function, at)))
@@ -87,7 +85,7 @@ TEST(Functions, OfFloatsAreWithinAFewRoundingsEverywhere) {
 TEST(Functions, OfFloat16RoundOnce) {
   const Given x = row_of(float16, {-4, -1.25, -0.0625, 0, 0.375, 1, 2.5, 9});
   for (const Function& function : functions()) {
-    const Reals y = in_onnx(function.op, {x}, x.type, function.attributes);
+    const Reals y = in_onnx(function.op, {x}, x.type, function.options);
     for (size_t i = 0; i < y.size(); ++i) {
       const double exact = function.exact(x.stored[i]);
       const double bound = std::fabs(exact) * 0x1p-11 + error_bound(function, x.stored[i]);
@@ -114,7 +112,7 @@ TEST(Functions, InOnnxReadAndWriteAnyEncoding) {
   for (const Function& function : functions()) {
     for (const auto& [from, to] : {std::pair{0, 0}, {0, 1}, {0, 2}, {0, 3}, {1, 1}, {2, 0}}) {
       const TensorType& output = types[to];
-      const Reals y = in_onnx(function.op, {{types[from], codes}}, output, function.attributes);
+      const Reals y = in_onnx(function.op, {{types[from], codes}}, output, function.options);
       for (size_t i = 0; i < y.size(); ++i) {
         const auto [input_scale, input_zero] = coding(types[from], i);
         const auto [scale, zero] = coding(output, i);
@@ -151,7 +149,7 @@ TEST(Functions, GiveTflitesCodeForEveryInput) {
     float scale;
     int64_t zero;
     int64_t recorded;
-    Attributes attributes{};
+    NodeOptions options{};
   };
   const std::vector<Case> cases = {
       {"LOGISTIC", every_code(int16, 0.0004F, 0), 0x1p-15F, 0, 52439434062218},
@@ -161,12 +159,14 @@ TEST(Functions, GiveTflitesCodeForEveryInput) {
       {"EXP", every_code(int16, 0x1p-13F, 0), 0.001F, 0, 22963985858472},
       {"LOG", every_code(int16, 0x1p-8F, 0), 0.0002F, 0, 14751727250894},
       {"RSQRT", every_code(int16, 0x1p-8F, 0, 0), 0.0003F, 0, 210964338985},
-      {"LEAKY_RELU", every_code(int16, 0.001F, 0), 0.0013F, 0, 21200220127232, {.alpha = 0.3F}},
-      {"LEAKY_RELU", every_code(int8, 0.05F, 10), 0.04F, -70, -595451, {.alpha = 0.3F}},
-      {"RELU", every_code(int16, 0.001F, 0), 0.0043F, 0, 6818739151039, {.activation = {0}}},
-      {"RELU6", every_code(uint8, 0.05F, 100), 0.11F, 3, 1162465, {.activation = {0, 6}}},
-      {"RELU_N1_TO_1", every_code(int8, 0.01F, 3), 0.03F, -5, 241552, {.activation = {-1, 1}}},
-      {"RELU_0_TO_1", every_code(int8, 0.01F, 3), 0.03F, -5, 370054, {.activation = {0, 1}}},
+      {"LEAKY_RELU", every_code(int16, 0.001F, 0), 0.0013F, 0, 21200220127232,
+       AlphaAttributes{.alpha = 0.3F}},
+      {"LEAKY_RELU", every_code(int8, 0.05F, 10), 0.04F, -70, -595451,
+       AlphaAttributes{.alpha = 0.3F}},
+      {"RELU", every_code(int16, 0.001F, 0), 0.0043F, 0, 6818739151039, Activation{0}},
+      {"RELU6", every_code(uint8, 0.05F, 100), 0.11F, 3, 1162465, Activation{0, 6}},
+      {"RELU_N1_TO_1", every_code(int8, 0.01F, 3), 0.03F, -5, 241552, Activation{-1, 1}},
+      {"RELU_0_TO_1", every_code(int8, 0.01F, 3), 0.03F, -5, 370054, Activation{0, 1}},
       {"HARD_SWISH", every_code(int8, 0.07F, -9), 0.037F, -118, -244499},
       {"HARD_SWISH", every_code(uint8, 0.004F, 140), 0.002F, 100, 4477049},
       {"RSQRT", every_code(int8, 0.03F, -128), 0.011F, -128, -2766928},
@@ -174,15 +174,16 @@ TEST(Functions, GiveTflitesCodeForEveryInput) {
       {"TANH", every_code(int8, 0.02F, 4), 0x1p-7F, 0, 1696986},
       {"EXP", every_code(int8, 0.02F, 30), 0.03F, -128, -1788631},
       {"LOG", every_code(int8, 0.05F, -100), 0.02F, 20, 3464094},
-      {"ELU", every_code(int8, 0.03F, 5), 0.02F, -70, -151909, {.alpha = 1}},
+      {"ELU", every_code(int8, 0.03F, 5), 0.02F, -70, -151909, AlphaAttributes{.alpha = 1}},
       {"GELU", every_code(int8, 0.03F, 5), 0.005F, -90, 1333819},
-      {"GELU", every_code(int8, 0.03F, 5), 0.005F, -90, 1334105, {.approximate = true}},
+      {"GELU", every_code(int8, 0.03F, 5), 0.005F, -90, 1334105,
+       GeluAttributes{.approximate = true}},
   };
-  for (const auto& [op, input, scale, zero, recorded, attributes] : cases) {
+  for (const auto& [op, input, scale, zero, recorded, options] : cases) {
     const TensorType output = quantized(input.type.element, input.type.shape, scale, zero);
     int64_t sum = 0;
     int64_t position = 0;
-    for (const double code : in_tflite(op, {input}, output, attributes)) {
+    for (const double code : in_tflite(op, {input}, output, options)) {
       sum += ++position * static_cast<int64_t>(code);
     }
     EXPECT_EQ(sum, recorded) << op << " of " << name_of(input.type.element);
@@ -200,11 +201,11 @@ TEST(Functions, OfPlainIntegersWrap) {
   EXPECT_EQ(in_tflite("NEG", {words}, words.type), (Reals{INT32_MIN, 7, 0, -INT32_MAX}));
   const Given bytes = row_of(int8, {-128, -7, 0, 127});
   EXPECT_EQ(in_onnx("NEG", {bytes}, bytes.type), (Reals{-128, 7, 0, -127}));
-  EXPECT_EQ(in_onnx("CLAMP", {bytes}, bytes.type, {.activation = {-9, 5}}), (Reals{-9, -7, 0, 5}));
+  EXPECT_EQ(in_onnx("CLAMP", {bytes}, bytes.type, Activation{-9, 5}), (Reals{-9, -7, 0, 5}));
 }
 
 TEST(Functions, CrossedLimitsGiveTheUpperOne) {
-  const Attributes crossed{.activation = {4, 2}};
+  const Activation crossed{4, 2};
   for (const TensorType& type : {TensorType{float32, {3}}, {int32, {3}}, quantized(int8, {3})}) {
     EXPECT_EQ(in_onnx("CLAMP", {{type, {-5, 3, 9}}}, type, crossed), (Reals{2, 2, 2}));
   }
@@ -227,22 +228,23 @@ TEST(Functions, CastTruncatesFloatsAndWrapsIntegers) {
 TEST(Functions, TakeScalarsAndEmptyTensors) {
   for (const Function& function : functions()) {
     for (const TensorType& empty : {TensorType{float32, {3, 0}}, quantized(int8, {0})}) {
-      EXPECT_EQ(in_onnx(function.op, {{empty, {}}}, empty, function.attributes), Reals());
+      EXPECT_EQ(in_onnx(function.op, {{empty, {}}}, empty, function.options), Reals());
     }
-    const Reals y = in_onnx(function.op, {{{float32}, {2}}}, {float32}, function.attributes);
+    const Reals y = in_onnx(function.op, {{{float32}, {2}}}, {float32}, function.options);
     EXPECT_TRUE(is_close(y.at(0), function.exact(2), error_bound(function, 2))) << function.op;
   }
 }
 
 TEST(Functions, RefuseWhatTflitesKernelsCannotMean) {
-  const auto refusal = [](const char* op, const TensorType& x, const TensorType& y, float alpha) {
-    return error_of([&] { in_tflite(op, {{x, {0}}}, y, {.alpha = alpha}); });
+  const auto refusal = [](const char* op, const TensorType& x, const TensorType& y,
+                          const NodeOptions& options = {}) {
+    return error_of([&] { in_tflite(op, {{x, {0}}}, y, options); });
   };
-  EXPECT_THAT(refusal("TANH", quantized(int16, {1}), quantized(int16, {1}, 0.5F), 0),
+  EXPECT_THAT(refusal("TANH", quantized(int16, {1}), quantized(int16, {1}, 0.5F)),
               HasSubstr("the output has scale 0.5 and zero point 0; accepted: 1/32768 and 0"));
-  EXPECT_THAT(refusal("EXP", quantized(int16, {1}, 1, 4), quantized(int16, {1}), 0),
+  EXPECT_THAT(refusal("EXP", quantized(int16, {1}, 1, 4), quantized(int16, {1})),
               HasSubstr("zero points 4 and 0; accepted for int16: 0"));
-  EXPECT_THAT(refusal("LEAKY_RELU", {float32, {1}}, {float32, {1}}, NAN),
+  EXPECT_THAT(refusal("LEAKY_RELU", {float32, {1}}, {float32, {1}}, AlphaAttributes{NAN}),
               HasSubstr("alpha is nan; accepted: finite values"));
 }
 

@@ -1,4 +1,4 @@
-#include "compiler/ops/support/gate_functions.h"
+#include "compiler/ops/recurrent/gate_functions.h"
 
 #include <numeric>
 

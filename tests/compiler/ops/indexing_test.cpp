@@ -34,9 +34,11 @@ TEST(Gather, ReadsOnlyTheEntriesThatItNeeds) {
 TEST(Gather, HasIndicesForEachBatchAndTakesATableThatWasComputed) {
   Model model;
   const TensorId x = model.input({int8, {2, 3, 2, 4}});
-  const TensorId table = model.node("CONCATENATION", {x, x}, {int8, {2, 3, 4, 4}}, {.axis = 2});
+  const TensorId table =
+      model.node("CONCATENATION", {x, x}, {int8, {2, 3, 4, 4}}, AxisAttributes{.axis = 2});
   const TensorId picks = given_input(model, {int32, {2, 3}}, {3, 0, 1, 2, 2, 1});
-  model.node("GATHER", {table, picks}, {int8, {2, 3, 3, 4}}, {.axis = -2, .batch_axes = 1});
+  model.node("GATHER", {table, picks}, {int8, {2, 3, 3, 4}},
+             GatherAttributes{.axis = -2, .batch_axes = 1});
   model.expect_everywhere(tabulate({2, 3, 3, 4}, [&](const Dims& at) {
     return element(model, x, {at[0], at[1], element(model, picks, {at[0], at[2]}) % 2, at[3]});
   }));
@@ -48,7 +50,8 @@ Model gathering(Format format, const Ints& indices, bool constant, float output_
   const TensorType type{int64, {std::ssize(indices)}};
   model.node("GATHER",
              {table, constant ? model.constant(type, indices) : given_input(model, type, indices)},
-             quantized(int8, type.shape, output_scale));
+             quantized(int8, type.shape, output_scale),
+             GatherAttributes{.negative_indices = format == Format::onnx});
   return model;
 }
 
@@ -97,7 +100,8 @@ void expect_positions(const TensorType& type, size_t axis, bool largest, bool la
   Dims shape = type.shape;
   shape[axis] = 1;
   model.node(largest ? "ARG_MAX" : "ARG_MIN", {x, model.int32s({}, {static_cast<int64_t>(axis)})},
-             {last ? int64 : int32, shape}, {.keep_dims = true, .last_index = last});
+             {last ? int64 : int32, shape},
+             ArgExtremeAttributes{.keep_dims = true, .last_index = last});
   model.expect_everywhere(tabulate(shape, [&](Dims at) {
     Dims best = at;
     for (; at[axis] < type.shape[axis]; ++at[axis]) {

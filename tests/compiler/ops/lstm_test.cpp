@@ -53,7 +53,7 @@ class Layer {
     model.node(
         "UNIDIRECTIONAL_SEQUENCE_LSTM", {},
         options.floats ? TensorType{float32, shape} : TensorType{int8, shape, state.quantization},
-        {.time_major = options.time_major, .cell_clip = options.clip});
+        LstmAttributes{.time_major = options.time_major, .cell_clip = options.clip});
     model.graph.nodes[0].inputs = inputs_;
   }
 

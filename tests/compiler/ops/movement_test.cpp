@@ -40,7 +40,7 @@ TEST(StridedSlice, IndexesAsNumPyDoes) {  // x[-2, None, ..., 8::-3]
   model.node("STRIDED_SLICE",
              {x, model.int32s({4}, {-2, 0, 0, 8}), model.int32s({4}, {0, 0, 0, 5}),
               model.int32s({4}, {1, 1, 1, -3})},
-             {int8, {1, 4, 3}}, {.masks = {.end = 8, .ellipsis = 4, .new_axis = 2, .shrink = 1}});
+             {int8, {1, 4, 3}}, SliceMasks{.end = 8, .ellipsis = 4, .new_axis = 2, .shrink = 1});
   model.expect_everywhere(tabulate(
       {4, 3}, [&](const Dims& at) { return element(model, x, {1, at[0], 8 - 3 * at[1]}); }));
 }
@@ -95,8 +95,8 @@ TEST(Concatenation, JoinsAndPacksAlongAnyAxis) {
   const TensorId b = model.input({int32, {30, 17}});
   const TensorId c = model.constant({int32, {30, 20}}, Ints(600, -7));
   const TensorId joined = model.node("CONCATENATION", {a, model.input({int32, {30, 0}}), b},
-                                     {int32, {30, 20}}, {.axis = -1});
-  model.node("PACK", {joined, c}, {int32, {30, 2, 20}}, {.axis = 1});
+                                     {int32, {30, 20}}, AxisAttributes{.axis = -1});
+  model.node("PACK", {joined, c}, {int32, {30, 2, 20}}, AxisAttributes{.axis = 1});
   model.expect_everywhere(tabulate({30, 2, 20}, [&](const Dims& at) {
     if (at[1] == 1) return int64_t{-7};
     return at[2] < 3 ? element(model, a, {at[0], at[2]}) : element(model, b, {at[0], at[2] - 3});
@@ -144,7 +144,7 @@ TEST(Pad, CropsAndThenContinuesTheDataHoweverFar) {
     Model model = model_in(Format::onnx);
     const TensorId x = model.input({int16, {1, 6, 3}});
     model.node("PAD", {x, model.int32s({3, 2}, {2, 1, -2, 9, 20, 31})}, {int16, {4, 13, 54}},
-               {.pad_mode = mode});
+               PadAttributes{.mode = mode});
     model.expect_everywhere(tabulate({4, 13, 54}, [&](const Dims& at) {
       return element(model, x,
                      {0, 2 + padded_source(at[1], 4, mode), padded_source(at[2] - 20, 3, mode)});
@@ -157,7 +157,7 @@ TEST(Pad, MirrorsOnlyOnceInTflite) {
     Model model;
     model.node("MIRROR_PAD",
                {given_input(model, {int8, {3}}, {1, 2, 3}), model.int32s({1, 2}, {3, 1})},
-               {int8, {7}}, {.pad_mode = mode});
+               {int8, {7}}, PadAttributes{.mode = mode});
     return model;
   };
   mirrored(PadMode::symmetric).expect_everywhere({3, 2, 1, 1, 2, 3, 3});
@@ -190,13 +190,15 @@ TEST(Pad, RescalesTheDataAndFillsWithRealZero) {
 TEST(Blocks, MoveBetweenSpaceAndDepth) {
   Model model;
   const TensorId x = model.input({int8, {2, 6, 9, 5}});
-  const TensorId deep = model.node("SPACE_TO_DEPTH", {x}, {int8, {2, 2, 3, 45}}, {.block_size = 3});
+  const TensorId deep =
+      model.node("SPACE_TO_DEPTH", {x}, {int8, {2, 2, 3, 45}}, BlockAttributes{.block_size = 3});
   model.expect_everywhere(tabulate({2, 2, 3, 3, 3, 5}, [&](const Dims& at) {
     return element(model, x, {at[0], 3 * at[1] + at[3], 3 * at[2] + at[4], at[5]});
   }));
-  model.node("DEPTH_TO_SPACE", {deep}, model.graph.tensors[x].type, {.block_size = 3});
+  model.node("DEPTH_TO_SPACE", {deep}, model.graph.tensors[x].type,
+             BlockAttributes{.block_size = 3});
   model.expect_everywhere(model.values(x));
-  model.node("DEPTH_TO_SPACE", {deep}, {int8, {2, 4, 6, 11}}, {.block_size = 2});
+  model.node("DEPTH_TO_SPACE", {deep}, {int8, {2, 4, 6, 11}}, BlockAttributes{.block_size = 2});
   EXPECT_THAT(refusal(model), HasSubstr("there are 45 channels; accepted: a multiple of 4"));
 }
 

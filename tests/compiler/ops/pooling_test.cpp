@@ -10,7 +10,8 @@ using enum DataType;
 struct Pool {
   Dims input;  // batch, channels, rows, columns
   Pair outputs;
-  Attributes attributes;
+  PoolAttributes attributes;
+  Activation activation;
 
   [[nodiscard]] Dims output() const { return input.part(0, 2).followed_by(Dims(outputs)); }
 
@@ -20,9 +21,10 @@ struct Pool {
     for_each_index(Dims(attributes.window), [&](const Dims& tap) {
       Dims at = out;
       for (const size_t i : {0, 1}) {
-        at[i + 2] = out[i + 2] * attributes.step.at(i) + tap[i] * attributes.dilation.at(i) -
-                    attributes.pad_before.at(i);
-        const int64_t end = input[i + 2] + (padding ? attributes.pad_after.at(i) : 0);
+        at[i + 2] = out[i + 2] * attributes.sliding.step.at(i) +
+                    tap[i] * attributes.sliding.dilation.at(i) -
+                    attributes.sliding.pad_before.at(i);
+        const int64_t end = input[i + 2] + (padding ? attributes.sliding.pad_after.at(i) : 0);
         if ((at[i + 2] < 0 && !padding) || at[i + 2] >= end) return;
       }
       found.push_back(at);
@@ -32,28 +34,29 @@ struct Pool {
 };
 
 std::vector<Pool> pools() {
-  std::vector<Pool> all = {{{2, 3, 6, 7},
-                            {4, 4},
-                            {.window = {3, 2},
-                             .step = {2, 2},
-                             .pad_before = {1, 0},
-                             .pad_after = {1, 0},
-                             .ceil_mode = true}},
-                           {{1, 18, 5, 6},
-                            {4, 4},
-                            {.window = {2, 3},
-                             .dilation = {3, 2},
-                             .pad_before = {1, 2},
-                             .pad_after = {1, 0},
-                             .activation = {.min = 0}}},
-                           {{1, 2, 30, 50}, {2, 1}, {.window = {29, 52}, .pad_after = {0, 2}}}};
-  for (Pool& pool : all) pool.attributes.channels_first = true;
+  std::vector<Pool> all = {
+      {{2, 3, 6, 7},
+       {4, 4},
+       PoolAttributes{.window = {3, 2},
+                      .sliding = {.step = {2, 2},
+                                  .pad_before = {1, 0},
+                                  .pad_after = {1, 0},
+                                  .ceil_mode = true}}},
+      {{1, 18, 5, 6},
+       {4, 4},
+       PoolAttributes{.window = {2, 3},
+                      .sliding = {.dilation = {3, 2}, .pad_before = {1, 2}, .pad_after = {1, 0}}},
+       {0}},
+      {{1, 2, 30, 50},
+       {2, 1},
+       PoolAttributes{.window = {29, 52}, .sliding = {.pad_after = {0, 2}}}}};
+  for (Pool& pool : all) pool.attributes.sliding.channels_first = true;
   return all;
 }
 
 Model onnx_model() {
   Model model;
-  model.graph.format = Format::onnx;
+  model.graph.dialect = dialect_of(Format::onnx);
   return model;
 }
 
@@ -68,7 +71,7 @@ void expect_averages(const Coding& coding, const Pool& pool) {
   Model model = onnx_model();
   const TensorId x = add_random(model, coding.data_type(pool.input));
   const TensorType result = result_of(coding, pool.output());
-  model.node("AVERAGE_POOL_2D", {x}, result, pool.attributes);
+  model.node("AVERAGE_POOL_2D", {x}, result, {pool.attributes, pool.activation});
   Ints expected;
   for_each_index(pool.output(), [&](const Dims& out) {
     double sum = 0;
@@ -78,7 +81,7 @@ void expect_averages(const Coding& coding, const Pool& pool) {
     }
     const auto count = static_cast<double>(pool.taps(out, pool.attributes.count_padding).size());
     const double mean = sum / (coding.has_scales ? 2 * count : count);
-    expected.push_back(stored_as(result, std::max<double>(mean, pool.attributes.activation.min)));
+    expected.push_back(stored_as(result, std::max<double>(mean, pool.activation.min)));
   });
   model.expect_everywhere(expected);
 }
@@ -91,11 +94,12 @@ TEST(OnnxPools, AveragesCountThePaddingIfAskedButNeverAnOverhang) {
       pool.attributes.count_padding = true;
       expect_averages(coding, pool);
     }
-    expect_averages(
-        coding,
-        {{1, 2, 2, 2},
-         {3, 2},
-         {.window = {2, 1}, .pad_before = {2, 0}, .count_padding = true, .channels_first = true}});
+    expect_averages(coding,
+                    {{1, 2, 2, 2},
+                     {3, 2},
+                     PoolAttributes{.window = {2, 1},
+                                    .sliding = {.pad_before = {2, 0}, .channels_first = true},
+                                    .count_padding = true}});
   }
 }
 
@@ -104,14 +108,14 @@ void expect_maxima(const Coding& coding, const Pool& pool) {
   Model model = onnx_model();
   const TensorId x = add_random(model, coding.data_type(pool.input));
   const TensorType result = result_of(coding, pool.output());
-  model.node("MAX_POOL_2D", {x}, result, pool.attributes);
+  model.node("MAX_POOL_2D", {x}, result, {pool.attributes, pool.activation});
   Ints maxima;
   Ints indices;
   const auto value = [&](const Dims& at) { return centred_at(model, x, at); };
   for_each_index(pool.output(), [&](const Dims& out) {
     const Dims at = std::ranges::max(pool.taps(out), {}, value);  // the first of equals
     const double steps = value(at) / (coding.has_scales ? 2 : 1);
-    maxima.push_back(stored_as(result, std::max<double>(steps, pool.attributes.activation.min)));
+    maxima.push_back(stored_as(result, std::max<double>(steps, pool.activation.min)));
     Dims pitch = dense_strides(pool.input, int8);
     if (pool.attributes.column_major) pitch = {pitch[0], pitch[1], 1, pool.input[2]};
     indices.push_back(at.dot(pitch));
@@ -139,8 +143,9 @@ TEST(OnnxPools, TakeOneSpatialAxisAndWideIntegers) {
   Model model = onnx_model();
   const TensorId x =
       model.input({int64, {1, 2, 3}}, array_of(int64, {1, 2, 3}, {1, kLarge, 2, -kLarge, -5, -4}));
-  model.node("MAX_POOL_2D", {x}, {int64, {1, 2, 3}},
-             {.window = {1, 2}, .pad_before = {0, 1}, .channels_first = true});
+  model.node(
+      "MAX_POOL_2D", {x}, {int64, {1, 2, 3}},
+      PoolAttributes{.window = {1, 2}, .sliding = {.pad_before = {0, 1}, .channels_first = true}});
   model.expect_everywhere({1, kLarge, kLarge, -kLarge, -5, -4});
 }
 
@@ -148,7 +153,7 @@ TEST(OnnxPools, RefuseAWindowOfNothingButPadding) {
   for (const std::string op : {"AVERAGE_POOL_2D", "MAX_POOL_2D"}) {
     Model model = onnx_model();
     model.node(op, {add_random(model, {float32, {1, 1, 2}})}, {float32, {1, 1, 3}},
-               {.pad_after = {0, 1}, .channels_first = true});
+               PoolAttributes{.sliding = {.pad_after = {0, 1}, .channels_first = true}});
     EXPECT_THAT(error_of([&] { return model.compile(); }),
                 HasSubstr("the window of output column 2 holds only padding"));
   }
@@ -159,7 +164,7 @@ TEST(TflitePools, AverageInt16CodesWithTiesAwayFromZero) {
   const TensorType type = quantized(int16, {1, 1, 6, 1});
   const TensorId x = model.input(type, array_of(int16, type.shape, {32767, 32766, -3, -2, 2, 3}));
   model.node("AVERAGE_POOL_2D", {x}, quantized(int16, {1, 1, 3, 1}),
-             {.window = {1, 2}, .step = {1, 2}});
+             PoolAttributes{.window = {1, 2}, .sliding = {.step = {1, 2}}});
   model.expect_everywhere({32767, -3, 3});
 }
 

@@ -10,12 +10,19 @@ namespace {
 
 using enum DataType;
 
-struct Shapes {
+struct Case {
   Dims input;
   Dims weights;
   Dims output;
-  Attributes attributes;
+  NodeOptions options;
   bool constant_weights = true;
+
+  /// The defaults, unless the case gives others.
+  template <class Own>
+  [[nodiscard]] Own attributes() const {
+    const auto* own = std::get_if<Own>(&options.attributes);
+    return own == nullptr ? Own() : *own;
+  }
 };
 
 /// One node with a bias. A test says which products go into each result, in their order.
@@ -23,11 +30,11 @@ class Products : public ::testing::TestWithParam<size_t> {
  protected:
   using Terms = std::vector<std::pair<Dims, Dims>>;  // indices into the input and the weights
 
-  void expect(const std::string& op, const Shapes& shapes, int64_t scale_axis, size_t channel_axis,
+  void expect(const std::string& op, const Case& shapes, int64_t scale_axis, size_t channel_axis,
               const std::function<Terms(const Dims&)>& terms_of) {
     SCOPED_TRACE(bracketed(shapes.input) + " by " + bracketed(shapes.weights));
     model_ = Model();
-    model_.graph.format = coding_.format;
+    model_.graph.dialect = dialect_of(coding_.format);
     x_ = add_random(model_, coding_.data_type(shapes.input));
     w_ = add_random(model_, weight_type(shapes.weights, scale_axis), shapes.constant_weights);
     const int64_t channels = shapes.output[channel_axis];
@@ -40,14 +47,13 @@ class Products : public ::testing::TestWithParam<size_t> {
       result.quantization = {{coding_.weights == int16 ? 128.0F : 0.5F},
                              {has_wide_sums() ? 0 : -7}};
     }
-    model_.node(op, {x_, w_, bias_}, result, shapes.attributes);
+    model_.node(op, {x_, w_, bias_}, result, shapes.options);
 
     Ints expected;
     for_each_index(shapes.output, [&](const Dims& out) {
       const double value =
           rescaled(sum_of(terms_of(out), out[channel_axis]), out[channel_axis], result);
-      expected.push_back(
-          stored_as(result, std::max<double>(value, shapes.attributes.activation.min)));
+      expected.push_back(stored_as(result, std::max<double>(value, shapes.options.activation.min)));
     });
     model_.expect_everywhere(expected);
   }
@@ -95,8 +101,8 @@ class Products : public ::testing::TestWithParam<size_t> {
 
 /// Between an index or a shape as a node has it, and batch, channels, rows, columns.
 struct Layout {
-  explicit Layout(const Shapes& shapes)
-      : channels_first(shapes.attributes.channels_first), rank(shapes.input.size()) {}
+  explicit Layout(const Case& shapes)
+      : channels_first(has_channels_first(shapes.options.attributes)), rank(shapes.input.size()) {}
 
   [[nodiscard]] Dims standard(const Dims& own, int64_t row) const {
     if (!channels_first) return {own[0], own[3], own[1], own[2]};
@@ -112,26 +118,27 @@ struct Layout {
 };
 
 TEST_P(Products, ConvolutionsEqualPlainLoops) {
-  const Attributes padded{.step = {2, 1},
-                          .dilation = {1, 2},
-                          .pad_before = {3, 1},
-                          .pad_after = {0, 2},
-                          .channels_first = true,
-                          .activation = {.min = 0}};
-  const Attributes line{.step = {1, 2}, .pad_before = {0, 1}, .channels_first = true};
-  const std::vector<Shapes> cases = {
+  const NodeOptions padded{ConvAttributes{.sliding = {.step = {2, 1},
+                                                      .dilation = {1, 2},
+                                                      .pad_before = {3, 1},
+                                                      .pad_after = {0, 2},
+                                                      .channels_first = true}},
+                           {.min = 0}};
+  const ConvAttributes line{
+      .sliding = {.step = {1, 2}, .pad_before = {0, 1}, .channels_first = true}};
+  const std::vector<Case> cases = {
       {{2, 6, 4, 5}, {4, 3, 2, 3}, {2, 4, 3, 4}, padded},
       {{1, 9, 4, 5}, {18, 1, 2, 3}, {1, 18, 3, 4}, padded},
       {{1, 7, 4, 5}, {7, 1, 2, 3}, {1, 7, 3, 4}, padded, false},
       {{2, 5, 9}, {3, 5, 4}, {2, 3, 4}, line, false},
       {{2, 5, 9}, {5, 1, 4}, {2, 5, 4}, line},
       {{1, 3, 3, 4}, {8, 2, 2, 1}, {1, 2, 2, 8}, {}},
-      {{1, 2, 2, 3}, {2, 1, 1, 3}, {1, 2, 3, 2}, {.pad_after = {0, 1}}},
-      {{1, 0, 2, 3}, {2, 1, 1, 3}, {1, 1, 2, 2}, {.pad_before = {1, 0}}},
+      {{1, 2, 2, 3}, {2, 1, 1, 3}, {1, 2, 3, 2}, ConvAttributes{.sliding = {.pad_after = {0, 1}}}},
+      {{1, 0, 2, 3}, {2, 1, 1, 3}, {1, 1, 2, 2}, ConvAttributes{.sliding = {.pad_before = {1, 0}}}},
       {{1, 2, 3, 150}, {2, 2, 2, 150}, {1, 1, 2, 2}, {}}};
-  for (const Shapes& shapes : cases) {
+  for (const Case& shapes : cases) {
     const Layout layout(shapes);
-    const Attributes& given = shapes.attributes;
+    const Sliding given = shapes.attributes<ConvAttributes>().sliding;
     const Dims input = layout.standard(shapes.input, 1);
     const Dims filter = layout.standard(shapes.weights, 1);
     expect("CONV_2D", shapes, 0, given.channels_first ? 1 : 3, [&](const Dims& index) {
@@ -154,20 +161,30 @@ TEST_P(Products, ConvolutionsEqualPlainLoops) {
 class RealProducts : public Products {};
 
 TEST_P(RealProducts, TransposedConvolutionsEqualAScatter) {
-  const Attributes cropped{.step = {2, 4},
-                           .dilation = {3, 2},
-                           .pad_before = {1, 3},
-                           .channels_first = true,
-                           .activation = {.min = 0}};
-  const std::vector<Shapes> cases = {
+  const NodeOptions cropped{ConvAttributes{.sliding = {.step = {2, 4},
+                                                       .dilation = {3, 2},
+                                                       .pad_before = {1, 3},
+                                                       .channels_first = true}},
+                            {.min = 0}};
+  const std::vector<Case> cases = {
       {{2, 4, 3, 2}, {4, 3, 2, 3}, {2, 6, 9, 5}, cropped},
       {{1, 4, 3, 2}, {4, 3, 2, 3}, {1, 6, 6, 8}, cropped, false},
-      {{1, 3, 2, 3}, {3, 2, 3, 3}, {1, 6, 5, 6}, {.step = {2, 2}, .channels_first = true}},
-      {{2, 5, 4}, {5, 2, 4}, {2, 2, 14}, {.step = {1, 3}, .channels_first = true}},
-      {{1, 2, 3, 20}, {3, 3, 1, 20}, {1, 5, 8, 3}, {.step = {2, 3}}, false}};
-  for (const Shapes& shapes : cases) {
+      {{1, 3, 2, 3},
+       {3, 2, 3, 3},
+       {1, 6, 5, 6},
+       ConvAttributes{.sliding = {.step = {2, 2}, .channels_first = true}}},
+      {{2, 5, 4},
+       {5, 2, 4},
+       {2, 2, 14},
+       ConvAttributes{.sliding = {.step = {1, 3}, .channels_first = true}}},
+      {{1, 2, 3, 20},
+       {3, 3, 1, 20},
+       {1, 5, 8, 3},
+       ConvAttributes{.sliding = {.step = {2, 3}}},
+       false}};
+  for (const Case& shapes : cases) {
     const Layout layout(shapes);
-    const Attributes& given = shapes.attributes;
+    const Sliding given = shapes.attributes<ConvAttributes>().sliding;
     const Dims input = layout.standard(shapes.input, 1);
     const Dims filter = layout.standard(shapes.weights, 1);
     const bool first = given.channels_first;
@@ -200,16 +217,19 @@ Dims operand_index(const Dims& shape, const Dims& out, Dims last_two, bool trans
 }
 
 TEST_P(Products, BatchedProductsBroadcastAndTranspose) {
-  const std::vector<Shapes> cases = {
-      {{2, 3, 5, 7}, {7, 18}, {2, 3, 5, 18}, {.activation = {.min = 0}}},
-      {{2, 1, 2, 4, 3}, {3, 1, 5, 4}, {2, 3, 2, 3, 5}, {.transposed = {true, true}}, false},
-      {{3, 4, 6}, {3, 6, 5}, {3, 4, 5}, {}, false},
-      {{1, 6}, {3, 6, 1}, {3, 1, 1}, {}},
-      {{2, 700}, {700, 3}, {2, 3}, {}, false},
-      {{2, 3, 0}, {2, 0, 4}, {2, 3, 4}, {}, false},
-      {{0, 3}, {3, 4}, {0, 4}, {}}};
-  for (const Shapes& shapes : cases) {
-    const std::array<bool, 2> swapped = shapes.attributes.transposed;
+  const std::vector<Case> cases = {{{2, 3, 5, 7}, {7, 18}, {2, 3, 5, 18}, Activation{.min = 0}},
+                                   {{2, 1, 2, 4, 3},
+                                    {3, 1, 5, 4},
+                                    {2, 3, 2, 3, 5},
+                                    MatMulAttributes{.transposed = {true, true}},
+                                    false},
+                                   {{3, 4, 6}, {3, 6, 5}, {3, 4, 5}, {}, false},
+                                   {{1, 6}, {3, 6, 1}, {3, 1, 1}, {}},
+                                   {{2, 700}, {700, 3}, {2, 3}, {}, false},
+                                   {{2, 3, 0}, {2, 0, 4}, {2, 3, 4}, {}, false},
+                                   {{0, 3}, {3, 4}, {0, 4}, {}}};
+  for (const Case& shapes : cases) {
+    const std::array<bool, 2> swapped = shapes.attributes<MatMulAttributes>().transposed;
     const int64_t depth = shapes.input[shapes.input.size() - (swapped[0] ? 2 : 1)];
     const int64_t columns = std::ssize(shapes.weights) - (swapped[1] ? 2 : 1);
     expect("BATCH_MATMUL", shapes, columns, shapes.output.size() - 1, [&](const Dims& out) {

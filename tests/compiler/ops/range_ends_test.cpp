@@ -21,7 +21,7 @@ TEST(RangeEnds, TflitesFloatArithmeticStaysFinite) {
   EXPECT_THAT(in_tflite("ADD", {a, b}, a.type), are(both_ends));
   EXPECT_THAT(in_tflite("MUL", {a, b}, a.type), are(both_ends));
   EXPECT_THAT(in_tflite("SUB", {a, b}, a.type), are({kLargest, -kLargest, 0, kNan}));
-  EXPECT_THAT(in_tflite("ADD", {a, b}, a.type, {.activation = {.min = 0}}),
+  EXPECT_THAT(in_tflite("ADD", {a, b}, a.type, Activation{.min = 0}),
               are({kLargest, 0, kLargest, kNan}));
   EXPECT_THAT(in_onnx("ADD", {a, b}, a.type), are({kInfinity, -kInfinity, kInfinity, kNan}));
 }
@@ -40,8 +40,9 @@ TEST(RangeEnds, SoDoItsConvolutionsAndPoolsButNotItsMatrixProducts) {
   EXPECT_THAT(in_tflite("TRANSPOSE_CONV",
                         {shaped({1, 4, 1, 2}, pairs), shaped({1, 1, 1, 2}, {1, 1})}, column),
               are(sums));
-  EXPECT_THAT(in_tflite("AVERAGE_POOL_2D", {image}, column, {.window = {1, 2}}), are(sums));
-  EXPECT_THAT(in_tflite("MAX_POOL_2D", {image}, column, {.window = {1, 2}}),
+  EXPECT_THAT(in_tflite("AVERAGE_POOL_2D", {image}, column, PoolAttributes{.window = {1, 2}}),
+              are(sums));
+  EXPECT_THAT(in_tflite("MAX_POOL_2D", {image}, column, PoolAttributes{.window = {1, 2}}),
               are({kLargest, -kLargest, kHuge, 3}));
   const Given rows = shaped({4, 2}, pairs);
   EXPECT_THAT(in_tflite("FULLY_CONNECTED", {rows, shaped({1, 2}, {1, 1})}, {float32, {4, 1}}),
@@ -65,7 +66,7 @@ TEST(RangeEnds, TflitesExtremesCanDropANan) {
 
 TEST(RangeEnds, PlainIntegersWrapBeforeTheirActivation) {
   const Given x = row_of(int32, {INT32_MAX, INT32_MIN + 1});
-  EXPECT_EQ(in_tflite("ADD", {x, x}, x.type, {.activation = {.min = 0}}), (Reals{0, 2}));
+  EXPECT_EQ(in_tflite("ADD", {x, x}, x.type, Activation{.min = 0}), (Reals{0, 2}));
 }
 
 TEST(RangeEnds, Int64WrapsAround) {

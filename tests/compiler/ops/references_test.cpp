@@ -36,11 +36,13 @@ struct Recorded {
     const Dims shape = matrices ? Dims{std::ssize(x), 1} : Dims{1, std::ssize(x)};
     std::vector<Given> inputs = {{quantized(element, shape, scales[0]), x}};
     if (scales[1] != 0) inputs.push_back({quantized(element, {1, 1}, scales[1]), {1}});
-    Attributes attributes{.beta = parameter, .alpha = parameter};
-    if (op.starts_with("RELU")) attributes.activation.min = 0;
-    if (op == "RELU6") attributes.activation.max = 6;
+    NodeOptions options;
+    if (op == "SOFTMAX") options.attributes = SoftmaxAttributes{.beta = parameter};
+    if (op == "LEAKY_RELU") options.attributes = AlphaAttributes{parameter};
+    if (op.starts_with("RELU")) options.activation.min = 0;
+    if (op == "RELU6") options.activation.max = 6;
     return model_of(Format::tflite, op, inputs,
-                    quantized(element, shape, scales[2], op == "LOGISTIC" ? -128 : 0), attributes);
+                    quantized(element, shape, scales[2], op == "LOGISTIC" ? -128 : 0), options);
   }
 };
 
@@ -212,15 +214,16 @@ TEST(References, OnlyMicroDropsALeadingNanOverAllAxes) {
 
 TEST(References, AFoldedNodeFollowsThemToo) {
   const Given x{quantized(int8, {2}, 0.5F), {-5, -3}, true};
-  const Model model = model_of(Format::tflite, "LEAKY_RELU", {x}, x.type, {.alpha = -0.5F});
+  const Model model =
+      model_of(Format::tflite, "LEAKY_RELU", {x}, x.type, AlphaAttributes{.alpha = -0.5F});
   EXPECT_EQ(model.output(), (Ints{3, 2}));
   EXPECT_EQ(model.output(under(1)), (Ints{2, 1}));
 }
 
 TEST(References, AnOnnxModelIsTheSameUnderAll) {
   const Given x = every_code(int8, 0.1F, 0);
-  const Model model = model_of(Format::onnx, "CLAMP", {x}, quantized(int8, x.type.shape, 0.05F),
-                               {.activation = {0, 6}});
+  const Model model =
+      model_of(Format::onnx, "CLAMP", {x}, quantized(int8, x.type.shape, 0.05F), Activation{0, 6});
   for (const size_t i : {1, 2}) expect_under(model, i, results_of(model));
 }
 

@@ -31,7 +31,7 @@ struct Resized {
         shape(output.shape),
         grid(sampling.grid) {
     model.node(op, {x, model.int32s({2}, {shape[rows], shape[rows + 1]})}, output,
-               {.channels_first = format == Format::onnx, .sampling = sampling});
+               resizing(format, sampling, format == Format::onnx));
   }
 
   [[nodiscard]] double position(const Dims& at, size_t axis) const {
@@ -89,7 +89,7 @@ Ints resized_row(Format format, const std::string& op, DataType type, const Ints
   Model model = model_in(format);
   const TensorId x = given_input(model, quantized(type, {1, 1, std::ssize(row), 1}), row);
   model.node(op, {x, model.int32s({2}, {1, columns})}, quantized(type, {1, 1, columns, 1}),
-             {.sampling = sampling});
+             resizing(format, sampling));
   return model.output();
 }
 
@@ -164,7 +164,7 @@ TEST(ResizeBilinear, BlendsFloats) {
     const Array corners = float_array({1, 2, 2, 1}, {0, 1, 2, 5});
     model.node("RESIZE_BILINEAR",
                {model.input({float32, corners.shape}, corners), model.int32s({2}, {3, 3})},
-               {float32, {1, 3, 3, 1}}, {.sampling = {align_corners}});
+               {float32, {1, 3, 3, 1}}, resizing(format, {align_corners}));
     EXPECT_EQ(model.run().outputs.at(0),
               float_array({1, 3, 3, 1}, {0, 0.5F, 1, 1, 2, 3, 2, 3.5F, 5}));
   }

@@ -39,10 +39,10 @@ TEST(RowFunctions, InOnnxWorkAlongAnyAxisOfAnyLength) {
       const Reals exact = log_softmax(x.stored, shape, along, 0.0625);
       if (type.element == float32) std::ranges::for_each(x.stored, [](double& v) { v /= 16; });
 
-      const Attributes attributes{.axis = axis};
+      const SoftmaxAttributes attributes{axis};
       const Reals shares = in_onnx("SOFTMAX", {x}, {float32, shape}, attributes);
       const Reals codes = in_onnx("SOFTMAX", {x}, quantized(uint8, shape, 0.004F), attributes);
-      const Reals logarithms = in_onnx("LOG_SOFTMAX", {x}, {float32, shape}, attributes);
+      const Reals logarithms = in_onnx("LOG_SOFTMAX", {x}, {float32, shape}, AxisAttributes{axis});
       for (size_t i = 0; i < exact.size(); ++i) {
         const double share = std::exp(exact[i]);
         ASSERT_NEAR(shares[i], share, share * error);
@@ -57,8 +57,8 @@ TEST(RowFunctions, SoftmaxTakesLargeAndMaskedValues) {
   const Given x{{float32, {2, 3}}, {1e30, 1e30, -kInfinity, -5000, -9000, -9000}};
   EXPECT_EQ(in_tflite("SOFTMAX", {x}, x.type), (Reals{0.5, 0.5, 0, 1, 0, 0}));
   const Given y = row_of(float32, {0, -1000});
-  EXPECT_NEAR(in_tflite("SOFTMAX", {y}, y.type, {.beta = 0.001F})[0], 1 / (1 + std::exp(-1)),
-              4 * kRounding);
+  EXPECT_NEAR(in_tflite("SOFTMAX", {y}, y.type, SoftmaxAttributes{.beta = 0.001F})[0],
+              1 / (1 + std::exp(-1)), 4 * kRounding);
   EXPECT_EQ(in_tflite("LOG_SOFTMAX", {y}, y.type), (Reals{0, -1000}));
 }
 
@@ -73,10 +73,10 @@ TEST(RowFunctions, GiveTflitesCodes) {
   EXPECT_EQ(
       in_tflite("SOFTMAX",
                 {{quantized(int16, shape, 0.0003F), {-32768, -900, 4000, 3999, 77, 5, 5, 5, 5, 5}}},
-                quantized(int16, shape, 0x1p-15F), {.beta = 1.5}),
+                quantized(int16, shape, 0x1p-15F), SoftmaxAttributes{.beta = 1.5}),
       (Reals{1, 1584, 14365, 14359, 2459, 6554, 6554, 6554, 6554, 6554}));
   EXPECT_EQ(in_tflite("SOFTMAX", {{quantized(int8, {5}, 0.05F), {-128, -9, 40, 39, 7}}},
-                      quantized(int16, {5}, 0x1p-16F, -32768), {.beta = 1.5}),
+                      quantized(int16, {5}, 0x1p-16F, -32768), SoftmaxAttributes{.beta = 1.5}),
             (Reals{-32768, -31953, -599, -2924, -30061}));
   EXPECT_EQ(in_tflite("LOG_SOFTMAX",
                       {{quantized(int8, shape, 0.11F), {-128, -9, 40, 39, 7, 5, 5, 5, 5, 5}}},
@@ -118,7 +118,7 @@ TEST(RowFunctions, ReadTransposedInputsAndEmptyOnes) {
 
 TEST(RowFunctions, RefuseAnAxisThatIsNotThere) {
   const Given x{{float32, {1, 1}}, {0}};
-  EXPECT_THAT(error_of([&] { in_onnx("SOFTMAX", {x}, x.type, {.axis = 2}); }),
+  EXPECT_THAT(error_of([&] { in_onnx("SOFTMAX", {x}, x.type, SoftmaxAttributes{.axis = 2}); }),
               HasSubstr("an axis is 2; accepted for [1, 1]: -2 to 1"));
 }
 

@@ -25,7 +25,7 @@ TEST(Add, BroadcastsBothInputsAndAppliesTheActivation) {
   const TensorId a = model.input(quantized(uint8, {6, 1, 9, 1}, 0.02F, 100));
   const TensorId b = model.constant(quantized(uint8, {7, 1, 17}, 0.07F, 130));
   const TensorId y =
-      model.node("ADD", {a, b}, quantized(uint8, {6, 7, 9, 17}, 0.05F, 20), {.activation = {0, 6}});
+      model.node("ADD", {a, b}, quantized(uint8, {6, 7, 9, 17}, 0.05F, 20), Activation{0, 6});
   Ints expected;
   const double common = 2.0 * 0.07F;
   for_each_index({6, 7, 9, 17}, [&](const Dims& i) {
@@ -51,8 +51,9 @@ TEST(Mean, ReducesAnySetOfAxes) {
     }
     Model model;
     const TensorId x = model.input(quantized(int8, shape, 1, 3));
-    const TensorId y = model.node("MEAN", {x, model.int32s({std::ssize(axes)}, axes)},
-                                  quantized(int8, kept, 0.5F, -2), {.keep_dims = true});
+    const TensorId y =
+        model.node("MEAN", {x, model.int32s({std::ssize(axes)}, axes)},
+                   quantized(int8, kept, 0.5F, -2), ReduceAttributes{.keep_dims = true});
     Ints sums(kept.product());
     for_each_index(shape, [&](Dims i) {
       const int64_t code = model.values(x)[offset(i, shape)];
@@ -81,18 +82,21 @@ TEST(Pools, CountOnlyTheTapsInsideTheImage) {
   struct Case {
     Dims input;
     Dims output;
-    Attributes attributes;
+    PoolAttributes attributes;
     Pair pad;
   };
   const std::vector<Case> cases = {
       {{2, 7, 9, 19},
        {2, 4, 9, 19},
-       {.window = {3, 5}, .step = {2, 1}, .same_padding = true},
+       PoolAttributes{.window = {3, 5}, .sliding = {.step = {2, 1}, .same_padding = true}},
        {1, 2}},
-      {{1, 6, 6, 1}, {1, 6, 6, 1}, {.window = {9, 9}, .same_padding = true}, {4, 4}},
+      {{1, 6, 6, 1},
+       {1, 6, 6, 1},
+       PoolAttributes{.window = {9, 9}, .sliding = {.same_padding = true}},
+       {4, 4}},
       {{1, 40, 45, 3},
        {1, 2, 2, 3},
-       {.window = {50, 50}, .step = {20, 30}, .same_padding = true},
+       PoolAttributes{.window = {50, 50}, .sliding = {.step = {20, 30}, .same_padding = true}},
        {15, 17}}};
   for (const Case& one : cases) {
     for (const std::string op : {"AVERAGE_POOL_2D", "MAX_POOL_2D"}) {
@@ -103,8 +107,8 @@ TEST(Pools, CountOnlyTheTapsInsideTheImage) {
       for_each_index(one.output, [&](const Dims& out) {
         Ints taps;
         for_each_index(Dims(one.attributes.window), [&](const Dims& tap) {
-          const Dims at{out[0], out[1] * one.attributes.step[0] + tap[0] - one.pad[0],
-                        out[2] * one.attributes.step[1] + tap[1] - one.pad[1], out[3]};
+          const Dims at{out[0], out[1] * one.attributes.sliding.step[0] + tap[0] - one.pad[0],
+                        out[2] * one.attributes.sliding.step[1] + tap[1] - one.pad[1], out[3]};
           if (at[1] < 0 || at[2] < 0 || at[1] >= one.input[1] || at[2] >= one.input[2]) return;
           taps.push_back(model.values(x)[offset(at, one.input)]);
         });
@@ -160,7 +164,7 @@ TEST(Quantize, EachChannelHasItsOwnScaleAndZeroPoint) {
 TEST(Pools, WindowsTooManyForOneInstructionAreCut) {
   Model model;
   model.node("MAX_POOL_2D", {model.input(quantized(int8, {1, 256, 256, 1}))},
-             quantized(int8, {1, 129, 129, 1}), {.window = {128, 128}});
+             quantized(int8, {1, 129, 129, 1}), PoolAttributes{.window = {128, 128}});
   const Program program = model.compile();
   for (std::span<const Word> rest = program.code; !rest.empty();) {
     const Instruction instruction = decode(rest);
@@ -183,7 +187,8 @@ TEST(Softmax, IsWithinItsRoundingOfTheRealFunction) {
   for (const Dims& shape : {Dims{7, 3, 10}, Dims{2, 3000}, Dims{5, 1}}) {
     Model model;
     const TensorId x = model.input(quantized(int8, shape, 0.5F, 11));
-    model.node("SOFTMAX", {x}, quantized(int8, shape, 1.0F / 256, -128), {.beta = 0.7F});
+    model.node("SOFTMAX", {x}, quantized(int8, shape, 1.0F / 256, -128),
+               SoftmaxAttributes{.beta = 0.7F});
     const Ints codes = model.output();
     // Half a step for the last rounding. Each term of a sum of at least 1 is rounded by up to
     // 2^-20, and the series and the reciprocal together are off by less than two more of those.

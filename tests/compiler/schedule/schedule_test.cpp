@@ -14,7 +14,7 @@ namespace {
 
 using enum DataType;
 
-const Attributes kSame{.same_padding = true};
+const ConvAttributes kSame{.sliding = {.same_padding = true}};
 
 Model float_layers() {
   Model model;
@@ -33,7 +33,8 @@ Model wide_layers() {
   const TensorId x = model.input(quantized(int16, {1, 9, 9, 3}, 0.01F));
   const TensorId filtered = model.node(
       "CONV_2D", {x, model.constant(quantized(int8, {8, 5, 5, 3}), Ints(600, 1))}, image, kSame);
-  model.node("MAX_POOL_2D", {filtered}, image, {.window = {3, 3}, .same_padding = true});
+  model.node("MAX_POOL_2D", {filtered}, image,
+             PoolAttributes{.window = {3, 3}, .sliding = {.same_padding = true}});
   return model;
 }
 
@@ -41,7 +42,7 @@ Model wide_layers() {
 Model ties() {
   Model model;
   model.node("LEAKY_RELU", {model.input(quantized(int8, {64}))}, quantized(int8, {64}),
-             {.alpha = -0.5F});
+             AlphaAttributes{.alpha = -0.5F});
   return model;
 }
 

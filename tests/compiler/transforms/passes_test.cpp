@@ -115,7 +115,7 @@ TEST(Fusion, LeavesAClampThatRescalesOrWhoseInputIsReadAgain) {
     Model model;
     const TensorId x = model.input(type);
     const TensorId sum = model.node("ADD", {x, x}, type);
-    model.node("RELU", {sum}, quantized(int8, {4}, rescales ? 2 : 1), {.activation = {.min = 0}});
+    model.node("RELU", {sum}, quantized(int8, {4}, rescales ? 2 : 1), Activation{.min = 0});
     EXPECT_EQ(model.compile().operators.size(), rescales ? 2 : 1);
     model.graph.outputs.push_back(sum);
     EXPECT_EQ(model.compile().operators.size(), 2);

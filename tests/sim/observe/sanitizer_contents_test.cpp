@@ -200,7 +200,7 @@ TEST(AccumulatorOverflow, IsFoundInProductsWhereverTheLargeTermComesFrom) {
 TEST(AccumulatorOverflow, IsMeantInPlainInt32AndWhereTheSettingsSaySaturate) {
   Model plain = model_in(Format::onnx);
   const TensorId x = given(plain, {int32, {2}}, {INT32_MAX, 1});
-  plain.node("SUM", {x, plain.int32s({1}, {0})}, {int32, {1}}, {.keep_dims = true});
+  plain.node("SUM", {x, plain.int32s({1}, {0})}, {int32, {1}}, ReduceAttributes{.keep_dims = true});
   EXPECT_EQ(values_of(plain.run({}, {.sanitize = true}).outputs.at(0)), Ints{INT32_MIN});
 
   const Model codes = reduction_model(Format::onnx, "SUM", {}, Ints(100, 100), {100});

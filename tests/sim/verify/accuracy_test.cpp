@@ -31,7 +31,9 @@ TEST(ReferenceComparison, ChecksEveryResultOfTheProgramThatARunCompiles) {
   const ReferenceComparison trial = kModel.trial();
   EXPECT_EQ(trial.failure(), "");
   EXPECT_EQ(trial.program.code, kModel.compile().code);
-  const auto op = [&](const CheckedTensor& one) { return trial.graph.nodes[one.node].op; };
+  const auto op = [&](const CheckedTensor& one) {
+    return name_of(trial.graph.nodes[one.node].kind);
+  };
   EXPECT_EQ(join(trial.checked, " ", op), "QUANTIZE CONV_2D MAX_POOL_2D ADD ADD");
 }
 

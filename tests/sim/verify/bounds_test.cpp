@@ -1,7 +1,7 @@
 // How wide each family's bounds are, and that the first value beyond one is caught. That they are
 // wide enough is checked for every model that a test runs.
 
-#include "compiler/ops/registry.h"
+#include "compiler/ops/op_def.h"
 #include "sim/runtime/random_inputs.h"
 #include "tests/support/one_node.h"
 
@@ -54,7 +54,7 @@ void expect_caught(const ReferenceComparison& trial, size_t element, bool above)
 }
 
 void expect_width(Real most, const Model& model, Real least = 1e-20) {
-  SCOPED_TRACE(model.graph.nodes[0].op);
+  SCOPED_TRACE(model.graph.nodes[0].shown_op());
   const ReferenceComparison trial = model.trial();
   EXPECT_EQ(trial.failure(), "");
   const CheckedTensor& result = trial.checked.at(0);
@@ -68,10 +68,10 @@ void expect_width(Real most, const Model& model, Real least = 1e-20) {
 }
 
 TEST(Bounds, EveryOperatorOfTheCompilerHasAReference) {
-  for (const Operator& row : operator_table()) {
-    EXPECT_TRUE(has_reference({}, {std::string(row.name)})) << row.name;
+  for (const OpDef& definition : operator_table()) {
+    EXPECT_TRUE(has_reference(definition.kind)) << name_of(definition.kind);
   }
-  EXPECT_FALSE(has_reference({}, {"NO_SUCH_OPERATOR"}));
+  EXPECT_FALSE(has_reference(OpKind::none));
 }
 
 TEST(Bounds, MovesAndChoicesAdmitOneValue) {
@@ -79,14 +79,16 @@ TEST(Bounds, MovesAndChoicesAdmitOneValue) {
   const auto like = [](const Dims& shape) { return quantized(int8, shape, 0.1F, 3); };
   for (const Format format : {tflite, onnx}) {
     expect_width(1, model_of(format, "TRANSPOSE", {x, list({3, 0, 2, 1})}, like({4, 2, 4, 4})));
-    expect_width(1, model_of(format, "CONCATENATION", {x, x}, like({2, 8, 4, 4}), {.axis = 1}));
-    expect_width(1,
-                 model_of(format, "GATHER", {x, list({3, 0, 1})}, like({2, 4, 3, 4}), {.axis = 2}));
+    expect_width(1, model_of(format, "CONCATENATION", {x, x}, like({2, 8, 4, 4}),
+                             AxisAttributes{.axis = 1}));
+    expect_width(1, model_of(format, "GATHER", {x, list({3, 0, 1})}, like({2, 4, 3, 4}),
+                             GatherAttributes{.axis = 2}));
     expect_width(1, model_of(format, "PAD", {x, list({0, 0, 1, 2, 0, 1, 0, 0}, {4, 2})},
                              like({2, 7, 5, 4})));
-    expect_width(
-        1, model_of(format, "RESIZE_NEAREST_NEIGHBOR", {x, list({7, 3})}, like({2, 7, 3, 4})));
-    expect_width(1, model_of(format, "MAX_POOL_2D", {x}, like({2, 3, 3, 4}), {.window = {2, 2}}));
+    expect_width(1, model_of(format, "RESIZE_NEAREST_NEIGHBOR", {x, list({7, 3})},
+                             like({2, 7, 3, 4}), resizing(format)));
+    expect_width(1, model_of(format, "MAX_POOL_2D", {x}, like({2, 3, 3, 4}),
+                             PoolAttributes{.window = {2, 2}}));
     expect_width(1, model_of(format, "ARG_MAX", {x, list({1})}, {int32, {2, 4, 4}}));
     expect_width(1, model_of(format, "CAST", {noise({int32, {50}})}, {int8, {50}}));
     expect_width(1, model_of(format, "DIV", {noise({int32, {50}}), list({-7})}, {int32, {50}}));
@@ -101,13 +103,14 @@ TEST(Bounds, OneRescaleAdmitsTwoCodesAtMost) {
   const TensorType same = result(x.type.shape);
   for (const Format format : {tflite, onnx}) {
     expect_width(2, model_of(format, "CONV_2D", {x, w}, result({2, 3, 3, 4})));
-    expect_width(
-        2, model_of(format, "TRANSPOSE_CONV", {x, w}, result({2, 8, 8, 4}), {.step = {2, 2}}));
+    expect_width(2, model_of(format, "TRANSPOSE_CONV", {x, w}, result({2, 8, 8, 4}),
+                             ConvAttributes{.sliding = {.step = {2, 2}}}));
     expect_width(2, model_of(format, "BATCH_MATMUL", {x, matrix}, same));
-    expect_width(
-        2, model_of(format, "AVERAGE_POOL_2D", {x}, result({2, 3, 2, 4}), {.window = {2, 3}}));
-    expect_width(2, model_of(format, "RESIZE_BILINEAR", {x, list({7, 5})}, result({2, 7, 5, 4})));
-    expect_width(2, model_of(format, "LEAKY_RELU", {x}, same, {.alpha = -0.3F}));
+    expect_width(2, model_of(format, "AVERAGE_POOL_2D", {x}, result({2, 3, 2, 4}),
+                             PoolAttributes{.window = {2, 3}}));
+    expect_width(2, model_of(format, "RESIZE_BILINEAR", {x, list({7, 5})}, result({2, 7, 5, 4}),
+                             resizing(format)));
+    expect_width(2, model_of(format, "LEAKY_RELU", {x}, same, AlphaAttributes{.alpha = -0.3F}));
   }
   expect_width(2, model_of(tflite, "FULLY_CONNECTED", {x, matrix}, result({32, 4})));
   expect_width(2, model_of(tflite, "SQUARED_DIFFERENCE", {x, matrix}, same));
@@ -161,13 +164,14 @@ TEST(Bounds, FloatFunctionsAdmitTheirCountOfRoundings) {
       {"EXP", 1}, {"LOGISTIC", 3}, {"HARD_SWISH", 3},        {"ELU", 4.5},
       {"ERF", 5}, {"TANH", 9},     {"GELU", 16 + 4 * 4 / 2}, {"ROUND", 0}};
   for (const auto& [op, count] : counts) {
-    expect_width(count * 1.001L, model_of(onnx, op, {x}, x.type, {.alpha = 0.7F}));
+    const NodeOptions options = op == "ELU" ? AlphaAttributes{0.7F} : NodeOptions();
+    expect_width(count * 1.001L, model_of(onnx, op, {x}, x.type, options));
   }
   // Of n products below 1, partial sum k is below k, so all the roundings come to n (n + 3) / 2.
   const Given matrix = noise({float32, {8, 8}});
   expect_width(44, model_of(onnx, "BATCH_MATMUL", {matrix, matrix}, matrix.type), 1);
   // Exponents up to 2 and their exponentials make 3 roundings, above and below; then 8 and 1 more.
-  expect_width(15, model_of(onnx, "SOFTMAX", {matrix}, matrix.type, {.axis = 1}));
+  expect_width(15, model_of(onnx, "SOFTMAX", {matrix}, matrix.type, SoftmaxAttributes{.axis = 1}));
 }
 
 TEST(Bounds, HoldForTheLogarithmOfBytesUpToZeroUnderAnyRounding) {
@@ -196,7 +200,7 @@ TEST(Bounds, TheIdealIsTheRealResultWhereTfliteApproximates) {
               near({-64, 64}));
   const Given edge{quantized(int16, {1, 1, 2, 1}), {0, 30000}};
   EXPECT_THAT(ideals(model_of(tflite, "RESIZE_BILINEAR", {edge, list({1, 3})},
-                              quantized(int16, {1, 1, 3, 1}))),
+                              quantized(int16, {1, 1, 3, 1}), resizing(tflite))),
               near({0, 20000, 30000}));  // its kernel has 683 / 1024 for 2 / 3, and gives 20010
 }
 

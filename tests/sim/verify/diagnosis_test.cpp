@@ -204,7 +204,7 @@ TEST(Diagnosis, AFloatMayLieAnywhereWithinItsBound) {
   const TensorId y = model.graph.add({"y", "y", {float32, {}}});
   model.graph.inputs = {x};
   model.graph.outputs = {y};
-  model.graph.nodes = {{"SUM", "sum", {x, axes}, {y}}};
+  model.graph.nodes = {{OpKind::sum, "sum", {x, axes}, {y}, ReduceAttributes()}};
   const auto passes = [&](float sum) {
     return !diagnosed(model, {"",
                               {{x, float_array(float32, {3}, {1, 0x1p-24, 0x1p-24})}},

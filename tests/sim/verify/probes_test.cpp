@@ -156,7 +156,7 @@ TEST_P(Probing, FindsWrongTiesAndDroppedTailsOfPools) {
   for (const std::string op : {"MAX_POOL_2D", "AVERAGE_POOL_2D"}) {
     Model model = model_;
     model.node(op, {model.input(kCodes.of({1, 2, 1024, 1}))}, kCodes.of({1, 1, 1, 1}),
-               {.window = {2, 1024}});
+               PoolAttributes{.window = {2, 1024}});
     const Planted planted(model);
     EXPECT_TRUE(planted.shows_dropped_tail()) << op;
     if (op == "AVERAGE_POOL_2D") planted.expect_wrong_ties_to_show(GetParam());

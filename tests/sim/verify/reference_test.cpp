@@ -14,19 +14,19 @@ namespace {
 using enum DataType;
 
 /// "abs x=1 x-zero=5"
-Sketch sketch_of(std::string_view words) {
+SingleOpGraphBuilder built(std::string_view words) {
   const std::vector<std::string_view> items = split(words, ' ');
   OpFlags flags;
   for (const std::string_view item : std::span(items).subspan(1)) {
     flags.given.emplace(split(item, '=')[0], split(item, '=')[1]);
   }
-  return sketch_op(op_named(items[0]), flags);
+  return build_op(op_named(items[0]), flags);
 }
 
 ReferenceComparison trial_of(std::string_view words, const Changes& changes = {},
                              const CompileOptions& options = {}, const RunOptions& running = {}) {
-  const Sketch sketch = sketch_of(words);
-  return run_trial(sketch.graph, sketch.values, machine(changes), options, running);
+  const SingleOpGraphBuilder builder = built(words);
+  return run_trial(builder.graph, builder.values, machine(changes), options, running);
 }
 
 Ints output_of(const ReferenceComparison& trial) {
@@ -120,13 +120,14 @@ TEST(Reference, CatchesEveryErrorOfTwoStepsAndMostOfOne) {
 }
 
 TEST(Reference, TakesScalesForBlocksFromInputs) {
-  Sketch sketch = sketch_of("quantize x=1,2,3,4,5,6 x-shape=2,3");
+  SingleOpGraphBuilder builder = built("quantize x=1,2,3,4,5,6 x-shape=2,3");
   const std::array scales = {0.5F, 0.25F, 2.0F, 0.125F};
-  Graph& graph = sketch.graph;
-  graph.nodes[0].inputs.emplace_back(sketch.add_constant("s", {float32, {2, 2}}, bytes_of(scales)));
-  graph.nodes[0].attributes = {.axis = 1, .block_size = 2};
+  Graph& graph = builder.graph;
+  graph.nodes[0].inputs.emplace_back(
+      builder.add_constant("s", {float32, {2, 2}}, bytes_of(scales)));
+  graph.nodes[0].attributes = QuantizeAttributes{.axis = 1, .block_size = 2};
   graph.tensors[graph.outputs[0]].type.quantization = {};
-  const ReferenceComparison trial = run_trial(graph, sketch.values, machine());
+  const ReferenceComparison trial = run_trial(graph, builder.values, machine());
   EXPECT_EQ(output_of(trial), (Ints{2, 4, 12, 2, 2, 48}));
   EXPECT_EQ(trial.failure(), "");
 }
@@ -171,9 +172,9 @@ TEST(OneOperator, CountsOnlyAxesLongerThanOneAgainstTheRankAndChecksAxisAndOutpu
   EXPECT_THAT(error_of([&] { trial_of(sum + " x-shape=2,3,4 axes=3"); }),
               HasSubstr("--axes has '3'; accepted: integers from -3 to 2"));
 
-  Sketch sketch = sketch_of(sum + " x-shape=2,3,4");
-  sketch.graph.tensors[sketch.graph.outputs[0]].type.shape = {5};
-  EXPECT_THAT(error_of([&] { run_trial(sketch.graph, sketch.values, machine()); }),
+  SingleOpGraphBuilder builder = built(sum + " x-shape=2,3,4");
+  builder.graph.tensors[builder.graph.outputs[0]].type.shape = {5};
+  EXPECT_THAT(error_of([&] { run_trial(builder.graph, builder.values, machine()); }),
               HasSubstr("the output has shape [5]; accepted: [2, 3, 1]"));
 }
 

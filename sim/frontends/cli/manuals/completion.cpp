@@ -19,7 +19,7 @@ Offer offer_for(std::string_view placeholder) {
   const auto has = [&](std::string_view part) {
     return placeholder.find(part) != std::string_view::npos;
   };
-  if (placeholder == "NAME") return {join(op_catalogue(), " ", &OpKind::name)};
+  if (placeholder == "NAME") return {join(op_catalogue(), " ", &CatalogueEntry::name)};
   if (has("KEY=")) return {.words = join(setting_table(), " ", &Setting::key), .keys = true};
   if (has("PRESET")) return {join(preset_names(), " "), true};
   return {.files = std::ranges::any_of(std::array{"FILE", "DIR", "MODEL", "CASE", "."}, has) &&

@@ -49,15 +49,15 @@ TEST_F(OpCommand, EachExampleInTheHelpGivesTheValuesWorkedOutByHand) {
       {"depthwise", {-3, 13, -4, 16}},
       {"quantize", {0, 3, 5, 127}},
       {"fake-quant", {0.5, -2.5, 3, 0, -4, 10}}};
-  for (const OpKind& kind : op_catalogue()) {
-    ASSERT_EQ(tilesim(fmt::format("op {} --help", kind.name)), 0);
-    EXPECT_THAT(out_, HasSubstr(std::string(kind.example)));
-    EXPECT_EQ(out_.find("--w-shape N") != std::string::npos, kind.takes("w"));
-    const Json result = json_of(fmt::format("op {} {}", kind.name, kind.example));
+  for (const CatalogueEntry& op : op_catalogue()) {
+    ASSERT_EQ(tilesim(fmt::format("op {} --help", op.name)), 0);
+    EXPECT_THAT(out_, HasSubstr(std::string(op.example)));
+    EXPECT_EQ(out_.find("--w-shape N") != std::string::npos, op.takes("w"));
+    const Json result = json_of(fmt::format("op {} {}", op.name, op.example));
     EXPECT_EQ(result["schema"], 1);
     EXPECT_EQ(result["within_bounds"], true);
-    if (!answers.contains(kind.name)) continue;
-    EXPECT_EQ(result["results"][0]["values"].get<std::vector<double>>(), answers.at(kind.name));
+    if (!answers.contains(op.name)) continue;
+    EXPECT_EQ(result["results"][0]["values"].get<std::vector<double>>(), answers.at(op.name));
   }
 }
 

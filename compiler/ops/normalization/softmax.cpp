@@ -1,0 +1,124 @@
+// Softmax and its logarithm, in float32 unless the dialect has integer kernels.
+
+#include <cmath>
+
+#include "compiler/ops/normalization/integer_softmax.h"
+#include "compiler/ops/normalization/rows.h"
+#include "compiler/ops/support/constraints.h"
+#include "compiler/ops/support/function.h"
+
+namespace tilesim {
+namespace {
+
+using enum DataType;
+
+class RealSoftmax {
+ public:
+  /// Finds each row's maximum, and then its sum of exponentials.
+  RealSoftmax(OperatorContext& op, int64_t axis, float beta)
+      : op_(op), type_(op.input_type(0)), rows_(op, axis), beta_(beta) {
+    Formula find(op.emission());
+    maximum_ = rows_.maximum(has_codes() ? find.read(op.input(0)) : read_real(find, op, 0));
+    if (has_codes() && is_8_bit(type_.element)) table_ = exponentials();
+    Formula add(op.emission());
+    sum_ = rows_.sum(power(add));
+  }
+
+  void write_shares() {
+    Formula formula(op_.emission());
+    const Value part = power(formula);
+    write_real(op_, part / formula.read(sum_));
+  }
+
+  void write_logarithms() {
+    Formula formula(op_.emission());
+    const Value part = exponent(formula);
+    write_real(op_, part - unary(Opcode::vlog, formula.read(sum_)));
+  }
+
+ private:
+  /// Then the maximum is a code, and distances from it are exact.
+  [[nodiscard]] bool has_codes() const { return type_.quantization.per_tensor(); }
+
+  /// By distance below the row's maximum.
+  Tile exponentials() {
+    const double step = double{beta_} * type_.quantization.scale();
+    std::vector<float> table(256);
+    for (int distance = 0; distance < std::ssize(table); ++distance) {
+      table[distance] = static_cast<float>(std::exp(-step * distance));
+    }
+    return op_.emission().constant("exponentials", float32, {std::ssize(table)}, bytes_of(table));
+  }
+
+  Value exponent(Formula& formula) {
+    const Value x = has_codes() ? formula.read(op_.input(0)) : read_real(formula, op_, 0);
+    const Value below = convert(x - formula.read(maximum_), float32);
+    const float factor = has_codes() ? beta_ * type_.quantization.scale() : beta_;
+    return factor == 1 ? below : below * factor;
+  }
+
+  Value power(Formula& formula) {
+    if (!table_) return unary(Opcode::vexp, exponent(formula));
+    const Value x = formula.read(op_.input(0));
+    return formula.lookup(*table_, formula.apply(Instruction{.opcode = Opcode::vsub}, uint8,
+                                                 {formula.read(maximum_), x}));
+  }
+
+  OperatorContext& op_;
+  const TensorType& type_;
+  Rows rows_;
+  float beta_;
+  Tile maximum_;
+  std::optional<Tile> table_;
+  Tile sum_;
+};
+
+void check_softmax(const OpView& op) {
+  const auto [axis, beta] = op.attributes<SoftmaxAttributes>();
+  if (!std::isfinite(beta) || beta <= 0) throw InputError("beta is {}; accepted: above 0", beta);
+  has_integer_kernel(op) ? check_integer_softmax(op) : require_alike(op);
+  check_rows(op, axis);
+}
+
+void lower_softmax(OperatorContext& op) {
+  const auto [axis, beta] = op.attributes<SoftmaxAttributes>();
+  if (has_integer_kernel(op)) return integer_softmax(op, axis, beta);
+  RealSoftmax(op, axis, beta).write_shares();
+}
+
+void check_log_softmax(const OpView& op) {
+  has_integer_kernel(op) ? check_integer_log_softmax(op) : require_alike(op);
+  check_rows(op, op.attributes<AxisAttributes>().axis);
+}
+
+void lower_log_softmax(OperatorContext& op) {
+  const int64_t axis = op.attributes<AxisAttributes>().axis;
+  if (has_integer_kernel(op)) return integer_log_softmax(op, axis);
+  RealSoftmax(op, axis, 1).write_logarithms();
+}
+
+}  // namespace
+
+OpDef define_softmax() {
+  return {.accepts = kReal,
+          .attributes = SoftmaxAttributes(),
+          .check = check_softmax,
+          .infer = infer_same,
+          .lower = lower_softmax,
+          .grouping = Grouping::any,
+          .mixing = Mixing::last_axis,
+          .tflite = {"SOFTMAX", 4}};
+}
+
+OpDef define_log_softmax() {
+  return {.accepts = kReal,
+          .attributes = AxisAttributes{-1},
+          .check = check_log_softmax,
+          .infer = infer_same,
+          .lower = lower_log_softmax,
+          .grouping = Grouping::any,
+          .mixing = Mixing::last_axis,
+          .tflite = {"LOG_SOFTMAX", 2}};
+}
+
+}  // namespace tilesim
