@@ -49,7 +49,7 @@ FigureLimit read_limit(std::string_view text, std::span<const std::string> model
 
 /// As a share of the bound. It is positive if the limit is missed.
 double excess(const FigureLimit& limit, double value) {
-  const double beyond = limit.figure->more_is_better ? limit.bound - value : value - limit.bound;
+  const double beyond = limit.metric->more_is_better ? limit.bound - value : value - limit.bound;
   return limit.bound == 0 ? beyond : beyond / std::abs(limit.bound);
 }
 
@@ -58,10 +58,10 @@ std::vector<Miss> misses_of(std::span<const SweepRow> rows, const Goal& goal) {
   for (const FigureLimit& limit : goal.limits) {
     for (const SweepRow& row : rows) {
       if (limit.model.value_or(row.model) != row.model) continue;
-      const std::optional<double> value = limit.figure->get(row);
+      const std::optional<double> value = limit.metric->get(row);
       if (!value) {
         throw InputError("{}: {} is limited, but is not known for this program",
-                         printable(row.model), limit.figure->name);
+                         printable(row.model), limit.metric->name);
       }
       if (excess(limit, *value) > 0) misses.push_back({limit, row.model, *value});
     }
@@ -69,9 +69,9 @@ std::vector<Miss> misses_of(std::span<const SweepRow> rows, const Goal& goal) {
   return misses;
 }
 
-double total(std::span<const SweepRow> rows, const Metric& figure) {
+double total(std::span<const SweepRow> rows, const Metric& metric) {
   double sum = 0;
-  for (const SweepRow& row : rows) sum += figure.get(row).value_or(0);
+  for (const SweepRow& row : rows) sum += metric.get(row).value_or(0);
   return sum;
 }
 
@@ -101,17 +101,17 @@ Goal::Goal(std::span<const std::string> limit_texts, const std::optional<std::st
                                   [&] { return read_limit(text, models); }));
   }
   const auto limited = [&](std::string_view name) {
-    return std::ranges::count(limits, &metric_named(name), &FigureLimit::figure) > 0;
+    return std::ranges::count(limits, &metric_named(name), &FigureLimit::metric) > 0;
   };
   const bool fastest = limited("area_mm2") && !limited("latency_ms") && !limited("cycles");
   const std::span<const Metric> costs = metrics_up_to(Metric::Kind::cost);
   least = &costs[index_of(cost.value_or(fastest ? "latency_ms" : "area_mm2"),
-                          names_of(costs, &Metric::name), "figure to minimize")];
+                          names_of(costs, &Metric::name), "metric to minimize")];
 }
 
 Metric::Kind Goal::needs() const {
   Metric::Kind most = Metric::Kind::cost;
-  for (const FigureLimit& limit : limits) most = std::max(most, limit.figure->kind);
+  for (const FigureLimit& limit : limits) most = std::max(most, limit.metric->kind);
   return most;
 }
 

@@ -11,9 +11,9 @@ std::array<double, 3> trade_offs(const SweepRow& row);
 
 void mark_front(SweepTable& table);
 
-/// The worst that a figure may be.
+/// The worst that a metric may be.
 struct FigureLimit {
-  const Metric* figure;
+  const Metric* metric;
   double bound;
   /// Empty for every model.
   std::optional<std::string> model;

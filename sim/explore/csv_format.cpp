@@ -11,9 +11,9 @@ namespace tilesim {
 namespace {
 
 /// A cost or a count must fit its integer.
-bool plausible(const Metric& figure, double value) {
-  if (figure.whole && value != std::floor(value)) return false;
-  return figure.more_is_better || (value >= 0 && value < 0x1p63);
+bool plausible(const Metric& metric, double value) {
+  if (metric.whole && value != std::floor(value)) return false;
+  return metric.more_is_better || (value >= 0 && value < 0x1p63);
 }
 
 std::string with_decimal_point(std::string text) {
@@ -22,9 +22,9 @@ std::string with_decimal_point(std::string text) {
 }
 
 /// Where commas separate fields, one in a count groups thousands. Elsewhere it is a decimal sign.
-std::string plain_number(std::string field, const Metric& figure, const CsvLayout& layout) {
+std::string plain_number(std::string field, const Metric& metric, const CsvLayout& layout) {
   if (layout.separator != ',') return with_decimal_point(std::move(field));
-  if (figure.whole && field.rfind(',') + 4 == field.size()) std::erase(field, ',');
+  if (metric.whole && field.rfind(',') + 4 == field.size()) std::erase(field, ',');
   return field;
 }
 
@@ -33,7 +33,7 @@ std::string plain_number(std::string field, const Metric& figure, const CsvLayou
 std::string CsvFormat::header() const {
   std::vector<std::string> names = keys;
   names.emplace_back("model");
-  for (const Metric& figure : figures) names.emplace_back(figure.name);
+  for (const Metric& metric : metrics) names.emplace_back(metric.name);
   names.insert(names.end(), {"status", "pareto", "sweep"});
   return csv_line(names);
 }
@@ -58,11 +58,11 @@ std::optional<CsvLayout> CsvFormat::layout_in_header(std::string_view line) cons
 std::string CsvFormat::line(const SweepRow& row, bool marked) const {
   std::vector<std::string> labels = row.values;
   labels.push_back(row.model);
-  const auto text_of = [&](const Metric& figure) {
-    const std::optional<double> value = figure.get(row);
-    return value ? figure.exact(*value) : "";
+  const auto text_of = [&](const Metric& metric) {
+    const std::optional<double> value = metric.get(row);
+    return value ? metric.exact(*value) : "";
   };
-  return fmt::format("{},{},{},{},{}", csv_line(labels), join(figures, ",", text_of),
+  return fmt::format("{},{},{},{},{}", csv_line(labels), join(metrics, ",", text_of),
                      csv_line({&row.status, 1}), marked ? std::to_string(row.pareto ? 1 : 0) : "",
                      id);
 }
@@ -75,7 +75,7 @@ std::optional<SweepRow> CsvFormat::parse(std::string_view line, const CsvLayout&
     for (const size_t column : layout.columns) fields.push_back(std::move(moved[column]));
   }
   const size_t model = keys.size();
-  const size_t status = model + 1 + figures.size();
+  const size_t status = model + 1 + metrics.size();
   if (fields.size() != status + 3) {
     throw InputError("found {} fields; accepted: {}", fields.size(), status + 3);
   }
@@ -87,17 +87,17 @@ std::optional<SweepRow> CsvFormat::parse(std::string_view line, const CsvLayout&
   if (!row.ok() && row.status.find(": ") == std::string::npos) {
     throw InputError("status is '{}'; accepted: what the sweep wrote", row.status);
   }
-  for (size_t i = 0; i < figures.size(); ++i) {
-    const Metric& figure = figures[i];
+  for (size_t i = 0; i < metrics.size(); ++i) {
+    const Metric& metric = metrics[i];
     const std::string& field = fields[model + 1 + i];
-    const bool needed = row.ok() && figure.kind == Metric::Kind::cost;
+    const bool needed = row.ok() && metric.kind == Metric::Kind::cost;
     if (field.empty() && !needed) continue;
-    const std::optional<double> value = parse_real<double>(plain_number(field, figure, layout));
-    if (!value || !plausible(figure, *value)) {
-      throw InputError("{} is '{}'; accepted: what the sweep wrote", figure.name, printable(field));
+    const std::optional<double> value = parse_real<double>(plain_number(field, metric, layout));
+    if (!value || !plausible(metric, *value)) {
+      throw InputError("{} is '{}'; accepted: what the sweep wrote", metric.name, printable(field));
     }
-    if (figure.whole && field.find_first_of("eE") != std::string::npos) return std::nullopt;
-    figure.set(row, *value);
+    if (metric.whole && field.find_first_of("eE") != std::string::npos) return std::nullopt;
+    metric.set(row, *value);
   }
   return row;
 }

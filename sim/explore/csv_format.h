@@ -19,7 +19,7 @@ struct CsvFormat {
   static constexpr size_t kIdLength = 16;
 
   std::vector<std::string> keys;
-  std::span<const Metric> figures;
+  std::span<const Metric> metrics;
   /// Stands for all that decides the rows. It ends each line, and so shows that the line is whole.
   std::string id = std::string(kIdLength, '0');
 

@@ -6,7 +6,7 @@
 #include "isa/config/setting_table.h"
 #include "sim/explore/range.h"
 #include "sim/explore/table.h"
-#include "sim/runtime/dims.h"
+#include "sim/runtime/options.h"
 
 namespace tilesim {
 namespace {

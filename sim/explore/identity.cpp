@@ -16,27 +16,27 @@ struct Hash {
   void add(std::string_view text) { add(bytes_of(text)); }
 };
 
-void add_subject(Hash& hash, const SweepTarget& subject) {
-  hash.add(subject.name);
+void add_target(Hash& hash, const SweepTarget& target) {
+  hash.add(target.name);
   // The program stands for the model, the compiler's options and the compiler itself.
-  hash.add(save_program(subject.workload.program));
-  const CompileOptions& compiling = subject.compiling;
+  hash.add(save_program(target.session.program()));
+  const CompileOptions& compiling = target.session.compile_options();
   hash.add(
-      fmt::format("{} {} {}", compiling.fuse, compiling.compact, subject.running.max_cycles.count));
-  for (const Setting& setting : setting_table()) hash.add(setting.get(subject.base));
-  for (int64_t run = 0; run < subject.inputs.batch.runs(); ++run) {
-    for (const ByteView input : subject.inputs.batch.inputs_of(run)) hash.add(input);
+      fmt::format("{} {} {}", compiling.fuse, compiling.compact, target.running.max_cycles.count));
+  for (const Setting& setting : setting_table()) hash.add(setting.get(target.base));
+  for (int64_t run = 0; run < target.session.batch().runs(); ++run) {
+    for (const ByteView input : target.session.batch().inputs_of(run)) hash.add(input);
   }
-  hash.add(bytes_of(subject.labels));
+  hash.add(bytes_of(target.quality.labels));
 }
 
 }  // namespace
 
-std::string identity_of(std::span<const SweepTarget> subjects, const Grid& grid,
+std::string identity_of(std::span<const SweepTarget> targets, const Grid& grid,
                         std::string_view version) {
   Hash hash;
   hash.add(version);
-  for (const SweepTarget& subject : subjects) add_subject(hash, subject);
+  for (const SweepTarget& target : targets) add_target(hash, target);
   for (size_t point = 0; point < grid.size(); ++point) hash.add(join(grid.changes(point)));
   // It starts with a letter, so that no spreadsheet takes it for a number.
   return fmt::format("{:016x}", hash.value | uint64_t{0xA} << 60);

@@ -11,11 +11,11 @@ std::string with_studies(std::string report, const std::optional<Quality>& quali
   if (!quality && ranking.empty()) return report;
   using Json = nlohmann::ordered_json;
   Json json = Json::parse(report);
-  for (const Metric& figure : all_figures()) {
-    const std::optional<double> value = figure.get({.quality = quality});
-    if (!value || figure.kind == Metric::Kind::cost) continue;
-    json["quality"][std::string(figure.name)] =
-        figure.whole ? Json(static_cast<int64_t>(*value)) : Json(*value);
+  for (const Metric& metric : all_metrics()) {
+    const std::optional<double> value = metric.get({.quality = quality});
+    if (!value || metric.kind == Metric::Kind::cost) continue;
+    json["quality"][std::string(metric.name)] =
+        metric.whole ? Json(static_cast<int64_t>(*value)) : Json(*value);
   }
   for (const WhatIf& change : ranking) {
     json["what_if"].push_back({{"setting", change.key},

@@ -57,10 +57,10 @@ std::string Metric::rounded(double value) const {
   return kind == Kind::cost ? fmt::format("{:#.4g}", value) : fmt::format("{:.1f}", value);
 }
 
-std::span<const Metric> all_figures() { return kMetrics; }
+std::span<const Metric> all_metrics() { return kMetrics; }
 
 const Metric& metric_named(std::string_view name) {
-  return kMetrics.at(index_of(name, names_of(kMetrics, &Metric::name), "figure"));
+  return kMetrics.at(index_of(name, names_of(kMetrics, &Metric::name), "metric"));
 }
 
 std::span<const Metric> metrics_up_to(Kind kind) {

@@ -24,7 +24,7 @@ struct Metric {
   [[nodiscard]] std::string rounded(double value) const;
 };
 
-std::span<const Metric> all_figures();
+std::span<const Metric> all_metrics();
 
 /// Throws an InputError if there is none.
 const Metric& metric_named(std::string_view name);

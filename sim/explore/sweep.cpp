@@ -10,26 +10,24 @@ namespace {
 
 bool is_numerics(std::string_view key) { return key.starts_with("numerics."); }
 
-bool has_labels(const SweepTarget& subject) { return !subject.labels.empty(); }
+bool has_labels(const SweepTarget& target) { return !target.quality.labels.empty(); }
 
-bool has_own_numerics(const SweepTarget& subject) {
-  return subject.base.numerics != default_settings().numerics;
-}
+bool has_own_numerics(const SweepTarget& target) { return !has_default_numerics(target.base); }
 
 }  // namespace
 
-Sweep::Sweep(std::vector<SweepTarget> subjects, Grid grid, std::string_view version,
+Sweep::Sweep(std::vector<SweepTarget> targets, Grid grid, std::string_view version,
              bool wants_quality)
-    : subjects_(std::move(subjects)),
+    : targets_(std::move(targets)),
       grid_(std::move(grid)),
       needs_values_(wants_quality || std::ranges::any_of(grid_.keys(), is_numerics) ||
-                    std::ranges::any_of(subjects_, has_own_numerics) ||
-                    std::ranges::any_of(subjects_, has_labels)),
-      rows_(grid_.size() * subjects_.size()) {
+                    std::ranges::any_of(targets_, has_own_numerics) ||
+                    std::ranges::any_of(targets_, has_labels)),
+      rows_(grid_.size() * targets_.size()) {
   using enum Metric::Kind;
-  const Metric::Kind with_values = std::ranges::any_of(subjects_, has_labels) ? accuracy : quality;
+  const Metric::Kind with_values = std::ranges::any_of(targets_, has_labels) ? accuracy : quality;
   format_ = {grid_.keys(), metrics_up_to(needs_values_ ? with_values : cost),
-             identity_of(subjects_, grid_, version)};
+             identity_of(targets_, grid_, version)};
 }
 
 size_t Sweep::known() const {
@@ -39,7 +37,7 @@ size_t Sweep::known() const {
 Sweep::Group Sweep::group_at(size_t row) const {
   std::vector<std::string> changes = grid_.changes(point_at(row));
   std::erase_if(changes, [](std::string_view key) { return !is_numerics(key) && !is_dim(key); });
-  return {row % subjects_.size(), std::move(changes)};
+  return {row % targets_.size(), std::move(changes)};
 }
 
 bool Sweep::lacks_values(size_t row) const {
@@ -48,7 +46,7 @@ bool Sweep::lacks_values(size_t row) const {
 
 void Sweep::keep(size_t index, SweepRow row) {
   row.values = grid_.values(point_at(index));
-  row.model = subject_at(index).name;
+  row.model = target_at(index).name;
   if (needs_values_ && (row.ok() || row.status.starts_with(kOverflows))) {
     witnesses_.try_emplace(group_at(index), row);
   }
@@ -57,7 +55,7 @@ void Sweep::keep(size_t index, SweepRow row) {
 
 void Sweep::restore(std::string_view line, const CsvLayout& layout) {
   for (size_t index = indexes_.size(); index < size(); ++index) {
-    indexes_.emplace(row_key(grid_.values(point_at(index)), subject_at(index).name), index);
+    indexes_.emplace(row_key(grid_.values(point_at(index)), target_at(index).name), index);
   }
   std::optional<SweepRow> row = format_.parse(line, layout);
   if (!row) return;
@@ -70,13 +68,13 @@ void Sweep::restore(std::string_view line, const CsvLayout& layout) {
   for (auto found = first; found != last; ++found) {
     const size_t index = found->second;
     // A spreadsheet keeps only some digits, and ties decide the front.
-    derive_costs(*row, subject_at(index).machine_with(grid_.changes(point_at(index))));
+    derive_costs(*row, target_at(index).machine_with(grid_.changes(point_at(index))));
     keep(index, *row);
   }
 }
 
 std::string Sweep::failed_line(size_t index, std::string_view reason) const {
-  return format_.line({grid_.values(point_at(index)), subject_at(index).name,
+  return format_.line({grid_.values(point_at(index)), target_at(index).name,
                        fmt::format("{}{}", kCrashed, reason)});
 }
 
@@ -103,20 +101,20 @@ std::vector<Sweep::Task> Sweep::round(size_t number, Shard shard) const {
 
 void Sweep::prepare(std::span<const Task> tasks, size_t processes, const SweepListener& listener) {
   for (const Task& task : tasks) {
-    SweepTarget& subject = subjects_[task.row % subjects_.size()];
-    if (subject.reference || !task.with_values) continue;
-    subject.run_reference(
-        [&](int64_t run) {
-          listener.on_progress(run, subject.inputs.batch.runs(), "runs with the default numerics");
-        },
-        processes);
+    SweepTarget& target = targets_[task.row % targets_.size()];
+    if (target.quality.reference || !task.with_values) continue;
+    const auto on_run = [&](int64_t run) {
+      listener.on_progress(run, target.session.batch().runs(), "runs with the default numerics");
+    };
+    target.quality.run_reference(
+        target.session, {.options = target.running, .on_run = on_run, .processes = processes});
   }
 }
 
 std::string Sweep::evaluate(Task task) const {
   try {
     return format_.line(
-        evaluate_point(subject_at(task.row), grid_.changes(point_at(task.row)), task.with_values));
+        evaluate_point(target_at(task.row), grid_.changes(point_at(task.row)), task.with_values));
   } catch (const std::exception& error) {
     return failed_line(task.row, failure_of(error).what());
   }
@@ -157,7 +155,7 @@ size_t Sweep::run(Shard shard, size_t processes, const SweepListener& listener) 
 
 SweepTable Sweep::table() const {
   SweepTable table{grid_.keys()};
-  for (const SweepTarget& subject : subjects_) table.models.push_back(subject.name);
+  for (const SweepTarget& target : targets_) table.models.push_back(target.name);
   for (const std::optional<SweepRow>& row : rows_) {
     if (row) table.rows.push_back(*row);
   }

@@ -24,15 +24,15 @@ struct SweepListener {
       [](size_t, size_t, std::string_view) {};
 };
 
-/// Each subject at each point of a grid, and the rows that are known so far.
+/// Each target at each point of a grid, and the rows that are known so far.
 class Sweep {
  public:
   /// The version goes into the sweep's id. Values are computed if there are labels, or numerics
   /// other than the default, or `wants_quality`.
-  Sweep(std::vector<SweepTarget> subjects, Grid grid, std::string_view version,
+  Sweep(std::vector<SweepTarget> targets, Grid grid, std::string_view version,
         bool wants_quality = false);
 
-  [[nodiscard]] const std::vector<SweepTarget>& subjects() const { return subjects_; }
+  [[nodiscard]] const std::vector<SweepTarget>& targets() const { return targets_; }
   [[nodiscard]] const Grid& grid() const { return grid_; }
   [[nodiscard]] const CsvFormat& format() const { return format_; }
   [[nodiscard]] bool needs_values() const { return needs_values_; }
@@ -42,7 +42,7 @@ class Sweep {
   /// Takes a line of an earlier run's CSV. Throws an InputError if it is not of this sweep.
   void restore(std::string_view line, const CsvLayout& layout = {});
   /// Finds the shard's rows that are not known yet, each in a process of its own. Returns for how
-  /// many of them it ran the inputs: for one of each subject and numerics, if that one can run.
+  /// many of them it ran the inputs: for one of each target and numerics, if that one can run.
   size_t run(Shard shard, size_t processes, const SweepListener& listener = {});
 
   /// The steps of `run`, for a caller with workers of its own. A worker may have its own copy of
@@ -65,20 +65,20 @@ class Sweep {
   [[nodiscard]] std::string csv(const SweepTable& table) const;
 
  private:
-  /// A subject's index, and the values of the varied numerics and sizes.
+  /// A target's index, and the values of the varied numerics and sizes.
   using Group = std::pair<size_t, std::vector<std::string>>;
 
-  [[nodiscard]] const SweepTarget& subject_at(size_t row) const {
-    return subjects_[row % subjects_.size()];
+  [[nodiscard]] const SweepTarget& target_at(size_t row) const {
+    return targets_[row % targets_.size()];
   }
-  [[nodiscard]] size_t point_at(size_t row) const { return row / subjects_.size(); }
+  [[nodiscard]] size_t point_at(size_t row) const { return row / targets_.size(); }
   [[nodiscard]] Group group_at(size_t row) const;
   [[nodiscard]] bool lacks_values(size_t row) const;
   [[nodiscard]] std::vector<size_t> pending(Shard shard) const;
   [[nodiscard]] std::string failed_line(size_t index, std::string_view reason) const;
   void keep(size_t index, SweepRow row);
 
-  std::vector<SweepTarget> subjects_;
+  std::vector<SweepTarget> targets_;
   Grid grid_;
   bool needs_values_;
   CsvFormat format_;

@@ -27,7 +27,7 @@ struct SweepRow {
   /// One for each varied key, as it was written: "16", "64KiB", "saturate".
   std::vector<std::string> values;
   std::string model;
-  /// "ok", or why the point cannot run. Then the figures below mean nothing.
+  /// "ok", or why the point cannot run. Then the metrics below mean nothing.
   std::string status = "ok";
   int64_t cycles = 0;
   double latency_ms = 0;

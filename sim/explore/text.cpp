@@ -26,38 +26,38 @@ std::vector<std::string> changes_of(const SweepTable& table, const SweepRow& row
   return changes;
 }
 
-Cells heading(Cells cells, std::span<const Metric> figures) {
-  for (const Metric& figure : figures) cells.emplace_back(figure.name);
+Cells heading(Cells cells, std::span<const Metric> metrics) {
+  for (const Metric& metric : metrics) cells.emplace_back(metric.name);
   cells.emplace_back();
   return cells;
 }
 
-Cells cells_of(Cells cells, const SweepRow& row, std::span<const Metric> figures) {
-  for (const Metric& figure : figures) {
-    const std::optional<double> value = figure.get(row);
-    cells.push_back(value ? figure.rounded(*value) : "-");
+Cells cells_of(Cells cells, const SweepRow& row, std::span<const Metric> metrics) {
+  for (const Metric& metric : metrics) {
+    const std::optional<double> value = metric.get(row);
+    cells.push_back(value ? metric.rounded(*value) : "-");
   }
   cells.emplace_back();
   return cells;
 }
 
-std::string all_rows(const SweepTable& table, const Rows& rows, std::span<const Metric> figures) {
-  std::vector<Cells> lines = {heading(table.keys, figures)};
+std::string all_rows(const SweepTable& table, const Rows& rows, std::span<const Metric> metrics) {
+  std::vector<Cells> lines = {heading(table.keys, metrics)};
   for (const SweepRow* row : rows) {
-    lines.push_back(cells_of(row->values, *row, figures));
+    lines.push_back(cells_of(row->values, *row, metrics));
     if (row->pareto) lines.back().back() = "*";
   }
   return "* marks the Pareto front\n" + columns(lines);
 }
 
-std::string front_rows(const SweepTable& table, const Rows& rows, std::span<const Metric> figures) {
+std::string front_rows(const SweepTable& table, const Rows& rows, std::span<const Metric> metrics) {
   std::map<std::array<double, 3>, Rows, std::greater<>> slowest_first;
   for (const SweepRow* row : rows) {
     if (row->pareto) slowest_first[trade_offs(*row)].push_back(row);
   }
-  std::vector<Cells> lines = {heading(table.keys, figures)};
+  std::vector<Cells> lines = {heading(table.keys, metrics)};
   for (const auto& [costs, equals] : slowest_first) {
-    lines.push_back(cells_of(equals[0]->values, *equals[0], figures));
+    lines.push_back(cells_of(equals[0]->values, *equals[0], metrics));
     if (equals.size() > 1) lines.back().back() = fmt::format("and {} as good", equals.size() - 1);
   }
   return "these are the Pareto front\n" + columns(lines);
@@ -99,15 +99,15 @@ std::string narrowest_accumulators(const SweepTable& table, const Rows& rows) {
 }
 
 std::string miss_text(const Miss& miss) {
-  const Metric& figure = *miss.limit.figure;
-  return fmt::format("{}: {} is {}, and should be at {} {}\n", printable(miss.model), figure.name,
-                     figure.rounded(miss.value), figure.more_is_better ? "least" : "most",
+  const Metric& metric = *miss.limit.metric;
+  return fmt::format("{}: {} is {}, and should be at {} {}\n", printable(miss.model), metric.name,
+                     metric.rounded(miss.value), metric.more_is_better ? "least" : "most",
                      miss.limit.bound);
 }
 
 }  // namespace
 
-std::string sweep_text(const SweepTable& table, std::span<const Metric> figures) {
+std::string sweep_text(const SweepTable& table, std::span<const Metric> metrics) {
   return join(table.models, "\n", [&](const std::string& model) {
     Rows ok;
     Rows failed;
@@ -117,18 +117,18 @@ std::string sweep_text(const SweepTable& table, std::span<const Metric> figures)
     std::string text =
         fmt::format("{}: {} ran", printable(model), counted(std::ssize(ok), "point"));
     const auto show = ok.size() > kMostShownInFull ? front_rows : all_rows;
-    text += ok.empty() ? "\n" : "; " + show(table, ok, figures);
+    text += ok.empty() ? "\n" : "; " + show(table, ok, metrics);
     return text + failures(table, failed) + narrowest_accumulators(table, ok);
   });
 }
 
-std::string choice_text(const SweepTable& table, std::span<const Metric> figures, const Goal& goal,
+std::string choice_text(const SweepTable& table, std::span<const Metric> metrics, const Goal& goal,
                         const std::optional<Choice>& choice) {
   if (!choice) return "\nno point runs every model, so none is the best\n";
   const size_t models = table.models.size();
   const auto rows = std::span(table.rows).subspan(choice->point * models, models);
-  std::vector<Cells> lines = {heading({"model"}, figures)};
-  for (const SweepRow& row : rows) lines.push_back(cells_of({printable(row.model)}, row, figures));
+  std::vector<Cells> lines = {heading({"model"}, metrics)};
+  for (const SweepRow& row : rows) lines.push_back(cells_of({printable(row.model)}, row, metrics));
   const std::string title = choice->misses.empty()
                                 ? fmt::format("least {}{}", goal.least->name,
                                               goal.limits.empty() ? "" : " within the limits")

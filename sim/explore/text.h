@@ -9,9 +9,9 @@ namespace tilesim {
 
 /// For each model: its rows, or only the front if they are many; the points that cannot run; and
 /// the narrowest accumulator that changes no output, if that width is varied.
-std::string sweep_text(const SweepTable& table, std::span<const Metric> figures);
+std::string sweep_text(const SweepTable& table, std::span<const Metric> metrics);
 
-std::string choice_text(const SweepTable& table, std::span<const Metric> figures, const Goal& goal,
+std::string choice_text(const SweepTable& table, std::span<const Metric> metrics, const Goal& goal,
                         const std::optional<Choice>& choice);
 
 std::string quality_text(const Quality& quality, int64_t runs);

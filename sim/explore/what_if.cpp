@@ -34,15 +34,15 @@ constexpr auto kResources = std::to_array<Resource>({{"matrix.rows"},
                                                      {"params.near_reach"}});
 
 /// It leaves out a setting that is a word such as `unlimited`, or at the end of its range.
-std::vector<WhatIf> candidates(const SweepTarget& subject) {
+std::vector<WhatIf> candidates(const SweepTarget& target) {
   std::vector<WhatIf> all;
   for (const auto& [key, factor] : kResources) {
     const Setting& setting = *std::ranges::find(setting_table(), key, &Setting::key);
     // A program cannot use more room or reach than it was built for.
-    if (!subject.workload.graph && setting.kind == SettingKind::fit) continue;
-    const std::string from = setting.get(subject.base);
+    if (target.session.graph() == nullptr && setting.kind == SettingKind::fit) continue;
+    const std::string from = setting.get(target.base);
     const std::optional<std::string> to = scaled_value(from, factor);
-    Settings trial = subject.base;
+    Settings trial = target.base;
     if (to && *to != from && setting.try_set(trial, *to))
       all.push_back({std::string(key), from, *to});
   }
@@ -51,12 +51,12 @@ std::vector<WhatIf> candidates(const SweepTarget& subject) {
 
 }  // namespace
 
-std::vector<WhatIf> rank_resources(const SweepTarget& subject, int64_t cycles, size_t processes,
+std::vector<WhatIf> rank_resources(const SweepTarget& target, int64_t cycles, size_t processes,
                                    const SweepListener& listener) {
-  std::vector<WhatIf> all = candidates(subject);
+  std::vector<WhatIf> all = candidates(target);
   const CsvFormat format{{"value"}, metrics_up_to(Metric::Kind::cost)};
   const auto work = [&](size_t i) {
-    return format.line(evaluate_point(subject, std::array{all[i].key + '=' + all[i].to}));
+    return format.line(evaluate_point(target, std::array{all[i].key + '=' + all[i].to}));
   };
   size_t ended = 0;
   run_in_processes(all.size(), processes, work, [&](size_t i, const ProcessResult& result) {
@@ -66,7 +66,7 @@ std::vector<WhatIf> rank_resources(const SweepTarget& subject, int64_t cycles, s
     all[i].status = row.status;
     if (row.ok()) {
       all[i].cycles_saved = cycles - row.cycles;
-      all[i].area_added_mm2 = row.area_mm2 - area_of(standard_core().units(), subject.base).total();
+      all[i].area_added_mm2 = row.area_mm2 - area_of(standard_core().units(), target.base).total();
     }
     listener.on_progress(++ended, all.size(), "resources");
   });

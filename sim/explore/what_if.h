@@ -15,9 +15,9 @@ struct WhatIf {
   double area_added_mm2 = 0;
 };
 
-/// For each resource that the subject could use, with the most cycles saved first, and then the
+/// For each resource that the target could use, with the most cycles saved first, and then the
 /// least area added. `cycles` are those on its base machine.
-std::vector<WhatIf> rank_resources(const SweepTarget& subject, int64_t cycles, size_t processes,
+std::vector<WhatIf> rank_resources(const SweepTarget& target, int64_t cycles, size_t processes,
                                    const SweepListener& listener = {});
 
 }  // namespace tilesim

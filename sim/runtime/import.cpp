@@ -3,6 +3,7 @@
 #include "compiler/compile.h"
 #include "compiler/import/onnx/import.h"
 #include "compiler/import/tflite/import.h"
+#include "sim/io/conversion.h"
 
 namespace tilesim {
 namespace {

@@ -1,9 +1,18 @@
 #pragma once
 
+#include <functional>
+
 #include "compiler/graph/graph.h"
-#include "sim/runtime/workload.h"
+#include "sim/io/inputs.h"
+#include "sim/runtime/source_file.h"
 
 namespace tilesim {
+
+/// Gives the arrays for a model's inputs, from their names and their ids. After those it may have
+/// entries for the model's `initializers`, which are given only by name.
+using InputSource =
+    std::function<GivenInputs(std::span<const std::string> names, std::span<const std::string> ids,
+                              std::span<const std::string> initializers)>;
 
 /// Reads "[NAME=]PATH" arguments, which must outlive it.
 InputSource inputs_from(std::span<const std::string> arguments);

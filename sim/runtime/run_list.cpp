@@ -4,11 +4,11 @@
 
 namespace tilesim {
 
-std::string run_list(const Workload& workload) {
-  const std::vector<const TensorDecl*> inputs = workload.program.tensors_with(TensorRole::input);
+std::string run_list(const Session& session) {
+  const std::vector<const TensorDecl*> inputs = session.program().tensors_with(TensorRole::input);
   std::vector<std::vector<std::string>> lines = {{"output_row"}};
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const std::optional<GivenInput>& given = workload.given[i];
+    const std::optional<GivenInput>& given = session.given()[i];
     if (!given || given->files.empty()) continue;
     lines[0].push_back(inputs[i]->name);
     for (size_t row = 0; row < given->files.size(); ++row) {

@@ -1,13 +1,45 @@
 #include "sim/runtime/runner.h"
 
+#include "isa/program/memory_image.h"
 #include "sim/observe/report/cycle_attribution.h"
 #include "sim/observe/sanitizer/sanitizer.h"
+#include "sim/runtime/batch_workers.h"
 #include "sim/runtime/simulate.h"
 
 namespace tilesim {
+namespace {
+
+/// Makes the runs of one batch in this process. They share the decoded code and the memory, in
+/// which only what a run has overwritten is put back.
+class Runner : private Listener {
+ public:
+  Runner(const Program& program, const Settings& machine, const Batch& batch,
+         const RunRequest& request)
+      : program_(program), machine_(machine), batch_(batch), request_(request) {}
+
+  /// Fills in the result's report and dump. Returns the dense bytes of each output.
+  std::vector<Bytes> first_run(RunResult& result);
+  /// `listeners` take the place of the request's.
+  std::vector<Bytes> later_run(int64_t run, std::vector<Listener*> listeners);
+
+ private:
+  void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override;
+  /// `which` goes in front of a fault's message.
+  void simulate_with(RunOptions options, std::string_view which);
+  [[nodiscard]] std::vector<Bytes> outputs() const;
+
+  const Program& program_;
+  const Settings& machine_;
+  const Batch& batch_;
+  const RunRequest& request_;
+  DecodedCode decoded_;
+  std::optional<MemoryImage> memory_;
+  std::optional<AddressRange> overwritten_;
+};
 
 std::vector<Bytes> Runner::first_run(RunResult& result) {
-  const ByteSpan memory = memory_.emplace(program_, batch_.inputs_of(0)).bytes();
+  const ByteSpan memory =
+      memory_.emplace(program_, batch_.inputs_of(0), request_.workspace).bytes();
   RunOptions options = request_.options;
   CycleAttribution attribution(program_, machine_);
   options.listeners.push_back(&attribution);
@@ -51,17 +83,18 @@ void Runner::on_write(const DynamicInstruction& /*inst*/, const Tile& tile, Byte
 void Runner::simulate_with(RunOptions options, std::string_view which) {
   options.decoded = &decoded_;
   options.listeners.push_back(this);
+  const bool sanitize = request_.sanitize.value_or(false);
   std::optional<Sanitizer> sanitizer;
   std::optional<Fault> fault;
   try {
-    if (request_.sanitize) {
+    if (sanitize) {
       options.listeners.push_back(&sanitizer.emplace(program_, machine_, options));
     }
     simulate(program_, machine_, *memory_, options);
   } catch (const Fault& thrown) {
     fault = thrown;
   } catch (const std::bad_alloc&) {
-    if (!request_.sanitize) throw;
+    if (!sanitize) throw;
     sanitizer.reset();
     throw InputError(
         "the sanitizer needs more memory than the host has; --no-sanitize runs without it");
@@ -77,6 +110,51 @@ std::vector<Bytes> Runner::outputs() const {
     all.push_back(memory_->read(*output).data);
   }
   return all;
+}
+
+}  // namespace
+
+std::vector<Array> joined_outputs(const Program& program, const Batch& batch) {
+  std::vector<Array> outputs;
+  for (const TensorDecl* output : program.tensors_with(TensorRole::output)) {
+    outputs.push_back({output->type.element, batch.joined_shape(output->type.shape)});
+  }
+  return outputs;
+}
+
+RunResult run_batch(const Program& program, const Settings& machine, const Batch& batch,
+                    const RunRequest& request) {
+  // Without values there are no outputs, and every run is like the first.
+  const bool values = request.options.values;
+  const int64_t runs = values ? batch.runs() : 1;
+  RunResult result{values ? joined_outputs(program, batch) : std::vector<Array>()};
+  const auto begin = [&](int64_t run) {
+    if (request.on_run) request.on_run(run);
+  };
+  const auto deliver = [&](std::span<const Bytes> outputs) {
+    if (request.on_outputs) request.on_outputs(outputs);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      Bytes& kept = result.outputs[i].data;
+      const int64_t count = std::min(std::ssize(outputs[i]), request.bytes_kept - std::ssize(kept));
+      kept.insert(kept.end(), outputs[i].begin(), outputs[i].begin() + count);
+    }
+  };
+
+  Runner runner(program, machine, batch, request);
+  begin(0);
+  std::vector<Bytes> first = runner.first_run(result);
+  deliver(first);
+  if (request.processes > 1 && runs > 2) {
+    const auto make = [&](int64_t run) { return runner.later_run(run, {}); };
+    BatchWorkers(make, runs, std::move(first), request.processes).run(begin, deliver);
+  } else {
+    for (int64_t run = 1; run < runs; ++run) {
+      begin(run);
+      deliver(runner.later_run(run, request.options.listeners));
+    }
+  }
+  result.report.runs = batch.runs();
+  return result;
 }
 
 }  // namespace tilesim

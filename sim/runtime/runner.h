@@ -1,36 +1,48 @@
 #pragma once
 
-#include "isa/program/memory_image.h"
-#include "sim/runtime/run.h"
+#include <functional>
+
+#include "models/interfaces/run_options.h"
+#include "sim/io/batch.h"
+#include "sim/observe/debug/inspector.h"
+#include "sim/observe/report/dump.h"
+#include "sim/observe/report/report.h"
 
 namespace tilesim {
 
-/// Makes the runs of one batch in this process. They share the decoded code and the memory, in
-/// which only what a run has overwritten is put back.
-class Runner : private Listener {
- public:
-  Runner(const Program& program, const Settings& machine, const Batch& batch,
-         const RunRequest& request)
-      : program_(program), machine_(machine), batch_(batch), request_(request) {}
-
-  /// Fills in the result's report and dump. Returns the dense bytes of each output.
-  std::vector<Bytes> first_run(RunResult& result);
-  /// `listeners` take the place of the request's.
-  std::vector<Bytes> later_run(int64_t run, std::vector<Listener*> listeners);
-
- private:
-  void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override;
-  /// `which` goes in front of a fault's message.
-  void simulate_with(RunOptions options, std::string_view which);
-  [[nodiscard]] std::vector<Bytes> outputs() const;
-
-  const Program& program_;
-  const Settings& machine_;
-  const Batch& batch_;
-  const RunRequest& request_;
-  DecodedCode decoded_;
-  std::optional<MemoryImage> memory_;
-  std::optional<AddressRange> overwritten_;
+struct RunRequest {
+  RunOptions options;
+  bool dump = false;
+  /// Called before each run of the batch, with its index.
+  std::function<void(int64_t)> on_run;
+  /// Whether each run is watched by the sanitizer, whose findings are thrown as a Fault. If it is
+  /// empty, a `Session` decides.
+  std::optional<bool> sanitize;
+  /// They watch the first run.
+  std::vector<Inspector*> inspectors;
+  /// Called after each run, in order, with the dense bytes of its outputs.
+  std::function<void(std::span<const Bytes>)> on_outputs;
+  /// How much of the start of each output the result holds.
+  int64_t bytes_kept = INT64_MAX;
+  /// With more than one, the runs after the first are made in copies of this process, which must
+  /// have one thread, and no listener hears them.
+  size_t processes = 1;
+  /// Room for the program's external memory, if the caller lends it.
+  uint8_t* workspace = nullptr;
 };
+
+/// The report and the dump describe the first run.
+struct RunResult {
+  std::vector<Array> outputs;
+  Report report;
+  std::vector<DumpedTensor> dump;
+};
+
+/// The type and shape that each output has for the whole batch, without data.
+std::vector<Array> joined_outputs(const Program& program, const Batch& batch);
+
+/// Runs a program once for each item of the batch, each time from reset.
+RunResult run_batch(const Program& program, const Settings& machine, const Batch& batch,
+                    const RunRequest& request = {});
 
 }  // namespace tilesim

@@ -5,8 +5,7 @@
 
 #include "isa/assembly/assembler.h"
 #include "sim/runtime/random_inputs.h"
-#include "sim/runtime/run.h"
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 
 namespace tilesim {
 namespace {
@@ -48,15 +47,15 @@ void execute(benchmark::State& state, const Instruction& instruction, const simd
 
 void compile_model(benchmark::State& state, const std::string& path) {
   const SourceFile source = read_source(path);
-  while (state.KeepRunning()) benchmark::DoNotOptimize(load_workload(source, {}, {}));
+  while (state.KeepRunning()) benchmark::DoNotOptimize(Session::load(source));
 }
 
 void run_model(benchmark::State& state, const std::string& path) {
-  const Workload workload = load_workload(read_source(path), {}, {});
-  const Batch batch = prepare_inputs(workload.program, workload.given).batch;
+  Session session = Session::load(read_source(path));
+  session.bind_inputs();
   int64_t macs = 0;
   while (state.KeepRunning()) {
-    macs += run_batch(workload.program, workload.machine, batch).report.total().macs;
+    macs += session.run().report.total().macs;
   }
   state.SetItemsProcessed(macs);
 }

@@ -7,7 +7,7 @@
 #include "isa/base/file.h"
 #include "isa/config/setting_table.h"
 #include "isa/config/settings_file.h"
-#include "sim/runtime/machine_choice.h"
+#include "sim/runtime/options.h"
 #include "sim/runtime/random_inputs.h"
 
 namespace tilesim::test {

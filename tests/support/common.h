@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "sim/runtime/run.h"
+#include "sim/runtime/runner.h"
 
 namespace tilesim::test {
 

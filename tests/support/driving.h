@@ -3,7 +3,7 @@
 // What the host of a TestPlatform does with its blocks.
 
 #include "sim/io/npy.h"
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 #include "tests/support/platform.h"
 
 namespace tilesim::test {
@@ -19,8 +19,8 @@ inline Bytes shapes_file(const std::string& name) {
 }
 inline Bytes shapes_model(const Changes& changes = {}) {
   return save_program(
-      load_workload(read_source(source_path("examples/shapes/model.tflite")), {{}, changes}, {})
-          .program);
+      Session::load(read_source(source_path("examples/shapes/model.tflite")), {{{}, changes}})
+          .program());
 }
 
 inline void start_shapes(Driver& driver) {

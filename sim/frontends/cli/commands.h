@@ -4,10 +4,7 @@
 
 #include <map>
 
-#include "compiler/backend/options.h"
-#include "compiler/graph/open_sizes.h"
-#include "models/interfaces/run_options.h"
-#include "sim/runtime/machine_choice.h"
+#include "sim/runtime/session.h"
 
 namespace tilesim::cli {
 
@@ -66,6 +63,12 @@ struct Mismatch : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Adds the files that the flags name to `paths`. No result may replace one of them.
+std::vector<std::string> files_read(const Arguments& arguments,
+                                    std::vector<std::string> paths = {});
+
+Session load_session(const Arguments& arguments, std::optional<FileKind> wanted = {});
+SessionOptions session_options(const Arguments& arguments);
 RunOptions run_options(const Arguments& arguments);
 size_t processes_of(const Arguments& arguments);
 

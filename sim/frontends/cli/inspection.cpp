@@ -12,7 +12,7 @@
 
 namespace tilesim::cli {
 
-Inspection::Inspection(const Arguments& arguments, const Workload& workload, OutputFiles& files,
+Inspection::Inspection(const Arguments& arguments, const Session& session, OutputFiles& files,
                        RunRequest& request)
     : files_(files) {
   const auto& [log, profile, peek_texts, vectors, trace] = arguments.inspecting;
@@ -21,8 +21,8 @@ Inspection::Inspection(const Arguments& arguments, const Workload& workload, Out
   if (arguments.json == "-" && (log == "-" || profile == "-" || !peek_texts.empty())) {
     throw InputError("--json is '-'; accepted with --peek, --log - or --profile -: a file");
   }
-  const Program& program = workload.program;
-  const Settings& machine = workload.machine;
+  const Program& program = session.program();
+  const Settings& machine = session.machine();
   const uint8_t fill = request.options.scratchpad_fill;
 
   std::vector<Peek> peeks;

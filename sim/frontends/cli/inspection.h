@@ -4,8 +4,7 @@
 
 #include "sim/frontends/cli/commands.h"
 #include "sim/io/output_files.h"
-#include "sim/runtime/run.h"
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 
 namespace tilesim::cli {
 
@@ -13,7 +12,7 @@ namespace tilesim::cli {
 class Inspection {
  public:
   /// Adds them to the request. They write to `files`, or to standard output.
-  Inspection(const Arguments& arguments, const Workload& workload, OutputFiles& files,
+  Inspection(const Arguments& arguments, const Session& session, OutputFiles& files,
              RunRequest& request);
 
   /// After the run, if one was asked for.

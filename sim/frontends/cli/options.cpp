@@ -3,7 +3,7 @@
 #include "isa/base/text.h"
 #include "isa/config/settings_file.h"
 #include "sim/frontends/op/catalogue.h"
-#include "sim/runtime/dims.h"
+#include "sim/runtime/options.h"
 
 namespace tilesim::cli {
 namespace {
@@ -124,9 +124,9 @@ void sweep_options(Options& options, Arguments& to) {
       "The key dim.NAME is an open size")(
       "csv", text("FILE", study.csv),
       "save rows there as they finish, and resume from it; - prints them")(
-      "limit", po::value(&study.limits)->value_name("[MODEL:]FIGURE=BOUND"),
+      "limit", po::value(&study.limits)->value_name("[MODEL:]METRIC=BOUND"),
       "the worst that the best point may have in a column of the CSV: latency_ms=2")(
-      "minimize", text("FIGURE", study.minimize),
+      "minimize", text("METRIC", study.minimize),
       "what the best point has least of; area_mm2, or latency_ms if area is limited and time is "
       "not")("save-best", text("FILE.toml", study.save_best),
              "write the best point as a settings file")(

@@ -2,6 +2,7 @@
 
 #include "sim/frontends/cli/progress.h"
 
+#include "isa/base/file.h"
 #include "sim/explore/json.h"
 #include "sim/explore/text.h"
 
@@ -21,32 +22,43 @@ SweepListener StudyProgress::listener() {
   return {.on_progress = std::bind_front(&StudyProgress::show, this)};
 }
 
-RunStudies::RunStudies(const Arguments& arguments, SweepTarget& subject)
-    : arguments_(arguments), subject_(subject) {
-  subject.running = run_options(arguments);
-  if (arguments.studying.labels) subject.read_labels(*arguments.studying.labels);
+bool RunStudies::wanted(const Arguments& arguments, const Session& session) {
+  return arguments.studying.labels || arguments.studying.what_if ||
+         session.machine().numerics != default_settings().numerics;
+}
+
+RunStudies::RunStudies(const Arguments& arguments, const Session& session)
+    : arguments_(arguments), session_(session) {
+  if (const auto& path = arguments.studying.labels)
+    judge_.read_labels(session, *path, read_file(*path));
 }
 
 bool RunStudies::judges_outputs() const {
-  return subject_.base.numerics != default_settings().numerics || !subject_.labels.empty();
+  return !has_default_numerics(session_.machine()) || !judge_.labels.empty();
 }
 
 void RunStudies::follow(const RunResult& result) {
   StudyProgress progress;
   const int64_t runs = result.report.runs;
-  if (subject_.base.numerics != default_settings().numerics && !arguments_.timing_only) {
-    subject_.run_reference(
-        [&](int64_t run) { progress.show(run, runs, "runs with the default numerics"); },
-        arguments_.processes ? processes_of(arguments_) : 1);
-  } else if (!subject_.labels.empty()) {
-    subject_.reference = result.outputs;
+  const RunOptions running = run_options(arguments_);
+  if (!has_default_numerics(session_.machine()) && !arguments_.timing_only) {
+    const auto on_run = [&](int64_t run) {
+      progress.show(run, runs, "runs with the default numerics");
+    };
+    judge_.run_reference(session_,
+                         {.options = running,
+                          .on_run = on_run,
+                          .processes = arguments_.processes ? processes_of(arguments_) : 1});
+  } else if (!judge_.labels.empty()) {
+    judge_.reference = result.outputs;
   }
-  quality_ = subject_.judge(result.outputs);
+  quality_ = judge_.judge(session_, result.outputs);
   if (quality_) text_ += quality_text(*quality_, runs);
-
   if (!arguments_.studying.what_if) return;
+
   const int64_t cycles = result.report.cycles().count;
-  ranking_ = rank_resources(subject_, cycles, processes_of(arguments_), progress.listener());
+  ranking_ = rank_resources({session_.path(), session_, session_.machine(), running}, cycles,
+                            processes_of(arguments_), progress.listener());
   text_ += what_if_text(ranking_, cycles);
 }
 

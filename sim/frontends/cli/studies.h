@@ -29,8 +29,10 @@ class StudyProgress {
 /// What `run` finds out beyond the run itself: the outputs' quality, and what would help.
 class RunStudies {
  public:
+  static bool wanted(const Arguments& arguments, const Session& session);
+
   /// It reads the labels, so that bad ones are refused before the run.
-  RunStudies(const Arguments& arguments, SweepTarget& subject);
+  RunStudies(const Arguments& arguments, const Session& session);
 
   [[nodiscard]] bool judges_outputs() const;
   void follow(const RunResult& result);
@@ -39,7 +41,8 @@ class RunStudies {
 
  private:
   const Arguments& arguments_;
-  SweepTarget& subject_;
+  const Session& session_;
+  QualityJudge judge_;
   std::optional<Quality> quality_;
   std::vector<WhatIf> ranking_;
   std::string text_;

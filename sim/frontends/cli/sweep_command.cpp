@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "isa/base/file.h"
 #include "isa/base/text.h"
 #include "isa/config/settings_file.h"
 #include "sim/explore/journal.h"
@@ -28,28 +29,29 @@ Shard shard_of(const StudyArguments& studying) {
   return {static_cast<size_t>(index - 1), static_cast<size_t>(count)};
 }
 
-std::vector<SweepTarget> subjects_of(const Arguments& arguments, const Grid& grid) {
-  const SubjectOptions options{arguments.compiling, arguments.importing, run_options(arguments),
-                               arguments.sanitize,  grid.changes(0),     note};
-  std::vector<SweepTarget> subjects;
+std::vector<SweepTarget> targets_of(const Arguments& arguments, const Grid& grid) {
+  const SweepTargetOptions options{session_options(arguments), run_options(arguments),
+                                   arguments.sanitize, grid.changes(0), note};
+  std::vector<SweepTarget> targets;
   for (const std::string& path : arguments.operands) {
     const auto same = [&](const SweepTarget& other) {
       return harmless(other.name) == harmless(path);
     };
-    if (std::ranges::any_of(subjects, same)) throw InputError("{} is given twice", printable(path));
-    SweepTarget& subject = subjects.emplace_back(
-        load_subject(read_source(path), arguments.machine, inputs_from(arguments.inputs), options));
-    if (arguments.studying.labels) subject.read_labels(*arguments.studying.labels);
+    if (std::ranges::any_of(targets, same)) throw InputError("{} is given twice", printable(path));
+    SweepTarget& target = targets.emplace_back(
+        load_target(read_source(path), inputs_from(arguments.inputs), options));
+    if (const auto& labels = arguments.studying.labels) {
+      target.quality.read_labels(target.session, *labels, read_file(*labels));
+    }
   }
-  return subjects;
+  return targets;
 }
 
-std::vector<std::string> files_read(const Arguments& arguments, const Sweep& sweep) {
-  std::vector<std::string> paths = arguments.machine.files();
-  if (arguments.studying.labels) paths.push_back(*arguments.studying.labels);
-  for (const SweepTarget& subject : sweep.subjects()) {
-    paths.push_back(subject.name);
-    std::ranges::copy(subject.workload.included, std::back_inserter(paths));
+std::vector<std::string> files_of(const Sweep& sweep) {
+  std::vector<std::string> paths;
+  for (const SweepTarget& target : sweep.targets()) {
+    paths.push_back(target.name);
+    std::ranges::copy(target.session.files_read(), std::back_inserter(paths));
   }
   return paths;
 }
@@ -64,8 +66,8 @@ void find_rows(Sweep& sweep, Shard shard, size_t processes, const std::optional<
   if (const size_t known = sweep.known(); known > 0) {
     log(Level::note, fmt::format("the CSV has {} of {} rows already", known, sweep.size()));
   }
-  if (sweep.needs_values() && std::ranges::any_of(sweep.subjects(), [](const SweepTarget& one) {
-        return one.inputs.random;
+  if (sweep.needs_values() && std::ranges::any_of(sweep.targets(), [](const SweepTarget& one) {
+        return one.session.has_random_inputs();
       })) {
     log(Level::note, kRandomInputs);
   }
@@ -103,9 +105,9 @@ void sweep(const Arguments& arguments) {
   if (chooses && std::ranges::any_of(grid.keys(), is_dim)) {
     throw InputError("a size is varied; accepted with --limit, --minimize or --save-best: --dim");
   }
-  Sweep sweep(subjects_of(arguments, grid), grid, TILESIM_VERSION,
+  Sweep sweep(targets_of(arguments, grid), grid, TILESIM_VERSION,
               goal.needs() != Metric::Kind::cost);
-  OutputFiles files(files_read(arguments, sweep));
+  OutputFiles files(files_read(arguments, files_of(sweep)));
   if (studying.save_best) files.require_replaceable(*studying.save_best, result::kSettings);
   if (arguments.html) files.require_replaceable(*arguments.html, result::kPage);
   std::optional<Journal> journal;
@@ -118,15 +120,15 @@ void sweep(const Arguments& arguments) {
   }
   const bool complete = table.rows.size() == sweep.size();
   std::string text =
-      complete ? sweep_text(table, sweep.format().figures)
+      complete ? sweep_text(table, sweep.format().metrics)
                : fmt::format("{} of {} rows are done; join the shards to see the results\n",
                              table.rows.size(), sweep.size());
   bool unsaved = false;
   if (complete && chooses) {
     const std::optional<Choice> choice = choose(table, goal);
-    text += choice_text(table, sweep.format().figures, goal, choice);
+    text += choice_text(table, sweep.format().metrics, goal, choice);
     if (studying.save_best && choice && choice->misses.empty()) {
-      const Settings best = sweep.subjects()[0].machine_with(sweep.grid().changes(choice->point));
+      const Settings best = sweep.targets()[0].machine_with(sweep.grid().changes(choice->point));
       files.add(*studying.save_best, bytes_of(to_toml(best)), result::kSettings);
     } else {
       unsaved = studying.save_best.has_value();

@@ -6,7 +6,7 @@
 #include <tilesim/machine.h>
 
 #include "isa/base/error.h"
-#include "sim/runtime/machine_choice.h"
+#include "sim/runtime/options.h"
 
 namespace tilesim::api {
 
@@ -16,6 +16,8 @@ decltype(auto) with_public_errors(Action&& action) {
     return std::forward<Action>(action)();
   } catch (const InputError& error) {
     throw Error(error.what());
+  } catch (const Fault& fault) {
+    throw Error(fault.what());
   }
 }
 

@@ -4,8 +4,7 @@
 
 #include <tuple>
 
-#include "sim/runtime/dims.h"
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 
 namespace tilesim::python {
 
@@ -24,15 +23,12 @@ using Heading = std::pair<std::string, std::string>;
 
 inline MachineChoice choice_of(const Machine& machine) { return {machine.first, machine.second}; }
 
-inline CompileOptions options_of(const Compiling& compiling) {
-  return {.fuse = std::get<0>(compiling), .compact = std::get<1>(compiling)};
-}
-
 inline ImportOptions importing_of(const Importing& importing) {
   return with_dims({.signature = importing.second}, importing.first);
 }
-inline ImportOptions importing_of(const Compiling& compiling) {
-  return importing_of(std::get<Importing>(compiling));
+inline SessionOptions options_of(const Machine& machine, const Compiling& compiling) {
+  const auto& [fuse, compact, importing] = compiling;
+  return {choice_of(machine), importing_of(importing), {.fuse = fuse, .compact = compact}};
 }
 
 /// For text that need not be UTF-8, since it may hold names from a file.

@@ -7,7 +7,6 @@
 #include "sim/io/npy.h"
 #include "sim/io/output_files.h"
 #include "sim/observe/html/run_page.h"
-#include "sim/runtime/cycle_limit.h"
 #include "sim/verify/check/suite.h"
 
 namespace tilesim::python {
@@ -24,6 +23,14 @@ std::vector<Declared> declared(const Program& program, TensorRole role) {
   return all;
 }
 
+/// Under other numerics, the report also says how they changed the outputs.
+std::string json_of(const Session& session, const RunResult& result, const RunOptions& running) {
+  if (!running.values || has_default_numerics(session.machine())) return to_json(result.report);
+  QualityJudge quality;
+  quality.run_reference(session, {running});
+  return with_studies(to_json(result.report), quality.judge(session, result.outputs), {});
+}
+
 }  // namespace
 
 std::vector<std::string> settings(const Machine& machine) {
@@ -34,9 +41,9 @@ Bytes compile(File file, const Machine& machine, const Inputs& inputs, const Com
               bool model_only) {
   SourceFile source = source_of(file.first, std::move(file.second),
                                 model_only ? std::optional(FileKind::model) : std::nullopt);
-  return save_program(workload_of(std::move(source), choice_of(machine), arrays_from(inputs),
-                                  options_of(compiling), importing_of(compiling))
-                          .program);
+  return save_program(
+      Session::load(std::move(source), options_of(machine, compiling), arrays_from(inputs))
+          .program());
 }
 
 Bytes assemble(const File& file, const Machine& machine) {
@@ -61,20 +68,16 @@ std::pair<std::vector<Declared>, std::vector<Declared>> interface(const File& pr
 Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
         const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
         bool dump, const std::optional<Heading>& page) {
-  const RunOptions running = with_cycle_limit({.values = values}, max_cycles);
-  SweepTarget subject =
-      subject_of(file.first,
-                 workload_of(source_of(file.first, std::move(file.second)), choice_of(machine),
-                             arrays_from(inputs), options_of(compiling), importing_of(compiling)),
-                 options_of(compiling));
-  subject.running = running;
-  const Program& program = subject.workload.program;
-  RunRequest request{
-      .options = running, .dump = dump, .sanitize = values && subject.workload.sanitizes(sanitize)};
+  RunRequest request{.options = with_cycle_limit({.values = values}, max_cycles),
+                     .dump = dump,
+                     .sanitize = sanitize};
+  Session session = Session::load(source_of(file.first, std::move(file.second)),
+                                  options_of(machine, compiling), arrays_from(inputs));
+  session.bind_inputs();
+  const Program& program = session.program();
   std::optional<RunRecorder> recorder;
   if (page) request.inspectors.push_back(&recorder.emplace(program));
-  const RunResult result = run_batch(program, subject.base, subject.inputs.batch, request);
-  if (values && subject.base.numerics != default_settings().numerics) subject.run_reference();
+  const RunResult result = session.run(request);
 
   Ran ran;
   auto& [outputs, tensors, json, table, html] = ran;
@@ -82,7 +85,7 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
   for (const auto& [tensor, array] : result.dump) {
     tensors.emplace_back(raw(tensor->name), raw(tensor->id), format_npy(array));
   }
-  json = raw(with_studies(to_json(result.report), subject.judge(result.outputs), {}));
+  json = raw(json_of(session, result, request.options));
   table = raw(to_table(result.report));
   if (page) {
     html =

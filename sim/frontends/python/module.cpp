@@ -64,7 +64,7 @@ void define(py::module_& core) {
   set_up_turns();
   py::register_local_exception_translator(translate);
   core.attr("VERSION") = TILESIM_VERSION;
-  core.attr("WHOLE_FIGURES") = whole_figures();
+  core.attr("WHOLE_METRICS") = whole_metrics();
 
   core.def("settings", settings)
       .def("interface", interface)

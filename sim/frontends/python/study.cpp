@@ -4,41 +4,35 @@
 #include "sim/explore/sweep_page.h"
 #include "sim/explore/text.h"
 #include "sim/io/output_files.h"
-#include "sim/runtime/cycle_limit.h"
 
 namespace tilesim::python {
 
-std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Machine>> subjects,
+std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Machine>> targets,
                                   const std::vector<std::string>& axes, const Inputs& inputs,
                                   const std::optional<Bytes>& labels, const Compiling& compiling,
                                   const std::optional<std::string>& max_cycles,
                                   std::optional<bool> sanitize) {
   Grid grid(axes);
-  const SubjectOptions options{options_of(compiling), importing_of(compiling),
-                               with_cycle_limit({}, max_cycles), sanitize, grid.changes(0)};
+  const RunOptions running = with_cycle_limit({}, max_cycles);
   std::vector<SweepTarget> loaded;
-  std::vector<std::vector<std::string>> included;
-  for (auto& [name, file, machine] : subjects) {
-    SweepTarget& subject =
-        loaded.emplace_back(load_subject(source_of(file.first, std::move(file.second)),
-                                         choice_of(machine), arrays_from(inputs), options));
-    subject.name = name;
-    if (labels) subject.take_labels("labels", *labels);
-    std::vector<std::string>& files = included.emplace_back(subject.workload.included);
-    for (size_t i = 0; i < inputs.size(); ++i) std::erase(files, place_of(inputs, i));
+  for (auto& [name, file, machine] : targets) {
+    SweepTarget& target = loaded.emplace_back(
+        load_target(source_of(file.first, std::move(file.second)), arrays_from(inputs),
+                    {options_of(machine, compiling), running, sanitize, grid.changes(0)}));
+    target.name = name;
+    if (labels) target.quality.read_labels(target.session, "labels", *labels);
   }
-  return std::make_unique<Study>(
-      Study{Sweep(std::move(loaded), std::move(grid), TILESIM_VERSION), std::move(included)});
+  return std::make_unique<Study>(Study{Sweep(std::move(loaded), std::move(grid), TILESIM_VERSION)});
 }
 
 std::tuple<std::vector<std::string>, std::optional<Bytes>, std::vector<Bytes>> needs(
-    const Study& study, size_t subject) {
-  const SweepTarget& loaded = study.sweep.subjects().at(subject);
-  if (!loaded.workload.graph) {
-    return {changes_to(loaded.base), save_program(loaded.workload.program), {}};
+    const Study& study, size_t target) {
+  const SweepTarget& loaded = study.sweep.targets().at(target);
+  if (loaded.session.graph() == nullptr) {
+    return {changes_to(loaded.base), save_program(loaded.session.program()), {}};
   }
   std::vector<Bytes> paths;
-  for (const std::string& path : study.included[subject]) paths.push_back(raw(path));
+  for (const std::string& path : loaded.session.included()) paths.push_back(raw(path));
   return {changes_to(loaded.base), std::nullopt, paths};
 }
 
@@ -74,14 +68,14 @@ std::tuple<Bytes, Bytes, Bytes> finish(const Study& study, const Heading& headin
   OutputFiles files({});
   if (csv_path) files.add(*csv_path, csv, result::kKnown);
   files.commit();
-  return {csv, raw(sweep_text(table, study.sweep.format().figures)),
+  return {csv, raw(sweep_text(table, study.sweep.format().metrics)),
           raw(sweep_page({heading.first, heading.second}, table))};
 }
 
-std::vector<std::string> whole_figures() {
+std::vector<std::string> whole_metrics() {
   std::vector<std::string> names;
-  for (const Metric& figure : all_figures()) {
-    if (figure.whole) names.emplace_back(figure.name);
+  for (const Metric& metric : all_metrics()) {
+    if (metric.whole) names.emplace_back(metric.name);
   }
   return names;
 }

@@ -11,25 +11,23 @@ namespace tilesim::python {
 
 struct Study {
   Sweep sweep;
-  /// For each subject, the other files that it read.
-  std::vector<std::vector<std::string>> included;
   std::optional<Journal> journal;
 };
 
 /// A row's index, and whether to compute its values.
 using Task = std::pair<size_t, bool>;
 
-/// Each subject is its name in the rows, its file and its base machine.
-std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Machine>> subjects,
+/// Each target is its name in the rows, its file and its base machine.
+std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Machine>> targets,
                                   const std::vector<std::string>& axes, const Inputs& inputs,
                                   const std::optional<Bytes>& labels, const Compiling& compiling,
                                   const std::optional<std::string>& max_cycles,
                                   std::optional<bool> sanitize);
 
-/// What a worker needs of a subject, since it can read none of our files: all settings of the base
+/// What a worker needs of a target, since it can read none of our files: all settings of the base
 /// machine; for anything but a model, the program; and for a model, the paths of its other files.
 std::tuple<std::vector<std::string>, std::optional<Bytes>, std::vector<Bytes>> needs(
-    const Study& study, size_t subject);
+    const Study& study, size_t target);
 
 std::vector<Task> round(const Study& study, size_t number);
 std::vector<std::string> evaluate(Study& study, const std::vector<Task>& tasks);
@@ -42,6 +40,6 @@ void resume(Study& study, const std::string& path);
 std::tuple<Bytes, Bytes, Bytes> finish(const Study& study, const Heading& heading,
                                        const std::optional<std::string>& csv_path);
 
-std::vector<std::string> whole_figures();
+std::vector<std::string> whole_metrics();
 
 }  // namespace tilesim::python

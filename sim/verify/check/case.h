@@ -2,7 +2,7 @@
 
 // A folder with case.json, input_N.npy and output_N.npy.
 
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 #include "sim/verify/diagnose/comparison.h"
 
 namespace tilesim {

@@ -10,11 +10,14 @@ namespace {
 class StoredAnswers {
  public:
   StoredAnswers(Case stored, const CheckOptions& options)
-      : case_(std::move(stored)), options_(options) {
-    workload_ = load_workload(read_source(case_.model), options.machine, case_.input_arguments(),
-                              {}, case_.against ? ImportOptions() : options.importing);
-    batch_ = prepare_inputs(workload_.program, workload_.given, options.notify).batch;
-    declared_ = workload_.program.tensors_with(TensorRole::output);
+      : case_(std::move(stored)),
+        options_(options),
+        session_(
+            Session::load(read_source(case_.model),
+                          {options.machine, case_.against ? ImportOptions() : options.importing},
+                          inputs_from(case_.input_arguments()))) {
+    session_.bind_inputs(options.notify);
+    declared_ = session_.program().tensors_with(TensorRole::output);
     if (case_.outputs.size() != declared_.size()) {
       throw InputError("the case has {}; accepted: {}, as {} has",
                        counted(std::ssize(case_.outputs), "output"), declared_.size(), case_.model);
@@ -23,8 +26,8 @@ class StoredAnswers {
   }
 
   [[nodiscard]] Outcome check() const {
-    WatchedRuns runner(workload_, options_.sanitize);
-    const Outcome outcome = compared(runner.run(batch_));
+    WatchedRuns runner(session_, options_.sanitize);
+    const Outcome outcome = compared(runner.run(session_.batch()));
     return runner.with_findings(outcome);
   }
 
@@ -53,17 +56,17 @@ class StoredAnswers {
   [[nodiscard]] std::optional<TensorComparison> difference(size_t output,
                                                            const Bytes& found) const {
     if (found == answers_[output].data) return std::nullopt;
-    TensorComparison comparison(declared_[output]->type, workload_.machine.scratchpad.alignment);
+    TensorComparison comparison(declared_[output]->type, session_.machine().scratchpad.alignment);
     comparison.add(found, answers_[output].data, case_.tolerance);
     return comparison.wrong_count() > 0 ? std::optional(comparison) : std::nullopt;
   }
 
   [[nodiscard]] Oracle oracle(const Settings::Numerics& numerics) const {
-    Settings machine = workload_.machine;
+    Settings machine = session_.machine();
     machine.numerics = numerics;
     std::vector<std::string> arguments = case_.input_arguments();
     for (size_t i = 0; case_.against && i < arguments.size(); ++i) {
-      arguments[i] = workload_.given[i].value().path;  // a kernel's names are not the model's
+      arguments[i] = session_.given()[i].value().path;  // a kernel's names are not the model's
     }
     return {case_.against.value_or(case_.model), inputs_from(arguments), machine,
             options_.importing};
@@ -72,9 +75,9 @@ class StoredAnswers {
   [[nodiscard]] bool gives_the_answers(const Oracle& oracle) const {
     std::vector<Bytes> outputs(answers_.size());
     if (oracle.graph.outputs.size() != outputs.size()) return false;
-    for (int64_t run = 0; run < batch_.runs(); ++run) {
+    for (int64_t run = 0; run < session_.batch().runs(); ++run) {
       auto output = outputs.begin();
-      for (const Array& part : oracle.answers(batch_.inputs_of(run))) {
+      for (const Array& part : oracle.answers(session_.batch().inputs_of(run))) {
         output->insert(output->end(), part.data.begin(), part.data.end());
         ++output;
       }
@@ -89,10 +92,10 @@ class StoredAnswers {
                                                    std::span<const Array> outputs,
                                                    std::span<const DumpedTensor> dump,
                                                    const Tolerance& tolerance) const {
-    std::vector<Observation> runs = oracle.observations(batch_);
+    std::vector<Observation> runs = oracle.observations(session_.batch());
     oracle.observe(runs[0], dump);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      oracle.observe(runs, batch_, oracle.graph.outputs[i], outputs[i]);
+      oracle.observe(runs, session_.batch(), oracle.graph.outputs[i], outputs[i]);
     }
     return diagnose(oracle.graph, oracle.machine, runs, tolerance);
   }
@@ -103,10 +106,12 @@ class StoredAnswers {
     outcome.status = Status::mismatch;
     outcome.summary = fmt::format("output {} ('{}') differs from the stored one in {}", output,
                                   printable(declared_[output]->name), comparison.extent());
-    outcome.details = first_wrong_text(comparison, batch_.runs() > 1 ? batch_.title_of(run) : "") +
-                      detail("pattern", pattern_of(comparison));
+    outcome.details =
+        first_wrong_text(comparison,
+                         session_.batch().runs() > 1 ? session_.batch().title_of(run) : "") +
+        detail("pattern", pattern_of(comparison));
     try {
-      if (workload_.graph || case_.against) add_cause(outcome);
+      if (session_.graph() != nullptr || case_.against) add_cause(outcome);
     } catch (const InputError& error) {  // the verdict stands
       outcome.details += detail("cause", fmt::format("unknown: {}", error.what()));
     }
@@ -114,7 +119,7 @@ class StoredAnswers {
 
   bool name_other_reference(const Graph& graph, Outcome& outcome) const {
     std::vector<std::string> fitting;
-    for (const Settings& other : under_other_references(graph, workload_.machine)) {
+    for (const Settings& other : under_other_references(graph, session_.machine())) {
       if (gives_the_answers(oracle(other.numerics))) fitting.push_back(reference_setting(other));
     }
     if (fitting.empty()) return false;
@@ -128,10 +133,9 @@ class StoredAnswers {
   void add_cause(Outcome& outcome) const {
     const Settings::Numerics chosen = options_.machine.applied_to().numerics;
     const Oracle source = oracle(case_.against ? chosen : default_settings().numerics);
-    if (workload_.graph && name_other_reference(source.graph, outcome)) return;
+    if (session_.graph() != nullptr && name_other_reference(source.graph, outcome)) return;
     if (gives_the_answers(source)) {
-      const RunResult again =
-          run_batch(workload_.program, workload_.machine, batch_, {.dump = true});
+      const RunResult again = session_.run({.dump = true, .sanitize = false});
       if (const auto diagnosis = diagnosed(source, again.outputs, again.dump, {})) {
         outcome.details = detail("cause", diagnosis->summary) + diagnosis->details;
       } else if (case_.against) {  // its floats pass, as they did when the case was saved
@@ -148,8 +152,7 @@ class StoredAnswers {
 
   Case case_;
   const CheckOptions& options_;
-  Workload workload_;
-  Batch batch_;
+  Session session_;
   std::vector<const TensorDecl*> declared_;
   std::vector<Array> answers_;
 };

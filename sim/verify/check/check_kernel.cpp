@@ -59,11 +59,14 @@ std::string compare_declarations(const Program& kernel, const Graph& graph, Tens
 }
 
 /// It may be a model too, and then has the other's sizes and signature.
-Workload load_kernel(const std::string& path, const CheckOptions& options) {
+Session load_kernel(const std::string& path, const CheckOptions& options) {
   SourceFile source = read_source(path);
   const ImportOptions importing =
       source.kind == FileKind::model ? options.importing : ImportOptions();
-  return load_workload(std::move(source), options.machine, options.inputs, {}, importing);
+  Session kernel =
+      Session::load(std::move(source), {options.machine, importing}, inputs_from(options.inputs));
+  kernel.bind_inputs(options.notify);
+  return kernel;
 }
 
 class KernelCheck {
@@ -73,15 +76,14 @@ class KernelCheck {
         options_(options),
         save_to_(save_to),
         kernel_(load_kernel(path, options)),
-        given_(prepare_inputs(kernel_.program, kernel_.given, options.notify)),
-        oracle_(*options.against, inputs_like(kernel_.program, given_.batch), judging_machine(),
-                options.importing) {}
+        oracle_(*options.against, inputs_like(kernel_.program(), kernel_.batch()),
+                judging_machine(), options.importing) {}
 
   Outcome check() {
     const std::string misdeclared_input =
-        compare_declarations(kernel_.program, oracle_.graph, TensorRole::input);
+        compare_declarations(kernel_.program(), oracle_.graph, TensorRole::input);
     const std::string misdeclared_output =
-        compare_declarations(kernel_.program, oracle_.graph, TensorRole::output);
+        compare_declarations(kernel_.program(), oracle_.graph, TensorRole::output);
     int64_t refused = 0;
     for (Probe& probe : probes()) {
       if (!has_answers(probe)) {
@@ -124,7 +126,7 @@ class KernelCheck {
 
  private:
   [[nodiscard]] Settings judging_machine() const {
-    Settings machine = kernel_.machine;
+    Settings machine = kernel_.machine();
     machine.numerics = options_.machine.applied_to().numerics;
     return machine;
   }
@@ -132,13 +134,14 @@ class KernelCheck {
   /// Those of -i, or of a plain `run`, come first: the cycles are theirs.
   [[nodiscard]] std::vector<Probe> probes() const {
     std::vector<Probe> all;
-    for (const Observation& run : oracle_.observations(given_.batch)) {
-      Probe& probe = all.emplace_back(Probe{given_.random       ? "the random input of `run`"
-                                            : run.label.empty() ? "the given input"
-                                                                : run.label});
+    for (const Observation& run : oracle_.observations(kernel_.batch())) {
+      Probe& probe =
+          all.emplace_back(Probe{kernel_.has_random_inputs() ? "the random input of `run`"
+                                 : run.label.empty()         ? "the given input"
+                                                             : run.label});
       for (const TensorId id : oracle_.graph.inputs) probe.inputs.push_back(run.inputs.at(id));
     }
-    std::ranges::move(probes_for(oracle_.graph, oracle_.machine, kernel_.program),
+    std::ranges::move(probes_for(oracle_.graph, oracle_.machine, kernel_.program()),
                       std::back_inserter(all));
     return all;
   }
@@ -198,8 +201,7 @@ class KernelCheck {
   const std::string& path_;
   const CheckOptions& options_;
   const std::string& save_to_;
-  Workload kernel_;
-  PreparedInputs given_;
+  Session kernel_;
   Oracle oracle_;
   WatchedRuns runner_{kernel_, options_.sanitize};
   size_t sound_runs_ = 0;       // before the first with a finding

@@ -32,22 +32,21 @@ Outcome explained(ReferenceComparison& trial, const CheckedTensor& wrong, Settin
 }  // namespace
 
 Outcome check_model(const std::string& path, const CheckOptions& options) {
-  const Workload model =
-      load_workload(read_source(path), options.machine, options.inputs, {}, options.importing);
+  Session model = Session::load(read_source(path), {options.machine, options.importing},
+                                inputs_from(options.inputs));
   if (options.notify) model.tell_assumed_sizes(options.notify);
-  const Graph& graph = model.graph.value();
-  const Batch batch = prepare_inputs(model.program, model.given, options.notify).batch;
-  if (model.sanitizes(options.sanitize))
-    run_batch(model.program, model.machine, batch, {.sanitize = true});
-
+  model.bind_inputs(options.notify);
+  const Graph& graph = *model.graph();
+  const Batch& batch = model.batch();
+  if (model.sanitizes(options.sanitize)) model.run({.sanitize = true});
   Outcome outcome;
   for (int64_t run = 0; run < batch.runs(); ++run) {
     // This throws an InputError that names any operator without a reference.
     ReferenceComparison trial = run_trial(graph, input_values(graph, batch.inputs_of(run)),
-                                          model.machine, {}, {}, Keep::first_few);
+                                          model.machine(), {}, {}, Keep::first_few);
     for (const CheckedTensor& checked : trial.checked) {
       if (checked.verdict.failures == 0) continue;
-      outcome = explained(trial, checked, model.machine);
+      outcome = explained(trial, checked, model.machine());
       if (batch.runs() > 1) outcome.summary += ", on " + batch.title_of(run);
       return outcome;
     }

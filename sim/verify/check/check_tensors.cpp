@@ -65,15 +65,14 @@ Outcome compare_tensors(const std::string& folder, const CheckOptions& options,
     }
     return given;
   };
-  const Oracle oracle(*options.against, inputs, machine,
-                      stored.importing_unless(options.importing));
+  Oracle oracle(*options.against, inputs, machine, stored.importing_unless(options.importing));
   const Graph& graph = oracle.graph;
   other_references = under_other_references(graph, machine);
   if (!stored.outputs.empty() && stored.outputs.size() != graph.outputs.size()) {
     throw InputError("the folder has {}; accepted: none, or the model's {}",
                      counted(std::ssize(stored.outputs), "output"), graph.outputs.size());
   }
-  const Batch batch = prepare_inputs(oracle.program, oracle.given, options.notify).batch;
+  const Batch batch = bind_inputs(oracle.program, oracle.given, options.notify).batch;
   std::vector<Observation> runs = oracle.observations(batch);
   for (const Node& node : graph.nodes) {
     for (const TensorId id : node.outputs) {

@@ -2,8 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/runtime/run.h"
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 
 namespace tilesim {
 
@@ -21,13 +20,11 @@ Outcome check_path(const std::string& path, const CheckOptions& options,
         "case with outputs",
         path);
   }
-  const Workload workload =
-      load_workload(std::move(source), options.machine, options.inputs, {}, options.importing);
-  const Batch batch = prepare_inputs(workload.program, workload.given, options.notify).batch;
+  Session session = Session::load(std::move(source), {options.machine, options.importing},
+                                  inputs_from(options.inputs));
+  session.bind_inputs(options.notify);
   return {.summary = "only its cycles are checked",
-          .report = to_json(run_batch(workload.program, workload.machine, batch,
-                                      {.sanitize = workload.sanitizes(options.sanitize)})
-                                .report)};
+          .report = to_json(session.run({.sanitize = options.sanitize}).report)};
 }
 
 }  // namespace tilesim

@@ -4,7 +4,7 @@
 
 #include "compiler/graph/open_sizes.h"
 #include "sim/io/conversion.h"
-#include "sim/runtime/machine_choice.h"
+#include "sim/runtime/options.h"
 #include "sim/runtime/status.h"
 #include "sim/verify/diagnose/comparison.h"
 

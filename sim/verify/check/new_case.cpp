@@ -5,8 +5,8 @@
 #include "isa/base/file.h"
 #include "sim/io/collections.h"
 #include "sim/io/npy.h"
-#include "sim/runtime/run.h"
 #include "sim/runtime/run_list.h"
+#include "sim/runtime/runner.h"
 #include "sim/verify/check/case.h"
 #include "sim/verify/check/json_reading.h"
 
@@ -154,29 +154,28 @@ bool record_case(const std::string& folder, const std::string& file, CheckOption
     ordered = names.size();
     return read_inputs(options.inputs, names, initializers);
   };
-  const Workload workload =
-      workload_of(read_source(file), options.machine, source, {}, options.importing);
-  workload.tell_assumed_sizes(options.notify);
-  const PreparedInputs inputs = prepare_inputs(workload.program, workload.given, options.notify);
+  Session session = Session::load(read_source(file), {options.machine, options.importing}, source);
+  session.tell_assumed_sizes(options.notify);
+  const GivenInputs given = session.given();
+  session.bind_inputs(options.notify);
 
-  NewCase made{.model = {file, workload.graph && workload.included.empty()},
+  NewCase made{.model = {file, session.graph() != nullptr && session.included().empty()},
                .oracle = "tilesim",
                .importing = options.importing,
-               .sources = workload.files_read(),
-               .run_list = run_list(workload)};
-  if (workload.graph && workload.machine.numerics != default_settings().numerics) {
+               .sources = session.files_read(),
+               .run_list = run_list(session)};
+  if (session.graph() != nullptr && session.machine().numerics != default_settings().numerics) {
     made.note = kOtherNumerics;
   }
-  const std::vector<const TensorDecl*> declared = workload.program.tensors_with(TensorRole::input);
+  const std::vector<const TensorDecl*> declared = session.program().tensors_with(TensorRole::input);
   for (size_t i = 0; !keeps_inputs && i < declared.size(); ++i) {
-    made.inputs.push_back(as_run(inputs.batch, i, declared[i]->type, workload.given[i]));
+    made.inputs.push_back(as_run(session.batch(), i, declared[i]->type, given[i]));
     if (declared.size() > ordered) made.input_names.push_back(declared[i]->name);
   }
-  const RunRequest request{.sanitize = workload.sanitizes(options.sanitize)};
-  made.outputs = run_batch(workload.program, workload.machine, inputs.batch, request).outputs;
+  made.outputs = session.run({.sanitize = options.sanitize}).outputs;
   if (made.outputs.empty()) throw InputError("{}: it has no outputs to record", file);
   write_case(folder, made);
-  return inputs.random;
+  return session.has_random_inputs();
 }
 
 }  // namespace tilesim

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sim/runtime/import.h"
-#include "sim/runtime/run.h"
+#include "sim/runtime/session.h"
 #include "sim/verify/diagnose/diagnosis.h"
 
 namespace tilesim {

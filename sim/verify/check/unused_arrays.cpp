@@ -31,11 +31,11 @@ bool is_named_like_a_part(const std::string& path, const Case& stored) {
   return name.starts_with("input") && stored.inputs.empty() && names_an_array(name);
 }
 
-bool is_shaped_like_an_answer(const std::string& path, const Workload& workload) {
-  if (is_one_of(path, workload.included)) return false;
+bool is_shaped_like_an_answer(const std::string& path, const Session& session) {
+  if (is_one_of(path, session.included())) return false;
   for (const Member& member : members_of(path)) {
     const StoredArray found = member.open();
-    for (const TensorDecl* output : workload.program.tensors_with(TensorRole::output)) {
+    for (const TensorDecl* output : session.program().tensors_with(TensorRole::output)) {
       if (found.raw ? found.array.shape.back() == output->type.bytes()
                     : Batch::accepts(output->type.shape, found.array.shape)) {
         return true;
@@ -49,18 +49,20 @@ bool is_shaped_like_an_answer(const std::string& path, const Workload& workload)
 
 void refuse_unused_arrays(const std::string& folder, const Case& stored,
                           const CheckOptions& options) {
-  std::optional<Workload> workload;
+  std::optional<Session> session;
   // With no answers the case would pass on other grounds, so one may lie there under any name.
   const auto may_be_the_answer = [&](const std::string& path) {
     if (!stored.outputs.empty() || !names_an_array(path) ||
         is_dump_file_name(fs::path(path).filename())) {
       return false;
     }
-    if (!workload) {
-      workload = load_workload(read_source(stored.model), options.machine, stored.input_arguments(),
-                               {}, stored.against ? ImportOptions() : options.importing);
+    if (!session) {
+      session =
+          Session::load(read_source(stored.model),
+                        {options.machine, stored.against ? ImportOptions() : options.importing},
+                        inputs_from(stored.input_arguments()));
     }
-    return is_shaped_like_an_answer(path, *workload);
+    return is_shaped_like_an_answer(path, *session);
   };
   for (const std::string& path : entries_of(folder, [](const std::string&) { return true; })) {
     if (is_used(path, stored)) continue;

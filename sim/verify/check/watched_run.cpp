@@ -4,8 +4,7 @@ namespace tilesim {
 
 RunResult WatchedRuns::run(const Batch& batch, bool dump) {
   const auto run = [&](bool sanitize) {
-    return run_batch(workload_.program, workload_.machine, batch,
-                     {.dump = dump, .sanitize = sanitize});
+    return session_.run(batch, {.dump = dump, .sanitize = sanitize});
   };
   try {
     return run(sanitize_ && findings_.empty());

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sim/runtime/run.h"
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 #include "sim/verify/check/checks.h"
 
 namespace tilesim {
@@ -9,8 +8,8 @@ namespace tilesim {
 /// Runs that go on past the sanitizer's findings, since wrong values, if there are any, say more.
 class WatchedRuns {
  public:
-  WatchedRuns(const Workload& workload, std::optional<bool> sanitize)
-      : workload_(workload), sanitize_(workload.sanitizes(sanitize)) {}
+  WatchedRuns(const Session& session, std::optional<bool> sanitize)
+      : session_(session), sanitize_(session.sanitizes(sanitize)) {}
 
   /// Throws any other Fault.
   RunResult run(const Batch& batch, bool dump = false);
@@ -21,7 +20,7 @@ class WatchedRuns {
   [[nodiscard]] Outcome with_findings(Outcome outcome) const;
 
  private:
-  const Workload& workload_;
+  const Session& session_;
   bool sanitize_;
   std::string findings_;
 };

@@ -49,19 +49,17 @@ std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& 
   return rows;
 }
 
-std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Workload& model,
-                                                           const Batch& batch,
-                                                           const CompileOptions& options) {
-  const Graph& graph = model.graph.value();
+std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Session& model) {
+  const Graph& graph = *model.graph();
   TensorValues inputs;
-  for (auto id = graph.inputs.begin(); const ByteView bytes : batch.inputs_of(0)) {
+  for (auto id = graph.inputs.begin(); const ByteView bytes : model.batch().inputs_of(0)) {
     const TensorType& type = graph.tensors[*id].type;
     inputs[*id++] = {type.element, type.shape, copy_of(bytes)};
   }
   RunOptions running;
   running.max_instructions = INT64_MAX;  // the run itself has ended
   return accuracy_by_row(
-      run_trial(graph, inputs, model.machine, options, running, Keep::first_few));
+      run_trial(graph, inputs, model.machine(), model.compile_options(), running, Keep::first_few));
 }
 
 std::string accuracy_table(const Report& report) {

@@ -2,7 +2,7 @@
 
 // Saturation and quantization error, for each row of a report.
 
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 #include "sim/verify/comparison/reference_comparison.h"
 
 namespace tilesim {
@@ -27,9 +27,7 @@ class AccuracyMeter {
 std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& trial);
 
 /// The same for a model, from a trial of its own.
-std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Workload& model,
-                                                           const Batch& batch,
-                                                           const CompileOptions& options);
+std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Session& model);
 
 /// For a terminal. Empty if the report has no accuracy.
 std::string accuracy_table(const Report& report);

@@ -4,7 +4,7 @@
 
 #include "compiler/backend/options.h"
 #include "sim/observe/report/accuracy.h"
-#include "sim/runtime/run.h"
+#include "sim/runtime/runner.h"
 #include "sim/verify/reference/reference.h"
 
 namespace tilesim {

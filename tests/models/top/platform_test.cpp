@@ -3,8 +3,8 @@
 #include "isa/assembly/assembler.h"
 #include "sim/observe/report/cycle_attribution.h"
 #include "sim/runtime/random_inputs.h"
+#include "sim/runtime/session.h"
 #include "sim/runtime/simulate.h"
-#include "sim/runtime/workload.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
@@ -16,13 +16,13 @@ TEST(Platform, DirectAccessAndTheBusGiveEqualCyclesAndBytes) {
                                  {"scratchpad.size=2KiB", "memory.latency=0", "dma.burst_bytes=8"},
                                  preset("nvdla-small"),
                                  preset("ethos-u55-256")}) {
-    const Workload workload =
-        load_workload(read_source(source_path("examples/shapes/model.tflite")), {{}, changes}, {});
-    const Array input = random_array(workload.program.tensors.at(0).type, 1);
+    const Session session =
+        Session::load(read_source(source_path("examples/shapes/model.tflite")), {{{}, changes}});
+    const Array input = random_array(session.program().tensors.at(0).type, 1);
     const auto run = [&](bool direct) {
-      MemoryImage memory(workload.program, std::array{ByteView(input.data)});
-      CycleAttribution attribution(workload.program, workload.machine);
-      simulate(workload.program, workload.machine, memory, {.listeners = {&attribution}}, direct);
+      MemoryImage memory(session.program(), std::array{ByteView(input.data)});
+      CycleAttribution attribution(session.program(), session.machine());
+      simulate(session.program(), session.machine(), memory, {.listeners = {&attribution}}, direct);
       return std::pair(to_json(attribution.report()), copy_of(memory.bytes()));
     };
     EXPECT_TRUE(run(true) == run(false)) << join(changes);

@@ -205,7 +205,7 @@ TEST_F(SweepCommand, RefusesBadUsageBeforeItWritesAnything) {
         {"--shard 3/2", "I from 1 to N"},
         {"--limit latency=2", "did you mean 'latency_ms'"},
         {"--limit top1_percent=90", "needs --labels"},
-        {"--minimize snr_db", "unknown figure to minimize"},
+        {"--minimize snr_db", "unknown metric to minimize"},
         {"--vary matrix.cols=1..4096 --vary dma.startup=1..99", "100,000"},
         {"--labels $E/shapes/labels.txt", "labels need inputs"},
         {"m.tflite", "given twice"},

@@ -187,9 +187,11 @@ class NarrowSums : public ::testing::TestWithParam<std::pair<int64_t, int64_t>> 
 
   [[nodiscard]] Sweep sweep_over(const Changes& axes) const {
     const Array input = array_of(int8, model_.type(x_).shape, model_.values(x_));
-    const Workload workload{
-        model_.compile(), machine(), {GivenInput{"x", input}}, {}, model_.graph};
-    return {{subject_of("conv", workload)}, Grid(axes), "1"};
+    Batch batch;
+    batch.add(model_.type(x_), input);
+    Session session(model_.graph, machine());
+    session.bind_inputs(batch);
+    return {{{"conv", session, machine()}}, Grid(axes), "1"};
   }
 
   int64_t taps_ = GetParam().first;

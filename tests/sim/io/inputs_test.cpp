@@ -1,3 +1,4 @@
+#include "sim/io/inputs.h"
 #include "isa/base/file.h"
 #include "sim/io/npy.h"
 #include "tests/support/common.h"

@@ -1,4 +1,4 @@
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 #include "tests/support/sanitized.h"
 #include "tests/support/small_models.h"
 
@@ -148,8 +148,8 @@ TEST(Findings, ComeWithTheFaultThatTheyLedTo) {
 }
 
 Program shapes_model(const Changes& changes) {
-  return load_workload(read_source(source_path("examples/shapes/model.tflite")), {{}, changes}, {})
-      .program;
+  return Session::load(read_source(source_path("examples/shapes/model.tflite")), {{{}, changes}})
+      .program();
 }
 
 /// Its tensors go through external memory, and the sum has two sources.

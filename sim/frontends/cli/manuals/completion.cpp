@@ -23,7 +23,7 @@ Offer offer_for(std::string_view placeholder) {
   if (has("KEY=")) return {.words = join(setting_table(), " ", &Setting::key), .keys = true};
   if (has("PRESET")) return {join(preset_names(), " "), true};
   return {.files = std::ranges::any_of(std::array{"FILE", "DIR", "MODEL", "CASE", "."}, has) &&
-                   !has("FIGURE") && !has(",")};
+                   !has("METRIC") && !has(",")};
 }
 
 std::string spellings(const OptionDescription& option, std::string_view separator) {

@@ -11,7 +11,7 @@ _Compiling: TypeAlias = tuple[bool, bool, _Importing]
 _Task: TypeAlias = tuple[int, bool]
 
 VERSION: str
-WHOLE_FIGURES: list[str]
+WHOLE_METRICS: list[str]
 
 def settings(machine: _Machine, /) -> list[str]: ...
 def interface(program: _File, /) -> tuple[list[_Declared], list[_Declared]]: ...

@@ -49,7 +49,7 @@ class SweepResult:
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        """A figure is None where the point cannot run."""
+        """A metric is None where the point cannot run."""
         return self._rows
 
     @property
@@ -91,9 +91,9 @@ def _rows_of(text: str) -> list[dict[str, Any]]:
     model, status = header.index("model"), header.index("status")
     for key in header[:model]:
         columns[key] = _values_of(columns[key])
-    for figure in header[model + 1 : status]:
-        kind = int if figure in _core.WHOLE_FIGURES else float
-        columns[figure] = [kind(word) if word else None for word in columns[figure]]
+    for metric in header[model + 1 : status]:
+        kind = int if metric in _core.WHOLE_METRICS else float
+        columns[metric] = [kind(word) if word else None for word in columns[metric]]
     columns["pareto"] = [word == "1" for word in columns["pareto"]]
     return [dict(zip(header, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

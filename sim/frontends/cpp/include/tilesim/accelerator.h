@@ -16,10 +16,6 @@ namespace tilesim::api {
 /// faster, and hides contention.
 enum class Dmi : bool { off, on };
 
-/// Whether the sanitizer watches each run. A finding is then a fault; without it, a program runs as
-/// it would on hardware.
-enum class Sanitize : bool { off, on };
-
 class Accelerator : public sc_core::sc_module {
  public:
   /// The registers of <tilesim/registers.h>, from address 0.

@@ -13,4 +13,8 @@ struct Machine {
   std::vector<std::string> settings = {};  // NOLINT(readability-redundant-member-init): optional
 };
 
+/// Whether the sanitizer watches each run. A finding is then a fault; without it, a program runs as
+/// it would on hardware.
+enum class Sanitize : bool { off, on };
+
 }  // namespace tilesim::api

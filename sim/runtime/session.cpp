@@ -1,0 +1,65 @@
+#include "sim/runtime/session.h"
+
+#include "compiler/compile.h"
+#include "isa/program/checks.h"
+
+namespace tilesim {
+
+Session::Session(Graph graph, const Settings& machine, const CompileOptions& options)
+    : graph_(std::make_shared<Graph>(std::move(graph))), compiling_(options), machine_(machine) {
+  compile();
+}
+
+Session::Session(Program program, const Settings& machine)
+    : machine_(machine), program_(std::make_shared<Program>(std::move(program))) {
+  check_fit(*program_, machine_);
+}
+
+Session Session::on(const Settings& machine) const {
+  Session moved = *this;
+  moved.machine_ = machine;
+  if (graph_) {
+    moved.compile();
+  } else {
+    check_fit(*program_, machine);
+  }
+  return moved;
+}
+
+void Session::compile() {
+  program_ = std::make_shared<Program>(tilesim::compile(*graph_, machine_, compiling_));
+}
+
+void Session::bind_inputs(Batch batch) {
+  inputs_ = std::make_shared<BoundInputs>(BoundInputs{std::move(batch)});
+}
+
+const BoundInputs& Session::inputs() const {
+  if (!inputs_) throw std::logic_error("the session's inputs are not bound");
+  return *inputs_;
+}
+
+RunResult Session::run(const Batch& batch, RunRequest request) const {
+  request.sanitize = request.options.values && sanitizes(request.sanitize);
+  return run_batch(*program_, machine_, batch, request);
+}
+
+void Session::tell_assumed_sizes(const Notify& notify) const {
+  for (const OpenSize& size : program_->open_sizes) {
+    if (!size.assumed) continue;
+    notify(fmt::format("the open batch size is taken as {1}; --dim {0}=N gives another",
+                       printable(size.name), size.value));
+  }
+}
+
+std::vector<std::string> Session::files_read() const {
+  std::vector<std::string> paths = included_;
+  for (const std::optional<GivenInput>& input : given_) {
+    if (!input) continue;
+    paths.push_back(input->path);
+    paths.insert(paths.end(), input->files.begin(), input->files.end());
+  }
+  return paths;
+}
+
+}  // namespace tilesim
