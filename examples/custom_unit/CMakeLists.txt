@@ -15,13 +15,8 @@ add_executable(custom_unit main.cpp)
 target_link_libraries(custom_unit PRIVATE tilesim::models)
 
 # The kernel's 240 elements take 240 cycles here, and 16 on the standard lanes.
-add_custom_command(
-  OUTPUT abs.tsp
-  COMMAND tilesim::cli asm ${CMAKE_CURRENT_SOURCE_DIR}/../kernels/abs.s -o abs.tsp
-  DEPENDS tilesim::cli ../kernels/abs.s)
-add_custom_target(custom_unit_program ALL DEPENDS abs.tsp)
-
 enable_testing()
-add_test(NAME CustomUnitExample.GivesTheSameBytesInItsOwnTime COMMAND custom_unit abs.tsp)
+add_test(NAME CustomUnitExample.GivesTheSameBytesInItsOwnTime
+  COMMAND custom_unit ${CMAKE_CURRENT_SOURCE_DIR}/../kernels/abs.s)
 set_tests_properties(CustomUnitExample.GivesTheSameBytesInItsOwnTime PROPERTIES
-  PASS_REGULAR_EXPRESSION "limited by: serial unit.*122 cycles became 346, and the memory is the same")
+  PASS_REGULAR_EXPRESSION "limited by: serial unit.*122 cycles became 346, and the outputs are the same")

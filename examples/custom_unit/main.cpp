@@ -1,13 +1,9 @@
-// Runs a compiled program on the standard core, and on one whose vector unit is ours.
+// Runs a model or a kernel on the standard core, and on one whose vector unit is ours.
 
 #include <iostream>
 
-#include "isa/base/file.h"
-#include "isa/program/program_file.h"
 #include "serial_unit.h"
-#include "sim/observe/report/cycle_attribution.h"
-#include "sim/runtime/random_inputs.h"
-#include "sim/runtime/simulate.h"
+#include "sim/runtime/session.h"
 
 namespace {
 
@@ -29,37 +25,22 @@ CoreDesign serial_core() {
   return tilesim::standard_core().with(row);
 }
 
-struct Outcome {
-  tilesim::Report report;
-  tilesim::Bytes memory;
-};
-
-Outcome run(const tilesim::Program& program, const CoreDesign& core) {
-  std::vector<tilesim::Bytes> inputs;
-  for (const tilesim::TensorDecl* input : program.tensors_with(tilesim::TensorRole::input)) {
-    inputs.push_back(tilesim::random_input(*input, /*seed=*/inputs.size()).data);
-  }
-  tilesim::MemoryImage memory(program,
-                              std::vector<tilesim::ByteView>(inputs.begin(), inputs.end()));
-  tilesim::CycleAttribution attribution(program, program.settings);
-  tilesim::simulate(program, program.settings, memory, {.listeners = {&attribution}},
-                    /*direct_memory=*/true, core);
-  return {attribution.report(), tilesim::copy_of(memory.bytes())};
-}
-
 }  // namespace
 
 int sc_main(int argc, char* argv[]) {
   if (argc != 2) {
-    std::cerr << "usage: custom_unit PROGRAM.tsp\n";
+    std::cerr << "usage: custom_unit MODEL_OR_KERNEL\n";
     return 2;
   }
-  const tilesim::Program program = tilesim::load_program(tilesim::read_file(argv[1]));
-  const Outcome standard = run(program, tilesim::standard_core());
-  const Outcome serial = run(program, serial_core());
-  const bool same = standard.memory == serial.memory;
+  tilesim::Session session = tilesim::Session::load(tilesim::read_source(argv[1]));
+  session.bind_inputs();  // none were given, so they are random
+  const CoreDesign ours = serial_core();
+  const tilesim::RunResult standard = session.run();
+  const tilesim::RunResult serial = session.run({.core = &ours});
+
+  const bool same = standard.outputs == serial.outputs;
   std::cout << tilesim::to_table(serial.report) << '\n'
             << standard.report.cycles().count << " cycles became " << serial.report.cycles().count
-            << ", and the memory " << (same ? "is the same" : "differs") << '\n';
+            << ", and the outputs " << (same ? "are the same" : "differ") << '\n';
   return same ? 0 : 1;
 }

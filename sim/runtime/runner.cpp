@@ -90,7 +90,7 @@ void Runner::simulate_with(RunOptions options, std::string_view which) {
     if (sanitize) {
       options.listeners.push_back(&sanitizer.emplace(program_, machine_, options));
     }
-    simulate(program_, machine_, *memory_, options);
+    simulate(program_, machine_, *memory_, options, /*direct_memory=*/true, *request_.core);
   } catch (const Fault& thrown) {
     fault = thrown;
   } catch (const std::bad_alloc&) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "models/interfaces/run_options.h"
+#include "models/top/core_design.h"
 #include "sim/io/batch.h"
 #include "sim/observe/debug/inspector.h"
 #include "sim/observe/report/dump.h"
@@ -29,6 +30,8 @@ struct RunRequest {
   size_t processes = 1;
   /// Room for the program's external memory, if the caller lends it.
   uint8_t* workspace = nullptr;
+  /// The units that the core is built from.
+  const CoreDesign* core = &standard_core();
 };
 
 /// The report and the dump describe the first run.

@@ -8,7 +8,7 @@
 #include "sim/observe/report/cycle_attribution.h"
 #include "sim/observe/sanitizer/sanitizer.h"
 #include "sim/runtime/random_inputs.h"
-#include "sim/runtime/workload.h"
+#include "sim/runtime/session.h"
 #include "tests/support/module_bench.h"
 #include "tests/support/open_row_memory.h"
 
@@ -144,9 +144,9 @@ struct Network {
     memory = copy_of(MemoryImage(program, std::array{ByteView(input.data)}).bytes());
   }
 
-  Program program = load_workload(read_source(source_path("examples/shapes/model.tflite")),
-                                  {{}, {"scratchpad.size=4KiB"}}, {})
-                        .program;
+  Program program = Session::load(read_source(source_path("examples/shapes/model.tflite")),
+                                  {{{}, {"scratchpad.size=4KiB"}}})
+                        .program();
   Bytes memory;
 };
 
