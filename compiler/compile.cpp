@@ -1,6 +1,5 @@
 #include "compiler/compile.h"
 
-#include "compiler/backend/compilation.h"
 #include "compiler/ops/op_def.h"
 #include "compiler/ops/verify.h"
 #include "compiler/transforms/transforms.h"
@@ -32,6 +31,12 @@ Graph after_passes(Graph graph, TfliteReference reference, const CompileOptions&
 Program compile(Graph graph, const Settings& settings, const CompileOptions& options) {
   return compile_as_given(after_passes(std::move(graph), settings.numerics.reference, options),
                           settings, options);
+}
+
+std::string print_form(Form form, Graph graph, const Settings& settings,
+                       const CompileOptions& options) {
+  return print_as_given(form, after_passes(std::move(graph), settings.numerics.reference, options),
+                        settings, options);
 }
 
 }  // namespace tilesim

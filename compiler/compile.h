@@ -1,8 +1,6 @@
 #pragma once
 
-#include "compiler/backend/options.h"
-#include "compiler/graph/graph.h"
-#include "isa/program/program.h"
+#include "compiler/backend/compilation.h"
 
 namespace tilesim {
 
@@ -14,5 +12,9 @@ Graph after_passes(Graph graph, TfliteReference reference, const CompileOptions&
 
 /// Throws one InputError that lists every node that cannot be compiled, with the reason.
 Program compile(Graph graph, const Settings& settings, const CompileOptions& options = {});
+
+/// Compiles as far as `form`, and returns that as text.
+std::string print_form(Form form, Graph graph, const Settings& settings,
+                       const CompileOptions& options = {});
 
 }  // namespace tilesim

@@ -12,24 +12,27 @@ constexpr Register kCounter{29};
 constexpr Register kFarAddress{30};
 constexpr Register kBlockBase{31};
 
-bool is_parameter_load(const Step& step) { return step.instruction.opcode == Opcode::pload_near; }
+bool is_parameter_load(const MachineInstruction& step) {
+  return step.instruction.opcode == Opcode::pload_near;
+}
 
 /// Gives one operator's steps their parameter registers, which are reused in turn. The first loads
 /// come before all the steps, so that their latency passes while the first tiles arrive.
-std::vector<Step> with_parameter_loads(std::span<const Step> steps) {
+std::vector<MachineInstruction> with_parameter_loads(std::span<const MachineInstruction> steps) {
   constexpr size_t kRegisters = kParamRegisterCount - 1;
   std::array<std::optional<size_t>, kRegisters> held;
-  std::vector<Step> result;
+  std::vector<MachineInstruction> result;
   int64_t loads = 0;
-  for (Step step : steps) {
+  for (MachineInstruction step : steps) {
     if (step.block) {
       const auto* found = std::ranges::find(held, step.block);
       const size_t slot = found != held.end() ? found - held.begin() : loads % kRegisters;
       step.instruction.params = static_cast<ParamRegister>(slot + 1);
       if (found == held.end()) {
-        const Step load{{.opcode = Opcode::pload_near, .params = step.instruction.params},
-                        step.owner,
-                        step.block};
+        const MachineInstruction load{
+            {.opcode = Opcode::pload_near, .params = step.instruction.params},
+            step.owner,
+            step.block};
         result.insert(held.at(slot) ? result.end() : result.begin() + loads, load);
         held.at(slot) = step.block;
         ++loads;
@@ -42,20 +45,21 @@ std::vector<Step> with_parameter_loads(std::span<const Step> steps) {
 
 class Emitter {
  public:
-  Emitter(const Schedule& schedule, ProgramBuilder& builder, std::optional<int64_t> distance)
-      : schedule_(schedule), builder_(builder), distance_(distance) {
+  Emitter(const SequentialCode& code, ProgramBuilder& builder, std::optional<int64_t> distance)
+      : code_(code), builder_(builder), distance_(distance) {
     if (distance > 0) builder.reserve(Space::memory, *distance);
-    for (const auto& [block, owner] : schedule.blocks) {
+    for (const auto& [block, owner] : code.blocks) {
       addresses_.push_back(
           builder.add_block(fmt::format("op{}.{}", owner, block.layout().name), block));
     }
   }
 
   void run() {
-    const std::vector<Step> ordered = with_ordering(schedule_.steps);
+    const std::vector<MachineInstruction> ordered = with_ordering(code_.instructions);
     for (std::span rest = ordered; !rest.empty();) {
       const size_t owner = rest[0].owner;
-      const std::span own(rest.begin(), std::ranges::find_if(rest, [&](const Step& step) {
+      const std::span own(rest.begin(),
+                          std::ranges::find_if(rest, [&](const MachineInstruction& step) {
                             return step.owner != owner;
                           }));
       builder_.resume_operator(owner);
@@ -77,12 +81,12 @@ class Emitter {
   }
 
   /// Blocks lie in the order of their use, so the base moves on when an operator's leave its reach.
-  void follow_blocks(std::span<const Step> steps) {
+  void follow_blocks(std::span<const MachineInstruction> steps) {
     const Settings::Params& params = builder_.settings().params;
     if (distance_ || params.near_reach == 0) return;
     size_t first = SIZE_MAX;
     bool near = true;
-    for (const Step& step : steps) {
+    for (const MachineInstruction& step : steps) {
       if (!step.block) continue;
       first = std::min(first, *step.block);
       near &= params.is_near(addresses_[*step.block] - base_.address);
@@ -90,7 +94,7 @@ class Emitter {
     if (!near && base_.address < addresses_[first] + params.near_reach) set_block_base(first);
   }
 
-  void emit_operator(std::span<const Step> steps) {
+  void emit_operator(std::span<const MachineInstruction> steps) {
     const LoopFinder finder(steps, kMovingRegisters);
     for (size_t first = 0; first < steps.size();) {
       const Loop loop = finder.at(first);
@@ -103,7 +107,7 @@ class Emitter {
     }
   }
 
-  void emit_loop(std::span<const Step> steps, const Loop& loop) {
+  void emit_loop(std::span<const MachineInstruction> steps, const Loop& loop) {
     const auto moving = [&](int64_t advance) {
       return static_cast<Register>(1 + std::ranges::find(loop.advances, advance) -
                                    loop.advances.begin());
@@ -113,7 +117,7 @@ class Emitter {
     const ProgramBuilder::Label top = builder_.new_label();
     builder_.bind(top);
     for (size_t i = 0; i < loop.length; ++i) {
-      Step step = steps[i];
+      MachineInstruction step = steps[i];
       for (const auto member : kPointers) {
         Pointer& pointer = step.instruction.*member;
         const int64_t advance =
@@ -129,14 +133,14 @@ class Emitter {
     builder_.emit({.opcode = Opcode::loop, .rd = kCounter}, top);
   }
 
-  void emit(const Step& step) {
+  void emit(const MachineInstruction& step) {
     if (!is_parameter_load(step)) return builder_.emit(step.instruction);
     const size_t block = step.block.value();
     builder_.load_parameters(step.instruction.params, addresses_[block],
-                             std::ssize(schedule_.blocks[block].block.bytes()), base_, kFarAddress);
+                             std::ssize(code_.blocks[block].block.bytes()), base_, kFarAddress);
   }
 
-  const Schedule& schedule_;
+  const SequentialCode& code_;
   ProgramBuilder& builder_;
   std::optional<int64_t> distance_;
   std::vector<Address> addresses_;
@@ -145,9 +149,9 @@ class Emitter {
 
 }  // namespace
 
-void emit_schedule(const Schedule& schedule, ProgramBuilder& builder,
-                   std::optional<int64_t> parameter_distance) {
-  Emitter(schedule, builder, parameter_distance).run();
+void emit_code(const SequentialCode& code, ProgramBuilder& builder,
+               std::optional<int64_t> parameter_distance) {
+  Emitter(code, builder, parameter_distance).run();
 }
 
 }  // namespace tilesim

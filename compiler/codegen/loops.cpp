@@ -11,7 +11,7 @@ constexpr size_t kLongestBody = 1024;
 constexpr int kMostLengthsTried = 32;
 constexpr int64_t kFewestTrips = 3;  // two runs always look like a loop, and would save little
 
-std::string signature(const Step& step) {
+std::string signature(const MachineInstruction& step) {
   std::vector<int64_t> values = {static_cast<int64_t>(step.instruction.opcode),
                                  static_cast<int64_t>(step.block.value_or(SIZE_MAX))};
   for (const Field* field : definition_of(step.instruction.opcode).fields) {
@@ -24,7 +24,7 @@ std::string signature(const Step& step) {
 
 }  // namespace
 
-LoopFinder::LoopFinder(std::span<const Step> steps, size_t most_advances)
+LoopFinder::LoopFinder(std::span<const MachineInstruction> steps, size_t most_advances)
     : steps_(steps), most_advances_(most_advances), next_like_(steps.size(), SIZE_MAX) {
   std::unordered_map<std::string, size_t> latest;
   for (size_t i = 0; i < steps.size(); ++i) {

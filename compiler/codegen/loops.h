@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/codegen/schedule.h"
+#include "compiler/codegen/sequential_code.h"
 
 namespace tilesim {
 
@@ -17,7 +17,7 @@ struct Loop {
 class LoopFinder {
  public:
   /// A loop needs a register for each of its advances, of which there are `most_advances`.
-  LoopFinder(std::span<const Step> steps, size_t most_advances);
+  LoopFinder(std::span<const MachineInstruction> steps, size_t most_advances);
 
   /// The loop from `first` that covers the most steps, or a single step.
   [[nodiscard]] Loop at(size_t first) const;
@@ -26,7 +26,7 @@ class LoopFinder {
   [[nodiscard]] Loop with_length(size_t first, size_t length) const;
   [[nodiscard]] bool repeats(size_t first, size_t length, size_t trip) const;
 
-  std::span<const Step> steps_;
+  std::span<const MachineInstruction> steps_;
   size_t most_advances_;
   std::vector<size_t> kinds_;      // equal for steps that differ only in addresses
   std::vector<size_t> next_like_;  // the next step of the same kind

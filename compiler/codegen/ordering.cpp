@@ -7,7 +7,7 @@
 namespace tilesim {
 namespace {
 
-/// For each queue, how many steps of the whole schedule reach up to its latest one that matters.
+/// For each queue, how many steps of the whole code reach up to its latest one that matters.
 using Progress = std::array<size_t, kUnitCount>;
 
 void raise(Progress& progress, const Progress& to) {
@@ -58,7 +58,7 @@ struct Edges {
   std::array<bool, kUnitCount> signals{};
 };
 
-std::vector<Edges> find_edges(std::span<const Step> steps) {
+std::vector<Edges> find_edges(std::span<const MachineInstruction> steps) {
   std::vector<Edges> edges(steps.size());
   std::array<History, kSpaceNames.size()> histories;
   std::array<Progress, kUnitCount> known_by_queue{};
@@ -91,12 +91,12 @@ std::vector<Edges> find_edges(std::span<const Step> steps) {
 
 }  // namespace
 
-std::vector<Step> with_ordering(std::span<const Step> steps) {
+std::vector<MachineInstruction> with_ordering(std::span<const MachineInstruction> steps) {
   const std::vector<Edges> edges = find_edges(steps);
-  std::vector<Step> ordered;
+  std::vector<MachineInstruction> ordered;
   ordered.reserve(4 * steps.size());  // steps are large, and few need more than this
   for (size_t i = 0; i < steps.size(); ++i) {
-    const Step& step = steps[i];
+    const MachineInstruction& step = steps[i];
     const Unit unit = unit_of(step.instruction);
     for (size_t other = 0; other < kUnitCount; ++other) {
       if (!edges[i].waits_for.at(other)) continue;

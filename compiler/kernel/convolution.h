@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/kernel/window.h"
+#include "compiler/kernel/kernel_builder.h"
 
 namespace tilesim {
 
@@ -10,17 +10,17 @@ struct Widening {
   /// How many input channels share a scale.
   int64_t block;
   /// Both are float32: output channels, blocks.
-  Tile scales;
-  std::optional<Tile> zeros;
+  BufferView scales;
+  std::optional<BufferView> zeros;
   /// Without `zeros`.
   int32_t zero = 0;
 };
 
 /// How products are summed, and what becomes of each sum. Floats use only the bias and `widening`.
 struct Summation {
-  std::optional<Tile> bias;
+  std::optional<BufferView> bias;
   /// One ChannelScale for each output channel. Without it the block's scale serves them all.
-  std::optional<Tile> scales;
+  std::optional<BufferView> scales;
   bool weight_zeros_differ = false;
   MatrixBlock block;
   Rounding rounding = Rounding::even;
@@ -30,17 +30,17 @@ struct Summation {
 
 /// Any sum of products over a window and channels. If there are none, only the bias is left.
 struct Convolution {
-  Tile input;   // batch, rows, columns, adjacent channels
-  Tile output;  // the same
+  BufferView input;   // batch, rows, columns, adjacent channels
+  BufferView output;  // the same
   /// Output channels, rows, columns, input channels of a group, with the batch in front if each
   /// image has its own. Or, if `depthwise`: rows, columns and output channels, each of which reads
   /// one input channel.
-  Tile weights;
+  BufferView weights;
   bool depthwise = false;
   Window window;
   Summation sum;
 };
 
-void convolve(Emission& emission, Convolution convolution);
+void convolve(KernelBuilder& builder, Convolution conv);
 
 }  // namespace tilesim

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "compiler/kernel/emission.h"
+#include "compiler/kernel/kernel_builder.h"
 
 namespace tilesim {
 
 /// output[p] = table[indices[p], p] at each position p. The indices, and the table's axes after its
 /// first, are broadcast to the output. An index outside the table faults when the program runs.
 /// Indices are int32 or int64, and a table in the scratchpad is first stored in memory.
-void load_indexed(Emission& emission, const Tile& output, const Tile& table, const Tile& indices);
+void load_indexed(KernelBuilder& builder, const BufferView& output, const BufferView& table,
+                  const BufferView& indices);
 
 }  // namespace tilesim

@@ -1,16 +1,14 @@
 // A matrix product is a convolution with one tap, whose columns of pixels are the matrix's rows.
 // That leaves it two axes for the batch: its rows of pixels, which share their weights and so keep
-// the array busy, and its images, which need not. Further batch axes repeat the whole pass.
+// the array busy, and its images, which need not. Further batch axes repeat the whole kernel.
 
 #include "compiler/kernel/matrix_product.h"
-
-#include "isa/layout/axis_order.h"
 
 namespace tilesim {
 namespace {
 
 enum Role : uint8_t { kOutput, kInput, kWeights };
-using Operands = std::array<Tile, 3>;
+using Operands = std::array<BufferView, 3>;
 
 struct BatchAxis {
   int64_t size = 1;
@@ -36,37 +34,37 @@ BatchAxis take_longest(Operands& batch, bool only_shared_weights) {
 
 }  // namespace
 
-void multiply_matrices(Emission& emission, const Tile& output, const Tile& input,
-                       const Tile& weights, const Summation& sum) {
+void multiply_matrices(KernelBuilder& builder, const BufferView& output, const BufferView& input,
+                       const BufferView& weights, const Summation& sum) {
   if (output.elements() == 0) return;
   const Operands whole = {output, input, weights};
   Operands batch = whole;
-  for (Tile& tile : batch) {
-    tile = tile.permuted(plain_order(tile.rank() - 2))
+  for (BufferView& view : batch) {
+    view = view.permuted(plain_order(view.rank() - 2))
                .broadcast(output.shape.part(0, output.rank() - 2));
   }
-  merge_axes(batch);
+  simplify_axes(batch, /*compact=*/true);
   const BatchAxis rows = take_longest(batch, /*only_shared_weights=*/true);
   const BatchAxis images = take_longest(batch, /*only_shared_weights=*/false);
 
   for_each_index(batch[kOutput].shape, [&](const Dims& at) {
     const auto image = [&](Role role) {
-      Tile tile = whole.at(role);
-      const auto [outer, inner] = last_axes<2>(tile.strides, 0);
-      tile.address += at.dot(batch.at(role).strides);
-      tile.shape = {images.size, rows.size, tile.shape[tile.rank() - 2], tile.shape.back()};
-      tile.strides = {images.strides.at(role), rows.strides.at(role), outer, inner};
-      return tile;
+      BufferView view = whole.at(role);
+      const auto [outer, inner] = last_axes<2>(view.strides, 0);
+      view.offset += at.dot(batch.at(role).strides);
+      view.shape = {images.size, rows.size, view.shape[view.rank() - 2], view.shape.back()};
+      view.strides = {images.strides.at(role), rows.strides.at(role), outer, inner};
+      return view;
     };
-    Tile filters = image(kWeights).slice(1, 0, 1);
+    BufferView filters = image(kWeights).slice(1, 0, 1);
     filters =
         filters.permuted(images.strides[kWeights] == 0 ? Dims{2, 1, 1, 3} : Dims{0, 2, 1, 1, 3});
     const int64_t columns = output.shape[output.rank() - 2];
-    convolve(emission, {.input = image(kInput),
-                        .output = image(kOutput),
-                        .weights = filters,
-                        .window = {{{rows.size, rows.size, 1}, {columns, columns, 1}}},
-                        .sum = sum});
+    convolve(builder, {.input = image(kInput),
+                       .output = image(kOutput),
+                       .weights = filters,
+                       .window = {{{rows.size, rows.size, 1}, {columns, columns, 1}}},
+                       .sum = sum});
   });
 }
 

@@ -6,7 +6,7 @@ namespace tilesim {
 
 /// output[..., m, n] is the sum over k of input[..., m, k] weights[..., n, k], and the axes in
 /// front broadcast. The weights may have any strides; the other two have adjacent channels.
-void multiply_matrices(Emission& emission, const Tile& output, const Tile& input,
-                       const Tile& weights, const Summation& sum);
+void multiply_matrices(KernelBuilder& builder, const BufferView& output, const BufferView& input,
+                       const BufferView& weights, const Summation& sum);
 
 }  // namespace tilesim

@@ -29,7 +29,7 @@ constexpr double kSlope = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 constexpr double kCubic = 0.044715;
 
 Value polynomial(std::span<const float> coefficients, Value x) {
-  Value sum = x.formula->real(coefficients[0]);
+  Value sum = x.expression->real(coefficients[0]);
   for (const float coefficient : coefficients.subspan(1)) sum = sum * x + coefficient;
   return sum;
 }
@@ -47,13 +47,13 @@ Value erf_of(Value x) {
   const Value magnitude = 1.0F - complement(z, square * -1.0F);
   const Value far = magnitude * unary(Opcode::vsign, x);
   const Value near = polynomial(kNearZero, square) * x;
-  return select(compare(Comparison::lt, z, x.formula->real(1)), near, far);
+  return select(compare(Comparison::lt, z, x.expression->real(1)), near, far);
 }
 
 /// max(x, 0) - |x| erfc(|x| / sqrt(2)) / 2, in which nothing cancels.
 Value gelu_of(Value x) {
   const Value magnitude = unary(Opcode::vabs, x);
-  const Value bounded = minimum(magnitude, x.formula->real(kGeluReach));
+  const Value bounded = minimum(magnitude, x.expression->real(kGeluReach));
   const Value minus_half = bounded * -0.5F;
   const Value exponent = minus_half * bounded;
   const Value dip = minus_half * complement(bounded * kRootOfHalf, exponent);
@@ -64,7 +64,7 @@ Value gelu_of(Value x) {
 Value approximate_gelu_of(Value x) {
   constexpr std::array kExponent = {static_cast<float>(-2 * kSlope * kCubic),
                                     static_cast<float>(-2 * kSlope)};
-  const Value bounded = maximum(x, x.formula->real(-kGeluReach));
+  const Value bounded = maximum(x, x.expression->real(-kGeluReach));
   const Value exponent = polynomial(kExponent, bounded * bounded) * bounded;
   return bounded / (unary(Opcode::vexp, exponent) + 1.0F);
 }

@@ -7,11 +7,11 @@ namespace {
 
 /// Works out both branches, each with a rounding of its own, and selects.
 void lower_prelu(OperatorContext& op) {
-  Formula formula(op.emission());
+  VectorExpression expression(op.builder());
   if (!all_per_tensor(op, 2)) {
-    const Value x = read_real(formula, op, 0);
-    const Value sloped = x * read_real(formula, op, 1);
-    return write_real(op, select(compare(Comparison::lt, x, formula.real(0)), sloped, x));
+    const Value x = read_real(expression, op, 0);
+    const Value sloped = x * read_real(expression, op, 1);
+    return write_real(op, select(compare(Comparison::lt, x, expression.real(0)), sloped, x));
   }
 
   const Quantization& input = op.input_type(0).quantization;
@@ -25,15 +25,15 @@ void lower_prelu(OperatorContext& op) {
       .src2 = {slopes.zero_point()},
       .output = numerics.output_stage(numerics.factor(input.scale(), slopes.scale()))};
 
-  const Value x = formula.read(op.input(0));
-  const Value plain = formula.apply(
+  const Value x = expression.read(op.input(0));
+  const Value plain = expression.apply(
       {{.opcode = Opcode::vconvert, .round = numerics.rounding()}, rescale}, type, {x});
   const Value sloped =
-      formula.apply({{.opcode = Opcode::vmul, .round = numerics.rounding()}, multiply}, type,
-                    {x, formula.read(op.input(1))});
-  const Value negative = compare(Comparison::lt, x, formula.integer(input.zero_point(), x.type));
-  formula.write(op.output(), select(negative, sloped, plain));
-  formula.run();
+      expression.apply({{.opcode = Opcode::vmul, .round = numerics.rounding()}, multiply}, type,
+                       {x, expression.read(op.input(1))});
+  const Value negative = compare(Comparison::lt, x, expression.integer(input.zero_point(), x.type));
+  expression.write(op.output(), select(negative, sloped, plain));
+  expression.build();
 }
 
 }  // namespace

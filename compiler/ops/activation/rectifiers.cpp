@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/fixed_point.h"
 #include "compiler/ops/support/function.h"
@@ -42,16 +42,16 @@ void leaky_relu_of_codes(OperatorContext& op, float alpha) {
                    : rescale(x, plain.scale, rounding);
     });
   }
-  Formula formula(op.emission());
-  const Value x = formula.read(op.input(0));
+  VectorExpression expression(op.builder());
+  const Value x = expression.read(op.input(0));
   const int32_t zero = input.zero_point();
   const Value above = staged(x, {zero, plain}, rounding, x.type);
   const Value below = negates ? staged(staged(x, {zero, {sloped.scale}}, rounding),
                                        {0, numerics.output_stage(-1)}, rounding, x.type)
                               : staged(x, {zero, sloped}, rounding, x.type);
-  const Value negative = compare(Comparison::lt, x, formula.integer(zero, x.type));
-  formula.write(op.output(), select(negative, below, above));
-  formula.run();
+  const Value negative = compare(Comparison::lt, x, expression.integer(zero, x.type));
+  expression.write(op.output(), select(negative, below, above));
+  expression.build();
 }
 
 ConvertBlock clamping(const OperatorContext& op) {
@@ -103,11 +103,11 @@ void hard_swish_of_codes(OperatorContext& op) {
 /// The limits are the node's activation.
 void lower_clamp(OperatorContext& op) {
   if (!all_per_tensor(op)) {
-    Formula formula(op.emission());
-    return write_real(op, read_real(formula, op, 0));
+    VectorExpression expression(op.builder());
+    return write_real(op, read_real(expression, op, 0));
   }
-  const Tile x = op.input(0);
-  map(op.emission(), {{.opcode = Opcode::vconvert, .round = Numerics(op).rounding()}, clamping(op)},
+  const BufferView x = op.input(0);
+  map(op.builder(), {{.opcode = Opcode::vconvert, .round = Numerics(op).rounding()}, clamping(op)},
       op.output(), {x});
 }
 
@@ -140,7 +140,7 @@ void lower_hard_sigmoid(OperatorContext& op) {
       [=](Value x) {
         const Value line = x * alpha + beta;
         const Value rectified = maximum(line, zero_like(line));
-        return minimum(rectified, x.formula->real(1));
+        return minimum(rectified, x.expression->real(1));
       });
 }
 
@@ -149,9 +149,9 @@ void lower_hard_swish(OperatorContext& op) {
   lower_function(
       op, [](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; },
       [](Value x) {
-        const Value bounded = maximum(x, x.formula->real(-3));
+        const Value bounded = maximum(x, x.expression->real(-3));
         const Value gate = (bounded + 3.0F) / 6.0F;
-        return bounded * minimum(gate, x.formula->real(1));
+        return bounded * minimum(gate, x.expression->real(1));
       });
 }
 

@@ -25,15 +25,15 @@ Scale to_table_steps(float scale, int largest_exact) {
   return {static_cast<int32_t>(std::min<double>(multiplier, INT32_MAX)), shift};
 }
 
-void lower_int16(OperatorContext& op, Value (*kernel)(const Tile&, Value, Scale),
+void lower_int16(OperatorContext& op, Value (*kernel)(const BufferView&, Value, Scale),
                  int largest_exact) {
   require_symmetric(op);
   require_output_codes(op, 0x1p-15F, 0);
-  Formula formula(op.emission());
-  const Value result = kernel(sigmoid_table(op.emission()), formula.read(op.input(0)),
+  VectorExpression expression(op.builder());
+  const Value result = kernel(sigmoid_table(op.builder()), expression.read(op.input(0)),
                               to_table_steps(op.input_type(0).quantization.scale(), largest_exact));
-  formula.write(op.output(), result);
-  formula.run();
+  expression.write(op.output(), result);
+  expression.build();
 }
 
 /// 1 / (1 + exp(-|x|)) in Q0.31.

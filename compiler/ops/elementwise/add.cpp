@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/fixed_point.h"
@@ -70,8 +70,8 @@ void add_or_subtract(OperatorContext& op, Opcode opcode) {
   const Rounding rounding = Numerics(op).rounding(shifts ? Rounding::away : Rounding::twice);
   const Primitive primitive({.opcode = opcode, .round = rounding},
                             shifts ? *shifts : through_common_scale(op));
-  const std::vector<Tile> inputs = {op.input(0), op.input(1)};
-  map(op.emission(), primitive, op.output(), inputs);
+  const std::vector<BufferView> inputs = {op.input(0), op.input(1)};
+  map(op.builder(), primitive, op.output(), inputs);
 }
 
 void lower_add(OperatorContext& op) { add_or_subtract(op, Opcode::vadd); }

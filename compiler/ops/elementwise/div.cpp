@@ -23,23 +23,23 @@ void divide_codes(OperatorContext& op) {
                                                  : dividend_step / (double{divisor_step} * step));
   const Scale factor = std::exchange(output.scale, {});
 
-  Formula formula(op.emission());
-  const Value divisor = centred(formula.read(op.input(1)), b, int32);
+  VectorExpression expression(op.builder());
+  const Value divisor = centred(expression.read(op.input(1)), b, int32);
   const Value magnitude = unary(Opcode::vabs, divisor);
   const Value sign = divisor / magnitude;
   const Value divisor_zeros = unary(Opcode::vclz, magnitude);
   const Value reciprocal = half_reciprocal(normalised(magnitude, divisor_zeros));
 
-  const Value dividend = centred(formula.read(op.input(0)), a, int32) * sign;
+  const Value dividend = centred(expression.read(op.input(0)), a, int32) * sign;
   const Value complement = staged(dividend, {-1, {{-1, 0}}});
   const Value sign_bits = unary(Opcode::vclz, maximum(dividend, complement));
   const Value quotient =
       scaled(times(normalised(dividend, sign_bits), reciprocal), {factor.multiplier, 31});
   const Value shift = staged(Opcode::vsub, sign_bits, divisor_zeros,
                              {.output = {.zero = factor.shift - 1, .min = 0}});
-  formula.write(op.output(), staged(Opcode::vshr, quotient, shift, {.output = output},
-                                    numerics.rounding(Rounding::away), a.element));
-  formula.run();
+  expression.write(op.output(), staged(Opcode::vshr, quotient, shift, {.output = output},
+                                       numerics.rounding(Rounding::away), a.element));
+  expression.build();
 }
 
 /// A float32 as the sum of two with 12 bits each, whose products are exact.
@@ -59,8 +59,8 @@ struct Division {
 Division truncated(Value a, Value b) {
   if (!is_float(a.type)) {
     const Value quotient =
-        a.formula->apply(Instruction{.opcode = Opcode::vdiv, .round = Rounding::trunc},
-                         size_of(a.type) < 4 ? int32 : int64, {a, b});
+        a.expression->apply(Instruction{.opcode = Opcode::vdiv, .round = Rounding::trunc},
+                            size_of(a.type) < 4 ? int32 : int64, {a, b});
     return {quotient, a - quotient * b};
   }
   const Value quotient = unary(Opcode::vround, a / b, Rounding::trunc);
@@ -89,17 +89,17 @@ void lower_floor_div(OperatorContext& op) {
   if (!is_float(op.output_type().element)) {
     return lower_plain_binary(op, Opcode::vdiv, Rounding::floor);
   }
-  Formula formula(op.emission());
-  const Value a = read_real(formula, op, 0);
-  const Value b = read_real(formula, op, 1);
+  VectorExpression expression(op.builder());
+  const Value a = read_real(expression, op, 0);
+  const Value b = read_real(expression, op, 1);
   const auto [quotient, remainder] = truncated(a, b);
   write_real(op, quotient - convert(differ_in_sign(remainder, b), float32));
 }
 
 void lower_floor_mod(OperatorContext& op) {
-  Formula formula(op.emission());
-  const Value a = read_real(formula, op, 0);
-  const Value b = read_real(formula, op, 1);
+  VectorExpression expression(op.builder());
+  const Value a = read_real(expression, op, 0);
+  const Value b = read_real(expression, op, 1);
   Value remainder = truncated(a, b).remainder;
   // A float quotient has 24 bits, so a large one leaves a remainder that is above the divisor.
   if (is_float(a.type)) remainder = truncated(remainder, b).remainder;

@@ -1,6 +1,6 @@
 // The larger or the smaller of two inputs.
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/numerics.h"
@@ -21,15 +21,15 @@ Primitive rescaling(const OperatorContext& op, Opcode opcode) {
 
 void lower_extreme(OperatorContext& op, Opcode opcode) {
   if (op.dialect().nan == NanRule::never_displaces && is_float(op.output_type().element)) {
-    Formula formula(op.emission());
-    const Value a = formula.read(op.input(0));
-    const Value b = formula.read(op.input(1));
+    VectorExpression expression(op.builder());
+    const Value a = expression.read(op.input(0));
+    const Value b = expression.read(op.input(1));
     return write_real(op, first_if(opcode == Opcode::vmax ? Comparison::gt : Comparison::lt, a, b));
   }
   const bool as_stored = op.dialect().ignores_scales || !holds_reals(op.output_type());
   if (!as_stored && !all_per_tensor(op, 2)) return lower_plain_binary(op, opcode);
-  const std::vector<Tile> inputs = {op.input(0), op.input(1)};
-  map(op.emission(), as_stored ? Instruction{.opcode = opcode} : rescaling(op, opcode), op.output(),
+  const std::vector<BufferView> inputs = {op.input(0), op.input(1)};
+  map(op.builder(), as_stored ? Instruction{.opcode = opcode} : rescaling(op, opcode), op.output(),
       inputs);
 }
 

@@ -1,6 +1,6 @@
 // Making truth values, and combining them.
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/fixed_point.h"
 #include "compiler/ops/support/function.h"
@@ -28,36 +28,36 @@ void check_comparison(const OpView& op) {
 
 /// TFLite rounds each real number to a multiple of 1/256, so close ones are equal. Their difference
 /// saturates, which keeps its sign.
-Value compare_bytes(Formula& formula, OperatorContext& op, Comparison test) {
+Value compare_bytes(VectorExpression& expression, OperatorContext& op, Comparison test) {
   const Numerics numerics(op);
   const auto stage = [&](size_t i) {
     const Quantization& input = op.input_type(i).quantization;
     return InputStage{input.zero_point(), numerics.scale(input.scale())};
   };
-  const Value a = formula.read(op.input(0));
-  const Value difference = staged(Opcode::vsub, a, formula.read(op.input(1)),
+  const Value a = expression.read(op.input(0));
+  const Value difference = staged(Opcode::vsub, a, expression.read(op.input(1)),
                                   {stage(0), stage(1), 8}, numerics.rounding(), int8);
   return compare(test, difference, zero_like(difference));
 }
 
-Value comparison(Formula& formula, OperatorContext& op, Comparison test) {
+Value comparison(VectorExpression& expression, OperatorContext& op, Comparison test) {
   const TensorType& a = op.input_type(0);
   const TensorType& b = op.input_type(1);
-  if (compares_bytes(op)) return compare_bytes(formula, op, test);
+  if (compares_bytes(op)) return compare_bytes(expression, op, test);
   const bool as_stored = op.dialect().ignores_scales ||
                          (a.quantization.per_tensor() && a.quantization == b.quantization);
   const auto read = [&](size_t i) {
-    return as_stored ? formula.read(op.input(i)) : read_real(formula, op, i);
+    return as_stored ? expression.read(op.input(i)) : read_real(expression, op, i);
   };
   const Value first = read(0);
   return compare(test, first, read(1));
 }
 
 void lower_comparison(OperatorContext& op, Comparison test) {
-  Formula formula(op.emission());
-  const Value result = comparison(formula, op, test);
-  formula.write(op.output(), result);
-  formula.run();
+  VectorExpression expression(op.builder());
+  const Value result = comparison(expression, op, test);
+  expression.write(op.output(), result);
+  expression.build();
 }
 
 void check_logical(const OpView& op) {
@@ -66,8 +66,8 @@ void check_logical(const OpView& op) {
 }
 
 void combine_truth_values(OperatorContext& op, Opcode opcode) {
-  const std::vector<Tile> inputs = {op.input(0), op.input(1)};
-  map(op.emission(), Instruction{.opcode = opcode}, op.output(), inputs);
+  const std::vector<BufferView> inputs = {op.input(0), op.input(1)};
+  map(op.builder(), Instruction{.opcode = opcode}, op.output(), inputs);
 }
 
 void lower_equal(OperatorContext& op) { lower_comparison(op, Comparison::eq); }
@@ -81,8 +81,8 @@ void lower_logical_and(OperatorContext& op) { combine_truth_values(op, Opcode::v
 void lower_logical_or(OperatorContext& op) { combine_truth_values(op, Opcode::vmax); }
 
 void lower_logical_not(OperatorContext& op) {
-  const Tile input = op.input(0);
-  map(op.emission(), {{.opcode = Opcode::vconvert}, ConvertBlock{1, {{-1, 0}}}}, op.output(),
+  const BufferView input = op.input(0);
+  map(op.builder(), {{.opcode = Opcode::vconvert}, ConvertBlock{1, {{-1, 0}}}}, op.output(),
       {input});
 }
 

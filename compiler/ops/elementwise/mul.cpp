@@ -1,4 +1,4 @@
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/numerics.h"
@@ -15,8 +15,8 @@ void lower_mul(OperatorContext& op) {
   const BinaryBlock block{.src = {a.zero_point()},
                           .src2 = {b.zero_point()},
                           .output = numerics.output_stage(numerics.factor(a.scale(), b.scale()))};
-  const std::vector<Tile> inputs = {op.input(0), op.input(1)};
-  map(op.emission(), {{.opcode = Opcode::vmul, .round = numerics.rounding()}, block}, op.output(),
+  const std::vector<BufferView> inputs = {op.input(0), op.input(1)};
+  map(op.builder(), {{.opcode = Opcode::vmul, .round = numerics.rounding()}, block}, op.output(),
       inputs);
 }
 

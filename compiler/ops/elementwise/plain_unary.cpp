@@ -46,12 +46,12 @@ void lower_round(OperatorContext& op) {
 /// It works on what is stored, whatever the scales say.
 void lower_cast(OperatorContext& op) {
   const DataType type = op.output_type().element;
-  const Tile input = op.input(0);
+  const BufferView input = op.input(0);
   if (input.type == type) return op.view_as_output(0, input);
-  Formula formula(op.emission());
-  const Value result = cast(formula.read(input), type);
-  formula.write(op.output(), result);
-  formula.run();
+  VectorExpression expression(op.builder());
+  const Value result = cast(expression.read(input), type);
+  expression.write(op.output(), result);
+  expression.build();
 }
 
 }  // namespace

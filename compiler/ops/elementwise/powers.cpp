@@ -47,15 +47,15 @@ void fixed_point_rsqrt(OperatorContext& op) {
       return rescale(root, output.scale, numerics.rounding());
     });
   }
-  Formula formula(op.emission());
-  const Value x = formula.read(op.input(0));
+  VectorExpression expression(op.builder());
+  const Value x = expression.read(op.input(0));
   const InverseRoot inverse(staged(x, {input.zero_point(), {.min = 1}}));
   const Value root =
       staged(Opcode::vshr, inverse.multiplier, inverse.shift, {.src2 = {kFractionBits}});
   const Value result = staged(root, {0, output}, numerics.rounding(), int16);
-  const Value positive = compare(Comparison::gt, x, formula.integer(input.zero_point(), int16));
-  formula.write(op.output(), select(positive, result, formula.integer(INT16_MAX, int16)));
-  formula.run();
+  const Value positive = compare(Comparison::gt, x, expression.integer(input.zero_point(), int16));
+  expression.write(op.output(), select(positive, result, expression.integer(INT16_MAX, int16)));
+  expression.build();
 }
 
 /// The exponent, if it is one constant.
@@ -74,25 +74,26 @@ std::optional<float> fixed_exponent(const OperatorContext& op) {
 
 Value whole_power(Value x, int exponent) {
   if (exponent < 0) return whole_power(1.0F / x, -exponent);
-  if (exponent <= 1) return exponent == 0 ? x.formula->real(1) : x;
+  if (exponent <= 1) return exponent == 0 ? x.expression->real(1) : x;
   const Value even = whole_power(x * x, exponent / 2);
   return exponent % 2 == 0 ? even : even * x;
 }
 
 /// The exponent may be a plain integer, of which a float could lose the last bit.
 Value is_odd(Value y) {
-  Formula& formula = *y.formula;
-  const Value half =
-      is_float(y.type) ? unary(Opcode::vround, y * 0.5F, Rounding::trunc) : y / formula.integer(2);
+  VectorExpression& expression = *y.expression;
+  const Value half = is_float(y.type) ? unary(Opcode::vround, y * 0.5F, Rounding::trunc)
+                                      : y / expression.integer(2);
   const Value rest = unary(Opcode::vabs, y - (half + half));
-  return compare(Comparison::eq, rest, is_float(y.type) ? formula.real(1) : formula.integer(1));
+  return compare(Comparison::eq, rest,
+                 is_float(y.type) ? expression.real(1) : expression.integer(1));
 }
 
 /// exp(y log |x|), with the signs and the special cases of C's pow.
 Value any_power(Value x, Value exponent) {
-  Formula& formula = *x.formula;
+  VectorExpression& expression = *x.expression;
   const Value y = convert(exponent, float32);
-  const Value zero = formula.real(0);
+  const Value zero = expression.real(0);
   const Value logarithm = unary(Opcode::vlog, unary(Opcode::vabs, x));
   const Value product = y * logarithm;
   const Value base_counts = compare(Comparison::ne, logarithm, zero);
@@ -104,10 +105,10 @@ Value any_power(Value x, Value exponent) {
   const Value power = select(flips, magnitude * -1.0F, magnitude);
   if (!is_float(exponent.type)) return power;
 
-  const Value is_finite = compare(Comparison::gt, x, formula.real(-Floats::infinity()));
+  const Value is_finite = compare(Comparison::gt, x, expression.real(-Floats::infinity()));
   const Value needs_whole = both(is_finite, is_negative(x));
   const Value undefined = both(needs_whole, compare(Comparison::ne, y, unary(Opcode::vround, y)));
-  return select(undefined, formula.real(Floats::quiet_NaN()), power);
+  return select(undefined, expression.real(Floats::quiet_NaN()), power);
 }
 
 void lower_exp(OperatorContext& op) {
@@ -145,14 +146,14 @@ void lower_pow(OperatorContext& op) {
   if (exponent && fits_table(op)) {
     return tabulate(op, [y = *exponent](double x) { return std::pow(x, double{y}); });
   }
-  Formula formula(op.emission());
-  const Value x = read_real(formula, op, 0);
+  VectorExpression expression(op.builder());
+  const Value x = read_real(expression, op, 0);
   if (exponent == 0.5F) return write_real(op, unary(Opcode::vsqrt, x));
   if (exponent == -0.5F) return write_real(op, 1.0F / unary(Opcode::vsqrt, x));
   if (exponent && std::fabs(*exponent) <= kLargestProduct && std::trunc(*exponent) == *exponent) {
     return write_real(op, whole_power(x, static_cast<int>(*exponent)));
   }
-  write_real(op, any_power(x, read_real(formula, op, 1)));
+  write_real(op, any_power(x, read_real(expression, op, 1)));
 }
 
 }  // namespace

@@ -41,16 +41,16 @@ void lower_select(OperatorContext& op) {
   bool as_stored = op.output_type().quantization.scales.size() <= 1 || op.dialect().ignores_scales;
   for (const size_t i : {1, 2}) as_stored = keeps_codes(op, op.input_type(i)) && as_stored;
 
-  Formula formula(op.emission());
+  VectorExpression expression(op.builder());
   const auto read = [&](size_t i) {
-    return as_stored ? formula.read(op.input(i)) : read_real(formula, op, i);
+    return as_stored ? expression.read(op.input(i)) : read_real(expression, op, i);
   };
-  const Value mask = formula.read(op.input(0).reshaped(mask_shape_of(op)).value());
+  const Value mask = expression.read(op.input(0).reshaped(mask_shape_of(op)).value());
   const Value chosen = read(1);
   const Value result = select(mask, chosen, read(2));
   if (!as_stored) return write_real(op, result);
-  formula.write(op.output(), result);
-  formula.run();
+  expression.write(op.output(), result);
+  expression.build();
 }
 
 }  // namespace

@@ -20,18 +20,19 @@ void check_sign(const OpView& op) {
 void lower_sign(OperatorContext& op) {
   const TensorType& input = op.input_type(0);
   const TensorType& output = op.output_type();
-  Formula formula(op.emission());
+  VectorExpression expression(op.builder());
   if (input.quantization.scales.empty()) {
-    return write_real(op, unary(Opcode::vsign, read_real(formula, op, 0)));
+    return write_real(op, unary(Opcode::vsign, read_real(expression, op, 0)));
   }
   const Instruction sign{.opcode = Opcode::vsign};
-  const Value codes = formula.read(op.input(0));
-  formula.write(op.output(), input.quantization.per_tensor()
-                                 ? formula.apply({sign, SignBlock{input.quantization.zero_point()}},
-                                                 output.element, {codes})
-                                 : formula.apply(sign, output.element,
-                                                 {centred(codes, input, DataType::int16)}));
-  formula.run();
+  const Value codes = expression.read(op.input(0));
+  expression.write(
+      op.output(),
+      input.quantization.per_tensor()
+          ? expression.apply({sign, SignBlock{input.quantization.zero_point()}}, output.element,
+                             {codes})
+          : expression.apply(sign, output.element, {centred(codes, input, DataType::int16)}));
+  expression.build();
 }
 
 }  // namespace

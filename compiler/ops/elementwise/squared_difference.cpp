@@ -19,22 +19,22 @@ void of_codes(OperatorContext& op) {
                              kWiden};
   const double step = std::ldexp(double{op.output_type().quantization.scale()}, 2 * kWiden);
 
-  Formula formula(op.emission());
-  const Value first = formula.read(op.input(0));
-  const Value difference = staged(Opcode::vsub, first, formula.read(op.input(1)), subtract,
+  VectorExpression expression(op.builder());
+  const Value first = expression.read(op.input(0));
+  const Value difference = staged(Opcode::vsub, first, expression.read(op.input(1)), subtract,
                                   numerics.rounding(), DataType::int16);
-  formula.write(op.output(), staged(Opcode::vmul, difference, difference,
-                                    {.output = numerics.output_stage(unit * unit / step)},
-                                    numerics.rounding(), first.type));
-  formula.run();
+  expression.write(op.output(), staged(Opcode::vmul, difference, difference,
+                                       {.output = numerics.output_stage(unit * unit / step)},
+                                       numerics.rounding(), first.type));
+  expression.build();
 }
 
 void lower_squared_difference(OperatorContext& op) {
   if (all_per_tensor(op, 2)) return of_codes(op);
 
-  Formula formula(op.emission());
-  const Value a = read_real(formula, op, 0);
-  const Value b = read_real(formula, op, 1);
+  VectorExpression expression(op.builder());
+  const Value a = read_real(expression, op, 0);
+  const Value b = read_real(expression, op, 1);
   if (is_float(a.type)) {
     const Value difference = a - b;
     return write_real(op, difference * difference);

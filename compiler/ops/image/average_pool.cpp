@@ -27,10 +27,7 @@ void average_codes(OperatorContext& op, const Pooling& pooling) {
     block = {from.zero_point(), 1,
              numerics.output_stage(double{from.scale()} / op.output_type().quantization.scale())};
   }
-  pool(op.emission(), pooling, [&](int64_t taps) {
-    block.divisor = static_cast<int32_t>(taps);
-    return Primitive(mean, block);
-  });
+  pool(op.builder(), pooling, {mean, block});
 }
 
 void lower_average_pool(OperatorContext& op) {
@@ -41,7 +38,7 @@ void lower_average_pool(OperatorContext& op) {
     pooling.zero = stored_value(std::min(std::max(0.0F, limits.min), limits.max), op.output_type());
   }
   if (!is_float(pooling.input.type)) return average_codes(op, pooling);
-  average_floats(op.emission(), pooling);
+  average_floats(op.builder(), pooling);
   activate_floats(op, pooling.output, finite_limits(op));
 }
 

@@ -22,48 +22,50 @@ Primitive maximum_for(const OperatorContext& op) {
 }
 
 /// first, first + step, ... along one axis of an image.
-Value read_ramp(Formula& formula, const Tile& image, size_t axis, int64_t first, int64_t step) {
+Value read_ramp(VectorExpression& expression, const BufferView& image, size_t axis, int64_t first,
+                int64_t step) {
   Dims shape = Dims::filled(image.rank(), 1);
   shape[axis] = image.shape[axis];
   std::vector<int64_t> values(shape[axis]);
   for (int64_t& value : values) value = std::exchange(first, first + step);
-  return formula.read(formula.emission().constant("positions", int64, shape, bytes_of(values)));
+  return expression.read(
+      expression.builder().constant("positions", int64, shape, bytes_of(values)));
 }
 
 /// An index is the place of the tap within its window, plus that of the window within the input.
 void write_indices(OperatorContext& op, Pooling pooling) {
   pooling.output = as_image(op, op.output_at(1));
-  const Tile& indices = pooling.output;
+  const BufferView& indices = pooling.output;
   if (indices.elements() == 0) return;
 
   const auto& [rows, columns] = pooling.window;
   const Pair pitch =
       op.attributes<PoolAttributes>().column_major ? Pair{1, rows.input} : Pair{columns.input, 1};
-  locate_maxima(op.emission(), pooling, {pitch[0] * rows.dilation, pitch[1] * columns.dilation});
+  locate_maxima(op.builder(), pooling, {pitch[0] * rows.dilation, pitch[1] * columns.dilation});
 
   const int64_t plane = rows.input * columns.input;
   const Dims firsts = {0, -rows.pad * pitch[0], -columns.pad * pitch[1], 0};
   const Dims steps = {plane * indices.shape[3], rows.step * pitch[0], columns.step * pitch[1],
                       plane};
-  Formula formula(op.emission());
-  Value corner = read_ramp(formula, indices, 0, firsts[0], steps[0]);
+  VectorExpression expression(op.builder());
+  Value corner = read_ramp(expression, indices, 0, firsts[0], steps[0]);
   for (size_t axis = 1; axis < indices.rank(); ++axis) {
-    corner = corner + read_ramp(formula, indices, axis, firsts[axis], steps[axis]);
+    corner = corner + read_ramp(expression, indices, axis, firsts[axis], steps[axis]);
   }
-  formula.write(indices, corner + formula.read(indices));
-  formula.run();
+  expression.write(indices, corner + expression.read(indices));
+  expression.build();
 }
 
 /// For a maximum that starts from the lower limit, which no NaN displaces. A clamp keeps the order,
 /// so it can come first.
-Tile clamped_without_nan(OperatorContext& op, const Tile& input) {
+BufferView clamped_without_nan(OperatorContext& op, const BufferView& input) {
   const Activation limits = finite_limits(op);
-  const Tile result = op.emission().temporary(float32, input.shape);
-  Formula formula(op.emission());
-  const Value x = formula.read(input);
-  const Value raised = first_if(Comparison::gt, x, formula.real(limits.min));
-  formula.write(result, minimum(raised, formula.real(limits.max)));
-  formula.run();
+  const BufferView result = op.builder().temporary(float32, input.shape);
+  VectorExpression expression(op.builder());
+  const Value x = expression.read(input);
+  const Value raised = first_if(Comparison::gt, x, expression.real(limits.min));
+  expression.write(result, minimum(raised, expression.real(limits.max)));
+  expression.build();
   return result;
 }
 
@@ -82,8 +84,7 @@ void lower_max_pool(OperatorContext& op) {
   const bool clamps_first =
       op.dialect().nan == NanRule::never_displaces && is_float(pooling.input.type);
   if (clamps_first) pooling.input = clamped_without_nan(op, pooling.input);
-  const Primitive maximum = maximum_for(op);
-  pool(op.emission(), pooling, [&](int64_t /*taps*/) { return Primitive(maximum); });
+  pool(op.builder(), pooling, maximum_for(op));
   if (!clamps_first) activate_floats(op, pooling.output, op.activation());
   if (op.output_count() > 1) write_indices(op, pooling);
 }

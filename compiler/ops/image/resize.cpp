@@ -1,9 +1,9 @@
-// A resize goes along one axis and then the other. Each band of an axis is an elementwise pass over
-// strided views, so nothing is looked up while the program runs.
+// A resize goes along one axis and then the other. Each band of an axis is an elementwise kernel
+// over strided views, so nothing is looked up while the program runs.
 
 #include <cmath>
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/image/sampling.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
@@ -67,8 +67,8 @@ class Resize {
 
   void nearest() {
     if (finish_as_view()) return;
-    const Tile result = output();
-    const auto move = [&](const Tile& to, const Tile& from, const SampledAxis& axis) {
+    const BufferView result = output();
+    const auto move = [&](const BufferView& to, const BufferView& from, const SampledAxis& axis) {
       for (const Band& band : axis.bands) {
         move_part(op_, band.targets(to, axis.index), band.lows(from, axis.index));
       }
@@ -82,9 +82,9 @@ class Resize {
     }
     order_axes();
     const SampledAxis& first = axes_[0];
-    const Tile half = halfway(result, type_.element);
+    const BufferView half = halfway(result, type_.element);
     for (const Band& band : first.bands) {
-      copy(op_.emission(), band.targets(half, first.index), band.lows(input_, first.index));
+      copy(op_.builder(), band.targets(half, first.index), band.lows(input_, first.index));
     }
     move(result, half, axes_[1]);
   }
@@ -108,13 +108,13 @@ class Resize {
   }
 
  private:
-  /// Evenly spaced picks need no pass. Returns whether that is all that there is to do.
+  /// Evenly spaced picks need no kernel. Returns whether that is all that there is to do.
   bool finish_as_view() {
     std::vector<SampledAxis> rest;
     for (SampledAxis& axis : axes_) {
       std::vector<int64_t> lows(axis.taps.size());
       std::ranges::transform(axis.taps, lows.begin(), &Tap::low);
-      const std::optional<Tile> view = view_of(input_, axis.index, lows);
+      const std::optional<BufferView> view = view_of(input_, axis.index, lows);
       if (view && axis.weight_bits() == 0) {
         input_ = *view;
       } else {
@@ -126,25 +126,25 @@ class Resize {
     return axes_.empty();
   }
 
-  /// A pass along the columns has short rows, so it gets the image that has fewer of them.
+  /// A kernel along the columns has short rows, so it gets the image that has fewer of them.
   void order_axes() {
     if (std::ssize(axes_[0].taps) > input_.shape[axes_[0].index]) std::ranges::reverse(axes_);
   }
 
-  Tile output() {
+  BufferView output() {
     const Dims order = image_order(op_, input_.rank());
     return op_.output_permuted(order).permuted(inverse_order(order));
   }
 
-  /// Room for the image once the first axis has its new size.
-  Tile halfway(const Tile& result, DataType type) {
+  /// A buffer for the image once the first axis has its new size.
+  BufferView halfway(const BufferView& result, DataType type) {
     Dims shape = input_.shape;
     shape[axes_[0].index] = std::ssize(axes_[0].taps);
     return temporary_like(op_, result, type, shape);
   }
 
   /// offset + gain * weight for each tap, along its axis.
-  Tile weights(const SampledAxis& axis, DataType type, float offset, float gain) {
+  BufferView weights(const SampledAxis& axis, DataType type, float offset, float gain) {
     std::vector<float> values;
     values.reserve(axis.taps.size());
     for (const Tap& tap : axis.taps) values.push_back(offset + gain * tap.weight);
@@ -156,29 +156,29 @@ class Resize {
     }
     Dims shape = Dims::filled(input_.rank(), 1);
     shape[axis.index] = std::ssize(values);
-    return op_.emission().constant("weights", type, shape, bytes);
+    return op_.builder().constant("weights", type, shape, bytes);
   }
 
   /// Those of the low taps, and of the high.
-  std::array<Tile, 2> real_weights(const SampledAxis& axis) {
+  std::array<BufferView, 2> real_weights(const SampledAxis& axis) {
     return {weights(axis, float32, 1, -1), weights(axis, float32, 0, 1)};
   }
 
   /// low 2^bits + (high - low) weight is exact, so the last axis rounds once for both.
   void blend_codes() {
-    const Tile result = output();
+    const BufferView result = output();
     const Numerics numerics(op_);
     const int64_t range = bounds_of(type_.element).max - bounds_of(type_.element).min;
     int32_t zero = op_.dialect().ignores_scales ? 0 : type_.quantization.zero_point();
     int fraction = 0;
-    Tile from = input_;
+    BufferView from = input_;
     for (const SampledAxis& axis : axes_) {
       const int bits = axis.weight_bits();
       const DataType difference = narrowest_for(range << fraction);
       fraction += bits;
       const DataType product = narrowest_for(range << fraction);
       const bool last = &axis == &axes_.back();
-      const Tile to = last ? result : halfway(result, product);
+      const BufferView to = last ? result : halfway(result, product);
       BinaryBlock sum{.src = {std::exchange(zero, 0), {1 << bits, 0}}};
       if (last && op_.dialect().ignores_scales) {
         sum.output.scale = {1, fraction};
@@ -188,49 +188,49 @@ class Resize {
         sum.output = numerics.output_stage(std::ldexp(ratio, -fraction));
       }
       const Instruction add{.opcode = Opcode::vadd, .round = numerics.rounding(Rounding::away)};
-      const Tile shares = weights(axis, int16, 0, static_cast<float>(1 << bits));
+      const BufferView shares = weights(axis, int16, 0, static_cast<float>(1 << bits));
       for (const Band& band : axis.bands) {
-        Formula formula(op_.emission());
-        const Value low = formula.read(band.lows(from, axis.index));
-        const Value high = formula.read(band.highs(from, axis.index));
-        const Value share = formula.read(band.targets(shares, axis.index));
+        VectorExpression expression(op_.builder());
+        const Value low = expression.read(band.lows(from, axis.index));
+        const Value high = expression.read(band.highs(from, axis.index));
+        const Value share = expression.read(band.targets(shares, axis.index));
         const Value rise =
-            formula.apply(Instruction{.opcode = Opcode::vsub}, difference, {high, low});
+            expression.apply(Instruction{.opcode = Opcode::vsub}, difference, {high, low});
         const Value part =
-            formula.apply(Instruction{.opcode = Opcode::vmul}, product, {rise, share});
-        formula.write(band.targets(to, axis.index),
-                      formula.apply({add, sum}, to.type, {low, part}));
-        formula.run();
+            expression.apply(Instruction{.opcode = Opcode::vmul}, product, {rise, share});
+        expression.write(band.targets(to, axis.index),
+                         expression.apply({add, sum}, to.type, {low, part}));
+        expression.build();
       }
       from = to;
     }
   }
 
   void blend_reals() {
-    const Tile result = output();
+    const BufferView result = output();
     // Scales along an axis belong to the whole result, so that is encoded in one go.
     const bool per_axis = op_.output_type().quantization.scales.size() > 1;
-    Tile from = input_;
+    BufferView from = input_;
     for (const SampledAxis& axis : axes_) {
       const bool last = &axis == &axes_.back();
-      const Tile to = !last      ? halfway(result, float32)
-                      : per_axis ? temporary_like(op_, result, float32, result.shape)
-                                 : result;
-      const std::array<Tile, 2> shares = real_weights(axis);
+      const BufferView to = !last      ? halfway(result, float32)
+                            : per_axis ? temporary_like(op_, result, float32, result.shape)
+                                       : result;
+      const std::array<BufferView, 2> shares = real_weights(axis);
       for (const Band& band : axis.bands) {
-        Formula formula(op_.emission());
-        const auto weighted = [&](const Tile& source, const Tile& share) {
-          Value x = formula.read(source);
+        VectorExpression expression(op_.builder());
+        const auto weighted = [&](const BufferView& source, const BufferView& share) {
+          Value x = expression.read(source);
           if (!is_float(x.type)) x = decode(x, type_);
-          return x * formula.read(band.targets(share, axis.index));
+          return x * expression.read(band.targets(share, axis.index));
         };
         const Value low = weighted(band.lows(from, axis.index), shares[0]);
         const Value sum = low + weighted(band.highs(from, axis.index), shares[1]);
         if (last && !per_axis) {
           write_real(op_, sum, band.targets(to, axis.index));
         } else {
-          formula.write(band.targets(to, axis.index), sum);
-          formula.run();
+          expression.write(band.targets(to, axis.index), sum);
+          expression.build();
         }
       }
       from = to;
@@ -239,52 +239,52 @@ class Resize {
   }
 
   /// The two rows of each output row, with their weights applied but not yet added.
-  std::array<Tile, 2> weighted_rows(const Tile& result) {
+  std::array<BufferView, 2> weighted_rows(const BufferView& result) {
     const SampledAxis& rows = axes_[0];
-    const std::array<Tile, 2> shares = real_weights(rows);
-    const std::array<Tile, 2> weighted = {halfway(result, float32), halfway(result, float32)};
+    const std::array<BufferView, 2> shares = real_weights(rows);
+    const std::array<BufferView, 2> weighted = {halfway(result, float32), halfway(result, float32)};
     for (const Band& band : rows.bands) {
-      Formula formula(op_.emission());
+      VectorExpression expression(op_.builder());
       const std::array sources = {band.lows(input_, rows.index), band.highs(input_, rows.index)};
       for (size_t i = 0; i < sources.size(); ++i) {
-        const Value x = convert(formula.read(sources.at(i)), float32);
-        formula.write(band.targets(weighted.at(i), rows.index),
-                      x * formula.read(band.targets(shares.at(i), rows.index)));
+        const Value x = convert(expression.read(sources.at(i)), float32);
+        expression.write(band.targets(weighted.at(i), rows.index),
+                         x * expression.read(band.targets(shares.at(i), rows.index)));
       }
-      formula.run();
+      expression.build();
     }
     return weighted;
   }
 
   /// A float32 sum whose order of rounding does not let the axes come apart.
   void sum_four_corners() {
-    const Tile result = output();
+    const BufferView result = output();
     const auto [upper, lower] = weighted_rows(result);
     const SampledAxis& columns = axes_[1];
     const size_t axis = columns.index;
-    const std::array<Tile, 2> shares = real_weights(columns);
+    const std::array<BufferView, 2> shares = real_weights(columns);
     const std::optional<Rounding> rounding = op_.settings().numerics.rounding;
     for (const Band& band : columns.bands) {
-      Formula formula(op_.emission());
-      const Value left = formula.read(band.targets(shares[0], axis));
-      const Value right = formula.read(band.targets(shares[1], axis));
-      Value sum = formula.read(band.lows(upper, axis)) * left;
-      sum = sum + formula.read(band.lows(lower, axis)) * left;
-      sum = sum + formula.read(band.highs(upper, axis)) * right;
-      sum = sum + formula.read(band.highs(lower, axis)) * right;
+      VectorExpression expression(op_.builder());
+      const Value left = expression.read(band.targets(shares[0], axis));
+      const Value right = expression.read(band.targets(shares[1], axis));
+      Value sum = expression.read(band.lows(upper, axis)) * left;
+      sum = sum + expression.read(band.lows(lower, axis)) * left;
+      sum = sum + expression.read(band.highs(upper, axis)) * right;
+      sum = sum + expression.read(band.highs(lower, axis)) * right;
       if (is_float(result.type)) {
         sum = sum + 0.0F;  // which turns -0 into +0
       } else {
         sum = convert(rounding ? sum : sum + 0.5F, result.type, rounding.value_or(Rounding::trunc));
       }
-      formula.write(band.targets(result, axis), sum);
-      formula.run();
+      expression.write(band.targets(result, axis), sum);
+      expression.build();
     }
   }
 
   OperatorContext& op_;
   const TensorType& type_;
-  Tile input_;
+  BufferView input_;
   std::vector<SampledAxis>
       axes_;  // those that are still to be resized, at first rows and then columns
 };

@@ -122,15 +122,15 @@ std::vector<Tap> Resampling::linear_taps(DataType element) const {
   });
 }
 
-Tile Band::targets(const Tile& output, size_t axis) const {
+BufferView Band::targets(const BufferView& output, size_t axis) const {
   return as_two_axes(output, axis, first, {runs, length}, {output_step, 1});
 }
 
-Tile Band::lows(const Tile& input, size_t axis) const {
+BufferView Band::lows(const BufferView& input, size_t axis) const {
   return as_two_axes(input, axis, low, {runs, length}, {input_step, 0});
 }
 
-Tile Band::highs(const Tile& input, size_t axis) const {
+BufferView Band::highs(const BufferView& input, size_t axis) const {
   return as_two_axes(input, axis, high, {runs, length}, {input_step, 0});
 }
 

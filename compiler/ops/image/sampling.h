@@ -5,7 +5,7 @@
 
 #include <vector>
 #include "compiler/graph/attributes.h"
-#include "isa/layout/tile.h"
+#include "compiler/kernel/buffer_view.h"
 
 namespace tilesim {
 
@@ -42,9 +42,9 @@ struct Band {
   int64_t output_step = 0;
   int64_t input_step = 0;
 
-  [[nodiscard]] Tile targets(const Tile& output, size_t axis) const;
-  [[nodiscard]] Tile lows(const Tile& input, size_t axis) const;
-  [[nodiscard]] Tile highs(const Tile& input, size_t axis) const;
+  [[nodiscard]] BufferView targets(const BufferView& output, size_t axis) const;
+  [[nodiscard]] BufferView lows(const BufferView& input, size_t axis) const;
+  [[nodiscard]] BufferView highs(const BufferView& input, size_t axis) const;
 };
 
 /// Covers each output position once. A simple ratio of sizes takes a few bands, and none takes more

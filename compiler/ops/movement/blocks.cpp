@@ -2,7 +2,7 @@
 // Both sides are viewed with the same six axes, and one is copied to the other.
 
 #include "compiler/graph/movement_shapes.h"
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/movement.h"
@@ -37,8 +37,8 @@ class BatchBlocks : public BlockGrid {
 
   /// Calls `visit` with matching parts of the two.
   template <class Visit>
-  void for_each_part(const Tile& batched, const Tile& plain, Visit visit) const {
-    const Tile image = with_columns(plain);
+  void for_each_part(const BufferView& batched, const BufferView& plain, Visit visit) const {
+    const BufferView image = with_columns(plain);
     for (const Piece& rows : pieces_of(before[0], before[0] + image.shape[1], side[0])) {
       for (const Piece& columns : pieces_of(before[1], before[1] + image.shape[2], side[1])) {
         visit(part_of(batched, rows, columns), split(split(image, 1, columns), 0, rows));
@@ -47,7 +47,7 @@ class BatchBlocks : public BlockGrid {
   }
 
   template <class Visit>
-  void for_each_margin(const Tile& batched, Visit visit) const {
+  void for_each_margin(const BufferView& batched, Visit visit) const {
     const Dims shape = with_columns(batched).shape;
     const auto area = [&](Pair rows, Pair columns) {
       for (const Piece& down : pieces_of(rows[0], rows[1], side[0])) {
@@ -65,18 +65,19 @@ class BatchBlocks : public BlockGrid {
   }
 
  private:
-  static Tile with_columns(const Tile& tile) {
-    return tile.rank() == 4 ? tile : as_two_axes(tile, 1, 0, {tile.shape[1], 1}, {1, 1});
+  static BufferView with_columns(const BufferView& view) {
+    return view.rank() == 4 ? view : as_two_axes(view, 1, 0, {view.shape[1], 1}, {1, 1});
   }
 
-  [[nodiscard]] Tile split(const Tile& image, size_t axis, const Piece& piece) const {
+  [[nodiscard]] BufferView split(const BufferView& image, size_t axis, const Piece& piece) const {
     return as_two_axes(image, axis + 1, piece.first - before.at(axis), {piece.blocks, piece.length},
                        {side.at(axis), 1});
   }
 
   /// The batch counts a block's rows, then its columns, then the images.
-  [[nodiscard]] Tile part_of(const Tile& batched, const Piece& rows, const Piece& columns) const {
-    const Tile all = with_columns(batched);
+  [[nodiscard]] BufferView part_of(const BufferView& batched, const Piece& rows,
+                                   const Piece& columns) const {
+    const BufferView all = with_columns(batched);
     const Dims batch = {side[0], side[1], all.shape[0] / (side[0] * side[1])};
     return all.reshaped(batch.followed_by(all.shape.part(1, 4)))
         .value()
@@ -121,8 +122,8 @@ Shapes infer_batch_to_space(const OpView& op) {
 
 void lower_batch_to_space(OperatorContext& op) {
   const BatchBlocks blocks(op, "crops");
-  const Tile input = op.input(0);
-  blocks.for_each_part(input, op.output(), [&](const Tile& batched, const Tile& image) {
+  const BufferView input = op.input(0);
+  blocks.for_each_part(input, op.output(), [&](const BufferView& batched, const BufferView& image) {
     move_part(op, image, batched);
   });
 }
@@ -133,12 +134,12 @@ Shapes infer_space_to_batch(const OpView& op) {
 
 void lower_space_to_batch(OperatorContext& op) {
   const BatchBlocks blocks(op, "paddings");
-  const Tile input = op.input(0);
+  const BufferView input = op.input(0);
   const TensorType& type = op.output_type();
-  const Tile output = op.output();
+  const BufferView output = op.output();
   blocks.for_each_margin(
-      output, [&](const Tile& part) { fill(op.emission(), part, stored_value(0, type)); });
-  blocks.for_each_part(output, input, [&](const Tile& batched, const Tile& image) {
+      output, [&](const BufferView& part) { fill(op.builder(), part, stored_value(0, type)); });
+  blocks.for_each_part(output, input, [&](const BufferView& batched, const BufferView& image) {
     move_part(op, batched, image);
   });
 }

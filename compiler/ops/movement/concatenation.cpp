@@ -1,7 +1,7 @@
 // Each input is copied into its part of the result.
 
 #include "compiler/graph/movement_shapes.h"
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/movement.h"
@@ -28,7 +28,7 @@ void require_same_scale(const OpView& op, size_t i) {
 }
 
 /// TFLite rescales uint8 codes in float32, which a table reproduces.
-void rescale_by_table(OperatorContext& op, const Tile& part, const Tile& input,
+void rescale_by_table(OperatorContext& op, const BufferView& part, const BufferView& input,
                       const Quantization& from) {
   const Quantization& to = op.output_type().quantization;
   const float gain = from.scale() * (1 / to.scale());
@@ -39,42 +39,43 @@ void rescale_by_table(OperatorContext& op, const Tile& part, const Tile& input,
     const int64_t steps = round_to_integer(static_cast<float>(code) * gain + offset, rounding);
     table.at(code) = saturate(Wide{steps} + to.zero_point(), bounds_of(DataType::uint8));
   }
-  Formula formula(op.emission());
-  const Tile entries = op.emission().constant("table", DataType::uint8, {std::ssize(table)}, table);
-  formula.write(part, formula.lookup(entries, formula.read(input)));
-  formula.run();
+  VectorExpression expression(op.builder());
+  const BufferView entries =
+      op.builder().constant("table", DataType::uint8, {std::ssize(table)}, table);
+  expression.write(part, expression.lookup(entries, expression.read(input)));
+  expression.build();
 }
 
-void place(OperatorContext& op, const Tile& part, size_t i) {
+void place(OperatorContext& op, const BufferView& part, size_t i) {
   const TensorType& type = op.input_type(i);
-  const Tile input = op.input(i).reshaped(part.shape).value();
+  const BufferView input = op.input(i).reshaped(part.shape).value();
   if (!keeps_codes(op, type)) return recode(op, part, input, type);
   if (type.element == DataType::int8) require_same_scale(op, i);
   if (type.element == DataType::uint8 && has_another_scale(op, i)) {
     return rescale_by_table(op, part, input, type.quantization);
   }
-  copy(op.emission(), part, input);
+  copy(op.builder(), part, input);
 }
 
-void place_reals(OperatorContext& op, const Tile& part, size_t i) {
+void place_reals(OperatorContext& op, const BufferView& part, size_t i) {
   require_alike(op, op.input_count());
-  Formula formula(op.emission());
-  formula.write(part, read_real(formula, op, i));
-  formula.run();
+  VectorExpression expression(op.builder());
+  expression.write(part, read_real(expression, op, i));
+  expression.build();
 }
 
 /// `lengths` says how much of the result's `axis` each input takes.
 void join_inputs(OperatorContext& op, size_t axis, std::span<const int64_t> lengths) {
-  const auto place_all = [&](const Tile& whole, auto place_one) {
+  const auto place_all = [&](const BufferView& whole, auto place_one) {
     int64_t first = 0;
     for (size_t i = 0; i < lengths.size(); first += lengths[i++]) {
       place_one(op, whole.slice(axis, first, lengths[i]), i);
     }
   };
-  const Tile output = op.output();
+  const BufferView output = op.output();
   if (op.output_type().quantization.scales.size() <= 1) return place_all(output, place);
   // Scales along an axis belong to the whole result, so that is encoded in one go.
-  const Tile reals = temporary_like(op, output, DataType::float32, output.shape);
+  const BufferView reals = temporary_like(op, output, DataType::float32, output.shape);
   place_all(reals, place_reals);
   recode(op, output, reals, {reals.type, reals.shape});
 }

@@ -47,30 +47,31 @@ std::optional<std::vector<int64_t>> constant_indices(const OperatorContext& op, 
   return indices;
 }
 
-Tile stored_indices(OperatorContext& op, const Dims& shape, std::span<const int64_t> indices) {
+BufferView stored_indices(OperatorContext& op, const Dims& shape,
+                          std::span<const int64_t> indices) {
   const std::vector<int32_t> narrow(indices.begin(), indices.end());
-  return op.emission().constant("indices", int32, shape, bytes_of(narrow));
+  return op.builder().constant("indices", int32, shape, bytes_of(narrow));
 }
 
 /// Indices that are computed, as the indexed load takes them: wide enough, and from the start.
-Tile computed_indices(OperatorContext& op, int64_t entries) {
-  const Tile given = op.input(1);
+BufferView computed_indices(OperatorContext& op, int64_t entries) {
+  const BufferView given = op.input(1);
   if (!takes_negative_indices(op) && given.type != int16) return given;
-  const Tile indices = op.emission().temporary(int32, given.shape);
-  Formula formula(op.emission());
-  Value index = convert(formula.read(given), int32);
+  const BufferView indices = op.builder().temporary(int32, given.shape);
+  VectorExpression expression(op.builder());
+  Value index = convert(expression.read(given), int32);
   if (takes_negative_indices(op)) {
-    const Value negative = compare(Comparison::lt, index, formula.integer(0));
-    index = select(negative, index + formula.integer(entries), index);
+    const Value negative = compare(Comparison::lt, index, expression.integer(0));
+    index = select(negative, index + expression.integer(entries), index);
   }
-  formula.write(indices, index);
-  formula.run();
+  expression.write(indices, index);
+  expression.build();
   return indices;
 }
 
 /// Where each list of coordinates lies among all of the `sizes`, in row-major order.
-Tile flat_indices(OperatorContext& op, const Dims& sizes) {
-  const Tile lists = computed_indices(op, 0);
+BufferView flat_indices(OperatorContext& op, const Dims& sizes) {
+  const BufferView lists = computed_indices(op, 0);
   const Dims outer = plain_order(lists.rank() - 1);
   const auto coordinate = [&](size_t axis) {
     return lists.slice(outer.size(), static_cast<int64_t>(axis), 1).permuted(outer);
@@ -79,37 +80,37 @@ Tile flat_indices(OperatorContext& op, const Dims& sizes) {
 
   // A coordinate that is too large would pass for one in the next row. So each first indexes a
   // table of its own length, whose entries are all one byte, and faults there.
-  Emission& emission = op.emission();
-  const Tile flat = emission.temporary(int32, coordinate(0).shape);
-  const Tile byte = emission.constant("range", uint8, {1}, Bytes(1));
-  const Tile unused = emission.temporary(uint8, flat.shape);
+  KernelBuilder& builder = op.builder();
+  const BufferView flat = builder.temporary(int32, coordinate(0).shape);
+  const BufferView byte = builder.constant("range", uint8, {1}, Bytes(1));
+  const BufferView unused = builder.temporary(uint8, flat.shape);
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    load_indexed(emission, unused, byte.broadcast({sizes[axis]}), coordinate(axis));
+    load_indexed(builder, unused, byte.broadcast({sizes[axis]}), coordinate(axis));
   }
-  Formula formula(emission);
-  Value index = formula.read(coordinate(0));
+  VectorExpression expression(builder);
+  Value index = expression.read(coordinate(0));
   for (size_t axis = 1; axis < sizes.size(); ++axis) {
-    const Value scaled = index * formula.integer(sizes[axis]);
-    index = scaled + formula.read(coordinate(axis));
+    const Value scaled = index * expression.integer(sizes[axis]);
+    index = scaled + expression.read(coordinate(axis));
   }
-  formula.write(flat, index);
-  formula.run();
+  expression.write(flat, index);
+  expression.build();
   return flat;
 }
 
-void load_result(OperatorContext& op, const Tile& table, const Tile& indices) {
+void load_result(OperatorContext& op, const BufferView& table, const BufferView& indices) {
   const TensorType& type = op.input_type(0);
-  const Tile output = op.output();
-  if (keeps_codes(op, type)) return load_indexed(op.emission(), output, table, indices);
-  const Tile codes = temporary_like(op, output, type.element, output.shape);
-  load_indexed(op.emission(), codes, table, indices);
+  const BufferView output = op.output();
+  if (keeps_codes(op, type)) return load_indexed(op.builder(), output, table, indices);
+  const BufferView codes = temporary_like(op, output, type.element, output.shape);
+  load_indexed(op.builder(), codes, table, indices);
   recode(op, output, codes, type);
 }
 
 /// The table with the gathered axis in front, and then an axis for each of the result's.
-Tile as_table(const Tile& data, size_t axis, size_t picks) {
+BufferView as_table(const BufferView& data, size_t axis, size_t picks) {
   const Dims axes = plain_order(data.rank());
-  const Tile table = data.permuted(
+  const BufferView table = data.permuted(
       Dims(joined({{axes[axis]}, axes.part(0, axis), axes.part(axis + 1, axes.size())})));
   return table
       .reshaped(Dims(joined({{data.shape[axis]},
@@ -120,36 +121,36 @@ Tile as_table(const Tile& data, size_t axis, size_t picks) {
 }
 
 /// Picks from the codes or halves that a table of floats is stored as, and widens only those.
-void load_widened(OperatorContext& op, size_t axis, size_t picks, const Tile& indices) {
-  Emission& emission = op.emission();
-  const Tile output = op.output();
-  const auto picked = [&](const Tile& data, const Dims& shape) {
-    const Tile room = emission.temporary(data.type, shape);
-    load_indexed(emission, room, as_table(data, axis, picks), indices);
-    return room;
+void load_widened(OperatorContext& op, size_t axis, size_t picks, const BufferView& indices) {
+  KernelBuilder& builder = op.builder();
+  const BufferView output = op.output();
+  const auto picked = [&](const BufferView& data, const Dims& shape) {
+    const BufferView buffer = builder.temporary(data.type, shape);
+    load_indexed(builder, buffer, as_table(data, axis, picks), indices);
+    return buffer;
   };
   const Quantization& quantization = op.input_type(0).quantization;
   const auto per_axis = [&](std::string_view name, const std::vector<float>& values) {
     Dims shape = ones(op.input_type(0).shape.size());
     if (values.size() > 1) shape[quantization.axis] = std::ssize(values);
-    const Tile all = emission.constant(name, float32, shape, bytes_of(values));
+    const BufferView all = builder.constant(name, float32, shape, bytes_of(values));
     if (shape[axis] > 1) return picked(all, indices.shape);
     return all
         .reshaped(
             Dims(joined({shape.part(0, axis), ones(picks), shape.part(axis + 1, shape.size())})))
         .value();
   };
-  const Tile codes = picked(op.input(0), output.shape);
+  const BufferView codes = picked(op.input(0), output.shape);
   if (quantization.scales.empty()) return recode(op, output, codes, op.input_type(0));
   std::vector<float> zeros(quantization.zero_points.begin(), quantization.zero_points.end());
   if (std::ranges::count(zeros, zeros[0]) == std::ssize(zeros)) zeros.resize(1);
-  const Tile zero = per_axis("zeros", zeros);
-  const Tile scale = per_axis("scales", quantization.scales);
-  Formula formula(emission);
-  const Value real = convert(formula.read(codes), float32);
-  const Value steps = real - formula.read(zero);
-  formula.write(output, steps * formula.read(scale));
-  formula.run();
+  const BufferView zero = per_axis("zeros", zeros);
+  const BufferView scale = per_axis("scales", quantization.scales);
+  VectorExpression expression(builder);
+  const Value real = convert(expression.read(codes), float32);
+  const Value steps = real - expression.read(zero);
+  expression.write(output, steps * expression.read(scale));
+  expression.build();
 }
 
 Shapes infer_gather(const OpView& op) {
@@ -171,15 +172,16 @@ void lower_gather(OperatorContext& op) {
   const bool widens =
       narrow && op.origin(0)->inputs.size() == 1 && is_float(op.output_type().element) && !known;
   if (widens) op.replace_input(0, *narrow);
-  const Tile data = op.input(0);
+  const BufferView data = op.input(0);
   if (known && !known->empty() && batch == 0) {
     if (const auto view = view_of(data, axis, *known)) return reshape_to_output(op, *view);
   }
   const Dims indices_shape(
       joined({listed.part(0, batch), ones(axis - batch), picks, ones(inner.size())}));
-  const Tile indices = (known ? stored_indices(op, listed, *known) : computed_indices(op, entries))
-                           .reshaped(indices_shape)
-                           .value();
+  const BufferView indices =
+      (known ? stored_indices(op, listed, *known) : computed_indices(op, entries))
+          .reshaped(indices_shape)
+          .value();
   if (widens) return load_widened(op, axis, picks.size(), indices);
   load_result(op, as_table(data, axis, picks.size()), indices);
 }
@@ -189,7 +191,7 @@ Shapes infer_gather_nd(const OpView& op) {
 }
 
 void lower_gather_nd(OperatorContext& op) {
-  Tile data = op.input(0);
+  BufferView data = op.input(0);
   const Dims& listed = op.input_type(1).shape;
   const Dims sizes = data.shape.part(0, listed.back());
   const Dims inner = data.shape.part(sizes.size(), data.rank());
@@ -206,8 +208,9 @@ void lower_gather_nd(OperatorContext& op) {
     int64_t& index = flat[i / sizes.size()];
     index = index * sizes[i % sizes.size()] + (*known)[i];
   }
-  const Tile indices = known ? stored_indices(op, picks, flat) : flat_indices(op, sizes);
-  const Tile table = op.input(0, Dims(joined({{sizes.product()}, ones(picks.size()), inner})));
+  const BufferView indices = known ? stored_indices(op, picks, flat) : flat_indices(op, sizes);
+  const BufferView table =
+      op.input(0, Dims(joined({{sizes.product()}, ones(picks.size()), inner})));
   load_result(op, table, indices.reshaped(picks.followed_by(ones(inner.size()))).value());
 }
 

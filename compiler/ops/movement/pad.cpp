@@ -1,6 +1,6 @@
 // The input is copied into the middle of the result, and the border is added an axis at a time.
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/movement.h"
@@ -40,7 +40,7 @@ Shapes infer_pad(const OpView& op) {
 
 /// What is left of the input after negative paddings, and where it lies in the result.
 struct Inside {
-  Tile data;
+  BufferView data;
   Dims before;
 };
 
@@ -69,9 +69,9 @@ int64_t stored_constant(const OperatorContext& op, ByteView bytes) {
 }
 
 /// Returns what fills a part of the border with the padding's value.
-std::function<void(const Tile&)> filler(OperatorContext& op) {
+std::function<void(const BufferView&)> filler(OperatorContext& op) {
   const auto filling = [&op](int64_t value) {
-    return [&op, value](const Tile& part) { fill(op.emission(), part, value); };
+    return [&op, value](const BufferView& part) { fill(op.builder(), part, value); };
   };
   if (!op.has_input(2)) return filling(stored_value(0, op.output_type()));
   const TensorType& type = op.input_type(2);
@@ -82,29 +82,29 @@ std::function<void(const Tile&)> filler(OperatorContext& op) {
   if (const std::optional<ByteView>& bytes = op.constant(2)) {
     return filling(stored_constant(op, *bytes));
   }
-  const Tile given = op.input(2).permuted({});
-  const Tile value = op.emission().temporary(op.output_type().element, {1});
+  const BufferView given = op.input(2).permuted({});
+  const BufferView value = op.builder().temporary(op.output_type().element, {1});
   if (keeps_codes(op, type)) {
-    copy(op.emission(), value, given);
+    copy(op.builder(), value, given);
   } else {
     recode(op, value, given, type);
   }
-  return [&op, value](const Tile& part) { copy(op.emission(), part, value); };
+  return [&op, value](const BufferView& part) { copy(op.builder(), part, value); };
 }
 
 /// Continues the first `filled` positions of `axis` to its end. Each step takes all that is there,
 /// so a border much wider than the data needs few.
-void extend(OperatorContext& op, const Tile& tile, size_t axis, int64_t filled) {
+void extend(OperatorContext& op, const BufferView& view, size_t axis, int64_t filled) {
   const PadMode mode = filled == 1 ? PadMode::edge : op.attributes<PadAttributes>().mode;
   const int64_t mirrored = mode == PadMode::reflect ? 1 : 0;  // an edge that is not repeated
-  while (filled < tile.shape[axis]) {
-    const int64_t rest = tile.shape[axis] - filled;
+  while (filled < view.shape[axis]) {
+    const int64_t rest = view.shape[axis] - filled;
     const int64_t count = mode == PadMode::edge ? rest : std::min(rest, filled - mirrored);
-    const Tile source = mode == PadMode::edge ? tile.slice(axis, filled - 1, 1)
-                        : mode == PadMode::wrap
-                            ? tile.slice(axis, 0, count)
-                            : tile.slice(axis, filled - 1 - mirrored, count, -1);
-    copy(op.emission(), tile.slice(axis, filled, count), source);
+    const BufferView source = mode == PadMode::edge ? view.slice(axis, filled - 1, 1)
+                              : mode == PadMode::wrap
+                                  ? view.slice(axis, 0, count)
+                                  : view.slice(axis, filled - 1 - mirrored, count, -1);
+    copy(op.builder(), view.slice(axis, filled, count), source);
     filled += count;
   }
 }
@@ -115,9 +115,9 @@ void lower_pad(OperatorContext& op) {
   if (data.shape == type.shape) return move_to_output(op, 0, data);
 
   // The part of the result that has all of the first `axes` axes, and the data's part of the rest.
-  const Tile output = op.output();
+  const BufferView output = op.output();
   const auto core = [&](size_t axes) {
-    Tile part = output;
+    BufferView part = output;
     for (size_t axis = axes; axis < part.rank(); ++axis) {
       part = part.slice(axis, before[axis], data.shape[axis]);
     }
@@ -125,9 +125,9 @@ void lower_pad(OperatorContext& op) {
   };
   move_part(op, core(0), data);
   const bool constant = op.attributes<PadAttributes>().mode == PadMode::constant;
-  const std::function<void(const Tile&)> fill_part = constant ? filler(op) : nullptr;
+  const std::function<void(const BufferView&)> fill_part = constant ? filler(op) : nullptr;
   for (size_t axis = 0; axis < output.rank(); ++axis) {
-    const Tile part = core(axis + 1);
+    const BufferView part = core(axis + 1);
     const int64_t end = before[axis] + data.shape[axis];
     const int64_t after = part.shape[axis] - end;
     if (constant) {

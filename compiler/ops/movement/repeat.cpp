@@ -9,8 +9,8 @@ namespace tilesim {
 namespace {
 
 /// Fills `output` with copies of `input`. Each axis on which they differ becomes two, the copy and
-/// the position within it, for as long as a tile has room for axes.
-void repeat(OperatorContext& op, Tile output, Tile input) {
+/// the position within it, for as long as a view has room for axes.
+void repeat(OperatorContext& op, BufferView output, BufferView input) {
   Dims copies = Dims::filled(Dims::kCapacity, 1);
   for (size_t axis = input.rank(); axis-- > 0;) {
     const int64_t size = input.shape[axis];
@@ -24,7 +24,7 @@ void repeat(OperatorContext& op, Tile output, Tile input) {
     }
   }
   for_each_index(copies, [&](const Dims& index) {
-    Tile part = output;
+    BufferView part = output;
     for (size_t axis = 0; axis < part.rank(); ++axis) {
       const int64_t size = input.shape[axis];
       if (copies[axis] > 1) part = part.slice(axis, index[axis] * size, size);
@@ -47,7 +47,7 @@ void lower_broadcast_to(OperatorContext& op) {
 Shapes infer_tile(const OpView& op) { return {tiled_shape(op.input_shape(0), op.integers(1))}; }
 
 void lower_tile(OperatorContext& op) {
-  const Tile input = op.input(0);
+  const BufferView input = op.input(0);
   const std::vector<int64_t> multiples = op.integers(1);
   const Dims& shape = op.output_type().shape;
   bool only_broadcasts = true;

@@ -14,7 +14,7 @@ Shapes infer_slice(const OpView& op) {
 }
 
 void lower_slice(OperatorContext& op) {
-  Tile view = op.input(0);
+  BufferView view = op.input(0);
   const std::vector<int64_t> begins = op.integers(1);
   for (size_t axis = 0; axis < view.rank(); ++axis) {
     view = view.slice(axis, begins[axis], op.output_type().shape[axis]);
@@ -30,7 +30,7 @@ StridedSlice strided_slice_of(const OpView& op) {
 Shapes infer_strided_slice(const OpView& op) { return {strided_slice_of(op).result}; }
 
 void lower_strided_slice(OperatorContext& op) {
-  Tile view = op.input(0);
+  BufferView view = op.input(0);
   const StridedSlice slice = strided_slice_of(op);
   for (size_t axis = 0; const Stretch& part : slice.taken) {
     view = view.slice(axis++, part.first, part.count, part.step);
@@ -72,7 +72,7 @@ void check_parts(const OpView& op) {
 
 /// Makes each result the next part of input `source` along an axis, which it may then drop.
 void split(OperatorContext& op, size_t source, int64_t named_axis, bool drops_axis = false) {
-  const Tile whole = op.input(source);
+  const BufferView whole = op.input(source);
   const size_t axis = checked_axis(named_axis, whole.shape);
   const Dims axes = plain_order(whole.rank());
   const Dims kept =

@@ -67,7 +67,7 @@ void check_reverse(const OpView& op) {
 }
 
 void lower_reverse(OperatorContext& op) {
-  Tile view = op.input(0);
+  BufferView view = op.input(0);
   for (const int64_t named : op.integers(1)) {
     const size_t axis = checked_axis(named, view.shape);
     const Stretch backwards(view.shape[axis], -1, INT64_MIN, -1);

@@ -1,5 +1,5 @@
-// Each takes four passes: a row's maximum, its sum of exponentials, the reciprocal or the logarithm
-// of that, and the result.
+// Each takes four kernels: a row's maximum, its sum of exponentials, the reciprocal or the
+// logarithm of that, and the result.
 
 #include "compiler/ops/normalization/integer_softmax.h"
 
@@ -45,25 +45,25 @@ class IntegerSoftmax {
         rounding_(Numerics(op).rounding(Rounding::away)),
         input_(op.input(0)),
         output_(op.output()) {
-    Formula formula(op.emission());
-    maximum_ = rows_.maximum(formula.read(input_));
+    VectorExpression expression(op.builder());
+    maximum_ = rows_.maximum(expression.read(input_));
   }
 
   /// TFLite spreads 0 to 1 over all the codes, whatever the output's scale says.
   void of_bytes() {
-    const Tile table = exponentials();
-    const Tile sum = sum_of(table);
-    Formula invert(op_.emission());
+    const BufferView table = exponentials();
+    const BufferView sum = sum_of(table);
+    VectorExpression invert(op_.builder());
     const Value total = invert.read(sum);
     const Value leading = unary(Opcode::vclz, total);
-    const Tile zeros = rows_.written(leading);
-    const Tile reciprocal = rows_.keep(half_reciprocal(normalised(total, leading)));
+    const BufferView zeros = rows_.written(leading);
+    const BufferView reciprocal = rows_.keep(half_reciprocal(normalised(total, leading)));
 
     // The sum is 2^(12 - zeros) times a number in [1, 2), and the result keeps 8 or 16 bits of 31.
     const auto shift = static_cast<int32_t>(12 + 31 - 8 * size_of(output_.type));
-    Formula formula(op_.emission());
-    const Value power = by_distance(formula, table);
-    const Value share = times(power, formula.read(reciprocal));
+    VectorExpression expression(op_.builder());
+    const Value power = by_distance(expression, table);
+    const Value share = times(power, expression.read(reciprocal));
     finish(Opcode::vshr, share, zeros,
            {.src2 = {shift, {-1, 0}},
             .output = {.zero = static_cast<int32_t>(bounds_of(output_.type).min)}},
@@ -72,12 +72,13 @@ class IntegerSoftmax {
 
   /// The result is in steps of 1/16, down from the highest code.
   void logarithm_of_bytes() {
-    const Tile sum = sum_of(exponentials());
-    Formula take_logarithm(op_.emission());
-    const Tile logarithm = rows_.keep(fixed_logarithm(take_logarithm.read(sum)));
-    Formula formula(op_.emission());
-    finish(Opcode::vsub, by_distance(formula, constant("exponents", exponents(scale_))), logarithm,
-           {.output = {{1, 26 - 4}, static_cast<int32_t>(bounds_of(output_.type).max)}}, rounding_);
+    const BufferView sum = sum_of(exponentials());
+    VectorExpression take_logarithm(op_.builder());
+    const BufferView logarithm = rows_.keep(fixed_logarithm(take_logarithm.read(sum)));
+    VectorExpression expression(op_.builder());
+    finish(Opcode::vsub, by_distance(expression, constant("exponents", exponents(scale_))),
+           logarithm, {.output = {{1, 26 - 4}, static_cast<int32_t>(bounds_of(output_.type).max)}},
+           rounding_);
   }
 
   void of_words() {
@@ -88,57 +89,57 @@ class IntegerSoftmax {
     const BinaryBlock to_table{.output = {Scale::from_real(step / (10.0 / kWordRange)), INT16_MAX}};
 
     // The output holds the exponentials until they are divided.
-    Formula raise(op_.emission());
+    VectorExpression raise(op_.builder());
     const Value x = raise.read(input_);
     raise.write(output_, follow_curve(powers, staged(Opcode::vsub, x, raise.read(maximum_),
                                                      to_table, Rounding::twice, int16)));
-    raise.run();
-    Formula add(op_.emission());
-    const Tile sum = rows_.sum(add.read(output_));
+    raise.build();
+    VectorExpression add(op_.builder());
+    const BufferView sum = rows_.sum(add.read(output_));
 
-    Formula invert(op_.emission());
+    VectorExpression invert(op_.builder());
     const Value total = invert.read(sum);
     const Value leading = unary(Opcode::vclz, total);
-    const Tile zeros = rows_.written(leading);
+    const BufferView zeros = rows_.written(leading);
     const Value above_one = staged(normalised(total, leading),
                                    {0, {{1, 14}, INT16_MIN - (1 << 16)}}, Rounding::up, int16);
-    const Tile reciprocal = rows_.keep(follow_curve(reciprocals, above_one));
+    const BufferView reciprocal = rows_.keep(follow_curve(reciprocals, above_one));
 
-    Formula formula(op_.emission());
-    const Value power = formula.read(output_);
-    finish(Opcode::vshr, power * formula.read(reciprocal), zeros,
+    VectorExpression expression(op_.builder());
+    const Value power = expression.read(output_);
+    finish(Opcode::vshr, power * expression.read(reciprocal), zeros,
            {.src2 = {31, {-1, 0}}, .output = {.min = 0}}, numerics.rounding(Rounding::up));
   }
 
  private:
-  Tile constant(std::string_view name, const std::vector<int32_t>& table) {
-    return op_.emission().constant(name, int32, {std::ssize(table)}, bytes_of(table));
+  BufferView constant(std::string_view name, const std::vector<int32_t>& table) {
+    return op_.builder().constant(name, int32, {std::ssize(table)}, bytes_of(table));
   }
 
-  Tile exponentials() {
+  BufferView exponentials() {
     std::vector<int32_t> table = exponents(double{beta_} * scale_);
     for (int32_t& x : table) x = x == INT32_MIN ? 0 : fixed_exp(x, 26);
     return constant("exponentials", table);
   }
 
-  Value by_distance(Formula& formula, const Tile& table) const {
-    const Value x = formula.read(input_);
-    return formula.lookup(table, formula.apply(Instruction{.opcode = Opcode::vsub}, uint8,
-                                               {formula.read(maximum_), x}));
+  Value by_distance(VectorExpression& expression, const BufferView& table) const {
+    const Value x = expression.read(input_);
+    return expression.lookup(table, expression.apply(Instruction{.opcode = Opcode::vsub}, uint8,
+                                                     {expression.read(maximum_), x}));
   }
 
   /// In Q12.19.
-  Tile sum_of(const Tile& table) {
-    Formula formula(op_.emission());
-    return rows_.sum(scaled(by_distance(formula, table), {1, 12}, Rounding::away));
+  BufferView sum_of(const BufferView& table) {
+    VectorExpression expression(op_.builder());
+    return rows_.sum(scaled(by_distance(expression, table), {1, 12}, Rounding::away));
   }
 
-  void finish(Opcode opcode, Value value, const Tile& per_row, const BinaryBlock& block,
+  void finish(Opcode opcode, Value value, const BufferView& per_row, const BinaryBlock& block,
               Rounding rounding) const {
-    Formula& formula = *value.formula;
-    formula.write(output_,
-                  staged(opcode, value, formula.read(per_row), block, rounding, output_.type));
-    formula.run();
+    VectorExpression& expression = *value.expression;
+    expression.write(
+        output_, staged(opcode, value, expression.read(per_row), block, rounding, output_.type));
+    expression.build();
   }
 
   OperatorContext& op_;
@@ -146,9 +147,9 @@ class IntegerSoftmax {
   float beta_;
   float scale_;
   Rounding rounding_;
-  Tile input_;
-  Tile output_;
-  Tile maximum_;
+  BufferView input_;
+  BufferView output_;
+  BufferView maximum_;
 };
 
 }  // namespace

@@ -16,14 +16,14 @@ int32_t middle_code(DataType type) { return type == uint8 ? 128 : 0; }
 
 void of_floats(OperatorContext& op, const Rows& rows) {
   constexpr float kShortest = 1e-6F;
-  Formula add(op.emission());
+  VectorExpression add(op.builder());
   const Value term = read_real(add, op, 0);
-  const Tile squares = rows.sum(term * term);
+  const BufferView squares = rows.sum(term * term);
 
-  Formula formula(op.emission());
-  const Value x = read_real(formula, op, 0);
-  const Value length = unary(Opcode::vsqrt, formula.read(squares));
-  write_real(op, x / maximum(length, formula.real(kShortest)));
+  VectorExpression expression(op.builder());
+  const Value x = read_real(expression, op, 0);
+  const Value length = unary(Opcode::vsqrt, expression.read(squares));
+  write_real(op, x / maximum(length, expression.real(kShortest)));
 }
 
 /// The result is in steps of 2^-7. For int8 those 7 bits come off the shift, and for uint8 they go
@@ -33,25 +33,26 @@ void of_codes(OperatorContext& op, const Rows& rows) {
   const int32_t zero = type.quantization.zero_point();
   const int32_t on_data = type.element == uint8 ? 7 : 0;
 
-  Formula add(op.emission());
+  VectorExpression add(op.builder());
   const Value term = add.read(op.input(0));
-  const Tile squares = rows.sum(staged(Opcode::vmul, term, term, {{zero}, {zero}}));
+  const BufferView squares = rows.sum(staged(Opcode::vmul, term, term, {{zero}, {zero}}));
 
   // Each row gets a ChannelScale, whose shift lies above its multiplier.
-  Formula invert(op.emission());
+  VectorExpression invert(op.builder());
   const InverseRoot root(invert.read(squares));
   const Value shift = staged(Opcode::vshl, root.shift, invert.integer(32), {.src = {7 - on_data}},
                              Rounding::up, int64);
-  const Tile scales = rows.keep(shift + root.multiplier);
+  const BufferView scales = rows.keep(shift + root.multiplier);
 
-  Formula formula(op.emission());
+  VectorExpression expression(op.builder());
   const Value steps =
-      staged(formula.read(op.input(0)), {zero, {{1 << on_data, 0}}}, Rounding::up, int16);
-  const Value result = formula.apply({{.opcode = Opcode::vscale, .round = Numerics(op).rounding()},
-                                      ScaleBlock{middle_code(type.element)}},
-                                     type.element, {steps, formula.read(scales)});
-  formula.write(op.output(), result);
-  formula.run();
+      staged(expression.read(op.input(0)), {zero, {{1 << on_data, 0}}}, Rounding::up, int16);
+  const Value result =
+      expression.apply({{.opcode = Opcode::vscale, .round = Numerics(op).rounding()},
+                        ScaleBlock{middle_code(type.element)}},
+                       type.element, {steps, expression.read(scales)});
+  expression.write(op.output(), result);
+  expression.build();
 }
 
 void check_l2_normalization(const OpView& op) {

@@ -1,5 +1,5 @@
-// Layer and RMS normalisation over all axes from `axis`, in float32 and in passes, so that a row
-// may be longer than the scratchpad. The statistics are stages, which a dump shows.
+// Layer and RMS normalisation over all axes from `axis`, in float32 and in several kernels, so that
+// a row may be longer than the scratchpad. The statistics are stages, which a dump shows.
 
 #include <cmath>
 
@@ -51,64 +51,65 @@ class Normalization {
   void find_mean() {
     const TensorType& type = op_.input_type(0);
     const bool codes = type.quantization.per_tensor();
-    const Tile sum = op_.emission().temporary(codes ? int64 : float32, per_row_);
-    Formula add(op_.emission());
+    const BufferView sum = op_.builder().temporary(codes ? int64 : float32, per_row_);
+    VectorExpression add(op_.builder());
     if (codes) {
       const Primitive exact({.opcode = Opcode::vreduce, .acc_bits = 64},
                             ReduceBlock{type.quantization.zero_point()});
-      add.run_reduction(exact, sum, add.read(op_.input(0)));
+      add.build_reduction(exact, sum, add.read(op_.input(0)));
     } else {
-      add.run_reduction(Instruction{.opcode = Opcode::vreduce}, sum, read_real(add, op_, 0));
+      add.build_reduction(Instruction{.opcode = Opcode::vreduce}, sum, read_real(add, op_, 0));
     }
 
     mean_ = statistic("mean", 1);
-    Formula divide(op_.emission());
+    VectorExpression divide(op_.builder());
     const Value mean = convert(divide.read(sum), float32) / static_cast<float>(count_);
     divide.write(*mean_, codes ? mean * type.quantization.scale() : mean);
-    divide.run();
+    divide.build();
   }
 
   void normalise() {
-    const Tile rsqrt = find_rsqrt();
-    Formula formula(op_.emission());
+    const BufferView rsqrt = find_rsqrt();
+    VectorExpression expression(op_.builder());
     // Named, since C++ compilers differ in which operand they evaluate first.
-    const Value factor = formula.read(rsqrt);
-    Value result = deviation(formula) * factor;
-    result = result * read_real(formula, op_, 1);
-    write_real(op_, op_.has_input(2) ? result + read_real(formula, op_, 2) : result);
+    const Value factor = expression.read(rsqrt);
+    Value result = deviation(expression) * factor;
+    result = result * read_real(expression, op_, 1);
+    write_real(op_, op_.has_input(2) ? result + read_real(expression, op_, 2) : result);
   }
 
  private:
-  Tile statistic(const std::string& name, size_t output) {
-    return output < op_.output_count() ? op_.output_at(output) : op_.stage(name, float32, per_row_);
+  BufferView statistic(const std::string& name, size_t output) {
+    return output < op_.output_count() ? op_.output_at(output)
+                                       : op_.intermediate(name, float32, per_row_);
   }
 
-  Value deviation(Formula& formula) {
-    const Value x = read_real(formula, op_, 0);
-    return mean_ ? x - formula.read(*mean_) : x;
+  Value deviation(VectorExpression& expression) {
+    const Value x = read_real(expression, op_, 0);
+    return mean_ ? x - expression.read(*mean_) : x;
   }
 
   /// 1 / sqrt(variance + epsilon)
-  Tile find_rsqrt() {
-    const Tile squares = op_.emission().temporary(float32, per_row_);
-    Formula add(op_.emission());
+  BufferView find_rsqrt() {
+    const BufferView squares = op_.builder().temporary(float32, per_row_);
+    VectorExpression add(op_.builder());
     const Value distance = deviation(add);
-    add.run_reduction(Instruction{.opcode = Opcode::vreduce}, squares, distance * distance);
+    add.build_reduction(Instruction{.opcode = Opcode::vreduce}, squares, distance * distance);
 
-    const Tile rsqrt = statistic("rsqrt", 2);
-    Formula root(op_.emission());
+    const BufferView rsqrt = statistic("rsqrt", 2);
+    VectorExpression root(op_.builder());
     const Value variance = root.read(squares) / static_cast<float>(count_);
-    root.write(op_.stage("variance", float32, per_row_), variance);
+    root.write(op_.intermediate("variance", float32, per_row_), variance);
     root.write(rsqrt, 1.0F / unary(Opcode::vsqrt,
                                    variance + op_.attributes<NormalizationAttributes>().epsilon));
-    root.run();
+    root.build();
     return rsqrt;
   }
 
   OperatorContext& op_;
   Dims per_row_;
   int64_t count_;
-  std::optional<Tile> mean_;
+  std::optional<BufferView> mean_;
 };
 
 void lower_layer_normalization(OperatorContext& op) {

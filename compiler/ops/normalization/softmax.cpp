@@ -17,23 +17,23 @@ class RealSoftmax {
   /// Finds each row's maximum, and then its sum of exponentials.
   RealSoftmax(OperatorContext& op, int64_t axis, float beta)
       : op_(op), type_(op.input_type(0)), rows_(op, axis), beta_(beta) {
-    Formula find(op.emission());
+    VectorExpression find(op.builder());
     maximum_ = rows_.maximum(has_codes() ? find.read(op.input(0)) : read_real(find, op, 0));
     if (has_codes() && is_8_bit(type_.element)) table_ = exponentials();
-    Formula add(op.emission());
+    VectorExpression add(op.builder());
     sum_ = rows_.sum(power(add));
   }
 
   void write_shares() {
-    Formula formula(op_.emission());
-    const Value part = power(formula);
-    write_real(op_, part / formula.read(sum_));
+    VectorExpression expression(op_.builder());
+    const Value part = power(expression);
+    write_real(op_, part / expression.read(sum_));
   }
 
   void write_logarithms() {
-    Formula formula(op_.emission());
-    const Value part = exponent(formula);
-    write_real(op_, part - unary(Opcode::vlog, formula.read(sum_)));
+    VectorExpression expression(op_.builder());
+    const Value part = exponent(expression);
+    write_real(op_, part - unary(Opcode::vlog, expression.read(sum_)));
   }
 
  private:
@@ -41,36 +41,36 @@ class RealSoftmax {
   [[nodiscard]] bool has_codes() const { return type_.quantization.per_tensor(); }
 
   /// By distance below the row's maximum.
-  Tile exponentials() {
+  BufferView exponentials() {
     const double step = double{beta_} * type_.quantization.scale();
     std::vector<float> table(256);
     for (int distance = 0; distance < std::ssize(table); ++distance) {
       table[distance] = static_cast<float>(std::exp(-step * distance));
     }
-    return op_.emission().constant("exponentials", float32, {std::ssize(table)}, bytes_of(table));
+    return op_.builder().constant("exponentials", float32, {std::ssize(table)}, bytes_of(table));
   }
 
-  Value exponent(Formula& formula) {
-    const Value x = has_codes() ? formula.read(op_.input(0)) : read_real(formula, op_, 0);
-    const Value below = convert(x - formula.read(maximum_), float32);
+  Value exponent(VectorExpression& expression) {
+    const Value x = has_codes() ? expression.read(op_.input(0)) : read_real(expression, op_, 0);
+    const Value below = convert(x - expression.read(maximum_), float32);
     const float factor = has_codes() ? beta_ * type_.quantization.scale() : beta_;
     return factor == 1 ? below : below * factor;
   }
 
-  Value power(Formula& formula) {
-    if (!table_) return unary(Opcode::vexp, exponent(formula));
-    const Value x = formula.read(op_.input(0));
-    return formula.lookup(*table_, formula.apply(Instruction{.opcode = Opcode::vsub}, uint8,
-                                                 {formula.read(maximum_), x}));
+  Value power(VectorExpression& expression) {
+    if (!table_) return unary(Opcode::vexp, exponent(expression));
+    const Value x = expression.read(op_.input(0));
+    return expression.lookup(*table_, expression.apply(Instruction{.opcode = Opcode::vsub}, uint8,
+                                                       {expression.read(maximum_), x}));
   }
 
   OperatorContext& op_;
   const TensorType& type_;
   Rows rows_;
   float beta_;
-  Tile maximum_;
-  std::optional<Tile> table_;
-  Tile sum_;
+  BufferView maximum_;
+  std::optional<BufferView> table_;
+  BufferView sum_;
 };
 
 void check_softmax(const OpView& op) {

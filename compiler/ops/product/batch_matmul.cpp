@@ -37,12 +37,12 @@ void lower_batch_matmul(OperatorContext& op) {
   const int64_t columns = b[b.size() - 2];
   const WeightedSum sum(op, WeightedSum::Kind::matrix_product, b_order[b.size() - 2]);
 
-  const Tile input = op.input_permuted(0, a_order);
-  const Tile output = op.output_permuted(plain_order(shape.size()));
+  const BufferView input = op.input_permuted(0, a_order);
+  const BufferView output = op.output_permuted(plain_order(shape.size()));
   if (output.elements() == 0) return;
-  const Tile weights =
+  const BufferView weights =
       op.constant(1) ? op.input_permuted(1, b_order) : op.input(1).permuted(b_order);
-  multiply_matrices(op.emission(), output, input, weights, sum.summation(columns, a.back()));
+  multiply_matrices(op.builder(), output, input, weights, sum.summation(columns, a.back()));
   activate_floats(op, output, op.activation());
 }
 

@@ -65,23 +65,23 @@ std::optional<Scale> equivalent_scale(double factor, int64_t largest_sum, int64_
 /// keeps its sign. A float64 rounds up to k + 1/2 from half of its last place below.
 Value rescale_as_float64(Value sums, std::span<const double> factors, const OutputStage& output,
                          DataType result) {
-  Formula& formula = *sums.formula;
+  VectorExpression& expression = *sums.expression;
   const auto per_factor = [&](std::string_view name, const auto& function) {
     std::vector<int64_t> entries;
     for (const double factor : factors) entries.push_back(function(limited(factor)));
-    if (entries.size() == 1) return formula.integer(entries[0], int64);
-    return formula.read(
-        formula.emission().constant(name, int64, {std::ssize(entries)}, bytes_of(entries)));
+    if (entries.size() == 1) return expression.integer(entries[0], int64);
+    return expression.read(
+        expression.builder().constant(name, int64, {std::ssize(entries)}, bytes_of(entries)));
   };
   const Value scales = per_factor("scales", [](double factor) {
     return std::bit_cast<int64_t>(ChannelScale::from(Scale::from_real(factor)));
   });
   const Value exponents = per_factor("exponents", exponent_of_unit);
 
-  const Value size = formula.apply(Instruction{.opcode = vabs}, int64, {sums});
-  const Value k =
-      formula.apply({{.opcode = vscale, .round = Rounding::floor}, ScaleBlock{.max = kSaturated}},
-                    int32, {size, scales});
+  const Value size = expression.apply(Instruction{.opcode = vabs}, int64, {sums});
+  const Value k = expression.apply(
+      {{.opcode = vscale, .round = Rounding::floor}, ScaleBlock{.max = kSaturated}}, int32,
+      {size, scales});
   Value distance = staged(vshl, staged(k, {0, {{-2, 0}, -1}}), exponents,
                           {.src2 = {kLowerBits + 1}}, Rounding::up, int64);
   for (int digit = 0; digit < kDigits; ++digit) {
@@ -94,7 +94,7 @@ Value rescale_as_float64(Value sums, std::span<const double> factors, const Outp
   // one does no harm, since the distance is a multiple of 8.
   const Value zeros = unary(vclz, staged(k, {0, {{4, 0}, 1}}));
   const Value place = staged(vsub, exponents, zeros, {.output = {.zero = 31 - 55, .min = 0}});
-  const Value reach = binary(vshl, formula.integer(-1, int64), place);
+  const Value reach = binary(vshl, expression.integer(-1, int64), place);
   const Value rounded = k + compare(Comparison::ge, distance, reach);
   return staged(vmul, rounded, unary(vsign, sums), {.output = output}, Rounding::up, result);
 }

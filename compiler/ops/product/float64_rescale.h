@@ -2,7 +2,7 @@
 
 // round(sum x factor) with the product in float64, bit for bit, on a machine without that type.
 
-#include "compiler/kernel/formula.h"
+#include "compiler/kernel/vector_expression.h"
 
 namespace tilesim {
 

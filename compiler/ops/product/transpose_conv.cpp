@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/product/weighted_sum.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
@@ -44,16 +44,16 @@ void take_phase(Convolution& conv, size_t axis, const Slide& forward, int64_t ph
 }
 
 /// The weights under another shape and then with their axes in `order`, stored densely.
-Tile rearranged_weights(OperatorContext& op, const Dims& shape, const Dims& order) {
+BufferView rearranged_weights(OperatorContext& op, const Dims& shape, const Dims& order) {
   const DataType type = op.input_type(1).element;
   if (op.constant(1)) {
-    const Tile view = Tile::dense(Space::memory, {}, type, shape).permuted(order);
-    return op.emission().constant("weights", type, view.shape, gather(view, *op.constant(1)));
+    const Tile stored = Tile::dense(Space::memory, {}, type, shape).permuted(order);
+    return op.builder().constant("weights", type, stored.shape, gather(stored, *op.constant(1)));
   }
-  const Tile view = op.input(1, shape).permuted(order);
-  const Tile flat = op.emission().temporary(type, {view.elements()});
-  const Tile dense = Tile::dense(flat.space, flat.address, type, view.shape);
-  copy(op.emission(), dense, view);
+  const BufferView view = op.input(1, shape).permuted(order);
+  const BufferView flat = op.builder().temporary(type, {view.elements()});
+  const BufferView dense = flat.dense(view.shape);
+  copy(op.builder(), dense, view);
   return dense;
 }
 
@@ -119,7 +119,7 @@ void lower_transpose_conv(OperatorContext& op) {
     Convolution part = whole;
     take_phase(part, 0, rows, phase[0]);
     take_phase(part, 1, columns, phase[1]);
-    convolve(op.emission(), part);
+    convolve(op.builder(), part);
   });
   activate_floats(op, whole.output, finite_limits(op));
 }

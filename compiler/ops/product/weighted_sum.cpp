@@ -152,7 +152,7 @@ void WeightedSum::add_output_stage(Summation& sum, int64_t channels, int64_t ter
     table[channel].weight_zero = static_cast<int16_t>(weights.zero_points[own]);
     sum.weight_zeros_differ |= weights.zero_points[own] != weights.zero_point();
   }
-  sum.scales = op_.emission().constant("scales", int64, {channels}, bytes_of(table));
+  sum.scales = op_.builder().constant("scales", int64, {channels}, bytes_of(table));
 }
 
 Summation WeightedSum::summation(int64_t channels, int64_t terms) const {
@@ -162,7 +162,7 @@ Summation WeightedSum::summation(int64_t channels, int64_t terms) const {
     if (bias.shape.product() != channels) require_shape("bias", bias, {channels});
     if (!adds_nothing(op_)) sum.bias = op_.input(2, {channels});
   }
-  if (codes_) sum.widening = codes_->widening(op_.emission(), channels);
+  if (codes_) sum.widening = codes_->widening(op_.builder(), channels);
   if (!holds_reals(input_)) {
     sum.block.output = Numerics(op_).clamp_stage();
     sum.accumulator = Numerics(op_).accumulator();
@@ -175,17 +175,17 @@ Summation WeightedSum::summation(int64_t channels, int64_t terms) const {
 void WeightedSum::lower(Convolution convolution) const {
   const int64_t channels = convolution.output.shape.back();
   convolution.sum = summation(channels, convolution.weights.elements() / channels);
-  const Tile output = convolution.output;
+  const BufferView output = convolution.output;
   if (!rescales_later_) {
-    convolve(op_.emission(), convolution);
+    convolve(op_.builder(), convolution);
     return activate_floats(op_, output, finite_limits(op_));
   }
-  convolution.output = op_.emission().temporary(convolution.sum.accumulator.type(), output.shape);
-  convolve(op_.emission(), convolution);
-  Formula formula(op_.emission());
-  formula.write(output, rescale_as_float64(formula.read(convolution.output), factors(),
-                                           Numerics(op_).output_stage(1), output.type));
-  formula.run();
+  convolution.output = op_.builder().temporary(convolution.sum.accumulator.type(), output.shape);
+  convolve(op_.builder(), convolution);
+  VectorExpression expression(op_.builder());
+  expression.write(output, rescale_as_float64(expression.read(convolution.output), factors(),
+                                              Numerics(op_).output_stage(1), output.type));
+  expression.build();
 }
 
 void require_filter(const OpView& op, size_t rank) {

@@ -18,7 +18,7 @@ class WeightedSum {
   /// For so many output channels, each a sum of up to `terms` products. It includes the fused
   /// activation, except for floats.
   [[nodiscard]] Summation summation(int64_t channels, int64_t terms) const;
-  /// The whole operator, if it is one convolution. Its tiles and its window are set.
+  /// The whole operator, if it is one convolution. Its views and its window are set.
   void lower(Convolution convolution) const;
 
  private:

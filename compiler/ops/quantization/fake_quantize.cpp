@@ -34,18 +34,18 @@ void lower_fake_quantize(OperatorContext& op) {
   const auto [low, high] = op.attributes<FakeQuantizeAttributes>().levels;
   Dims per_channel = Dims::filled(shape.size(), 1);
   per_channel[axis] = shape[axis];
-  Formula formula(op.emission());
-  const Value x = formula.read(op.input(0));
-  const Value scale = formula.read(op.input(1).reshaped(per_channel).value());
-  const Value zero = formula.read(op.input(2).reshaped(per_channel).value());
+  VectorExpression expression(op.builder());
+  const Value x = expression.read(op.input(0));
+  const Value scale = expression.read(op.input(1).reshaped(per_channel).value());
+  const Value zero = expression.read(op.input(2).reshaped(per_channel).value());
   const Value level = convert(x / scale, int64, Numerics(op).rounding()) + zero;
   const ConvertBlock limits{0,
                             {.min = static_cast<int32_t>(low), .max = static_cast<int32_t>(high)}};
-  const Value clamped = formula.apply({{.opcode = Opcode::vconvert}, limits}, int32, {level});
-  formula.write(op.output_at(1), compare(Comparison::eq, clamped, level));
-  const Value steps = formula.apply(Instruction{.opcode = Opcode::vsub}, int64, {clamped, zero});
-  formula.write(op.output(), convert(steps, float32) * scale);
-  formula.run();
+  const Value clamped = expression.apply({{.opcode = Opcode::vconvert}, limits}, int32, {level});
+  expression.write(op.output_at(1), compare(Comparison::eq, clamped, level));
+  const Value steps = expression.apply(Instruction{.opcode = Opcode::vsub}, int64, {clamped, zero});
+  expression.write(op.output(), convert(steps, float32) * scale);
+  expression.build();
 }
 
 }  // namespace

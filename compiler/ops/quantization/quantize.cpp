@@ -16,11 +16,12 @@ using enum DataType;
 using Conversion = std::function<Value(Value, Value, std::optional<Value>)>;
 
 /// `count` blocks of `size` positions along `axis`, from position `first`, as two axes.
-Tile in_blocks(const Tile& tile, size_t axis, int64_t first, int64_t count, int64_t size) {
-  const Dims shape = tile.shape.part(0, axis)
+BufferView in_blocks(const BufferView& view, size_t axis, int64_t first, int64_t count,
+                     int64_t size) {
+  const Dims shape = view.shape.part(0, axis)
                          .followed_by({count, size})
-                         .followed_by(tile.shape.part(axis + 1, tile.rank()));
-  return tile.slice(axis, first, count * size).reshaped(shape).value();
+                         .followed_by(view.shape.part(axis + 1, view.rank()));
+  return view.slice(axis, first, count * size).reshaped(shape).value();
 }
 
 void convert_with_inputs(OperatorContext& op, const Conversion& conversion) {
@@ -30,16 +31,16 @@ void convert_with_inputs(OperatorContext& op, const Conversion& conversion) {
   if (op.has_input(2) && (scales.shape.product() != 1 || op.input_type(2).shape.product() != 1)) {
     require_shape("zero point", op.input_type(2), scales.shape);
   }
-  const Tile input = op.input(0);
-  const Tile output = op.output();
+  const BufferView input = op.input(0);
+  const BufferView output = op.output();
   const auto run = [&](const auto& data_part, const auto& parameter_part) {
-    Formula formula(op.emission());
-    const Value data = formula.read(data_part(input));
-    const Value scale = formula.read(parameter_part(op.input(1)));
+    VectorExpression expression(op.builder());
+    const Value data = expression.read(data_part(input));
+    const Value scale = expression.read(parameter_part(op.input(1)));
     std::optional<Value> zero;
-    if (op.has_input(2)) zero = formula.read(parameter_part(op.input(2)));
-    formula.write(data_part(output), conversion(data, scale, zero));
-    formula.run();
+    if (op.has_input(2)) zero = expression.read(parameter_part(op.input(2)));
+    expression.write(data_part(output), conversion(data, scale, zero));
+    expression.build();
   };
 
   const int64_t block = op.attributes<QuantizeAttributes>().block_size;
@@ -50,7 +51,8 @@ void convert_with_inputs(OperatorContext& op, const Conversion& conversion) {
       require_shape("scale", scales, {shape[axis]});
       spread[axis] = shape[axis];
     }
-    return run(std::identity(), [&](const Tile& tile) { return tile.reshaped(spread).value(); });
+    return run(std::identity(),
+               [&](const BufferView& view) { return view.reshaped(spread).value(); });
   }
 
   const size_t axis = checked_axis(op.attributes<QuantizeAttributes>().axis, shape);
@@ -60,15 +62,15 @@ void convert_with_inputs(OperatorContext& op, const Conversion& conversion) {
   blocks[axis] = ceil_div(shape[axis], block);
   require_shape("scale", scales, blocks);
   const auto run_blocks = [&](int64_t first, int64_t count, int64_t size) {
-    run([&](const Tile& tile) { return in_blocks(tile, axis, first * block, count, size); },
-        [&](const Tile& tile) { return in_blocks(tile, axis, first, count, 1); });
+    run([&](const BufferView& view) { return in_blocks(view, axis, first * block, count, size); },
+        [&](const BufferView& view) { return in_blocks(view, axis, first, count, 1); });
   };
   run_blocks(0, shape[axis] / block, block);
   if (const int64_t rest = shape[axis] % block; rest > 0) run_blocks(shape[axis] / block, 1, rest);
 }
 
 void convert_by_types(OperatorContext& op) {
-  const Tile input = op.input(0);
+  const BufferView input = op.input(0);
   recode(op, op.output(), input, op.input_type(0));
 }
 
@@ -87,10 +89,10 @@ void lower_quantize(OperatorContext& op) {
   convert_with_inputs(op, [&](Value x, Value scale, std::optional<Value> zero) {
     const DataType precision = x.type == float16 ? scale.type : float32;
     const Value steps =
-        x.formula->apply(Instruction{.opcode = Opcode::vdiv}, precision, {x, scale});
+        x.expression->apply(Instruction{.opcode = Opcode::vdiv}, precision, {x, scale});
     if (!zero) return convert(steps, output.element, rounding);
-    return x.formula->apply(Instruction{.opcode = Opcode::vadd}, output.element,
-                            {convert(steps, int32, rounding), *zero});
+    return x.expression->apply(Instruction{.opcode = Opcode::vadd}, output.element,
+                               {convert(steps, int32, rounding), *zero});
   });
 }
 

@@ -41,7 +41,7 @@ Value decay(Value x, int32_t fraction_bits) {
   const int32_t quarter = 1 << quarter_bits;
   const int32_t largest = quarter << (kMostCountBits - 1);
   // |x| - 1, so that a whole number of quarters leaves one to the series.
-  const Value below = x.formula->apply(
+  const Value below = x.expression->apply(
       {{.opcode = vabs}, AbsBlock{0, {.zero = -1, .min = 0, .max = largest}}}, int16, {x});
   Value count = staged(below, {0, {{1, quarter_bits}}}, Rounding::floor, int16);
   Value result = exp_near_an_eighth(staged(
@@ -74,7 +74,7 @@ Value two_over_one_plus(Value e) {
   return x;
 }
 
-Value sign_of(Value x) { return x.formula->apply(Instruction{.opcode = vsign}, int16, {x}); }
+Value sign_of(Value x) { return x.expression->apply(Instruction{.opcode = vsign}, int16, {x}); }
 
 }  // namespace
 

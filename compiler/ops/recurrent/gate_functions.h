@@ -3,7 +3,7 @@
 // The logistic function and tanh of an integer LSTM, bit for bit as gemmlowp defines them for
 // int16. Results have 15 fraction bits. A table of either would take 64 KiB even with its symmetry.
 
-#include "compiler/kernel/formula.h"
+#include "compiler/kernel/vector_expression.h"
 
 namespace tilesim {
 

@@ -1,8 +1,8 @@
 // The products with the input do not depend on earlier steps, so each gate's are one matrix product
 // over the whole sequence. Each step then multiplies the previous output, and updates the cells.
 
+#include "compiler/kernel/elementwise.h"
 #include "compiler/kernel/matrix_product.h"
-#include "compiler/kernel/passes.h"
 #include "compiler/ops/op_def.h"
 #include "compiler/ops/recurrent/lstm_cell.h"
 #include "compiler/ops/support/numerics.h"
@@ -16,21 +16,21 @@ using enum LstmLayer::Input;
 
 /// A matrix, with what becomes of its sums.
 struct Dense {
-  Tile weights;
+  BufferView weights;
   Summation sum;
 };
 
 class Lstm {
  public:
   explicit Lstm(OperatorContext& op)
-      : op_(op), emission_(op.emission()), layer_(op, Numerics(op).rules()) {}
+      : op_(op), builder_(op.builder()), layer_(op, Numerics(op).rules()) {}
 
   void run() {
-    const Tile output = op_.output_permuted({0, 1, 2});
+    const BufferView output = op_.output_permuted({0, 1, 2});
     if (output.elements() == 0) return;
     prepare_steps();
-    const Tile sequence = op_.input_permuted(kSequence, {0, 1, 2});
-    std::array<Tile, 4> from_input;
+    const BufferView sequence = op_.input_permuted(kSequence, {0, 1, 2});
+    std::array<BufferView, 4> from_input;
     for (const LstmLayer::Gate gate : layer_.gates) {
       from_input.at(gate) = temporary(int16, sequence.shape.part(0, 2));
       Dense dense = gate_matrix(LstmLayer::input_of(kInputWeights, gate), kSequence);
@@ -38,32 +38,32 @@ class Lstm {
       multiply(from_input.at(gate), sequence, dense);
     }
 
-    Tile previous = op_.input(kOutputState, {layer_.batch, layer_.outputs});
-    tiles_.old_state = op_.input(kCellState, {layer_.batch, layer_.cells});
+    BufferView previous = op_.input(kOutputState, {layer_.batch, layer_.outputs});
+    views_.old_state = op_.input(kCellState, {layer_.batch, layer_.cells});
     for (int64_t step = 0; step < layer_.steps; ++step) {
       for (const LstmLayer::Gate gate : layer_.gates) {
-        tiles_.gates.at(gate).from_input = at_step(from_input.at(gate), step);
-        multiply(tiles_.gates.at(gate).from_output, previous, recurrent_.at(gate));
+        views_.gates.at(gate).from_input = at_step(from_input.at(gate), step);
+        multiply(views_.gates.at(gate).from_output, previous, recurrent_.at(gate));
       }
       previous = at_step(output, step);
-      if (!layer_.projects) tiles_.hidden = previous;
-      tiles_.new_state = states_.at(step % 2);
-      update_cells(op_, layer_, tiles_);
-      tiles_.old_state = tiles_.new_state;
-      if (layer_.projects) multiply(previous, tiles_.hidden, projection_);
+      if (!layer_.projects) views_.hidden = previous;
+      views_.new_state = states_.at(step % 2);
+      update_cells(op_, layer_, views_);
+      views_.old_state = views_.new_state;
+      if (layer_.projects) multiply(previous, views_.hidden, projection_);
     }
   }
 
  private:
-  /// What every step uses gets its room first, and so is the likeliest to stay on chip.
+  /// What every step uses gets its buffer first, and so is the likeliest to stay on chip.
   void prepare_steps() {
-    for (Tile& state : states_) state = temporary(int16, {layer_.batch});
+    for (BufferView& state : states_) state = temporary(int16, {layer_.batch});
     const bool of_operators = !layer_.floats && Numerics(op_).rules().lstm_of_operators;
-    if (of_operators) tiles_.sigmoids = resident(sigmoid_table(emission_));
+    if (of_operators) views_.sigmoids = resident(sigmoid_table(builder_));
     for (const LstmLayer::Gate gate : layer_.gates) {
-      tiles_.gates.at(gate).from_output = temporary(of_operators ? int16 : int32, {layer_.batch});
+      views_.gates.at(gate).from_output = temporary(of_operators ? int16 : int32, {layer_.batch});
       if (!layer_.peepholes || gate == LstmLayer::kCellGate) continue;
-      tiles_.gates.at(gate).peephole = resident(op_.input(LstmLayer::input_of(kPeepholes, gate)));
+      views_.gates.at(gate).peephole = resident(op_.input(LstmLayer::input_of(kPeepholes, gate)));
     }
     if (layer_.projects) prepare_projection();
     for (const LstmLayer::Gate gate : layer_.gates) {
@@ -74,7 +74,7 @@ class Lstm {
   }
 
   void prepare_projection() {
-    tiles_.hidden = temporary(int8, {layer_.batch});
+    views_.hidden = temporary(int8, {layer_.batch});
     projection_.weights = resident(op_.input(kProjectionWeights));
     if (!layer_.floats) {
       const Quantization& to = quantization(kOutputState);
@@ -87,17 +87,17 @@ class Lstm {
   }
 
   /// A column for each cell. `codes` is its type in an integer layer.
-  Tile temporary(DataType codes, const Dims& rows) {
-    return emission_.temporary(layer_.floats ? float32 : codes, rows.followed_by({layer_.cells}));
+  BufferView temporary(DataType codes, const Dims& rows) {
+    return builder_.temporary(layer_.floats ? float32 : codes, rows.followed_by({layer_.cells}));
   }
 
   /// A copy on chip, if there is room and more than one step to use it.
-  Tile resident(const Tile& tile) {
-    if (layer_.steps == 1 || tile.space == Space::scratchpad) return tile;
-    const Tile room = emission_.temporary(tile.type, tile.shape);
-    if (room.space != Space::scratchpad) return tile;
-    copy(emission_, room, tile);
-    return room;
+  BufferView resident(const BufferView& view) {
+    if (layer_.steps == 1 || view.on_chip()) return view;
+    const BufferView buffer = builder_.temporary(view.type, view.shape);
+    if (!buffer.on_chip()) return view;
+    copy(builder_, buffer, view);
+    return buffer;
   }
 
   [[nodiscard]] const Quantization& quantization(size_t input) const {
@@ -118,19 +118,19 @@ class Lstm {
     return {op_.input(weights), rescaling(weights, data, 1.0F / (1 << kGateFractionBits))};
   }
 
-  void multiply(const Tile& output, const Tile& input, const Dense& dense) {
-    multiply_matrices(emission_, output, input, dense.weights, dense.sum);
+  void multiply(const BufferView& output, const BufferView& input, const Dense& dense) {
+    multiply_matrices(builder_, output, input, dense.weights, dense.sum);
   }
 
-  [[nodiscard]] Tile at_step(const Tile& sequence, int64_t step) const {
+  [[nodiscard]] BufferView at_step(const BufferView& sequence, int64_t step) const {
     return sequence.slice(layer_.time_axis, step, 1).permuted({layer_.time_axis == 0 ? 1 : 0, 2});
   }
 
   OperatorContext& op_;
-  Emission& emission_;
+  KernelBuilder& builder_;
   const LstmLayer layer_;
-  std::array<Tile, 2> states_;  // which the steps write in turn
-  CellTiles tiles_;
+  std::array<BufferView, 2> states_;  // which the steps write in turn
+  CellViews views_;
   std::array<Dense, 4> recurrent_;
   Dense projection_;
 };

@@ -29,8 +29,8 @@ struct FloatCell {
     const Value kept = state * forget;
     const Value sum = kept + input * candidate;
     if (clip == 0) return sum;
-    const Value capped = minimum(sum, state.formula->real(clip));
-    return maximum(capped, state.formula->real(-clip));
+    const Value capped = minimum(sum, state.expression->real(clip));
+    return maximum(capped, state.expression->real(-clip));
   }
   static Value hidden(Value state, Value output) { return output * tanh(state); }
 };
@@ -38,7 +38,8 @@ struct FloatCell {
 /// Gates are int16 with 15 fraction bits.
 class IntegerCell {
  public:
-  IntegerCell(const OperatorContext& op, const LstmLayer& layer, const std::optional<Tile>& table)
+  IntegerCell(const OperatorContext& op, const LstmLayer& layer,
+              const std::optional<BufferView>& table)
       : op_(op),
         layer_(layer),
         numerics_(op),
@@ -91,37 +92,38 @@ class IntegerCell {
   const LstmLayer& layer_;
   Numerics numerics_;
   int32_t state_bits_;
-  std::optional<Tile> table_;
+  std::optional<BufferView> table_;
 };
 
 template <class Cell>
-void update(Emission& emission, const LstmLayer& layer, const CellTiles& tiles, const Cell& cell) {
-  Formula formula(emission);
+void update(KernelBuilder& builder, const LstmLayer& layer, const CellViews& views,
+            const Cell& cell) {
+  VectorExpression expression(builder);
   const auto gate_of = [&](LstmLayer::Gate gate, Value state) {
-    const CellTiles::Gate& parts = tiles.gates.at(gate);
-    const Value from_input = formula.read(parts.from_input);
-    const Value sum = cell.add(from_input, formula.read(parts.from_output));
+    const CellViews::Gate& parts = views.gates.at(gate);
+    const Value from_input = expression.read(parts.from_input);
+    const Value sum = cell.add(from_input, expression.read(parts.from_output));
     if (gate == kCellGate) return cell.tanh(sum);
     if (!layer.peepholes) return cell.logistic(sum);
-    return cell.logistic(cell.add(sum, cell.peephole(gate, formula.read(parts.peephole), state)));
+    return cell.logistic(
+        cell.add(sum, cell.peephole(gate, expression.read(parts.peephole), state)));
   };
-  const Value old_state = formula.read(tiles.old_state);
+  const Value old_state = expression.read(views.old_state);
   const Value forget = gate_of(kForgetGate, old_state);
   const Value input = layer.coupled ? cell.complement(forget) : gate_of(kInputGate, old_state);
   const Value state = cell.next_state(old_state, forget, input, gate_of(kCellGate, old_state));
   const Value hidden = cell.hidden(state, gate_of(kOutputGate, state));
-  formula.write(tiles.new_state, state);
-  formula.write(tiles.hidden, hidden);
-  formula.run();
+  expression.write(views.new_state, state);
+  expression.write(views.hidden, hidden);
+  expression.build();
 }
 
 }  // namespace
 
-void update_cells(OperatorContext& op, const LstmLayer& layer, const CellTiles& tiles) {
+void update_cells(OperatorContext& op, const LstmLayer& layer, const CellViews& views) {
   if (layer.floats)
-    return update(op.emission(), layer, tiles,
-                  FloatCell{op.attributes<LstmAttributes>().cell_clip});
-  update(op.emission(), layer, tiles, IntegerCell(op, layer, tiles.sigmoids));
+    return update(op.builder(), layer, views, FloatCell{op.attributes<LstmAttributes>().cell_clip});
+  update(op.builder(), layer, views, IntegerCell(op, layer, views.sigmoids));
 }
 
 }  // namespace tilesim

@@ -9,22 +9,22 @@ namespace tilesim {
 inline constexpr int32_t kGateFractionBits = 12;
 
 /// What one step of an LSTM reads and writes besides its matrices. Each has a column for each cell.
-struct CellTiles {
+struct CellViews {
   struct Gate {
-    Tile from_input;  // with the bias
-    Tile from_output;
-    Tile peephole;
+    BufferView from_input;  // with the bias
+    BufferView from_output;
+    BufferView peephole;
   };
 
   std::array<Gate, 4> gates;
-  Tile old_state;
-  Tile new_state;
+  BufferView old_state;
+  BufferView new_state;
   /// For an integer layer whose gates interpolate a table.
-  std::optional<Tile> sigmoids;
-  Tile hidden;
+  std::optional<BufferView> sigmoids;
+  BufferView hidden;
 };
 
-/// The part of a step that goes element by element, in one pass of the vector unit.
-void update_cells(OperatorContext& op, const LstmLayer& layer, const CellTiles& tiles);
+/// The part of a step that goes element by element, in one kernel.
+void update_cells(OperatorContext& op, const LstmLayer& layer, const CellViews& views);
 
 }  // namespace tilesim

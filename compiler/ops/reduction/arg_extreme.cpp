@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/movement.h"
@@ -15,16 +15,16 @@ namespace {
 using enum DataType;
 
 /// Codes are in the order of their real numbers, unless the scale changes along the axis.
-Value read_comparable(Formula& formula, OperatorContext& op, size_t axis) {
+Value read_comparable(VectorExpression& expression, OperatorContext& op, size_t axis) {
   const Quantization& quantization = op.input_type(0).quantization;
   const bool varies = quantization.scales.size() > 1 && std::cmp_equal(quantization.axis, axis);
-  return varies ? read_real(formula, op, 0) : formula.read(op.input(0));
+  return varies ? read_real(expression, op, 0) : expression.read(op.input(0));
 }
 
 Value is_number(Value value) { return compare(Comparison::eq, value, value); }
 
 /// 0, 1, 2, ... along `axis`, in the narrowest type that holds them.
-Tile positions_along(OperatorContext& op, size_t axis) {
+BufferView positions_along(OperatorContext& op, size_t axis) {
   const Dims& input = op.input_type(0).shape;
   std::vector<int64_t> positions(input[axis]);
   std::iota(positions.begin(), positions.end(), 0);
@@ -34,45 +34,48 @@ Tile positions_along(OperatorContext& op, size_t axis) {
   encode_integers(type, positions, bytes);
   Dims shape = Dims::filled(input.size(), 1);
   shape[axis] = input[axis];
-  return op.emission().constant("positions", type, shape, bytes);
+  return op.builder().constant("positions", type, shape, bytes);
 }
 
 /// The vector unit's NaN propagates, so any other rule must take it out first.
-Tile find_extremes(OperatorContext& op, size_t axis, ReduceKind kind, const Tile& result) {
-  Formula formula(op.emission());
-  Value x = read_comparable(formula, op, axis);
+BufferView find_extremes(OperatorContext& op, size_t axis, ReduceKind kind,
+                         const BufferView& result) {
+  VectorExpression expression(op.builder());
+  Value x = read_comparable(expression, op, axis);
   if (is_float(x.type) && op.dialect().nan == NanRule::never_displaces) {
     const Value valid = is_number(x);
     const Activation all;
-    x = select(valid, x, formula.real(kind == ReduceKind::max ? all.min : all.max));
+    x = select(valid, x, expression.real(kind == ReduceKind::max ? all.min : all.max));
   }
-  const Tile extremes = temporary_like(op, op.input(0), x.type, result.shape);
+  const BufferView extremes = temporary_like(op, op.input(0), x.type, result.shape);
   const int64_t bits = x.type == int64 ? 64 : 32;
-  formula.run_reduction(Instruction{.opcode = Opcode::vreduce, .kind = kind, .acc_bits = bits},
-                        extremes, x);
+  expression.build_reduction(Instruction{.opcode = Opcode::vreduce, .kind = kind, .acc_bits = bits},
+                             extremes, x);
   return extremes;
 }
 
-void find_positions(OperatorContext& op, size_t axis, const Tile& extremes, const Tile& result) {
+void find_positions(OperatorContext& op, size_t axis, const BufferView& extremes,
+                    const BufferView& result) {
   const bool wants_last = op.attributes<ArgExtremeAttributes>().last_index;
-  Formula formula(op.emission());
-  const Value x = read_comparable(formula, op, axis);
-  const Value position = formula.read(positions_along(op, axis));
+  VectorExpression expression(op.builder());
+  const Value x = read_comparable(expression, op, axis);
+  const Value position = expression.read(positions_along(op, axis));
   // Some position holds the extreme, so the others may all name the one that is wanted least.
   const Value least_wanted =
-      formula.integer(wants_last ? 0 : op.input_type(0).shape[axis] - 1, position.type);
-  const Value holds = compare(Comparison::eq, x, formula.read(extremes));
+      expression.integer(wants_last ? 0 : op.input_type(0).shape[axis] - 1, position.type);
+  const Value holds = compare(Comparison::eq, x, expression.read(extremes));
   Value candidate = select(holds, position, least_wanted);
   if (is_float(x.type) &&
       op.dialect().nan ==
           NanRule::never_displaces) {  // nor does a number displace a NaN that comes first
-    const Value valid = is_number(formula.read(op.input(0).slice(axis, 0, 1)));
-    candidate = select(valid, candidate, formula.integer(0, position.type));
+    const Value valid = is_number(expression.read(op.input(0).slice(axis, 0, 1)));
+    candidate = select(valid, candidate, expression.integer(0, position.type));
   } else if (is_float(x.type)) {
     candidate = select(is_number(x), candidate, position);
   }
   const ReduceKind kind = wants_last ? ReduceKind::max : ReduceKind::min;
-  formula.run_reduction(Instruction{.opcode = Opcode::vreduce, .kind = kind}, result, candidate);
+  expression.build_reduction(Instruction{.opcode = Opcode::vreduce, .kind = kind}, result,
+                             candidate);
 }
 
 ReducedShape reduced_shape(const OpView& op) { return {op.input_shape(0), Dims{op.integer(1)}}; }
@@ -92,8 +95,8 @@ Shapes infer_arg_extreme(const OpView& op) {
 void lower_arg_extreme(OperatorContext& op, ReduceKind kind) {
   const size_t axis = checked_axis(op.integer(1), op.input_shape(0));
   const ReducedShape shape = reduced_shape(op);
-  const Tile result = op.output().reshaped(shape.with_ones).value();
-  if (shape.count == 1 || result.elements() == 0) return fill(op.emission(), result, 0);
+  const BufferView result = op.output().reshaped(shape.with_ones).value();
+  if (shape.count == 1 || result.elements() == 0) return fill(op.builder(), result, 0);
   find_positions(op, axis, find_extremes(op, axis, kind, result), result);
 }
 

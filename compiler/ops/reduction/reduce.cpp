@@ -1,5 +1,5 @@
 // Sum, mean, maximum and minimum. Every set of axes is legal as it stands: the result is viewed
-// with size 1 on them, and the pass turns that into the windows of an instruction.
+// with size 1 on them, and code generation turns that into the windows of an instruction.
 
 #include <bit>
 #include <cmath>
@@ -28,7 +28,7 @@ class Reduction {
         kind_(kind),
         averages_(averages),
         numerics_(op),
-        formula_(op.emission()) {}
+        expression_(op.builder()) {}
 
   void run() {
     if (op_.output_type().bytes() == 0) {
@@ -47,7 +47,7 @@ class Reduction {
   }
 
  private:
-  [[nodiscard]] Tile with_ones(const Tile& result) const {
+  [[nodiscard]] BufferView with_ones(const BufferView& result) const {
     return result.reshaped(shape_.with_ones).value();
   }
 
@@ -57,15 +57,15 @@ class Reduction {
                            : kind_ == ReduceKind::max ? all.min
                                                       : all.max;
     write_real(op_, holds_reals(input_)
-                        ? formula_.real(identity)
-                        : formula_.integer(stored_value(identity, input_), input_.element));
+                        ? expression_.real(identity)
+                        : expression_.integer(stored_value(identity, input_), input_.element));
   }
 
   /// A plain sum wraps around. A plain mean truncates, and faults if its sum outgrows int64.
   void of_integers() {
     if (kind_ == ReduceKind::sum) require_type("the input", input_.element, {int32, int64});
     const int64_t bits = averages_ || input_.element == int64 ? 64 : 32;
-    const Value x = formula_.read(op_.input(0));
+    const Value x = expression_.read(op_.input(0));
     const Primitive primitive =
         averages_ ? Primitive({.opcode = Opcode::vmean,
                                .round = Rounding::trunc,
@@ -73,7 +73,7 @@ class Reduction {
                                .overflow = Overflow::fault},
                               MeanBlock{0, static_cast<int32_t>(shape_.count)})
                   : Instruction{.opcode = Opcode::vreduce, .kind = kind_, .acc_bits = bits};
-    formula_.run_reduction(primitive, with_ones(op_.output()), x);
+    expression_.build_reduction(primitive, with_ones(op_.output()), x);
   }
 
   /// Only a number that is farther out displaces the value that an extreme starts from.
@@ -82,24 +82,24 @@ class Reduction {
     const Comparison test = is_max ? Comparison::gt : Comparison::lt;
     if (!numerics_.rules().whole_extreme_starts_at_first || !shape_.without.empty()) {
       return first_if(test, x,
-                      formula_.real(is_max ? finite_limits(op_).min : finite_limits(op_).max));
+                      expression_.real(is_max ? finite_limits(op_).min : finite_limits(op_).max));
     }
-    Tile first = op_.input(0);
+    BufferView first = op_.input(0);
     first.shape = shape_.with_ones;
-    return first_if(test, x, formula_.read(first));
+    return first_if(test, x, expression_.read(first));
   }
 
   void of_floats() {
     const Instruction combine{.opcode = Opcode::vreduce, .kind = kind_};
-    Value x = read_real(formula_, op_, 0);
+    Value x = read_real(expression_, op_, 0);
     if (op_.dialect().nan == NanRule::never_displaces && kind_ != ReduceKind::sum)
       x = without_nan(x);
     if (is_float(op_.output_type().element) && !averages_) {
-      return formula_.run_reduction(combine, with_ones(op_.output()), x);
+      return expression_.build_reduction(combine, with_ones(op_.output()), x);
     }
-    const Tile combined = op_.emission().temporary(float32, op_.output_type().shape);
-    formula_.run_reduction(combine, with_ones(combined), x);
-    Formula finish(op_.emission());
+    const BufferView combined = op_.builder().temporary(float32, op_.output_type().shape);
+    expression_.build_reduction(combine, with_ones(combined), x);
+    VectorExpression finish(op_.builder());
     const Value result = finish.read(combined);
     write_real(op_, averages_ ? result / static_cast<float>(shape_.count) : result);
   }
@@ -107,8 +107,8 @@ class Reduction {
   void of_codes() {
     const double ratio =
         double{input_.quantization.scale()} / op_.output_type().quantization.scale();
-    combine(formula_.read(op_.input(0)), input_.quantization.zero_point(), largest_centred(input_),
-            numerics_.output_stage(ratio));
+    combine(expression_.read(op_.input(0)), input_.quantization.zero_point(),
+            largest_centred(input_), numerics_.output_stage(ratio));
   }
 
   /// Codes with different scales are first brought to one, 2^-fraction of an output step. It is as
@@ -126,11 +126,11 @@ class Reduction {
     for (const float scale : scales) {
       factors.push_back(ChannelScale::from(numerics_.scale(std::ldexp(scale / step, fraction))));
     }
-    const Value codes =
-        centred(formula_.read(op_.input(0)), input_, size_of(input_.element) < 4 ? int32 : int64);
-    const Value common = formula_.apply(
+    const Value codes = centred(expression_.read(op_.input(0)), input_,
+                                size_of(input_.element) < 4 ? int32 : int64);
+    const Value common = expression_.apply(
         Instruction{.opcode = Opcode::vscale}, int64,
-        {codes, read_per_axis(formula_, input_, "scales", int64, bytes_of(factors))});
+        {codes, read_per_axis(expression_, input_, "scales", int64, bytes_of(factors))});
     OutputStage stage = numerics_.output_stage(1);
     stage.scale = {1, fraction};
     combine(common, 0, INT64_MAX, stage);
@@ -153,7 +153,7 @@ class Reduction {
       mean.output.scale = with_reciprocal(stage.scale, shape_.count);
       mean.divisor = 1;
     }
-    formula_.run_reduction(
+    expression_.build_reduction(
         averages_ ? Primitive(instruction, mean) : Primitive(instruction, ReduceBlock{zero, stage}),
         with_ones(op_.output()), values);
   }
@@ -164,7 +164,7 @@ class Reduction {
   const ReduceKind kind_;
   const bool averages_;
   const Numerics numerics_;
-  Formula formula_;
+  VectorExpression expression_;
 };
 
 void check_mean(const OpView& op) {

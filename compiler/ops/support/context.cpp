@@ -1,26 +1,30 @@
 #include "compiler/ops/support/context.h"
 
-#include "compiler/kernel/passes.h"
-#include "isa/layout/axis_order.h"
+#include "compiler/kernel/elementwise.h"
 
 namespace tilesim {
 namespace {
 
-std::optional<Tile> view_as(const Tile& tile, const Dims& shape) {
-  const std::optional<Tile> view = tile.reshaped(shape);
+std::optional<BufferView> view_as(const BufferView& bound, const Dims& shape) {
+  const std::optional<BufferView> view = bound.reshaped(shape);
   return view && has_adjacent_channels(*view) ? view : std::nullopt;
 }
 
 }  // namespace
 
-Home host_home(MemoryPlan& memory, const Tensor& tensor) {
+BufferHandle host_buffer(KernelBuilder& builder, const Tensor& tensor) {
   const TensorType& type = tensor.type;
-  if (!tensor.strides) return memory.in_memory(type.element, type.shape);
-  Tile tile{Space::memory, {}, type.element, type.shape, *tensor.strides};
-  const AddressRange extent = tile.extent();
-  Home room = memory.in_memory(DataType::int8, {extent.size()});
-  tile.address = room.tile.address + -extent.begin.value;
-  return {tile, std::move(room.lease)};
+  if (!tensor.strides) return builder.in_memory(tensor.name, type.element, type.shape);
+  const AddressRange extent =
+      Tile{Space::memory, {}, type.element, type.shape, *tensor.strides}.extent();
+  BufferHandle handle = builder.in_memory(tensor.name, DataType::int8, {extent.size()});
+  handle.view = {handle.view.buffer, Storage::memory, -extent.begin.value,
+                 type.element,       type.shape,      *tensor.strides};
+  return handle;
+}
+
+const std::string& OperatorContext::output_name(size_t i) const {
+  return graph().tensors[output_id(i)].name;
 }
 
 void OperatorContext::replace_input(size_t i, TensorId id) {
@@ -29,89 +33,93 @@ void OperatorContext::replace_input(size_t i, TensorId id) {
   rebind(*altered_);
 }
 
-Tile OperatorContext::input(size_t i) {
+BufferView OperatorContext::input(size_t i) {
   const TensorId id = graph().stored_as(input_id(i));
   const Tensor& tensor = graph().tensors[id];
-  if (!placements_[id]) {
-    placements_[id] = {{emission_.constant("tensor_" + tensor.id, tensor.type.element,
-                                           tensor.type.shape, tensor.data.value_or(ByteView()))}};
+  if (!bindings_[id]) {
+    bindings_[id] = {{builder_.constant("tensor_" + tensor.id, tensor.type.element,
+                                        tensor.type.shape, tensor.data.value_or(ByteView()))}};
   }
-  return placements_[id]->home.tile;
+  return bindings_[id]->handle.view;
 }
 
-Tile OperatorContext::input_permuted(size_t i, const Dims& order) {
+BufferView OperatorContext::input_permuted(size_t i, const Dims& order) {
   const TensorType& type = input_type(i);
   const Dims shape = in_order(type.shape, order);
   if (constant(i) && order != plain_order(order.size())) {
     const Tile stored = Tile::dense(Space::memory, {}, type.element, type.shape);
-    return emission_.constant("tensor_" + graph().tensors[input_id(i)].id, type.element, shape,
-                              gather(stored.permuted(order), *constant(i)));
+    return builder_.constant("tensor_" + graph().tensors[input_id(i)].id, type.element, shape,
+                             gather(stored.permuted(order), *constant(i)));
   }
-  const Tile tile = input(i).permuted(order);
-  if (has_adjacent_channels(tile)) return tile;
-  const Tile arranged = emission_.temporary(type.element, shape);
-  copy(emission_, arranged, tile);
+  const BufferView bound = input(i).permuted(order);
+  if (has_adjacent_channels(bound)) return bound;
+  const BufferView arranged = builder_.temporary(type.element, shape);
+  copy(builder_, arranged, bound);
   return arranged;
 }
 
-Tile OperatorContext::input(size_t i, const Dims& shape) {
-  const Tile tile = input(i);
-  if (const std::optional<Tile> view = view_as(tile, shape)) return *view;
-  const Tile dense = copies_.emplace_back(emission_.memory().in_memory(tile.type, tile.shape)).tile;
-  emission_.declare_buffer("copy", dense);
-  copy(emission_, dense, tile);
-  return Tile::dense(dense.space, dense.address, dense.type, shape);
+BufferView OperatorContext::input(size_t i, const Dims& shape) {
+  const BufferView bound = input(i);
+  if (const std::optional<BufferView> view = view_as(bound, shape)) return *view;
+  const BufferView spilled =
+      copies_.emplace_back(builder_.in_memory("copy", bound.type, bound.shape)).view;
+  builder_.declare_buffer("copy", spilled);
+  copy(builder_, spilled, bound);
+  return spilled.dense(shape);
 }
 
-Tile OperatorContext::place_output(size_t i, Home home) {
-  return placements_[output_id(i)].emplace(Placed{std::move(home), emission_.owner()}).home.tile;
+BufferView OperatorContext::bind_output(size_t i, BufferHandle handle) {
+  return bindings_[output_id(i)]
+      .emplace(TensorBinding{std::move(handle), builder_.origin().owner})
+      .handle.view;
 }
 
-Tile OperatorContext::output_at(size_t i) {
+BufferView OperatorContext::output_at(size_t i) {
   const TensorType& type = output_type(i);
-  MemoryPlan& memory = emission_.memory();
   if (graph().is_output(output_id(i))) {
-    return place_output(i, host_home(memory, graph().tensors[output_id(i)]));
+    return bind_output(i, host_buffer(builder_, graph().tensors[output_id(i)]));
   }
   Dims order = plain_order(type.shape.size());
   int64_t largest = 0;
   for (const std::optional<TensorId> id : node().inputs) {
-    if (!id || graph().data_of(*id) || !placements_[graph().stored_as(*id)]) continue;
-    const Tile& tile = placements_[graph().stored_as(*id)]->home.tile;
-    if (tile.rank() != order.size() || tile.elements() <= largest) continue;
-    largest = tile.elements();
-    order = storage_order(tile);
+    if (!id || graph().data_of(*id) || !bindings_[graph().stored_as(*id)]) continue;
+    const BufferView& bound = bindings_[graph().stored_as(*id)]->handle.view;
+    if (bound.rank() != order.size() || bound.elements() <= largest) continue;
+    largest = bound.elements();
+    order = storage_order(bound);
   }
-  return place_output(i, memory.for_result(type.element, type.shape, order));
+  return bind_output(i, builder_.result(output_name(i), type.element, type.shape, order));
 }
 
-Tile OperatorContext::output_permuted(const Dims& order) {
+BufferView OperatorContext::output_permuted(const Dims& order) {
   const TensorType& type = output_type();
   const bool dense_output =
       graph().is_output(output_id(0)) && !graph().tensors[output_id(0)].strides;
   if (dense_output && order == plain_order(order.size())) return output();
-  return place_output(0, emission_.memory().for_result(type.element, type.shape, order))
+  return bind_output(0, builder_.result(output_name(0), type.element, type.shape, order))
       .permuted(order);
 }
 
-Tile OperatorContext::output(const Dims& shape) {
+BufferView OperatorContext::output(const Dims& shape) {
   const TensorType& type = output_type();
-  const std::optional<Tile> view = view_as(output_permuted(plain_order(type.shape.size())), shape);
+  const std::optional<BufferView> view =
+      view_as(output_permuted(plain_order(type.shape.size())), shape);
   if (view) return *view;
-  const Tile dense = place_output(0, emission_.memory().in_memory(type.element, type.shape));
-  return Tile::dense(dense.space, dense.address, dense.type, shape);
+  const BufferView spilled =
+      bind_output(0, builder_.in_memory(output_name(0), type.element, type.shape));
+  return spilled.dense(shape);
 }
 
-void OperatorContext::view_as_output(size_t source, const Tile& view, size_t i) {
-  if (graph().is_output(output_id(i))) return copy(emission_, output_at(i), view);
-  Placed placed = placements_[graph().stored_as(input_id(source))].value();
-  placed.home.tile = view;
-  placements_[output_id(i)] = placed;
+void OperatorContext::view_as_output(size_t source, const BufferView& view, size_t i) {
+  if (graph().is_output(output_id(i))) return copy(builder_, output_at(i), view);
+  TensorBinding binding = bindings_[graph().stored_as(input_id(source))].value();
+  binding.handle.view = view;
+  bindings_[output_id(i)] = binding;
 }
 
-Tile OperatorContext::stage(std::string name, DataType type, const Dims& shape) {
-  stages_.push_back({std::move(name), emission_.temporary(type, shape)});
-  return stages_.back().tile;
+BufferView OperatorContext::intermediate(std::string name, DataType type, const Dims& shape) {
+  intermediates_.push_back({std::move(name), builder_.temporary(type, shape)});
+  return intermediates_.back().view;
 }
 
 }  // namespace tilesim

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/numerics.h"
 #include "compiler/ops/support/wrapping.h"
@@ -19,23 +19,23 @@ bool has_one_zero_point(const Quantization& quantization) {
   return std::ranges::count(zeros, zeros[0]) == std::ssize(zeros);
 }
 
-Value zero_points_of(Formula& formula, const TensorType& type) {
+Value zero_points_of(VectorExpression& expression, const TensorType& type) {
   const std::vector<int64_t>& zeros = type.quantization.zero_points;
   const std::vector<int32_t> narrow(zeros.begin(), zeros.end());
-  return read_per_axis(formula, type, "zero_points", int32, bytes_of(narrow));
+  return read_per_axis(expression, type, "zero_points", int32, bytes_of(narrow));
 }
 
-Value scales_of(Formula& formula, const TensorType& type) {
+Value scales_of(VectorExpression& expression, const TensorType& type) {
   const Quantization& quantization = type.quantization;
-  if (quantization.per_tensor()) return formula.real(quantization.scale());
-  return read_per_axis(formula, type, "scales", float32, bytes_of(quantization.scales));
+  if (quantization.per_tensor()) return expression.real(quantization.scale());
+  return read_per_axis(expression, type, "scales", float32, bytes_of(quantization.scales));
 }
 
 Value activated(Value value, const Activation& limits) {
   const auto number = [&](float limit) {
     return is_float(value.type)
-               ? value.formula->real(limit)
-               : value.formula->integer(round_to_integer(limit, Rounding::even), int64);
+               ? value.expression->real(limit)
+               : value.expression->integer(round_to_integer(limit, Rounding::even), int64);
   };
   if (limits.min != Activation().min) value = maximum(value, number(limits.min));
   if (limits.max != Activation().max) value = minimum(value, number(limits.max));
@@ -43,7 +43,8 @@ Value activated(Value value, const Activation& limits) {
 }
 
 /// A plain integer wraps before the activation sees it.
-void write_within(OperatorContext& op, Value real, const Activation& limits, const Tile& output) {
+void write_within(OperatorContext& op, Value real, const Activation& limits,
+                  const BufferView& output) {
   const TensorType& type = op.output_type();
   const auto wrapped = [&](Value value) {
     const bool wider = !holds_reals(type) && size_of(value.type) > size_of(type.element);
@@ -51,30 +52,30 @@ void write_within(OperatorContext& op, Value real, const Activation& limits, con
   };
   const Value stored =
       encode(activated(wrapped(real), limits), type, Numerics(op).rounding(Rounding::away));
-  real.formula->write(output, wrapped(stored));
-  real.formula->run();
+  real.expression->write(output, wrapped(stored));
+  real.expression->build();
 }
 
 }  // namespace
 
-Value read_per_axis(Formula& formula, const TensorType& type, std::string_view name,
+Value read_per_axis(VectorExpression& expression, const TensorType& type, std::string_view name,
                     DataType element, ByteView values) {
   Dims shape = Dims::filled(type.shape.size(), 1);
   shape[type.quantization.axis] = std::ssize(type.quantization.scales);
-  return formula.read(formula.emission().constant(name, element, shape, values));
+  return expression.read(expression.builder().constant(name, element, shape, values));
 }
 
 Value centred(Value codes, const TensorType& type, DataType result) {
-  Formula& formula = *codes.formula;
+  VectorExpression& expression = *codes.expression;
   if (has_one_zero_point(type.quantization)) {
-    return formula.apply(
+    return expression.apply(
         {{.opcode = Opcode::vconvert}, ConvertBlock{type.quantization.zero_point()}}, result,
         {codes});
   }
   const DataType wide = size_of(codes.type) < 4 ? int32 : int64;
   return convert(
-      formula.apply(Instruction{.opcode = Opcode::vsub}, is_float(result) ? wide : result,
-                    {codes, zero_points_of(formula, type)}),
+      expression.apply(Instruction{.opcode = Opcode::vsub}, is_float(result) ? wide : result,
+                       {codes, zero_points_of(expression, type)}),
       result);
 }
 
@@ -82,32 +83,32 @@ Value centred(Value codes, const TensorType& type, DataType result) {
 Value decode(Value codes, const TensorType& type) {
   if (type.quantization.scales.empty()) return codes;
   const Value steps = centred(codes, type, float32);
-  return steps * scales_of(*codes.formula, type);
+  return steps * scales_of(*codes.expression, type);
 }
 
 /// Divides by the scale, rounds, and only then adds the zero point.
 Value encode(Value real, const TensorType& type, Rounding rounding) {
   if (type.quantization.scales.empty()) return real;
-  Formula& formula = *real.formula;
-  const Value steps = real / scales_of(formula, type);
+  VectorExpression& expression = *real.expression;
+  const Value steps = real / scales_of(expression, type);
   if (has_one_zero_point(type.quantization)) {
-    return formula.apply({{.opcode = Opcode::vconvert, .round = rounding},
-                          ConvertBlock{0, {.zero = type.quantization.zero_point()}}},
-                         type.element, {steps});
+    return expression.apply({{.opcode = Opcode::vconvert, .round = rounding},
+                             ConvertBlock{0, {.zero = type.quantization.zero_point()}}},
+                            type.element, {steps});
   }
   // Wider than the codes, so that only the sum saturates.
   const DataType wide = size_of(type.element) < 4 ? int32 : int64;
-  return formula.apply(Instruction{.opcode = Opcode::vadd}, type.element,
-                       {convert(steps, wide, rounding), zero_points_of(formula, type)});
+  return expression.apply(Instruction{.opcode = Opcode::vadd}, type.element,
+                          {convert(steps, wide, rounding), zero_points_of(expression, type)});
 }
 
-Value read_real(Formula& formula, OperatorContext& op, size_t i) {
-  return decode(formula.read(op.input(i)), op.input_type(i));
+Value read_real(VectorExpression& expression, OperatorContext& op, size_t i) {
+  return decode(expression.read(op.input(i)), op.input_type(i));
 }
 
 void write_real(OperatorContext& op, Value real) { write_real(op, real, op.output()); }
 
-void write_real(OperatorContext& op, Value real, const Tile& output) {
+void write_real(OperatorContext& op, Value real, const BufferView& output) {
   write_within(op, real, op.activation(), output);
 }
 
@@ -119,39 +120,40 @@ Activation finite_limits(const OpView& op) {
 }
 
 void lower_plain_binary(OperatorContext& op, Opcode opcode, Rounding rounding) {
-  Formula formula(op.emission());
-  const Value a = read_real(formula, op, 0);
-  const Value b = read_real(formula, op, 1);
+  VectorExpression expression(op.builder());
+  const Value a = read_real(expression, op, 0);
+  const Value b = read_real(expression, op, 1);
   if (is_float(a.type)) {
     const Value result = binary(opcode, a, b);
     return write_within(op, result, finite_limits(op), op.output());
   }
   if (opcode != Opcode::vdiv) return write_real(op, wrapping(opcode, a, b));
   const DataType wide = size_of(a.type) < 4 ? int32 : int64;
-  write_real(op, formula.apply(Instruction{.opcode = opcode, .round = rounding}, wide, {a, b}));
+  write_real(op, expression.apply(Instruction{.opcode = opcode, .round = rounding}, wide, {a, b}));
 }
 
-void recode(OperatorContext& op, const Tile& output, const Tile& input, const TensorType& type) {
+void recode(OperatorContext& op, const BufferView& output, const BufferView& input,
+            const TensorType& type) {
   const Quantization& from = type.quantization;
   const Quantization& to = op.output_type().quantization;
   if (input.type == output.type && from == to && op.activation() == Activation()) {
-    return copy(op.emission(), output, input);
+    return copy(op.builder(), output, input);
   }
   if (from.per_tensor() && to.per_tensor()) {
     const Numerics numerics(op);
     const ConvertBlock block{from.zero_point(),
                              numerics.output_stage(double{from.scale()} / to.scale())};
-    return map(op.emission(), {{.opcode = Opcode::vconvert, .round = numerics.rounding()}, block},
+    return map(op.builder(), {{.opcode = Opcode::vconvert, .round = numerics.rounding()}, block},
                output, {input});
   }
-  Formula formula(op.emission());
-  write_real(op, decode(formula.read(input), type), output);
+  VectorExpression expression(op.builder());
+  write_real(op, decode(expression.read(input), type), output);
 }
 
-void activate_floats(OperatorContext& op, const Tile& output, const Activation& limits) {
+void activate_floats(OperatorContext& op, const BufferView& output, const Activation& limits) {
   if (!is_float(output.type) || limits == Activation()) return;
-  Formula formula(op.emission());
-  write_within(op, formula.read(output), limits, output);
+  VectorExpression expression(op.builder());
+  write_within(op, expression.read(output), limits, output);
 }
 
 bool keeps_codes(const OpView& op, const TensorType& type) {
@@ -164,7 +166,7 @@ bool keeps_codes(const OpView& op, const TensorType& type) {
          output.quantization.zero_points == type.quantization.zero_points;
 }
 
-void move_to_output(OperatorContext& op, size_t source, const Tile& view) {
+void move_to_output(OperatorContext& op, size_t source, const BufferView& view) {
   if (keeps_codes(op, op.input_type(source))) return op.view_as_output(source, view);
   recode(op, op.output(), view, op.input_type(source));
 }

@@ -33,12 +33,12 @@ std::optional<int32_t> exponent_of(float scale) {
 }
 
 Value staged(Value x, const ConvertBlock& block, Rounding rounding, DataType result) {
-  return x.formula->apply({{.opcode = Opcode::vconvert, .round = rounding}, block}, result, {x});
+  return x.expression->apply({{.opcode = Opcode::vconvert, .round = rounding}, block}, result, {x});
 }
 
 Value staged(Opcode opcode, Value a, Value b, const BinaryBlock& block, Rounding rounding,
              DataType result) {
-  return a.formula->apply({{.opcode = opcode, .round = rounding}, block}, result, {a, b});
+  return a.expression->apply({{.opcode = opcode, .round = rounding}, block}, result, {a, b});
 }
 
 int64_t scaled(int64_t x, Scale scale, Rounding rounding) {
@@ -133,7 +133,7 @@ InverseRoot::InverseRoot(Value x) {
   const Value raised =
       staged(Opcode::vshl, x, pairs, {.src2 = {0, {2, 0}}, .output = {{1, 2}}}, Rounding::floor);
   shift = staged(pairs, {43, {{-1, 0}}});
-  multiplier = newton_inverse_root(raised, x.formula->integer(fixed(1, 28)));
+  multiplier = newton_inverse_root(raised, x.expression->integer(fixed(1, 28)));
 }
 
 }  // namespace tilesim

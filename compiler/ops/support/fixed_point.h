@@ -1,11 +1,11 @@
 #pragma once
 
-// The integer arithmetic that TFLite builds its nonlinear functions from, in formulas and on the
+// The integer arithmetic that TFLite builds its nonlinear functions from, in expressions and on the
 // host. Qm.n is a 32-bit number with n fraction bits. Results saturate.
 
 #include <cmath>
 
-#include "compiler/kernel/formula.h"
+#include "compiler/kernel/vector_expression.h"
 
 namespace tilesim {
 

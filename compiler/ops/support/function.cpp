@@ -23,11 +23,12 @@ auto for_all_steps(const TensorType& input, const Function& function) {
 }
 
 void look_up(OperatorContext& op, ByteView entries) {
-  const Tile table = op.emission().constant("table", op.output_type().element, {kCodes}, entries);
-  Formula formula(op.emission());
-  const Value codes = formula.read(op.input(0));
-  formula.write(op.output(), formula.lookup(table, codes, lowest_code(op.input_type(0))));
-  formula.run();
+  const BufferView table =
+      op.builder().constant("table", op.output_type().element, {kCodes}, entries);
+  VectorExpression expression(op.builder());
+  const Value codes = expression.read(op.input(0));
+  expression.write(op.output(), expression.lookup(table, codes, lowest_code(op.input_type(0))));
+  expression.build();
 }
 
 void interpolate(OperatorContext& op, const HostFunction& function) {
@@ -35,20 +36,20 @@ void interpolate(OperatorContext& op, const HostFunction& function) {
   const std::vector<int16_t> table =
       sample_curve(function.in_float, op.input_type(0).quantization.scale(), 0,
                    op.output_type().quantization.scale());
-  Formula formula(op.emission());
-  const Value result = follow_curve(table, formula.read(op.input(0)));
-  formula.write(op.output(), result);
-  formula.run();
+  VectorExpression expression(op.builder());
+  const Value result = follow_curve(table, expression.read(op.input(0)));
+  expression.write(op.output(), result);
+  expression.build();
 }
 
 }  // namespace
 
 void lower_function(OperatorContext& op, const HostFunction& on_host,
-                    const std::function<Value(Value)>& in_formula) {
+                    const std::function<Value(Value)>& in_expression) {
   if (fits_table(op)) return tabulate(op, on_host);
   if (has_integer_kernel(op)) return interpolate(op, on_host);
-  Formula formula(op.emission());
-  write_real(op, in_formula(read_real(formula, op, 0)));
+  VectorExpression expression(op.builder());
+  write_real(op, in_expression(read_real(expression, op, 0)));
 }
 
 bool fits_table(const OpView& op) {
@@ -94,23 +95,24 @@ bool has_integer_kernel(const OpView& op) {
   return op.dialect().integer_kernels && op.input_type(0).quantization.per_tensor();
 }
 
-Value zero_like(Value value) { return value.formula->integer(0, value.type); }
+Value zero_like(Value value) { return value.expression->integer(0, value.type); }
 
 Value is_negative(Value value) { return compare(Comparison::lt, value, zero_like(value)); }
 
 Value both(Value mask, Value other) {
-  return mask.formula->apply(Instruction{.opcode = Opcode::vmin}, DataType::boolean, {mask, other});
+  return mask.expression->apply(Instruction{.opcode = Opcode::vmin}, DataType::boolean,
+                                {mask, other});
 }
 
 /// The rounded power u is exactly that of log(u), and (u - 1) / log(u) varies slowly. So scaling by
 /// x / log(u) takes the rounding out again.
 Value exp_minus_one(Value x) {
-  Formula& formula = *x.formula;
+  VectorExpression& expression = *x.expression;
   const Value power = unary(Opcode::vexp, x);
   const Value plain = power - 1.0F;
   const Value corrected = plain * (x / unary(Opcode::vlog, power));
   const Value near = select(is_negative(plain), corrected, x);
-  return select(compare(Comparison::lt, power, formula.real(0.5F)), plain, near);
+  return select(compare(Comparison::lt, power, expression.real(0.5F)), plain, near);
 }
 
 Value float_logistic(Value x) { return 1.0F / (unary(Opcode::vexp, x * -1.0F) + 1.0F); }

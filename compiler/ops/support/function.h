@@ -20,9 +20,9 @@ struct HostFunction {
 };
 
 /// 8-bit codes go through a table, and the int16 of an integer kernel through an interpolated one.
-/// Any other encoding goes through `in_formula`.
+/// Any other encoding goes through `in_expression`.
 void lower_function(OperatorContext& op, const HostFunction& on_host,
-                    const std::function<Value(Value)>& in_formula);
+                    const std::function<Value(Value)>& in_expression);
 
 /// Whether the first input has 256 codes, each with one result.
 bool fits_table(const OpView& op);

@@ -9,10 +9,10 @@ Dims with_rows(const Dims& dims, int64_t rows) {
   return dims.size() == 4 ? dims : Dims{dims[0], rows, dims[1], dims[2]};
 }
 
-Tile with_rows(Tile tile) {
-  tile.shape = with_rows(tile.shape, 1);
-  tile.strides = with_rows(tile.strides, tile.strides[0]);
-  return tile;
+BufferView with_rows(BufferView view) {
+  view.shape = with_rows(view.shape, 1);
+  view.strides = with_rows(view.strides, view.strides[0]);
+  return view;
 }
 
 }  // namespace
@@ -34,16 +34,16 @@ Dims as_image(const OpView& op, const Dims& shape) {
   return with_rows(in_order(shape, image_order(op, shape.size())), 1);
 }
 
-Tile input_image(OperatorContext& op, size_t i) {
+BufferView input_image(OperatorContext& op, size_t i) {
   return with_rows(op.input_permuted(i, image_order(op, op.input_type(i).shape.size())));
 }
 
-Tile output_image(OperatorContext& op) {
+BufferView output_image(OperatorContext& op) {
   return with_rows(op.output_permuted(image_order(op, op.output_type().shape.size())));
 }
 
-Tile as_image(const OpView& op, const Tile& tile) {
-  return with_rows(tile.permuted(image_order(op, tile.rank())));
+BufferView as_image(const OpView& op, const BufferView& view) {
+  return with_rows(view.permuted(image_order(op, view.rank())));
 }
 
 Dims from_image(const OpView& op, const Dims& image) {

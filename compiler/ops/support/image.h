@@ -17,9 +17,9 @@ Dims image_order(const OpView& op, size_t rank);
 /// These all take filters too. The first throws an InputError for a rank that is not accepted.
 Dims input_image_shape(const OpView& op, size_t i = 0);
 Dims as_image(const OpView& op, const Dims& shape);
-Tile as_image(const OpView& op, const Tile& tile);
-Tile input_image(OperatorContext& op, size_t i = 0);
-Tile output_image(OperatorContext& op);
+BufferView as_image(const OpView& op, const BufferView& view);
+BufferView input_image(OperatorContext& op, size_t i = 0);
+BufferView output_image(OperatorContext& op);
 
 /// The shape of a result that is this image, and lies as the first input does.
 Dims from_image(const OpView& op, const Dims& image);

@@ -12,13 +12,13 @@ constexpr int32_t kSegmentBits = 7;
 
 }  // namespace
 
-Value between_entries(const Tile& table, Value position, int32_t bits, int32_t first) {
-  Formula& formula = *position.formula;
+Value between_entries(const BufferView& table, Value position, int32_t bits, int32_t first) {
+  VectorExpression& expression = *position.expression;
   const InputStage whole{0, {1 << bits, 0}};
   const Value index = staged(position, {0, {{1, bits}}}, Rounding::floor, int16);
   const Value offset = staged(Opcode::vsub, position, index, {.src2 = whole}, Rounding::up, int16);
-  const Value base = formula.lookup(table, index, first);
-  const Value slope = (formula.lookup(table, index, first - 1) - base).as(int16);
+  const Value base = expression.lookup(table, index, first);
+  const Value slope = (expression.lookup(table, index, first - 1) - base).as(int16);
   return staged(Opcode::vadd, base, slope * offset, {.src = whole});
 }
 
@@ -54,8 +54,8 @@ template std::vector<int16_t> sample_curve(const std::function<double(double)>&,
                                            double);
 
 Value follow_curve(std::span<const int16_t> table, Value codes) {
-  const Tile entries =
-      codes.formula->emission().constant("table", int16, {std::ssize(table)}, bytes_of(table));
+  const BufferView entries =
+      codes.expression->builder().constant("table", int16, {std::ssize(table)}, bytes_of(table));
   return scaled(between_entries(entries, codes, kSegmentBits, -kSegments / 2), {1, kSegmentBits})
       .as(int16);
 }

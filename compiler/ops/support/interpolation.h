@@ -5,12 +5,12 @@
 #include <functional>
 
 #include "compiler/graph/op_view.h"
-#include "compiler/kernel/formula.h"
+#include "compiler/kernel/vector_expression.h"
 
 namespace tilesim {
 
 /// The table's value at `position` / 2^bits, times 2^bits. Its entry 0 is at `first`.
-Value between_entries(const Tile& table, Value position, int32_t bits, int32_t first = 0);
+Value between_entries(const BufferView& table, Value position, int32_t bits, int32_t first = 0);
 
 /// 513 codes of a function, for every 128th code of its input. `Real` is float or double.
 template <class Real>

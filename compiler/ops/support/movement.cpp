@@ -1,33 +1,35 @@
 #include "compiler/ops/support/movement.h"
 
-#include "compiler/kernel/passes.h"
+#include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "isa/layout/axis_order.h"
 
 namespace tilesim {
 
-Tile as_two_axes(Tile tile, size_t axis, int64_t first, Pair sizes, Pair steps) {
+BufferView as_two_axes(BufferView view, size_t axis, int64_t first, Pair sizes, Pair steps) {
   const auto replaced = [&](const Dims& dims, const Dims& two) {
     return dims.part(0, axis).followed_by(two).followed_by(dims.part(axis + 1, dims.size()));
   };
-  const int64_t stride = tile.strides[axis];
-  tile.address += first * stride;
-  tile.shape = replaced(tile.shape, Dims(sizes));
-  tile.strides = replaced(tile.strides, {steps[0] * stride, steps[1] * stride});
-  return tile;
+  const int64_t stride = view.strides[axis];
+  view.offset += first * stride;
+  view.shape = replaced(view.shape, Dims(sizes));
+  view.strides = replaced(view.strides, {steps[0] * stride, steps[1] * stride});
+  return view;
 }
 
-std::optional<Tile> view_of(const Tile& tile, size_t axis, std::span<const int64_t> positions) {
+std::optional<BufferView> view_of(const BufferView& view, size_t axis,
+                                  std::span<const int64_t> positions) {
   const int64_t step = positions.size() > 1 ? positions[1] - positions[0] : 1;
   const auto uneven = [&](int64_t one, int64_t next) { return next - one != step; };
   if (std::ranges::adjacent_find(positions, uneven) != positions.end()) return std::nullopt;
-  return tile.slice(axis, positions[0], std::ssize(positions), step);
+  return view.slice(axis, positions[0], std::ssize(positions), step);
 }
 
-Tile temporary_like(OperatorContext& op, const Tile& like, DataType type, const Dims& shape) {
+BufferView temporary_like(OperatorContext& op, const BufferView& like, DataType type,
+                          const Dims& shape) {
   const Dims order = storage_order(like);
-  return op.emission().temporary(type, in_order(shape, order)).permuted(inverse_order(order));
+  return op.builder().temporary(type, in_order(shape, order)).permuted(inverse_order(order));
 }
 
 void check_padded_output(const OpView& op) {
@@ -35,13 +37,13 @@ void check_padded_output(const OpView& op) {
   if (!type.quantization.scales.empty()) require_quantized("output", type, {type.element});
 }
 
-void move_part(OperatorContext& op, const Tile& part, const Tile& codes) {
-  if (keeps_codes(op, op.input_type(0))) return copy(op.emission(), part, codes);
+void move_part(OperatorContext& op, const BufferView& part, const BufferView& codes) {
+  if (keeps_codes(op, op.input_type(0))) return copy(op.builder(), part, codes);
   recode(op, part, codes, op.input_type(0));
 }
 
-void reshape_to_output(OperatorContext& op, const Tile& view) {
-  if (const std::optional<Tile> reshaped = view.reshaped(op.output_type().shape)) {
+void reshape_to_output(OperatorContext& op, const BufferView& view) {
+  if (const std::optional<BufferView> reshaped = view.reshaped(op.output_type().shape)) {
     return move_to_output(op, 0, *reshaped);
   }
   move_part(op, op.output(view.shape), view);

@@ -46,11 +46,11 @@ std::optional<WeightCodes> by_block(const Graph& graph, const Node& dequantize,
 
 }  // namespace
 
-Widening WeightCodes::widening(Emission& emission, int64_t channels) const {
+Widening WeightCodes::widening(KernelBuilder& builder, int64_t channels) const {
   const auto table = [&](std::string_view name, const std::vector<float>& values) {
     std::vector<float> all(channels * blocks);
     for (size_t i = 0; i < all.size(); ++i) all[i] = values[i % values.size()];
-    return emission.constant(name, DataType::float32, {channels, blocks}, bytes_of(all));
+    return builder.constant(name, DataType::float32, {channels, blocks}, bytes_of(all));
   };
   Widening result{.type = widened, .block = block, .scales = table("weight_scales", scales)};
   if (std::ranges::count(zeros, zeros[0]) == std::ssize(zeros)) {

@@ -17,7 +17,7 @@ struct WeightCodes {
   std::vector<float> zeros;
 
   /// Stores the scales. The channels may repeat, as the groups of a transposed filter do.
-  [[nodiscard]] Widening widening(Emission& emission, int64_t channels) const;
+  [[nodiscard]] Widening widening(KernelBuilder& builder, int64_t channels) const;
 };
 
 /// The narrower constant that input `i` was widened from, if any.

@@ -8,7 +8,7 @@ namespace {
 using enum DataType;
 
 Value exact(Opcode opcode, Value a, Value b, DataType type = int64) {
-  return a.formula->apply(Instruction{.opcode = opcode}, type, {a, b});
+  return a.expression->apply(Instruction{.opcode = opcode}, type, {a, b});
 }
 
 // An int64 is 2^32 high + low, where low is its lower half with a sign.
@@ -18,7 +18,7 @@ Value low_of(Value x) { return size_of(x.type) > 4 ? x.as(int32) : x; }
 
 /// 2^32 high + low, modulo 2^64. The lower half is made positive, so that nothing saturates.
 Value joined(Value high, Value low) {
-  const Value unit = low.formula->integer(int64_t{1} << 32, int64);
+  const Value unit = low.expression->integer(int64_t{1} << 32, int64);
   const Value carry = staged(low, {0, {{1, 32}}}, Rounding::floor, int64);
   const Value lower = low - carry * unit;
   return (high + carry).as(int32) * unit + lower;

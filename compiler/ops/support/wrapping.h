@@ -2,7 +2,7 @@
 
 // Plain integers wrap around in both formats, while the vector unit saturates.
 
-#include "compiler/kernel/formula.h"
+#include "compiler/kernel/vector_expression.h"
 
 namespace tilesim {
 

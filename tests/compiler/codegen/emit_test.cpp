@@ -5,7 +5,7 @@
 namespace tilesim::test {
 namespace {
 
-Step step(Opcode opcode, int64_t dst, int64_t src) {
+MachineInstruction step(Opcode opcode, int64_t dst, int64_t src) {
   return {{.opcode = opcode,
            .dst = Address(dst),
            .src = Address(src),
@@ -14,8 +14,8 @@ Step step(Opcode opcode, int64_t dst, int64_t src) {
            .src_strides = {0, 0, 1}}};
 }
 
-std::string ordered(const std::vector<Step>& steps) {
-  return join(with_ordering(steps), " ", [](const Step& one) {
+std::string ordered(const std::vector<MachineInstruction>& steps) {
+  return join(with_ordering(steps), " ", [](const MachineInstruction& one) {
     const Instruction& instruction = one.instruction;
     if (instruction.opcode == Opcode::signal) return fmt::format(">{}", name_of(instruction.to));
     if (instruction.opcode == Opcode::wait) return fmt::format("{}>", name_of(instruction.from));
@@ -42,7 +42,7 @@ TEST(EmitOrdering, LeavesOutWhatOtherWaitsImply) {
 }
 
 TEST(EmitLoops, FindsAPeriodThatSpansBothBuffers) {
-  std::vector<Step> steps;
+  std::vector<MachineInstruction> steps;
   for (int64_t tile = 0; tile < 9; ++tile) {
     steps.push_back(step(load, tile % 2 * 16, tile * 100));
     steps.push_back(step(store, 5000 + tile * 16, tile % 2 * 16));

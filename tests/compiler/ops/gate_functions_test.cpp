@@ -2,8 +2,7 @@
 
 #include <numeric>
 
-#include "compiler/codegen/emitter.h"
-#include "tests/support/common.h"
+#include "tests/support/small_module.h"
 
 namespace tilesim::test {
 namespace {
@@ -13,22 +12,16 @@ using enum DataType;
 /// The function's results for every int16, rising.
 Ints results_of(Value (*function)(Value, int32_t), int32_t fraction_bits) {
   const TensorType type{int16, {1 << 16}};
-  ProgramBuilder builder(machine());
-  MemoryPlan memory(builder.settings());
-  Schedule schedule;
-  const Tile input = builder.add_tensor({"x", "x", TensorRole::input, type});
-  const Tile output = builder.add_tensor({"y", "y", TensorRole::output, type});
-  Emission emission(builder.add_main_operator(), builder, memory, schedule, true);
-  Formula formula(emission);
-  formula.write(output, function(formula.read(input), fraction_bits));
-  formula.run();
-  builder.add_buffer("tiles", builder.settings().scratchpad.size);
-  emit_schedule(schedule, builder);
+  const SmallModule small(type, type, [&](KernelBuilder& builder, const auto& x, const auto& y) {
+    VectorExpression expression(builder);
+    expression.write(y, function(expression.read(x), fraction_bits));
+    expression.build();
+  });
 
   Ints codes(type.shape[0]);
   std::iota(codes.begin(), codes.end(), INT16_MIN);
   return values_of(
-      run_program(std::move(builder).finish(), {array_of(int16, type.shape, codes)}).outputs.at(0));
+      run_program(small.program(), {array_of(int16, type.shape, codes)}).outputs.at(0));
 }
 
 uint64_t hash_of(const Ints& results) {

@@ -1,0 +1,80 @@
+#pragma once
+
+// The iteration space of a kernel, and which elements of its operands each position touches.
+
+#include <string_view>
+#include <vector>
+
+#include "compiler/graph/shapes.h"
+#include "compiler/kernel/buffer_view.h"
+
+namespace tilesim {
+
+/// How one axis of an operand follows the loops: position = offset + the sum of factor * loop
+/// index. With no terms, every position of the loops may touch the whole axis.
+struct AffineIndex {
+  struct Term {
+    size_t loop;
+    int64_t factor = 1;
+  };
+
+  std::vector<Term> terms;
+  int64_t offset = 0;
+  /// Whether positions may fall outside the axis, where they are padding and touch nothing.
+  bool padded = false;
+
+  [[nodiscard]] int64_t at(const Dims& position) const;
+  /// How many positions of the axis a tile of these sizes covers, padding included.
+  [[nodiscard]] int64_t span(const Dims& size) const;
+};
+
+/// For a sliding window, whose output positions and taps are each a loop.
+AffineIndex window_index(const Slide& slide, size_t output_loop, size_t tap_loop);
+
+struct KernelOperand {
+  std::string_view name;
+  BufferView view;
+  std::vector<AffineIndex> map;  // an index for each axis of the view
+  /// In a tile on chip, all axes after the first are padded together, instead of the channels.
+  bool one_row = false;
+  /// The body's own transfers address it, wherever it lies.
+  bool direct = false;
+
+  /// Whether its tiles pass through a buffer on chip. Others are used where they lie.
+  [[nodiscard]] bool is_buffered() const { return !direct && !view.on_chip(); }
+  [[nodiscard]] bool follows(size_t loop) const;
+};
+
+/// Each axis follows the loop of its number. One that was broadcast goes back to size 1 instead.
+KernelOperand identity_operand(std::string_view name, const BufferView& view);
+
+/// Values that never leave the chip: dense, with one for each position of some loops within a tile.
+struct LocalBuffer {
+  std::string_view name;
+  DataType type;
+  Dims loops;
+  bool only_if_split = false;  // for partial sums, which a whole reduction does not need
+};
+
+struct LoopNest {
+  Dims extents;
+  /// Every loop is in one band, outermost first. The parallel bands may run in any order. Within a
+  /// band, a loop is cut only once those before it are down to 1.
+  std::vector<Dims> parallel;
+  /// The innermost band. That rule makes every tiling add up its terms in the same order.
+  Dims reduction;
+
+  std::vector<KernelOperand> inputs;  // in the order in which they are loaded
+  std::vector<KernelOperand> outputs;
+  std::vector<LocalBuffer> locals;
+
+  /// Whether tiles of these sizes cut the reduction into parts.
+  [[nodiscard]] bool is_split(const Dims& size) const {
+    return std::ranges::any_of(reduction, [&](int64_t loop) { return size[loop] < extents[loop]; });
+  }
+  /// Each returns the position in its list.
+  size_t add_input(KernelOperand operand);
+  size_t add_local(LocalBuffer local);
+};
+
+}  // namespace tilesim

@@ -1,0 +1,84 @@
+#pragma once
+
+// What lowering makes of a model: kernels over virtual buffers, without tile sizes or addresses.
+
+#include <map>
+
+#include "compiler/kernel/body.h"
+#include "compiler/kernel/loop_nest.h"
+#include "isa/program/program.h"
+
+namespace tilesim {
+
+struct VirtualBuffer {
+  std::string name;
+  Storage storage;
+  int64_t bytes;
+  Bytes data;  // of a constant
+};
+
+/// Where a kernel comes from. Origins sort in the order in which they were lowered.
+struct KernelOrigin {
+  size_t owner = 0;  // among the module's operators
+  size_t node = 0;   // among the graph's nodes
+
+  friend auto operator<=>(KernelOrigin, KernelOrigin) = default;
+};
+
+/// "op3.weights"
+std::string qualified_name(size_t owner, std::string_view name);
+
+/// Why nodes cannot be compiled. A stage notes the reason and goes on, so that the user learns of
+/// them all at once.
+using Failures = std::map<KernelOrigin, std::string>;
+
+/// The reason for a node that passes `kMaxTileInstructions`.
+std::string too_many_instructions();
+
+struct Kernel {
+  KernelOrigin origin;
+  LoopNest nest;
+  KernelBody body;
+
+  /// False for a single transfer between operands where they lie, which needs no room of its own.
+  [[nodiscard]] bool has_workspace() const;
+};
+
+/// A buffer is live from its `allocate` to its `release`, or to the end if it has none.
+struct TimelineEntry {
+  enum class Kind : uint8_t { allocate, run, release };
+
+  Kind kind;
+  size_t index;  // of the buffer or the kernel
+};
+
+/// The program declares these, so that the host, a dump and the sanitizer can find them.
+struct TensorSymbol {
+  TensorDecl declaration;  // without its place
+  BufferView view;
+};
+struct BufferSymbol {
+  std::string name;
+  BufferView view;
+  size_t owner;
+  size_t kernels_before;
+};
+
+struct KernelModule {
+  std::vector<OperatorDecl> operators;
+  /// Both are in the order of the timeline.
+  std::vector<VirtualBuffer> buffers;
+  std::vector<Kernel> kernels;
+  std::vector<TimelineEntry> timeline;
+
+  std::vector<TensorSymbol> tensor_symbols;
+  std::vector<BufferSymbol> buffer_symbols;
+  std::vector<OpenSize> open_sizes;
+};
+
+/// Throws a std::logic_error unless every loop is in one band, maps stay within their views and
+/// views within live buffers, bodies name only what their nests have, and nothing is read from a
+/// buffer that is yet to be written.
+void verify(const KernelModule& module);
+
+}  // namespace tilesim

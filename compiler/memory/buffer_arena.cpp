@@ -1,0 +1,39 @@
+#include "compiler/memory/buffer_arena.h"
+
+#include <algorithm>
+
+namespace tilesim {
+
+std::optional<AddressRange> BufferArena::best_fit(int64_t bytes) const {
+  std::optional<AddressRange> best;
+  for (const auto& [begin, end] : gaps_) {
+    if (end - begin >= bytes && (!best || end - begin < best->size())) best = {begin, end};
+  }
+  return best;
+}
+
+int64_t BufferArena::largest(AddressRange taken) const {
+  int64_t bytes = 0;
+  for (const auto& [begin, end] : gaps_) {
+    const bool cut = taken.overlaps({begin, end});
+    bytes = std::max(bytes, cut ? std::max(taken.begin - begin, end - taken.end) : end - begin);
+  }
+  return bytes;
+}
+
+void BufferArena::take(AddressRange range) {
+  const auto gap = gaps_.extract(std::prev(gaps_.upper_bound(range.begin)));
+  if (gap.key() < range.begin) gaps_[gap.key()] = range.begin;
+  if (range.end < gap.mapped()) gaps_[range.end] = gap.mapped();
+}
+
+void BufferArena::give_back(AddressRange range) {
+  if (const auto after = gaps_.extract(range.end)) range.end = after.mapped();
+  const auto next = gaps_.upper_bound(range.begin);
+  if (next != gaps_.begin() && std::prev(next)->second == range.begin) {
+    range.begin = std::prev(next)->first;
+  }
+  gaps_[range.begin] = range.end;
+}
+
+}  // namespace tilesim

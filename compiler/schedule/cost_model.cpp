@@ -1,0 +1,180 @@
+#include "compiler/schedule/cost_model.h"
+
+#include "isa/base/limits.h"
+#include "isa/timing/matrix_cost.h"
+#include "isa/timing/transfer_cost.h"
+#include "isa/timing/vector_cost.h"
+
+namespace tilesim {
+namespace {
+
+struct Granules {
+  const LoopNest& nest;
+  const Settings& settings;
+
+  Dims operator()(const ExpressionBody& /*body*/) const { return innermost(lanes()); }
+  Dims operator()(const CopyBody& /*body*/) const { return innermost(lanes()); }
+  Dims operator()(const GatherBody& /*body*/) const {
+    return innermost(settings.scratchpad.alignment);
+  }
+  Dims operator()(const WindowBody& /*body*/) const { return {1, 1, 1, lanes(), 1, 1}; }
+  Dims operator()(const ContractionBody& body) const {
+    using enum ContractionBody::Loop;
+    const Settings::Matrix& array = settings.matrix;
+    const bool pixels_on_rows =
+        array.dataflow == Dataflow::output_stationary && !body.across_groups;
+    const int64_t strip = pixels_on_rows ? array.rows : array.pixel_block * array.pixel_block;
+    Dims granules = Dims::filled(nest.extents.size(), 1);
+    granules[kRow] = array.pixel_block;
+    granules[kColumn] = nest.extents[kRow] == 1 ? strip : array.pixel_block;
+    granules[kGroup] = body.across_groups ? array.cols : 1;
+    granules[kFilter] = array.cols;
+    granules[kDepth] = array.rows;
+    return granules;
+  }
+
+  [[nodiscard]] int64_t lanes() const {
+    return std::max(settings.vector.lanes, settings.scratchpad.alignment);
+  }
+  [[nodiscard]] Dims innermost(int64_t granule) const {
+    return Dims{granule}.widened(nest.extents.size(), 1);
+  }
+};
+
+const Instruction kConvert{.opcode = Opcode::vconvert};
+const Instruction kMultiply{.opcode = Opcode::vmul};
+const Instruction kAccumulate{.opcode = Opcode::vmac};
+
+struct TileTime {
+  const LoopNest& nest;
+  const Dims& size;
+  const Settings& settings;
+
+  Cycles operator()(const ExpressionBody& body) const {
+    Cycles cycles;
+    for (const ExpressionBody::Operation& operation : body.operations) {
+      cycles += vector_time(operation.primitive.instruction, size, body.widest);
+    }
+    if (body.reduction) {
+      cycles += vector_time(body.reduction->primitive.instruction, size, body.widest);
+    }
+    if (nest.reduction.empty() || nest.parallel[0].empty()) return cycles;
+    // The results take steps too, at the width of partial ones if the reduction is cut.
+    const DataType type = nest.is_split(size) ? wider(body.widest, DataType::int32) : body.widest;
+    return cycles + vector_cycles(kConvert, in_order(size, nest.parallel[0]), type, settings);
+  }
+
+  Cycles operator()(const CopyBody& /*body*/) const {
+    return vector_time(kConvert, size, nest.outputs[0].view.type);
+  }
+
+  /// Each entry is a transfer of its own, and each instruction waits for the loads before it.
+  Cycles operator()(const GatherBody& /*body*/) const {
+    const BufferView& table = nest.inputs[GatherBody::kTable].view;
+    Tile entry = table.relative().permuted(plain_order(table.rank()).part(1, table.rank()));
+    for (size_t axis = 0; axis < size.size(); ++axis) {
+      entry.shape[axis] = entry.strides[axis] == 0 ? 1 : size[axis];
+    }
+    const Route route =
+        route_for(table.storage == Storage::constant ? Access::constant : Access::read, settings);
+    const Cycles each = transfer_occupancy(entry.permuted(storage_order(entry)), route, settings);
+    return each * (size.product() / entry.elements()) + route.latency;
+  }
+
+  Cycles operator()(const WindowBody& body) const {
+    using enum WindowBody::Loop;
+    const KernelOperand& input = nest.inputs[0];
+    const auto time = [&](const Instruction& instruction, const Dims& shape) {
+      return vector_cycles(instruction, shape, input.view.type, settings);
+    };
+    const Instruction& each = body.reduction.instruction;
+    const int64_t per_tap = body.kind == WindowBody::Kind::argmax ? 3 : 1;
+    Dims shape = size.part(0, kTapRow);
+    const Cycles results = time(kConvert, shape);
+    if (!settings.vector.line_buffers || per_tap > 1) {
+      return settings.vector.startup + results +
+             time(each, shape) * (size[kTapRow] * size[kTapColumn] * per_tap);
+    }
+    for (const WindowBody::Loop loop : {kRow, kColumn}) {
+      const Slide& slide = body.window.at(loop - kRow);
+      const int64_t span = input.map[loop].span(size);
+      // What overlaps the tile before is still held, unless it has been loaded anew.
+      const bool held = input.view.on_chip() && slide.output > 1;
+      shape[loop] = std::min(held ? std::min(span, size[loop] * slide.step) : span, slide.input);
+    }
+    return settings.vector.startup + std::max(time(each, shape), results);
+  }
+
+  Cycles operator()(const ContractionBody& body) const {
+    const Cycles products = body.unit == Unit::matrix ? matrix_time(body) : depthwise_time(body);
+    if (!body.widening) return products;
+    const LocalBuffer& widened = nest.locals.back();
+    const Dims weights = {in_order(size, widened.loops).product()};
+    return products +
+           vector_time(kMultiply, weights, widened.type) * (body.widening->zeros ? 3 : 2);
+  }
+
+  [[nodiscard]] Cycles matrix_time(const ContractionBody& body) const {
+    using enum ContractionBody::Loop;
+    const int64_t together = body.across_groups ? size[kGroup] : 1;
+    const MatrixWork work{
+        size[kRow],
+        size[kColumn],
+        together * size[kFilter],
+        size[kTapRow] * size[kTapColumn],
+        size[kDepth],
+        body.across_groups,
+        wider(nest.inputs[body.input].view.type, nest.inputs[ContractionBody::kWeights].view.type)};
+    const Cost cost = matrix_cost(work, settings.matrix);
+    // The parts of a cut sum wait for each other's results.
+    const Cycles hidden = nest.is_split(size) ? Cycles(0) : cost.overlap;
+    return (cost.total() - hidden) * (size[kBatch] * size[kGroup] / together);
+  }
+
+  [[nodiscard]] Cycles depthwise_time(const ContractionBody& body) const {
+    using enum ContractionBody::Loop;
+    const Dims shape = size.part(0, nest.extents[kFilter] == 1 ? kFilter : kTapRow);
+    const int64_t per_tap = is_float(nest.inputs[body.input].view.type) ? 2 : 1;
+    // Clearing, the bias and a 64-bit scale take about four more.
+    return vector_time(kAccumulate, shape, nest.locals[0].type) *
+           (size[kTapRow] * size[kTapColumn] * per_tap + 4);
+  }
+
+  [[nodiscard]] Cycles vector_time(const Instruction& instruction, const Dims& shape,
+                                   DataType type) const {
+    return settings.vector.startup + vector_cycles(instruction, shape, type, settings);
+  }
+};
+
+}  // namespace
+
+CostModel::CostModel(const Kernel& kernel, const Settings& settings)
+    : kernel_(kernel),
+      settings_(settings),
+      granules_(std::visit(Granules{kernel.nest, settings}, kernel.body)) {
+  const auto* contraction = std::get_if<ContractionBody>(&kernel.body);
+  on_matrix_unit_ = contraction != nullptr && contraction->unit == Unit::matrix;
+}
+
+Cycles CostModel::compute(const Dims& size) const {
+  return std::visit(TileTime{kernel_.nest, size, settings_}, kernel_.body);
+}
+
+Cycles CostModel::latency() const {
+  return on_matrix_unit_ && settings_.matrix.pipelined ? settings_.matrix.startup : Cycles(0);
+}
+
+int64_t CostModel::most_positions() const {
+  return std::holds_alternative<WindowBody>(kernel_.body) ? kMaxTileElements : INT64_MAX;
+}
+
+bool CostModel::skewed() const {
+  return std::holds_alternative<ExpressionBody>(kernel_.body) ||
+         std::holds_alternative<CopyBody>(kernel_.body);
+}
+
+bool CostModel::splits_freely() const {
+  return !on_matrix_unit_ || settings_.schedule.overlap_loads;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,52 @@
+#include "tests/support/small_module.h"
+
+#include "compiler/codegen/generate.h"
+#include "compiler/kernel/elementwise.h"
+#include "compiler/kernel/vector_expression.h"
+#include "compiler/schedule/residency.h"
+
+namespace tilesim::test {
+namespace {
+
+void sum_magnitudes(KernelBuilder& builder, const BufferView& x, const BufferView& y) {
+  const BufferView magnitudes = builder.temporary(x.type, x.shape);
+  map(builder, Instruction{.opcode = Opcode::vabs}, magnitudes, {x});
+  VectorExpression sum(builder);
+  const Value term = sum.read(magnitudes);
+  sum.build_reduction(Instruction{.opcode = Opcode::vreduce}, y, term * sum.integer(3));
+}
+
+}  // namespace
+
+SmallModule::SmallModule(const TensorType& input, const TensorType& output,
+                         const Describe& describe, const Changes& changes)
+    : settings(machine(changes)) {
+  GreedyResidency residency(settings);
+  KernelBuilder builder(settings, residency, /*compact=*/true);
+  builder.begin_operator("main", "KERNEL");
+  const BufferHandle x = builder.in_memory("x", input.element, input.shape);
+  const BufferHandle y = builder.in_memory("y", output.element, output.shape);
+  builder.declare_tensor({"x", "x", TensorRole::input, input}, x.view);
+  builder.declare_tensor({"y", "y", TensorRole::output, output}, y.view);
+  describe(builder, x.view, y.view);
+  builder.end_operator();
+  kernels = std::move(builder).finish();
+
+  Failures failures;
+  schedule = schedule_kernels(kernels, settings, failures);
+  EXPECT_TRUE(failures.empty());
+  allocation = allocate(kernels, schedule.workspace_sizes(), settings);
+}
+
+SmallModule::SmallModule()
+    : SmallModule({DataType::int8, {64, 96}}, {DataType::int32, {64, 1}}, sum_magnitudes,
+                  {"scratchpad.size=16KiB"}) {}
+
+Program SmallModule::program() const {
+  Failures failures;
+  const SequentialCode code = select_instructions(kernels, schedule, allocation, true, failures);
+  EXPECT_TRUE(failures.empty());
+  return generate_program(code, kernels, schedule, allocation, settings, {});
+}
+
+}  // namespace tilesim::test
