@@ -54,8 +54,8 @@ void emit_on_matrix(InstructionSelector& selector, const LoopNest& nest,
   Instruction& instruction = primitive.instruction;
   const int64_t between_images = body.weights_per_image ? weights.strides[0] : 0;
   const int64_t groups = body.across_groups ? 1 : tile.size[kGroup];
-  Address sums = tile.locals[0].address;
-  for_each_index({tile.size[kBatch], groups}, [&](const Dims& at) {
+  const int64_t sum_bytes = partial_sums(instruction).bytes();
+  selector.loops({tile.size[kBatch], groups}, [&](const Dims& at) {
     const int64_t channel = at[1] * nest.extents[kFilter];
     const int64_t input_channel = at[1] * nest.extents[kDepth];
     const auto entry = [&](size_t list) { return tile.inputs[list].slice(0, channel, 1).address; };
@@ -65,29 +65,44 @@ void emit_on_matrix(InstructionSelector& selector, const LoopNest& nest,
         weights.address + (at[0] * between_images + channel * instruction.weight_strides[0]);
     if (body.bias) instruction.bias = entry(*body.bias);
     if (body.scales) instruction.scales = entry(*body.scales);
-    if (!tile.first || !tile.last) instruction.acc = sums;
-    sums += partial_sums(instruction).bytes();
+    if (!tile.first || !tile.last) {
+      instruction.acc = tile.locals[0].address + (at[0] * groups + at[1]) * sum_bytes;
+    }
     selector.emit(primitive);
   });
+}
+
+/// How many of the tile's input channels share the block of its first.
+int64_t channels_in_first_block(const ContractionBody& body, const TileInstance& tile) {
+  const int64_t block = body.widening.value().block;
+  return std::min(block - tile.start[kDepth] % block, tile.size[kDepth]);
+}
+
+/// Whether the tile before has left the same weights, already widened.
+bool keeps_weights(const LoopNest& nest, const TileInstance& tile) {
+  const Dims& loops = nest.locals.back().loops;
+  return in_order(tile.start, loops) == in_order(tile.previous_start, loops);
 }
 
 /// Applies the entry of `table` for each output channel and block to the weights, in place.
 void apply_by_block(InstructionSelector& selector, Opcode opcode, const ContractionBody& body,
                     const TileInstance& tile, const Tile& weights, const Tile& table) {
   const int64_t block = body.widening.value().block;
-  const int64_t start = tile.start[kDepth];
-  const int64_t end = start + tile.size[kDepth];
-  for (int64_t from = start; from < end; from = round_up(from + 1, block)) {
-    const int64_t count = std::min(round_up(from + 1, block), end) - from;
-    const Tile part =
-        body.depthwise ? weights : weights.slice(weights.rank() - 1, from - start, count);
-    const Tile entries =
-        table.slice(1, from / block, 1).permuted(body.depthwise ? Dims{0} : Dims{0, 1, 1, 1});
+  const auto apply = [&](int64_t from, int64_t count) {
+    const Tile part = body.depthwise ? weights : weights.slice(weights.rank() - 1, from, count);
+    const Tile entries = table.slice(1, (tile.start[kDepth] + from) / block, 1)
+                             .permuted(body.depthwise ? Dims{0} : Dims{0, 1, 1, 1});
     selector.elementwise(Instruction{.opcode = opcode}, part, {part, entries});
-  }
+  };
+  const int64_t head = channels_in_first_block(body, tile) % block;
+  const int64_t whole_blocks = (tile.size[kDepth] - head) / block;
+  const int64_t tail = (tile.size[kDepth] - head) % block;
+  if (head > 0) apply(0, head);
+  selector.loop(whole_blocks, [&](int64_t trip) { apply(head + trip * block, block); });
+  if (tail > 0) apply(tile.size[kDepth] - tail, tail);
 }
 
-/// Returns the tile's weights as floats. They are still there if the tile before had the same.
+/// Returns the tile's weights as floats.
 Tile widen_weights(InstructionSelector& selector, const LoopNest& nest, const ContractionBody& body,
                    const TileInstance& tile) {
   const ContractionBody::Widening& widening = body.widening.value();
@@ -95,9 +110,7 @@ Tile widen_weights(InstructionSelector& selector, const LoopNest& nest, const Co
   const Tile& codes = tile.inputs[kWeights];
   const Tile weights =
       Tile::dense(Space::scratchpad, tile.locals.back().address, local.type, codes.shape);
-  if (in_order(tile.start, local.loops) == in_order(tile.previous_start, local.loops)) {
-    return weights;
-  }
+  if (keeps_weights(nest, tile)) return weights;
   selector.elementwise({{.opcode = Opcode::vconvert}, ConvertBlock{widening.zero}}, weights,
                        {codes});
   if (widening.zeros) {
@@ -119,6 +132,13 @@ void emit_tile(InstructionSelector& selector, const LoopNest& nest, const Contra
   TileInstance widened = tile;
   widened.inputs[kWeights] = widen_weights(selector, nest, body, tile);
   multiply(widened);
+}
+
+void extend_signature(TileSignature& signature, const LoopNest& nest, const ContractionBody& body,
+                      const TileInstance& tile) {
+  if (!body.widening) return;
+  signature.form.push_back(keeps_weights(nest, tile) ? 0 : channels_in_first_block(body, tile));
+  signature.offsets.push_back(tile.start[kDepth] / body.widening->block);
 }
 
 }  // namespace tilesim

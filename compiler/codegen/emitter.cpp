@@ -1,7 +1,12 @@
+// The machine's loops do not nest, and all their trips have the same waits. So a loop of the code
+// becomes one of the machine where its waits and parameter loads repeat, with the loops inside it
+// unrolled. The rest of it is peeled off, and there the loops inside get their turn.
+
 #include "compiler/codegen/emitter.h"
 
-#include "compiler/codegen/loops.h"
+#include "compiler/codegen/code_builder.h"
 #include "compiler/codegen/ordering.h"
+#include "compiler/codegen/parameter_registers.h"
 
 namespace tilesim {
 namespace {
@@ -9,149 +14,227 @@ namespace {
 // r1 and up move the addresses in a loop.
 constexpr size_t kMovingRegisters = 28;
 constexpr Register kCounter{29};
-constexpr Register kFarAddress{30};
-constexpr Register kBlockBase{31};
 
-bool is_parameter_load(const MachineInstruction& step) {
-  return step.instruction.opcode == Opcode::pload_near;
-}
+constexpr int64_t kLongestBody = 512;
+constexpr int64_t kShortBody = 32;
+constexpr int64_t kLoopOverhead = 5;  // instructions, about
 
-/// Gives one operator's steps their parameter registers, which are reused in turn. The first loads
-/// come before all the steps, so that their latency passes while the first tiles arrive.
-std::vector<MachineInstruction> with_parameter_loads(std::span<const MachineInstruction> steps) {
-  constexpr size_t kRegisters = kParamRegisterCount - 1;
-  std::array<std::optional<size_t>, kRegisters> held;
-  std::vector<MachineInstruction> result;
-  int64_t loads = 0;
-  for (MachineInstruction step : steps) {
-    if (step.block) {
-      const auto* found = std::ranges::find(held, step.block);
-      const size_t slot = found != held.end() ? found - held.begin() : loads % kRegisters;
-      step.instruction.params = static_cast<ParamRegister>(slot + 1);
-      if (found == held.end()) {
-        const MachineInstruction load{
-            {.opcode = Opcode::pload_near, .params = step.instruction.params},
-            step.owner,
-            step.block};
-        result.insert(held.at(slot) ? result.end() : result.begin() + loads, load);
-        held.at(slot) = step.block;
-        ++loads;
-      }
-    }
-    result.push_back(step);
+/// About how many instructions a sequence takes if all its loops stay.
+int64_t rolled_size(const CodeSequence& code) {
+  int64_t size = 0;
+  for (const CodeItem& item : code.items) {
+    size += item.loop() != nullptr ? rolled_size(item.loop()->body) + kLoopOverhead : 1;
   }
-  return result;
+  return size;
 }
 
-class Emitter {
+/// Whether a loop is worth unrolling the loops inside it for.
+bool is_worth_a_machine_loop(const CodeLoop& loop) {
+  const int64_t unrolled = loop.body.length;
+  if (unrolled <= kShortBody) return true;
+  return unrolled <= kLongestBody && unrolled <= loop.length / unrolled * rolled_size(loop.body);
+}
+
+/// Adds the advances in the loop at `depth` that are not zero, once each.
+void collect_advances(const CodeSequence& code, size_t depth, std::vector<int64_t>& found) {
+  for (const CodeItem& item : code.items) {
+    if (item.loop() != nullptr) {
+      collect_advances(item.loop()->body, depth, found);
+      continue;
+    }
+    for (const int64_t advance : std::get<MachineInstruction>(item.content).advances[depth]) {
+      if (advance != 0 && std::ranges::count(found, advance) == 0) found.push_back(advance);
+    }
+  }
+}
+
+/// A line of an operator's listing, in which every loop is written out: a `wait`, a `signal`, a
+/// `pload_near` for either kind of load, or `nop` in place of an instruction of the code.
+struct Line {
+  Opcode opcode = Opcode::nop;
+  ParamRegister params = ParamRegister::none;
+  Unit from = Unit::sequencer;
+  Unit to = Unit::sequencer;
+  uint32_t block = 0;
+
+  friend bool operator==(const Line&, const Line&) = default;
+};
+
+class OperatorEmitter {
  public:
-  Emitter(const SequentialCode& code, ProgramBuilder& builder, std::optional<int64_t> distance)
-      : code_(code), builder_(builder), distance_(distance) {
-    if (distance > 0) builder.reserve(Space::memory, *distance);
-    for (const auto& [block, owner] : code.blocks) {
-      addresses_.push_back(
-          builder.add_block(fmt::format("op{}.{}", owner, block.layout().name), block));
-    }
-  }
+  OperatorEmitter(ProgramBuilder& builder, ParameterRegisters& parameters)
+      : builder_(builder), parameters_(parameters) {}
 
-  void run() {
-    const std::vector<MachineInstruction> ordered = with_ordering(code_.instructions);
-    for (std::span rest = ordered; !rest.empty();) {
-      const size_t owner = rest[0].owner;
-      const std::span own(rest.begin(),
-                          std::ranges::find_if(rest, [&](const MachineInstruction& step) {
-                            return step.owner != owner;
-                          }));
-      builder_.resume_operator(owner);
-      if (rest.size() == ordered.size() && !addresses_.empty()) set_block_base(0);
-      follow_blocks(own);
-      emit_operator(with_parameter_loads(own));
-      rest = rest.subspan(own.size());
+  /// `sync` begins with the operator's own.
+  void emit(const OperatorCode& op, std::span<const SyncPoints> sync) && {
+    for (size_t i = 0; const ParameterUse& use : parameters_.begin_operator(op)) {
+      add_lines(sync[i++], use);
     }
-    builder_.emit({.opcode = Opcode::halt});
+    const int64_t end = line_of_.emplace_back(std::ssize(lines_));
+    emit_sequence(op.code, 0, end);
+    emit_lines(end);
   }
 
  private:
-  /// Offsets are signed, so a base past the first block reaches twice as many.
-  void set_block_base(size_t first) {
-    const int64_t reach = builder_.settings().params.near_reach;
-    base_.address = distance_ ? addresses_[first] + -*distance_
-                              : std::min(addresses_[first] + reach, addresses_.back());
-    builder_.emit(load_immediate(base_.name, base_.address.value));
-  }
+  struct MachineLoop {
+    int64_t first;   // line
+    int64_t period;  // in lines
+    int64_t trips;
+  };
 
-  /// Blocks lie in the order of their use, so the base moves on when an operator's leave its reach.
-  void follow_blocks(std::span<const MachineInstruction> steps) {
-    const Settings::Params& params = builder_.settings().params;
-    if (distance_ || params.near_reach == 0) return;
-    size_t first = SIZE_MAX;
-    bool near = true;
-    for (const MachineInstruction& step : steps) {
-      if (!step.block) continue;
-      first = std::min(first, *step.block);
-      near &= params.is_near(addresses_[*step.block] - base_.address);
+  void add_lines(const SyncPoints& sync, const ParameterUse& use) {
+    for (size_t other = 0; other < kUnitCount; ++other) {
+      if (sync.waits[other])
+        lines_.push_back({Opcode::wait, {}, static_cast<Unit>(other), sync.unit});
     }
-    if (!near && base_.address < addresses_[first] + params.near_reach) set_block_base(first);
+    if (use.reloads) {
+      lines_.push_back(
+          {.opcode = Opcode::pload_near, .params = use.held_in, .block = *use.reloads});
+    }
+    line_of_.push_back(std::ssize(lines_));
+    lines_.push_back({.params = use.held_in});
+    for (size_t other = 0; other < kUnitCount; ++other) {
+      if (sync.signals[other])
+        lines_.push_back({Opcode::signal, {}, sync.unit, static_cast<Unit>(other)});
+    }
   }
 
-  void emit_operator(std::span<const MachineInstruction> steps) {
-    const LoopFinder finder(steps, kMovingRegisters);
-    for (size_t first = 0; first < steps.size();) {
-      const Loop loop = finder.at(first);
-      if (loop.trips == 1) {
-        emit(steps[first]);
+  /// Past the last instruction, it is the end of the listing.
+  [[nodiscard]] int64_t line_of(int64_t position) const {
+    return line_of_[std::min(position, std::ssize(line_of_) - 1)];
+  }
+
+  // Each of the next three is told the position `at` which its code starts to execute. It emits the
+  // instructions of that code from the next one up to line `end`.
+
+  void emit_sequence(const CodeSequence& code, int64_t at, int64_t end) {
+    for (const CodeItem& item : code.items) {
+      if (line_of(next_) >= end) return;
+      const int64_t start = std::exchange(at, at + item.length());
+      if (at <= next_) continue;
+      if (const CodeLoop* loop = item.loop()) {
+        emit_loop(*loop, start, std::min(end, line_of(at)));
       } else {
-        emit_loop(steps.subspan(first), loop);
+        emit_instruction(std::get<MachineInstruction>(item.content));
       }
-      first += loop.length * loop.trips;
     }
   }
 
-  void emit_loop(std::span<const MachineInstruction> steps, const Loop& loop) {
-    const auto moving = [&](int64_t advance) {
-      return static_cast<Register>(1 + std::ranges::find(loop.advances, advance) -
-                                   loop.advances.begin());
-    };
-    for (const int64_t advance : loop.advances) builder_.emit(load_immediate(moving(advance), 0));
-    builder_.emit(load_immediate(kCounter, loop.trips));
+  void emit_loop(const CodeLoop& loop, int64_t at, int64_t end) {
+    if (!open_depth_ && is_worth_a_machine_loop(loop)) {
+      std::vector<int64_t> advances;
+      collect_advances(loop.body, trips_.size(), advances);
+      while (advances.size() <= kMovingRegisters) {
+        const std::optional<MachineLoop> machine = regular_trips(loop.body.length, end);
+        if (!machine) break;
+        emit_unrolled(loop, at, machine->first);
+        emit_machine_loop(*machine, advances, loop, at);
+      }
+    }
+    emit_unrolled(loop, at, end);
+  }
+
+  void emit_unrolled(const CodeLoop& loop, int64_t at, int64_t end) {
+    while (line_of(next_) < end) {
+      const int64_t trip = trips_.emplace_back((next_ - at) / loop.body.length);
+      emit_sequence(loop.body, at + trip * loop.body.length, end);
+      trips_.pop_back();
+    }
+  }
+
+  /// The next trips of `length` instructions that have the same lines. They may begin anywhere in
+  /// the body.
+  [[nodiscard]] std::optional<MachineLoop> regular_trips(int64_t length, int64_t end) const {
+    for (int64_t position = next_; line_of(position + kFewestTrips * length - 1) < end;) {
+      int64_t first = line_of(position);
+      const int64_t period = line_of(position + length) - first;
+      const auto repeats = [&](int64_t line) { return lines_[line] == lines_[line + period]; };
+      int64_t last = first;
+      while (last + period < end && repeats(last)) ++last;
+      while (first > line_ && lines_[first - 1].opcode != Opcode::nop && repeats(first - 1))
+        --first;
+      const int64_t trips = (last - first) / period + 1;
+      if (trips >= kFewestTrips) return MachineLoop{first, period, trips};
+      for (++position; line_of(position) < last;) ++position;
+    }
+    return std::nullopt;
+  }
+
+  void emit_machine_loop(MachineLoop machine, std::span<const int64_t> advances,
+                         const CodeLoop& loop, int64_t at) {
+    emit_lines(machine.first);
+    open_depth_ = trips_.size();
+    advances_ = advances;
+    for (const int64_t advance : advances) builder_.emit(load_immediate(register_for(advance), 0));
+    builder_.emit(load_immediate(kCounter, machine.trips));
     const ProgramBuilder::Label top = builder_.new_label();
     builder_.bind(top);
-    for (size_t i = 0; i < loop.length; ++i) {
-      MachineInstruction step = steps[i];
-      for (const auto member : kPointers) {
-        Pointer& pointer = step.instruction.*member;
-        const int64_t advance =
-            (steps[i + loop.length].instruction.*member).offset - pointer.offset;
-        if (advance != 0) pointer.base = moving(advance);
-      }
-      emit(step);
-    }
-    for (const int64_t advance : loop.advances) {
-      builder_.emit(
-          {.opcode = Opcode::addi, .rd = moving(advance), .rs = moving(advance), .imm = advance});
+    emit_unrolled(loop, at, machine.first + machine.period);
+    emit_lines(machine.first + machine.period);
+    for (const int64_t advance : advances) {
+      const Register moving = register_for(advance);
+      builder_.emit({.opcode = Opcode::addi, .rd = moving, .rs = moving, .imm = advance});
     }
     builder_.emit({.opcode = Opcode::loop, .rd = kCounter}, top);
+    open_depth_.reset();
+    next_ += (machine.trips - 1) * loop.body.length;
+    line_ += (machine.trips - 1) * machine.period;
   }
 
-  void emit(const MachineInstruction& step) {
-    if (!is_parameter_load(step)) return builder_.emit(step.instruction);
-    const size_t block = step.block.value();
-    builder_.load_parameters(step.instruction.params, addresses_[block],
-                             std::ssize(code_.blocks[block].block.bytes()), base_, kFarAddress);
+  [[nodiscard]] Register register_for(int64_t advance) const {
+    return static_cast<Register>(1 + std::ranges::find(advances_, advance) - advances_.begin());
   }
 
-  const SequentialCode& code_;
+  void emit_instruction(const MachineInstruction& one) {
+    emit_lines(line_of(next_++));
+    Instruction instruction = one.in_trips(trips_);
+    instruction.params = lines_[line_++].params;
+    for (size_t i = 0; open_depth_ && i < kPointers.size(); ++i) {
+      const int64_t advance = one.advances[*open_depth_][i];
+      if (advance != 0) (instruction.*kPointers[i]).base = register_for(advance);
+    }
+    builder_.emit(instruction);
+  }
+
+  /// There is no instruction of the code among them.
+  void emit_lines(int64_t end) {
+    for (; line_ < end; ++line_) {
+      const Line& line = lines_[line_];
+      if (line.opcode == Opcode::pload_near) {
+        parameters_.load(line.params, line.block);
+      } else {
+        builder_.emit({.opcode = line.opcode, .from = line.from, .to = line.to});
+      }
+    }
+  }
+
   ProgramBuilder& builder_;
-  std::optional<int64_t> distance_;
-  std::vector<Address> addresses_;
-  ProgramBuilder::Base base_{kBlockBase, {}};
+  ParameterRegisters& parameters_;
+  std::vector<Line> lines_;
+  /// A position counts the instructions of the code as they execute.
+  std::vector<int64_t> line_of_;
+  // What is to be emitted next.
+  int64_t next_ = 0;
+  int64_t line_ = 0;
+  std::vector<int64_t> trips_;  // of the loops around it
+  /// Within a loop of the machine: which of those it is, and what its registers advance by.
+  std::optional<size_t> open_depth_;
+  std::span<const int64_t> advances_;
 };
 
 }  // namespace
 
 void emit_code(const SequentialCode& code, ProgramBuilder& builder,
                std::optional<int64_t> parameter_distance) {
-  Emitter(code, builder, parameter_distance).run();
+  ParameterRegisters parameters(code, builder, parameter_distance);
+  const std::vector<SyncPoints> ordering = derive_ordering(code);
+  std::span<const SyncPoints> rest = ordering;
+  for (const OperatorCode& op : code) {
+    builder.resume_operator(op.owner);
+    OperatorEmitter(builder, parameters).emit(op, rest);
+    rest = rest.subspan(op.code.length);
+  }
+  builder.emit({.opcode = Opcode::halt});
 }
 
 }  // namespace tilesim

@@ -53,7 +53,7 @@ void emit_tile(InstructionSelector& selector, const LoopNest& /*nest*/, const Ga
                           .src2_strides = arranged(indices.strides, 0),
                           .entries = table.shape[0]};
   instruction.src_strides[0] = table.strides[0];
-  for_each_index(in_order(output.shape, roles.repeated), [&](const Dims& index) {
+  selector.loops(in_order(output.shape, roles.repeated), [&](const Dims& index) {
     const auto at = [&](const Tile& whole) {
       return whole.address + index.dot(in_order(whole.strides, roles.repeated));
     };

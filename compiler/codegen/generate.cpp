@@ -1,7 +1,7 @@
 #include "compiler/codegen/generate.h"
 
 #include "compiler/codegen/emitter.h"
-#include "compiler/codegen/tile_walk.h"
+#include "compiler/codegen/tile_loops.h"
 #include "isa/base/interrupt.h"
 
 namespace tilesim {
@@ -45,8 +45,7 @@ void declare_buffers(ProgramBuilder& builder, const KernelModule& module, const 
 
 SequentialCode select_instructions(const KernelModule& module, const Schedule& schedule,
                                    const Allocation& allocation, bool compact, Failures& failures) {
-  SequentialCode code;
-  InstructionSelector selector(code, compact);
+  InstructionSelector selector(compact);
   for (size_t i = 0; i < module.kernels.size(); ++i) {
     leave_if_interrupted();
     const Kernel& kernel = module.kernels[i];
@@ -58,7 +57,7 @@ SequentialCode select_instructions(const KernelModule& module, const Schedule& s
       failures.emplace(kernel.origin, error.what());
     }
   }
-  return code;
+  return std::move(selector).finish();
 }
 
 Program generate_program(const SequentialCode& code, KernelModule module, const Schedule& schedule,

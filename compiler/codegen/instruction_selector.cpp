@@ -1,8 +1,6 @@
 #include "compiler/codegen/instruction_selector.h"
 
-#include "compiler/kernel/module.h"
-#include "isa/base/error.h"
-#include "isa/base/limits.h"
+#include "compiler/kernel/buffer_view.h"
 
 namespace tilesim {
 namespace {
@@ -35,23 +33,6 @@ Dims visiting_order(std::span<const Tile> tiles) {
 
 }  // namespace
 
-void InstructionSelector::set_owner(size_t owner) {
-  if (std::exchange(owner_, owner) != owner) blocks_.clear();
-}
-
-void InstructionSelector::emit(const Primitive& primitive) {
-  if (std::ssize(code_.instructions) == kMaxTileInstructions) {
-    throw InputError("{}", too_many_instructions());
-  }
-  code_.instructions.push_back({primitive.instruction, owner_});
-  if (!primitive.block) return;
-  const ParameterBlock& block = *primitive.block;
-  const auto [entry, is_new] =
-      blocks_.try_emplace({block.layout().name, copy_of(block.bytes())}, code_.blocks.size());
-  if (is_new) code_.blocks.push_back({block, owner_});
-  code_.instructions.back().block = entry->second;
-}
-
 void InstructionSelector::transfer(const Tile& dst, const Tile& src) {
   const Opcode opcode = src.space == Space::memory   ? Opcode::load
                         : dst.space == Space::memory ? Opcode::store
@@ -82,7 +63,7 @@ void InstructionSelector::elementwise(Primitive primitive, const Tile& dst,
                                    &I::mask_strides};
   Instruction& instruction = primitive.instruction;
   instruction.shape = last_axes<kTileAxes>(tiles[0].shape, 1);
-  for_each_index(outer_axes(tiles[0].shape, kTileAxes), [&](const Dims& index) {
+  loops(outer_axes(tiles[0].shape, kTileAxes), [&](const Dims& index) {
     for (size_t i = 0; i < tiles.size(); ++i) {
       instruction.*kAddresses.at(i) = part_at(tiles[i], index);
       if (i < kTypes.size()) instruction.*kTypes.at(i) = tiles[i].type;
@@ -117,17 +98,18 @@ void InstructionSelector::reduce(Primitive primitive, const Tile& dst, const Til
   const bool starts = instruction.start;
   const bool finishes = instruction.finish;
   const Dims parts = outer_axes(window.shape, kWindowAxes);
-  for_each_index(outer_axes(kept[0].shape, kTileAxes), [&](const Dims& index) {
-    int64_t done = 0;
-    for_each_index(parts, [&](const Dims& part) {
-      instruction.start = starts && done == 0;
-      instruction.finish = ++done == parts.product() && finishes;
+  loops(outer_axes(kept[0].shape, kTileAxes), [&](const Dims& index) {
+    const auto emit_part = [&](const Dims& part) {
+      instruction.start = starts && part == Dims::filled(part.size(), 0);
+      Dims next = part;
+      instruction.finish = finishes && !advance(next, parts);
       instruction.dst = part_at(kept[0], index);
       instruction.src = part_at(kept[1], index) + part.dot(window.strides);
       instruction.acc =
           instruction.start && instruction.finish ? Address() : part_at(kept[2], index);
       emit(primitive);
-    });
+    };
+    loops(parts, emit_part, /*ends_differ=*/starts || finishes);
   });
 }
 

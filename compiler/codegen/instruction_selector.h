@@ -1,23 +1,14 @@
 #pragma once
 
-#include <map>
-
-#include "compiler/codegen/sequential_code.h"
-#include "compiler/kernel/body.h"
+#include "compiler/codegen/code_builder.h"
 
 namespace tilesim {
 
 /// Turns work on tiles into instructions. Tiles may have any rank: axes are merged where they are
-/// dense, and what an instruction still has no room for becomes several.
-class InstructionSelector {
+/// dense, and what an instruction still has no room for becomes a loop.
+class InstructionSelector : public CodeBuilder {
  public:
-  InstructionSelector(SequentialCode& code, bool compact) : code_(code), compact_(compact) {}
-
-  /// The operator that the next instructions belong to. Each has parameter blocks of its own.
-  void set_owner(size_t owner);
-
-  /// Throws an InputError if the model would have too many instructions.
-  void emit(const Primitive& primitive);
+  explicit InstructionSelector(bool compact) : compact_(compact) {}
 
   /// A load, a store, or a move within the scratchpad.
   void transfer(const Tile& dst, const Tile& src);
@@ -31,10 +22,7 @@ class InstructionSelector {
   void reduce(Primitive primitive, const Tile& dst, const Tile& src);
 
  private:
-  SequentialCode& code_;
   bool compact_;
-  size_t owner_ = 0;
-  std::map<std::pair<std::string_view, Bytes>, size_t> blocks_;
 };
 
 }  // namespace tilesim

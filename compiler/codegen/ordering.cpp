@@ -2,12 +2,13 @@
 
 #include <map>
 
+#include "isa/base/interrupt.h"
 #include "isa/encoding/table.h"
 
 namespace tilesim {
 namespace {
 
-/// For each queue, how many steps of the whole code reach up to its latest one that matters.
+/// For each queue, how many instructions of the whole code reach up to its latest one that matters.
 using Progress = std::array<size_t, kUnitCount>;
 
 void raise(Progress& progress, const Progress& to) {
@@ -52,65 +53,55 @@ class History {
   std::map<Address, Accesses> from_;
 };
 
-struct Edges {
-  Progress known{};  // what has ended once this step has
-  std::array<bool, kUnitCount> waits_for{};
-  std::array<bool, kUnitCount> signals{};
-};
-
-std::vector<Edges> find_edges(std::span<const MachineInstruction> steps) {
-  std::vector<Edges> edges(steps.size());
-  std::array<History, kSpaceNames.size()> histories;
-  std::array<Progress, kUnitCount> known_by_queue{};
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const Instruction& instruction = steps[i].instruction;
+class Ordering {
+ public:
+  void add(const Instruction& instruction) {
     const size_t unit = index_of(unit_of(instruction));
+    SyncPoints& points = points_.emplace_back(SyncPoints{unit_of(instruction)});
     const Footprint tiles = definition_of(instruction.opcode).semantics->footprint(instruction);
     Progress needed{};
     const auto access = [&](const Tile& tile, bool writes) {
-      histories.at(static_cast<size_t>(tile.space))
-          .access(tile.extent(), writes, unit, i + 1, needed);
+      histories_.at(static_cast<size_t>(tile.space))
+          .access(tile.extent(), writes, unit, points_.size(), needed);
     };
     for (const Tile& tile : tiles.reads) access(tile, false);
     access(tiles.write, true);
 
     // The latest producer first, since waiting for it may cover the others.
-    Progress& known = known_by_queue.at(unit);
-    known[unit] = i + 1;
+    Progress& known = known_by_queue_.at(unit);
+    known[unit] = points_.size();
     for (auto* latest = std::ranges::max_element(needed); *latest > 0;
          *latest = 0, latest = std::ranges::max_element(needed)) {
       const size_t producer = latest - needed.begin();
       if (*latest <= known[producer]) continue;
-      edges[i].waits_for.at(producer) = edges[*latest - 1].signals.at(unit) = true;
-      raise(known, edges[*latest - 1].known);
+      points.waits.set(producer);
+      points_[*latest - 1].signals.set(unit);
+      raise(known, known_[*latest - 1]);
     }
-    edges[i].known = known;
+    known_.push_back(known);
   }
-  return edges;
-}
+
+  std::vector<SyncPoints> finish() && { return std::move(points_); }
+
+ private:
+  std::array<History, kSpaceNames.size()> histories_;
+  std::vector<SyncPoints> points_;
+  /// What has ended once an instruction has, and once all of a queue so far has.
+  std::vector<Progress> known_;
+  std::array<Progress, kUnitCount> known_by_queue_{};
+};
 
 }  // namespace
 
-std::vector<MachineInstruction> with_ordering(std::span<const MachineInstruction> steps) {
-  const std::vector<Edges> edges = find_edges(steps);
-  std::vector<MachineInstruction> ordered;
-  ordered.reserve(4 * steps.size());  // steps are large, and few need more than this
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const MachineInstruction& step = steps[i];
-    const Unit unit = unit_of(step.instruction);
-    for (size_t other = 0; other < kUnitCount; ++other) {
-      if (!edges[i].waits_for.at(other)) continue;
-      ordered.push_back(
-          {{.opcode = Opcode::wait, .from = static_cast<Unit>(other), .to = unit}, step.owner});
-    }
-    ordered.push_back(step);
-    for (size_t other = 0; other < kUnitCount; ++other) {
-      if (!edges[i].signals.at(other)) continue;
-      ordered.push_back(
-          {{.opcode = Opcode::signal, .from = unit, .to = static_cast<Unit>(other)}, step.owner});
-    }
+std::vector<SyncPoints> derive_ordering(const SequentialCode& code) {
+  Ordering ordering;
+  for (const OperatorCode& op : code) {
+    leave_if_interrupted();
+    for_each_executed(op.code, [&](const MachineInstruction& one, std::span<const int64_t> trips) {
+      ordering.add(one.in_trips(trips));
+    });
   }
-  return ordered;
+  return std::move(ordering).finish();
 }
 
 }  // namespace tilesim

@@ -1,28 +1,61 @@
 #pragma once
 
+// A model as code that gives the right result if its instructions run one after another. Its loops
+// are those of the schedule, and it has no waits or parameter registers yet.
+
+#include <functional>
 #include <optional>
+#include <variant>
 #include <vector>
 
-#include "isa/program/program.h"
+#include "isa/instructions/parameter_blocks.h"
 
 namespace tilesim {
 
-/// An instruction with plain addresses, before it has a parameter register.
+/// How far each of `kPointers` moves from one trip of a loop to the next.
+using Advances = std::array<int64_t, kPointers.size()>;
+
 struct MachineInstruction {
-  Instruction instruction;
-  size_t owner = 0;
-  std::optional<size_t> block;
+  Instruction instruction;      // as it is in the first trip of every loop
+  std::optional<size_t> block;  // among its operator's
+  /// One for each loop around it, outermost first.
+  std::vector<Advances> advances;
+
+  /// The instruction in these trips of those loops.
+  [[nodiscard]] Instruction in_trips(std::span<const int64_t> trips) const;
 };
 
-struct OwnedBlock {
-  ParameterBlock block;
-  size_t owner = 0;
+struct CodeItem;
+
+struct CodeSequence {
+  std::vector<CodeItem> items;
+  int64_t length = 0;  // how many instructions it executes
 };
 
-/// A model as code that gives the right result if its instructions run one after another.
-struct SequentialCode {
-  std::vector<MachineInstruction> instructions;
-  std::vector<OwnedBlock> blocks;
+struct CodeLoop {
+  CodeSequence body;
+  /// How many instructions it executes in all. Its last trip may stop short.
+  int64_t length;
 };
+
+struct CodeItem {
+  std::variant<MachineInstruction, CodeLoop> content;
+
+  [[nodiscard]] const CodeLoop* loop() const { return std::get_if<CodeLoop>(&content); }
+  [[nodiscard]] int64_t length() const { return loop() != nullptr ? loop()->length : 1; }
+};
+
+struct OperatorCode {
+  size_t owner;
+  CodeSequence code;
+  std::vector<ParameterBlock> blocks;
+};
+
+using SequentialCode = std::vector<OperatorCode>;
+
+/// For an analysis: calls `visit` with each instruction and the trips of its loops, in the order in
+/// which they execute.
+using ExecutionVisitor = std::function<void(const MachineInstruction&, std::span<const int64_t>)>;
+void for_each_executed(const CodeSequence& code, const ExecutionVisitor& visit);
 
 }  // namespace tilesim

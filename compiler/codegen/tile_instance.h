@@ -36,4 +36,17 @@ void emit_tile(InstructionSelector& selector, const LoopNest& nest, const Gather
 void emit_tile(InstructionSelector& selector, const LoopNest& nest, const CopyBody& body,
                const TileInstance& tile);
 
+/// All that a tile's instructions depend on. Tiles of equal `form` have the same instructions but
+/// for addresses, and those are linear in the `offsets`. So they can be trips of one loop.
+struct TileSignature {
+  std::vector<int64_t> form;
+  std::vector<int64_t> offsets;
+};
+
+// Sizes, flags, and the operands' shapes, padding and addresses are in every signature. A body
+// whose `emit_tile` also looks at where the tile starts must add what it makes of that.
+void extend_signature(TileSignature& signature, const LoopNest& nest, const ContractionBody& body,
+                      const TileInstance& tile);
+void extend_signature(TileSignature& signature, const WindowBody& body, const TileInstance& tile);
+
 }  // namespace tilesim

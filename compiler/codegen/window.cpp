@@ -142,4 +142,20 @@ void emit_tile(InstructionSelector& selector, const LoopNest& /*nest*/, const Wi
   }
 }
 
+void extend_signature(TileSignature& signature, const WindowBody& body, const TileInstance& tile) {
+  for (const auto& [loop, tap_loop] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
+    const int64_t start = tile.start[tap_loop];
+    // Beyond the tile's own taps, it does not matter how far a window reaches.
+    const auto relative = [&, size = tile.size[tap_loop]](int64_t tap) {
+      return std::clamp<int64_t>(tap - start, -1, size + 1);
+    };
+    for (const auto& [first_output, outputs, taps] : bands_of(body, tile, loop)) {
+      signature.form.insert(signature.form.end(),
+                            {outputs, relative(taps.first), relative(taps.end), taps.counted,
+                             taps.first == taps.end});
+    }
+    if (body.kind == WindowBody::Kind::argmax) signature.form.push_back(start);
+  }
+}
+
 }  // namespace tilesim

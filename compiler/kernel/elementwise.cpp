@@ -47,13 +47,14 @@ bool transposes(const BufferView& output, const BufferView& input) {
 }
 
 /// One load, store or move. At least one of the two is on chip.
-void copy_directly(KernelBuilder& builder, const BufferView& output, const BufferView& input) {
+void copy_directly(KernelBuilder& builder, const BufferView& output, const BufferView& input,
+                   int64_t bands = 1) {
   LoopNest nest{.extents = output.shape,
                 .inputs = {identity_operand("input", input.broadcast(output.shape))},
                 .outputs = {identity_operand("output", output)}};
   nest.inputs[0].direct = nest.outputs[0].direct = true;
   form_bands(nest);
-  builder.add(std::move(nest), CopyBody{});
+  builder.add(std::move(nest), CopyBody{bands});
 }
 
 }  // namespace
@@ -119,11 +120,7 @@ std::optional<BufferHandle> bring_on_chip(KernelBuilder& builder, BufferView& im
   std::optional<BufferHandle> held = builder.on_chip("input", image.type, image.shape);
   if (!held) return std::nullopt;
   builder.declare_buffer("input", held->view);
-  const int64_t height = ceil_div(image.shape[1], bands);
-  for (int64_t row = 0; row < image.shape[1]; row += height) {
-    const int64_t rows = std::min(height, image.shape[1] - row);
-    copy_directly(builder, held->view.slice(1, row, rows), image.slice(1, row, rows));
-  }
+  copy_directly(builder, held->view, image, bands);
   image = held->view;
   return held;
 }

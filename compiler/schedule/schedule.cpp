@@ -35,8 +35,11 @@ void assign_slots(KernelSchedule& schedule, const LoopNest& nest, const BankSkew
   schedule.workspace = used;
 }
 
-KernelSchedule as_one_tile(const LoopNest& nest) {
-  return {.tiling = {nest.extents, plain_order(nest.extents.size())},
+/// For a copy between operands where they lie.
+KernelSchedule without_workspace(const LoopNest& nest, const CopyBody& body) {
+  Dims size = nest.extents;
+  if (body.bands > 1) size[1] = ceil_div(size[1], body.bands);
+  return {.tiling = {size, nest.parallel[0].followed_by(nest.reduction)},
           .inputs = std::vector<TileSlots>(nest.inputs.size()),
           .outputs = std::vector<TileSlots>(nest.outputs.size())};
 }
@@ -67,7 +70,7 @@ class Scheduler {
  private:
   KernelSchedule schedule_kernel(const Kernel& kernel) {
     const LoopNest& nest = kernel.nest;
-    if (!kernel.has_workspace()) return as_one_tile(nest);
+    if (!kernel.has_workspace()) return without_workspace(nest, std::get<CopyBody>(kernel.body));
     const CostModel costs(kernel, settings_);
     KernelSchedule schedule{
         .budget = {allocator_.largest_free(), allocator_.largest_clear(), idle_memory_}};

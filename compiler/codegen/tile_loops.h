@@ -5,7 +5,10 @@
 
 namespace tilesim {
 
-/// Goes through a kernel's tiles in the schedule's order, with the loads and stores around each.
+/// Emits a kernel's tile loops as a software pipeline: the loads of a tile come `depth` tiles
+/// before its arithmetic and stores, so that no full queue holds them back. A tile loop stays a
+/// loop, unrolled until its slots come round. Tiles that differ from their neighbours, as at an
+/// edge, are peeled off.
 void emit_kernel(InstructionSelector& selector, const Kernel& kernel,
                  const KernelSchedule& schedule, const Allocation& allocation, Address workspace);
 
