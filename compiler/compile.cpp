@@ -15,7 +15,7 @@ bool decides_shape(const Graph& graph, TensorId input) {
   });
 }
 
-Graph after_passes(Graph graph, TfliteReference reference, const CompileOptions& options) {
+Graph after_transforms(Graph graph, TfliteReference reference, const CompileOptions& options) {
   mark_malformed_nodes(graph);
   verify(graph);
   if (graph.dialect.qdq_groups) {
@@ -29,13 +29,14 @@ Graph after_passes(Graph graph, TfliteReference reference, const CompileOptions&
 }
 
 Program compile(Graph graph, const Settings& settings, const CompileOptions& options) {
-  return compile_as_given(after_passes(std::move(graph), settings.numerics.reference, options),
+  return compile_as_given(after_transforms(std::move(graph), settings.numerics.reference, options),
                           settings, options);
 }
 
 std::string print_form(Form form, Graph graph, const Settings& settings,
                        const CompileOptions& options) {
-  return print_as_given(form, after_passes(std::move(graph), settings.numerics.reference, options),
+  return print_as_given(form,
+                        after_transforms(std::move(graph), settings.numerics.reference, options),
                         settings, options);
 }
 

@@ -8,7 +8,7 @@ namespace tilesim {
 bool decides_shape(const Graph& graph, TensorId input);
 
 /// The graph that is lowered: with QDQ groups formed, constants folded and neighbours fused.
-Graph after_passes(Graph graph, TfliteReference reference, const CompileOptions& options = {});
+Graph after_transforms(Graph graph, TfliteReference reference, const CompileOptions& options = {});
 
 /// Throws one InputError that lists every node that cannot be compiled, with the reason.
 Program compile(Graph graph, const Settings& settings, const CompileOptions& options = {});

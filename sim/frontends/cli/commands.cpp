@@ -7,6 +7,7 @@
 #include "isa/config/settings_file.h"
 #include "isa/program/program_file.h"
 #include "sim/frontends/cli/log.h"
+#include "sim/frontends/cli/options.h"
 #include "sim/io/output_files.h"
 #include "sim/observe/report/isa_json.h"
 
@@ -45,6 +46,11 @@ RunOptions run_options(const Arguments& arguments) {
 }
 
 void compile(const Arguments& arguments) {
+  if (arguments.emit && arguments.output)
+    throw po::error("found --emit and --output; accepted: one of them");
+  if (arguments.emit) return emit(arguments);
+  if (!arguments.output) throw po::required_option("--output");
+
   const Session session = load_session(arguments, FileKind::model);
   session.tell_assumed_sizes(note);
   for (const std::string& reason : misfits(session.program(), session.given())) {

@@ -46,6 +46,7 @@ struct Arguments {
   std::optional<std::string> against;
   std::optional<std::string> processes;
   CompileOptions compiling;
+  std::optional<std::string> emit;
   ImportOptions importing;
   /// Empty unless a flag says so.
   std::optional<bool> sanitize;
@@ -79,6 +80,7 @@ void check(const Arguments& arguments);
 void record(const Arguments& arguments);
 void diff(const Arguments& arguments);
 void compile(const Arguments& arguments);
+void emit(const Arguments& arguments);
 void assemble(const Arguments& arguments);
 void disassemble(const Arguments& arguments);
 void show_config(const Arguments& arguments);

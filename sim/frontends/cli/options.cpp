@@ -155,7 +155,11 @@ void compile_options(Options& options, Arguments& to) {
   options.add_options()("input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
                         "needed only for an input that decides a shape; it also gives open sizes");
   compiler_options(options, to);
-  assemble_options(options, to);
+  options.add_options()("output,o", text("PROGRAM.tsp", to.output), "the program to write")(
+      "emit", text("FORM", to.emit),
+      "instead, print the model as one stage of the compiler leaves it: graph, kernels, schedule, "
+      "addresses or code");
+  machine_options(options, to);
 }
 
 void disassemble_options(Options& options, Arguments& to) {

@@ -39,7 +39,7 @@ Oracle::Oracle(const std::string& path, const InputSource& inputs, const Setting
   given = std::move(model.given);
   is_one_file = model.included.empty();
   with_context(path, [&] {
-    graph = after_passes(std::move(model.graph), machine.numerics.reference, {.fuse = false});
+    graph = after_transforms(std::move(model.graph), machine.numerics.reference, {.fuse = false});
     give_outputs_nodes(graph);
     program = compile_as_given(graph, this->machine);
   });

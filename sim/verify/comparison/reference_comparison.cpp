@@ -61,7 +61,7 @@ std::string ReferenceComparison::failure() const {
 ReferenceComparison run_trial(const Graph& graph, const TensorValues& inputs,
                               const Settings& machine, const CompileOptions& options,
                               const RunOptions& running, Keep keep) {
-  ReferenceComparison trial{.graph = after_passes(graph, machine.numerics.reference, options),
+  ReferenceComparison trial{.graph = after_transforms(graph, machine.numerics.reference, options),
                             .values = inputs};
   const std::map<std::string, TensorId> results = named_results(trial.graph);
   trial.program = compile_as_given(trial.graph, machine, options);
