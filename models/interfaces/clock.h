@@ -4,6 +4,7 @@
 #define SC_INCLUDE_DYNAMIC_PROCESSES
 #endif
 #include <systemc>
+#include <utility>
 
 #include "isa/base/units.h"
 
@@ -27,7 +28,12 @@ class Clock {
   [[nodiscard]] Cycles whole_cycles(const sc_core::sc_time& time) const {
     return Cycles(static_cast<int64_t>(std::min<uint64_t>(time.value() / period_, kNever.count)));
   }
-  [[nodiscard]] Cycles now() const { return cycles(sc_core::sc_time_stamp()); }
+  [[nodiscard]] Cycles now() const {
+    // It is asked many times at each moment, and a division is slow.
+    const sc_core::sc_time& time = sc_core::sc_time_stamp();
+    if (std::exchange(asked_at_, time.value()) != time.value()) now_ = cycles(time);
+    return now_;
+  }
   /// The delay from the present moment to the start of a cycle, or none if that has passed.
   [[nodiscard]] sc_core::sc_time until(Cycles moment) const {
     return std::max(time(moment), sc_core::sc_time_stamp()) - sc_core::sc_time_stamp();
@@ -35,6 +41,8 @@ class Clock {
 
  private:
   uint64_t period_;
+  mutable uint64_t asked_at_ = 0;
+  mutable Cycles now_;
 };
 
 }  // namespace tilesim

@@ -48,6 +48,9 @@ struct BurstStream {
   [[nodiscard]] Address next_address() const {
     return runs.address() + current.offsets.front() + sent_of_run;
   }
+  [[nodiscard]] int64_t next_bytes(int64_t most) const {
+    return std::min(most, runs.length() - sent_of_run);
+  }
   /// Whether the next request takes the place of one whose answer is not known yet.
   [[nodiscard]] bool lacks_an_answer() const {
     return window.next == kNever && answered < submitted;

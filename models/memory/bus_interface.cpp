@@ -129,10 +129,13 @@ void BusInterface::arbitrate() {
   for (; unanswered_ > 0; --unanswered_) timing_->complete(kNever);
 }
 
-BurstStream& BusInterface::earliest() {
-  BurstStream* first = clients_.front().get();
-  for (const auto& client : clients_) {
-    if (client->window.next < first->window.next) first = client.get();
+inline BurstStream& BusInterface::earliest() {
+  Client* first = clients_.front().get();
+  Cycles least = first->window.next;
+  for (const auto& client : std::span(clients_).subspan(1)) {
+    if (client->window.next >= least) continue;
+    first = client.get();
+    least = first->window.next;
   }
   return *first;
 }
@@ -146,19 +149,19 @@ Cycles BusInterface::turn_of(const BurstStream& stream) const {
   return last;
 }
 
-[[gnu::always_inline]] inline bool BusInterface::send_burst(BurstStream& stream) {
-  Runs& runs = stream.runs;
-  const int64_t bytes = std::min(settings_.burst_bytes, runs.length() - stream.sent_of_run);
-  if (stream.direct && closed_form_ != nullptr) {
-    stream.send(closed_form_->book(stream.window.next, stream.next_address(), bytes,
-                                   stream.current.is_write));
-  } else if (stream.direct) {
+void BusInterface::send_burst(BurstStream& stream) {
+  const int64_t bytes = stream.next_bytes(settings_.burst_bytes);
+  if (stream.direct) {
     submit(stream, bytes);
   } else if (!transport(stream, bytes)) {
     stream.refused = stream.next_address();
-    end_transfer(stream, stream.window.next);
-    return false;
+    return end_transfer(stream, stream.window.next);
   }
+  advance(stream, bytes);
+}
+
+[[gnu::always_inline]] inline bool BusInterface::advance(BurstStream& stream, int64_t bytes) {
+  Runs& runs = stream.runs;
   stream.unsent -= bytes;
   if (stream.unsent == 0) {
     end_transfer(stream, stream.window.last);
@@ -176,8 +179,11 @@ void BusInterface::book_until(Cycles horizon) {
   const BurstStream* before = nullptr;
   for (BurstStream* stream = &earliest(); stream->direct && stream->window.next <= horizon;
        before = std::exchange(stream, &earliest())) {
+    const int64_t bytes = stream->next_bytes(settings_.burst_bytes);
+    stream->send(closed_form_->book(stream->window.next, stream->next_address(), bytes,
+                                    stream->current.is_write));
     // The end of a transfer is something else happening, so it draws the horizon in.
-    if (!send_burst(*stream)) return;
+    if (!advance(*stream, bytes)) return;
     // Two streams often take turns burst by burst, and then there is no series to look for.
     if (stream != before || !stream->in_series) continue;
     book_series(*stream, std::min(horizon, turn_of(*stream)));

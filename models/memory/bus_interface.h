@@ -65,8 +65,10 @@ class BusInterface : public sc_core::sc_module {
   /// Sends the bursts whose time has a closed form, as far as the horizon or the end of a transfer.
   void book_until(Cycles horizon);
   void book_series(BurstStream& stream, Cycles until);
-  /// Returns whether the stream has more to send.
-  bool send_burst(BurstStream& stream);
+  /// One whose time has no closed form.
+  void send_burst(BurstStream& stream);
+  /// Moves on past a burst that has been sent. Returns whether the stream has more to send.
+  bool advance(BurstStream& stream, int64_t bytes);
   void submit(BurstStream& stream, int64_t bytes);
   /// Returns false if the target refuses the burst.
   bool transport(BurstStream& stream, int64_t bytes);
