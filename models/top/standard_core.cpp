@@ -58,17 +58,23 @@ CoreDesign::Row row(Unit unit, std::string_view title, UnitRole role, UnitFactor
   return {{unit, name_of(unit), title, role, std::move(datapath)}, std::move(factory)};
 }
 
-}  // namespace
-
-const CoreDesign& standard_core() {
-  static const CoreDesign design({
+std::vector<CoreDesign::Row> rows() {
+  const std::array all = {
       row(Unit::sequencer, "sequencer", UnitRole::sequencer),
       row(Unit::load, "DMA in", UnitRole::load, make_unit<DmaEngine>),
       row(Unit::matrix, "matrix unit", UnitRole::compute, make_unit<MatrixUnit>, array()),
       row(Unit::vector, "vector unit", UnitRole::compute, make_unit<VectorUnit>, lanes("vector")),
       row(Unit::store, "DMA out", UnitRole::store, make_unit<DmaEngine>),
       row(Unit::params, "parameter loader", UnitRole::parameters),
-  });
+  };
+  static_assert(std::tuple_size_v<decltype(all)> == kUnitCount);
+  return {all.begin(), all.end()};
+}
+
+}  // namespace
+
+const CoreDesign& standard_core() {
+  static const CoreDesign design(rows());
   return design;
 }
 
