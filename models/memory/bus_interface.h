@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "models/interfaces/delayed_writes.h"
 #include "models/interfaces/status.h"
 #include "models/memory/burst_stream.h"
