@@ -1,5 +1,7 @@
 #include "compiler/graph/printer.h"
 
+#include <utility>
+
 #include "isa/base/text.h"
 #include "isa/types/elements.h"
 
