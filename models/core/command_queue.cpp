@@ -2,7 +2,7 @@
 
 namespace tilesim {
 
-void CommandQueue::reset() {
+void CommandQueue::clear() {
   entries_.clear();
   unfinished_ = 0;
   last_end_ = {};

@@ -20,7 +20,7 @@ class CommandQueue : public sc_core::sc_module,
   CommandQueue(const sc_core::sc_module_name& name, UnitId consumer, int64_t depth)
       : sc_module(name), producer_{consumer.core}, consumer_(consumer), depth_(depth) {}
 
-  void reset();
+  void clear();
 
   void put(DynamicInstruction& inst) override;
   Cycles drain(const DynamicInstruction& halt) override;

@@ -19,6 +19,8 @@ struct RunControllerBench : testing::Test, Bench {
     at(moment, [this, body] {
       try {
         body();
+      } catch (const sc_core::sc_unwind_exception&) {
+        throw;
       } catch (const std::exception&) {
         controller.fail(halt, std::current_exception());
       }

@@ -25,7 +25,7 @@ struct Outcome {
 /// Each program has a core. The memory has a fixed latency unless a timing is given.
 Outcome run_system(const std::vector<Program>& programs, ByteView initial,
                    MemoryTiming* timing = nullptr, const Changes& changes = {},
-                   RunOptions options = {}) {
+                   const RunOptions& options = {}) {
   const Bench bench;
   const Settings settings = machine(changes);
   Outcome outcome{.memory = copy_of(initial)};
