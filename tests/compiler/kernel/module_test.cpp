@@ -11,7 +11,7 @@ std::string complaint(const std::function<void(KernelModule&)>& damage) {
   return error_of<std::logic_error>([&] { verify(module); });
 }
 
-TEST(Kernels, ArePrintedWithTheirLoopsMapsAndBodies) {
+TEST(KernelForm, ArePrintedWithTheirLoopsMapsAndBodies) {
   EXPECT_EQ(to_text(SmallModule().kernels), R"(%0 = memory 'x', 6,144 bytes
 %1 = memory 'y', 256 bytes
 %2 = scratchpad 'temporary', 6,144 bytes
@@ -37,7 +37,7 @@ output 'y': int32[64, 1] at %1
 )");
 }
 
-TEST(Kernels, ThatPassTheVerifierComputeWhatTheySay) {
+TEST(KernelForm, ThatPassTheVerifierComputeWhatTheySay) {
   const SmallModule small;
   EXPECT_NO_THROW(verify(small.kernels));
   const Array x = array_of(DataType::int8, {64, 96}, Ints(64 * 96, -5));
@@ -58,9 +58,10 @@ TEST(KernelVerifier, RefusesLoopsAndMapsThatLeaveTheirBounds) {
 }
 
 TEST(KernelVerifier, RefusesAReadBeforeTheWriteOrAfterTheRelease) {
-  EXPECT_EQ(
-      complaint([](KernelModule& m) { m.kernels[0].nest.inputs = m.kernels[0].nest.outputs; }),
-      "kernel 0: input reads %2 before it is written");
+  EXPECT_EQ(complaint([](KernelModule& m) {
+              m.kernels[0].nest.inputs[0].view = m.kernels[0].nest.outputs[0].view;
+            }),
+            "kernel 0: input reads %2 before it is written");
   EXPECT_EQ(complaint([](KernelModule& m) { std::swap(m.timeline.back(), m.timeline.end()[-2]); }),
             "kernel 1: input is in %2, which is not live");
   EXPECT_EQ(complaint([](KernelModule& m) { m.timeline.push_back(m.timeline.back()); }),
