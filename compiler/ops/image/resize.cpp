@@ -55,7 +55,7 @@ class Resize {
     }
     const Dims from = input_image_shape(op);
     const std::vector<int64_t> to = op.integers(1);
-    const ResizeAttributes& attributes = op.attributes<ResizeAttributes>();
+    const auto& attributes = op.attributes<ResizeAttributes>();
     const auto& [grid, nearest, factors, rounded_step] = attributes.sampling;
     const size_t columns = input_.rank() - (attributes.channels_first ? 1 : 2);
     for (size_t i = input_.rank() == 4 ? 0 : 1; i < to.size(); ++i) {

@@ -155,7 +155,7 @@ void evaluate_leaky_relu(const Evaluation& op) {
 }
 
 void evaluate_hard_sigmoid(const Evaluation& op) {
-  const HardSigmoidAttributes own = op.attributes<HardSigmoidAttributes>();
+  const auto own = op.attributes<HardSigmoidAttributes>();
   of_floats(op, [&](Real x) {
     const Float line = Float{x} * Float{own.alpha} + Float{own.beta};
     return smaller(larger(line, {0}), {1});

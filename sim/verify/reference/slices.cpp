@@ -23,7 +23,7 @@ Positions taken(const Evaluation& op, size_t i, int64_t size) {
     const Real given = ignored ? otherwise : op.input(input).stored[i];
     return std::clamp(given < 0 ? given + size : given, before, before + size);
   };
-  const SliceMasks& masks = op.attributes<SliceMasks>();
+  const auto& masks = op.attributes<SliceMasks>();
   const Real begin = bound(1, has(masks.begin, i), -step * kRealInfinity);
   const Real end = bound(2, has(masks.end, i), step * kRealInfinity);
   if (has(masks.shrink, i)) return {static_cast<int64_t>(begin)};
@@ -83,7 +83,7 @@ Expected padding_value(const Evaluation& op) {
 
 void evaluate_strided_slice(const Evaluation& op) {
   const Dims& shape = op.input(0).type.shape;
-  const SliceMasks& masks = op.attributes<SliceMasks>();
+  const auto& masks = op.attributes<SliceMasks>();
 
   // The entry for each axis. Those after an ellipsis count from the last axis.
   std::vector<std::optional<size_t>> entries;
