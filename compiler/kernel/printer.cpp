@@ -65,7 +65,7 @@ class KernelPrinter {
 
   [[nodiscard]] std::string index_text(const AffineIndex& index) const {
     if (index.terms.empty()) return ":";
-    const std::string sum = join(index.terms, " + ", [&](AffineIndex::Term term) {
+    std::string sum = join(index.terms, " + ", [&](AffineIndex::Term term) {
       const std::string_view name = loop_name(kernel_, term.loop);
       return term.factor == 1 ? std::string(name) : fmt::format("{}*{}", term.factor, name);
     });

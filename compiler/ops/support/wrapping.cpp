@@ -31,7 +31,8 @@ Value wrapping(Opcode opcode, Value a, Value b) {
   if (a.type != int64) return exact(opcode, a, b, size_of(a.type) < 4 ? int32 : int64);
   const Value a_high = high_of(a);
   const Value b_high = high_of(b);
-  const Value low = exact(opcode, low_of(a), low_of(b));
+  const Value b_low = low_of(b);
+  const Value low = exact(opcode, low_of(a), b_low);
   if (opcode != Opcode::vmul) return joined(exact(opcode, a_high, b_high), low);
   const Value cross = (a_high * low_of(b)).as(int32);
   return joined(cross + b_high * low_of(a), low);
