@@ -130,7 +130,7 @@ std::optional<std::pair<Token, Region>> Symbols::region_in(Tokens address) const
 int64_t Symbols::value_of(const Token& name) const {
   if (const auto found = values_.find(name.text); found != values_.end()) return found->second;
   if (register_number(name.text, 'r')) {
-    throw TextError(name, "{} cannot stand here; an address may add in one of r0 to r{}", name.text,
+    throw TextError(name, "{} cannot stand here; an address may add only one register, r0 to r{}", name.text,
                     kRegisterCount - 1);
   }
   const auto known = names_of(values_, [](const auto& entry) { return entry.first; });

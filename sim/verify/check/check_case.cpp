@@ -175,14 +175,21 @@ Outcome check_case(const std::string& folder, const CheckOptions& options,
   CheckOptions own = options;
   own.importing = stored.importing_unless(options.importing);
   refuse_unused_arrays(folder, stored, own);
-  if (!stored.outputs.empty()) return StoredAnswers(std::move(stored), own).check();
+  std::optional<Outcome> as_stored;
+  if (!stored.outputs.empty()) {
+    as_stored = StoredAnswers(stored, own).check();
+    if (as_stored->status != Status::success || !stored.against) return *as_stored;
+  }
 
   read_source(stored.model);  // which a folder would not pass
   own.tolerance = stored.tolerance;
   own.inputs = stored.input_arguments();
   own.against = stored.against;
   own.checks_cycles = false;  // a case that has lost its outputs must not pass
-  return check_path(stored.model, own, save_to);
+  if (!as_stored) return check_path(stored.model, own, save_to);
+  // The stored outputs may be the kernel's own, so they do not vouch for it.
+  const Outcome against_model = check_path(stored.model, own, /*save_to=*/"");
+  return against_model.status == Status::success ? *as_stored : against_model;
 }
 
 }  // namespace tilesim

@@ -82,6 +82,21 @@ TEST_F(SafeChecks, ACasesToleranceHoldsAgainstAModel) {
   EXPECT_EQ(tilesim("check tilesim-failures"), 0) << out_;
 }
 
+TEST_F(SafeChecks, StoredOutputsDoNotExcuseAKernelFromItsModel) {
+  edit("abs.s", "wrong.s", "dst_zero=-100", "dst_zero=-99");
+  ASSERT_EQ(tilesim("record wrong.s -o case"), 0) << err_;
+  write_case("case", R"("model": "../wrong.s", "against": "../abs.onnx")");
+  EXPECT_EQ(tilesim("check case"), 1) << out_;
+  write_case("case", R"("model": "../wrong.s", "against": "../missing.onnx")");
+  EXPECT_EQ(tilesim("check case"), 2) << out_;
+}
+
+TEST_F(SafeChecks, TheDenseExampleEqualsItsModel) {
+  const std::string folder = source_path("examples/dense");
+  EXPECT_EQ(tilesim(fmt::format("check '{0}/dense.s' --against '{0}/dense.onnx'", folder)), 0);
+  EXPECT_THAT(out_, HasSubstr("equal to the model"));
+}
+
 TEST_F(SafeChecks, WrongValuesAreDiagnosedBesideTheFindings) {
   edit("abs.s", "short.s", "src=tile, shape=[256, 15]\n  halt",
        "src=tile, shape=[255, 15]\n  halt");
