@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "isa/base/file.h"
+#include "sim/io/case_folder.h"
 #include "sim/io/collections.h"
 #include "sim/io/npy.h"
 #include "sim/runtime/run_list.h"
-#include "sim/verify/check/case.h"
 
 namespace tilesim::cli {
 namespace {

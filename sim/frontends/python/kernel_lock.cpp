@@ -15,12 +15,12 @@ namespace {
 
 constexpr std::chrono::milliseconds kPatience{20};
 
-std::timed_mutex turn;
-/// Of the work whose turn it is.
+std::timed_mutex kernel;
+/// Of the work that holds the lock.
 const std::atomic<bool>* current_stop = nullptr;
 
-void work_in_turn(const std::function<void()>& work, const std::atomic<bool>& stop) {
-  std::unique_lock lock(turn, std::defer_lock);
+void work_locked(const std::function<void()>& work, const std::atomic<bool>& stop) {
+  std::unique_lock lock(kernel, std::defer_lock);
   while (!lock.try_lock_for(kPatience)) {
     if (stop) return;
   }
@@ -30,19 +30,19 @@ void work_in_turn(const std::function<void()>& work, const std::atomic<bool>& st
 
 }  // namespace
 
-void set_up_turns() {
+void set_up_kernel_lock() {
   wants_interrupt = [] { return current_stop->load(std::memory_order_relaxed); };
   // Neither a forked child nor the destructors at exit may find a simulation half done.
-  pthread_atfork([] { turn.lock(); }, [] { turn.unlock(); }, [] { turn.unlock(); });
-  Py_AtExit([] { turn.lock(); });
+  pthread_atfork([] { kernel.lock(); }, [] { kernel.unlock(); }, [] { kernel.unlock(); });
+  Py_AtExit([] { kernel.lock(); });
 }
 
 // The work has a thread of its own, so that signals' handlers run on the caller's stack and not on
 // the small one of a SystemC process.
-bool take_turn(const std::function<void()>& work) {
+bool with_kernel_lock(const std::function<void()>& work) {
   const bool python_was_alive = Py_IsInitialized() != 0;
   std::atomic<bool> stop = false;
-  std::future<void> result = std::async(std::launch::async, [&] { work_in_turn(work, stop); });
+  std::future<void> result = std::async(std::launch::async, [&] { work_locked(work, stop); });
   for (bool done = false; !done;) {
     PyThreadState* state = PyEval_SaveThread();
     done = result.wait_for(kPatience) == std::future_status::ready;

@@ -37,11 +37,11 @@ namespace tilesim::python {
 namespace {
 
 template <class Result, class... Arguments>
-auto in_turn(Result (*function)(Arguments...)) {
+auto locked(Result (*function)(Arguments...)) {
   return [function](Arguments... arguments) {
     std::packaged_task<Result()> task(
         [&] { return function(std::forward<Arguments>(arguments)...); });
-    if (!take_turn([&] { task(); })) throw py::error_already_set();
+    if (!with_kernel_lock([&] { task(); })) throw py::error_already_set();
     return task.get_future().get();
   };
 }
@@ -61,7 +61,7 @@ void translate(std::exception_ptr thrown) {
 }
 
 void define(py::module_& core) {
-  set_up_turns();
+  set_up_kernel_lock();
   py::register_local_exception_translator(translate);
   core.attr("VERSION") = TILESIM_VERSION;
   core.attr("WHOLE_METRICS") = whole_metrics();
@@ -69,25 +69,25 @@ void define(py::module_& core) {
   core.def("settings", settings)
       .def("interface", interface)
       .def("find_checks", find_checks)
-      .def("compile", in_turn(compile))
-      .def("assemble", in_turn(assemble))
-      .def("disassemble", in_turn(disassemble))
-      .def("save", in_turn(save))
-      .def("run", in_turn(run))
-      .def("check", in_turn(check));
+      .def("compile", locked(compile))
+      .def("assemble", locked(assemble))
+      .def("disassemble", locked(disassemble))
+      .def("save", locked(save))
+      .def("run", locked(run))
+      .def("check", locked(check));
 
   py::class_<Study>(core, "Study")
-      .def(py::init(in_turn(make_study)))
+      .def(py::init(locked(make_study)))
       .def("id", [](const Study& study) { return study.sweep.format().id; })
       .def("size", [](const Study& study) { return study.sweep.size(); })
       .def("known", [](const Study& study) { return study.sweep.known(); })
       .def("needs", needs)
       .def("round", round)
-      .def("evaluate", in_turn(evaluate))
+      .def("evaluate", locked(evaluate))
       .def("accept", accept)
       .def("resume", resume)
       .def("close", [](Study& study) { study.journal.reset(); })
-      .def("finish", in_turn(finish));
+      .def("finish", locked(finish));
 }
 
 }  // namespace

@@ -99,5 +99,7 @@ std::string to_json(const Report& report);
 
 /// For a terminal: a row for each operator, then the totals.
 std::string to_table(const Report& report);
+/// For a terminal. Empty if the report has no accuracy.
+std::string accuracy_table(const Report& report);
 
 }  // namespace tilesim

@@ -11,22 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The one model in the folder above, if this one has ONNX's test data.
-std::optional<std::string> onnx_test_model(const fs::path& folder) {
-  std::error_code error;
-  if (!fs::exists(folder / "output_0.pb", error)) return std::nullopt;
-  std::vector<std::string> models;
-  for (const fs::path& path : fs::directory_iterator(folder / "..", error)) {
-    if (path.extension() == ".onnx") models.push_back(path);
-  }
-  return models.size() == 1 ? std::optional(models[0]) : std::nullopt;
-}
-
-bool has_case_file(const fs::path& folder) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(folder / kCaseFile, ignored));
-}
-
 void read_keys(const std::string& path, Case& result) {
   const json::Json object = json::read_object(path);
   with_context(path, [&] {
@@ -58,8 +42,6 @@ void read_keys(const std::string& path, Case& result) {
 
 }  // namespace
 
-bool is_case(const std::string& folder) { return has_case_file(folder) || onnx_test_model(folder); }
-
 Case read_case(const std::string& folder) {
   const bool is_onnx = !has_case_file(folder) && is_case(folder);
   const std::string_view extension = is_onnx ? ".pb" : ".npy";
@@ -88,22 +70,6 @@ std::vector<std::string> Case::input_arguments() const {
   std::vector<std::string> arguments = inputs;
   for (size_t i = 0; i < input_names.size(); ++i) arguments[i].insert(0, input_names[i] + '=');
   return arguments;
-}
-
-bool looks_like_a_case(const std::string& folder) {
-  if (std::error_code ignored; !fs::is_directory(folder, ignored) || is_case(folder)) return false;
-  const auto has = [&](const std::function<bool(const std::string&)>& wanted) {
-    return !entries_of(folder, [&](const std::string& name) {
-              return wanted(lower_case(name));
-            }).empty();
-  };
-  return has([](const std::string& name) { return name == kCaseFile; }) ||
-         (has([](const std::string& name) {
-            return name == "input_0.npy" || name == "input_0.pb";
-          }) &&
-          has([](const std::string& name) {
-            return name.starts_with("output") && names_an_array(name);
-          }));
 }
 
 std::string relative_path(const std::string& path, const std::string& folder) {

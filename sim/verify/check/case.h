@@ -2,12 +2,11 @@
 
 // A folder with case.json, input_N.npy and output_N.npy.
 
+#include "sim/io/case_folder.h"
 #include "sim/runtime/session.h"
 #include "sim/verify/diagnose/comparison.h"
 
 namespace tilesim {
-
-inline constexpr std::string_view kCaseFile = "case.json";
 
 /// The paths are ready to open.
 struct Case {
@@ -29,14 +28,8 @@ struct Case {
   [[nodiscard]] ImportOptions importing_unless(ImportOptions given) const;
 };
 
-/// Whether it has case.json, or is one of ONNX's test_data_set_N folders beside a model.
-bool is_case(const std::string& folder);
-
 /// Any other folder has only its arrays, which are exact.
 Case read_case(const std::string& folder);
-
-/// Whether it has what a case has, but no case.json by exactly that name.
-bool looks_like_a_case(const std::string& folder);
 
 /// `path` as seen from `folder`, with links resolved.
 std::string relative_path(const std::string& path, const std::string& folder);

@@ -29,7 +29,4 @@ std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& 
 /// The same for a model, from a trial of its own.
 std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Session& model);
 
-/// For a terminal. Empty if the report has no accuracy.
-std::string accuracy_table(const Report& report);
-
 }  // namespace tilesim

@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs a program without a SystemC platform around it. See docs/design/extending.md.
+// Runs a program without a SystemC platform around it. See docs/kernels/generating.md.
 
 #include <tilesim/error.h>
 #include <tilesim/machine.h>
