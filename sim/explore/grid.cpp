@@ -50,14 +50,14 @@ Grid::Grid(std::span<const std::string> axes) {
 void Grid::add_axis(std::string_view text) {
   const std::vector<KeyValues> tied = read_axis(text);
   std::vector<Step> steps(tied[0].values.size());
-  Settings trial = default_settings();
+  Settings changed = default_settings();
   for (const auto& [key, values] : tied) {
     if (std::ranges::count(keys_, key) > 0) throw InputError("{} is varied twice", key);
     for (const std::string& value : values) {
       if (is_dim(key)) {
         with_dims({}, std::array{fmt::format("{}={}", key.substr(kDimPrefix.size()), value)});
       } else {
-        set_setting(trial, key, value);
+        set_setting(changed, key, value);
       }
     }
     if (values.size() != steps.size()) {

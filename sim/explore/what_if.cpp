@@ -42,8 +42,8 @@ std::vector<WhatIf> candidates(const SweepTarget& target) {
     if (target.session.graph() == nullptr && setting.kind == SettingKind::fit) continue;
     const std::string from = setting.get(target.base);
     const std::optional<std::string> to = scaled_value(from, factor);
-    Settings trial = target.base;
-    if (to && *to != from && setting.try_set(trial, *to))
+    Settings changed = target.base;
+    if (to && *to != from && setting.try_set(changed, *to))
       all.push_back({std::string(key), from, *to});
   }
   return all;

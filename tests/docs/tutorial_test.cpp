@@ -62,7 +62,7 @@ TEST_P(Page, ItsCommandsPrintWhatItShows) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Manual, Page,
-                         ::testing::Values("docs/kernels/tutorial.md",
+                         ::testing::Values("docs/kernels/tutorial.md", "docs/compiler.md",
                                            "docs/kernels/generating.md"));
 
 }  // namespace

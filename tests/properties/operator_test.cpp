@@ -263,9 +263,9 @@ Changes with_drawn_machine(Changes changes) {
   return changes;
 }
 
-bool admits_two_step_errors(const ReferenceComparison& trial) {
-  const CheckedTensor& result = trial.checked[0];
-  const StoredValues stored(trial.graph, result.id, trial.values);
+bool admits_two_step_errors(const ReferenceComparison& comparison) {
+  const CheckedTensor& result = comparison.checked[0];
+  const StoredValues stored(comparison.graph, result.id, comparison.values);
   for (size_t i = 0; i < stored.size(); ++i) {
     const Expected& expected = result.expected[i];
     if (expected.admits(stored[i] + 2) || expected.admits(stored[i] - 2)) return true;
@@ -290,12 +290,13 @@ void check_operator(std::string_view name) {
   const bool can_activate = name == "add" || name == "mul" || name == "depthwise" || name == "conv";
   if (can_activate && one_in(3)) builder.graph.nodes[0].activation = {-1, 6};
 
-  const ReferenceComparison trial = run_trial(builder.graph, builder.values, machine(numerics));
-  RC_ASSERT(trial.failure() == "");
+  const ReferenceComparison comparison =
+      compare_with_reference(builder.graph, builder.values, machine(numerics));
+  RC_ASSERT(comparison.failure() == "");
   const ReferenceComparison again =
-      run_trial(builder.graph, builder.values, machine(other), {.compact = one_in(2)},
-                {.scratchpad_fill = one_of<uint8_t>({0x00, 0x7F, 0x80, 0xFF})});
-  RC_ASSERT(again.values == trial.values);
+      compare_with_reference(builder.graph, builder.values, machine(other), {.compact = one_in(2)},
+                             {.scratchpad_fill = one_of<uint8_t>({0x00, 0x7F, 0x80, 0xFF})});
+  RC_ASSERT(again.values == comparison.values);
   RC_ASSERT(assemble(kernel_text(again.program), {}).code == again.program.code);
 
   // A float program's bound grows with cancellation, and int32 has more digits than a float.
@@ -305,7 +306,7 @@ void check_operator(std::string_view name) {
   };
   const bool nearest = numerics.empty() && name != "layernorm";
   if (nearest && std::ranges::all_of(builder.graph.tensors, has_short_codes)) {
-    RC_ASSERT_FALSE(admits_two_step_errors(trial));
+    RC_ASSERT_FALSE(admits_two_step_errors(comparison));
   }
 }
 

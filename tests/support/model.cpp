@@ -71,15 +71,15 @@ Program Model::compile(const Changes& changes) const {
 RunResult Model::run(const Changes& changes, const RunRequest& request) const {
   RunResult result = run_program(compile(changes), inputs_, request);
   if (has_bounds(changes)) {
-    EXPECT_EQ(trial(changes).failure(), "") << join(changes);
+    EXPECT_EQ(comparison(changes).failure(), "") << join(changes);
   }
   return result;
 }
 
-ReferenceComparison Model::trial(const Changes& changes) const {
+ReferenceComparison Model::comparison(const Changes& changes) const {
   TensorValues values;
   for (size_t i = 0; i < inputs_.size(); ++i) values[graph.inputs[i]] = inputs_[i];
-  return run_trial(graph, values, machine(changes), options);
+  return compare_with_reference(graph, values, machine(changes), options);
 }
 
 void Model::expect_everywhere(const Ints& expected, const Changes& common) const {

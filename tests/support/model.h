@@ -58,7 +58,7 @@ class Model {
     return values_of(run(changes).outputs.at(0));
   }
   /// A run beside the real-number reference.
-  [[nodiscard]] ReferenceComparison trial(const Changes& changes = {}) const;
+  [[nodiscard]] ReferenceComparison comparison(const Changes& changes = {}) const;
   /// On machines that force every kind of tiling, with different bytes in the padding, and
   /// under the sanitizer.
   void expect_everywhere(const Ints& expected, const Changes& common = {}) const;

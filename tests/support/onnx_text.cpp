@@ -41,19 +41,19 @@ Program OnnxText::compile(const Changes& changes) const {
 RunResult OnnxText::run(const Changes& changes) const {
   RunResult result = run_program(compile(changes), inputs);
   if (has_bounds(changes)) {
-    EXPECT_EQ(trial(changes).failure(), "") << join(changes);
+    EXPECT_EQ(comparison(changes).failure(), "") << join(changes);
   }
   return result;
 }
 
-ReferenceComparison OnnxText::trial(const Changes& changes) const {
+ReferenceComparison OnnxText::comparison(const Changes& changes) const {
   const Graph model = imported();
   TensorValues values;
   for (size_t i = 0; const TensorId id : model.inputs) {
     values[id] = i < inputs.size() ? inputs[i] : random_array(model.tensors[id].type, i);
     ++i;
   }
-  return run_trial(model, values, machine(changes), options);
+  return compare_with_reference(model, values, machine(changes), options);
 }
 
 std::string OnnxText::rows() const { return join(compile().operators, " ", &OperatorDecl::op); }

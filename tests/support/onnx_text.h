@@ -28,7 +28,7 @@ struct OnnxText {
   [[nodiscard]] RunResult run(const Changes& changes = {}) const;
   [[nodiscard]] Array output(size_t i = 0) const { return run().outputs.at(i); }
   /// A run beside the real-number reference.
-  [[nodiscard]] ReferenceComparison trial(const Changes& changes = {}) const;
+  [[nodiscard]] ReferenceComparison comparison(const Changes& changes = {}) const;
   /// The `op` of each row of the report, with spaces between them.
   [[nodiscard]] std::string rows() const;
   [[nodiscard]] std::string refusal() const;

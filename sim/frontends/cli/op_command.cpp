@@ -22,7 +22,7 @@ CompileOptions compile_options(const Arguments& arguments) {
 }
 
 void write_files(const Arguments& arguments, const SingleOpGraphBuilder& builder,
-                 const ReferenceComparison& trial) {
+                 const ReferenceComparison& comparison) {
   std::vector<std::string> read = arguments.machine.files();
   for (const char* tensor : {"x", "w", "bias"}) {
     if (const std::string path = builder.flags.text(tensor); names_a_file(path))
@@ -30,19 +30,21 @@ void write_files(const Arguments& arguments, const SingleOpGraphBuilder& builder
   }
   OutputFiles files(read);
   if (arguments.output) {
-    const std::vector<TensorId>& outputs = trial.graph.outputs;
-    const std::vector<std::string> paths = claim_outputs(files, *arguments.output, trial.program);
+    const std::vector<TensorId>& outputs = comparison.graph.outputs;
+    const std::vector<std::string> paths =
+        claim_outputs(files, *arguments.output, comparison.program);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      Array array = trial.values.at(outputs[i]);
+      Array array = comparison.values.at(outputs[i]);
       array.shape = builder.axes.restored(array.shape);
       files.add(paths[i], format_npy(array), result::kArray);
     }
   }
   if (arguments.json.value_or("-") != "-") {
-    files.add(*arguments.json, bytes_of(to_json(trial, arguments.instructions)), result::kOpResult);
+    files.add(*arguments.json, bytes_of(to_json(comparison, arguments.instructions)),
+              result::kOpResult);
   }
   if (arguments.kernel) {
-    files.add(*arguments.kernel, bytes_of(kernel_text(trial.program)), result::kKernel);
+    files.add(*arguments.kernel, bytes_of(kernel_text(comparison.program)), result::kKernel);
   }
   files.commit();
 }
@@ -55,10 +57,10 @@ void run_op(const Arguments& arguments) {
   }
   const SingleOpGraphBuilder builder = build_op(op_named(arguments.file), {arguments.op_flags});
   if (arguments.json) require_fit_for_json(builder.graph);
-  const ReferenceComparison trial =
-      run_trial(builder.graph, builder.values, arguments.machine.applied_to(),
-                compile_options(arguments), {}, arguments.json ? Keep::all : Keep::first_few);
-  if (arguments.parameter_distance && trial.program.blocks.empty()) {
+  const ReferenceComparison comparison = compare_with_reference(
+      builder.graph, builder.values, arguments.machine.applied_to(), compile_options(arguments), {},
+      arguments.json ? Keep::all : Keep::first_few);
+  if (arguments.parameter_distance && comparison.program.blocks.empty()) {
     throw InputError("--param-distance is given, but with these types {} has no parameter block",
                      arguments.file);
   }
@@ -67,14 +69,15 @@ void run_op(const Arguments& arguments) {
     log(Level::note, fmt::format("no --{0} was given, so {0} is seeded random data", tensor.name));
   }
 
-  write_files(arguments, builder, trial);
+  write_files(arguments, builder, comparison);
   if (arguments.json == "-") {
-    print(to_json(trial, arguments.instructions));
+    print(to_json(comparison, arguments.instructions));
   } else {
-    print(to_text(trial));
-    if (arguments.instructions) print('\n' + join(instruction_lines(trial.program), "\n") + '\n');
+    print(to_text(comparison));
+    if (arguments.instructions)
+      print('\n' + join(instruction_lines(comparison.program), "\n") + '\n');
   }
-  if (const std::string failure = trial.failure(); !failure.empty()) throw Mismatch(failure);
+  if (const std::string failure = comparison.failure(); !failure.empty()) throw Mismatch(failure);
 }
 
 }  // namespace tilesim::cli

@@ -36,21 +36,21 @@ Json tensor_json(const std::string& name, const Array& array, const Quantization
   return json;
 }
 
-Json tensor_json(const ReferenceComparison& trial, TensorId id) {
-  const Tensor& tensor = trial.graph.tensors[id];
-  return tensor_json(tensor.name, array_in(trial.graph, id, trial.values),
+Json tensor_json(const ReferenceComparison& comparison, TensorId id) {
+  const Tensor& tensor = comparison.graph.tensors[id];
+  return tensor_json(tensor.name, array_in(comparison.graph, id, comparison.values),
                      tensor.type.quantization);
 }
 
-Json result_json(const ReferenceComparison& trial, const CheckedTensor& checked) {
+Json result_json(const ReferenceComparison& comparison, const CheckedTensor& checked) {
   Json exact = Json::array();
   Json bounds = Json::array();
   for (const Expected& expected : checked.expected) {
     exact.push_back(number(expected.ideal));
     bounds.push_back(number(expected.bound()));
   }
-  Json json = tensor_json(trial, checked.id);
-  json["op"] = name_of(trial.graph.nodes[checked.node].kind);
+  Json json = tensor_json(comparison, checked.id);
+  json["op"] = name_of(comparison.graph.nodes[checked.node].kind);
   json["exact"] = std::move(exact);
   json["bounds"] = std::move(bounds);
   json["failures"] = checked.verdict.failures;
@@ -79,23 +79,24 @@ void require_fit_for_json(const Graph& graph) {
   }
 }
 
-std::string to_json(const ReferenceComparison& trial, bool with_instructions) {
+std::string to_json(const ReferenceComparison& comparison, bool with_instructions) {
   Json json = {{"schema", kSchema},
-               {"format", trial.graph.dialect.name},
-               {"within_bounds", trial.failure().empty()}};
+               {"format", comparison.graph.dialect.name},
+               {"within_bounds", comparison.failure().empty()}};
   for (const char* list : {"operands", "stages", "results", "blocks"}) json[list] = Json::array();
-  for (const std::optional<TensorId> id : trial.graph.nodes[0].inputs) {
-    json["operands"].push_back(tensor_json(trial, *id));
+  for (const std::optional<TensorId> id : comparison.graph.nodes[0].inputs) {
+    json["operands"].push_back(tensor_json(comparison, *id));
   }
-  for (const auto& [name, values] : trial.stages) {
+  for (const auto& [name, values] : comparison.stages) {
     json["stages"].push_back(tensor_json(name, values, {}));
   }
-  for (const CheckedTensor& checked : trial.checked) {
-    json["results"].push_back(result_json(trial, checked));
+  for (const CheckedTensor& checked : comparison.checked) {
+    json["results"].push_back(result_json(comparison, checked));
   }
-  for (const BlockDecl& block : trial.program.blocks) json["blocks"].push_back(block_json(block));
-  if (with_instructions) json["instructions"] = instruction_lines(trial.program);
-  json["report"] = Json::parse(to_json(trial.report));
+  for (const BlockDecl& block : comparison.program.blocks)
+    json["blocks"].push_back(block_json(block));
+  if (with_instructions) json["instructions"] = instruction_lines(comparison.program);
+  json["report"] = Json::parse(to_json(comparison.report));
   return json.dump(2) + '\n';
 }
 

@@ -26,8 +26,8 @@ struct Shown {
   const Tensor& tensor;
   StoredValues stored;
 
-  Shown(const ReferenceComparison& trial, TensorId id)
-      : tensor(trial.graph.tensors[id]), stored(trial.graph, id, trial.values) {}
+  Shown(const ReferenceComparison& comparison, TensorId id)
+      : tensor(comparison.graph.tensors[id]), stored(comparison.graph, id, comparison.values) {}
 
   [[nodiscard]] bool quantized() const { return !tensor.type.quantization.scales.empty(); }
   [[nodiscard]] std::string value(size_t i) const {
@@ -74,13 +74,13 @@ std::string operand_text(const Shown& operand) {
 }
 
 /// A row for each of the first elements and for the worst. An input of equal shape is shown too.
-std::string element_table(const ReferenceComparison& trial, const CheckedTensor& checked,
+std::string element_table(const ReferenceComparison& comparison, const CheckedTensor& checked,
                           const Shown& result) {
   const Dims& shape = result.tensor.type.shape;
   std::vector<Shown> columns;
-  for (const std::optional<TensorId> id : trial.graph.nodes[checked.node].inputs) {
-    const Tensor& input = trial.graph.tensors[*id];
-    if (!input.data && input.type.shape == shape) columns.emplace_back(trial, *id);
+  for (const std::optional<TensorId> id : comparison.graph.nodes[checked.node].inputs) {
+    const Tensor& input = comparison.graph.tensors[*id];
+    if (!input.data && input.type.shape == shape) columns.emplace_back(comparison, *id);
   }
   columns.push_back(result);
 
@@ -102,16 +102,16 @@ std::string element_table(const ReferenceComparison& trial, const CheckedTensor&
   return in_columns(rows, /*left=*/1);
 }
 
-std::string result_text(const ReferenceComparison& trial, const CheckedTensor& checked) {
-  const Node& node = trial.graph.nodes[checked.node];
-  const Shown result(trial, checked.id);
-  const auto name = [&](std::optional<TensorId> id) { return trial.graph.tensors[*id].name; };
+std::string result_text(const ReferenceComparison& comparison, const CheckedTensor& checked) {
+  const Node& node = comparison.graph.nodes[checked.node];
+  const Shown result(comparison, checked.id);
+  const auto name = [&](std::optional<TensorId> id) { return comparison.graph.tensors[*id].name; };
   const auto count = std::ssize(result.stored);
   const Verdict& verdict = checked.verdict;
   return fmt::format(
       "\n{} = {}({}): {}\n{}  {} of {} within the bound{}{}\n", result.tensor.name,
       name_of(node.kind), join(node.inputs, ", ", name), result.type(),
-      element_table(trial, checked, result), with_commas(count - verdict.failures),
+      element_table(comparison, checked, result), with_commas(count - verdict.failures),
       with_commas(count),
       verdict.saturated > 0 ? fmt::format(", {} saturated", with_commas(verdict.saturated)) : "",
       result.quantized() ? "; errors and bounds are in steps of the scale" : "");
@@ -145,18 +145,18 @@ std::string cost_text(const Report& report) {
 
 }  // namespace
 
-std::string to_text(const ReferenceComparison& trial) {
+std::string to_text(const ReferenceComparison& comparison) {
   std::string text;
-  for (const std::optional<TensorId> id : trial.graph.nodes[0].inputs) {
-    text += operand_text({trial, *id});
+  for (const std::optional<TensorId> id : comparison.graph.nodes[0].inputs) {
+    text += operand_text({comparison, *id});
   }
-  for (const auto& [name, values] : trial.stages) {
+  for (const auto& [name, values] : comparison.stages) {
     text += fmt::format("stage {}: {} = {}\n", name, describe(values.element, values.shape),
                         preview(values.element, values.data));
   }
-  for (const CheckedTensor& checked : trial.checked) text += result_text(trial, checked);
-  for (const BlockDecl& block : trial.program.blocks) text += block_text(block);
-  return text + cost_text(trial.report);
+  for (const CheckedTensor& checked : comparison.checked) text += result_text(comparison, checked);
+  for (const BlockDecl& block : comparison.program.blocks) text += block_text(block);
+  return text + cost_text(comparison.report);
 }
 
 std::vector<std::string> instruction_lines(const Program& program) {

@@ -6,24 +6,24 @@ namespace tilesim {
 namespace {
 
 /// The bounds assume sums that fit, so the usual cause is an accumulator that was made narrow.
-Outcome explained(ReferenceComparison& trial, const CheckedTensor& wrong, Settings machine) {
-  const Node node = trial.graph.nodes[wrong.node];
-  const TensorType& type = trial.graph.tensors[wrong.id].type;
+Outcome explained(ReferenceComparison& comparison, const CheckedTensor& wrong, Settings machine) {
+  const Node node = comparison.graph.nodes[wrong.node];
+  const TensorType& type = comparison.graph.tensors[wrong.id].type;
   const size_t worst = wrong.verdict.worst.value();
   const Expected& exact = wrong.verdict.at_worst;
   Outcome outcome{
       Status::mismatch,
       fmt::format("{} is outside its bound in {} of {} elements", title_of(node),
                   with_commas(wrong.verdict.failures), with_commas(type.shape.product())),
-      detail("worst",
-             fmt::format(
-                 "{} is {}; {}", index_text(type.shape, worst),
-                 value_text(type, worst, StoredValues(trial.graph, wrong.id, trial.values)[worst]),
-                 bound_text(type, exact)))};
-  trial.graph.nodes = {node};
+      detail("worst", fmt::format("{} is {}; {}", index_text(type.shape, worst),
+                                  value_text(type, worst,
+                                             StoredValues(comparison.graph, wrong.id,
+                                                          comparison.values)[worst]),
+                                  bound_text(type, exact)))};
+  comparison.graph.nodes = {node};
   machine.numerics.accumulator_bits.reset();
-  const Observation run{"", trial.values, {{wrong.id, trial.values.at(wrong.id)}}};
-  if (const auto diagnosis = diagnose(trial.graph, machine, {&run, 1})) {
+  const Observation run{"", comparison.values, {{wrong.id, comparison.values.at(wrong.id)}}};
+  if (const auto diagnosis = diagnose(comparison.graph, machine, {&run, 1})) {
     outcome.details += diagnosis->details;
   }
   return outcome;
@@ -42,20 +42,20 @@ Outcome check_model(const std::string& path, const CheckOptions& options) {
   Outcome outcome;
   for (int64_t run = 0; run < batch.runs(); ++run) {
     // This throws an InputError that names any operator without a reference.
-    ReferenceComparison trial = run_trial(graph, input_values(graph, batch.inputs_of(run)),
-                                          model.machine(), {}, {}, Keep::first_few);
-    for (const CheckedTensor& checked : trial.checked) {
+    ReferenceComparison comparison = compare_with_reference(
+        graph, input_values(graph, batch.inputs_of(run)), model.machine(), {}, {}, Keep::first_few);
+    for (const CheckedTensor& checked : comparison.checked) {
       if (checked.verdict.failures == 0) continue;
-      outcome = explained(trial, checked, model.machine());
+      outcome = explained(comparison, checked, model.machine());
       if (batch.runs() > 1) outcome.summary += ", on " + batch.title_of(run);
       return outcome;
     }
     if (run > 0) continue;
-    outcome.summary = counted(std::ssize(trial.graph.nodes), "operator") +
+    outcome.summary = counted(std::ssize(comparison.graph.nodes), "operator") +
                       " within the bounds of real arithmetic";
-    outcome.report = to_json(trial.report);
-    trial.report.accuracy = accuracy_by_row(trial);
-    outcome.details = accuracy_table(trial.report);
+    outcome.report = to_json(comparison.report);
+    comparison.report.accuracy = accuracy_by_row(comparison);
+    outcome.details = accuracy_table(comparison.report);
   }
   return outcome;
 }

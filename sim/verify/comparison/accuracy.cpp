@@ -32,14 +32,14 @@ Accuracy AccuracyMeter::result() const {
   return accuracy;
 }
 
-std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& trial) {
+std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& comparison) {
   std::map<std::string_view, size_t> producers;
-  for (const TensorDecl& tensor : trial.program.tensors) {
+  for (const TensorDecl& tensor : comparison.program.tensors) {
     if (tensor.producer) producers.emplace(tensor.id, *tensor.producer);
   }
-  std::vector<std::optional<Accuracy>> rows(trial.program.operators.size());
-  for (const CheckedTensor& checked : trial.checked) {
-    std::optional<Accuracy>& row = rows[producers.at(trial.graph.tensors[checked.id].id)];
+  std::vector<std::optional<Accuracy>> rows(comparison.program.operators.size());
+  for (const CheckedTensor& checked : comparison.checked) {
+    std::optional<Accuracy>& row = rows[producers.at(comparison.graph.tensors[checked.id].id)];
     include(row ? *row : row.emplace(), checked.accuracy);
   }
   return rows;
@@ -54,8 +54,8 @@ std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Session& model)
   }
   RunOptions running;
   running.max_instructions = INT64_MAX;  // the run itself has ended
-  return accuracy_by_row(
-      run_trial(graph, inputs, model.machine(), model.compile_options(), running, Keep::first_few));
+  return accuracy_by_row(compare_with_reference(graph, inputs, model.machine(),
+                                                model.compile_options(), running, Keep::first_few));
 }
 
 }  // namespace tilesim

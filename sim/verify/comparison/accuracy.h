@@ -24,9 +24,9 @@ class AccuracyMeter {
 };
 
 /// For `Report::accuracy`. A row with several results gets the worst figures of any.
-std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& trial);
+std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& comparison);
 
-/// The same for a model, from a trial of its own.
+/// The same for a model, from a run of its own.
 std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Session& model);
 
 }  // namespace tilesim

@@ -58,32 +58,32 @@ std::string ReferenceComparison::failure() const {
   return "";
 }
 
-ReferenceComparison run_trial(const Graph& graph, const TensorValues& inputs,
-                              const Settings& machine, const CompileOptions& options,
-                              const RunOptions& running, Keep keep) {
-  ReferenceComparison trial{.graph = after_transforms(graph, machine.numerics.reference, options),
-                            .values = inputs};
-  const std::map<std::string, TensorId> results = named_results(trial.graph);
-  trial.program = compile_as_given(trial.graph, machine, options);
+ReferenceComparison compare_with_reference(const Graph& graph, const TensorValues& inputs,
+                                           const Settings& machine, const CompileOptions& options,
+                                           const RunOptions& running, Keep keep) {
+  ReferenceComparison comparison{
+      .graph = after_transforms(graph, machine.numerics.reference, options), .values = inputs};
+  const std::map<std::string, TensorId> results = named_results(comparison.graph);
+  comparison.program = compile_as_given(comparison.graph, machine, options);
   Batch batch;
   for (const TensorId id : graph.inputs) {
     batch.add(graph.tensors[id].type,
               inputs.contains(id) ? inputs.at(id) : array_in(graph, id, inputs));
   }
-  RunResult result = run_batch(trial.program, machine, batch, {running, /*dump=*/true});
-  trial.report = std::move(result.report);
+  RunResult result = run_batch(comparison.program, machine, batch, {running, /*dump=*/true});
+  comparison.report = std::move(result.report);
   for (auto& [declared, values] : result.dump) {
     if (const auto found = results.find(declared->id); found != results.end()) {
-      trial.values[found->second] = std::move(values);
+      comparison.values[found->second] = std::move(values);
     } else if (declared->role == TensorRole::internal) {
-      trial.stages.emplace_back(declared->name, std::move(values));
+      comparison.stages.emplace_back(declared->name, std::move(values));
     }
   }
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    trial.values[graph.outputs[i]] = std::move(result.outputs[i]);
+    comparison.values[graph.outputs[i]] = std::move(result.outputs[i]);
   }
-  trial.checked = check_nodes(trial.graph, trial.values, machine.numerics, keep);
-  return trial;
+  comparison.checked = check_nodes(comparison.graph, comparison.values, machine.numerics, keep);
+  return comparison;
 }
 
 std::vector<CheckedTensor> check_nodes(const Graph& graph, const TensorValues& values,

@@ -37,9 +37,10 @@ struct ReferenceComparison {
 };
 
 /// Compiles a graph as `compile` does, and runs it once. An input that has `data` may be left out.
-ReferenceComparison run_trial(const Graph& graph, const TensorValues& inputs,
-                              const Settings& machine, const CompileOptions& options = {},
-                              const RunOptions& running = {}, Keep keep = Keep::all);
+ReferenceComparison compare_with_reference(const Graph& graph, const TensorValues& inputs,
+                                           const Settings& machine,
+                                           const CompileOptions& options = {},
+                                           const RunOptions& running = {}, Keep keep = Keep::all);
 
 /// Each node is judged on the values that its inputs had, so an error counts only where it arose.
 std::vector<CheckedTensor> check_nodes(const Graph& graph, const TensorValues& values,

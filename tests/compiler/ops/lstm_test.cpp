@@ -160,13 +160,15 @@ TEST(Lstm, IntegersEqualTfliteAndStayNearTheDefinition) {
 
 TEST(Lstm, TheReferenceAdmitsFewCodesAndCatchesTheNext) {
   for (const Options& options : variants()) {
-    ReferenceComparison trial = Layer(options).model.trial();
-    const CheckedTensor result = trial.checked.at(0);
+    ReferenceComparison comparison = Layer(options).model.comparison();
+    const CheckedTensor result = comparison.checked.at(0);
     for (const Expected& one : result.expected) EXPECT_LE(one.high - one.low, 2);
 
     const size_t last = result.expected.size() - 1;
-    trial.values.at(result.id).data[last] = static_cast<int8_t>(result.expected[last].high + 1);
-    const Verdict verdict = check_nodes(trial.graph, trial.values, machine().numerics)[0].verdict;
+    comparison.values.at(result.id).data[last] =
+        static_cast<int8_t>(result.expected[last].high + 1);
+    const Verdict verdict =
+        check_nodes(comparison.graph, comparison.values, machine().numerics)[0].verdict;
     EXPECT_EQ(verdict.failures, 1);
     EXPECT_EQ(verdict.worst, last);
   }

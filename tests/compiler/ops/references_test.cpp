@@ -19,7 +19,7 @@ void expect_under(const Model& model, size_t reference, const Reals& expected) {
   SCOPED_TRACE(kTfliteReferenceNames.at(reference));
   EXPECT_THAT(results_of(model, under(reference)),
               ::testing::Pointwise(::testing::NanSensitiveDoubleEq(), expected));
-  EXPECT_EQ(model.trial(under(reference)).failure(), "");
+  EXPECT_EQ(model.comparison(under(reference)).failure(), "");
 }
 
 /// A second operand is the code 1.

@@ -28,25 +28,29 @@ const OnnxText kModel{R"((float[1,2,4,4] x) => (float y) {
 })"};
 
 TEST(ReferenceComparison, ChecksEveryResultOfTheProgramThatARunCompiles) {
-  const ReferenceComparison trial = kModel.trial();
-  EXPECT_EQ(trial.failure(), "");
-  EXPECT_EQ(trial.program.code, kModel.compile().code);
+  const ReferenceComparison comparison = kModel.comparison();
+  EXPECT_EQ(comparison.failure(), "");
+  EXPECT_EQ(comparison.program.code, kModel.compile().code);
   const auto op = [&](const CheckedTensor& one) {
-    return name_of(trial.graph.nodes[one.node].kind);
+    return name_of(comparison.graph.nodes[one.node].kind);
   };
-  EXPECT_EQ(join(trial.checked, " ", op), "QUANTIZE CONV_2D MAX_POOL_2D ADD ADD");
+  EXPECT_EQ(join(comparison.checked, " ", op), "QUANTIZE CONV_2D MAX_POOL_2D ADD ADD");
 }
 
 TEST(ReferenceComparison, JudgesAllElementsThoughItKeepsOnlyAFew) {
-  ReferenceComparison trial = kModel.trial();
-  const auto flip = [&](size_t i) { trial.values.at(trial.checked[i].id).data[3] ^= 0x40; };
+  ReferenceComparison comparison = kModel.comparison();
+  const auto flip = [&](size_t i) {
+    comparison.values.at(comparison.checked[i].id).data[3] ^= 0x40;
+  };
   flip(1);
   flip(4);
-  trial.checked = check_nodes(trial.graph, trial.values, machine().numerics, Keep::first_few);
-  EXPECT_THAT(trial.failure(),
+  comparison.checked =
+      check_nodes(comparison.graph, comparison.values, machine().numerics, Keep::first_few);
+  EXPECT_THAT(comparison.failure(),
               AllOf(HasSubstr("CONV_2D"), HasSubstr("1 of 32"), HasSubstr("[0, 0, 0, 3]")));
-  EXPECT_EQ(trial.checked[4].verdict.failures, 1);
-  for (const CheckedTensor& checked : trial.checked) EXPECT_EQ(checked.expected.size(), kFirstFew);
+  EXPECT_EQ(comparison.checked[4].verdict.failures, 1);
+  for (const CheckedTensor& checked : comparison.checked)
+    EXPECT_EQ(checked.expected.size(), kFirstFew);
 }
 
 TEST(Accuracy, CountsSaturationAndMeasuresTheErrorOfTheRest) {
@@ -57,7 +61,7 @@ TEST(Accuracy, CountsSaturationAndMeasuresTheErrorOfTheRest) {
                           })",
                        {floats({4}, {1.125F, -2, 0.0625F, 80})}};
   // In steps they are 2.25, -4, 0.125, and 160, which saturates to 100.
-  const Accuracy row = accuracy_by_row(model.trial()).at(0).value();
+  const Accuracy row = accuracy_by_row(model.comparison()).at(0).value();
   EXPECT_EQ(row.elements, 4);
   EXPECT_EQ(row.saturated, 1);
   EXPECT_EQ(row.max_error_steps, 0.25);

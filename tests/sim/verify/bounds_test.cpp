@@ -35,9 +35,9 @@ double just_beyond(const Expected& expected, DataType type, bool above) {
   return value;
 }
 
-void expect_caught(const ReferenceComparison& trial, size_t element, bool above) {
-  const CheckedTensor& result = trial.checked.at(0);
-  TensorValues values = trial.values;
+void expect_caught(const ReferenceComparison& comparison, size_t element, bool above) {
+  const CheckedTensor& result = comparison.checked.at(0);
+  TensorValues values = comparison.values;
   Array& array = values.at(result.id);
   const double wrong = just_beyond(result.expected[element], array.element, above);
   const std::span bytes = std::span(array.data).subspan(element * size_of(array.element));
@@ -48,23 +48,23 @@ void expect_caught(const ReferenceComparison& trial, size_t element, bool above)
     if (!bounds_of(array.element).contains(std::llround(wrong))) return;
     encode_integers(array.element, Ints{std::llround(wrong)}, bytes);
   }
-  const Verdict verdict = check_nodes(trial.graph, values, machine().numerics).at(0).verdict;
+  const Verdict verdict = check_nodes(comparison.graph, values, machine().numerics).at(0).verdict;
   EXPECT_EQ(verdict.failures, 1);
   EXPECT_EQ(verdict.worst, element);
 }
 
 void expect_width(Real most, const Model& model, Real least = 1e-20) {
   SCOPED_TRACE(model.graph.nodes[0].shown_op());
-  const ReferenceComparison trial = model.trial();
-  EXPECT_EQ(trial.failure(), "");
-  const CheckedTensor& result = trial.checked.at(0);
+  const ReferenceComparison comparison = model.comparison();
+  EXPECT_EQ(comparison.failure(), "");
+  const CheckedTensor& result = comparison.checked.at(0);
   Real widest = 0;
   for (const Expected& one : result.expected) {
     widest = std::max(widest, width_of(one, model.type(result.id).element, least));
   }
   EXPECT_LE(widest, most);
   for (const bool above : {false, true})
-    expect_caught(trial, result.expected.size() * 5 / 9, above);
+    expect_caught(comparison, result.expected.size() * 5 / 9, above);
 }
 
 TEST(Bounds, EveryOperatorOfTheCompilerHasAReference) {
@@ -180,16 +180,16 @@ TEST(Bounds, HoldForTheLogarithmOfBytesUpToZeroUnderAnyRounding) {
       const Model model =
           model_of(tflite, "LOG", {every_code(int8, 0.1F, 0)}, quantized(int8, {256}, scale, 5));
       EXPECT_EQ(model.output({rounding}).at(0), -128);
-      EXPECT_EQ(model.trial({rounding}).failure(), "");
+      EXPECT_EQ(model.comparison({rounding}).failure(), "");
     }
   }
 }
 
 TEST(Bounds, TheIdealIsTheRealResultWhereTfliteApproximates) {
   const auto ideals = [](const Model& model) {
-    const ReferenceComparison trial = model.trial();
+    const ReferenceComparison comparison = model.comparison();
     Reals all;
-    for (const Expected& one : trial.checked.at(0).expected) all.push_back(one.ideal);
+    for (const Expected& one : comparison.checked.at(0).expected) all.push_back(one.ideal);
     return all;
   };
   const auto near = [](const Reals& all) {
