@@ -47,6 +47,24 @@ void verify_trip(CodeSequence& body, int64_t trip, const CodeSequence& wanted) {
   });
 }
 
+/// The loop will run the start of its body in place of `rest`.
+void verify_rest(const CodeSequence& body, int64_t trip, const CodeSequence& rest) {
+  if (rest.length == 0) return;
+  kLoopCheck.that(rest.length <= body.length, "its last trip is too long");
+  std::vector<std::pair<Instruction, std::optional<size_t>>> wanted;
+  for_each_executed(rest, [&](const MachineInstruction& one, std::span<const int64_t> inner) {
+    wanted.emplace_back(one.in_trips(inner), one.block);
+  });
+  auto next = wanted.begin();
+  for_each_executed(body, [&](const MachineInstruction& one, std::span<const int64_t> inner) {
+    if (next == wanted.end()) return;
+    std::vector<int64_t> trips = {trip};
+    trips.insert(trips.end(), inner.begin(), inner.end());
+    kLoopCheck.that(std::pair(one.in_trips(trips), one.block) == *next++,
+                    "trip {} does not begin as the others do", trip);
+  });
+}
+
 }  // namespace
 
 void CodeBuilder::set_owner(size_t owner) {
@@ -90,7 +108,9 @@ void CodeBuilder::loop(int64_t trips, const std::function<void(int64_t)>& emit_t
   CodeSequence body = aside([&] { emit_trip(0); });
   learn_advances(body, aside([&] { emit_trip(1); }));
   verify_trip(body, trips - 1, aside([&] { emit_trip(trips - 1); }));
-  const int64_t length = trips * body.length + aside(emit_rest).length;
+  const CodeSequence rest = aside(emit_rest);
+  verify_rest(body, trips, rest);
+  const int64_t length = trips * body.length + rest.length;
   if (length > 0) append({CodeLoop{std::move(body), length}});
 }
 

@@ -1,5 +1,7 @@
 #include "compiler/codegen/tile_loops.h"
 
+#include <numeric>
+
 #include "compiler/codegen/tile_sequence.h"
 
 namespace tilesim {
@@ -8,15 +10,26 @@ namespace {
 /// A loop with more tiles in a trip would be too long for the machine, so its inner ones serve.
 constexpr int64_t kMostTilesInTrip = 256;
 
-/// The tiles in one trip of each tile loop, also when it is unrolled for the slots. Rising.
-std::vector<int64_t> trip_sizes(const LoopNest& nest, const Tiling& tiling) {
-  const Dims counts = tiling.counts(nest);
+/// After how many tiles along a loop the blocks that share a scale fall in the same places again.
+int64_t block_period(const Kernel& kernel, const Tiling& tiling, int64_t loop) {
+  const auto* body = std::get_if<ContractionBody>(&kernel.body);
+  if (body == nullptr || !body->widening || loop != ContractionBody::kDepth) return 1;
+  return body->widening->block / std::gcd(body->widening->block, tiling.size[loop]);
+}
+
+/// The tiles in one trip of each tile loop, also when it is unrolled for the slots or the blocks.
+/// Rising.
+std::vector<int64_t> trip_sizes(const Kernel& kernel, const Tiling& tiling) {
+  const Dims counts = tiling.counts(kernel.nest);
   std::vector<int64_t> sizes;
   int64_t inner = 1;
   for (size_t i = counts.size(); i-- > 0; inner *= counts[i]) {
     if (counts[i] == 1) continue;
-    for (int64_t unrolled = 1; unrolled <= tiling.depth; unrolled *= 2) {
-      if (inner * unrolled <= kMostTilesInTrip) sizes.push_back(inner * unrolled);
+    const int64_t blocks = block_period(kernel, tiling, tiling.order[i]);
+    for (int64_t slots = 1; slots <= tiling.depth; slots *= 2) {
+      for (const int64_t unrolled : {slots, std::lcm(slots, blocks)}) {
+        if (unrolled <= kMostTilesInTrip / inner) sizes.push_back(inner * unrolled);
+      }
     }
   }
   std::ranges::sort(sizes);
@@ -61,7 +74,7 @@ class SoftwarePipeline {
         tiles_(tiles),
         body_(tiles.operands()),
         positions_(body_ + 1, std::vector<int64_t>(tiles.size(), -1)) {
-    if (tiles.size() >= kFewestTrips) trip_sizes_ = trip_sizes(kernel.nest, tiling);
+    if (tiles.size() >= kFewestTrips) trip_sizes_ = trip_sizes(kernel, tiling);
     for (int64_t tile = 0; tile < std::min(tiling.depth, tiles.size()); ++tile) add_loads(tile);
     for (int64_t tile = 0; tile < tiles.size(); ++tile) {
       add_body_and_stores(tile);

@@ -99,8 +99,10 @@ std::string blocks() {
       "zero "
       "point.\n";
   for (const BlockLayout& layout : block_layouts()) {
-    text += fmt::format("\n### {}\n\nIt has {} bytes.\n\n| Offset | Field | Default | Meaning |\n|---|---|---|---|\n",
-                        layout.name, bytes_of(layout.defaults).size());
+    text += fmt::format(
+        "\n### {}\n\nIt has {} bytes.\n\n| Offset | Field | Default | Meaning "
+        "|\n|---|---|---|---|\n",
+        layout.name, bytes_of(layout.defaults).size());
     for (size_t i = 0; i < layout.fields.size(); ++i) {
       const auto& [name, meaning, bounds] = layout.fields[i];
       const bool limited = bounds.min != INT32_MIN;

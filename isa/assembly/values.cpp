@@ -130,8 +130,8 @@ std::optional<std::pair<Token, Region>> Symbols::region_in(Tokens address) const
 int64_t Symbols::value_of(const Token& name) const {
   if (const auto found = values_.find(name.text); found != values_.end()) return found->second;
   if (register_number(name.text, 'r')) {
-    throw TextError(name, "{} cannot stand here; an address may add only one register, r0 to r{}", name.text,
-                    kRegisterCount - 1);
+    throw TextError(name, "{} cannot stand here; an address may add only one register, r0 to r{}",
+                    name.text, kRegisterCount - 1);
   }
   const auto known = names_of(values_, [](const auto& entry) { return entry.first; });
   throw TextError(name, "'{}' is not defined{}", name.text, suggestion(name.text, known));

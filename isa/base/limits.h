@@ -15,7 +15,7 @@ inline constexpr size_t kMaxRank = 6;
 inline constexpr size_t kMaxNodes = 200'000;
 /// Of expressions in assembly, of JSON, and of settings files that extend each other.
 inline constexpr int kMaxNesting = 64;
-/// That the compiler makes of one model, before it adds waits and rolls loops.
+/// That one compiled model may execute, apart from its waits and its scalar instructions.
 inline constexpr int64_t kMaxTileInstructions = 10'000'000;
 /// Strides of zero let a small range stand for a huge tile, so its elements have a limit too.
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 28;

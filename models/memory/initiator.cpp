@@ -51,7 +51,8 @@ bool Initiator::transport(bool is_write, Address address, ByteSpan bytes, sc_cor
 
 Fault Initiator::refusal(bool is_write, Address address) const {
   if (failed_address_) return {Fault::Kind::bus_error, "{}", failure_};
-  return {Fault::Kind::bad_address, "memory refused a {} at {:#x}; the program's memory ends at {:#x}",
+  return {Fault::Kind::bad_address,
+          "memory refused a {} at {:#x}; the program's memory ends at {:#x}",
           is_write ? "write" : "read", address.value, size_};
 }
 

@@ -104,7 +104,7 @@ SweepTarget load_target(SourceFile source, const InputSource& inputs,
   if (kind == FileKind::program) loading.machine = {};
   loading.importing = with_dims(loading.importing, dims);
   Session session = Session::load(std::move(source), loading, inputs);
-  if (options.notify) session.tell_assumed_sizes(options.notify);
+  if (options.notify) tell_assumed_sizes(session.program().open_sizes, options.notify);
   if (resizing && std::ranges::any_of(session.given(), &std::optional<GivenInput>::has_value)) {
     throw InputError("inputs are given, which fix the sizes; accepted with --vary dim.NAME: none");
   }

@@ -15,6 +15,8 @@ function(tilesim_command target)
   add_executable(${target} ${ARGN})
   tilesim_configure(${target})
   target_link_libraries(${target} PRIVATE tilesim_sim_frontends_cli spdlog::spdlog)
+  # Only SystemC refers to it, which the linker meets after the library that has it.
+  target_link_options(${target} PRIVATE LINKER:--undefined=sc_main)
 endfunction()
 
 tilesim_command(tilesim cli/main.cpp)

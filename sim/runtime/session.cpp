@@ -44,8 +44,8 @@ RunResult Session::run(const Batch& batch, RunRequest request) const {
   return run_batch(*program_, machine_, batch, request);
 }
 
-void Session::tell_assumed_sizes(const Notify& notify) const {
-  for (const OpenSize& size : program_->open_sizes) {
+void tell_assumed_sizes(std::span<const OpenSize> sizes, const Notify& notify) {
+  for (const OpenSize& size : sizes) {
     if (!size.assumed) continue;
     notify(fmt::format("the open batch size is taken as {1}; --dim {0}=N gives another",
                        printable(size.name), size.value));

@@ -57,8 +57,6 @@ class Session {
   [[nodiscard]] const std::vector<std::string>& included() const { return included_; }
   /// Those, and the files of the inputs.
   [[nodiscard]] std::vector<std::string> files_read() const;
-  /// Tells of each open size that was taken as 1.
-  void tell_assumed_sizes(const Notify& notify) const;
 
  private:
   void compile();
@@ -73,5 +71,8 @@ class Session {
   GivenInputs given_;
   std::shared_ptr<const BoundInputs> inputs_;
 };
+
+/// Tells of each open size that was taken as 1.
+void tell_assumed_sizes(std::span<const OpenSize> sizes, const Notify& notify);
 
 }  // namespace tilesim

@@ -85,6 +85,12 @@ def test_pkg_config_builds_c_and_cpp_programs(prefix):
     assert "122 cycles" in command("run", "abs.tsp")
 
 
+def test_the_libraries_bring_no_file_reader_into_a_program(prefix):
+    libraries = list(prefix.rglob("libtilesim*.so"))
+    assert len(libraries) == 2
+    assert not re.search("proto|zip|csv", output_of("readelf", "--dynamic", *libraries))
+
+
 def test_the_libraries_export_only_their_apis(prefix):
     def exports(name):
         (library,) = prefix.rglob(name)

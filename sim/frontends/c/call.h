@@ -1,7 +1,6 @@
 #pragma once
 
 #include "compiler/graph/graph.h"
-#include "compiler/import/onnx/dialect.h"
 #include "sim/frontends/c/view.h"
 
 namespace tilesim::c_api {
@@ -9,7 +8,8 @@ namespace tilesim::c_api {
 /// One operator on a caller's tensors: a graph, and the views that its inputs and outputs stand
 /// for.
 struct Call {
-  Graph graph{.dialect = onnx::dialect()};
+  /// A dialect's defaults are ONNX's arithmetic. Its importer's own would link Protobuf.
+  Graph graph{.dialect = {.name = "onnx", .qdq_groups = true, .channels_first = true}};
   std::vector<View> inputs;
   std::vector<View> outputs;
 };

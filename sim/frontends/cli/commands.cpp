@@ -52,7 +52,7 @@ void compile(const Arguments& arguments) {
   if (!arguments.output) throw po::required_option("--output");
 
   const Session session = load_session(arguments, FileKind::model);
-  session.tell_assumed_sizes(note);
+  tell_assumed_sizes(session.program().open_sizes, note);
   for (const std::string& reason : misfits(session.program(), session.given())) {
     log(Level::warning, "the program will not take " + reason);
   }

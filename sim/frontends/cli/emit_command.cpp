@@ -13,6 +13,7 @@ void emit(const Arguments& arguments) {
   // No session, which would compile it all: an early form is there even if a later stage fails.
   ImportedModel model = import_model(read_source(arguments.file, FileKind::model),
                                      inputs_from(arguments.inputs), arguments.importing);
+  tell_assumed_sizes(model.graph.open_sizes, note);
   print(with_context(arguments.file, [&] {
     return print_form(form, std::move(model.graph), machine, arguments.compiling);
   }));

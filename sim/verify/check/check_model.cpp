@@ -34,7 +34,7 @@ Outcome explained(ReferenceComparison& comparison, const CheckedTensor& wrong, S
 Outcome check_model(const std::string& path, const CheckOptions& options) {
   Session model = Session::load(read_source(path), {options.machine, options.importing},
                                 inputs_from(options.inputs));
-  if (options.notify) model.tell_assumed_sizes(options.notify);
+  if (options.notify) tell_assumed_sizes(model.program().open_sizes, options.notify);
   model.bind_inputs(options.notify);
   const Graph& graph = *model.graph();
   const Batch& batch = model.batch();

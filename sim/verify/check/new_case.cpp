@@ -155,7 +155,7 @@ bool record_case(const std::string& folder, const std::string& file, CheckOption
     return read_inputs(options.inputs, names, initializers);
   };
   Session session = Session::load(read_source(file), {options.machine, options.importing}, source);
-  session.tell_assumed_sizes(options.notify);
+  tell_assumed_sizes(session.program().open_sizes, options.notify);
   const GivenInputs given = session.given();
   session.bind_inputs(options.notify);
 

@@ -71,6 +71,20 @@ TEST(CodeLoops, AreRefusedIfTheirTripsDifferInMoreThanEvenAdvances) {
   EXPECT_THAT(complaint([](int64_t trip) { return fill_at(0, trip); }), HasSubstr("trip 4"));
 }
 
+TEST(CodeLoops, AreRefusedIfTheirShortLastTripDiffers) {
+  const auto ending_with = [](const Instruction& last) {
+    return code_of([&](CodeBuilder& builder) {
+      const auto trip = [&](int64_t number) {
+        builder.emit(fill_at(number));
+        builder.emit(fill_at(100 + number));
+      };
+      builder.loop(4, trip, [&] { builder.emit(last); });
+    });
+  };
+  EXPECT_EQ(executed(ending_with(fill_at(4))).back(), fill_at(4));
+  EXPECT_THAT(error_of<std::logic_error>([&] { ending_with(fill_at(5)); }), HasSubstr("trip 4"));
+}
+
 TEST(CodeLoops, CountEveryTripAgainstTheLimit) {
   EXPECT_THAT(error_of([] {
                 code_of([](CodeBuilder& builder) {
@@ -94,6 +108,24 @@ TEST(MachineLoops, EndWhereOneTripHasASignalOfItsOwn) {
     return one.opcode == Opcode::li ? std::to_string(one.imm) : mnemonic;
   });
   EXPECT_EQ(listing, "0 5 vfill addi loop signal 0 7 vfill addi loop wait store halt");
+}
+
+TEST(MachineLoops, NeedARegisterForEachDistinctAdvance) {
+  const auto loops_with = [](int64_t advances) {
+    ProgramBuilder program(machine());
+    program.add_main_operator();
+    emit_code(code_of([&](CodeBuilder& builder) {
+                builder.loop(100, [&](int64_t trip) {
+                  for (int64_t step = 1; step <= advances; ++step)
+                    builder.emit(fill_at(trip * step));
+                });
+              }),
+              program);
+    return std::ranges::count(decoded(std::move(program).finish()), Opcode::loop,
+                              &Instruction::opcode);
+  };
+  EXPECT_EQ(loops_with(28), 1);
+  EXPECT_EQ(loops_with(29), 0);
 }
 
 TEST(TileLoops, SpanBothSlotsAndPeelTheShortTile) {

@@ -1,4 +1,4 @@
-// The data in a page. tests/browser/ uses the pages themselves.
+// The data in a page. pages_in_browser.py uses the pages themselves.
 
 #include <nlohmann/json.hpp>
 

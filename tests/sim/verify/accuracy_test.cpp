@@ -1,4 +1,4 @@
-// Trials of whole models, and the accuracy that is reported from them.
+// Whole models against the reference, and the accuracy that is reported from them.
 
 #include "sim/verify/comparison/accuracy.h"
 

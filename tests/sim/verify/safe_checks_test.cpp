@@ -139,8 +139,8 @@ class DimFlag : public SafeChecks {
 
 TEST_F(DimFlag, SizesAreGivenOrRefusedByEveryCommand) {
   for (const char* command :
-       {"run open.onnx", "compile open.onnx -o open.tsp", "check open.onnx",
-        "record open.onnx -o case", "sweep open.onnx --vary vector.lanes=8"}) {
+       {"run open.onnx", "compile open.onnx -o open.tsp", "compile open.onnx --emit graph",
+        "check open.onnx", "record open.onnx -o case", "sweep open.onnx --vary vector.lanes=8"}) {
     EXPECT_EQ(tilesim(command), 2) << command;
     EXPECT_THAT(out_ + err_, AllOf(HasSubstr("tokens"), HasSubstr("--dim"))) << command;
     EXPECT_EQ(tilesim(fmt::format("{} --dim tokens=50", command)), 0) << command << err_;

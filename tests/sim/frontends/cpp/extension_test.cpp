@@ -1,4 +1,4 @@
-// Users' instructions, in a command that is built with the example's and with tests/extensions.
+// Users' instructions, in a command that is built with the example's and probes_extension.cpp.
 
 #include <tilesim/extension.h>
 

@@ -30,7 +30,7 @@ TEST(PublicSession, RefusesWrongInputsAndDamagedPrograms) {
   EXPECT_EQ(error_of<api::Error>([&] { return session.run({}); }),
             "found 0 inputs; accepted: 1, as the program has");
   EXPECT_EQ(error_of<api::Error>([&] { return session.run({Bytes(3)}); }),
-            "input 'x' has 3 bytes; accepted: 240, for int8[16,15]");
+            "input 'x' has 3 bytes; accepted: 240, for int8[16, 15]");
   EXPECT_THROW(api::Session(Bytes(9)), api::Error);
 }
 
