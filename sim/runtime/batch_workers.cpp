@@ -1,5 +1,6 @@
 #include "sim/runtime/batch_workers.h"
 
+#include <algorithm>
 #include <map>
 
 #include "isa/base/units.h"

@@ -1,6 +1,7 @@
 #include "sim/runtime/bound_inputs.h"
 
 #include "sim/runtime/random_inputs.h"
+#include "sim/runtime/session.h"
 
 namespace tilesim {
 namespace {
@@ -64,6 +65,10 @@ std::vector<std::string> misfits(const Program& program, GivenInputs given) {
     }
   }
   return reasons;
+}
+
+void Session::bind_inputs(const Notify& notify) {
+  inputs_ = std::make_shared<BoundInputs>(tilesim::bind_inputs(*program_, given_, notify));
 }
 
 }  // namespace tilesim

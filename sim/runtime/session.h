@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "sim/runtime/bound_inputs.h"
-#include "sim/runtime/import.h"
+#include "sim/runtime/load.h"
 #include "sim/runtime/options.h"
 #include "sim/runtime/runner.h"
 

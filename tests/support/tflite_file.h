@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/runtime/import.h"
+#include "sim/runtime/load.h"
 #include "tests/support/common.h"
 #include "tflite_generated.h"
 

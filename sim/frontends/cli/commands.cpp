@@ -32,11 +32,6 @@ std::vector<std::string> files_read(const Arguments& arguments, std::vector<std:
   return paths;
 }
 
-Session load_session(const Arguments& arguments, std::optional<FileKind> wanted) {
-  return Session::load(read_source(arguments.file, wanted), session_options(arguments),
-                       inputs_from(arguments.inputs));
-}
-
 SessionOptions session_options(const Arguments& arguments) {
   return {arguments.machine, arguments.importing, arguments.compiling};
 }
@@ -51,7 +46,8 @@ void compile(const Arguments& arguments) {
   if (arguments.emit) return emit(arguments);
   if (!arguments.output) throw po::required_option("--output");
 
-  const Session session = load_session(arguments, FileKind::model);
+  const Session session = Session::load(read_source(arguments.file, FileKind::model),
+                                        session_options(arguments), inputs_from(arguments.inputs));
   tell_assumed_sizes(session.program().open_sizes, note);
   for (const std::string& reason : misfits(session.program(), session.given())) {
     log(Level::warning, "the program will not take " + reason);

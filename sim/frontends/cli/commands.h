@@ -68,7 +68,6 @@ struct Mismatch : std::runtime_error {
 std::vector<std::string> files_read(const Arguments& arguments,
                                     std::vector<std::string> paths = {});
 
-Session load_session(const Arguments& arguments, std::optional<FileKind> wanted = {});
 SessionOptions session_options(const Arguments& arguments);
 RunOptions run_options(const Arguments& arguments);
 size_t processes_of(const Arguments& arguments);

@@ -43,6 +43,11 @@ void check_flags(const Arguments& arguments) {
   }
 }
 
+bool asks_for_studies(const Arguments& arguments, const Session& session) {
+  return arguments.studying.labels || arguments.studying.what_if ||
+         session.machine().numerics != default_settings().numerics;
+}
+
 RunResult run_with_progress(const Session& session, RunRequest request, Inspection& inspection) {
   ProgressBar progress(session.program(), session.batch().runs());
   if (ProgressBar::wanted()) {
@@ -93,14 +98,15 @@ void run(const Arguments& arguments) {
                      .dump = arguments.dump.has_value(),
                      .sanitize = arguments.sanitize};
 
-  Session session = load_session(arguments);
+  Session session = Session::load(read_source(arguments.file), session_options(arguments),
+                                  inputs_from(arguments.inputs));
   session.bind_inputs(note);
   const Program& program = session.program();
   if (arguments.accuracy && session.graph() == nullptr) {
     throw InputError("{}: this is a program; accepted with --accuracy: a model", arguments.file);
   }
   std::optional<RunStudies> studies;
-  if (RunStudies::wanted(arguments, session)) studies.emplace(arguments, session);
+  if (asks_for_studies(arguments, session)) studies.emplace(arguments, session);
   if (session.has_random_inputs() && !arguments.timing_only) log(Level::note, kRandomInputs);
   stopwatch.lap(fmt::format("made a program of {} words", program.code.size()));
 

@@ -22,11 +22,6 @@ SweepListener StudyProgress::listener() {
   return {.on_progress = std::bind_front(&StudyProgress::show, this)};
 }
 
-bool RunStudies::wanted(const Arguments& arguments, const Session& session) {
-  return arguments.studying.labels || arguments.studying.what_if ||
-         session.machine().numerics != default_settings().numerics;
-}
-
 RunStudies::RunStudies(const Arguments& arguments, const Session& session)
     : arguments_(arguments), session_(session) {
   if (const auto& path = arguments.studying.labels)

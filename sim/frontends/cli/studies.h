@@ -29,8 +29,6 @@ class StudyProgress {
 /// What `run` finds out beyond the run itself: the outputs' quality, and what would help.
 class RunStudies {
  public:
-  static bool wanted(const Arguments& arguments, const Session& session);
-
   /// It reads the labels, so that bad ones are refused before the run.
   RunStudies(const Arguments& arguments, const Session& session);
 

@@ -10,7 +10,7 @@
 #include "sim/frontends/cli/page_heading.h"
 #include "sim/frontends/cli/studies.h"
 #include "sim/io/output_files.h"
-#include "sim/runtime/import.h"
+#include "sim/runtime/load.h"
 #include "sim/runtime/status.h"
 
 namespace tilesim::cli {

@@ -14,7 +14,7 @@ struct Function {
   double (*exact)(double);
   /// The float32 roundings that reach a result, and how many more each unit of this exponent adds.
   double roundings;
-  NodeOptions options{};
+  NodeOptions options;
   double (*exponent)(double) = [](double) { return 0.0; };
 };
 
@@ -149,7 +149,7 @@ TEST(Functions, GiveTflitesCodeForEveryInput) {
     float scale;
     int64_t zero;
     int64_t recorded;
-    NodeOptions options{};
+    NodeOptions options;
   };
   const std::vector<Case> cases = {
       {"LOGISTIC", every_code(int16, 0.0004F, 0), 0x1p-15F, 0, 52439434062218},

@@ -1,12 +1,26 @@
 #pragma once
 
+// From a file to a graph or a program.
+
 #include <functional>
 
 #include "compiler/graph/graph.h"
 #include "sim/io/inputs.h"
-#include "sim/runtime/source_file.h"
 
 namespace tilesim {
+
+enum class FileKind : uint8_t { model, program, assembly };
+
+struct SourceFile {
+  std::string path;
+  Bytes bytes;
+  FileKind kind;
+};
+
+/// Tells the kind by the content. Throws an InputError if it is none, or not the one wanted.
+SourceFile read_source(const std::string& path, std::optional<FileKind> wanted = {});
+/// The same for a file that has been read.
+SourceFile source_of(const std::string& path, Bytes bytes, std::optional<FileKind> wanted = {});
 
 /// Gives the arrays for a model's inputs, from their names and their ids. After those it may have
 /// entries for the model's `initializers`, which are given only by name.

@@ -1,12 +1,34 @@
-#include "sim/runtime/import.h"
+// The session's own file calls nothing here. The C and C++ libraries read no files, and so do not
+// bring Protobuf into their users' programs.
+
+#include "sim/runtime/load.h"
 
 #include "compiler/compile.h"
 #include "compiler/import/onnx/import.h"
 #include "compiler/import/tflite/import.h"
+#include "isa/assembly/assembler.h"
+#include "isa/base/file.h"
+#include "isa/base/foreign_files.h"
+#include "isa/program/program_file.h"
 #include "sim/io/conversion.h"
+#include "sim/runtime/session.h"
 
 namespace tilesim {
 namespace {
+
+FileKind kind_of(ByteView file) {
+  if (is_tflite_file(file)) return FileKind::model;
+  if (is_program_file(file)) return FileKind::program;
+  if (onnx::is_onnx_file(file)) return FileKind::model;
+  constexpr std::string_view kAccepted =
+      "a TFLite or ONNX model, a compiled program or assembly text in UTF-8";
+  refuse_foreign(file, kAccepted);
+  const ByteView start = file.first(std::min<size_t>(file.size(), 4096));
+  const auto is_binary = [](uint8_t byte) { return byte < ' ' && (byte < '\t' || byte > '\r'); };
+  if (!file.empty() && std::ranges::none_of(start, is_binary)) return FileKind::assembly;
+  throw InputError("the file is {}; accepted: {}",
+                   file.empty() ? "empty" : "damaged or of another kind", kAccepted);
+}
 
 /// Gives the inputs that decide a shape their values.
 void bind_shape_inputs(tflite::Model& model, GivenInputs& given) {
@@ -117,7 +139,29 @@ void refuse_empty_work(const Graph& graph) {
                    printable(zero->name));
 }
 
+Program program_in(const SourceFile& source, const Settings& machine,
+                   std::vector<std::string>& included) {
+  if (source.kind == FileKind::program) {
+    return with_context(source.path, [&] { return load_program(source.bytes); });
+  }
+  return assemble(as_text(source.bytes), {source.path, machine, /*own_lines=*/true, &included});
+}
+
 }  // namespace
+
+SourceFile read_source(const std::string& path, std::optional<FileKind> wanted) {
+  return source_of(path, read_file(path), wanted);
+}
+
+SourceFile source_of(const std::string& path, Bytes bytes, std::optional<FileKind> wanted) {
+  constexpr std::array<std::string_view, 3> kKinds = {"a model", "a compiled program", "text"};
+  const FileKind kind = with_context(path, [&] { return kind_of(bytes); });
+  if (wanted && kind != *wanted) {
+    throw InputError("{}: this is {}; accepted by this command: {}", path,
+                     kKinds.at(static_cast<size_t>(kind)), kKinds.at(static_cast<size_t>(*wanted)));
+  }
+  return {path, std::move(bytes), kind};
+}
 
 InputSource inputs_from(std::span<const std::string> arguments) {
   return [=](auto names, auto /*ids*/, auto initializers) {
@@ -131,6 +175,39 @@ ImportedModel import_model(SourceFile source, const InputSource& inputs,
   ImportedModel model = import(source.path, std::move(source.bytes), inputs, options);
   with_context(source.path, [&] { refuse_empty_work(model.graph); });
   return model;
+}
+
+Session Session::load(SourceFile source, const SessionOptions& options, const InputSource& inputs) {
+  const std::string path = source.path;
+  const Settings chosen = options.machine.applied_to();
+  const auto from_files = [&](Session session, std::vector<std::string> included,
+                              GivenInputs given) {
+    session.path_ = path;
+    session.included_ = std::move(included);
+    session.given_ = std::move(given);
+    return session;
+  };
+
+  if (source.kind == FileKind::model) {
+    ImportedModel model = import_model(std::move(source), inputs, options.importing);
+    Session session = with_context(
+        path, [&] { return Session(std::move(model.graph), chosen, options.compiling); });
+    return from_files(std::move(session), std::move(model.included), std::move(model.given));
+  }
+
+  if (!options.importing.dims.empty() || options.importing.signature) {
+    throw InputError("{}: this is a program; accepted with --dim or --signature: a model", path);
+  }
+  std::vector<std::string> included;
+  Program program = program_in(source, chosen, included);
+  const Settings machine = options.machine.applied_to(program.settings);
+  Session session = with_context(path + ": the program does not fit the machine",
+                                 [&] { return Session(std::move(program), machine); });
+  std::vector<std::string> names;
+  for (const TensorDecl* input : session.program().tensors_with(TensorRole::input)) {
+    names.push_back(input->name);
+  }
+  return from_files(std::move(session), std::move(included), inputs(names, names, {}));
 }
 
 }  // namespace tilesim
