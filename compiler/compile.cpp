@@ -23,7 +23,10 @@ Graph after_transforms(Graph graph, TfliteReference reference, const CompileOpti
     group_quantized(graph);
   }
   fold_constants(graph, reference);
-  if (options.fuse) fuse_neighbours(graph);
+  if (options.fuse) {
+    fuse_neighbours(graph);
+    delay_input_chains(graph);
+  }
   verify(graph);
   return graph;
 }

@@ -15,8 +15,7 @@ std::vector<std::span<const Node>> rows_of(std::span<const Node> nodes) {
   std::vector<std::span<const Node>> rows;
   for (; !nodes.empty(); nodes = nodes.subspan(rows.back().size())) {
     const auto end = std::find_if(nodes.begin() + 1, nodes.end(), [&](const Node& node) {
-      return node.source_op.empty() || node.source_op != nodes[0].source_op ||
-             node.name != nodes[0].name;
+      return !node.shares_row_with(nodes[0]);
     });
     rows.emplace_back(nodes.begin(), end);
   }
@@ -39,13 +38,7 @@ class Lowering {
         builder_(builder),
         failures_(failures),
         bindings_(graph.tensors.size()),
-        producers_(graph.tensors.size()),
-        last_use_(graph.tensors.size()) {
-    for (const Node& node : graph.nodes) {
-      for (const TensorId id : tensors_of(node)) last_use_[id] = &node;
-    }
-    for (const TensorId id : graph.outputs) last_use_[id] = nullptr;
-  }
+        producers_(graph.tensors.size()) {}
 
   KernelModule run() && {
     for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
@@ -56,7 +49,7 @@ class Lowering {
     }
     const std::map<TensorId, Bounds> ranges = index_ranges(graph_);
     for (const TensorId id : graph_.inputs) {
-      inputs_.push_back(bind_in_memory(id));
+      bind_as_host(id);
       TensorDecl input = declaration(id, TensorRole::input);
       if (const std::optional<ByteView> data = graph_.tensors[id].data) {
         input.fixed = copy_of(*data);
@@ -74,21 +67,9 @@ class Lowering {
   }
 
  private:
-  [[nodiscard]] std::vector<TensorId> tensors_of(const Node& node) const {
-    std::vector<TensorId> ids = node.outputs;
-    for (const std::optional<TensorId> id : node.inputs) {
-      if (id) ids.push_back(graph_.stored_as(*id));
-    }
-    return ids;
-  }
+  [[nodiscard]] const BufferView& view_of(TensorId id) const { return bindings_[id].value().view; }
 
-  [[nodiscard]] const BufferView& view_of(TensorId id) const {
-    return bindings_[id].value().handle.view;
-  }
-
-  BufferHandle bind_in_memory(TensorId id) {
-    return bindings_[id].emplace(TensorBinding{host_buffer(builder_, graph_.tensors[id])}).handle;
-  }
+  void bind_as_host(TensorId id) { bindings_[id] = {host_buffer(builder_, graph_.tensors[id])}; }
 
   [[nodiscard]] TensorDecl declaration(TensorId id, TensorRole role) const {
     const Tensor& tensor = graph_.tensors[id];
@@ -105,16 +86,16 @@ class Lowering {
   void fail(std::string reason) { failures_.emplace(builder_.origin(), std::move(reason)); }
 
   /// A change of layout is a row of its own, so that the report shows what it costs.
-  void move_tensor(const Node& node, TensorId id, BufferHandle to) {
+  void move_tensor(const Node& node, TensorId id, const BufferView& to) {
     builder_.begin_operator(graph_.tensors[id].name, "LAYOUT");
     turn_to(node);
-    if (!graph_.is_output(id)) builder_.declare_buffer("result", to.view);
+    if (!graph_.is_output(id)) builder_.declare_buffer("result", to);
     try {
-      copy(builder_, to.view, view_of(id));
+      copy(builder_, to, view_of(id));
     } catch (const InputError& error) {
       fail(error.what());
     }
-    bindings_[id] = {std::move(to), builder_.origin().owner};
+    bindings_[id] = {to, builder_.origin().owner};
   }
 
   /// Once an image has its channels last, every result that is computed from it has too.
@@ -126,14 +107,14 @@ class Lowering {
     if (view.rank() < 3) return;
     const Dims order = channels_last_order(view.rank());
     if (has_adjacent_channels(view.permuted(order))) return;
-    move_tensor(node, id, builder_.result(graph_.tensors[id].name, view.type, view.shape, order));
+    move_tensor(node, id, builder_.buffer(graph_.tensors[id].name, view.type, view.shape, order));
   }
 
   /// Whether it is an output that does not lie as the host wants it.
   [[nodiscard]] bool must_move(TensorId id) const {
     const BufferView view = view_of(id);
     const Dims wanted = graph_.tensors[id].strides.value_or(dense_strides(view.shape, view.type));
-    return graph_.is_output(id) && (view.on_chip() || view.strides != wanted);
+    return graph_.is_output(id) && view.strides != wanted;
   }
 
   void lay_out_outputs(const Node& node) {
@@ -181,7 +162,6 @@ class Lowering {
     }
   }
 
-  /// A row holds on to all its buffers until it ends, since a dump replays its writes.
   void add_row(std::span<const Node> nodes) {
     leave_if_interrupted();
     put_channels_last(nodes[0]);
@@ -189,27 +169,20 @@ class Lowering {
     for (const Node& node : nodes) {
       lower_node(node);
       for (const TensorId id : node.outputs) {
-        if (!bindings_[id]) bind_in_memory(id);  // so that later nodes can still be checked
+        if (!bindings_[id]) bind_as_host(id);  // so that later nodes can still be checked
         producers_[id] = builder_.origin().owner;
         declare_result(id);
       }
     }
-    builder_.end_operator();
-    for (const Node& node : nodes) {
-      lay_out_outputs(node);
-      for (const TensorId id : tensors_of(node)) {
-        if (last_use_[id] == &node) bindings_[id].reset();
-      }
-    }
+    for (const Node& node : nodes) lay_out_outputs(node);
   }
 
   void declare_outputs() {
     for (const TensorId id : graph_.outputs) {
       const Tensor& tensor = graph_.tensors[id];
       if (!bindings_[id]) {  // a constant
-        bindings_[id] = {
-            {builder_.global_constant(tensor.name, tensor.type.element, tensor.type.shape,
-                                      tensor.data.value_or(ByteView()))}};
+        bindings_[id] = {builder_.global_constant(
+            tensor.name, tensor.type.element, tensor.type.shape, tensor.data.value_or(ByteView()))};
       }
       builder_.declare_tensor(declaration(id, TensorRole::output), view_of(id));
     }
@@ -219,16 +192,14 @@ class Lowering {
   KernelBuilder& builder_;
   Failures& failures_;
   TensorBindings bindings_;
-  std::vector<BufferHandle> inputs_;  // they stay live, even if a copy takes their place
   std::vector<std::optional<size_t>> producers_;
-  std::vector<const Node*> last_use_;
 };
 
 }  // namespace
 
-KernelModule lower_graph(const Graph& graph, const Settings& settings, ResidencyPolicy& residency,
-                         bool compact, Failures& failures) {
-  KernelBuilder builder(settings, residency, compact);
+KernelModule lower_graph(const Graph& graph, const Settings& settings, bool compact,
+                         Failures& failures) {
+  KernelBuilder builder(settings, compact);
   return Lowering(graph, builder, failures).run();
 }
 

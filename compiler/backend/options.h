@@ -7,7 +7,7 @@ namespace tilesim {
 
 /// Choices that change a program's cycles, and never its results.
 struct CompileOptions {
-  /// Folds activations and padding into their neighbours, so that their results are never stored.
+  /// Folds activations, padding and copies into their neighbours, and runs kernels in groups.
   bool fuse = true;
   /// Treats axes that lie densely as one, rather than going row by row.
   bool compact = true;

@@ -31,10 +31,14 @@ void pair_up(CodeSequence& body, const CodeSequence& later, const Visit& visit) 
 
 void learn_advances(CodeSequence& body, const CodeSequence& second_trip) {
   pair_up(body, second_trip, [](MachineInstruction& first, const MachineInstruction& second) {
-    Advances advances;
+    Advances advances{};
     std::ranges::transform(kPointers, advances.begin(), [&](auto pointer) {
       return (second.instruction.*pointer).offset - (first.instruction.*pointer).offset;
     });
+    if (first.part && second.part) {
+      advances[kPartAdvance] = second.part->bytes.address - first.part->bytes.address;
+      advances[kSlotAdvance] = second.part->slot - first.part->slot;
+    }
     first.advances.insert(first.advances.begin(), advances);
   });
 }
@@ -42,6 +46,7 @@ void learn_advances(CodeSequence& body, const CodeSequence& second_trip) {
 void verify_trip(CodeSequence& body, int64_t trip, const CodeSequence& wanted) {
   pair_up(body, wanted, [&](const MachineInstruction& first, const MachineInstruction& later) {
     kLoopCheck.that(first.in_trips({&trip, 1}) == later.instruction && first.block == later.block &&
+                        first.part_in_trips({&trip, 1}) == later.part &&
                         std::ranges::equal(std::span(first.advances).subspan(1), later.advances),
                     "trip {} is not the first with its addresses advanced", trip);
   });
@@ -67,8 +72,9 @@ void verify_rest(const CodeSequence& body, int64_t trip, const CodeSequence& res
 
 }  // namespace
 
-void CodeBuilder::set_owner(size_t owner) {
-  if (!code_.empty() && code_.back().owner == owner) return;
+void CodeBuilder::begin_section(size_t owner) {
+  set_owner(owner);
+  if (!code_.empty() && code_.back().first_owner == owner) return;
   code_.push_back({owner});
   blocks_.clear();
 }
@@ -81,12 +87,16 @@ void CodeBuilder::append(CodeItem item) {
 }
 
 void CodeBuilder::emit(const Primitive& primitive) {
-  MachineInstruction selected{primitive.instruction};
+  MachineInstruction selected{.instruction = primitive.instruction, .owner = owner_};
+  for (const PartDecl& part : parts_) {
+    const int64_t offset = primitive.instruction.dst.offset - part.slot;
+    if (offset >= 0 && offset < part.bytes.elements()) selected.part = part;
+  }
   if (const std::optional<ParameterBlock>& block = primitive.block) {
-    std::vector<ParameterBlock>& blocks = code_.back().blocks;
+    std::vector<OwnedBlock>& blocks = code_.back().blocks;
     const auto [entry, is_new] =
-        blocks_.try_emplace({block->layout().name, copy_of(block->bytes())}, blocks.size());
-    if (is_new) blocks.push_back(*block);
+        blocks_.try_emplace({owner_, block->layout().name, copy_of(block->bytes())}, blocks.size());
+    if (is_new) blocks.push_back({owner_, *block});
     selected.block = entry->second;
   }
   append({std::move(selected)});

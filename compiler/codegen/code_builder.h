@@ -13,8 +13,12 @@ inline constexpr int64_t kFewestTrips = 3;
 /// Collects sequential code. It throws an InputError once that would execute too many instructions.
 class CodeBuilder {
  public:
+  /// Begins a section with this operator, unless the last one did.
+  void begin_section(size_t owner);
   /// The operator that the next instructions belong to. Each has parameter blocks of its own.
-  void set_owner(size_t owner);
+  void set_owner(size_t owner) { owner_ = owner; }
+  /// From now on, an instruction whose result goes to the slot of one of these gets that part.
+  void set_parts(std::vector<PartDecl> parts) { parts_ = std::move(parts); }
 
   void emit(const Primitive& primitive);
 
@@ -41,7 +45,9 @@ class CodeBuilder {
 
   SequentialCode code_;
   int64_t executed_ = 0;
-  std::map<std::pair<std::string_view, Bytes>, size_t> blocks_;
+  size_t owner_ = 0;
+  std::vector<PartDecl> parts_;
+  std::map<std::tuple<size_t, std::string_view, Bytes>, size_t> blocks_;
 };
 
 }  // namespace tilesim

@@ -42,13 +42,14 @@ void collect_advances(const CodeSequence& code, size_t depth, std::vector<int64_
       collect_advances(item.loop()->body, depth, found);
       continue;
     }
-    for (const int64_t advance : std::get<MachineInstruction>(item.content).advances[depth]) {
+    const Advances& advances = std::get<MachineInstruction>(item.content).advances[depth];
+    for (const int64_t advance : std::span(advances).first(kPointers.size())) {
       if (advance != 0 && std::ranges::count(found, advance) == 0) found.push_back(advance);
     }
   }
 }
 
-/// A line of an operator's listing, in which every loop is written out: a `wait`, a `signal`, a
+/// A line of a section's listing, in which every loop is written out: a `wait`, a `signal`, a
 /// `pload_near` for either kind of load, or `nop` in place of an instruction of the code.
 struct Line {
   Opcode opcode = Opcode::nop;
@@ -56,22 +57,28 @@ struct Line {
   Unit from = Unit::sequencer;
   Unit to = Unit::sequencer;
   uint32_t block = 0;
+  uint32_t owner = 0;
 
   friend bool operator==(const Line&, const Line&) = default;
 };
 
-class OperatorEmitter {
+class SectionEmitter {
  public:
-  OperatorEmitter(ProgramBuilder& builder, ParameterRegisters& parameters)
+  SectionEmitter(ProgramBuilder& builder, ParameterRegisters& parameters)
       : builder_(builder), parameters_(parameters) {}
 
-  /// `sync` begins with the operator's own.
-  void emit(const OperatorCode& op, std::span<const SyncPoints> sync) && {
-    for (size_t i = 0; const ParameterUse& use : parameters_.begin_operator(op)) {
-      add_lines(sync[i++], use);
-    }
+  /// `sync` begins with the section's own.
+  void emit(const CodeSection& section, std::span<const SyncPoints> sync) && {
+    const std::vector<ParameterUse> uses = parameters_.begin_section(section);
+    for_each_executed(section.code,
+                      [&](const MachineInstruction& one, std::span<const int64_t> /*trips*/) {
+                        const size_t position = line_of_.size();
+                        const size_t first = lines_.size();
+                        add_lines(sync[position], uses[position]);
+                        for (Line& line : std::span(lines_).subspan(first)) line.owner = one.owner;
+                      });
     const int64_t end = line_of_.emplace_back(std::ssize(lines_));
-    emit_sequence(op.code, 0, end);
+    emit_sequence(section.code, 0, end);
     emit_lines(end);
   }
 
@@ -193,6 +200,14 @@ class OperatorEmitter {
       const int64_t advance = one.advances[*open_depth_][i];
       if (advance != 0) (instruction.*kPointers[i]).base = register_for(advance);
     }
+    builder_.resume_operator(one.owner);
+    if (std::optional<PartDecl> part = one.part_in_trips(trips_)) {
+      if (open_depth_) {
+        part->advance = one.advances[*open_depth_][kPartAdvance];
+        part->slot_advance = one.advances[*open_depth_][kSlotAdvance];
+      }
+      builder_.add_part(*part);
+    }
     builder_.emit(instruction);
   }
 
@@ -200,6 +215,7 @@ class OperatorEmitter {
   void emit_lines(int64_t end) {
     for (; line_ < end; ++line_) {
       const Line& line = lines_[line_];
+      builder_.resume_operator(line.owner);
       if (line.opcode == Opcode::pload_near) {
         parameters_.load(line.params, line.block);
       } else {
@@ -229,10 +245,10 @@ void emit_code(const SequentialCode& code, ProgramBuilder& builder,
   ParameterRegisters parameters(code, builder, parameter_distance);
   const std::vector<SyncPoints> ordering = derive_ordering(code);
   std::span<const SyncPoints> rest = ordering;
-  for (const OperatorCode& op : code) {
-    builder.resume_operator(op.owner);
-    OperatorEmitter(builder, parameters).emit(op, rest);
-    rest = rest.subspan(op.code.length);
+  for (const CodeSection& section : code) {
+    builder.resume_operator(section.first_owner);
+    SectionEmitter(builder, parameters).emit(section, rest);
+    rest = rest.subspan(section.code.length);
   }
   builder.emit({.opcode = Opcode::halt});
 }

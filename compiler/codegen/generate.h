@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/codegen/sequential_code.h"
-#include "compiler/schedule/schedule.h"
+#include "compiler/memory/allocation.h"
 
 namespace tilesim {
 

@@ -95,11 +95,12 @@ class Ordering {
 
 std::vector<SyncPoints> derive_ordering(const SequentialCode& code) {
   Ordering ordering;
-  for (const OperatorCode& op : code) {
+  for (const CodeSection& section : code) {
     leave_if_interrupted();
-    for_each_executed(op.code, [&](const MachineInstruction& one, std::span<const int64_t> trips) {
-      ordering.add(one.in_trips(trips));
-    });
+    for_each_executed(section.code,
+                      [&](const MachineInstruction& one, std::span<const int64_t> trips) {
+                        ordering.add(one.in_trips(trips));
+                      });
   }
   return std::move(ordering).finish();
 }

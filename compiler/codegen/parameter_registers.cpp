@@ -14,9 +14,9 @@ ParameterRegisters::ParameterRegisters(const SequentialCode& code, ProgramBuilde
                                        std::optional<int64_t> distance)
     : builder_(builder), distance_(distance), base_{kBlockBase, {}} {
   if (distance > 0) builder.reserve(Space::memory, *distance);
-  for (const OperatorCode& op : code) {
-    for (const ParameterBlock& block : op.blocks) {
-      addresses_.push_back(builder.add_block(qualified_name(op.owner, block.layout().name), block));
+  for (const CodeSection& section : code) {
+    for (const auto& [owner, block] : section.blocks) {
+      addresses_.push_back(builder.add_block(qualified_name(owner, block.layout().name), block));
     }
   }
 }
@@ -29,20 +29,20 @@ void ParameterRegisters::set_base(size_t first) {
   builder_.emit(load_immediate(base_.name, base_.address.value));
 }
 
-/// Blocks lie in the order of their use, so the base moves on when an operator's leave its reach.
+/// Blocks lie in the order of their use, so the base moves on when a section's leave its reach.
 void ParameterRegisters::follow_blocks() {
   const Settings::Params& params = builder_.settings().params;
   if (distance_ || params.near_reach == 0) return;
   const bool near =
-      std::ranges::all_of(std::span(addresses_).subspan(first_, op_->blocks.size()),
+      std::ranges::all_of(std::span(addresses_).subspan(first_, section_->blocks.size()),
                           [&](Address block) { return params.is_near(block - base_.address); });
   if (!near && base_.address < addresses_[first_] + params.near_reach) set_base(first_);
 }
 
-std::vector<ParameterUse> ParameterRegisters::begin_operator(const OperatorCode& op) {
-  if (op_ == nullptr && !addresses_.empty()) set_base(0);
-  if (op_ != nullptr) first_ += op_->blocks.size();
-  op_ = &op;
+std::vector<ParameterUse> ParameterRegisters::begin_section(const CodeSection& section) {
+  if (section_ == nullptr && !addresses_.empty()) set_base(0);
+  if (section_ != nullptr) first_ += section_->blocks.size();
+  section_ = &section;
   follow_blocks();
 
   constexpr size_t kRegisters = kParamRegisterCount - 1;
@@ -50,7 +50,7 @@ std::vector<ParameterUse> ParameterRegisters::begin_operator(const OperatorCode&
   size_t loads = 0;
   std::vector<ParameterUse> uses;
   for_each_executed(
-      op.code, [&](const MachineInstruction& one, std::span<const int64_t> /*trips*/) {
+      section.code, [&](const MachineInstruction& one, std::span<const int64_t> /*trips*/) {
         ParameterUse& use = uses.emplace_back();
         if (!one.block) return;
         const auto* found = std::ranges::find(held, one.block);
@@ -60,6 +60,7 @@ std::vector<ParameterUse> ParameterRegisters::begin_operator(const OperatorCode&
         if (std::exchange(held.at(slot), one.block)) {
           use.reloads = *one.block;
         } else {
+          builder_.resume_operator(one.owner);
           load(use.held_in, *one.block);
         }
       });
@@ -67,8 +68,8 @@ std::vector<ParameterUse> ParameterRegisters::begin_operator(const OperatorCode&
 }
 
 void ParameterRegisters::load(ParamRegister into, size_t block) {
-  builder_.load_parameters(into, addresses_[first_ + block], std::ssize(op_->blocks[block].bytes()),
-                           base_, kFarAddress);
+  builder_.load_parameters(into, addresses_[first_ + block],
+                           std::ssize(section_->blocks[block].block.bytes()), base_, kFarAddress);
 }
 
 }  // namespace tilesim

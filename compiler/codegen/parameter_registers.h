@@ -19,10 +19,10 @@ class ParameterRegisters {
   ParameterRegisters(const SequentialCode& code, ProgramBuilder& builder,
                      std::optional<int64_t> distance);
 
-  /// For each operator in turn. Loads its first blocks, so that their latency passes while the
+  /// For each section in turn. Loads its first blocks, so that their latency passes while the
   /// first tiles arrive, and returns the use of each instruction as it executes.
-  std::vector<ParameterUse> begin_operator(const OperatorCode& op);
-  /// Of the operator's blocks.
+  std::vector<ParameterUse> begin_section(const CodeSection& section);
+  /// Of the section's blocks.
   void load(ParamRegister into, size_t block);
 
  private:
@@ -33,7 +33,7 @@ class ParameterRegisters {
   std::optional<int64_t> distance_;
   std::vector<Address> addresses_;
   ProgramBuilder::Base base_;
-  const OperatorCode* op_ = nullptr;
+  const CodeSection* section_ = nullptr;
   size_t first_ = 0;  // of its blocks, among the addresses
 };
 

@@ -34,6 +34,15 @@ Instruction MachineInstruction::in_trips(std::span<const int64_t> trips) const {
   return moved;
 }
 
+std::optional<PartDecl> MachineInstruction::part_in_trips(std::span<const int64_t> trips) const {
+  std::optional<PartDecl> moved = part;
+  for (size_t loop = 0; moved && loop < trips.size(); ++loop) {
+    moved->bytes.address += trips[loop] * advances[loop][kPartAdvance];
+    moved->slot += trips[loop] * advances[loop][kSlotAdvance];
+  }
+  return moved;
+}
+
 void for_each_executed(const CodeSequence& code, const ExecutionVisitor& visit) {
   std::vector<int64_t> trips;
   execute(code, code.length, trips, visit);

@@ -8,21 +8,27 @@
 #include <variant>
 #include <vector>
 
-#include "isa/instructions/parameter_blocks.h"
+#include "isa/program/program.h"
 
 namespace tilesim {
 
-/// How far each of `kPointers` moves from one trip of a loop to the next.
-using Advances = std::array<int64_t, kPointers.size()>;
+/// How far each of `kPointers` moves from one trip of a loop to the next, and then a part's bytes
+/// and its slot.
+using Advances = std::array<int64_t, kPointers.size() + 2>;
+inline constexpr size_t kPartAdvance = kPointers.size();
+inline constexpr size_t kSlotAdvance = kPointers.size() + 1;
 
 struct MachineInstruction {
   Instruction instruction;      // as it is in the first trip of every loop
-  std::optional<size_t> block;  // among its operator's
+  std::optional<size_t> block;  // among its section's
+  size_t owner = 0;
+  std::optional<PartDecl> part;
   /// One for each loop around it, outermost first.
   std::vector<Advances> advances;
 
   /// The instruction in these trips of those loops.
   [[nodiscard]] Instruction in_trips(std::span<const int64_t> trips) const;
+  [[nodiscard]] std::optional<PartDecl> part_in_trips(std::span<const int64_t> trips) const;
 };
 
 struct CodeItem;
@@ -45,13 +51,19 @@ struct CodeItem {
   [[nodiscard]] int64_t length() const { return loop() != nullptr ? loop()->length : 1; }
 };
 
-struct OperatorCode {
+struct OwnedBlock {
   size_t owner;
-  CodeSequence code;
-  std::vector<ParameterBlock> blocks;
+  ParameterBlock block;
 };
 
-using SequentialCode = std::vector<OperatorCode>;
+/// The code of one operator, or of several that are fused.
+struct CodeSection {
+  size_t first_owner;
+  CodeSequence code;
+  std::vector<OwnedBlock> blocks;
+};
+
+using SequentialCode = std::vector<CodeSection>;
 
 /// For an analysis: calls `visit` with each instruction and the trips of its loops, in the order in
 /// which they execute.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/codegen/instruction_selector.h"
+#include "compiler/codegen/loop_roller.h"
 #include "compiler/kernel/loop_nest.h"
 
 namespace tilesim {
@@ -35,13 +36,6 @@ void emit_tile(InstructionSelector& selector, const LoopNest& nest, const Gather
                const TileInstance& tile);
 void emit_tile(InstructionSelector& selector, const LoopNest& nest, const CopyBody& body,
                const TileInstance& tile);
-
-/// All that a tile's instructions depend on. Tiles of equal `form` have the same instructions but
-/// for addresses, and those are linear in the `offsets`. So they can be trips of one loop.
-struct TileSignature {
-  std::vector<int64_t> form;
-  std::vector<int64_t> offsets;
-};
 
 // Sizes, flags, and the operands' shapes, padding and addresses are in every signature. A body
 // whose `emit_tile` also looks at where the tile starts must add what it makes of that.

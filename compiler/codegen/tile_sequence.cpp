@@ -1,17 +1,15 @@
 #include "compiler/codegen/tile_sequence.h"
 
 namespace tilesim {
-namespace {
 
-OperandPart part_of(const KernelOperand& operand, const Tile& whole, const Dims& start,
-                    const Dims& size) {
+OperandPart part_of(const KernelOperand& operand, const Tile& whole, const Box& box) {
   OperandPart part{whole, {}, Dims::filled(whole.rank(), 0)};
   for (size_t axis = 0; axis < whole.rank(); ++axis) {
     const AffineIndex& index = operand.map[axis];
     if (index.terms.empty()) continue;
-    const int64_t first = index.at(start);
+    const int64_t first = index.at(box.start);
     const int64_t begin = std::clamp<int64_t>(first, 0, whole.shape[axis]);
-    const int64_t end = std::clamp(first + index.span(size), begin, whole.shape[axis]);
+    const int64_t end = std::clamp(first + index.span(box.size), begin, whole.shape[axis]);
     part.home.address += begin * whole.strides[axis];
     part.home.shape[axis] = end - begin;
     part.padding[axis] = begin - first;
@@ -19,61 +17,47 @@ OperandPart part_of(const KernelOperand& operand, const Tile& whole, const Dims&
   return part;
 }
 
-}  // namespace
-
-TileSequence::TileSequence(const LoopNest& nest, const KernelSchedule& schedule,
-                           const Allocation& allocation, Address workspace)
+TileSequence::TileSequence(const LoopNest& nest, const KernelSchedule& schedule, const Box& box,
+                           std::span<const Tile> wholes, Address workspace)
     : nest_(nest),
       schedule_(schedule),
+      box_(box),
       workspace_(workspace),
-      counts_(schedule.tiling.counts(nest)),
-      reduced_together_(
-          counts_.part(counts_.size() - nest.reduction.size(), counts_.size()).product()) {
-  for (size_t i = 0; const KernelOperand& input : nest.inputs) {
-    add_track(input, schedule.inputs[i++], allocation);
-  }
-  for (size_t i = 0; const KernelOperand& output : nest.outputs) {
-    add_track(output, schedule.outputs[i++], allocation);
-  }
+      counts_(schedule.tiling.counts(box.size)) {
+  tracks_.reserve(wholes.size());
+  for (size_t i = 0; i < wholes.size(); ++i)
+    add_track(nest.operand(i), wholes[i], schedule.operands[i]);
 }
 
-Dims TileSequence::start_of(int64_t number) const {
+Box TileSequence::box_of(int64_t number) const {
   const Tiling& tiling = schedule_.tiling;
-  Dims start = tiling.size;
-  for (size_t i = counts_.size(); i-- > 0; number /= counts_[i]) {
-    start[tiling.order[i]] *= number % counts_[i];
+  Box tile = box_;
+  for (size_t i = 0; const int64_t index : index_at(number, counts_)) {
+    const int64_t loop = tiling.order[i++];
+    tile.start[loop] += index * tiling.size[loop];
+    tile.size[loop] = std::min(tiling.size[loop], box_.size[loop] - index * tiling.size[loop]);
   }
-  return start;
-}
-
-Dims TileSequence::size_at(const Dims& start) const {
-  Dims size = schedule_.tiling.size;
-  for (size_t loop = 0; loop < size.size(); ++loop) {
-    size[loop] = std::min(size[loop], nest_.extents[loop] - start[loop]);
-  }
-  return size;
+  return tile;
 }
 
 /// A part stays in its slot for as long as the tiles touch the very same one.
-void TileSequence::add_track(const KernelOperand& operand, const TileSlots& slots,
-                             const Allocation& allocation) {
-  Track& made = tracks_.emplace_back(Track{operand, allocation.resolve(operand.view), slots});
-  if (slots.count == 0) return;
+void TileSequence::add_track(const KernelOperand& operand, const Tile& whole,
+                             const TileSlots& slots) {
+  Track& made = tracks_.emplace_back(Track{operand, whole, slots});
+  if (slots.count == 0 || whole.space == Space::scratchpad) return;
   Tile previous;
   for (int64_t number = 0; number < size(); ++number) {
-    const Dims start = start_of(number);
-    const Tile home = part_of(operand, made.whole, start, size_at(start)).home;
+    const Tile home = part_of(operand, whole, box_of(number)).home;
     made.moves.push_back(number == 0 ? 0 : made.moves.back() + (home == previous ? 0 : 1));
     previous = home;
   }
 }
 
-OperandPart TileSequence::part(const Track& track, int64_t number, const Dims& start,
-                               const Dims& size) const {
+OperandPart TileSequence::part(const Track& track, int64_t number, const Box& tile) const {
   const auto& [operand, whole, slots, moves] = track;
-  OperandPart found = part_of(operand, whole, start, size);
+  OperandPart found = part_of(operand, whole, tile);
   found.in_use = found.home;
-  if (slots.count == 0) return found;
+  if (moves.empty()) return found;
 
   const Address slot = workspace_ + slots.offset + moves[number] % slots.count * slots.pitch;
   found.in_use = {Space::scratchpad, slot, whole.type, found.home.shape, slots.strides};
@@ -81,8 +65,7 @@ OperandPart TileSequence::part(const Track& track, int64_t number, const Dims& s
 }
 
 OperandPart TileSequence::part(size_t operand, int64_t number) const {
-  const Dims start = start_of(number);
-  return part(tracks_[operand], number, start, size_at(start));
+  return part(tracks_[operand], number, box_of(number));
 }
 
 bool TileSequence::takes_slot(size_t operand, int64_t number) const {
@@ -91,15 +74,15 @@ bool TileSequence::takes_slot(size_t operand, int64_t number) const {
 }
 
 TileInstance TileSequence::operator[](int64_t number) const {
-  TileInstance tile;
-  tile.start = start_of(number);
-  tile.size = size_at(tile.start);
-  tile.previous_start = number == 0 ? Dims::filled(counts_.size(), -1) : start_of(number - 1);
-  tile.first = number % reduced_together_ == 0;
-  tile.last = ends_reduction(number);
+  const Box box = box_of(number);
+  TileInstance tile{box.start, box.size};
+  tile.previous_start = number == 0 ? Dims::filled(counts_.size(), -1) : box_of(number - 1).start;
+  tile.first =
+      std::ranges::all_of(nest_.reduction, [&](int64_t loop) { return box.start[loop] == 0; });
+  tile.last = box.ends_reduction_of(nest_);
   for (size_t i = 0; const Track& track : tracks_) {
     (i++ < nest_.inputs.size() ? tile.inputs : tile.outputs)
-        .push_back(part(track, number, tile.start, tile.size).in_use);
+        .push_back(part(track, number, box).in_use);
   }
   for (size_t i = 0; const LocalBuffer& local : nest_.locals) {
     const TileSlots& slot = schedule_.locals[i++];

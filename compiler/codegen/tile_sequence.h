@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/codegen/tile_instance.h"
-#include "compiler/schedule/schedule.h"
+#include "compiler/schedule/tiling.h"
 
 namespace tilesim {
 
@@ -14,22 +14,30 @@ struct OperandPart {
   Dims padding;
 };
 
-/// A kernel's tiles in the schedule's order, each with the addresses of its operands.
+OperandPart part_of(const KernelOperand& operand, const Tile& whole, const Box& box);
+
+/// The tiles within a box of a kernel's loops, in the schedule's order, each with the addresses of
+/// its operands.
 class TileSequence {
  public:
-  TileSequence(const LoopNest& nest, const KernelSchedule& schedule, const Allocation& allocation,
-               Address workspace);
+  /// `wholes` says where each operand lies. One on chip need only be there as far as the box
+  /// touches it.
+  TileSequence(const LoopNest& nest, const KernelSchedule& schedule, const Box& box,
+               std::span<const Tile> wholes, Address workspace);
 
+  [[nodiscard]] const Tiling& tiling() const { return schedule_.tiling; }
+  [[nodiscard]] const Dims& counts() const { return counts_; }
   [[nodiscard]] int64_t size() const { return counts_.product(); }
   [[nodiscard]] TileInstance operator[](int64_t number) const;
   /// The operands are the inputs and then the outputs.
   [[nodiscard]] size_t operands() const { return tracks_.size(); }
   [[nodiscard]] OperandPart part(size_t operand, int64_t number) const;
+  [[nodiscard]] bool has_slots(size_t operand) const { return !tracks_[operand].moves.empty(); }
   /// Whether it has slots, and the tile before touched another part of it.
   [[nodiscard]] bool takes_slot(size_t operand, int64_t number) const;
   /// Whether it is the last of the tiles that are reduced together.
   [[nodiscard]] bool ends_reduction(int64_t number) const {
-    return (number + 1) % reduced_together_ == 0;
+    return box_of(number).ends_reduction_of(nest_);
   }
 
  private:
@@ -41,18 +49,15 @@ class TileSequence {
     std::vector<int64_t> moves;
   };
 
-  [[nodiscard]] Dims start_of(int64_t number) const;
-  [[nodiscard]] Dims size_at(const Dims& start) const;
-  void add_track(const KernelOperand& operand, const TileSlots& slots,
-                 const Allocation& allocation);
-  [[nodiscard]] OperandPart part(const Track& track, int64_t number, const Dims& start,
-                                 const Dims& size) const;
+  [[nodiscard]] Box box_of(int64_t number) const;
+  void add_track(const KernelOperand& operand, const Tile& whole, const TileSlots& slots);
+  [[nodiscard]] OperandPart part(const Track& track, int64_t number, const Box& tile) const;
 
   const LoopNest& nest_;
   const KernelSchedule& schedule_;
+  Box box_;
   Address workspace_;
   Dims counts_;
-  int64_t reduced_together_;
   std::vector<Track> tracks_;
 };
 

@@ -55,6 +55,9 @@ struct Node {
   [[nodiscard]] std::string shown_op() const {
     return source_op.empty() ? std::string(name_of(kind)) : source_op;
   }
+  [[nodiscard]] bool shares_row_with(const Node& other) const {
+    return !source_op.empty() && source_op == other.source_op && name == other.name;
+  }
   [[nodiscard]] bool is(std::initializer_list<OpKind> kinds) const {
     return is_one_of(kind, kinds);
   }

@@ -119,10 +119,7 @@ struct GatherBody {
 };
 
 /// The input's bits go to the output unchanged.
-struct CopyBody {
-  /// A single transfer may go in so many bands of loop 1, so that a reader can start on the first.
-  int64_t bands = 1;
-};
+struct CopyBody {};
 
 using KernelBody = std::variant<ExpressionBody, ContractionBody, WindowBody, GatherBody, CopyBody>;
 

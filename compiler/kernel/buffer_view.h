@@ -35,6 +35,12 @@ struct BufferView {
   [[nodiscard]] BufferView permuted(const Dims& order) const;
   [[nodiscard]] BufferView broadcast(const Dims& wanted) const;
   [[nodiscard]] std::optional<BufferView> reshaped(const Dims& wanted) const;
+  /// Whether its elements fill their extent, each byte once.
+  [[nodiscard]] bool is_gapless() const { return relative().extent().size() == relative().bytes(); }
+  /// Another tile of the same buffer.
+  [[nodiscard]] BufferView showing(const Tile& tile) const {
+    return {buffer, storage, tile.address.value, tile.type, tile.shape, tile.strides};
+  }
   /// Row-major elements of another shape, from the same first byte.
   [[nodiscard]] BufferView dense(const Dims& wanted) const;
 
@@ -45,6 +51,10 @@ inline Dims storage_order(const BufferView& view) { return storage_order(view.re
 inline bool has_adjacent_channels(const BufferView& view) {
   return has_adjacent_channels(view.relative());
 }
+
+/// Where `part` lies once the bytes of `from`, which are dense from address 0, have moved to `to`.
+/// Nothing if strides cannot express that.
+std::optional<Tile> relocated(Tile part, const Tile& from, const Tile& to);
 
 /// Gives tiles of one shape the fewest axes. Unless `compact`, it only drops those of size 1.
 void simplify_axes(std::span<Tile> tiles, bool compact);

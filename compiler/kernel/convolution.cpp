@@ -1,7 +1,5 @@
 #include "compiler/kernel/convolution.h"
 
-#include "compiler/kernel/elementwise.h"
-
 namespace tilesim {
 namespace {
 
@@ -22,27 +20,6 @@ void replace_empty_sum(KernelBuilder& builder, Convolution& conv) {
 
 bool is_pointwise(const Slide& slide) {
   return slide.taps == 1 && slide.pad == 0 && slide.position(slide.output - 1, 0) < slide.input;
-}
-
-/// A window of one tap reads only every step-th pixel, and can take its pixels in any shape.
-void simplify_pointwise(Convolution& conv) {
-  for (size_t axis = 0; axis < conv.window.size(); ++axis) {
-    Slide& slide = conv.window.at(axis);
-    if (!is_pointwise(slide)) continue;
-    conv.input = conv.input.slice(axis + 1, 0, slide.output, slide.step);
-    slide = {slide.output, slide.output, 1};
-  }
-  if (!std::ranges::all_of(conv.window, is_pointwise)) return;
-  const int64_t images = has_weights_per_image(conv) ? conv.output.shape[0] : 1;
-  const int64_t pixels = conv.output.shape.part(0, 3).product() / images;
-  const std::optional<BufferView> input =
-      conv.input.reshaped({images, 1, pixels, conv.input.shape[3]});
-  const std::optional<BufferView> output =
-      conv.output.reshaped({images, 1, pixels, conv.output.shape[3]});
-  if (!input || !output) return;
-  conv.input = *input;
-  conv.output = *output;
-  conv.window = {{{1, 1, 1}, {pixels, pixels, 1}}};
 }
 
 LoopNest loops_of(const Convolution& conv) {
@@ -122,10 +99,6 @@ void convolve(KernelBuilder& builder, Convolution conv) {
   if (conv.output.elements() == 0) return;
   if (conv.input.elements() == 0 || conv.weights.elements() == 0) replace_empty_sum(builder, conv);
   const Settings& settings = builder.settings();
-  const std::optional<BufferHandle> whole_input =
-      settings.schedule.overlap_loads ? std::nullopt : bring_on_chip(builder, conv.input);
-  simplify_pointwise(conv);
-
   LoopNest nest = loops_of(conv);
   // With one input channel it is an ordinary convolution, whose taps can fill the array's rows.
   const bool across_groups = conv.depthwise && nest.extents[kGroup] > 1;
@@ -140,9 +113,37 @@ void convolve(KernelBuilder& builder, Convolution conv) {
       .rounding = conv.sum.rounding,
       .accumulator = conv.sum.accumulator};
   add_operands(conv, nest, body);
+  if (!settings.schedule.overlap_loads) nest.inputs[body.input].whole_in = 1;
   add_sums(conv, nest, body.unit);
   if (conv.sum.widening) body.widening = add_widening(*conv.sum.widening, nest);
   builder.add(std::move(nest), body);
+}
+
+void simplify_pointwise(LoopNest& nest, ContractionBody& body) {
+  KernelOperand& input = nest.inputs[body.input];
+  BufferView& output = nest.outputs[0].view;
+  for (size_t axis = 0; axis < body.window.size(); ++axis) {
+    Slide& slide = body.window.at(axis);
+    if (!is_pointwise(slide) || (input.whole_in > 0 && slide.step > 1)) continue;
+    input.view = input.view.slice(axis + 1, 0, slide.output, slide.step);
+    slide = {slide.output, slide.output, 1};
+  }
+  const int64_t images = body.weights_per_image ? nest.extents[kBatch] : 1;
+  const int64_t pixels = nest.extents.part(kBatch, kGroup).product() / images;
+  const auto in_one_row = [&](const BufferView& view) {
+    return view.reshaped({images, 1, pixels, view.shape[3]});
+  };
+  const auto takes_all = [](const Slide& slide) { return is_pointwise(slide) && slide.step == 1; };
+  const std::optional<BufferView> flat_input =
+      std::ranges::all_of(body.window, takes_all) ? in_one_row(input.view) : std::nullopt;
+  if (const std::optional<BufferView> flat_output = in_one_row(output); flat_input && flat_output) {
+    input.view = *flat_input;
+    output = *flat_output;
+    body.window = {{{1, 1, 1}, {pixels, pixels, 1}}};
+    nest.extents = Dims{images, 1, pixels}.followed_by(nest.extents.part(kGroup, kDepth + 1));
+  }
+  input.map[kRow] = window_index(body.window[0], kRow, kTapRow);
+  input.map[kColumn] = window_index(body.window[1], kColumn, kTapColumn);
 }
 
 }  // namespace tilesim

@@ -39,24 +39,6 @@ void form_bands(LoopNest& nest) {
   }
 }
 
-/// Whether the two have different axes innermost.
-bool transposes(const BufferView& output, const BufferView& input) {
-  std::array tiles = {output.relative(), input.relative().broadcast(output.shape)};
-  merge_axes(tiles);
-  return storage_order(tiles[0]).back() != storage_order(tiles[1]).back();
-}
-
-/// One load, store or move. At least one of the two is on chip.
-void copy_directly(KernelBuilder& builder, const BufferView& output, const BufferView& input,
-                   int64_t bands = 1) {
-  LoopNest nest{.extents = output.shape,
-                .inputs = {identity_operand("input", input.broadcast(output.shape))},
-                .outputs = {identity_operand("output", output)}};
-  nest.inputs[0].direct = nest.outputs[0].direct = true;
-  form_bands(nest);
-  builder.add(std::move(nest), CopyBody{bands});
-}
-
 }  // namespace
 
 LoopNest elementwise_nest(const KernelBuilder& builder, std::span<const BufferView> outputs,
@@ -104,25 +86,14 @@ void fill(KernelBuilder& builder, const BufferView& output, int64_t value) {
 
 void copy(KernelBuilder& builder, const BufferView& output, const BufferView& input) {
   if (output.elements() == 0) return;
-  // A DMA engine would transpose with a burst for each element, so the vector unit does it on chip.
-  const bool keeps_order = !transposes(output, input);
-  if (keeps_order && (output.on_chip() || input.on_chip())) {
-    return copy_directly(builder, output, input);
-  }
-  LoopNest nest = elementwise_nest(builder, {&output, 1}, {&input, 1});
-  nest.outputs[0].direct = keeps_order;  // a tile is stored from where it was loaded
-  builder.add(std::move(nest), CopyBody{});
+  builder.add(elementwise_nest(builder, {&output, 1}, {&input, 1}), CopyBody{});
 }
 
-std::optional<BufferHandle> bring_on_chip(KernelBuilder& builder, BufferView& image,
-                                          int64_t bands) {
-  if (image.on_chip()) return std::nullopt;
-  std::optional<BufferHandle> held = builder.on_chip("input", image.type, image.shape);
-  if (!held) return std::nullopt;
-  builder.declare_buffer("input", held->view);
-  copy_directly(builder, held->view, image, bands);
-  image = held->view;
-  return held;
+bool transposes(const LoopNest& copy) {
+  std::array tiles = {copy.outputs[0].view.relative().broadcast(copy.extents),
+                      copy.inputs[0].view.relative().broadcast(copy.extents)};
+  merge_axes(tiles);
+  return storage_order(tiles[0]).back() != storage_order(tiles[1]).back();
 }
 
 }  // namespace tilesim

@@ -23,9 +23,7 @@ void fill(KernelBuilder& builder, const BufferView& output, int64_t value);
 /// Keeps every bit. The input is broadcast, and the two may be laid out differently.
 void copy(KernelBuilder& builder, const BufferView& output, const BufferView& input);
 
-/// Loads all of an image that lies in memory, in so many bands of rows, and points `image` at the
-/// copy. If there is no room, it does nothing. The copy lasts as long as the result.
-[[nodiscard]] std::optional<BufferHandle> bring_on_chip(KernelBuilder& builder, BufferView& image,
-                                                        int64_t bands = 1);
+/// Whether a copy's two operands have different axes innermost.
+bool transposes(const LoopNest& copy);
 
 }  // namespace tilesim

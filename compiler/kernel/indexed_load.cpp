@@ -1,7 +1,5 @@
 #include "compiler/kernel/indexed_load.h"
 
-#include "compiler/kernel/elementwise.h"
-
 namespace tilesim {
 namespace {
 
@@ -19,13 +17,7 @@ KernelOperand table_operand(const BufferView& table, const BufferView& entry) {
 void load_indexed(KernelBuilder& builder, const BufferView& output, const BufferView& table,
                   const BufferView& indices) {
   if (output.elements() == 0) return;
-  BufferHandle stored{table};
-  if (table.on_chip()) {
-    stored = builder.in_memory("table", table.type, table.shape);
-    builder.declare_buffer("table", stored.view);
-    copy(builder, stored.view, table);
-  }
-  std::array views = {output, stored.view.permuted(plain_order(table.rank()).part(1, table.rank())),
+  std::array views = {output, table.permuted(plain_order(table.rank()).part(1, table.rank())),
                       indices};
   for (BufferView& view : views)
     view = view.broadcast(output.shape).permuted(storage_order(output));
@@ -33,7 +25,7 @@ void load_indexed(KernelBuilder& builder, const BufferView& output, const Buffer
   const BufferView& entry = views[1];
   builder.add({.extents = entry.shape,
                .parallel = {plain_order(entry.rank())},
-               .inputs = {identity_operand("indices", views[2]), table_operand(stored.view, entry)},
+               .inputs = {identity_operand("indices", views[2]), table_operand(table, entry)},
                .outputs = {identity_operand("output", views[0])}},
               GatherBody{});
 }

@@ -24,6 +24,23 @@ bool KernelOperand::follows(size_t loop) const {
   });
 }
 
+int64_t KernelOperand::bytes_touched(const Dims& size) const {
+  int64_t bytes = size_of(view.type);
+  for (size_t axis = 0; axis < map.size(); ++axis) {
+    const AffineIndex& index = map[axis];
+    if (view.strides[axis] == 0) continue;
+    int64_t positions = view.shape[axis];
+    if (!index.terms.empty()) {
+      int64_t pairs = 1;  // fewer than the span if a window leaves gaps
+      for (const AffineIndex::Term term : index.terms) pairs *= size[term.loop];
+      const int64_t span = index.span(size) + std::min<int64_t>(index.offset, 0);
+      positions = std::min({positions, pairs, std::max<int64_t>(span, 0)});
+    }
+    bytes *= positions;
+  }
+  return bytes;
+}
+
 KernelOperand identity_operand(std::string_view name, const BufferView& view) {
   KernelOperand operand{name, view, std::vector<AffineIndex>(view.rank())};
   for (size_t axis = 0; axis < view.rank(); ++axis) {

@@ -39,10 +39,15 @@ struct KernelOperand {
   bool one_row = false;
   /// The body's own transfers address it, wherever it lies.
   bool direct = false;
+  /// If not 0, all of it is loaded before the first tile where there is room, in so many transfers
+  /// along axis 1.
+  int64_t whole_in = 0;
 
   /// Whether its tiles pass through a buffer on chip. Others are used where they lie.
   [[nodiscard]] bool is_buffered() const { return !direct && !view.on_chip(); }
   [[nodiscard]] bool follows(size_t loop) const;
+  /// How many bytes of it a tile of these sizes touches, at most.
+  [[nodiscard]] int64_t bytes_touched(const Dims& size) const;
 };
 
 /// Each axis follows the loop of its number. One that was broadcast goes back to size 1 instead.
@@ -72,6 +77,13 @@ struct LoopNest {
   [[nodiscard]] bool is_split(const Dims& size) const {
     return std::ranges::any_of(reduction, [&](int64_t loop) { return size[loop] < extents[loop]; });
   }
+  /// The inputs and then the outputs.
+  [[nodiscard]] size_t operands() const { return inputs.size() + outputs.size(); }
+  [[nodiscard]] bool is_output(size_t operand) const { return operand >= inputs.size(); }
+  [[nodiscard]] const KernelOperand& operand(size_t i) const {
+    return is_output(i) ? outputs[i - inputs.size()] : inputs[i];
+  }
+  KernelOperand& operand(size_t i) { return is_output(i) ? outputs[i - inputs.size()] : inputs[i]; }
   /// Each returns the position in its list.
   size_t add_input(KernelOperand operand);
   size_t add_local(LocalBuffer local);

@@ -15,11 +15,6 @@ std::string too_many_instructions() {
       with_commas(kMaxTileInstructions));
 }
 
-bool Kernel::has_workspace() const {
-  return !std::ranges::all_of(nest.inputs, &KernelOperand::direct) ||
-         !std::ranges::all_of(nest.outputs, &KernelOperand::direct);
-}
-
 WindowBody::Taps WindowBody::taps_of(size_t axis, int64_t output) const {
   const Slide& slide = window.at(axis);
   const auto taps_before = [&](int64_t position) {

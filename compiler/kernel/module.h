@@ -10,6 +10,7 @@
 
 namespace tilesim {
 
+/// It is dense. The schedule decides whether it stays on chip instead of in memory.
 struct VirtualBuffer {
   std::string name;
   Storage storage;
@@ -35,21 +36,15 @@ using Failures = std::map<KernelOrigin, std::string>;
 /// The reason for a node that passes `kMaxTileInstructions`.
 std::string too_many_instructions();
 
+/// Of all the buffers in memory that are live together, so that every distance fits 32 bits.
+inline constexpr int64_t kLargestArena = INT32_MAX;
+inline constexpr std::string_view kArenaTooLarge =
+    "the tensors that are live together are too large; accepted: 2 GiB";
+
 struct Kernel {
   KernelOrigin origin;
   LoopNest nest;
   KernelBody body;
-
-  /// False for a single transfer between operands where they lie, which needs no room of its own.
-  [[nodiscard]] bool has_workspace() const;
-};
-
-/// A buffer is live from its `allocate` to its `release`, or to the end if it has none.
-struct TimelineEntry {
-  enum class Kind : uint8_t { allocate, run, release };
-
-  Kind kind;
-  size_t index;  // of the buffer or the kernel
 };
 
 /// The program declares these, so that the host, a dump and the sanitizer can find them.
@@ -61,15 +56,12 @@ struct BufferSymbol {
   std::string name;
   BufferView view;
   size_t owner;
-  size_t kernels_before;
 };
 
 struct KernelModule {
   std::vector<OperatorDecl> operators;
-  /// Both are in the order of the timeline.
   std::vector<VirtualBuffer> buffers;
-  std::vector<Kernel> kernels;
-  std::vector<TimelineEntry> timeline;
+  std::vector<Kernel> kernels;  // in the order in which they run
 
   std::vector<TensorSymbol> tensor_symbols;
   std::vector<BufferSymbol> buffer_symbols;
@@ -77,7 +69,7 @@ struct KernelModule {
 };
 
 /// Throws a std::logic_error unless every loop is in one band, maps stay within their views and
-/// views within live buffers, bodies name only what their nests have, and nothing is read from a
+/// views within their buffers, bodies name only what their nests have, and nothing is read from a
 /// buffer that is yet to be written.
 void verify(const KernelModule& module);
 

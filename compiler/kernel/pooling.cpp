@@ -1,6 +1,5 @@
 #include "compiler/kernel/pooling.h"
 
-#include "compiler/kernel/elementwise.h"
 #include "isa/base/error.h"
 
 namespace tilesim {
@@ -34,18 +33,16 @@ void add_window_kernel(KernelBuilder& builder, const Pooling& pooling, WindowBod
   constexpr int64_t kBands = 16;
   const bool shares_rows =
       builder.settings().vector.line_buffers && rows.output > 1 && rows.taps > rows.step;
-  BufferView input = pooling.input;
-  const std::optional<BufferHandle> held =
-      shares_rows ? bring_on_chip(builder, input, kBands) : std::nullopt;
   const AffineIndex batch{{{kBatch}}};
   const AffineIndex channel{{{kChannel}}};
   builder.add({.extents = pooling.output.shape.followed_by({rows.taps, columns.taps}),
                .parallel = {{kBatch, kRow, kColumn}, {kChannel}},
                .reduction = {kTapRow, kTapColumn},
-               .inputs = {{"input",
-                           input,
-                           {batch, window_index(rows, kRow, kTapRow),
-                            window_index(columns, kColumn, kTapColumn), channel}}},
+               .inputs = {{.name = "input",
+                           .view = pooling.input,
+                           .map = {batch, window_index(rows, kRow, kTapRow),
+                                   window_index(columns, kColumn, kTapColumn), channel},
+                           .whole_in = shares_rows ? kBands : 0}},
                .outputs = {{"output", pooling.output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}}},
                .locals = std::move(locals)},
               std::move(body));

@@ -177,17 +177,18 @@ std::string kernel_heading(const KernelModule& module, size_t index) {
 
 std::string to_text(const KernelModule& module) {
   std::string text;
-  for (const auto [kind, index] : module.timeline) {
-    if (kind == TimelineEntry::Kind::run) {
-      text += kernel_heading(module, index) + '\n' +
-              KernelPrinter(module, module.kernels[index]).text();
-    } else if (kind == TimelineEntry::Kind::allocate) {
-      const VirtualBuffer& buffer = module.buffers[index];
-      text += fmt::format("%{} = {} '{}', {}\n", index, name_of(buffer.storage),
+  std::vector<bool> shown(module.buffers.size());
+  for (size_t index = 0; const Kernel& kernel : module.kernels) {
+    for (size_t operand = 0; operand < kernel.nest.operands(); ++operand) {
+      const BufferId id = kernel.nest.operand(operand).view.buffer;
+      if (shown[id]) continue;
+      shown[id] = true;
+      const VirtualBuffer& buffer = module.buffers[id];
+      text += fmt::format("%{} = {} '{}', {}\n", id,
+                          buffer.storage == Storage::constant ? "constant" : "buffer",
                           printable(buffer.name), counted(buffer.bytes, "byte"));
-    } else {
-      text += fmt::format("release %{}\n", index);
     }
+    text += kernel_heading(module, index++) + '\n' + KernelPrinter(module, kernel).text();
   }
   for (const auto& [tensor, view] : module.tensor_symbols) {
     if (tensor.role == TensorRole::internal) continue;

@@ -4,7 +4,7 @@
 
 namespace tilesim {
 
-/// The timeline, with each kernel's loops, operands and body.
+/// Each kernel's loops, operands and body, after the buffers that it is the first to use.
 std::string to_text(const KernelModule& module);
 
 // The printers of later forms name things in the same way.

@@ -74,9 +74,7 @@ struct BodyFits {
     return nest.extents.size() == WindowBody::kTapColumn + 1 && nest.inputs.size() == 1 &&
            !nest.locals.empty();
   }
-  bool operator()(const GatherBody& /*body*/) const {
-    return nest.inputs.size() == 2 && !nest.inputs[GatherBody::kTable].view.on_chip();
-  }
+  bool operator()(const GatherBody& /*body*/) const { return nest.inputs.size() == 2; }
   bool operator()(const CopyBody& /*body*/) const { return nest.inputs.size() == 1; }
 
   [[nodiscard]] bool has_input(std::optional<size_t> position) const {
@@ -87,7 +85,7 @@ struct BodyFits {
 class ModuleVerifier {
  public:
   explicit ModuleVerifier(const KernelModule& module)
-      : module_(module), live_(module.buffers.size()), written_(module.buffers.size()) {}
+      : module_(module), written_(module.buffers.size()) {}
 
   void run() {
     const Verification check{"the kernels"};
@@ -95,23 +93,8 @@ class ModuleVerifier {
       check.that(view.buffer < written_.size(), "'{}' is in no buffer", declaration.name);
       if (declaration.role == TensorRole::input) written_[view.buffer] = true;
     }
-    size_t buffers = 0;
-    size_t kernels = 0;
-    for (const auto [kind, index] : module_.timeline) {
-      if (kind == TimelineEntry::Kind::run) {
-        check.that(index == kernels++ && index < module_.kernels.size(),
-                   "kernel {} runs out of turn", index);
-        verify_kernel(module_.kernels[index], {"kernel", index});
-      } else if (kind == TimelineEntry::Kind::allocate) {
-        check.that(index == buffers++ && index < live_.size(), "%{} comes out of turn", index);
-        live_[index] = true;
-      } else {
-        check.that(index < buffers && live_[index], "%{} is released, but is not live", index);
-        live_[index] = false;
-      }
-    }
-    check.that(buffers == live_.size() && kernels == module_.kernels.size(),
-               "the timeline is incomplete");
+    for (size_t i = 0; const Kernel& kernel : module_.kernels)
+      verify_kernel(kernel, {"kernel", i++});
   }
 
  private:
@@ -140,15 +123,13 @@ class ModuleVerifier {
                       const Verification& check) const {
     const BufferView& view = operand.view;
     verify_map(operand, nest.extents, check);
-    check.that(view.buffer < live_.size() && live_[view.buffer], "{} is in %{}, which is not live",
-               operand.name, view.buffer);
+    check.that(view.buffer < module_.buffers.size(), "{} is in no buffer", operand.name);
     const VirtualBuffer& buffer = module_.buffers[view.buffer];
     check.that(view.storage == buffer.storage && view.relative().extent().within(buffer.bytes),
                "{} does not lie within %{}", operand.name, view.buffer);
   }
 
   const KernelModule& module_;
-  std::vector<bool> live_;
   std::vector<bool> written_;  // in some part at least
 };
 

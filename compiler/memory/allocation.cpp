@@ -1,37 +1,107 @@
 #include "compiler/memory/allocation.h"
 
-#include "compiler/memory/allocator.h"
+#include <numeric>
+
+#include "compiler/kernel/buffer_uses.h"
+#include "compiler/memory/buffer_arena.h"
+#include "isa/base/error.h"
 
 namespace tilesim {
+namespace {
 
-Allocation allocate(const KernelModule& module, const WorkspaceSizes& workspaces,
-                    const Settings& settings) {
-  Allocator allocator(settings);
-  std::vector<AddressRange> placed(module.kernels.size());
-  for (const auto [kind, index] : module.timeline) {
-    if (kind == TimelineEntry::Kind::allocate) {
-      allocator.allocate(module.buffers[index]);
-    } else if (kind == TimelineEntry::Kind::release) {
-      allocator.release(index);
-    } else if (const std::optional<int64_t> bytes = workspaces[index]) {
-      placed[index] = allocator.place_workspace(*bytes, module.kernels[index].nest);
+constexpr int64_t kMemoryAlignment = 64;
+
+/// All but those in the arena get their addresses.
+std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& schedule) {
+  const auto groups_before = [&](size_t kernel) -> size_t {
+    return std::ranges::upper_bound(schedule.groups, kernel, {}, &Group::end) -
+           schedule.groups.begin();
+  };
+  std::map<BufferId, size_t> preloaded_by;
+  for (size_t i = 0; i < schedule.groups.size(); ++i) {
+    for (const BufferId id : schedule.groups[i].preloads) preloaded_by[id] = i;
+  }
+  const size_t all = std::max<size_t>(schedule.groups.size(), 1);
+  std::vector<Placement> placements;
+  Address constants;
+  for (BufferId id = 0; const BufferUse& use : buffer_uses(module)) {
+    const auto& [name, storage, bytes, data] = module.buffers[id];
+    const auto& [home, address] = schedule.buffers[id];
+    const size_t first = groups_before(use.begin);
+    const size_t end = use.is_touched() ? groups_before(use.end - 1) + 1 : first + 1;
+    if (address) {
+      placements.push_back({id,
+                            Storage::scratchpad,
+                            {*address, *address + bytes},
+                            preloaded_by.contains(id) ? preloaded_by[id] : first,
+                            end});
     }
+    if (storage == Storage::constant) {
+      placements.push_back({id, storage, {constants, constants + bytes}, 0, all});
+      constants += round_up(bytes, kMemoryAlignment);
+    } else if (home == Residence::Home::memory && (use.is_touched() || use.is_tensor)) {
+      placements.push_back({id,
+                            storage,
+                            {{}, Address(bytes)},
+                            use.is_input ? 0 : first,
+                            use.is_input || use.is_output ? all : end});
+    }
+    ++id;
   }
+  std::ranges::stable_sort(placements, {}, &Placement::first);
+  return placements;
+}
 
-  // The arena follows the constants. And the gap in the middle of the scratchpad is closed, so that
-  // the program fits a machine with no more than it needs.
-  const Address arena(allocator.constant_bytes());
-  const AddressRange gap = allocator.never_used();
-  const auto closed = [&](Address at) { return at >= gap.end ? at + -gap.size() : at; };
-  Allocation allocation{.arena = {arena, arena + allocator.arena_bytes()}};
-  for (BufferId id = 0; id < module.buffers.size(); ++id) {
-    const Storage storage = module.buffers[id].storage;
-    Address at = allocator.address_of(id);
-    if (storage == Storage::memory) at += arena.value;
-    allocation.buffers.push_back(storage == Storage::scratchpad ? closed(at) : at);
+/// Returns the size of the arena, from whose start the addresses count.
+int64_t fill_arena(std::vector<Placement>& placements, const Schedule& schedule,
+                   Failures& failures) {
+  BufferArena arena({Address(0), Address(kLargestArena)});
+  std::multimap<size_t, AddressRange> taken;  // by the group at which it is free again
+  int64_t size = 0;
+  for (auto& [buffer, storage, range, first, end] : placements) {
+    if (storage != Storage::memory || range.size() == 0) continue;
+    while (!taken.empty() && taken.begin()->first <= first)
+      arena.give_back(taken.extract(taken.begin()).mapped());
+    const int64_t bytes = round_up(range.size(), kMemoryAlignment);
+    const std::optional<AddressRange> gap = arena.best_fit(bytes);
+    if (!gap) {
+      if (schedule.groups.empty()) throw InputError("{}", kArenaTooLarge);
+      failures.emplace(schedule.kernels[schedule.groups[first].end - 1].origin, kArenaTooLarge);
+      continue;
+    }
+    arena.take(taken.emplace(end, AddressRange{gap->begin, gap->begin + bytes})->second);
+    range = {gap->begin, gap->begin + range.size()};
+    size = std::max(size, gap->begin.value + bytes);
   }
-  for (const AddressRange range : placed) {
-    allocation.workspaces.push_back({closed(range.begin), closed(range.begin) + range.size()});
+  return size;
+}
+
+}  // namespace
+
+std::vector<int64_t> Allocation::memory_in_use(size_t groups) const {
+  std::vector<int64_t> changes(groups + 1);
+  for (const auto& [buffer, storage, range, first, end] : placements) {
+    if (storage == Storage::scratchpad) continue;
+    changes[first] += range.size();
+    changes[std::min(end, groups)] -= range.size();
+  }
+  changes.pop_back();
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return changes;
+}
+
+Allocation allocate(const KernelModule& module, const Schedule& schedule, Failures& failures) {
+  Allocation allocation{std::vector<Address>(module.buffers.size()),
+                        std::vector<Address>(module.buffers.size()), live_ranges(module, schedule)};
+  Address arena;
+  for (const Placement& one : allocation.placements) {
+    if (one.storage == Storage::constant) arena += round_up(one.range.size(), kMemoryAlignment);
+  }
+  allocation.arena = {arena, arena + fill_arena(allocation.placements, schedule, failures)};
+  for (auto& [buffer, storage, range, first, end] : allocation.placements) {
+    if (storage == Storage::memory) range = {range.begin + arena.value, range.end + arena.value};
+    (storage == Storage::scratchpad ? allocation.on_chip : allocation.in_memory)[buffer] =
+        range.begin;
   }
   return allocation;
 }

@@ -1,33 +1,44 @@
 #pragma once
 
-#include "compiler/kernel/module.h"
+#include "compiler/schedule/schedule.h"
 
 namespace tilesim {
 
-/// For each kernel, the bytes of scratchpad that hold its tiles while it runs. A kernel that is not
-/// tiled has none.
-using WorkspaceSizes = std::vector<std::optional<int64_t>>;
+/// A buffer's room in one memory, and the groups from `first` up to `end` during which it has that.
+struct Placement {
+  BufferId buffer;
+  Storage storage;
+  AddressRange range;
+  size_t first;
+  size_t end;
+};
 
 /// The addresses of a whole model. External memory holds the constants, and then its arena.
 struct Allocation {
-  std::vector<Address> buffers;
-  std::vector<AddressRange> workspaces;  // by kernel
+  /// By buffer. Each means something only where the buffer has a placement.
+  std::vector<Address> in_memory;
+  std::vector<Address> on_chip;
+  std::vector<Placement> placements;
   /// The part of external memory that all buffers but constants share.
   AddressRange arena;
 
-  [[nodiscard]] Tile resolve(const BufferView& view) const { return view.at(buffers[view.buffer]); }
+  [[nodiscard]] Tile resolve(const BufferView& view) const {
+    return view.at((view.on_chip() ? on_chip : in_memory)[view.buffer]);
+  }
+  /// For each of so many groups, the bytes of external memory that are in use while it runs.
+  [[nodiscard]] std::vector<int64_t> memory_in_use(size_t groups) const;
 };
 
-/// Buffers whose live ranges do not meet share addresses. The workspaces must come from a schedule
-/// of this module, which has made sure that they fit.
-Allocation allocate(const KernelModule& module, const WorkspaceSizes& workspaces,
-                    const Settings& settings);
+/// Places what the schedule leaves in external memory. Buffers whose live ranges do not meet share
+/// addresses. If there is no room for one, its node is added to `failures`.
+Allocation allocate(const KernelModule& module, const Schedule& schedule, Failures& failures);
 
 /// Throws a std::logic_error unless everything is aligned and within its memory, and nothing
 /// overlaps what is live at the same time.
-void verify(const Allocation& allocation, const KernelModule& module, const Settings& settings);
+void verify(const Allocation& allocation, const Schedule& schedule, const Settings& settings);
 
-/// A table for each memory, with each buffer's addresses and the kernels that it is live for.
-std::string to_text(const Allocation& allocation, const KernelModule& module);
+/// A table for each memory, with each buffer's addresses and the groups that it is live for.
+std::string to_text(const Allocation& allocation, const Schedule& schedule,
+                    const KernelModule& module);
 
 }  // namespace tilesim

@@ -1,7 +1,5 @@
 #include "compiler/memory/buffer_arena.h"
 
-#include <algorithm>
-
 namespace tilesim {
 
 std::optional<AddressRange> BufferArena::best_fit(int64_t bytes) const {
@@ -10,15 +8,6 @@ std::optional<AddressRange> BufferArena::best_fit(int64_t bytes) const {
     if (end - begin >= bytes && (!best || end - begin < best->size())) best = {begin, end};
   }
   return best;
-}
-
-int64_t BufferArena::largest(AddressRange taken) const {
-  int64_t bytes = 0;
-  for (const auto& [begin, end] : gaps_) {
-    const bool cut = taken.overlaps({begin, end});
-    bytes = std::max(bytes, cut ? std::max(taken.begin - begin, end - taken.end) : end - begin);
-  }
-  return bytes;
 }
 
 void BufferArena::take(AddressRange range) {

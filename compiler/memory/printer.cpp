@@ -5,35 +5,14 @@
 namespace tilesim {
 namespace {
 
-/// The kernels from `first` up to, but not including, `end`.
-struct LiveRange {
-  size_t first;
-  size_t end;
-};
-
-std::vector<LiveRange> live_ranges(const KernelModule& module) {
-  std::vector<LiveRange> ranges;
-  size_t kernels = 0;
-  for (const auto [kind, index] : module.timeline) {
-    if (kind == TimelineEntry::Kind::run) ++kernels;
-    if (kind == TimelineEntry::Kind::release) ranges[index].end = kernels;
-    if (kind != TimelineEntry::Kind::allocate) continue;
-    const bool constant = module.buffers[index].storage == Storage::constant;
-    ranges.push_back({constant ? 0 : kernels, module.kernels.size()});
-  }
-  return ranges;
-}
-
 /// The lines of one memory.
 class Table {
  public:
-  void add(AddressRange range, LiveRange live, std::string_view what) {
-    const std::string kernels = live.first == live.end ? "none"
-                                : live.first + 1 == live.end
-                                    ? std::to_string(live.first)
-                                    : fmt::format("{} to {}", live.first, live.end - 1);
-    lines_ += fmt::format("  {:#010x} {:>10}  {:<12} {}\n", range.begin.value, range.size(),
-                          kernels, what);
+  void add(AddressRange range, size_t first, size_t end, std::string_view what) {
+    const std::string groups =
+        first + 1 == end ? std::to_string(first) : fmt::format("{} to {}", first, end - 1);
+    lines_ += fmt::format("  {:#010x} {:>10}  {:<12} {}\n", range.begin.value, range.size(), groups,
+                          what);
     end_ = std::max(end_, range.end);
   }
 
@@ -50,20 +29,23 @@ class Table {
 
 }  // namespace
 
-std::string to_text(const Allocation& allocation, const KernelModule& module) {
-  const std::vector<LiveRange> live = live_ranges(module);
+std::string to_text(const Allocation& allocation, const Schedule& schedule,
+                    const KernelModule& module) {
   std::map<Storage, Table> tables;
-  for (const auto [kind, index] : module.timeline) {
-    if (kind == TimelineEntry::Kind::allocate) {
-      const VirtualBuffer& buffer = module.buffers[index];
-      const Address address = allocation.buffers[index];
-      tables[buffer.storage].add({address, address + buffer.bytes}, live[index],
-                                 fmt::format("%{} '{}'", index, printable(buffer.name)));
-    } else if (kind == TimelineEntry::Kind::run && allocation.workspaces[index].size() > 0) {
-      tables[Storage::scratchpad].add(allocation.workspaces[index], {index, index + 1},
-                                      "workspace");
+  size_t next = 0;
+  const auto add_workspaces = [&](size_t end) {
+    for (; next < end; ++next) {
+      const AddressRange workspace = schedule.groups[next].workspace;
+      if (workspace.size() > 0)
+        tables[Storage::scratchpad].add(workspace, next, next + 1, "workspace");
     }
+  };
+  for (const auto& [buffer, storage, range, first, end] : allocation.placements) {
+    add_workspaces(first);
+    tables[storage].add(range, first, end,
+                        fmt::format("%{} '{}'", buffer, printable(module.buffers[buffer].name)));
   }
+  add_workspaces(schedule.groups.size());
   return tables[Storage::scratchpad].text(Storage::scratchpad, Address(0)) +
          tables[Storage::memory].text(Storage::memory, allocation.arena.begin) +
          tables[Storage::constant].text(Storage::constant, Address(0));

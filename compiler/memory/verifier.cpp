@@ -31,33 +31,33 @@ class LiveRanges {
 
 }  // namespace
 
-void verify(const Allocation& allocation, const KernelModule& module, const Settings& settings) {
-  Verification{"the allocation"}.that(allocation.buffers.size() == module.buffers.size() &&
-                                          allocation.workspaces.size() == module.kernels.size(),
-                                      "it is not of this module");
+void verify(const Allocation& allocation, const Schedule& schedule, const Settings& settings) {
   LiveRanges scratchpad(settings.scratchpad.size, settings.scratchpad.alignment);
   LiveRanges memory(allocation.arena.end.value, 1);
-  for (const auto [kind, index] : module.timeline) {
-    if (kind == TimelineEntry::Kind::run) {
-      scratchpad.verify_free(allocation.workspaces[index], {"the workspace of kernel", index});
-      continue;
+  const auto ranges_for = [&](const Placement& one) -> LiveRanges& {
+    return one.storage == Storage::scratchpad ? scratchpad : memory;
+  };
+  std::multimap<size_t, const Placement*> live;  // by their ends
+  auto next = allocation.placements.begin();
+  for (size_t group = 0; group < std::max<size_t>(schedule.groups.size(), 1); ++group) {
+    for (auto [ended, rest] = live.equal_range(group); ended != rest; ++ended) {
+      ranges_for(*ended->second).remove(ended->second->range);
     }
-    const VirtualBuffer& buffer = module.buffers[index];
-    const AddressRange range{allocation.buffers[index], allocation.buffers[index] + buffer.bytes};
-    LiveRanges& live = buffer.storage == Storage::scratchpad ? scratchpad : memory;
-    if (kind == TimelineEntry::Kind::release) {
-      live.remove(range);
-      continue;
+    for (; next != allocation.placements.end() && next->first == group; ++next) {
+      const Verification check{"buffer", next->buffer};
+      check.that(next->storage != Storage::constant || next->range.end <= allocation.arena.begin,
+                 "it is a constant within the arena");
+      check.that(next->storage != Storage::memory || next->range.begin >= allocation.arena.begin,
+                 "it lies among the constants");
+      ranges_for(*next).verify_free(next->range, check);
+      ranges_for(*next).add(next->range);
+      live.emplace(next->end, &*next);
     }
-    const Verification check{"buffer", index};
-    // A constant is there from the start, so no earlier buffer may have had its bytes.
-    check.that(buffer.storage != Storage::constant || range.end <= allocation.arena.begin,
-               "it is a constant within the arena");
-    check.that(buffer.storage != Storage::memory || range.begin >= allocation.arena.begin,
-               "it lies among the constants");
-    live.verify_free(range, check);
-    live.add(range);
+    if (schedule.groups.empty()) break;
+    scratchpad.verify_free(schedule.groups[group].workspace, {"the workspace of group", group});
   }
+  Verification{"the allocation"}.that(next == allocation.placements.end(),
+                                      "it is not of this schedule");
 }
 
 }  // namespace tilesim

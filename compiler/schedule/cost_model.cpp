@@ -1,6 +1,7 @@
 #include "compiler/schedule/cost_model.h"
 
 #include "isa/base/limits.h"
+#include "isa/encoding/codec.h"
 #include "isa/timing/matrix_cost.h"
 #include "isa/timing/transfer_cost.h"
 #include "isa/timing/vector_cost.h"
@@ -37,7 +38,12 @@ struct Granules {
     return std::max(settings.vector.lanes, settings.scratchpad.alignment);
   }
   [[nodiscard]] Dims innermost(int64_t granule) const {
-    return Dims{granule}.widened(nest.extents.size(), 1);
+    Dims granules = nest.extents;
+    for (size_t loop = granules.size(); loop-- > 0;
+         granule = ceil_div(granule, nest.extents[loop])) {
+      granules[loop] = granule;
+    }
+    return granules;
   }
 };
 
@@ -49,23 +55,16 @@ struct TileTime {
   const LoopNest& nest;
   const Dims& size;
   const Settings& settings;
+  const std::optional<ExpressionCost>& expression;
+  OperandPlaces places;
 
-  Cycles operator()(const ExpressionBody& body) const {
-    Cycles cycles;
-    for (const ExpressionBody::Operation& operation : body.operations) {
-      cycles += vector_time(operation.primitive.instruction, size, body.widest);
-    }
-    if (body.reduction) {
-      cycles += vector_time(body.reduction->primitive.instruction, size, body.widest);
-    }
-    if (nest.reduction.empty() || nest.parallel[0].empty()) return cycles;
-    // The results take steps too, at the width of partial ones if the reduction is cut.
-    const DataType type = nest.is_split(size) ? wider(body.widest, DataType::int32) : body.widest;
-    return cycles + vector_cycles(kConvert, in_order(size, nest.parallel[0]), type, settings);
+  Cycles operator()(const ExpressionBody& /*body*/) const {
+    return expression->compute(size, places);
   }
 
   Cycles operator()(const CopyBody& /*body*/) const {
-    return vector_time(kConvert, size, nest.outputs[0].view.type);
+    if (nest.outputs[0].direct) return {};  // a transfer does it all
+    return expression->compute(size, places);
   }
 
   /// Each entry is a transfer of its own, and each instruction waits for the loads before it.
@@ -99,7 +98,7 @@ struct TileTime {
       const Slide& slide = body.window.at(loop - kRow);
       const int64_t span = input.map[loop].span(size);
       // What overlaps the tile before is still held, unless it has been loaded anew.
-      const bool held = input.view.on_chip() && slide.output > 1;
+      const bool held = (input.view.on_chip() || input.whole_in > 0) && slide.output > 1;
       shape[loop] = std::min(held ? std::min(span, size[loop] * slide.step) : span, slide.input);
     }
     return settings.vector.startup + std::max(time(each, shape), results);
@@ -114,7 +113,7 @@ struct TileTime {
            vector_time(kMultiply, weights, widened.type) * (body.widening->zeros ? 3 : 2);
   }
 
-  [[nodiscard]] Cycles matrix_time(const ContractionBody& body) const {
+  [[nodiscard]] Cost one_instruction(const ContractionBody& body) const {
     using enum ContractionBody::Loop;
     const int64_t together = body.across_groups ? size[kGroup] : 1;
     const MatrixWork work{
@@ -125,10 +124,15 @@ struct TileTime {
         size[kDepth],
         body.across_groups,
         wider(nest.inputs[body.input].view.type, nest.inputs[ContractionBody::kWeights].view.type)};
-    const Cost cost = matrix_cost(work, settings.matrix);
+    return matrix_cost(work, settings.matrix);
+  }
+
+  [[nodiscard]] Cycles matrix_time(const ContractionBody& body) const {
+    using enum ContractionBody::Loop;
+    const Cost cost = one_instruction(body);
     // The parts of a cut sum wait for each other's results.
     const Cycles hidden = nest.is_split(size) ? Cycles(0) : cost.overlap;
-    return (cost.total() - hidden) * (size[kBatch] * size[kGroup] / together);
+    return (cost.total() - hidden) * (size[kBatch] * (body.across_groups ? 1 : size[kGroup]));
   }
 
   [[nodiscard]] Cycles depthwise_time(const ContractionBody& body) const {
@@ -154,10 +158,39 @@ CostModel::CostModel(const Kernel& kernel, const Settings& settings)
       granules_(std::visit(Granules{kernel.nest, settings}, kernel.body)) {
   const auto* contraction = std::get_if<ContractionBody>(&kernel.body);
   on_matrix_unit_ = contraction != nullptr && contraction->unit == Unit::matrix;
+  for (size_t i = 0; i < std::min<size_t>(kernel.nest.operands(), 64); ++i) {
+    if (kernel.nest.operand(i).view.on_chip()) resident_ |= uint64_t{1} << i;
+  }
+  if (const auto* body = std::get_if<ExpressionBody>(&kernel.body)) {
+    expression_.emplace(kernel.nest, *body, settings);
+  } else if (std::holds_alternative<CopyBody>(kernel.body)) {
+    using enum ExpressionBody::Place;
+    const DataType type = kernel.nest.outputs[0].view.type;
+    const ExpressionBody move{{{kConvert, {output, 0, type}, {{input, 0, type}}}}};
+    expression_.emplace(kernel.nest, move, settings);
+  }
 }
 
-Cycles CostModel::compute(const Dims& size) const {
-  return std::visit(TileTime{kernel_.nest, size, settings_}, kernel_.body);
+Cycles CostModel::compute(const Dims& size, OperandPlaces places) const {
+  return std::visit(TileTime{kernel_.nest, size, settings_, expression_, places}, kernel_.body);
+}
+
+int64_t CostModel::instructions(const Dims& size) const {
+  using enum ContractionBody::Loop;
+  if (const auto* body = std::get_if<ExpressionBody>(&kernel_.body)) {
+    return std::ssize(body->operations) + (body->reduction ? 1 : 0);
+  }
+  const auto* body = std::get_if<ContractionBody>(&kernel_.body);
+  if (body == nullptr) return 1;
+  if (!on_matrix_unit_) return size[kTapRow] * size[kTapColumn] + 3;
+  return size[kBatch] * (body->across_groups ? 1 : size[kGroup]);
+}
+
+Cycles CostModel::fill(const Dims& size) const {
+  if (!on_matrix_unit_ || !settings_.matrix.pipelined || kernel_.nest.is_split(size)) return {};
+  return TileTime{kernel_.nest, size, settings_, expression_}
+      .one_instruction(std::get<ContractionBody>(kernel_.body))
+      .overlap;
 }
 
 Cycles CostModel::latency() const {
@@ -175,6 +208,25 @@ bool CostModel::skewed() const {
 
 bool CostModel::splits_freely() const {
   return !on_matrix_unit_ || settings_.schedule.overlap_loads;
+}
+
+IssueCycles::IssueCycles(const Settings& settings) {
+  const auto fetch = [&](Opcode opcode) {
+    return Cycles(ceil_div(encoding_of(opcode).words, settings.sequencer.words_per_cycle));
+  };
+  // A transfer has a signal and a wait on either side, and an address to move.
+  transfer = fetch(Opcode::load) + Cycles(5);
+  arithmetic = fetch(Opcode::mconv) + Cycles(1);
+  reload = route_for(Access::constant, settings).latency + Cycles(4);
+}
+
+Cycles transfer_cycles(std::array<Tile, 2> memory_and_chip, const Route& route,
+                       const Settings& settings) {
+  merge_axes(memory_and_chip);
+  const Tile& tile = memory_and_chip[0];
+  if (tile.elements() == 0) return {};
+  const Cycles rows(tile.elements() / tile.shape.back());
+  return std::max(transfer_occupancy(tile, route, settings), rows + settings.dma.startup);
 }
 
 }  // namespace tilesim

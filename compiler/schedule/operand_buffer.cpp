@@ -1,12 +1,11 @@
 #include "compiler/schedule/operand_buffer.h"
 
-#include "compiler/memory/allocator.h"
+#include "compiler/schedule/estimate.h"
 
 namespace tilesim {
 
 BankSkew::BankSkew(bool skewed, const Settings& settings)
-    : wrap_(settings.scratchpad.banks * settings.scratchpad.alignment),
-      shift_(skewed ? bank_step(settings) % wrap_ : 0) {}
+    : wrap_(bank_round(settings)), shift_(skewed ? bank_step(settings) % wrap_ : 0) {}
 
 OperandBuffer::OperandBuffer(const LoopNest& nest, const KernelOperand& operand, int64_t alignment)
     : nest_(&nest),
@@ -14,7 +13,9 @@ OperandBuffer::OperandBuffer(const LoopNest& nest, const KernelOperand& operand,
       alignment_(alignment),
       order_(operand.one_row ? plain_order(operand.view.rank()) : storage_order(operand.view)),
       slot_{.type = operand.view.type} {
-  for (size_t loop = 0; loop < nest.extents.size(); ++loop) follows_[loop] = operand.follows(loop);
+  for (size_t loop = 0; loop < nest.extents.size(); ++loop) {
+    follows_[loop] = operand.follows(loop) && operand.whole_in == 0;
+  }
 }
 
 bool OperandBuffer::resize(const Dims& size) {
@@ -41,9 +42,18 @@ int64_t OperandBuffer::transfers(const Tiling& tiling) const {
   return moves;
 }
 
+double OperandBuffer::fullness(const Dims& size) const {
+  double share = 1;
+  for (size_t loop = 0; loop < size.size(); ++loop) {
+    const int64_t extent = nest_->extents[loop];
+    if (follows_[loop] && size[loop] < extent) share *= ratio(extent, round_up(extent, size[loop]));
+  }
+  return share;
+}
+
 Dims largest_part(const KernelOperand& operand, const Dims& size) {
   Dims shape = operand.view.shape;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
+  for (size_t axis = 0; axis < shape.size() && operand.whole_in == 0; ++axis) {
     const AffineIndex& index = operand.map[axis];
     if (!index.terms.empty()) shape[axis] = std::min(shape[axis], index.span(size));
   }

@@ -2,9 +2,18 @@
 
 // The room that a tiling needs in the scratchpad.
 
-#include "compiler/schedule/schedule.h"
+#include "compiler/schedule/tiling.h"
 
 namespace tilesim {
+
+/// A step of the vector unit, in whole lines. Operands that lie so far apart do not collide.
+inline int64_t bank_step(const Settings& settings) {
+  return round_up(settings.vector.lanes, settings.scratchpad.alignment);
+}
+/// After so many bytes, the same bank comes round again.
+inline int64_t bank_round(const Settings& settings) {
+  return settings.scratchpad.banks * settings.scratchpad.alignment;
+}
 
 /// How far apart a kernel's slots lie, so that the operands of one vector step start in different
 /// banks.
@@ -19,6 +28,11 @@ class BankSkew {
   /// For all its slots, and the shift that makes the next operand start in other banks.
   [[nodiscard]] int64_t room(int64_t bytes, int64_t slots) const {
     return pitch(bytes) * slots + (is_skewed(bytes) ? shift_ : 0);
+  }
+  /// Slots from the offset `used` on, which moves past them.
+  TileSlots take(int64_t& used, int64_t bytes, int64_t slots) const {
+    if (bytes == 0) return {};
+    return {slots, bytes, std::exchange(used, used + room(bytes, slots)), pitch(bytes)};
   }
 
  private:
@@ -38,12 +52,15 @@ class OperandBuffer {
   bool resize(const Dims& size);
 
   [[nodiscard]] const KernelOperand& operand() const { return *operand_; }
+  [[nodiscard]] bool follows(size_t loop) const { return follows_.at(loop); }
   /// Its axes keep the order that they have in memory, so that transfers have long runs.
   [[nodiscard]] const Dims& order() const { return order_; }
   /// The largest tile, at address 0 of the scratchpad.
   [[nodiscard]] const Tile& slot() const { return slot_; }
   [[nodiscard]] int64_t slot_bytes() const { return slot_bytes_; }
   [[nodiscard]] int64_t transfers(const Tiling& tiling) const;
+  /// The size of the average tile over that of the largest.
+  [[nodiscard]] double fullness(const Dims& size) const;
 
  private:
   const LoopNest* nest_;

@@ -1,118 +1,103 @@
 #include "compiler/schedule/schedule.h"
 
-#include "compiler/memory/allocator.h"
 #include "compiler/schedule/operand_buffer.h"
-#include "compiler/schedule/tiling_search.h"
-#include "isa/base/error.h"
-#include "isa/base/interrupt.h"
+#include "compiler/schedule/planner.h"
 #include "isa/base/limits.h"
 
 namespace tilesim {
 namespace {
 
-/// Lays a kernel's slots one after another in its workspace.
-void assign_slots(KernelSchedule& schedule, const LoopNest& nest, const BankSkew& skew,
-                  int64_t alignment) {
-  const Tiling& tiling = schedule.tiling;
-  int64_t used = 0;
-  const auto take = [&](int64_t count, int64_t bytes, const Dims& strides) -> TileSlots {
-    if (bytes == 0) return {};
-    return {count, bytes, std::exchange(used, used + skew.room(bytes, count)), skew.pitch(bytes),
-            strides};
-  };
-  const auto slots_for = [&](const KernelOperand& operand) -> TileSlots {
-    if (!operand.is_buffered()) return {};
-    OperandBuffer buffer(nest, operand, alignment);
-    buffer.resize(tiling.size);
-    return take(std::min(tiling.depth, buffer.transfers(tiling)), buffer.slot_bytes(),
-                buffer.slot().strides);
-  };
-  std::ranges::transform(nest.inputs, std::back_inserter(schedule.inputs), slots_for);
-  std::ranges::transform(nest.outputs, std::back_inserter(schedule.outputs), slots_for);
-  for (const LocalBuffer& local : nest.locals) {
-    schedule.locals.push_back(take(1, local_bytes(nest, local, tiling.size, alignment), {}));
+void add_fused(Schedule& schedule, const ScheduleContext& context, const PlannedGroup& planned) {
+  auto [fusion, members] = fuse(context, planned.first, planned.end,
+                                std::get<FusionChoice>(planned.option.plan), planned.resident);
+  for (const Stripe& stripe : fusion.stripes) {
+    if (stripe.transient) schedule.buffers[stripe.buffer].home = Residence::Home::transient;
   }
-  schedule.workspace = used;
+  for (size_t kernel = planned.first; KernelSchedule & member : members) {
+    schedule.kernels.push_back(with_resident(context.split[kernel++], planned.resident));
+    schedule.tilings.push_back(std::move(member));
+  }
+  schedule.groups.back().fusion = std::move(fusion);
 }
 
-/// For a copy between operands where they lie.
-KernelSchedule without_workspace(const LoopNest& nest, const CopyBody& body) {
-  Dims size = nest.extents;
-  if (body.bands > 1) size[1] = ceil_div(size[1], body.bands);
-  return {.tiling = {size, nest.parallel[0].followed_by(nest.reduction)},
-          .inputs = std::vector<TileSlots>(nest.inputs.size()),
-          .outputs = std::vector<TileSlots>(nest.outputs.size())};
+void add_group(Schedule& schedule, const ScheduleContext& context, const PlannedGroup& planned) {
+  Group& group = schedule.groups.emplace_back(Group{.first = planned.first,
+                                                    .end = planned.end,
+                                                    .workspace = planned.workspace,
+                                                    .free_bytes = planned.free_bytes,
+                                                    .resident_bytes = planned.resident_bytes,
+                                                    .estimate = planned.option.estimate});
+  for (size_t left = planned.arrivals.size(); const auto& [buffer, range, end] : planned.arrivals) {
+    const bool preloaded = left-- <= planned.preloads;
+    schedule.buffers[buffer] = {preloaded ? Residence::Home::memory : Residence::Home::scratchpad,
+                                range.begin};
+    if (preloaded) group.preloads.push_back(buffer);
+  }
+  const auto* tiling = std::get_if<Tiling>(&planned.option.plan);
+  if (tiling == nullptr) return add_fused(schedule, context, planned);
+  const Kernel& kernel = schedule.kernels.emplace_back(running_alone(
+      with_resident(context.module.kernels[planned.first], planned.resident), context.settings));
+  schedule.tilings.push_back(assign_slots(kernel, *tiling, context.settings));
 }
 
-class Scheduler {
- public:
-  Scheduler(const KernelModule& module, const Settings& settings)
-      : module_(module), settings_(settings), allocator_(settings) {}
-
-  Schedule run(Failures& failures) {
-    Schedule schedule{std::vector<KernelSchedule>(module_.kernels.size())};
-    std::optional<KernelOrigin> failed;
-    for (const auto [kind, index] : module_.timeline) {
-      if (kind == TimelineEntry::Kind::allocate) allocator_.allocate(module_.buffers[index]);
-      if (kind == TimelineEntry::Kind::release) allocator_.release(index);
-      if (kind != TimelineEntry::Kind::run || module_.kernels[index].origin == failed) continue;
-      leave_if_interrupted();
-      try {
-        schedule.kernels[index] = schedule_kernel(module_.kernels[index]);
-      } catch (const InputError& error) {
-        failed = module_.kernels[index].origin;
-        failures[*failed] = error.what();  // it comes before anything that stopped the lowering
-      }
+/// Each tile takes an instruction at least.
+void count_tiles(const Schedule& schedule, Failures& failures) {
+  int64_t all = 0;
+  for (size_t i = 0; const auto& [origin, nest, body] : schedule.kernels) {
+    const int64_t tiles = schedule.tilings[i++].tiling.counts(nest.extents).product();
+    if (tiles > kMaxTileInstructions - all) {
+      failures[origin] = too_many_instructions();
+    } else {
+      all += tiles;
     }
-    return schedule;
   }
+}
 
- private:
-  KernelSchedule schedule_kernel(const Kernel& kernel) {
-    const LoopNest& nest = kernel.nest;
-    if (!kernel.has_workspace()) return without_workspace(nest, std::get<CopyBody>(kernel.body));
-    const CostModel costs(kernel, settings_);
-    KernelSchedule schedule{
-        .budget = {allocator_.largest_free(), allocator_.largest_clear(), idle_memory_}};
-    std::tie(schedule.tiling, schedule.estimate) =
-        choose_tiling(nest, costs, schedule.budget, settings_);
-    assign_slots(schedule, nest, BankSkew(costs.skewed(), settings_),
-                 settings_.scratchpad.alignment);
-    allocator_.place_workspace(*schedule.workspace, nest);
-    idle_memory_ = schedule.estimate.cycles - schedule.estimate.traffic;
-
-    // Each tile takes an instruction at least.
-    const int64_t tiles = schedule.tiling.counts(nest).product();
-    if (tiles > kMaxTileInstructions - tiles_) throw InputError("{}", too_many_instructions());
-    tiles_ += tiles;
-    return schedule;
+/// Closes the largest gap that nothing uses, by whole rounds of the banks, so that the program fits
+/// a machine with no more than it needs.
+void close_gap(Schedule& schedule, const KernelModule& module, const Settings& settings) {
+  std::vector<AddressRange> used;
+  for (const Group& group : schedule.groups) {
+    if (group.workspace.size() > 0) used.push_back(group.workspace);
   }
-
-  const KernelModule& module_;
-  const Settings& settings_;
-  /// Only for the free ranges. The addresses that it gives are not kept.
-  Allocator allocator_;
-  Cycles idle_memory_;
-  int64_t tiles_ = 0;
-};
+  for (BufferId id = 0; id < module.buffers.size(); ++id) {
+    if (const auto at = schedule.buffers[id].address)
+      used.push_back({*at, *at + module.buffers[id].bytes});
+  }
+  std::ranges::sort(used, {}, &AddressRange::begin);
+  AddressRange gap;
+  Address next;
+  for (const auto& [begin, end] : used) {
+    if (begin - next > gap.size()) gap = {next, begin};
+    next = std::max(next, end);
+  }
+  const int64_t shift = gap.size() - gap.size() % bank_round(settings);
+  const auto closed = [&](Address at) { return at >= gap.end ? at + -shift : at; };
+  for (Group& group : schedule.groups) {
+    const Address begin = group.workspace.size() > 0 ? closed(group.workspace.begin) : Address();
+    group.workspace = {begin, begin + group.workspace.size()};
+  }
+  for (Residence& residence : schedule.buffers) {
+    if (residence.address) residence.address = closed(*residence.address);
+  }
+}
 
 }  // namespace
 
-Dims Tiling::counts(const LoopNest& nest) const {
-  Dims tiles;
-  for (const int64_t loop : order) tiles.push_back(ceil_div(nest.extents[loop], size[loop]));
-  return tiles;
+Schedule schedule_of(const ScheduleContext& context, std::span<const PlannedGroup> groups) {
+  Schedule schedule{.buffers = std::vector<Residence>(context.module.buffers.size()),
+                    .scratchpad_bytes = context.settings.scratchpad.size};
+  for (const PlannedGroup& planned : groups) add_group(schedule, context, planned);
+  return schedule;
 }
 
-WorkspaceSizes Schedule::workspace_sizes() const {
-  WorkspaceSizes sizes(kernels.size());
-  std::ranges::transform(kernels, sizes.begin(), &KernelSchedule::workspace);
-  return sizes;
-}
-
-Schedule schedule_kernels(const KernelModule& module, const Settings& settings,
+Schedule schedule_kernels(const KernelModule& module, const Settings& settings, bool fuse,
                           Failures& failures) {
-  return Scheduler(module, settings).run(failures);
+  const ScheduleContext context(module, settings);
+  Schedule schedule = schedule_of(context, plan_groups(context, fuse, failures));
+  count_tiles(schedule, failures);
+  close_gap(schedule, module, settings);
+  return schedule;
 }
 
 }  // namespace tilesim

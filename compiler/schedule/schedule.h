@@ -1,73 +1,59 @@
 #pragma once
 
-// How each kernel of a module is cut into tiles, and which buffers those pass through.
+// Which kernels of a module run together, how they are cut, and what stays on chip between them.
 
-#include "compiler/memory/allocation.h"
+#include "compiler/schedule/estimate.h"
+#include "compiler/schedule/fusion/fusion.h"
 
 namespace tilesim {
 
-struct Tiling {
-  Dims size;          // of a tile, for each loop
-  Dims order;         // of the loops, outermost first
-  int64_t depth = 1;  // how many tiles are under way at once
+/// Where a buffer is between its kernels.
+struct Residence {
+  enum class Home : uint8_t { memory, scratchpad, transient };
 
-  /// How many tiles there are along each loop, in `order`.
-  [[nodiscard]] Dims counts(const LoopNest& nest) const;
+  Home home = Home::memory;
+  /// In the scratchpad. One whose home is memory has it if it is preloaded.
+  std::optional<Address> address;
 };
 
-/// The slots that an operand's tiles take in turn, or the one slot of a local. What is used where
-/// it lies, or is not needed, has none.
-struct TileSlots {
-  int64_t count = 0;
-  int64_t bytes = 0;   // of each
-  int64_t offset = 0;  // of the first, within the kernel's workspace
-  int64_t pitch = 0;
-  Dims strides;  // of an operand's tile in its slot
-};
-
-/// What the kernels so far leave to the next one.
-struct ScratchpadBudget {
-  /// The largest free range of the scratchpad, and the largest that the kernel before did not use.
-  int64_t bytes = 0;
-  int64_t clear_bytes = 0;
-  /// How long that kernel leaves memory idle. Constants can load into a clear range meanwhile.
-  Cycles idle_memory;
-};
-
-struct TilingEstimate {
-  Cycles cycles;
-  Cycles traffic;  // how many of them keep memory busy
-};
-
-struct KernelSchedule {
-  Tiling tiling;
-  /// One for each entry of the nest's lists.
-  std::vector<TileSlots> inputs;
-  std::vector<TileSlots> outputs;
-  std::vector<TileSlots> locals;
-  /// The bytes that hold all the slots. Nothing if the kernel is not tiled.
-  std::optional<int64_t> workspace;
+/// One kernel, or several that are fused.
+struct Group {
+  size_t first = 0;
+  size_t end = 0;
+  /// Buffers in memory that are first loaded whole, and then stay for later kernels too.
+  std::vector<BufferId> preloads;
+  /// It holds all the slots.
+  AddressRange workspace;
+  std::optional<Fusion> fusion;
 
   /// What the choice was made from.
-  ScratchpadBudget budget;
-  TilingEstimate estimate;
+  int64_t free_bytes = 0;
+  int64_t resident_bytes = 0;
+  CostEstimate estimate;
 };
 
 struct Schedule {
-  std::vector<KernelSchedule> kernels;
-
-  [[nodiscard]] WorkspaceSizes workspace_sizes() const;
+  /// The module's, with the loops that suit their groups, and with views that are on chip where
+  /// their buffers are.
+  std::vector<Kernel> kernels;
+  std::vector<KernelSchedule> tilings;  // by kernel
+  std::vector<Group> groups;
+  std::vector<Residence> buffers;
+  int64_t scratchpad_bytes = 0;  // that it was made for
 };
 
-/// Tiles each kernel within the room that it will find. If one does not fit, its node is added to
-/// `failures`, and the schedule is of no further use.
-Schedule schedule_kernels(const KernelModule& module, const Settings& settings, Failures& failures);
+/// The schedule with the lowest estimate. Unless `fuse`, each kernel is a group of its own. If one
+/// does not fit, its node is added to `failures`, and the schedule is of no further use.
+Schedule schedule_kernels(const KernelModule& module, const Settings& settings, bool fuse,
+                          Failures& failures);
 
-/// Throws a std::logic_error unless the tiles cover each loop and keep the order of each reduction,
-/// and every tile has a slot that holds it, apart from the others and within the budget.
+/// Throws a std::logic_error unless the groups have each kernel once, the tiles cover each loop and
+/// keep the order of each reduction, and every tile and stripe has a slot that holds it, apart from
+/// those in use with it and within the workspace.
 void verify(const Schedule& schedule, const KernelModule& module);
 
-/// Each kernel's tile loops and slots, and where its other operands live.
-std::string to_text(const Schedule& schedule, const KernelModule& module);
+/// Each group's loops, stripes and slots, and what speaks for it. `unfused` is the same module's
+/// schedule without fusion.
+std::string to_text(const Schedule& schedule, const Schedule& unfused, const KernelModule& module);
 
 }  // namespace tilesim

@@ -2,38 +2,15 @@
 
 #include <numeric>
 
+#include "compiler/kernel/convolution.h"
+#include "compiler/kernel/elementwise.h"
+#include "compiler/schedule/cost_model.h"
+#include "compiler/schedule/descent.h"
 #include "compiler/schedule/operand_buffer.h"
-#include "isa/encoding/codec.h"
-#include "isa/timing/transfer_cost.h"
+#include "compiler/schedule/tile_pipeline.h"
 
 namespace tilesim {
 namespace {
-
-/// Memory and the sequencer also serve the operators before and after, so a cycle of theirs is
-/// worth this fraction of one even where it is hidden.
-constexpr int64_t kSharedTimeDivisor = 16;
-/// More tiles under way would hide a longer latency, but would make the bodies of loops too long.
-constexpr int64_t kDeepest = 16;
-
-/// The estimate is rough, so a gain within 1 in 200 is not worth the further tiles. The search
-/// tries larger ones first.
-bool clearly_less(Cycles a, Cycles b) { return a.count < b.count - b.count / 200; }
-
-/// What the sequencer needs for an instruction and `others` that order it or move its addresses.
-Cycles issue_cycles(Opcode opcode, int64_t others, const Settings& settings) {
-  return Cycles(ceil_div(encoding_of(opcode).words, settings.sequencer.words_per_cycle) + others);
-}
-
-/// Tile sizes for one loop, falling: nearly equal parts in whole granules, then parts of a granule.
-std::vector<int64_t> sizes_for(int64_t extent, int64_t granule) {
-  std::vector<int64_t> sizes = {extent};
-  for (int64_t parts = 2; sizes.back() > granule; parts += std::max<int64_t>(parts / 3, 1)) {
-    const int64_t size = round_up(ceil_div(extent, parts), granule);
-    if (size < sizes.back()) sizes.push_back(size);
-  }
-  while (sizes.back() > 1) sizes.push_back(ceil_div(sizes.back(), 2));
-  return sizes;
-}
 
 struct BandCuts {
   Dims loops;
@@ -70,208 +47,141 @@ std::vector<Dims> loop_orders(const LoopNest& nest) {
 
 class TilingSearch {
  public:
-  TilingSearch(const LoopNest& nest, const CostModel& costs, const ScratchpadBudget& budget,
-               const Settings& settings)
-      : nest_(nest),
-        costs_(costs),
+  TilingSearch(const Kernel& kernel, SearchBudget budget, const Settings& settings)
+      : nest_(kernel.nest),
+        costs_(kernel, settings),
         budget_(budget),
-        settings_(settings),
-        skew_(costs.skewed(), settings),
-        orders_(loop_orders(nest)) {
-    bands_.emplace_back(nest, costs.granules(), nest.reduction);
-    for (const Dims& band : nest.parallel) bands_.emplace_back(nest, costs.granules(), band);
-    const auto add_buffer = [&](const KernelOperand& operand, Access access) {
-      if (!operand.is_buffered()) return;
-      buffered_.push_back({OperandBuffer(nest, operand, settings.scratchpad.alignment), access,
-                           route_for(access, settings)});
-    };
-    for (const KernelOperand& input : nest.inputs) {
-      add_buffer(input, input.view.storage == Storage::constant ? Access::constant : Access::read);
-    }
-    for (const KernelOperand& output : nest.outputs) add_buffer(output, Access::write);
+        issue_(settings),
+        pipeline_(kernel, costs_, settings),
+        orders_(loop_orders(nest_)),
+        size_(nest_.extents) {
+    bands_.emplace_back(nest_, costs_.granules(), nest_.reduction);
+    for (const Dims& band : nest_.parallel) bands_.emplace_back(nest_, costs_.granules(), band);
   }
 
-  std::pair<Tiling, TilingEstimate> run() {
-    candidate_.size = Dims::filled(nest_.extents.size(), 1);
-    if (const int64_t least = resize(); least > budget_.bytes) {
-      throw InputError("its smallest tile needs {} bytes of scratchpad, but scratchpad.size is {}",
-                       least, settings_.scratchpad.size);
-    }
-    candidate_.size = nest_.extents;
+  std::optional<TilingChoice> run() {
     try_band(0);
     return best_;
   }
 
  private:
-  struct Buffered {
-    OperandBuffer buffer;
-    Access access;
-    Route route;
-    std::optional<Cycles> transfer;  // of the largest tile; worked out when first needed
-    int64_t transfers = 1;
-  };
-
-  /// What the candidate's transfers add up to.
-  struct Traffic {
-    int64_t transfers = 0;
-    Cycles total;
-    Cycles busiest_path;
-    Cycles loads;  // on their busiest path
-    // No tile of this nest hides these two.
-    Cycles first_loads;
-    Cycles last_store;
-    Cycles constants;
-    Cycles read_latency;
-    Cycles write_latency;
-    Cycles waiting;  // for all the latencies, if no tile's overlaps another's
-  };
-
-  /// Cutting a loop never makes the arithmetic cheaper. So with the later bands still whole, its
-  /// time bounds all the tilings that cut them.
-  void try_band(size_t index) {
+  /// Cutting a loop never makes the arithmetic cheaper, so with the later
+  /// bands still whole, its time bounds all the tilings that cut them.
+  Trial try_band(size_t index) {
     const BandCuts& band = bands_[index];
+    Descent descent;
     for (const Dims& cut : band.cuts) {
-      if (index == 0 && !costs_.splits_freely() && best_score_ != kNever) break;
-      band.apply(cut, candidate_.size);
-      const Cycles per_tile = std::max(costs_.compute(candidate_.size), issue_arithmetic_);
-      const Cycles compute = per_tile * tiles();
-      if (compute > best_score_ * 2) break;  // more than uneven parts can explain
-      if (!clearly_less(compute, best_score_)) continue;
-      if (index + 1 < bands_.size()) {
-        try_band(index + 1);
-      } else if (candidate_.size.product() <= costs_.most_positions()) {
-        try_orders(per_tile, compute);
-      }
+      if (index == 0 && !costs_.splits_freely() && best_) break;
+      band.apply(cut, size_);
+      const Cycles least = std::max(scaled(tile_cycles(size_), tiles()), least_.cycles) +
+                           CostEstimate::price_of(least_.traffic);
+      if (least > best_score_ + scaled(best_score_, 0.25)) break;  // more than granules can explain
+      if (!clearly_less(least, best_score_)) continue;
+      const Trial trial = index + 1 < bands_.size() ? try_band(index + 1) : try_orders();
+      // If no transfer follows the band, cutting it can only make room.
+      if (!descent.add(trial) || (!trial.cramped && !pipeline_.streams_along(band.loops))) break;
     }
-    band.apply(band.cuts[0], candidate_.size);
+    band.apply(band.cuts[0], size_);
+    return descent.best();
   }
 
-  [[nodiscard]] int64_t tiles() const {
-    int64_t count = 1;
-    for (size_t loop = 0; loop < nest_.extents.size(); ++loop) {
-      count *= ceil_div(nest_.extents[loop], candidate_.size[loop]);
-    }
-    return count;
+  [[nodiscard]] Cycles tile_cycles(const Dims& size) const {
+    return std::max(costs_.compute(size), issue_.arithmetic);
   }
 
-  /// Returns the room for one tile of the candidate's sizes.
-  int64_t resize() {
-    int64_t bytes = 0;
-    for (Buffered& one : buffered_) {
-      if (one.buffer.resize(candidate_.size)) one.transfer.reset();
-      bytes += skew_.room(one.buffer.slot_bytes(), 1);
+  /// A smaller one at the end of a loop counts as a fraction.
+  [[nodiscard]] double tiles() const { return ratio(nest_.extents.product(), size_.product()); }
+
+  Trial try_orders() {
+    if (size_.product() > costs_.most_positions() || pipeline_.resize(size_) > budget_.bytes)
+      return {};
+    const Cycles arithmetic =
+        sum_over_tiles(nest_.extents, size_, [&](const Dims& size) { return tile_cycles(size); });
+    if (!clearly_less(arithmetic, best_score_)) return {};
+    Trial lowest;
+    const auto is_cut = [&](const Dims& band) {
+      return in_order(size_, band) != in_order(nest_.extents, band);
+    };
+    const size_t orders = std::ranges::count_if(nest_.parallel, is_cut) > 1 ? orders_.size() : 1;
+    for (const Dims& order : std::span(orders_).first(orders)) {
+      const TilingChoice choice = pipeline_.estimate(order, arithmetic, budget_.bytes);
+      lowest.include({budget_.score(choice.estimate), pipeline_.is_cramped()});
+      if (!clearly_less(budget_.score(choice.estimate), best_score_)) continue;
+      best_ = choice;
+      best_score_ = budget_.score(choice.estimate);
     }
-    for (const LocalBuffer& local : nest_.locals) {
-      bytes +=
-          skew_.room(local_bytes(nest_, local, candidate_.size, settings_.scratchpad.alignment), 1);
-    }
-    return bytes;
-  }
-
-  [[nodiscard]] int64_t room_for_further_slots(int64_t depth) const {
-    int64_t bytes = 0;
-    for (const Buffered& one : buffered_) {
-      bytes += skew_.pitch(one.buffer.slot_bytes()) * (std::min(depth, one.transfers) - 1);
-    }
-    return bytes;
-  }
-
-  void try_orders(Cycles per_tile, Cycles arithmetic) {
-    const int64_t single = resize();
-    if (single > budget_.bytes) return;
-    for (const Dims& order : orders_) {
-      candidate_.order = order;
-      const Traffic traffic = count_traffic();
-      const Cycles issue = issue_arithmetic_ * tiles() + issue_transfer_ * traffic.transfers;
-      const Cycles compute = std::max(arithmetic, issue);
-      const Cycles in_turn = compute + traffic.total + traffic.waiting;
-      const Cycles pace = std::max(compute, traffic.busiest_path);
-      // Two tiles at least, and as many as it takes to hide the latency.
-      int64_t& depth = candidate_.depth = 1;
-      while (depth < kDeepest && (depth == 1 || clearly_less(pace * depth, in_turn)) &&
-             single + room_for_further_slots(2 * depth) <= budget_.bytes) {
-        depth *= 2;
-      }
-      const int64_t bytes = single + room_for_further_slots(depth);
-
-      // The arithmetic sets the pace, or the loads do, or all transfers together, or the slots.
-      const Cycles ends = traffic.last_store + traffic.read_latency + traffic.write_latency;
-      const Cycles overlapped =
-          std::max({traffic.first_loads + compute + ends, traffic.loads + per_tile + ends,
-                    traffic.busiest_path + traffic.read_latency,
-                    Cycles(in_turn.count / depth) + traffic.read_latency});
-      const Cycles prefetched = bytes <= budget_.clear_bytes
-                                    ? std::min(traffic.constants, budget_.idle_memory)
-                                    : Cycles(0);
-      const TilingEstimate estimate{overlapped - prefetched, traffic.busiest_path - prefetched};
-      const Cycles score =
-          estimate.cycles + Cycles((traffic.total + issue).count / kSharedTimeDivisor);
-      if (!clearly_less(score, best_score_)) continue;
-      best_ = {candidate_, estimate};
-      best_score_ = score;
-    }
-  }
-
-  /// Memory's side of a transfer, or the scratchpad's if it has more rows than that has cycles.
-  [[nodiscard]] Cycles transfer_cycles(const Buffered& one) const {
-    std::array sides = {one.buffer.operand().view.relative(), one.buffer.slot()};
-    sides[0].shape = sides[1].shape;
-    for (Tile& side : sides) side = side.permuted(one.buffer.order());
-    merge_axes(sides);
-    const Cycles rows(sides[0].elements() / sides[0].shape.back());
-    return std::max(transfer_occupancy(sides[0], one.route, settings_),
-                    rows + settings_.dma.startup);
-  }
-
-  Traffic count_traffic() {
-    Traffic traffic;
-    std::array<Cycles, kPathCount> paths;
-    for (Buffered& one : buffered_) {
-      if (!one.transfer) one.transfer = transfer_cycles(one);
-      const Cycles transfer = *one.transfer;
-      one.transfers = one.buffer.transfers(candidate_);
-      paths.at(one.route.path) += transfer * one.transfers;
-      traffic.transfers += one.transfers;
-      traffic.total += transfer * one.transfers;
-      if (one.access == Access::write) {
-        traffic.last_store += transfer;
-        traffic.write_latency = one.route.latency;
-      } else {  // which come before the stores
-        traffic.loads = std::ranges::max(paths);
-        traffic.first_loads += transfer;
-        traffic.read_latency = std::max(traffic.read_latency, one.route.latency);
-      }
-      if (one.access == Access::constant) traffic.constants += transfer;
-      traffic.waiting =
-          std::max(traffic.waiting, (one.route.latency + costs_.latency()) * one.transfers);
-    }
-
-    traffic.busiest_path = std::ranges::max(paths);
-    return traffic;
+    return lowest;
   }
 
   const LoopNest& nest_;
-  const CostModel& costs_;
-  ScratchpadBudget budget_;
-  const Settings& settings_;
-  BankSkew skew_;
-  // A transfer has a signal and a wait on either side, and an address to move.
-  Cycles issue_transfer_ = issue_cycles(Opcode::load, 5, settings_);
-  Cycles issue_arithmetic_ = issue_cycles(Opcode::mconv, 1, settings_);
+  CostModel costs_;
+  SearchBudget budget_;
+  IssueCycles issue_;
+  TilePipeline pipeline_;
   std::vector<Dims> orders_;
   std::vector<BandCuts> bands_;
-  std::vector<Buffered> buffered_;
-  Tiling candidate_;
-  std::pair<Tiling, TilingEstimate> best_;
+  Dims size_;
+  CostEstimate least_ = pipeline_.least(budget_.prefetched);
+  std::optional<TilingChoice> best_;
   Cycles best_score_ = kNever;
 };
 
+/// It must leave a quarter of the scratchpad, and never less than the smallest tiles of any
+/// operator need: a look-up table and a few lines.
+bool fits_whole(const LoopNest& nest, const KernelOperand& operand, const Settings& settings) {
+  const int64_t size = settings.scratchpad.size;
+  const int64_t alignment = settings.scratchpad.alignment;
+  OperandBuffer buffer(nest, operand, alignment);
+  buffer.resize(nest.extents);
+  return buffer.slot_bytes() <= size - std::max(size / 4, 2048 + 16 * alignment);
+}
+
 }  // namespace
 
-std::pair<Tiling, TilingEstimate> choose_tiling(const LoopNest& nest, const CostModel& costs,
-                                                const ScratchpadBudget& budget,
-                                                const Settings& settings) {
-  return TilingSearch(nest, costs, budget, settings).run();
+Kernel running_alone(Kernel kernel, const Settings& settings) {
+  LoopNest& nest = kernel.nest;
+  for (KernelOperand& input : nest.inputs) {
+    if (input.whole_in == 0) continue;
+    if (input.view.on_chip() || !fits_whole(nest, input, settings)) input.whole_in = 0;
+  }
+  if (auto* body = std::get_if<ContractionBody>(&kernel.body)) simplify_pointwise(nest, *body);
+  // A DMA engine would transpose with a burst for each element, so the vector unit does that.
+  if (std::holds_alternative<CopyBody>(kernel.body) && !transposes(nest)) {
+    // From memory to memory, a tile is stored from the slot that it was loaded into.
+    nest.inputs[0].direct = nest.outputs[0].view.on_chip();
+    nest.outputs[0].direct = !nest.inputs[0].view.on_chip() || !nest.outputs[0].view.on_chip();
+  }
+  return kernel;
+}
+
+std::optional<TilingChoice> choose_tiling(const Kernel& kernel, SearchBudget budget,
+                                          const Settings& settings) {
+  return TilingSearch(kernel, budget, settings).run();
+}
+
+int64_t least_workspace(const Kernel& kernel, const Settings& settings) {
+  const CostModel costs(kernel, settings);
+  return TilePipeline(kernel, costs, settings).resize(Dims::filled(kernel.nest.extents.size(), 1));
+}
+
+KernelSchedule assign_slots(const Kernel& kernel, const Tiling& tiling, const Settings& settings) {
+  const LoopNest& nest = kernel.nest;
+  const int64_t alignment = settings.scratchpad.alignment;
+  const BankSkew skew(CostModel(kernel, settings).skewed(), settings);
+  KernelSchedule schedule{tiling, std::vector<TileSlots>(nest.operands())};
+  int64_t used = 0;
+  for (size_t i = 0; i < nest.operands(); ++i) {
+    if (!nest.operand(i).is_buffered()) continue;
+    OperandBuffer buffer(nest, nest.operand(i), alignment);
+    buffer.resize(tiling.size);
+    schedule.operands[i] =
+        skew.take(used, buffer.slot_bytes(), std::min(tiling.depth, buffer.transfers(tiling)));
+    schedule.operands[i].strides = buffer.slot().strides;
+  }
+  for (const LocalBuffer& local : nest.locals) {
+    schedule.locals.push_back(skew.take(used, local_bytes(nest, local, tiling.size, alignment), 1));
+  }
+  return schedule;
 }
 
 }  // namespace tilesim

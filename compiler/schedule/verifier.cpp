@@ -1,5 +1,6 @@
 #include "compiler/kernel/verification.h"
 #include "compiler/schedule/operand_buffer.h"
+#include "compiler/schedule/schedule.h"
 
 namespace tilesim {
 namespace {
@@ -24,69 +25,99 @@ void verify_tiling(const Tiling& tiling, const LoopNest& nest, const Verificatio
   }
 }
 
+/// The slots that one kernel uses.
 class SlotVerifier {
  public:
-  SlotVerifier(const LoopNest& nest, const KernelSchedule& schedule, const Verification& check)
-      : nest_(nest), schedule_(schedule), tiling_(schedule.tiling), check_(check) {}
+  SlotVerifier(const Group& group, const Verification& check) : group_(group), check_(check) {}
 
-  void run() {
-    check_.that(schedule_.inputs.size() == nest_.inputs.size() &&
-                    schedule_.outputs.size() == nest_.outputs.size() &&
-                    schedule_.locals.size() == nest_.locals.size(),
-                "its slots are not those of the kernel");
-    for (size_t i = 0; const TileSlots& slots : schedule_.inputs) visit(nest_.inputs[i++], slots);
-    for (size_t i = 0; const TileSlots& slots : schedule_.outputs) visit(nest_.outputs[i++], slots);
-    for (size_t i = 0; const TileSlots& slots : schedule_.locals) {
-      const LocalBuffer& local = nest_.locals[i++];
-      take(local.name, slots, local_bytes(nest_, local, tiling_.size, 1));
+  void add_locals(const LoopNest& nest, const KernelSchedule& schedule) {
+    for (size_t i = 0; const LocalBuffer& local : nest.locals) {
+      take(local.name, schedule.locals[i++], local_bytes(nest, local, schedule.tiling.size, 1));
     }
-    const int64_t workspace = schedule_.workspace.value_or(0);
-    check_.that(used_ <= workspace, "its slots leave the workspace");
-    check_.that(workspace <= schedule_.budget.bytes, "its workspace is over the budget");
   }
 
- private:
-  void visit(const KernelOperand& operand, const TileSlots& slots) {
+  void add_operand(const LoopNest& nest, const KernelOperand& operand, const Tiling& tiling,
+                   const TileSlots& slots) {
     check_.that((slots.count > 0) == operand.is_buffered(), "{} has {} slots", operand.name,
                 slots.count);
     if (slots.count == 0) return;
     // Loads run ahead of the arithmetic, and would overwrite a tile that is yet to be used.
-    const int64_t transfers = OperandBuffer(nest_, operand, 1).transfers(tiling_);
-    check_.that(slots.count >= std::min(tiling_.depth, transfers),
+    const int64_t transfers = OperandBuffer(nest, operand, 1).transfers(tiling);
+    check_.that(slots.count >= std::min(tiling.depth, transfers),
                 "{} has fewer slots than tiles under way", operand.name);
     const Tile largest{.type = operand.view.type,
-                       .shape = largest_part(operand, tiling_.size),
+                       .shape = largest_part(operand, tiling.size),
                        .strides = slots.strides};
     take(operand.name, slots, largest.extent().size());
   }
 
+  /// Those that hold something while the member runs.
+  void add_stripes(const Fusion& fusion, size_t member) {
+    for (const Stripe& stripe : fusion.stripes) {
+      if (stripe.resident) continue;
+      const bool lasts = !stripe.transient || stripe.rolls() || !stripe.cuts[kInner];
+      if (!lasts && (member < stripe.first || member > stripe.last)) continue;
+      take("a stripe", stripe.slots, fusion.frame_of(stripe).size.product());
+    }
+  }
+
+ private:
   void take(std::string_view name, const TileSlots& slots, int64_t needed) {
     if (needed == 0) return;
     check_.that(slots.count > 0 && slots.bytes >= needed, "a tile of {} is larger than its slot",
                 name);
-    check_.that(slots.offset >= used_ && slots.pitch >= slots.bytes,
+    const Address begin(slots.offset);
+    const AddressRange range{begin, begin + (slots.count - 1) * slots.pitch + slots.bytes};
+    const auto overlaps = [&](AddressRange other) { return other.overlaps(range); };
+    check_.that(slots.pitch >= slots.bytes && std::ranges::none_of(taken_, overlaps),
                 "a slot of {} overlaps another", name);
-    used_ = slots.offset + (slots.count - 1) * slots.pitch + slots.bytes;
+    check_.that(range.within(group_.workspace.size()), "its slots leave the workspace");
+    taken_.push_back(range);
   }
 
-  const LoopNest& nest_;
-  const KernelSchedule& schedule_;
-  const Tiling& tiling_;
+  const Group& group_;
   const Verification& check_;
-  int64_t used_ = 0;
+  std::vector<AddressRange> taken_;
 };
+
+void verify_kernel(const Schedule& schedule, const Group& group, size_t index) {
+  const Verification check{"the schedule of kernel", index};
+  const LoopNest& nest = schedule.kernels[index].nest;
+  const KernelSchedule& own = schedule.tilings[index];
+  verify_tiling(own.tiling, nest, check);
+  check.that(own.operands.size() == nest.operands() && own.locals.size() == nest.locals.size(),
+             "its slots are not those of the kernel");
+  SlotVerifier slots(group, check);
+  if (group.fusion) slots.add_stripes(*group.fusion, index - group.first);
+  for (size_t i = 0; i < nest.operands(); ++i) {
+    const KernelOperand& operand = nest.operand(i);
+    if (!group.fusion) slots.add_operand(nest, operand, own.tiling, own.operands[i]);
+    const auto& [home, address] = schedule.buffers[operand.view.buffer];
+    const bool is_there = operand.view.on_chip()               ? address.has_value()
+                          : home == Residence::Home::transient ? group.fusion.has_value()
+                                                               : home == Residence::Home::memory;
+    check.that(is_there, "{} is not where its buffer is", operand.name);
+  }
+  slots.add_locals(nest, own);
+}
 
 }  // namespace
 
 void verify(const Schedule& schedule, const KernelModule& module) {
-  Verification{"the schedule"}.that(schedule.kernels.size() == module.kernels.size(),
-                                    "it is not of this module");
-  for (size_t i = 0; i < module.kernels.size(); ++i) {
-    const Verification check{"the schedule of kernel", i};
-    const LoopNest& nest = module.kernels[i].nest;
-    verify_tiling(schedule.kernels[i].tiling, nest, check);
-    SlotVerifier(nest, schedule.kernels[i], check).run();
+  const Verification check{"the schedule"};
+  check.that(schedule.kernels.size() == module.kernels.size() &&
+                 schedule.tilings.size() == module.kernels.size() &&
+                 schedule.buffers.size() == module.buffers.size(),
+             "it is not of this module");
+  size_t next = 0;
+  for (const Group& group : schedule.groups) {
+    const size_t members = group.fusion ? group.fusion->members.size() : 1;
+    check.that(
+        group.first == next && group.end == next + members && group.end <= module.kernels.size(),
+        "kernel {} runs out of turn", next);
+    while (next < group.end) verify_kernel(schedule, group, next++);
   }
+  check.that(next == module.kernels.size(), "kernel {} is in no group", next);
 }
 
 }  // namespace tilesim

@@ -31,6 +31,10 @@ bool quantizes_to_type(const Graph& graph, const Node& node) {
          !graph.tensors[node.outputs[0]].type.quantization.scales.empty();
 }
 
+bool is_view(const Node& node) {
+  return is_plain(node, OpKind::transpose, 2) || is_plain(node, OpKind::reshape, 2);
+}
+
 /// The axis of a product's weights that goes with the channels of its result.
 int64_t channel_axis(const Node& node, const Dims& weights) {
   if (node.kind == OpKind::batch_matmul)
@@ -63,6 +67,8 @@ class Grouper {
   /// The nodes after an operator that could become part of it.
   struct Tail {
     std::optional<size_t> clamp;
+    /// Transpositions and reshapes before the QUANTIZE, which then move codes.
+    std::vector<size_t> views;
     size_t quantize;
     TensorId codes;
   };
@@ -80,16 +86,21 @@ class Grouper {
     return found->second;
   }
 
-  [[nodiscard]] std::optional<Tail> tail_of(const Node& node, Encodings accepted,
-                                            bool may_clamp) const {
+  [[nodiscard]] std::optional<Tail> tail_of(const Node& node, Encodings accepted, bool may_clamp,
+                                            bool past_views = false) const {
     std::optional<size_t> clamp;
     std::optional<size_t> next = readers_[node.outputs[0]];
     if (next && may_clamp && is_plain(graph_.nodes[*next], OpKind::clamp)) {
       clamp = std::exchange(next, readers_[graph_.nodes[*next].outputs[0]]);
     }
+    std::vector<size_t> views;
+    while (next && past_views && is_view(graph_.nodes[*next])) {
+      next = readers_[graph_.nodes[views.emplace_back(*next)].outputs[0]];
+    }
     if (!next || !quantizes_to_type(graph_, graph_.nodes[*next])) return std::nullopt;
     const TensorId codes = graph_.nodes[*next].outputs[0];
-    return has_encoding(codes, accepted) ? std::optional(Tail{clamp, *next, codes}) : std::nullopt;
+    if (!has_encoding(codes, accepted)) return std::nullopt;
+    return Tail{clamp, views, *next, codes};
   }
 
   void take(Node& node, const Tail& tail) {
@@ -98,7 +109,15 @@ class Grouper {
       node.fused.push_back(graph_.nodes[*tail.clamp].name);
       taken_[*tail.clamp] = true;
     }
-    node.outputs[0] = tail.codes;
+    TensorId* result = node.outputs.data();
+    for (const size_t view : tail.views) {
+      TensorType codes = type(tail.codes);
+      codes.shape = type(*result).shape;
+      graph_.nodes[view].inputs[0] = *result =
+          graph_.add({graph_.tensors[*result].name, "", codes});
+      result = graph_.nodes[view].outputs.data();
+    }
+    *result = tail.codes;
     taken_[tail.quantize] = true;
   }
 
@@ -217,7 +236,7 @@ class Grouper {
     if (grouping == Grouping::moves) return group_move(node, accepted);
     if (grouping == Grouping::window || grouping == Grouping::product) {
       const std::optional<TensorId> input = codes_of(node.inputs[0], kQuantized);
-      const std::optional<Tail> tail = tail_of(node, kQuantized, true);
+      const std::optional<Tail> tail = tail_of(node, kQuantized, true, /*past_views=*/true);
       if (!input || !tail) return;
       if (grouping == Grouping::product) return group_product(node, *tail, *input);
       node.inputs[0] = input;

@@ -21,4 +21,8 @@ void group_quantized(Graph& graph);
 /// Folds a clamp into the operator before it, and zero padding into the convolution after it.
 void fuse_neighbours(Graph& graph);
 
+/// Moves each chain of nodes that begins at inputs of its own to just before the node that needs
+/// its result. That keeps no tensor for longer, and makes the two neighbours, which can be fused.
+void delay_input_chains(Graph& graph);
+
 }  // namespace tilesim

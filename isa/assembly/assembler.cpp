@@ -15,10 +15,11 @@ namespace tilesim {
 namespace assembly {
 namespace {
 
-constexpr std::array<std::string_view, 23> kDirectives = {
-    ".format", ".machine", ".memory",   ".equ",       ".input", ".output", ".tensor", ".buffer",
-    ".block",  ".data",    ".values",   ".scales",    ".hex",   ".incbin", ".word",   ".source",
-    ".line",   ".resume",  ".operator", ".extension", ".alias", ".within", ".dim"};
+constexpr std::array<std::string_view, 25> kDirectives = {
+    ".format", ".machine", ".memory", ".equ",    ".input",    ".output",    ".tensor",
+    ".buffer", ".block",   ".data",   ".values", ".scales",   ".hex",       ".incbin",
+    ".word",   ".source",  ".line",   ".resume", ".operator", ".extension", ".alias",
+    ".within", ".dim",     ".group",  ".part"};
 
 /// The directive's name in lower case, or nothing for a label or an instruction.
 std::string_view directive_of(const Statement& statement) {
@@ -152,6 +153,7 @@ class Assembler {
     if (directive == ".buffer") declarations_.buffer(statement);
     if (directive == ".dim") declarations_.open_size(statement);
     if (directive == ".alias") declarations_.alias(statement);
+    if (directive == ".group") declarations_.group(statement);
     if (directive == ".block") declarations_.block(statement);
     return 1;
   }
@@ -173,6 +175,8 @@ class Assembler {
         const size_t index = choice_of({&*operand.key, 1}, names, "operand");
         builder_.name_operand(std::string(names[index]), text_of(operand.value));
       }
+    } else if (directive == ".part") {
+      declarations_.part(statement);
     } else if (directive == ".operator") {
       builder_.resume_operator(operators_.front());
       operators_.pop();

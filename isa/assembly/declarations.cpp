@@ -45,8 +45,7 @@ std::optional<Address> Declarations::address(const Operands& operands) const {
   return Address(symbols_.integer(*tokens, {0, UINT32_MAX}, "address"));
 }
 
-std::optional<size_t> Declarations::operator_index(const Operands& operands,
-                                                   std::string_view key) const {
+std::optional<size_t> Declarations::index_in(const Operands& operands, std::string_view key) const {
   const std::optional<Tokens> tokens = operands.find(key);
   if (!tokens) return std::nullopt;
   return symbols_.integer(*tokens, {0, INT32_MAX}, key);
@@ -81,9 +80,9 @@ Quantization Declarations::quantization(const Operands& operands) const {
 }
 
 void Declarations::tensor(const Statement& statement, TensorRole role) {
-  const Operands operands(
-      statement, Keys{"name", "type", "shape", "scale", "zero_point", "axis", "space", "address",
-                      "strides", "id", "operator", "writer", "fixed", "range"});
+  const Operands operands(statement, Keys{"name", "type", "shape", "scale", "zero_point", "axis",
+                                          "space", "address", "strides", "id", "operator", "writer",
+                                          "fixed", "range", "first_writer", "transient"});
   TensorDecl tensor{.name = text_of(operands["name"]), .role = role};
   const DataType type = type_of(operands["type"]);
   tensor.type = {type, checked_shape(symbols_.integers(operands["shape"]), type),
@@ -101,8 +100,10 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
     }
     tensor.strides = Dims(strides);
   }
-  tensor.producer = operator_index(operands, "operator");
-  tensor.writer = operands.find("writer") ? operator_index(operands, "writer") : tensor.producer;
+  tensor.producer = index_in(operands, "operator");
+  tensor.writer = operands.find("writer") ? index_in(operands, "writer") : tensor.producer;
+  tensor.first_writer = index_in(operands, "first_writer");
+  tensor.transient = index_in(operands, "transient");
   if (const std::optional<Tokens> fixed = operands.find("fixed")) {
     append_hex(*fixed, tensor.fixed.emplace());
   }
@@ -114,8 +115,10 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
     }
     tensor.range = {ends[0], ends[1]};
   }
+  const bool has_place = !tensor.transient;
   const Tile placed = builder_.add_tensor(std::move(tensor), address(operands));
-  define(operands["name"], placed.address.value, {{placed.space, placed.extent(), type}});
+  if (has_place)
+    define(operands["name"], placed.address.value, {{placed.space, placed.extent(), type}});
 }
 
 void Declarations::buffer(const Statement& statement) {
@@ -125,7 +128,7 @@ void Declarations::buffer(const Statement& statement) {
       named ? static_cast<Space>(choice_of(*named, kSpaceNames, "space")) : Space::scratchpad;
   const int64_t bytes = symbols_.integer(operands["bytes"], kSizes, "bytes");
   const Address at = builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
-                                         operator_index(operands, "operator"), space);
+                                         index_in(operands, "operator"), space);
   define(operands["name"], at.value, {{space, {at, at + bytes}}});
 }
 
@@ -139,6 +142,38 @@ void Declarations::open_size(const Statement& statement) {
 void Declarations::alias(const Statement& statement) {
   const Operands operands(statement, Keys{"name", "of"});
   builder_.add_alias(text_of(operands["name"]), text_of(operands["of"]));
+}
+
+void Declarations::group(const Statement& statement) {
+  const Operands operands(statement,
+                          Keys{"first", "last", "least_bytes", "scratchpad_bytes", "memory_bytes"});
+  const auto index = [&](std::string_view key) -> size_t {
+    return symbols_.integer(operands[key], {0, INT32_MAX}, key);
+  };
+  const auto bytes = [&](std::string_view key) {
+    return symbols_.integer(operands[key], {0, INT64_MAX}, key);
+  };
+  builder_.add_group({index("first"), index("last"), bytes("least_bytes"),
+                      bytes("scratchpad_bytes"), bytes("memory_bytes")});
+}
+
+void Declarations::part(const Statement& statement) {
+  const Operands operands(statement, Keys{"transient", "offset", "shape", "strides", "slot",
+                                          "advance", "slot_advance"});
+  const auto number = [&](std::string_view key) {
+    return symbols_.integer(operands[key], {0, INT32_MAX}, key);
+  };
+  const auto advance = [&](std::string_view key) {
+    return operands.find(key) ? symbols_.integer(operands[key], kInt32Bounds, key) : 0;
+  };
+  builder_.add_part(
+      {.transient = static_cast<size_t>(number("transient")),
+       .bytes =
+           part_bytes(symbols_.integer(operands["offset"], kInt32Bounds, "offset"),
+                      symbols_.integers(operands["shape"]), symbols_.integers(operands["strides"])),
+       .slot = Address(number("slot")),
+       .advance = advance("advance"),
+       .slot_advance = advance("slot_advance")});
 }
 
 void Declarations::block(const Statement& statement) {

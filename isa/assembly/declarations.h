@@ -19,6 +19,9 @@ class Declarations {
   void buffer(const Statement& statement);
   void open_size(const Statement& statement);
   void alias(const Statement& statement);
+  void group(const Statement& statement);
+  /// For the next instruction.
+  void part(const Statement& statement);
   void block(const Statement& statement);
   size_t add_operator(const Statement& statement);
   /// `.data` together with the statements that give its bytes.
@@ -32,8 +35,8 @@ class Declarations {
   /// A name without quotes also becomes a symbol for `value`.
   void define(Tokens name, int64_t value, std::optional<Region> region = {});
   [[nodiscard]] std::optional<Address> address(const Operands& operands) const;
-  [[nodiscard]] std::optional<size_t> operator_index(const Operands& operands,
-                                                     std::string_view key) const;
+  [[nodiscard]] std::optional<size_t> index_in(const Operands& operands,
+                                               std::string_view key) const;
   [[nodiscard]] Quantization quantization(const Operands& operands) const;
   void append_contents(const Statement& statement, Bytes& bytes) const;
 

@@ -34,12 +34,25 @@ std::string tensor_line(const TensorDecl& tensor) {
     line += fmt::format(", scale={}, zero_point={}", bracketed(scales), bracketed(zero_points));
   }
   if (axis != 0) line += fmt::format(", axis={}", axis);
-  line += fmt::format(", space={}, address={:#x}, strides={}, id={}", name_of(tensor.space),
-                      tensor.address.value, bracketed(tensor.strides), quote(tensor.id));
+  line += tensor.transient ? optional_index("transient", tensor.transient)
+                           : fmt::format(", space={}", name_of(tensor.space));
+  line += fmt::format(", address={:#x}, strides={}, id={}", tensor.address.value,
+                      bracketed(tensor.strides), quote(tensor.id));
   line += optional_index("operator", tensor.producer);
   if (tensor.writer != tensor.producer) line += optional_index("writer", tensor.writer);
+  line += optional_index("first_writer", tensor.first_writer);
   if (tensor.fixed) line += ", fixed=" + hex(*tensor.fixed);
   if (tensor.range) line += fmt::format(", range=[{}, {}]", tensor.range->min, tensor.range->max);
+  return line + '\n';
+}
+
+std::string part_line(const PartDecl& part) {
+  std::string line =
+      fmt::format("  .part {}, offset={}, shape={}, strides={}, slot={:#x}", part.transient,
+                  part.bytes.address.value, bracketed(part.bytes.shape),
+                  bracketed(part.bytes.strides), part.slot.value);
+  if (part.advance != 0) line += fmt::format(", advance={}", part.advance);
+  if (part.slot_advance != 0) line += fmt::format(", slot_advance={}", part.slot_advance);
   return line + '\n';
 }
 
@@ -76,6 +89,10 @@ std::string declarations(const Program& program) {
   }
   for (const auto& [name, of] : program.aliases) {
     text += fmt::format(".alias {}, {}\n", quote(name), quote(of));
+  }
+  for (const auto& [first, last, least, scratchpad, memory] : program.groups) {
+    text += fmt::format(".group {}, {}, least_bytes={}, scratchpad_bytes={}, memory_bytes={}\n",
+                        first, last, least, scratchpad, memory);
   }
   return text;
 }
@@ -153,6 +170,7 @@ std::string code(const Program& program) {
   std::string text = fmt::format("\n.source {}\n.line {}\n", quote(program.source), line);
   OperatorLines operators(program);
   auto named = program.operands.begin();
+  auto part = program.parts.begin();
   for (const auto& [word, instruction] : pieces) {
     text += operators.switch_to(program.operator_at.at(word));
     if (program.line_at.at(word) != line) {
@@ -162,6 +180,7 @@ std::string code(const Program& program) {
     for (; named != program.operands.end() && named->word <= word; ++named) {
       text += fmt::format("  .within {}={}\n", named->operand, quote(named->name));
     }
+    for (; part != program.parts.end() && part->word <= word; ++part) text += part_line(*part);
     if (instruction) {
       const auto label = labels.find(instruction->target);
       const std::string target = label == labels.end() ? "" : label->second;

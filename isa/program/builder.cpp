@@ -70,6 +70,10 @@ Tile ProgramBuilder::add_tensor(TensorDecl tensor, std::optional<Address> at) {
     tensor.strides = padded_strides(shape, tensor.type.element, alignment);
   }
   check_tensor(tensor);
+  if (tensor.transient) {
+    tensor.address = at.value_or(Address(0));
+    return program_.tensors.emplace_back(std::move(tensor)).tile();
+  }
   tensor.address = Address(0);
   const AddressRange around = tensor.tile().extent();
   if (at) *at += around.begin.value;
@@ -83,6 +87,11 @@ void ProgramBuilder::add_alias(std::string name, std::string of) {
 
 void ProgramBuilder::name_operand(std::string operand, std::string name) {
   program_.operands.push_back({std::ssize(program_.code), std::move(operand), std::move(name)});
+}
+
+void ProgramBuilder::add_part(PartDecl part) {
+  part.word = std::ssize(program_.code);
+  program_.parts.push_back(part);
 }
 
 size_t ProgramBuilder::add_operator(std::string name, std::string op) {

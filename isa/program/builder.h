@@ -37,6 +37,9 @@ class ProgramBuilder {
   void add_alias(std::string name, std::string of);
   /// For the next instruction. The program keeps it only if that declaration overlaps another.
   void name_operand(std::string operand, std::string name);
+  /// For the next instruction. Ignores `part.word`.
+  void add_part(PartDecl part);
+  void add_group(const GroupDecl& group) { program_.groups.push_back(group); }
 
   /// The code that follows belongs to the new operator. Code before any belongs to one named main.
   size_t add_operator(std::string name, std::string op);

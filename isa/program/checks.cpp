@@ -34,7 +34,7 @@ std::vector<Occupant> initial_data(const Program& program) {
 std::vector<Occupant> occupants(const Program& program) {
   std::vector<Occupant> all = initial_data(program);
   for (const TensorDecl& tensor : program.tensors) {
-    all.push_back({tensor.name, tensor.space, tensor.tile().extent()});
+    if (!tensor.transient) all.push_back({tensor.name, tensor.space, tensor.tile().extent()});
   }
   for (const BufferDecl& buffer : program.buffers) {
     all.push_back({buffer.name, buffer.space, {buffer.address, buffer.address + buffer.bytes}});
@@ -82,7 +82,7 @@ void check_ids(const Program& program) {
   std::map<std::string_view, const TensorDecl*> by_id;
   for (const TensorDecl& tensor : program.tensors) {
     const TensorDecl& first = *by_id.try_emplace(tensor.id, &tensor).first->second;
-    if (first.tile() == tensor.tile()) continue;
+    if (first.tile() == tensor.tile() && first.transient == tensor.transient) continue;
     throw InputError("two tensors have the id '{}'", printable(tensor.id));
   }
 }
@@ -111,6 +111,31 @@ void check_names(const Program& program) {
     if (word < std::exchange(previous, word) || word >= std::ssize(program.code)) {
       throw InputError("an operand is named at word {}; accepted: words of the code, in order",
                        word);
+    }
+  }
+}
+
+void check_groups(const Program& program) {
+  size_t next = 0;
+  for (const auto& [first, last, least, scratchpad, memory] : program.groups) {
+    check_operator(program, last);
+    if (first < std::exchange(next, last + 1) || last < first) {
+      throw InputError("a group has operators {} to {}; accepted: rising, after the group before",
+                       first, last);
+    }
+    if (const int64_t bytes = std::min({least, scratchpad, memory}); bytes < 0) {
+      throw InputError("the group of operator {} counts {} bytes; accepted: 0 or more", first,
+                       bytes);
+    }
+  }
+}
+
+void check_parts(const Program& program) {
+  int64_t previous = -1;
+  for (const PartDecl& part : program.parts) {
+    if (part.word <= std::exchange(previous, part.word) || part.word >= std::ssize(program.code)) {
+      throw InputError("a part is declared at word {}; accepted: one for an instruction, in order",
+                       part.word);
     }
   }
 }
@@ -191,11 +216,31 @@ void check_tensor(const TensorDecl& tensor) {
   if (tensor.role != TensorRole::internal && tensor.space != Space::memory) {
     throw InputError("it lies in the scratchpad; accepted for inputs and outputs: memory");
   }
+  if (tensor.role != TensorRole::internal && tensor.transient) {
+    throw InputError("it lies in a transient; accepted for inputs and outputs: memory");
+  }
+  if (tensor.first_writer && tensor.first_writer > tensor.writer) {
+    throw InputError("its first writer is operator {}; accepted: one up to its writer",
+                     *tensor.first_writer);
+  }
   if (tensor.fixed && std::ssize(*tensor.fixed) != tensor.type.bytes()) {
     throw InputError("its fixed value has {} bytes; accepted: {}", tensor.fixed->size(),
                      tensor.type.bytes());
   }
   if (tensor.range) check_range(tensor);
+}
+
+Tile part_bytes(int64_t offset, std::span<const int64_t> shape, std::span<const int64_t> strides) {
+  const Dims sizes = checked_shape(shape, DataType::uint8);
+  const auto is_stride = [](int64_t stride) { return Bounds{1, INT32_MAX}.contains(stride); };
+  if (sizes.empty() || sizes.product() == 0 || strides.size() != sizes.size() ||
+      strides.back() != 1 || !std::ranges::all_of(strides, is_stride)) {
+    throw InputError(
+        "a part has shape {} and strides {}; accepted: a positive size and stride for each axis, "
+        "the last stride being 1",
+        bracketed(shape), bracketed(strides));
+  }
+  return {Space::memory, Address(offset), DataType::uint8, sizes, Dims(strides)};
 }
 
 Bounds possible_indices(DataType type) {
@@ -218,6 +263,9 @@ void check_program(const Program& program) {
       check_tensor(tensor);
       check_operator(program, tensor.producer);
       check_operator(program, tensor.writer);
+      if (tensor.transient && !tensor.tile().extent().within(INT32_MAX)) {
+        throw InputError("it leaves its transient; accepted: bytes 0 to {}", INT32_MAX - 1);
+      }
     });
   }
   for (const BlockDecl& declared : program.blocks) {
@@ -230,6 +278,8 @@ void check_program(const Program& program) {
   check_placement(program);
   check_ids(program);
   check_names(program);
+  check_groups(program);
+  check_parts(program);
 }
 
 std::vector<std::string> extensions_used(const Program& program) {

@@ -9,6 +9,8 @@ namespace tilesim {
 inline constexpr int64_t kAddressSpace = int64_t{1} << 32;
 
 void check_tensor(const TensorDecl& tensor);
+/// For `PartDecl::bytes`.
+Tile part_bytes(int64_t offset, std::span<const int64_t> shape, std::span<const int64_t> strides);
 
 /// The declarations agree with each other and lie within the memories. The code may hold anything:
 /// an illegal word faults only if it is reached.

@@ -19,4 +19,20 @@ std::vector<const TensorDecl*> Program::tensors_with(TensorRole role) const {
   return found;
 }
 
+int64_t Program::peak_bytes(Space space) const {
+  int64_t peak = 0;
+  for (const GroupDecl& group : groups) {
+    peak = std::max(peak, space == Space::memory ? group.memory_bytes : group.scratchpad_bytes);
+  }
+  if (!groups.empty()) return peak;
+  if (space == Space::memory) return memory_bytes;
+  for (const TensorDecl& tensor : tensors) {
+    if (tensor.lies_in(space)) peak = std::max(peak, tensor.tile().extent().end.value);
+  }
+  for (const BufferDecl& buffer : buffers) {
+    if (buffer.space == space) peak = std::max(peak, buffer.address.value + buffer.bytes);
+  }
+  return peak;
+}
+
 }  // namespace tilesim

@@ -17,6 +17,20 @@ struct OperatorDecl {
   std::string op;
 };
 
+/// Operators that the compiler has scheduled as one: a single one, or several that are fused.
+struct GroupDecl {
+  size_t first = 0;
+  size_t last = 0;
+  /// What it would move with a scratchpad of any size: the constants and inputs that it is the
+  /// first to read, and the outputs that it writes.
+  int64_t least_bytes = 0;
+  /// The most that is in use while it runs.
+  int64_t scratchpad_bytes = 0;
+  int64_t memory_bytes = 0;
+
+  friend bool operator==(const GroupDecl&, const GroupDecl&) = default;
+};
+
 enum class TensorRole : uint8_t { input, output, internal };
 inline constexpr std::array<std::string_view, 3> kTensorRoleNames = {"input", "output", "tensor"};
 
@@ -38,8 +52,28 @@ struct TensorDecl {
   std::optional<Bytes> fixed;
   /// For an input of indices: the values that are valid, which made-up data keeps to.
   std::optional<Bounds> range;
+  /// If the operators from this one to `writer` each store some of its bytes.
+  std::optional<size_t> first_writer;
+  /// A transient is a buffer that is never whole, since a fused group makes and uses it part by
+  /// part. With this number of one, `address` counts from its start and `space` means nothing.
+  std::optional<size_t> transient;
 
   [[nodiscard]] Tile tile() const { return {space, address, type.element, type.shape, strides}; }
+  [[nodiscard]] bool lies_in(Space where) const { return space == where && !transient; }
+};
+
+/// Which bytes of a transient an instruction writes, so that a dump can put its tensors together.
+struct PartDecl {
+  int64_t word = 0;
+  size_t transient = 0;
+  /// The scratchpad holds these bytes of the transient one after another, from `slot` on.
+  Tile bytes;
+  Address slot;
+  /// How far each of the two has moved whenever the instruction runs again.
+  int64_t advance = 0;
+  int64_t slot_advance = 0;
+
+  friend bool operator==(const PartDecl&, const PartDecl&) = default;
 };
 
 /// Room to work in.
@@ -110,7 +144,9 @@ struct Program {
   /// Of the model that it was compiled from, for the report.
   std::vector<OpenSize> open_sizes;
   std::vector<OperandDecl> operands;  // in the order of the code
+  std::vector<PartDecl> parts;        // the same
   std::vector<OperatorDecl> operators;
+  std::vector<GroupDecl> groups;  // in the order of the operators
   CodeMap operator_at;
   std::string source;
   CodeMap line_at;  // 0 where there is no source line
@@ -118,6 +154,8 @@ struct Program {
   std::shared_ptr<const Offload> offload;
 
   [[nodiscard]] std::vector<const TensorDecl*> tensors_with(TensorRole role) const;
+  /// The most that is in use at once. Without groups, all that is declared counts as in use.
+  [[nodiscard]] int64_t peak_bytes(Space space) const;
 };
 
 }  // namespace tilesim

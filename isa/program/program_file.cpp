@@ -9,6 +9,7 @@ namespace tilesim {
 namespace {
 
 constexpr uint32_t kFormat = 1;
+constexpr uint8_t kTransientSpace = kSpaceNames.size();
 
 template <class Stored>
 Stored& append(std::vector<std::unique_ptr<Stored>>& list) {
@@ -57,16 +58,29 @@ void store_tensor(const TensorDecl& tensor, tsp::TensorT& stored) {
   const std::vector<int64_t>& zero_points = tensor.type.quantization.zero_points;
   stored.zero_points.assign(zero_points.begin(), zero_points.end());
   stored.axis = static_cast<int32_t>(tensor.type.quantization.axis);
-  stored.space = static_cast<uint8_t>(tensor.space);
+  stored.space = tensor.transient ? kTransientSpace : static_cast<uint8_t>(tensor.space);
   stored.address = tensor.address.value;
   stored.strides.assign(tensor.strides.begin(), tensor.strides.end());
   stored.producer = store_index(tensor.producer);
   stored.writer = store_index(tensor.writer);
+  stored.first_writer = store_index(tensor.first_writer);
+  stored.transient = store_index(tensor.transient);
   stored.is_fixed = tensor.fixed.has_value();
   stored.fixed = tensor.fixed.value_or(Bytes());
   if (const std::optional<Bounds> range = tensor.range) {
     stored.range = {static_cast<int32_t>(range->min), static_cast<int32_t>(range->max)};
   }
+}
+
+void store_part(const PartDecl& part, tsp::PartT& stored) {
+  stored.word = part.word;
+  stored.transient = part.transient;
+  stored.offset = static_cast<int32_t>(part.bytes.address.value);
+  stored.shape.assign(part.bytes.shape.begin(), part.bytes.shape.end());
+  stored.strides.assign(part.bytes.strides.begin(), part.bytes.strides.end());
+  stored.slot = part.slot.value;
+  stored.advance = static_cast<int32_t>(part.advance);
+  stored.slot_advance = static_cast<int32_t>(part.slot_advance);
 }
 
 std::vector<int64_t> widened(const std::vector<int32_t>& values) {
@@ -88,13 +102,26 @@ TensorDecl load_tensor(const tsp::TensorT& stored) {
           .type = {element,
                    checked_shape(widened(stored.shape), element),
                    {stored.scales, widened(stored.zero_points), stored.axis}},
-          .space = load_enum<Space>(stored.space, kSpaceNames.size(), "space"),
+          .space = stored.transient >= 0
+                       ? Space::memory
+                       : load_enum<Space>(stored.space, kSpaceNames.size(), "space"),
           .address = Address(stored.address),
           .strides = Dims(widened(stored.strides)),
           .producer = load_index(stored.producer),
           .writer = load_index(stored.writer),
           .fixed = stored.is_fixed ? std::optional(stored.fixed) : std::nullopt,
-          .range = load_range(stored.range)};
+          .range = load_range(stored.range),
+          .first_writer = load_index(stored.first_writer),
+          .transient = load_index(stored.transient)};
+}
+
+PartDecl load_part(const tsp::PartT& stored) {
+  return {.word = stored.word,
+          .transient = stored.transient,
+          .bytes = part_bytes(stored.offset, widened(stored.shape), widened(stored.strides)),
+          .slot = Address(stored.slot),
+          .advance = stored.advance,
+          .slot_advance = stored.slot_advance};
 }
 
 BlockDecl load_block(const tsp::BlockT& stored) {
@@ -193,6 +220,11 @@ Bytes save_program(const Program& program) {
     append(stored.operands) = {{}, static_cast<uint32_t>(word), operand, name};
   }
   for (const auto& [name, op] : program.operators) append(stored.operators) = {{}, name, op};
+  for (const PartDecl& part : program.parts) store_part(part, append(stored.parts));
+  for (const auto& [first, last, least, scratchpad, memory] : program.groups) {
+    append(stored.groups) = {
+        {}, static_cast<uint32_t>(first), static_cast<uint32_t>(last), least, scratchpad, memory};
+  }
   stored.operator_at = store_map(program.operator_at);
   stored.source = program.source;
   stored.line_at = store_map(program.line_at);
@@ -232,6 +264,11 @@ Program load_program(ByteView bytes) {
     program.operands.push_back({one->word, one->operand, one->name});
   }
   for (const auto& one : stored.operators) program.operators.push_back({one->name, one->op});
+  for (const auto& one : stored.parts) program.parts.push_back(load_part(*one));
+  for (const auto& one : stored.groups) {
+    program.groups.push_back(
+        {one->first, one->last, one->least_bytes, one->scratchpad_bytes, one->memory_bytes});
+  }
   check_program(program);
   return program;
 }

@@ -7,27 +7,34 @@
 
 namespace tilesim {
 
-void run_in_order(const Program& program, ByteSpan memory, const simd::KernelSet* kernels) {
+void for_each_issued(const Program& program,
+                     const std::function<void(const Instruction&, bool taken)>& visit) {
   ScalarState registers;
+  for (int64_t word = 0;;) {
+    leave_if_interrupted();
+    Instruction instruction = decode(std::span(program.code).subspan(word));
+    if (instruction.opcode == Opcode::halt) return;
+    const std::optional<int64_t> target = registers.execute(instruction);
+    word = target.value_or(word + encoding_of(instruction.opcode).words);
+    registers.resolve(instruction);
+    visit(instruction, target.has_value());
+  }
+}
+
+void run_in_order(const Program& program, ByteSpan memory, const simd::KernelSet* kernels) {
   std::array<ParamBytes, kParamRegisterCount> blocks{};
   Bytes scratchpad(program.settings.scratchpad.size);
   const auto bytes_of = [&](const Tile& tile) {
     return tile.space == Space::memory ? memory : ByteSpan(scratchpad);
   };
 
-  for (int64_t word = 0;;) {
-    leave_if_interrupted();
-    Instruction instruction = decode(std::span(program.code).subspan(word));
-    if (instruction.opcode == Opcode::halt) return;
-    word = registers.execute(instruction).value_or(word + encoding_of(instruction.opcode).words);
-    registers.resolve(instruction);
-
+  for_each_issued(program, [&](const Instruction& instruction, bool /*taken*/) {
     const InstructionDef& def = definition_of(instruction.opcode);
     ParamBytes& block = blocks.at(static_cast<size_t>(instruction.params));
     if (def.unit == Unit::params) {
       std::copy_n(&memory[instruction.src.offset.value], instruction.bytes, block.begin());
     }
-    if (!def.semantics) continue;
+    if (!def.semantics) return;
 
     const auto [write, reads] = def.semantics->footprint(instruction);
     Bytes result(write.bytes());
@@ -40,7 +47,7 @@ void run_in_order(const Program& program, ByteSpan memory, const simd::KernelSet
       gather(reads[0], bytes_of(reads[0]), result);
     }
     scatter(write, result, bytes_of(write));
-  }
+  });
 }
 
 }  // namespace tilesim

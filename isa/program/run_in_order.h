@@ -1,9 +1,16 @@
 #pragma once
 
+#include <functional>
+
 #include "isa/program/memory_image.h"
 #include "isa/semantics/simd/kernels.h"
 
 namespace tilesim {
+
+/// Calls `visit` with each instruction before the halt as it would be issued, with its base
+/// registers added in. A branch comes with whether it is taken.
+void for_each_issued(const Program& program,
+                     const std::function<void(const Instruction&, bool taken)>& visit);
 
 /// Carries out a program's instructions one after another, without time or queues. That is right
 /// for a compiled program, whose tiles it trusts to lie within the memories; the compiler uses it

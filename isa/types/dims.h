@@ -91,6 +91,15 @@ inline bool advance(Dims& index, const Dims& shape) {
   return false;
 }
 
+/// The position that `advance` reaches after so many steps.
+inline Dims index_at(int64_t steps, const Dims& shape) {
+  Dims index = shape;
+  for (size_t axis = shape.size(); axis-- > 0; steps /= shape[axis]) {
+    index[axis] = steps % shape[axis];
+  }
+  return index;
+}
+
 template <class Visit>
 void for_each_index(const Dims& shape, Visit visit) {
   if (shape.product() == 0) return;

@@ -25,8 +25,10 @@ TEST(Compile, NeverBeatsTheArrayOrTheMemory) {
 
 TEST(Compile, TensorsStayOnChipWhenTheyFit) {
   EXPECT_EQ(small_network().run().report.total().bytes_written, 16 * 16 * 24);
-  EXPECT_GT(small_network().run({"scratchpad.size=8KiB"}).report.total().bytes_written,
-            4 * 16 * 16 * 24 - 1);
+  Model unfused = small_network();
+  unfused.options.fuse = false;
+  EXPECT_EQ(unfused.run().report.total().bytes_written, 16 * 16 * 24);
+  EXPECT_GE(unfused.run({"scratchpad.size=6KiB"}).report.total().bytes_written, 4 * 16 * 16 * 24);
 }
 
 TEST(Compile, AProgramClaimsOnlyTheScratchpadThatItNeeds) {

@@ -11,13 +11,16 @@ struct Case {
   Ints expected;
 };
 
-/// An Abs from (0.25, 5) to (0.5, 0), whose operands lie in the scratchpad if they are `padded`.
+/// An Abs from (0.25, 5) to (0.5, 0). If it is `padded`, the rows of its input do not touch in
+/// memory, so each gets its own lines on chip.
 Case abs_case(Format format, const Dims& shape, const Ints& codes, bool padded) {
   Case test{model_in(format)};
   Model& model = test.model;
   const TensorId x = given(model, Codes{0.25F, 5}.of(shape), codes);
-  const TensorId y = model.node("ABS", {padded ? on_chip(model, x) : x}, Codes{0.5F}.of(shape));
-  if (padded) on_chip(model, y);
+  model.node("ABS", {x}, Codes{0.5F}.of(shape));
+  Dims longer = shape;
+  ++longer.back();
+  if (padded) model.graph.tensors[x].strides = dense_strides(longer, DataType::int8);
   for (const int64_t code : codes) test.expected.push_back(std::abs(code - 5) / 2);
   return test;
 }
@@ -66,7 +69,7 @@ TEST(CompiledLayout, PaddingReachesNoReductionAndNeighboursSurvive) {
   const std::vector<Ints> expected = {{-3, -3}, {-9, -9}, {-19, -19}, {-6, -6}, {1, 2, 3}};
   for (const Format format : kFormats) {
     Model model = model_in(format);
-    const TensorId x = on_chip(model, given(model, Codes{}.of({2, 3}), {-7, -3, -9, -9, -7, -3}));
+    const TensorId x = given(model, Codes{}.of({2, 3}), {-7, -3, -9, -9, -7, -3});
     const TensorId neighbour = on_chip(model, given(model, Codes{}.of({3}), {1, 2, 3}));
     std::vector<TensorId> results;
     for (const std::string op : {"REDUCE_MAX", "REDUCE_MIN", "SUM", "MEAN"}) {
@@ -75,8 +78,12 @@ TEST(CompiledLayout, PaddingReachesNoReductionAndNeighboursSurvive) {
     results.push_back(neighbour);
     for (TensorId& id : results) id = on_chip(model, id);
     model.graph.outputs = results;
-    for (const uint8_t fill : {0x00, 0x7F, 0x80}) {
-      const std::vector<Array> outputs = model.run({}, {{.scratchpad_fill = fill}}).outputs;
+    // Unless tensors are kept, each reduction loads `x` into a padded slot.
+    for (const auto& [fill, keeps] :
+         {std::pair<uint8_t, bool>{0x00, false}, {0x7F, false}, {0x80, false}, {0x7F, true}}) {
+      const std::vector<Array> outputs =
+          model.run({fmt::format("schedule.keep_tensors={}", keeps)}, {{.scratchpad_fill = fill}})
+              .outputs;
       for (size_t i = 0; i < outputs.size(); ++i) EXPECT_EQ(values_of(outputs[i]), expected.at(i));
     }
   }
@@ -98,6 +105,7 @@ TEST(CompiledLayout, AStrideFaultSparesTheNumericsAndShowsOnceThereAreRows) {
   const Case numerics = abs_case(Format::onnx, {6}, by_position(6), true);
   const Case shape = abs_case(Format::onnx, {2, 3}, by_position(6), true);
   Case graph = shape;
+  graph.model.options.fuse = false;
   add_reduction(graph.model, "SUM", graph.model.graph.outputs[0], {1}, {0.25F, -10});
   graph.expected = {2 * (1 + 2 + 3) - 10, 2 * (4 + 5 + 6) - 10};
 

@@ -3,7 +3,6 @@
 #include "compiler/codegen/generate.h"
 #include "compiler/kernel/elementwise.h"
 #include "compiler/kernel/vector_expression.h"
-#include "compiler/schedule/residency.h"
 
 namespace tilesim::test {
 namespace {
@@ -21,26 +20,29 @@ void sum_magnitudes(KernelBuilder& builder, const BufferView& x, const BufferVie
 SmallModule::SmallModule(const TensorType& input, const TensorType& output,
                          const Describe& describe, const Changes& changes)
     : settings(machine(changes)) {
-  GreedyResidency residency(settings);
-  KernelBuilder builder(settings, residency, /*compact=*/true);
+  KernelBuilder builder(settings, /*compact=*/true);
   builder.begin_operator("main", "KERNEL");
-  const BufferHandle x = builder.in_memory("x", input.element, input.shape);
-  const BufferHandle y = builder.in_memory("y", output.element, output.shape);
-  builder.declare_tensor({"x", "x", TensorRole::input, input}, x.view);
-  builder.declare_tensor({"y", "y", TensorRole::output, output}, y.view);
-  describe(builder, x.view, y.view);
-  builder.end_operator();
+  const BufferView x = builder.buffer("x", input.element, input.shape);
+  const BufferView y = builder.buffer("y", output.element, output.shape);
+  builder.declare_tensor({"x", "x", TensorRole::input, input}, x);
+  builder.declare_tensor({"y", "y", TensorRole::output, output}, y);
+  describe(builder, x, y);
   kernels = std::move(builder).finish();
 
   Failures failures;
-  schedule = schedule_kernels(kernels, settings, failures);
+  schedule = schedule_kernels(kernels, settings, /*fuse=*/false, failures);
+  allocation = allocate(kernels, schedule, failures);
   EXPECT_TRUE(failures.empty());
-  allocation = allocate(kernels, schedule.workspace_sizes(), settings);
 }
 
 SmallModule::SmallModule()
     : SmallModule({DataType::int8, {64, 96}}, {DataType::int32, {64, 1}}, sum_magnitudes,
                   {"scratchpad.size=16KiB"}) {}
+
+void SmallModule::set_tiling(size_t kernel, KernelSchedule tiling, AddressRange workspace) {
+  schedule.tilings.at(kernel) = std::move(tiling);
+  schedule.groups.at(kernel).workspace = workspace;
+}
 
 Program SmallModule::program() const {
   Failures failures;

@@ -1,7 +1,6 @@
 // The products with the input do not depend on earlier steps, so each gate's are one matrix product
 // over the whole sequence. Each step then multiplies the previous output, and updates the cells.
 
-#include "compiler/kernel/elementwise.h"
 #include "compiler/kernel/matrix_product.h"
 #include "compiler/ops/op_def.h"
 #include "compiler/ops/recurrent/lstm_cell.h"
@@ -55,27 +54,24 @@ class Lstm {
   }
 
  private:
-  /// What every step uses gets its buffer first, and so is the likeliest to stay on chip.
   void prepare_steps() {
     for (BufferView& state : states_) state = temporary(int16, {layer_.batch});
     const bool of_operators = !layer_.floats && Numerics(op_).rules().lstm_of_operators;
-    if (of_operators) views_.sigmoids = resident(sigmoid_table(builder_));
+    if (of_operators) views_.sigmoids = sigmoid_table(builder_);
     for (const LstmLayer::Gate gate : layer_.gates) {
       views_.gates.at(gate).from_output = temporary(of_operators ? int16 : int32, {layer_.batch});
       if (!layer_.peepholes || gate == LstmLayer::kCellGate) continue;
-      views_.gates.at(gate).peephole = resident(op_.input(LstmLayer::input_of(kPeepholes, gate)));
+      views_.gates.at(gate).peephole = op_.input(LstmLayer::input_of(kPeepholes, gate));
     }
     if (layer_.projects) prepare_projection();
     for (const LstmLayer::Gate gate : layer_.gates) {
-      Dense& dense = recurrent_.at(gate);
-      dense = gate_matrix(LstmLayer::input_of(kRecurrentWeights, gate), kOutputState);
-      dense.weights = resident(dense.weights);
+      recurrent_.at(gate) = gate_matrix(LstmLayer::input_of(kRecurrentWeights, gate), kOutputState);
     }
   }
 
   void prepare_projection() {
     views_.hidden = temporary(int8, {layer_.batch});
-    projection_.weights = resident(op_.input(kProjectionWeights));
+    projection_.weights = op_.input(kProjectionWeights);
     if (!layer_.floats) {
       const Quantization& to = quantization(kOutputState);
       projection_.sum = rescaling(kProjectionWeights, kHiddenType, to.scale());
@@ -83,21 +79,12 @@ class Lstm {
       projection_.sum.block.output.zero = to.zero_point();
     }
     if (!op_.has_input(kProjectionBias)) return;
-    projection_.sum.bias = resident(op_.input(kProjectionBias, {layer_.outputs}));
+    projection_.sum.bias = op_.input(kProjectionBias, {layer_.outputs});
   }
 
   /// A column for each cell. `codes` is its type in an integer layer.
   BufferView temporary(DataType codes, const Dims& rows) {
     return builder_.temporary(layer_.floats ? float32 : codes, rows.followed_by({layer_.cells}));
-  }
-
-  /// A copy on chip, if there is room and more than one step to use it.
-  BufferView resident(const BufferView& view) {
-    if (layer_.steps == 1 || view.on_chip()) return view;
-    const BufferView buffer = builder_.temporary(view.type, view.shape);
-    if (!buffer.on_chip()) return view;
-    copy(builder_, buffer, view);
-    return buffer;
   }
 
   [[nodiscard]] const Quantization& quantization(size_t input) const {

@@ -12,15 +12,14 @@ std::optional<BufferView> view_as(const BufferView& bound, const Dims& shape) {
 
 }  // namespace
 
-BufferHandle host_buffer(KernelBuilder& builder, const Tensor& tensor) {
+BufferView host_buffer(KernelBuilder& builder, const Tensor& tensor) {
   const TensorType& type = tensor.type;
-  if (!tensor.strides) return builder.in_memory(tensor.name, type.element, type.shape);
+  if (!tensor.strides) return builder.buffer(tensor.name, type.element, type.shape);
   const AddressRange extent =
       Tile{Space::memory, {}, type.element, type.shape, *tensor.strides}.extent();
-  BufferHandle handle = builder.in_memory(tensor.name, DataType::int8, {extent.size()});
-  handle.view = {handle.view.buffer, Storage::memory, -extent.begin.value,
-                 type.element,       type.shape,      *tensor.strides};
-  return handle;
+  return builder.buffer(tensor.name, DataType::int8, {extent.size()})
+      .showing(
+          {Space::memory, Address(-extent.begin.value), type.element, type.shape, *tensor.strides});
 }
 
 const std::string& OperatorContext::output_name(size_t i) const {
@@ -37,10 +36,10 @@ BufferView OperatorContext::input(size_t i) {
   const TensorId id = graph().stored_as(input_id(i));
   const Tensor& tensor = graph().tensors[id];
   if (!bindings_[id]) {
-    bindings_[id] = {{builder_.constant("tensor_" + tensor.id, tensor.type.element,
-                                        tensor.type.shape, tensor.data.value_or(ByteView()))}};
+    bindings_[id] = {builder_.constant("tensor_" + tensor.id, tensor.type.element,
+                                       tensor.type.shape, tensor.data.value_or(ByteView()))};
   }
-  return bindings_[id]->handle.view;
+  return bindings_[id]->view;
 }
 
 BufferView OperatorContext::input_permuted(size_t i, const Dims& order) {
@@ -61,17 +60,14 @@ BufferView OperatorContext::input_permuted(size_t i, const Dims& order) {
 BufferView OperatorContext::input(size_t i, const Dims& shape) {
   const BufferView bound = input(i);
   if (const std::optional<BufferView> view = view_as(bound, shape)) return *view;
-  const BufferView spilled =
-      copies_.emplace_back(builder_.in_memory("copy", bound.type, bound.shape)).view;
-  builder_.declare_buffer("copy", spilled);
-  copy(builder_, spilled, bound);
-  return spilled.dense(shape);
+  const BufferView dense = builder_.temporary(bound.type, bound.shape);
+  copy(builder_, dense, bound);
+  return dense.dense(shape);
 }
 
-BufferView OperatorContext::bind_output(size_t i, BufferHandle handle) {
-  return bindings_[output_id(i)]
-      .emplace(TensorBinding{std::move(handle), builder_.origin().owner})
-      .handle.view;
+BufferView OperatorContext::bind_output(size_t i, const BufferView& view) {
+  bindings_[output_id(i)] = {view, builder_.origin().owner};
+  return view;
 }
 
 BufferView OperatorContext::output_at(size_t i) {
@@ -83,12 +79,12 @@ BufferView OperatorContext::output_at(size_t i) {
   int64_t largest = 0;
   for (const std::optional<TensorId> id : node().inputs) {
     if (!id || graph().data_of(*id) || !bindings_[graph().stored_as(*id)]) continue;
-    const BufferView& bound = bindings_[graph().stored_as(*id)]->handle.view;
+    const BufferView& bound = bindings_[graph().stored_as(*id)]->view;
     if (bound.rank() != order.size() || bound.elements() <= largest) continue;
     largest = bound.elements();
     order = storage_order(bound);
   }
-  return bind_output(i, builder_.result(output_name(i), type.element, type.shape, order));
+  return bind_output(i, builder_.buffer(output_name(i), type.element, type.shape, order));
 }
 
 BufferView OperatorContext::output_permuted(const Dims& order) {
@@ -96,7 +92,7 @@ BufferView OperatorContext::output_permuted(const Dims& order) {
   const bool dense_output =
       graph().is_output(output_id(0)) && !graph().tensors[output_id(0)].strides;
   if (dense_output && order == plain_order(order.size())) return output();
-  return bind_output(0, builder_.result(output_name(0), type.element, type.shape, order))
+  return bind_output(0, builder_.buffer(output_name(0), type.element, type.shape, order))
       .permuted(order);
 }
 
@@ -105,15 +101,13 @@ BufferView OperatorContext::output(const Dims& shape) {
   const std::optional<BufferView> view =
       view_as(output_permuted(plain_order(type.shape.size())), shape);
   if (view) return *view;
-  const BufferView spilled =
-      bind_output(0, builder_.in_memory(output_name(0), type.element, type.shape));
-  return spilled.dense(shape);
+  return bind_output(0, builder_.buffer(output_name(0), type.element, type.shape)).dense(shape);
 }
 
 void OperatorContext::view_as_output(size_t source, const BufferView& view, size_t i) {
   if (graph().is_output(output_id(i))) return copy(builder_, output_at(i), view);
   TensorBinding binding = bindings_[graph().stored_as(input_id(source))].value();
-  binding.handle.view = view;
+  binding.view = view;
   bindings_[output_id(i)] = binding;
 }
 

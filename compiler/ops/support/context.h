@@ -7,13 +7,13 @@ namespace tilesim {
 
 /// The buffer that each tensor of the graph is in at present, and which operator stored its bytes.
 struct TensorBinding {
-  BufferHandle handle;
+  BufferView view;
   std::optional<size_t> writer;
 };
 using TensorBindings = std::vector<std::optional<TensorBinding>>;
 
 /// A buffer in external memory for a tensor as the host sees it: dense, unless it has strides.
-BufferHandle host_buffer(KernelBuilder& builder, const Tensor& tensor);
+BufferView host_buffer(KernelBuilder& builder, const Tensor& tensor);
 
 /// A result on the way to an operator's own, which is declared so that it can be dumped.
 struct Intermediate {
@@ -61,12 +61,11 @@ class OperatorContext : public OpView {
 
  private:
   [[nodiscard]] const std::string& output_name(size_t i) const;
-  BufferView bind_output(size_t i, BufferHandle handle);
+  BufferView bind_output(size_t i, const BufferView& view);
 
   std::unique_ptr<Node> altered_;  // the node, once an input has been replaced
   TensorBindings& bindings_;
   KernelBuilder& builder_;
-  std::vector<BufferHandle> copies_;
   std::vector<Intermediate> intermediates_;
 };
 

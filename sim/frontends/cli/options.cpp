@@ -42,7 +42,7 @@ void import_options(Options& options, Arguments& to) {
 void compiler_options(Options& options, Arguments& to) {
   import_options(options, to);
   options.add_options()("no-fuse", off(to.compiling.fuse),
-                        "store every operator's result, so that --dump has them all");
+                        "run each operator alone, and fold none into another");
   compact_option(options, to);
 }
 

@@ -20,6 +20,7 @@ class Namer {
       add(name, Space::memory, address, std::ssize(bytes));
     for (auto& block : program.blocks) make_symbol(block.name);
     for (TensorDecl& tensor : program.tensors) {
+      if (tensor.transient) continue;
       add(tensor.name, tensor.space, tensor.address, tensor.tile().extent().end - tensor.address);
     }
   }

@@ -24,6 +24,7 @@ Program with_lines_as_operators(Program program) {
     word += instruction ? encoding_of(instruction->opcode).words : 1;
   }
   program.operators.assign(rows, {});
+  program.groups.clear();
   return program;
 }
 

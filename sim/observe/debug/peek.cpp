@@ -35,7 +35,7 @@ AddressRange range_of(std::string_view what, const Program& program, int64_t scr
     names.emplace_back(buffer.name);
   }
   for (const TensorDecl& tensor : program.tensors) {
-    if (tensor.space != Space::scratchpad) continue;
+    if (!tensor.lies_in(Space::scratchpad)) continue;
     if (tensor.name == what) return tensor.tile().extent();
     names.emplace_back(tensor.name);
   }

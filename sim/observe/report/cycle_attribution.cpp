@@ -6,7 +6,11 @@
 namespace tilesim {
 
 CycleAttribution::CycleAttribution(const Program& program, const Settings& machine)
-    : report_{.machine = machine, .open_sizes = program.open_sizes},
+    : report_{.machine = machine,
+              .open_sizes = program.open_sizes,
+              .groups = program.groups,
+              .peak_scratchpad_bytes = program.peak_bytes(Space::scratchpad),
+              .peak_memory_bytes = program.peak_bytes(Space::memory)},
       memory_(program, machine),
       hidden_until_(program.operators.size()) {
   for (const OperatorDecl& declared : program.operators) report_.operators.push_back({declared});

@@ -37,28 +37,62 @@ TensorRecorder::TensorRecorder(const Program& program, ByteView initial_memory,
     : copies_by_writer_(program.operators.size()) {
   for (const TensorDecl* declared : dumped_declarations(program)) {
     const TensorDecl& tensor = *declared;
-    for (size_t op = 0; op < program.operators.size(); ++op) {
-      if (tensor.writer.value_or(op) == op) copies_by_writer_[op].push_back(copies_.size());
+    if (tensor.transient) {
+      copies_by_transient_[*tensor.transient].push_back(copies_.size());
+    } else {
+      const size_t end = tensor.writer ? *tensor.writer + 1 : program.operators.size();
+      for (size_t op = tensor.first_writer.value_or(tensor.writer.value_or(0)); op < end; ++op) {
+        copies_by_writer_[op].push_back(copies_.size());
+      }
     }
     const AddressRange range = tensor.tile().extent();
     copies_.push_back({&tensor, range,
-                       tensor.space == Space::memory
+                       tensor.lies_in(Space::memory)
                            ? copy_of(initial_memory.subspan(range.begin.value, range.size()))
                            : Bytes(range.size(), scratchpad_fill)});
   }
+  for (const PartDecl& part : program.parts) parts_[part.word] = part;
+}
+
+void TensorRecorder::Copy::write(Address at, ByteView run) {
+  const Address begin = std::max(at, range.begin);
+  const Address end = std::min(at + std::ssize(run), range.end);
+  if (begin < end) std::memcpy(&bytes[begin - range.begin], &run[begin - at], end - begin);
 }
 
 void TensorRecorder::on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) {
+  if (const auto found = parts_.find(inst.word); found != parts_.end()) {
+    PartDecl& part = found->second;
+    write_part(part, tile, elements);
+    part.bytes.address += part.advance;
+    part.slot += part.slot_advance;
+  }
   for (const size_t index : copies_by_writer_[inst.owner]) {
-    auto& [declared, range, bytes] = copies_[index];
-    if (declared->space != tile.space || !range.overlaps(tile.extent())) continue;
+    Copy& copy = copies_[index];
+    if (copy.declared->space != tile.space || !copy.range.overlaps(tile.extent())) continue;
     Runs runs(tile);
     for (ByteView rest = elements; !rest.empty(); rest = rest.subspan(runs.length()), runs.next()) {
-      const Address begin = std::max(runs.address(), range.begin);
-      const Address end = std::min(runs.address() + runs.length(), range.end);
-      if (begin < end) {
-        std::memcpy(&bytes[begin - range.begin], &rest[begin - runs.address()], end - begin);
+      copy.write(runs.address(), rest.first(runs.length()));
+    }
+  }
+}
+
+void TensorRecorder::write_part(const PartDecl& part, const Tile& tile, ByteView elements) {
+  const Dims& shape = part.bytes.shape;
+  const std::vector<size_t>& copies = copies_by_transient_[part.transient];
+  for (Runs runs(tile); !elements.empty(); runs.next()) {
+    // What is one run in the slot may be several in the transient.
+    const int64_t end = runs.address() + runs.length() - part.slot;
+    for (int64_t at = end - runs.length(); at < end;) {
+      if (at < 0 || at >= part.bytes.elements()) return;
+      const Dims index = index_at(at, shape);
+      const int64_t length = std::min(end - at, shape.back() - index.back());
+      for (const size_t copy : copies) {
+        copies_[copy].write(part.bytes.address + index.dot(part.bytes.strides),
+                            elements.first(length));
       }
+      elements = elements.subspan(length);
+      at += length;
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "isa/program/program.h"
@@ -21,8 +22,9 @@ struct DumpedTensor {
   [[nodiscard]] std::string file_name() const { return dump_file_name(declared->id); }
 };
 
-/// Keeps a copy of every declared tensor but the inputs, by repeating the writes of the operator
-/// that stores it. So it also has those whose room is reused, and those that never leave the chip.
+/// Keeps a copy of every declared tensor but the inputs, by repeating the writes that store it. So
+/// it also has those whose room is reused, those that never leave the chip, and those that are
+/// never whole.
 class TensorRecorder : public Listener {
  public:
   TensorRecorder(const Program& program, ByteView initial_memory, uint8_t scratchpad_fill);
@@ -35,10 +37,18 @@ class TensorRecorder : public Listener {
     const TensorDecl* declared;
     AddressRange range;
     Bytes bytes;
+
+    /// Takes as much of `run` as lies in its range.
+    void write(Address at, ByteView run);
   };
+
+  void write_part(const PartDecl& part, const Tile& tile, ByteView elements);
 
   std::vector<Copy> copies_;
   std::vector<std::vector<size_t>> copies_by_writer_;
+  std::map<size_t, std::vector<size_t>> copies_by_transient_;
+  /// By word, as they are for the instruction's next execution.
+  std::map<int64_t, PartDecl> parts_;
 };
 
 /// Each file's tensor, operator and quantization.

@@ -68,6 +68,21 @@ Json figures(const OperatorStats& stats, const Report& report) {
           {"energy_uj", energy_of(stats.events, report.units, report.machine).total()}};
 }
 
+Json groups(const Report& report) {
+  Json all = Json::array();
+  for (const GroupDecl& group : report.groups) {
+    const OperatorStats sum = report.total(group);
+    all.push_back({{"first_operator", group.first},
+                   {"last_operator", group.last},
+                   {"cycles", sum.cycles().count},
+                   {"bytes_moved", sum.bytes_read + sum.bytes_written},
+                   {"least_bytes", group.least_bytes},
+                   {"scratchpad_bytes", group.scratchpad_bytes},
+                   {"memory_bytes", group.memory_bytes}});
+  }
+  return all;
+}
+
 void add_accuracy(Json& operators, const Report& report) {
   const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   for (size_t i = 0; i < report.accuracy.size(); ++i) {
@@ -112,6 +127,8 @@ std::string to_json(const Report& report) {
   json["area_mm2"] = report.area().total();
   json["energy_uj_by_part"] = parts(report.energy());
   json["area_mm2_by_part"] = parts(report.area());
+  json["peak_scratchpad_bytes"] = report.peak_scratchpad_bytes;
+  json["peak_memory_bytes"] = report.peak_memory_bytes;
   json["runs"] = report.runs;
   for (const OpenSize& size : report.open_sizes) json["open_sizes"][size.name] = size.value;
   json["parameter_loads"] = {{"near", report.near_loads}, {"far", report.far_loads}};
@@ -124,6 +141,7 @@ std::string to_json(const Report& report) {
     json["operators"].push_back(std::move(row));
   }
   add_accuracy(json["operators"], report);
+  json["groups"] = groups(report);
   if (report.npu) add_ethosu(json, report);
   json["units"] = units(report.total(), report.units);
   for (const UnitInfo& row : report.units) {

@@ -91,6 +91,12 @@ OperatorStats Report::total() const {
   return sum;
 }
 
+OperatorStats Report::total(const GroupDecl& group) const {
+  OperatorStats sum;
+  for (size_t op = group.first; op <= group.last; ++op) sum += operators[op].stats;
+  return sum;
+}
+
 double milliseconds(Cycles cycles, const Settings& machine) {
   return static_cast<double>(cycles.count) / (machine.clock_mhz * 1000);
 }

@@ -92,10 +92,15 @@ struct Report {
   int64_t near_loads = 0;
   int64_t far_loads = 0;
   std::vector<OperatorReport> operators;
+  /// Only a compiled program has them.
+  std::vector<GroupDecl> groups;
+  int64_t peak_scratchpad_bytes = 0;
+  int64_t peak_memory_bytes = 0;
   /// Only on request: an entry for each operator, which is empty if it computes no tensor.
   std::vector<std::optional<Accuracy>> accuracy;
 
   [[nodiscard]] OperatorStats total() const;
+  [[nodiscard]] OperatorStats total(const GroupDecl& group) const;
   [[nodiscard]] Cycles cycles() const { return total().cycles(); }
   [[nodiscard]] double latency_ms() const { return milliseconds(cycles(), machine); }
   [[nodiscard]] Estimate energy() const { return energy_of(total().events, units, machine); }

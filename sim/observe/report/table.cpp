@@ -56,6 +56,22 @@ std::string open_sizes_line(std::span<const OpenSize> sizes) {
   return sizes.empty() ? "" : fmt::format("open sizes: {}\n", join(sizes, ", ", text_of));
 }
 
+/// Nothing unless the program was compiled.
+std::string schedule_lines(const Report& report, const OperatorStats& total) {
+  if (report.groups.empty()) return "";
+  int64_t least = 0;
+  std::vector<std::string> fused;
+  for (const GroupDecl& group : report.groups) {
+    least += group.least_bytes;
+    if (group.last > group.first) fused.push_back(fmt::format("{}-{}", group.first, group.last));
+  }
+  return fmt::format("memory: {} bytes moved, {} at the least; peak use {} on chip, {} off chip\n",
+                     with_commas(total.bytes_read + total.bytes_written), with_commas(least),
+                     with_commas(report.peak_scratchpad_bytes),
+                     with_commas(report.peak_memory_bytes)) +
+         (fused.empty() ? "" : fmt::format("fused rows: {}\n", join(fused)));
+}
+
 /// Vela cuts an operator into stripes, and adds transfers, so an Ethos-U may have hundreds of rows.
 bool is_long(const Report& report) { return report.npu && report.operators.size() > kScreenful; }
 
@@ -150,7 +166,8 @@ std::string to_table(const Report& report) {
              with_commas(total.macs), with_commas(total.instructions),
              report.runs > 1 ? fmt::format(", for the first of {} runs", report.runs) : "",
              limit.title, percent(total.unit(limit.unit).busy, total.cycles())) +
-         core_lines(report) + open_sizes_line(report.open_sizes) + overheads +
+         core_lines(report) + schedule_lines(report, total) + open_sizes_line(report.open_sizes) +
+         overheads +
          fmt::format("estimates, for ranking designs: {:.4g} uJ, {:.3g} mm2\n",
                      report.energy().total(), report.area().total());
 }

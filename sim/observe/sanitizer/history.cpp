@@ -27,12 +27,7 @@ bool is_unwritten(const ByteState& state, std::optional<size_t> owner) {
 }
 
 std::string element_at(const TensorDecl& tensor, int64_t dense_offset) {
-  Dims index = tensor.type.shape;
-  int64_t rest = dense_offset / size_of(tensor.type.element);
-  for (size_t axis = index.size(); axis-- > 0; rest /= tensor.type.shape[axis]) {
-    index[axis] = rest % tensor.type.shape[axis];
-  }
-  return bracketed(index);
+  return bracketed(index_at(dense_offset / size_of(tensor.type.element), tensor.type.shape));
 }
 
 }  // namespace
@@ -46,7 +41,7 @@ History::History(const Program& program, const Settings& machine, Findings& find
   // One tensor may lie in the gaps of another. A view has none of its own.
   std::vector<Tile> tensors;
   for (const TensorDecl& tensor : program.tensors) {
-    if (tensor.space == Space::memory && tensor.writer == tensor.producer) {
+    if (tensor.lies_in(Space::memory) && tensor.writer == tensor.producer) {
       tensors.push_back(tensor.tile());
     }
   }
@@ -85,7 +80,7 @@ void History::read(const Starting& reader, const OperandAccess& operand, const R
   const TableEntries bytes = each_once(operand.used);
   const bool owned = home != nullptr && home->owner;
   const bool own_buffer =
-      owned && home->owner == reader.inst.owner && home->kind == Region::Kind::buffer;
+      owned && home->owner == reader.owner && home->kind == Region::Kind::buffer;
 
   // Usually all the bytes are values from one operator, and there is no more to look at.
   bool plain = true;
@@ -100,8 +95,8 @@ void History::read(const Starting& reader, const OperandAccess& operand, const R
 
   // In a tensor, the latest write tells whose it is, unless the reader is changing it in place.
   std::optional<size_t> owner;
-  if (own_buffer) owner = reader.inst.owner;
-  if (owned && !own_buffer && newest->owner != reader.inst.owner) owner = newest->owner;
+  if (own_buffer) owner = reader.owner;
+  if (owned && !own_buffer && newest->owner != reader.owner) owner = newest->owner;
   if (!plain || is_unwritten(*newest, owner))
     find_undefined(reader, operand, home, owner, undefined);
   shadow(space).note_read(bytes, reader.inst.unit, reader.actor);
@@ -165,7 +160,7 @@ void History::write(const Starting& writer, const OperandAccess& operand, const 
   });
 
   ByteState state{Content::value, writer.actor, writer.inst.unit};
-  if (home != nullptr && home->owner == writer.inst.owner) state.owner = home->owner;
+  if (home != nullptr && home->owner == writer.owner) state.owner = home->owner;
   shadow(tile.space).assign(tile, state);
   if (affected.empty()) return;
   state.content = undefined.unwritten ? Content::from_unwritten : Content::from_padding;
@@ -178,7 +173,7 @@ void History::check_output(const TensorDecl& output, const Region& region) {
   memory_.visit({output.tile(), {0}}, [&](const ByteState& state, AddressRange range) {
     const int64_t first = std::exchange(offset, offset + range.size());
     const Site site{Space::memory, range, &region};
-    if (is_unwritten(state, output.writer)) {
+    if (is_unwritten(state, region.owner)) {
       const std::string whose =
           output.writer ? fmt::format(", of operator '{}'",
                                       printable(program_.operators[*output.writer].name))

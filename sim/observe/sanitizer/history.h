@@ -11,6 +11,7 @@ struct Starting {
   const DynamicInstruction& inst;
   Actor actor;
   Horizon after;
+  size_t owner;  // of the room that it works in
 };
 
 /// The bytes that an instruction reads and that hold no value.
@@ -36,6 +37,7 @@ class History {
   /// `affected` tells which bytes of the result, in dense order, depend on `undefined` ones.
   void write(const Starting& writer, const OperandAccess& operand, const Region* home,
              const Undefined& undefined, ByteView affected);
+  /// The region's owner is the one that must have written it.
   void check_output(const TensorDecl& output, const Region& region);
 
   /// For each byte, in dense order, 0xff if it holds a value and otherwise 0.

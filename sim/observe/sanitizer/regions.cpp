@@ -1,5 +1,7 @@
 #include "sim/observe/sanitizer/regions.h"
 
+#include <numeric>
+
 #include "isa/base/text.h"
 
 namespace tilesim {
@@ -35,7 +37,9 @@ std::vector<Region> distinct(std::vector<Region> all) {
 std::vector<Region> declared_regions(const Program& program, int64_t alignment) {
   std::vector<Region> all;
   all.reserve(program.tensors.size());
-  for (const TensorDecl& tensor : program.tensors) all.push_back(region_of(tensor, alignment));
+  for (const TensorDecl& tensor : program.tensors) {
+    if (!tensor.transient) all.push_back(region_of(tensor, alignment));
+  }
   for (const auto& [name, address, bytes, owner, space] : program.buffers) {
     all.push_back({Kind::buffer, name, space, {address, address + bytes}, owner});
   }
@@ -74,7 +78,15 @@ const Region* Regions::Index::around(AddressRange range, size_t op) const {
 }
 
 Regions::Regions(const Program& program, int64_t alignment)
-    : regions_(distinct(declared_regions(program, alignment))) {
+    : owners_(program.operators.size()), regions_(declared_regions(program, alignment)) {
+  std::iota(owners_.begin(), owners_.end(), 0);
+  for (const GroupDecl& group : program.groups) {
+    for (size_t op = group.first; op <= group.last; ++op) owners_[op] = group.first;
+  }
+  for (Region& region : regions_) {
+    if (region.owner) region.owner = owner_for(*region.owner);
+  }
+  regions_ = distinct(std::move(regions_));
   for (Memory& memory : memories_) memory.by_owner.resize(program.operators.size());
   for (const Region& region : regions_) {
     Memory& memory = memories_.at(static_cast<size_t>(region.space));
@@ -86,6 +98,7 @@ Regions::Regions(const Program& program, int64_t alignment)
 Regions::Home Regions::home_of(const Tile& tile, size_t op, bool writes) const {
   const auto& [all, shared, by_owner] = memories_.at(static_cast<size_t>(tile.space));
   if (all.empty() || tile.elements() == 0) return {};
+  op = owner_for(op);
   const AddressRange range = tile.extent();
   if (const Region* home = shared.around(range, op)) return {home};
   if (const Region* home = by_owner[op].around(range, op)) return {home};

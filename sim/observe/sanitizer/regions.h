@@ -35,6 +35,8 @@ class Regions {
     bool strays = false;
   };
 
+  /// Fused operators share their room, so the first of them owns it for all.
+  [[nodiscard]] size_t owner_for(size_t op) const { return owners_[op]; }
   /// Nothing strays in a memory where nothing is declared.
   [[nodiscard]] Home home_of(const Tile& tile, size_t op, bool writes) const;
 
@@ -59,6 +61,7 @@ class Regions {
     std::vector<Index> by_owner;
   };
 
+  std::vector<size_t> owners_;
   std::vector<Region> regions_;
   std::array<Memory, kSpaceNames.size()> memories_;
 };

@@ -84,7 +84,8 @@ void Sanitizer::on_start(const DynamicInstruction& inst) {
   const Region* moved = inst.role == UnitRole::load    ? sources[0]
                         : inst.role == UnitRole::store ? destination
                                                        : nullptr;
-  const Starting starting{inst, {inst.number, inst.word, moved}, order_.take(inst)};
+  const Starting starting{
+      inst, {inst.number, inst.word, moved}, order_.take(inst), regions_.owner_for(inst.owner)};
   overlaps_.on_start(inst, accesses);
 
   if (inst.role == UnitRole::parameters) {
@@ -152,6 +153,7 @@ void Sanitizer::compute(const Starting& starting, const Accesses& accesses,
 void Sanitizer::check_outputs() {
   for (const TensorDecl* output : program_.tensors_with(TensorRole::output)) {
     outputs_.push_back({Region::Kind::output, output->name, output->space});
+    if (output->writer) outputs_.back().owner = regions_.owner_for(*output->writer);
     history_.check_output(*output, outputs_.back());
   }
   overlaps_.check_outputs();

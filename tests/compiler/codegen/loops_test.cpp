@@ -14,7 +14,7 @@ Instruction fill_at(int64_t address, int64_t value = 0) {
 
 SequentialCode code_of(const std::function<void(CodeBuilder&)>& describe) {
   CodeBuilder builder;
-  builder.set_owner(0);
+  builder.begin_section(0);
   describe(builder);
   return std::move(builder).finish();
 }
@@ -133,11 +133,10 @@ TEST(TileLoops, SpanBothSlotsAndPeelTheShortTile) {
   SmallModule small(type, type, [](KernelBuilder& builder, const auto& x, const auto& y) {
     map(builder, Instruction{.opcode = Opcode::vabs}, y, {x});
   });
-  small.schedule.kernels[0] = {.tiling = {.size = {64}, .order = {0}, .depth = 2},
-                               .inputs = {{2, 64, 0, 64, {1}}},
-                               .outputs = {{2, 64, 128, 64, {1}}},
-                               .workspace = 256};
-  small.allocation = allocate(small.kernels, small.schedule.workspace_sizes(), small.settings);
+  small.set_tiling(0,
+                   {.tiling = {.size = {64}, .order = {0}, .depth = 2},
+                    .operands = {{2, 64, 0, 64, {1}}, {2, 64, 128, 64, {1}}}},
+                   {Address(0), Address(256)});
   Failures failures;
   const SequentialCode code =
       select_instructions(small.kernels, small.schedule, small.allocation, true, failures);

@@ -39,7 +39,7 @@ std::string ordered(const SequentialCode& code) {
 
 std::string ordered(std::initializer_list<Instruction> instructions) {
   CodeBuilder builder;
-  builder.set_owner(0);
+  builder.begin_section(0);
   for (const Instruction& instruction : instructions) builder.emit(instruction);
   return ordered(std::move(builder).finish());
 }
@@ -62,7 +62,7 @@ TEST(Ordering, LeavesOutWhatOtherWaitsImply) {
 
 TEST(Ordering, GoesByTheAddressesOfEachTrip) {
   CodeBuilder builder;
-  builder.set_owner(0);
+  builder.begin_section(0);
   builder.loop(4, [&](int64_t trip) { builder.emit(moving(load, 16 * trip, 0)); });
   builder.emit(moving(vabs, 64, 32));
   EXPECT_EQ(ordered(std::move(builder).finish()), "load load load >vector load load> vabs");

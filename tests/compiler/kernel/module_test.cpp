@@ -12,15 +12,15 @@ std::string complaint(const std::function<void(KernelModule&)>& damage) {
 }
 
 TEST(KernelForm, ArePrintedWithTheirLoopsMapsAndBodies) {
-  EXPECT_EQ(to_text(SmallModule().kernels), R"(%0 = memory 'x', 6,144 bytes
-%1 = memory 'y', 256 bytes
-%2 = scratchpad 'temporary', 6,144 bytes
+  EXPECT_EQ(to_text(SmallModule().kernels), R"(%0 = buffer 'x', 6,144 bytes
+%2 = buffer 'temporary', 6,144 bytes
 kernel 0: expression, of op0 KERNEL 'main'
   parallel i0 < 6144
   in0 input[i0]: int8[6144] at %0, strides [1]
   out0 output[i0]: int8[6144] at %2, strides [1]
   out0: int8 = vabs(in0)
 %3 = constant 'op0.numbers', 8 bytes
+%1 = buffer 'y', 256 bytes
 kernel 1: expression, of op0 KERNEL 'main'
   parallel i0 < 64
   reduce i1 < 96
@@ -31,7 +31,6 @@ kernel 1: expression, of op0 KERNEL 'main'
   local1 partial: int32[i0] if split
   local0: int32 = vmul(in0, 3)
   out0: int32 = vreduce(local0)
-release %2
 input 'x': int8[64, 96] at %0
 output 'y': int32[64, 1] at %1
 )");
@@ -57,15 +56,11 @@ TEST(KernelVerifier, RefusesLoopsAndMapsThatLeaveTheirBounds) {
             "kernel 1: an output follows a loop of the reduction");
 }
 
-TEST(KernelVerifier, RefusesAReadBeforeTheWriteOrAfterTheRelease) {
+TEST(KernelVerifier, RefusesAReadBeforeTheWrite) {
   EXPECT_EQ(complaint([](KernelModule& m) {
               m.kernels[0].nest.inputs[0].view = m.kernels[0].nest.outputs[0].view;
             }),
             "kernel 0: input reads %2 before it is written");
-  EXPECT_EQ(complaint([](KernelModule& m) { std::swap(m.timeline.back(), m.timeline.end()[-2]); }),
-            "kernel 1: input is in %2, which is not live");
-  EXPECT_EQ(complaint([](KernelModule& m) { m.timeline.push_back(m.timeline.back()); }),
-            "the kernels: %2 is released, but is not live");
 }
 
 TEST(KernelVerifier, RefusesABodyThatReadsWhatNothingComputed) {

@@ -71,7 +71,7 @@ TEST(Schedule, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
       {"vector.line_buffers", {"true", faster}},
       {"matrix.rows", {"8", slower}},
       {"matrix.cols", {"8", slower}},
-      {"matrix.dataflow", {"output_stationary", slower}},
+      {"matrix.dataflow", {"output_stationary", faster}},
       {"matrix.systolic", {"false", faster}},
       {"matrix.startup", {"30", slower}},
       {"matrix.pipelined", {"true", faster}},
@@ -188,9 +188,11 @@ TEST(Schedule, TheReportNamesWhatLimitsAnOperator) {
   };
   EXPECT_EQ(first({}).limit(standard_core().units()), "matrix");
   EXPECT_EQ(first({}).bound.of(Unit::matrix).count, 16 * 16 * 24 * 9 * 24 / 256);
-  const OperatorStats starved = first({"memory.bytes_per_cycle=0.25"});
+  // Nothing of another operator hides its traffic if it runs alone.
+  const OperatorStats starved =
+      first({"memory.bytes_per_cycle=0.25", "schedule.keep_tensors=false"});
   EXPECT_EQ(starved.limit(standard_core().units()), "bandwidth");
-  EXPECT_EQ(starved.bound.bandwidth().count, 4 * starved.bytes_read);
+  EXPECT_EQ(starved.bound.bandwidth().count, 4 * (starved.bytes_read + starved.bytes_written));
   EXPECT_EQ(first({"memory.latency=100000"}).limit(standard_core().units()), "latency");
   EXPECT_EQ(first({"sequencer.startup=100000"}).limit(standard_core().units()), "setup");
   EXPECT_EQ(small_network().run().report.operators.at(3).stats.limit(standard_core().units()),

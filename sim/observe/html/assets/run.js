@@ -24,6 +24,27 @@ const operators = report.operators.map((row, index) => ({
   index,
   shortName: names[index],
 }));
+
+/** Operators that run together. In a program without groups, each stands alone. */
+function groupOf(figures) {
+  const members = operators.slice(figures.first_operator, figures.last_operator + 1);
+  const [first, last] = [members[0], members.at(-1)];
+  const numbers = first === last ? `${first.index}` : `${first.index}–${last.index}`;
+  const ops = members.map((row) => row.op).join(" + ");
+  return {
+    ...figures,
+    members,
+    numbers,
+    ops,
+    title: first === last ? operatorTitle(first) : `${numbers} fused: ${ops}`,
+    costliest: members.reduce((a, b) => (b.cycles > a.cycles ? b : a)),
+    end: largest(members.map((row) => row.end)),
+  };
+}
+
+const isPlanned = report.groups.length > 0;
+const alone = ({ index, cycles }) => ({ first_operator: index, last_operator: index, cycles });
+const groups = (isPlanned ? report.groups : operators.map(alone)).map(groupOf);
 const instructions = new Map(
   data.instructions.map(([word, owner, line, unit, executions, busy, stalled, key, text]) => [
     key,
@@ -51,7 +72,6 @@ function showSummary() {
   const share = (cause) => report[`${cause}_cycles`] / report.cycles;
   const main = Object.keys(CAUSES).reduce((a, b) => (share(b) > share(a) ? b : a));
   const busiest = UNITS.find((unit) => unit.key === report.limiting_unit);
-  const sampled = data.occupancy.grain > 1 ? "sampled " : "";
   const beats = Object.values(report.beats ?? {}).reduce((n, port) => n + port.read + port.written, 0);
   showFigures([
     [
@@ -73,7 +93,7 @@ function showSummary() {
     [
       "Memory traffic",
       bytes(report.bytes_read + report.bytes_written),
-      isEthosU ? `in ${count(beats)} bus beats` : `${sampled}peak on chip ${bytes(scratchpad.peak)}`,
+      isEthosU ? `in ${count(beats)} bus beats` : `peak on chip ${bytes(report.peak_scratchpad_bytes)}`,
     ],
     ["Estimated energy", energy(report.energy_uj), "for ranking designs"],
     ["Estimated area", area(report.area_mm2), "for ranking designs"],
@@ -89,6 +109,7 @@ function showLegendsAndNotes() {
       ...Object.entries(entries).map(([title, name]) => element("span", {}, swatch(name), title)),
     );
   legend("operators-legend", { ...CAUSES, "lower bound": "text" });
+  legend("groups-legend", { "bytes moved": "orange", "least possible": "text" });
   legend("timeline-legend", { stalled: "line" });
   const { bins, occupancy } = data;
   byId("timeline-note").textContent = [
@@ -137,6 +158,33 @@ function operatorTable() {
   );
   table.setRows(operators);
   return table;
+}
+
+function showGroups() {
+  if (!isPlanned) return;
+  byId("plan").hidden = false;
+  const most = Math.max(1, largest(groups.map((row) => Math.max(row.bytes_moved, row.least_bytes))));
+  const length = (amount) => `${(100 * amount) / most}%`;
+  const bar = (moved, row) => {
+    const [part, least] = [painted("orange"), element("i", { className: "bound" })];
+    part.style.width = length(moved);
+    least.style.left = length(row.least_bytes);
+    return element("div", { className: "bar" }, part, least);
+  };
+  new SortableTable(
+    byId("groups"),
+    [
+      { title: "#", value: (row) => row.first_operator, show: (_, row) => row.numbers, style: "number" },
+      { title: "Operators", value: (row) => row.ops, hint: (row) => row.title, style: "name" },
+      numberColumn("Cycles", (row) => row.cycles),
+      numberColumn("Moved", (row) => row.bytes_moved),
+      { ...numberColumn("Against the least", (row) => row.bytes_moved, bar), style: "wide" },
+      numberColumn("Least", (row) => row.least_bytes),
+      numberColumn("Scratchpad", (row) => row.scratchpad_bytes, bytes),
+      numberColumn("Memory", (row) => row.memory_bytes, bytes),
+    ],
+    (row) => choose(row.costliest),
+  ).setRows(groups.filter((row) => row.cycles + row.bytes_moved > 0));
 }
 
 function showCpuOperators() {
@@ -214,14 +262,21 @@ function choose(operator, key) {
 showSummary();
 showLegendsAndNotes();
 showCpuOperators();
+showGroups();
 const table = operatorTable();
 const listing = instructionTable();
 const timeline = new Timeline(
   byId("timeline"),
   [
-    operatorTrack(operators),
+    operatorTrack(groups),
     ...UNITS.map((unit) => unitTrack(unit, { report, operators, instructions })),
     ...(isEthosU ? [] : [scratchpad]),
+    ...(isPlanned
+      ? [
+          plannedTrack("Reserved", groups, "scratchpad_bytes", "green"),
+          plannedTrack("Memory", groups, "memory_bytes", "orange"),
+        ]
+      : []),
   ],
   report.cycles,
   choose,

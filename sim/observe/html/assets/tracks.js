@@ -90,37 +90,54 @@ function label(context, texts, left, right, height, fill) {
 const stretch = ({ begin, end }) => `${whole(end - begin)} cycles, from ${whole(begin)}`;
 const operatorTitle = (operator) => `${operator.index} ${operator.op}: ${operator.shortName}`;
 
-/** Operators overlap, so each is shown from the end of the one before until its own. */
-function operatorTrack(operators) {
+/** Groups overlap, so each is shown from the end of the one before until its own. */
+function inTurn(groups) {
   let begin = 0;
   const items = [];
-  for (const operator of [...operators].sort((a, b) => a.end - b.end)) {
-    if (operator.end > begin) items.push({ begin, end: (begin = operator.end), operator });
+  for (const group of [...groups].sort((a, b) => a.end - b.end)) {
+    if (group.end > begin) items.push({ begin, end: (begin = group.end), group });
   }
+  return items;
+}
+
+function operatorTrack(groups) {
+  const items = inTurn(groups);
   return {
     title: "Operators",
     height: 22,
     draw(context, view, chosen) {
-      forVisible(items, view, ({ operator }, left, right) => {
-        const isChosen = operator === chosen;
+      forVisible(items, view, ({ group }, left, right) => {
+        const isChosen = group.members.includes(chosen);
         context.fillStyle = colour(isChosen ? "text" : "faint");
         context.fillRect(left, 0, right - left - Math.min(1, (right - left) / 3), this.height);
-        const texts = [
-          operatorTitle(operator),
-          `${operator.index} ${operator.op}`,
-          `${operator.index}`,
-        ];
+        const texts = [group.title, `${group.numbers} ${group.ops}`, group.numbers];
         label(context, texts, left, right, this.height, colour(isChosen ? "card" : "text"));
       });
     },
     at(cycle) {
-      const operator = itemAt(items, cycle)?.operator;
+      const group = itemAt(items, cycle)?.group;
       return (
-        operator && {
-          operator,
-          lines: [operatorTitle(operator), `${whole(operator.cycles)} cycles`],
-        }
+        group && { operator: group.costliest, lines: [group.title, `${whole(group.cycles)} cycles`] }
       );
+    },
+  };
+}
+
+/** What the compiler has set aside in one memory for each group, under the key `key`. */
+function plannedTrack(title, groups, key, name) {
+  const items = inTurn(groups);
+  const peak = largest(groups.map((group) => group[key]));
+  const share = ({ group }) => group[key] / Math.max(peak, 1);
+  return {
+    title,
+    height: 34,
+    scale: bytes(peak),
+    draw(context, view) {
+      drawStack(context, view, this.height, items, [{ colour: name, alpha: 0.6 }], share);
+    },
+    at(cycle) {
+      const group = itemAt(items, cycle)?.group;
+      return group && { lines: [`${bytes(group[key])}, of ${bytes(peak)} at the peak`, group.title] };
     },
   };
 }
@@ -221,7 +238,6 @@ function scratchpadTrack() {
   return {
     title: "Scratchpad",
     height: 76,
-    peak,
     scale: bytes(top),
     legend: KINDS,
     draw(context, view) {

@@ -1,0 +1,106 @@
+#include "compiler/codegen/declarations.h"
+
+#include "compiler/kernel/buffer_uses.h"
+
+namespace tilesim {
+namespace {
+
+void declare_groups(ProgramBuilder& builder, const KernelModule& module, const Schedule& schedule,
+                    const Allocation& allocation) {
+  const std::vector<int64_t> least = compulsory_bytes(module);
+  const std::vector<int64_t> memory =
+      allocation.memory_in_use(std::max<size_t>(schedule.groups.size(), 1));
+  const auto owner = [&](size_t kernel) { return module.kernels[kernel].origin.owner; };
+  size_t next = 0;
+  for (size_t op = 0; op < module.operators.size();) {
+    GroupDecl declared{op, op};
+    declared.memory_bytes = memory[std::min(next, memory.size() - 1)];
+    for (; next < schedule.groups.size() && owner(schedule.groups[next].first) == op; ++next) {
+      const Group& group = schedule.groups[next];
+      declared.last = owner(group.end - 1);
+      declared.scratchpad_bytes =
+          std::max(declared.scratchpad_bytes, group.resident_bytes + group.workspace.size());
+      declared.memory_bytes = std::max(declared.memory_bytes, memory[next]);
+    }
+    while (op <= declared.last) declared.least_bytes += least[op++];
+    builder.add_group(declared);
+  }
+}
+
+void declare_workspace(ProgramBuilder& builder, const Schedule& schedule, const Group& group) {
+  const auto declare = [&](size_t owner, std::string_view name, const TileSlots& slots) {
+    for (int64_t slot = 0; slot < slots.count; ++slot) {
+      builder.add_buffer(qualified_name(owner, name), slots.bytes,
+                         group.workspace.begin + slots.offset + slot * slots.pitch, owner);
+    }
+  };
+  size_t stripes = 0;  // they are in the order of their first uses
+  for (size_t index = group.first; index < group.end; ++index) {
+    const auto& [origin, nest, body] = schedule.kernels[index];
+    const KernelSchedule& own = schedule.tilings[index];
+    for (size_t i = 0; i < nest.operands(); ++i) {
+      declare(origin.owner, nest.operand(i).name, own.operands[i]);
+      if (!group.fusion || group.fusion->stripe_index({index - group.first, i}) < stripes) continue;
+      declare(origin.owner, nest.operand(i).name, group.fusion->stripes[stripes++].slots);
+    }
+    for (size_t i = 0; i < nest.locals.size(); ++i)
+      declare(origin.owner, nest.locals[i].name, own.locals[i]);
+  }
+}
+
+Tile at_home(BufferView view, const Schedule& schedule, const Allocation& allocation) {
+  if (schedule.buffers[view.buffer].home == Residence::Home::scratchpad)
+    view.storage = Storage::scratchpad;
+  return allocation.resolve(view);
+}
+
+/// Operator by operator.
+void declare_buffers(ProgramBuilder& builder, KernelModule& module, const Schedule& schedule,
+                     const Allocation& allocation) {
+  std::vector<bool> has_room(module.buffers.size());
+  for (const Placement& placement : allocation.placements) has_room[placement.buffer] = true;
+  std::ranges::stable_sort(module.buffer_symbols, {}, &BufferSymbol::owner);
+  auto symbol = module.buffer_symbols.begin();
+  for (const Group& group : schedule.groups) {
+    for (; symbol != module.buffer_symbols.end() &&
+           symbol->owner <= module.kernels[group.end - 1].origin.owner;
+         ++symbol) {
+      if (!has_room[symbol->view.buffer]) continue;
+      const Tile tile = at_home(symbol->view, schedule, allocation);
+      builder.add_buffer(symbol->name, tile.extent().size(), tile.extent().begin, symbol->owner,
+                         tile.space);
+    }
+    const size_t owner = module.kernels[group.first].origin.owner;
+    for (const BufferId id : group.preloads) {
+      builder.add_buffer(qualified_name(owner, "preloaded"), module.buffers[id].bytes,
+                         allocation.on_chip[id], owner);
+    }
+    declare_workspace(builder, schedule, group);
+  }
+}
+
+}  // namespace
+
+void declare(ProgramBuilder& builder, KernelModule module, const Schedule& schedule,
+             const Allocation& allocation) {
+  for (const OpenSize& size : module.open_sizes) builder.add_open_size(size);
+  for (const auto& [name, op] : module.operators) builder.add_operator(name, op);
+  declare_groups(builder, module, schedule, allocation);
+  for (BufferId id = 0; id < module.buffers.size(); ++id) {
+    VirtualBuffer& buffer = module.buffers[id];
+    if (buffer.storage != Storage::constant) continue;
+    builder.add_constant(buffer.name, std::move(buffer.data), allocation.in_memory[id]);
+  }
+  builder.reserve(Space::memory, allocation.arena.size(), allocation.arena.begin);
+  declare_buffers(builder, module, schedule, allocation);
+  for (auto& [tensor, view] : module.tensor_symbols) {
+    const Tile tile = at_home(view, schedule, allocation);
+    if (schedule.buffers[view.buffer].home == Residence::Home::transient)
+      tensor.transient = view.buffer;
+    tensor.space = tile.space;
+    tensor.strides = tile.strides;
+    builder.add_tensor(std::move(tensor), tile.address);
+  }
+}
+
+}  // namespace tilesim

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "compiler/kernel/buffer_uses.h"
+#include "compiler/kernel/split_loops.h"
+#include "compiler/schedule/cost_model.h"
+
+namespace tilesim {
+
+/// What the searches know of a module.
+class ScheduleContext {
+ public:
+  ScheduleContext(const KernelModule& of, const Settings& machine);
+
+  /// With its loops split.
+  [[nodiscard]] const LoopNest& nest(size_t kernel) const { return split[kernel].nest; }
+  /// Whether the machine may hold it on chip from one kernel to another.
+  [[nodiscard]] bool may_be_kept(BufferId buffer) const {
+    return !uses[buffer].is_indexed &&
+           (settings.schedule.keep_tensors || !uses[buffer].links_operators);
+  }
+  /// Whether it then needs no place in memory.
+  [[nodiscard]] bool may_live_on_chip(BufferId buffer) const {
+    const BufferUse& use = uses[buffer];
+    return !use.writers.empty() && !use.must_be_in_memory() && may_be_kept(buffer);
+  }
+  /// Whether it need never be whole, if these kernels are fused.
+  [[nodiscard]] bool is_transient(BufferId buffer, size_t first, size_t end) const {
+    return may_live_on_chip(buffer) && uses[buffer].is_within(first, end);
+  }
+  [[nodiscard]] const Route& route_of(BufferId buffer, bool writes) const;
+  /// The time of the busier unit, if nothing is cut.
+  [[nodiscard]] Cycles least_compute(size_t first, size_t end) const;
+
+  const KernelModule& module;
+  const Settings& settings;
+  std::vector<BufferUse> uses;
+  /// The kernels with their loops split, and the costs of those.
+  std::vector<Kernel> split;
+  std::vector<CostModel> costs;
+  /// For each kernel, a number that it shares with those that differ only in their buffers.
+  std::vector<int64_t> patterns;
+  IssueCycles issue;
+
+ private:
+  std::array<Route, 3> routes_;  // by access
+  /// For each kernel, the time of all before it.
+  std::vector<Cycles> matrix_before_;
+  std::vector<Cycles> vector_before_;
+};
+
+}  // namespace tilesim
