@@ -74,9 +74,9 @@ class StepEmitter {
     std::vector<PartDecl> found;
     const LoopNest& nest = kernel(member).nest;
     for (size_t output = nest.inputs.size(); output < nest.operands(); ++output) {
-      const size_t index = fusion_.stripe_index({member, output});
-      const Stripe& stripe = fusion_.stripes[index];
-      if (stripe.transient && dumped_[stripe.buffer]) found.push_back(places_.part(index, step));
+      const BufferId id = nest.operand(output).view.buffer;
+      if (schedule_.buffers[id].home != Residence::Home::transient || !dumped_[id]) continue;
+      found.push_back(places_.part({member, output}, step));
     }
     return found;
   }

@@ -24,7 +24,7 @@ StripePlaces::StripePlaces(const Schedule& schedule, const Group& group,
 
 std::optional<Box> StripePlaces::box(size_t member, int64_t step) const {
   const GroupMember& own = fusion_.members[member];
-  if (!fusion_.is_due(step, followed(own.progress))) return std::nullopt;
+  if (!fusion_.is_due(step, followed(own.progress), own.is_late)) return std::nullopt;
   const Box box = fusion_.box_of(own, nest(member).extents, fusion_.step_at(step));
   return box.empty() ? std::nullopt : std::optional(box);
 }
@@ -50,10 +50,11 @@ Tile StripePlaces::on_chip(OperandId id, int64_t step) const {
   return relocated(view.relative(), frames_[stripe].buffer, frame_on_chip(stripe, step)).value();
 }
 
-PartDecl StripePlaces::part(size_t stripe, int64_t step) const {
+PartDecl StripePlaces::part(OperandId id, int64_t step) const {
+  const size_t stripe = fusion_.stripe_index(id);
   const Stripe& own = fusion_.stripes[stripe];
   const Frame& frame = frames_[stripe];
-  return {.transient = own.buffer,
+  return {.transient = nest(id.member).operand(id.operand).view.buffer,
           .bytes =
               within(frame.buffer, {fusion_.origin(own, frame, fusion_.step_at(step)), frame.size}),
           .slot = slot(stripe, step)};

@@ -20,7 +20,7 @@ class StripePlaces {
   [[nodiscard]] std::optional<Box> box(size_t member, int64_t step) const;
   /// Where the whole of an operand would lie, if its stripe had no bounds.
   [[nodiscard]] Tile on_chip(OperandId id, int64_t step) const;
-  [[nodiscard]] PartDecl part(size_t stripe, int64_t step) const;
+  [[nodiscard]] PartDecl part(OperandId id, int64_t step) const;
 
   /// What a stripe lacks for this step, and what it keeps from the one before.
   [[nodiscard]] std::optional<StripeTransfer> load(size_t stripe, int64_t step) const;

@@ -1,5 +1,7 @@
 #include "compiler/schedule/context.h"
 
+#include <numeric>
+
 namespace tilesim {
 namespace {
 
@@ -33,6 +35,18 @@ void add(Pattern& pattern, const LoopNest& nest, const KernelModule& module) {
   }
 }
 
+/// What each instruction reads and writes decides whether it can work in place.
+void add(Pattern& pattern, const ExpressionBody& body) {
+  const auto add_value = [&](ExpressionBody::Reference value) {
+    pattern.insert(pattern.end(),
+                   {static_cast<int64_t>(value.place), static_cast<int64_t>(value.position)});
+  };
+  for (const auto& [primitive, result, sources, table] : body.operations) {
+    add_value(result);
+    std::ranges::for_each(sources, add_value);
+  }
+}
+
 }  // namespace
 
 ScheduleContext::ScheduleContext(const KernelModule& of, const Settings& machine)
@@ -53,6 +67,7 @@ ScheduleContext::ScheduleContext(const KernelModule& of, const Settings& machine
     Pattern pattern = {static_cast<int64_t>(kernel.body.index()),
                        static_cast<int64_t>(model.unit()), whole.count};
     add(pattern, kernel.nest, of);
+    if (const auto* body = std::get_if<ExpressionBody>(&kernel.body)) add(pattern, *body);
     add(pattern, of.kernels[patterns.size()].nest.extents);
     patterns.push_back(numbers.try_emplace(std::move(pattern), numbers.size()).first->second);
 
@@ -61,6 +76,14 @@ ScheduleContext::ScheduleContext(const KernelModule& of, const Settings& machine
     if (std::holds_alternative<CopyBody>(kernel.body)) continue;  // a transfer may do it all
     (model.unit() == Unit::matrix ? matrix_before_ : vector_before_).back() += whole;
   }
+  // Where memory is mostly idle, moving everything once more still counts for some of the run.
+  constexpr double kShareOfRun = 0.08;
+  const std::vector<int64_t> compulsory = compulsory_bytes(of);
+  const Cycles traffic =
+      routes_[0].time_for(std::accumulate(compulsory.begin(), compulsory.end(), int64_t{1}));
+  price.rate =
+      std::clamp(kShareOfRun * ratio(unit_times(0, split.size()).second.count, traffic.count),
+                 TrafficPrice::kLowest, 1.0);
 }
 
 const Route& ScheduleContext::route_of(BufferId buffer, bool writes) const {
@@ -69,9 +92,9 @@ const Route& ScheduleContext::route_of(BufferId buffer, bool writes) const {
   return routes_.at(static_cast<size_t>(access));
 }
 
-Cycles ScheduleContext::least_compute(size_t first, size_t end) const {
-  return std::max(matrix_before_[end] - matrix_before_[first],
-                  vector_before_[end] - vector_before_[first]);
+std::pair<Cycles, Cycles> ScheduleContext::unit_times(size_t first, size_t end) const {
+  return std::minmax(
+      {matrix_before_[end] - matrix_before_[first], vector_before_[end] - vector_before_[first]});
 }
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include "compiler/kernel/buffer_uses.h"
 #include "compiler/kernel/split_loops.h"
 #include "compiler/schedule/cost_model.h"
+#include "compiler/schedule/estimate.h"
 
 namespace tilesim {
 
@@ -28,8 +29,8 @@ class ScheduleContext {
     return may_live_on_chip(buffer) && uses[buffer].is_within(first, end);
   }
   [[nodiscard]] const Route& route_of(BufferId buffer, bool writes) const;
-  /// The time of the busier unit, if nothing is cut.
-  [[nodiscard]] Cycles least_compute(size_t first, size_t end) const;
+  /// Of the matrix and the vector unit if nothing is cut, the shorter first.
+  [[nodiscard]] std::pair<Cycles, Cycles> unit_times(size_t first, size_t end) const;
 
   const KernelModule& module;
   const Settings& settings;
@@ -40,6 +41,7 @@ class ScheduleContext {
   /// For each kernel, a number that it shares with those that differ only in their buffers.
   std::vector<int64_t> patterns;
   IssueCycles issue;
+  TrafficPrice price;
 
  private:
   std::array<Route, 3> routes_;  // by access

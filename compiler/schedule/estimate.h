@@ -12,18 +12,17 @@ struct CostEstimate {
   Cycles prefetchable;
   /// How long memory is free towards its end, for the constants of the next.
   Cycles idle;
-  /// How long memory and the sequencer are busy, whether or not that is hidden.
+  /// How long memory is busy, whether or not that is hidden.
   Cycles traffic;
-  Cycles issue;
   int64_t bytes = 0;
+  /// What its traffic and its instructions count for, so that of two schedules that are nearly as
+  /// fast, the one that moves and issues less is chosen.
+  Cycles toll;
 
-  /// What the searches minimise. Of two schedules that are nearly as fast, it prefers the one that
-  /// moves and issues less.
+  /// What the searches minimize.
   [[nodiscard]] Cycles score(Cycles time_to_prefetch) const {
-    return cycles - std::min(prefetchable, time_to_prefetch) + price_of(traffic) +
-           Cycles(issue.count / 16);
+    return cycles - std::min(prefetchable, time_to_prefetch) + toll;
   }
-  static Cycles price_of(Cycles traffic) { return Cycles(traffic.count / 6); }
 };
 
 /// What a search may use.
@@ -44,5 +43,15 @@ inline Cycles scaled(Cycles cycles, double factor) {
 inline double ratio(int64_t a, int64_t b) {
   return static_cast<double>(a) / static_cast<double>(b);
 }
+
+/// What a cycle of memory's time counts for, in cycles of the run.
+struct TrafficPrice {
+  static constexpr double kLowest = 1.0 / 6;
+  double rate = kLowest;
+
+  [[nodiscard]] Cycles toll(Cycles traffic, Cycles issue = {}) const {
+    return scaled(traffic, rate) + Cycles(issue.count / 16);
+  }
+};
 
 }  // namespace tilesim

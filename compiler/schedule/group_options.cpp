@@ -53,6 +53,7 @@ std::vector<int64_t> GroupOptions::pattern() const {
       const std::vector<size_t>& writers = context_.uses[id].writers;
       pattern.insert(pattern.end(), {numbers.try_emplace(id, numbers.size()).first->second,
                                      context_.is_transient(id, first_, end_) ? 1 : 0,
+                                     context_.may_live_on_chip(id) ? 1 : 0, std::ssize(writers),
                                      !writers.empty() && writers[0] < first_ ? 1 : 0});
     }
   }
@@ -73,8 +74,8 @@ Cycles GroupOptions::lowest_score(std::span<const BufferId> resident) const {
     if (!early) paths.at(route.path) += route.time_for(bytes);
   }
   // Steps have a cost, and a smaller gain would be within the error of the estimate.
-  const Cycles least = std::max(context_.least_compute(first_, end_), std::ranges::max(paths));
-  return scaled(least, fusion_ ? 1.005 : 1) + CostEstimate::price_of(traffic);
+  const Cycles least = std::max(context_.unit_times(first_, end_).second, std::ranges::max(paths));
+  return scaled(least, fusion_ ? 1.005 : 1) + context_.price.toll(traffic);
 }
 
 std::optional<GroupOption> GroupOptions::search(std::span<const BufferId> resident,
@@ -87,7 +88,8 @@ std::optional<GroupOption> GroupOptions::search(std::span<const BufferId> reside
   const Settings& settings = context_.settings;
   const Kernel kernel =
       running_alone(with_resident(context_.module.kernels[first_], resident), settings);
-  const std::optional<TilingChoice> choice = choose_tiling(kernel, budget, settings);
+  const std::optional<TilingChoice> choice =
+      choose_tiling(kernel, budget, settings, context_.price);
   if (!choice) return std::nullopt;
   return GroupOption{choice->bytes, choice->estimate, choice->tiling};
 }

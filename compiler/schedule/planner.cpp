@@ -98,7 +98,7 @@ class Planner {
       if (!within && is_long(chain) && !narrow_[end]) return;
       if (!within && is_long(chain) && !narrow_[chain.first()]) continue;
       GroupOptions options(context_, chain, answers_);
-      misfits = advance(options) ? 0 : misfits + 1;
+      misfits = advance(options) || !is_long(chain) ? 0 : misfits + 1;
     }
   }
 
@@ -171,7 +171,7 @@ class Planner {
   void pay_for_preloads(Entry& entry) const {
     Cycles latency;
     for (const auto& one : std::span(entry.group.arrivals).last(entry.group.preloads)) {
-      entry.score += time_to_load(one.buffer) + CostEstimate::price_of(time_to_load(one.buffer));
+      entry.score += time_to_load(one.buffer) + context_.price.toll(time_to_load(one.buffer));
       latency = context_.route_of(one.buffer, false).latency;
     }
     entry.score += latency;
@@ -228,7 +228,7 @@ class Planner {
     Cycles to_gain;
     for (const auto& one : state.map.residents()) {
       const Cycles reads = time_to_load(one.buffer) * context_.uses[one.buffer].reads_from(end);
-      to_gain += reads + CostEstimate::price_of(reads);
+      to_gain += reads + context_.price.toll(reads);
     }
     state.hope = state.score - to_gain - std::min(idle, time_to_prefetch(end, state.map));
     return state;

@@ -10,10 +10,11 @@ namespace {
 void add_fused(Schedule& schedule, const ScheduleContext& context, const PlannedGroup& planned) {
   auto [fusion, members] = fuse(context, planned.first, planned.end,
                                 std::get<FusionChoice>(planned.option.plan), planned.resident);
-  for (const Stripe& stripe : fusion.stripes) {
-    if (stripe.transient) schedule.buffers[stripe.buffer].home = Residence::Home::transient;
-  }
   for (size_t kernel = planned.first; KernelSchedule & member : members) {
+    for (const KernelOperand& output : context.nest(kernel).outputs) {
+      if (!context.is_transient(output.view.buffer, planned.first, planned.end)) continue;
+      schedule.buffers[output.view.buffer].home = Residence::Home::transient;
+    }
     schedule.kernels.push_back(with_resident(context.split[kernel++], planned.resident));
     schedule.tilings.push_back(std::move(member));
   }

@@ -32,10 +32,12 @@ struct TilePipeline::Traffic {
   Cycles every_tile;
 };
 
-TilePipeline::TilePipeline(const Kernel& kernel, const CostModel& costs, const Settings& settings)
+TilePipeline::TilePipeline(const Kernel& kernel, const CostModel& costs, const Settings& settings,
+                           TrafficPrice price)
     : nest_(kernel.nest),
       costs_(costs),
       settings_(settings),
+      price_(price),
       skew_(costs.skewed(), settings),
       issue_(settings) {
   for (size_t i = 0; i < nest_.operands(); ++i) {
@@ -70,6 +72,7 @@ CostEstimate TilePipeline::least(bool prefetched) const {
     if (!prefetched || one.access != Access::constant) paths.at(one.route.path) += once;
   }
   least.cycles = std::ranges::max(paths);
+  least.toll = price_.toll(least.traffic);
   return least;
 }
 
@@ -167,7 +170,7 @@ TilingChoice TilePipeline::estimate(const Dims& order, Cycles arithmetic, int64_
 
   const bool reloads_operands = traffic.total > scaled(each_once_, 1.25);
   cramped_ = (depth == 1 && tiles > 1) ||
-             (reloads_operands && CostEstimate::price_of(traffic.total) > scaled(compute, 0.01));
+             (reloads_operands && price_.toll(traffic.total) > scaled(compute, 0.01));
 
   // Loads run only `depth` tiles ahead, which may not hide a large one.
   const Cycles stall = traffic.occasional + traffic.read_latency +
@@ -195,8 +198,8 @@ TilingChoice TilePipeline::estimate(const Dims& order, Cycles arithmetic, int64_
            .prefetchable = cycles - cycles_after(early_constants()),
            .idle = std::min(tail, queued),
            .traffic = traffic.total,
-           .issue = issue,
-           .bytes = traffic.bytes}};
+           .bytes = traffic.bytes,
+           .toll = price_.toll(traffic.total, issue)}};
 }
 
 }  // namespace tilesim

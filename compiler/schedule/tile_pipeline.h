@@ -10,7 +10,8 @@ namespace tilesim {
 /// from tile to tile.
 class TilePipeline {
  public:
-  TilePipeline(const Kernel& kernel, const CostModel& costs, const Settings& settings);
+  TilePipeline(const Kernel& kernel, const CostModel& costs, const Settings& settings,
+               TrafficPrice price);
 
   /// Whether any operand in memory follows any of these loops.
   [[nodiscard]] bool streams_along(const Dims& loops) const;
@@ -42,6 +43,7 @@ class TilePipeline {
   const LoopNest& nest_;
   const CostModel& costs_;
   const Settings& settings_;
+  TrafficPrice price_;
   BankSkew skew_;
   IssueCycles issue_;
   std::vector<Stream> streams_;

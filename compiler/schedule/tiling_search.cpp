@@ -47,12 +47,13 @@ std::vector<Dims> loop_orders(const LoopNest& nest) {
 
 class TilingSearch {
  public:
-  TilingSearch(const Kernel& kernel, SearchBudget budget, const Settings& settings)
+  TilingSearch(const Kernel& kernel, SearchBudget budget, const Settings& settings,
+               TrafficPrice price)
       : nest_(kernel.nest),
         costs_(kernel, settings),
         budget_(budget),
         issue_(settings),
-        pipeline_(kernel, costs_, settings),
+        pipeline_(kernel, costs_, settings, price),
         orders_(loop_orders(nest_)),
         size_(nest_.extents) {
     bands_.emplace_back(nest_, costs_.granules(), nest_.reduction);
@@ -73,8 +74,8 @@ class TilingSearch {
     for (const Dims& cut : band.cuts) {
       if (index == 0 && !costs_.splits_freely() && best_) break;
       band.apply(cut, size_);
-      const Cycles least = std::max(scaled(tile_cycles(size_), tiles()), least_.cycles) +
-                           CostEstimate::price_of(least_.traffic);
+      const Cycles least =
+          std::max(scaled(tile_cycles(size_), tiles()), least_.cycles) + least_.toll;
       if (least > best_score_ + scaled(best_score_, 0.25)) break;  // more than granules can explain
       if (!clearly_less(least, best_score_)) continue;
       const Trial trial = index + 1 < bands_.size() ? try_band(index + 1) : try_orders();
@@ -155,13 +156,14 @@ Kernel running_alone(Kernel kernel, const Settings& settings) {
 }
 
 std::optional<TilingChoice> choose_tiling(const Kernel& kernel, SearchBudget budget,
-                                          const Settings& settings) {
-  return TilingSearch(kernel, budget, settings).run();
+                                          const Settings& settings, TrafficPrice price) {
+  return TilingSearch(kernel, budget, settings, price).run();
 }
 
 int64_t least_workspace(const Kernel& kernel, const Settings& settings) {
   const CostModel costs(kernel, settings);
-  return TilePipeline(kernel, costs, settings).resize(Dims::filled(kernel.nest.extents.size(), 1));
+  return TilePipeline(kernel, costs, settings, {})
+      .resize(Dims::filled(kernel.nest.extents.size(), 1));
 }
 
 KernelSchedule assign_slots(const Kernel& kernel, const Tiling& tiling, const Settings& settings) {

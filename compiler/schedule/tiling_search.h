@@ -18,7 +18,7 @@ Kernel running_alone(Kernel kernel, const Settings& settings);
 
 /// The tiling with the lowest score among those that fit, if any does.
 std::optional<TilingChoice> choose_tiling(const Kernel& kernel, SearchBudget budget,
-                                          const Settings& settings);
+                                          const Settings& settings, TrafficPrice price = {});
 /// The room that tiles of a single position need.
 int64_t least_workspace(const Kernel& kernel, const Settings& settings);
 /// Lays the slots one after another.

@@ -2,11 +2,14 @@
 
 #include <numeric>
 
+#include "compiler/schedule/fusion/stripes.h"
+
 namespace tilesim {
 namespace {
 
 /// A chain reaches past so many kernels in a row that follow none of its axes.
 constexpr int kMostStrangers = 2;
+constexpr size_t kMostLate = 6;
 
 /// The bytes that position p of a loop touches: `length` from `start + p * stride` on, in every run
 /// of `span` bytes of the buffer.
@@ -55,16 +58,6 @@ std::optional<Sweep> sweep_of(const KernelOperand& operand, size_t loop, const D
   return Sweep{span, start + index->offset * stride,
                std::ranges::find(index->terms, loop, &AffineIndex::Term::loop)->factor * stride,
                (index->span(one_position) - 1) * stride + inner};
-}
-
-bool move_alike(const std::optional<Cut>& a, const std::optional<Cut>& b) {
-  return a && b ? a->span == b->span && a->reach == b->reach : !a && !b;
-}
-
-void include(std::optional<Cut>& all, const std::optional<Cut>& one) {
-  if (!all || !one) return;
-  all->low = std::min(all->low, one->low);
-  all->high = std::max(all->high, one->high);
 }
 
 bool is_reduced(const LoopNest& nest, size_t loop) {
@@ -163,17 +156,28 @@ Chain::Chain(const ScheduleContext& context, size_t end)
   if (!may_join(first_)) return;
   add_accesses(first_);
   const LoopNest& nest = context.nest(first_);
-  Dims loops;
-  for (const Dims& band : nest.parallel) loops = loops.followed_by(band);
-  // A sum keeps its order if only its outermost loop is cut.
-  const auto* const reduced =
-      std::ranges::find_if(nest.reduction, [&](int64_t loop) { return nest.extents[loop] > 1; });
-  if (reduced != nest.reduction.end()) loops.push_back(*reduced);
-  for (const size_t loop : loops) {
-    Axis axis{loop, nest.extents[loop]};
-    if (add_progress(axis, LoopProgress{loop, nest.extents[loop], 0}))
-      axes_.push_back(std::move(axis));
+  for (const Dims& band : nest.parallel) {
+    for (const size_t loop : band) add_axis(loop, std::nullopt);
   }
+  add_sum_axis();
+}
+
+void Chain::add_axis(size_t loop, std::optional<size_t> sum) {
+  const int64_t extent = context_.nest(first_).extents[loop];
+  const size_t later = end_ - 1 - first_;
+  Axis axis{later * Dims::kCapacity + loop, sum, extent};
+  axis.progress.resize(later);
+  axis.cuts.resize(accesses_.size() - context_.nest(first_).operands());
+  if (axes_.size() < Dims::kCapacity && add_progress(axis, LoopProgress{loop, extent, 0}))
+    axes_.push_back(std::move(axis));
+}
+
+/// A sum keeps its order if only its outermost loop is cut.
+void Chain::add_sum_axis() {
+  const LoopNest& nest = context_.nest(first_);
+  const auto* const loop =
+      std::ranges::find_if(nest.reduction, [&](int64_t one) { return nest.extents[one] > 1; });
+  if (loop != nest.reduction.end()) add_axis(*loop, first_);
 }
 
 bool Chain::may_join(size_t kernel) const {
@@ -222,6 +226,12 @@ bool Chain::extend() {
     std::optional<LoopProgress> progress;
     return !Tracer(*this, axis).trace(progress) || !add_progress(axis, progress);
   });
+  // The last product may add up over the steps, if only a few vector kernels come after it.
+  const auto is_product = [](const CostModel& costs) { return costs.unit() == Unit::matrix; };
+  const std::span later = std::span(context_.costs).subspan(first_ + 1, end_ - first_ - 1);
+  if (is_product(context_.costs[first_]) && later.size() <= kMostLate &&
+      std::ranges::none_of(later, is_product))
+    add_sum_axis();
   const auto follows = [](const Axis& axis) { return axis.progress.back().has_value(); };
   strangers_ = std::ranges::any_of(axes_, follows) ? 0 : strangers_ + 1;
   return !axes_.empty() && strangers_ <= kMostStrangers;
@@ -229,7 +239,7 @@ bool Chain::extend() {
 
 Dims Chain::axes() const {
   Dims loops;
-  for (const Axis& axis : axes_) loops.push_back(static_cast<int64_t>(axis.loop));
+  for (const Axis& axis : axes_) loops.push_back(static_cast<int64_t>(axis.number));
   return loops;
 }
 
@@ -238,137 +248,39 @@ bool Chain::are_alike(size_t a, size_t b) const {
   return std::ranges::equal(axis_of(a).cuts, axis_of(b).cuts, {}, is_cut, is_cut);
 }
 
-const Chain::Axis& Chain::axis_of(size_t loop) const {
-  return *std::ranges::find(axes_, loop, &Axis::loop);
+const Chain::Axis& Chain::axis_of(size_t number) const {
+  return *std::ranges::find(axes_, number, &Axis::number);
 }
 
-/// Gives each operand of each member its stripe.
-class Chain::StripeMaker {
- public:
-  StripeMaker(const Chain& chain, Fusion& fusion) : chain_(chain), fusion_(fusion) {}
-
-  /// In the order of the members. Returns whether the group is still sound.
-  bool add(const Access& access, const ByLoop<std::optional<Cut>>& cuts) {
-    const auto& [outer, inner] = cuts;
-    if (outer && inner && outer->span == inner->span) return false;
-    const OperandId id{access.kernel - chain_.first_, access.operand};
-    const size_t index = stripe_for(access, id, cuts);
-    Stripe& stripe = fusion_.stripes[index];
-    fusion_.members[id.member].operands.push_back({index, inner ? inner->low : 0});
-    stripe.last = id.member;
-    for (const GroupLoopIndex loop : {kOuter, kInner}) {
-      if (!move_alike(stripe.cuts[loop], cuts[loop])) return false;
-      include(stripe.cuts[loop], cuts[loop]);
-    }
-    coverage_.resize(fusion_.stripes.size());
-    Coverage& coverage = coverage_[index];
-    if (access.writes) {
-      const int64_t bytes = view_of(id).relative().bytes();
-      coverage.written += bytes;
-      coverage.in_parts |= bytes < stripe.buffer_bytes;
-      ++stripe.writers;
-      if (!stripe.transient) add_store(id);
-    } else {
-      if (!stripe.first_reader) stripe.first_reader = id.member;
-      if (inner) coverage.read_high = std::max(coverage.read_high, inner->high);
-    }
-    if (stripe.writers == 0) return true;
-    // Only the inner loop keeps a halo. And a stripe has only what the group itself has written.
-    const bool began_earlier = chain_.context_.uses[access.buffer].writers[0] < chain_.first_;
-    return (!stripe.cuts[kOuter] || stripe.cuts[kOuter]->halo() == 0) &&
-           !(began_earlier && stripe.first_reader);
-  }
-
-  /// Whether each halo has been written throughout by the time that it moves.
-  [[nodiscard]] bool has_whole_halos() const {
-    for (size_t i = 0; const Stripe& stripe : fusion_.stripes) {
-      const auto [written, in_parts, read_high] = coverage_[i++];
-      if (!stripe.rolls() || stripe.writers == 0) continue;
-      // Writers of parts may be level only as far as a reader has asked.
-      if (written < stripe.buffer_bytes ||
-          (in_parts && read_high < stripe.cuts[kInner].value().high))
-        return false;
-    }
-    return true;
-  }
-
- private:
-  struct Coverage {
-    int64_t written = 0;
-    bool in_parts = false;
-    int64_t read_high = INT64_MIN;
-  };
-
-  [[nodiscard]] const BufferView& view_of(OperandId id) const {
-    return chain_.context_.nest(chain_.first_ + id.member).operand(id.operand).view;
-  }
-
-  /// A buffer that is written has one. Readers of another share one if they move alike.
-  size_t stripe_for(const Access& access, OperandId id, const ByLoop<std::optional<Cut>>& cuts) {
-    const ScheduleContext& context = chain_.context_;
-    const BufferUse& use = context.uses[access.buffer];
-    const auto writer = std::ranges::lower_bound(use.writers, chain_.first_);
-    const bool is_written = writer != use.writers.end() && *writer < chain_.end_;
-    const int64_t bytes = context.module.buffers[access.buffer].bytes;
-    const bool reads_all = view_of(id).relative().bytes() == bytes && view_of(id).is_gapless();
-    const auto serves = [&](const Stripe& stripe) {
-      return stripe.buffer == access.buffer &&
-             (is_written ||
-              (!stripe.gathered_for && move_alike(stripe.cuts[kOuter], cuts[kOuter]) &&
-               move_alike(stripe.cuts[kInner], cuts[kInner])));
-    };
-    const size_t index = std::ranges::find_if(fusion_.stripes, serves) - fusion_.stripes.begin();
-    if (index < fusion_.stripes.size()) return index;
-    fusion_.stripes.push_back(
-        {.buffer = access.buffer,
-         .buffer_bytes = bytes,
-         .cuts = cuts,
-         .first = id.member,
-         .gathered_for = is_written || reads_all ? std::nullopt : std::optional(id),
-         .transient = context.is_transient(access.buffer, chain_.first_, chain_.end_)});
-    return index;
-  }
-
-  /// What a later member changes in place is stored only then.
-  void add_store(OperandId id) {
-    const Tile own = view_of(id).relative();
-    std::erase_if(fusion_.stores, [&](OperandId earlier) {
-      const Tile other = view_of(earlier).relative();
-      return view_of(earlier).buffer == view_of(id).buffer && other.address == own.address &&
-             other.extent().end == own.extent().end && view_of(id).is_gapless();
-    });
-    fusion_.stores.push_back(id);
-  }
-
-  const Chain& chain_;
-  Fusion& fusion_;
-  std::vector<Coverage> coverage_;  // by stripe
-};
-
 std::optional<Fusion> Chain::fused_along(std::optional<size_t> outer, size_t inner) const {
-  if (outer && is_reduced(context_.nest(end_ - 1), *outer)) return std::nullopt;
   const Axis* across = outer ? &axis_of(*outer) : nullptr;
   const Axis& along = axis_of(inner);
+  if (across != nullptr && across->sum) return std::nullopt;
   Fusion fusion{
       .loops = {GroupLoop{across != nullptr ? across->units : 1}, GroupLoop{along.units}}};
   fusion.members.reserve(end_ - first_);
-  fusion.stripes.reserve(accesses_.size());
   for (size_t kernel = first_; kernel < end_; ++kernel) {
     const size_t back = end_ - 1 - kernel;
     const std::optional<LoopProgress> slow =
         across != nullptr ? across->progress[back] : std::nullopt;
     const std::optional<LoopProgress>& fast = along.progress[back];
+    const bool is_late = along.sum && kernel > *along.sum;
     // Nothing is computed twice.
-    if (across != nullptr && fast && (!slow || slow->loop == fast->loop)) return std::nullopt;
-    fusion.members.push_back({.progress = {slow, fast}, .unit = context_.costs[kernel].unit()});
-    fusion.members.back().operands.reserve(context_.nest(kernel).operands());
+    if (across != nullptr && (slow ? fast && slow->loop == fast->loop : fast || is_late))
+      return std::nullopt;
+    fusion.members.push_back(
+        {.progress = {slow, fast}, .is_late = is_late, .unit = context_.costs[kernel].unit()});
   }
-  StripeMaker maker(*this, fusion);
+  std::vector<CutOperand> operands;
+  operands.reserve(accesses_.size());
   for (size_t i = accesses_.size(); i-- > 0;) {
-    const std::optional<Cut> slow = across != nullptr ? across->cuts[i] : std::nullopt;
-    if (!maker.add(accesses_[i], {slow, along.cuts[i]})) return std::nullopt;
+    const auto& [kernel, operand, buffer, writes] = accesses_[i];
+    operands.push_back({{kernel - first_, operand},
+                        buffer,
+                        {across != nullptr ? across->cuts[i] : std::nullopt, along.cuts[i]}});
   }
-  return maker.has_whole_halos() ? std::optional(std::move(fusion)) : std::nullopt;
+  return add_stripes(fusion, context_, first_, operands) ? std::optional(std::move(fusion))
+                                                         : std::nullopt;
 }
 
 }  // namespace tilesim

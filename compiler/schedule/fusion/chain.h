@@ -6,8 +6,9 @@
 namespace tilesim {
 
 /// Consecutive kernels, and the ways in which they can advance together. Each way is an axis: a
-/// loop of the last kernel, traced back through the buffers to the loops of the others. It knows
-/// nothing of operators, only of which bytes each position of a loop touches.
+/// loop of the last kernel, or the sum of the last product, traced back through the buffers to the
+/// loops of the others. It knows nothing of operators, only of which bytes each position of a loop
+/// touches.
 class Chain {
  public:
   /// Of the one kernel before `end`.
@@ -18,7 +19,7 @@ class Chain {
   /// Adds the kernel before the first. Returns whether the chain is still of use.
   bool extend();
 
-  /// By the loops of the last kernel.
+  /// Their numbers, which stay as the chain grows.
   [[nodiscard]] Dims axes() const;
   /// Whether the same operands follow both axes, as they do the rows and the columns of an image.
   [[nodiscard]] bool are_alike(size_t a, size_t b) const;
@@ -34,19 +35,22 @@ class Chain {
     bool writes;
   };
   struct Axis {
-    size_t loop;
+    size_t number;
+    std::optional<size_t> sum;  // the kernel whose reduction it is, if any
     int64_t units;
     std::vector<std::optional<LoopProgress>> progress;  // from the last kernel back
     std::vector<std::optional<Cut>> cuts;               // by access
   };
   class Tracer;
-  class StripeMaker;
 
   [[nodiscard]] bool may_join(size_t kernel) const;
   void add_accesses(size_t kernel);
+  /// For a loop of the first kernel.
+  void add_axis(size_t loop, std::optional<size_t> sum);
+  void add_sum_axis();
   /// Returns whether the axis is still of use.
   bool add_progress(Axis& axis, std::optional<LoopProgress> progress) const;
-  [[nodiscard]] const Axis& axis_of(size_t loop) const;
+  [[nodiscard]] const Axis& axis_of(size_t number) const;
 
   const ScheduleContext& context_;
   size_t first_;

@@ -25,8 +25,9 @@ Fusion::Step Fusion::step_at(int64_t number) const {
   return {first + number % sweep % together, number % sweep / together};
 }
 
-bool Fusion::is_due(int64_t number, ByLoop<bool> follows) const {
+bool Fusion::is_due(int64_t number, ByLoop<bool> follows, bool is_late) const {
   const auto [outer, inner] = step_at(number);
+  if (is_late) return inner == loops[kInner].count - 1;
   return follows[kInner] ? follows[kOuter] || outer % block == 0
                          : inner == 0 && (follows[kOuter] || outer == 0);
 }

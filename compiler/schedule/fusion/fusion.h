@@ -45,12 +45,25 @@ struct Cut {
   [[nodiscard]] int64_t halo() const { return std::max<int64_t>(high - low, 0); }
 };
 
+/// An operand without a cut takes the whole buffer in each step.
+inline bool move_alike(const std::optional<Cut>& a, const std::optional<Cut>& b) {
+  return a && b ? a->span == b->span && a->reach == b->reach : !a && !b;
+}
+
+/// Widens `all` to the bytes of both.
+inline void include(std::optional<Cut>& all, const std::optional<Cut>& one) {
+  if (!all || !one) return;
+  all->low = std::min(all->low, one->low);
+  all->high = std::max(all->high, one->high);
+}
+
 struct OperandId {
   size_t member;
   size_t operand;
 };
 
 struct Stripe {
+  /// If members work in place, the last of those that it holds in turn.
   BufferId buffer;
   int64_t buffer_bytes;
   ByLoop<std::optional<Cut>> cuts;
@@ -59,6 +72,7 @@ struct Stripe {
   size_t last;
   std::optional<size_t> first_reader;
   int64_t writers = 0;
+  size_t last_writer = 0;
   /// Its one reader, if that leaves gaps. Only its elements are loaded then.
   std::optional<OperandId> gathered_for;
 
@@ -86,6 +100,8 @@ struct GroupMember {
   };
 
   std::vector<Operand> operands;
+  /// Whether it follows a sum that the inner loop adds up, and so runs in that loop's last step.
+  bool is_late = false;
   Unit unit = Unit::vector;
   /// How many steps it lags behind the first member, so that the units can work at the same time.
   int64_t stage = 0;
@@ -115,6 +131,13 @@ struct Fusion {
   std::vector<OperandId> stores;
 
   [[nodiscard]] int64_t steps() const { return loops[kOuter].count * loops[kInner].count; }
+  /// A halo moves after its stripe's last use, unless that is too late for a use in an earlier
+  /// stage. Then it moves before the first.
+  [[nodiscard]] bool moves_early(const Stripe& stripe) const {
+    const size_t earliest =
+        stripe.writers > 1 ? stripe.first : stripe.first_reader.value_or(stripe.first);
+    return stripe.rolls() && members[earliest].stage != members[stripe.last].stage;
+  }
   [[nodiscard]] int64_t depth_of(const Stripe& stripe) const { return stripe.is_small ? 2 : depth; }
   /// How many different steps there are along these loops.
   [[nodiscard]] int64_t times(ByLoop<bool> follows) const {
@@ -130,7 +153,7 @@ struct Fusion {
 
   [[nodiscard]] Step step_at(int64_t number) const;
   /// Whether a member or a stripe that follows these loops has anything new in that step.
-  [[nodiscard]] bool is_due(int64_t number, ByLoop<bool> follows) const;
+  [[nodiscard]] bool is_due(int64_t number, ByLoop<bool> follows, bool is_late = false) const;
   /// How often it has had, before the step's own turn. Stripes take their slots in these turns.
   [[nodiscard]] int64_t turn_at(int64_t number, ByLoop<bool> follows) const;
 

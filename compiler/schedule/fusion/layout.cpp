@@ -105,7 +105,11 @@ bool FusionLayout::resize(ByLoop<int64_t> step) {
   shared_locals_ = 0;
   for (size_t i = 0; i < members_.size(); ++i) {
     members_[i] = tile_within(i, fusion_.largest_box(fusion_.members[i], nest(i).extents));
-    if (!accumulates(i)) shared_locals_ = std::max(shared_locals_, members_[i].local_bytes);
+    if (accumulates(i)) {
+      lasting_locals_ = members_[i].local_bytes;
+    } else {
+      shared_locals_ = std::max(shared_locals_, members_[i].local_bytes);
+    }
     possible &= members_[i].tile.product() <= context_.costs[first_ + i].most_positions();
   }
   for (size_t i = 0; const Stripe& stripe : fusion_.stripes) {
@@ -134,10 +138,11 @@ void FusionLayout::order_members(bool staged) {
     const auto begin = order.begin() + (run.begin() - members.begin());
     const auto end = begin + std::ssize(run);
     auto after = end;
-    for (const Stripe& stripe : fusion_.stripes) {
-      if (stripe.writers == 0 || members[stripe.first].stage != stage) continue;
-      const auto reader = std::find(after, order.end(), stripe.last);
-      if (reader != order.end()) after = reader + 1;
+    for (const size_t member : std::span(begin, end)) {
+      for (size_t output = nest(member).inputs.size(); output < nest(member).operands(); ++output) {
+        const auto reader = std::find(after, order.end(), fusion_.stripe_of({member, output}).last);
+        if (reader != order.end()) after = reader + 1;
+      }
     }
     std::rotate(begin, end, after);
   }
@@ -147,12 +152,9 @@ void FusionLayout::order_members(bool staged) {
 std::optional<int64_t> FusionLayout::slots_for(const Stripe& stripe) const {
   const auto stage = [&](size_t member) { return fusion_.members[member].stage; };
   const int64_t lag = stage(stripe.last) - stage(stripe.first);
-  // A halo moves after the last reader, which is too late for one in an earlier stage.
-  if (stripe.rolls() && lag > 0 &&
-      (stripe.writers > 1 ||
-       stage(stripe.first_reader.value_or(stripe.first)) != stage(stripe.last))) {
+  const bool moves_early = fusion_.moves_early(stripe);
+  if (moves_early && stripe.writers > 0 && stage(stripe.last_writer) != stage(stripe.first))
     return std::nullopt;
-  }
   if (!stripe.changes()) return 1;
   int64_t slots = lag + fusion_.depth_of(stripe);
   if (stripe.writers > 0) {
@@ -161,7 +163,13 @@ std::optional<int64_t> FusionLayout::slots_for(const Stripe& stripe) const {
         (fusion_.members[stripe.last].position >= fusion_.members[stripe.first].position ? 1 : 0) +
         (stripe.is_stored() ? fusion_.depth_of(stripe) - 1 : 0);
   }
-  if (fusion_.block == 1) return slots;
+  if (fusion_.block == 1 && !stripe.cuts[kInner]) {
+    // Its turns are a whole sweep apart, and one that is written late is free for most of that.
+    const bool is_late =
+        stripe.writers > 0 && (accumulates(stripe.first) || fusion_.members[stripe.first].is_late);
+    return ceil_div(slots - (is_late ? 0 : 1), fusion_.loops[kInner].count) + (is_late ? 0 : 1);
+  }
+  if (fusion_.block == 1) return std::max<int64_t>(slots, moves_early ? 2 : 1);
   if (stripe.cuts[kInner]) return stripe.rolls() ? std::nullopt : std::optional(slots);
   return slots <= fusion_.block ? std::optional(fusion_.block) : std::nullopt;
 }
@@ -196,10 +204,9 @@ int64_t FusionLayout::share_room(int64_t used) {
 std::optional<int64_t> FusionLayout::arrange(bool staged, int64_t depth, int64_t block) {
   fusion_.depth = depth;
   fusion_.block = block;
-  const size_t last = members_.size() - 1;
-  if (block > 1 && accumulates(last)) return std::nullopt;
+  if (block > 1 && lasting_locals_) return std::nullopt;
   order_members(staged);
-  int64_t used = share_room(shared_locals_ + (accumulates(last) ? members_[last].local_bytes : 0));
+  int64_t used = share_room(shared_locals_ + lasting_locals_.value_or(0));
   // Those that change come first, since they are the ones that bank conflicts matter for.
   for (const bool changing : {true, false}) {
     for (size_t i = 0; i < fusion_.stripes.size(); ++i) {

@@ -47,6 +47,7 @@ class FusionLayout {
   std::vector<int64_t> stripe_bytes_;
   std::vector<size_t> order_;  // of the members in the code of a step
   int64_t shared_locals_ = 0;
+  std::optional<int64_t> lasting_locals_;  // of the member that accumulates
 };
 
 }  // namespace tilesim

@@ -26,6 +26,11 @@ bool is_of_use(const Fusion& fusion, const ScheduleContext& context, size_t firs
                  : broadcasts && stripe.cuts[kOuter] && !stripe.cuts[kInner];
     });
   }
+  const auto follows = [](const GroupMember& member) {
+    return member.progress[kInner].has_value();
+  };
+  if (fusion.members.back().is_late && std::ranges::count_if(fusion.members, follows) < 2)
+    return false;
   for (size_t kernel = first; const GroupMember& member : fusion.members) {
     if (member.progress[kOuter] || member.progress[kInner]) return true;
     if (begins_operator(context.module, ++kernel)) break;
@@ -47,9 +52,8 @@ class FusionSearch::Candidate {
     for (const GroupLoopIndex index : {kOuter, kInner}) {
       granules_[index] = granule(context, first, index);
     }
-    const Unit unit = fusion_.members[0].unit;
-    has_both_units_ =
-        std::ranges::count(fusion_.members, unit, &GroupMember::unit) < std::ssize(fusion_.members);
+    const auto [lesser, greater] = context.unit_times(first, first + fusion_.members.size());
+    has_both_units_ = lesser * 100 > greater;
   }
 
   void search(std::span<const BufferId> resident, SearchBudget budget,
@@ -59,6 +63,14 @@ class FusionSearch::Candidate {
     pipeline_.forget_tasks();
     best_ = &best;
     if (held_bytes() > budget.bytes) return;
+    for (const bool staged : {true, false}) {
+      choice_.staged = staged;
+      if (!staged || has_both_units_) try_steps();
+    }
+  }
+
+ private:
+  void try_steps() {
     choice_.block = 1;
     choice_.step[kOuter] = 1;
     if (!choice_.outer) return static_cast<void>(try_inner_steps());
@@ -76,8 +88,6 @@ class FusionSearch::Candidate {
       if (block == 1 || !blocks.add(try_inner_steps())) break;
     }
   }
-
- private:
   /// The fewest units that waste no part of the matrix unit, or of a vector step.
   [[nodiscard]] int64_t granule(const ScheduleContext& context, size_t first,
                                 GroupLoopIndex index) const {
@@ -103,7 +113,7 @@ class FusionSearch::Candidate {
   bool fits(GroupLoopIndex index, int64_t step) {
     choice_.step[index] = step;
     return layout_.resize(choice_.step) &&
-           layout_.arrange(false, 1, choice_.block).value_or(INT64_MAX) <= budget_.bytes;
+           layout_.arrange(choice_.staged, 1, choice_.block).value_or(INT64_MAX) <= budget_.bytes;
   }
 
   /// The size of nearly equal steps of at most `most` units, in whole granules if there is room.
@@ -127,8 +137,11 @@ class FusionSearch::Candidate {
       if (step >= too_large || (too_large - fitting) * 16 < fitting) break;
     }
     Descent descent;
-    for (int64_t most = fitting; most > 0;
-         most = choice_.step[index] * (most == fitting ? 3 : 2) / 4) {
+    // The outer step decides how often things are loaded, so it falls slowly.
+    const auto eighths = [&](int64_t most) {
+      return index == kOuter ? 7 : most == fitting ? 6 : 4;
+    };
+    for (int64_t most = fitting; most > 0; most = choice_.step[index] * eighths(most) / 8) {
       choice_.step[index] = even_step(index, most);
       if (!descent.add(score())) break;
     }
@@ -136,33 +149,26 @@ class FusionSearch::Candidate {
   }
 
   Trial try_inner_steps() {
-    return descend(kInner, [&] { return try_arrangements(); });
+    return descend(kInner, [&] { return try_depths(); });
   }
 
-  Trial try_arrangements() {
+  Trial try_depths() {
     if (!layout_.resize(choice_.step)) return {};
     work_.resize();
-    const CostEstimate& least = work_.least();
-    Trial lowest;
-    for (const bool staged : {false, true}) {
-      if (*best_ && !clearly_less(budget_.score(least), budget_.score((*best_)->estimate))) {
-        return {std::min(lowest.score, budget_.score(least)), false};
-      }
-      if (staged && !has_both_units_) break;
-      choice_.staged = staged;
-      // Two slots are never slower than one.
-      for (choice_.depth = 2; choice_.depth > 0; --choice_.depth) {
-        choice_.bytes = layout_.arrange(staged, choice_.depth, choice_.block).value_or(INT64_MAX);
-        if (choice_.bytes <= budget_.bytes) break;
-      }
-      lowest.cramped = choice_.depth < 2 && (!staged || choice_.bytes < INT64_MAX);
-      if (choice_.depth == 0) continue;
+    const auto to_beat = [&] { return *best_ ? budget_.score((*best_)->estimate) : kNever; };
+    const Cycles least = budget_.score(work_.least());
+    if (!clearly_less(least, to_beat())) return {least, /*cramped=*/false};
+    // Two slots are never slower than one.
+    for (const int64_t depth : {2, 1}) {
+      choice_.depth = depth;
+      choice_.bytes = layout_.arrange(choice_.staged, depth, choice_.block).value_or(INT64_MAX);
+      if (choice_.bytes > budget_.bytes) continue;
       choice_.estimate = pipeline_.estimate();
       const Cycles score = budget_.score(choice_.estimate);
-      lowest.score = std::min(lowest.score, score);
-      if (!*best_ || score < budget_.score((*best_)->estimate)) *best_ = choice_;
+      if (score < to_beat()) *best_ = choice_;
+      return {score, depth == 1};
     }
-    return lowest;
+    return {};
   }
 
   Fusion fusion_;

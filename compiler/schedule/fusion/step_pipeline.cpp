@@ -28,6 +28,7 @@ StepPipeline::Length StepPipeline::length_of(const StepTask& task) const {
   if (task.kind == StepTask::Kind::body) {
     const ByLoop<std::optional<LoopProgress>>& progress = fusion_.members[task.member].progress;
     Length length{work_.of_member(task.member).cycles, followed(progress)};
+    length.is_late = fusion_.members[task.member].is_late;
     if (const std::optional<LoopProgress>& along = progress[kInner]) {
       length.rate = inner.per_step(along->reach);
       length.lead = along->lead;
@@ -41,6 +42,8 @@ StepPipeline::Length StepPipeline::length_of(const StepTask& task) const {
                                                   : work_.of_stripe(index).traffic,
                 followed(stripe.cuts)};
   if (task.kind == StepTask::Kind::store) {
+    const GroupMember& writer = fusion_.members[task.member];
+    length.is_late = writer.is_late || (writer.progress[kInner] && !stripe.cuts[kInner]);
     const auto stripe_index = [&](OperandId id) { return fusion_.stripe_index(id); };
     length.all.count /= std::ranges::count(fusion_.stores, index, stripe_index);
   }
@@ -161,7 +164,9 @@ Cycles StepPipeline::play(std::span<const StepTask> tasks, Cycles least_period) 
     for (size_t i = 0; const StepTask& task : tasks) {
       const Length& length = lengths_[i++];
       const int64_t step = round - task.stage;
-      if (step < 0 || step >= steps || !turns_[step].due.at(number_of(length.follows))) continue;
+      if (step < 0 || step >= steps) continue;
+      const bool is_last = turns_[step].inner == played_.loops[kInner].count - 1;
+      if (length.is_late ? !is_last : !turns_[step].due.at(number_of(length.follows))) continue;
       const Cycles duration = duration_in(length, turns_[step].inner);
       if (duration == Cycles()) continue;
       if (task.kind == StepTask::Kind::body) {

@@ -38,6 +38,7 @@ class StepPipeline {
     int64_t rate = 0;
     int64_t lead = 0;
     int64_t extent = 0;
+    bool is_late = false;
   };
 
   [[nodiscard]] size_t stripe_of(const StepTask& task) const {

@@ -21,7 +21,12 @@ std::vector<StepTask> tasks_of(const Fusion& fusion) {
   }
   for (size_t i = 0; i < fusion.stripes.size(); ++i) {
     const Stripe& stripe = fusion.stripes[i];
-    if (stripe.rolls()) place(stripe.last, kMove, {move, i, stripe.first, stage(stripe.last) - 1});
+    if (fusion.moves_early(stripe)) {
+      place(stripe.first, stripe.is_loaded() ? kFront : kBefore,
+            {move, i, stripe.first, stage(stripe.first)});
+    } else if (stripe.rolls()) {
+      place(stripe.last, kMove, {move, i, stripe.first, stage(stripe.last) - 1});
+    }
     if (!stripe.is_loaded()) continue;
     const StepTask ahead{load, i, stripe.first, stage(stripe.first) - 1};
     if (stripe.changes()) {
@@ -32,8 +37,9 @@ std::vector<StepTask> tasks_of(const Fusion& fusion) {
       place(stripe.first, kBefore, {load, i, stripe.first, stage(stripe.first)});
     }
   }
-  std::ranges::sort(placed, {},
-                    [](const auto& one) { return std::pair(one.first, one.second.index); });
+  std::ranges::sort(placed, {}, [](const auto& one) {
+    return std::tuple(one.first, one.second.index, one.second.kind);
+  });
   std::vector<StepTask> tasks(placed.size());
   std::ranges::transform(placed, tasks.begin(), &std::pair<size_t, StepTask>::second);
   return tasks;

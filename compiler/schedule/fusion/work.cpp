@@ -136,11 +136,12 @@ void FusionWork::resize() {
 
 void FusionWork::add_up() {
   CostEstimate& all = least_ = {};
+  Cycles issue;
   std::array<Cycles, kUnitCount> units;
   std::array<Cycles, kPathCount> paths;
   for (size_t i = 0; const OfMember& work : members_) {
     units.at(index_of(fusion_.members[i++].unit)) += work.cycles;
-    all.issue += context_.issue.arithmetic * work.runs;
+    issue += context_.issue.arithmetic * work.runs;
   }
   Cycles ends;
   bool early = true;  // whether only constants have been loaded so far
@@ -157,10 +158,11 @@ void FusionWork::add_up() {
     units.at(index_of(Unit::vector)) += work.moves * repeats;
     if (stripe.changes()) paths.at(route(stripe).path) += work.traffic * repeats;
     all.traffic += work.traffic * repeats;
-    all.issue += context_.issue.transfer * (work.transfers * repeats);
+    issue += context_.issue.transfer * (work.transfers * repeats);
     all.bytes += work.bytes * repeats;
   }
   all.cycles = std::max(std::ranges::max(units) + ends, std::ranges::max(paths));
+  all.toll = context_.price.toll(all.traffic, issue);
   busiest_ = std::max(std::ranges::max(units), std::ranges::max(paths));
 }
 
