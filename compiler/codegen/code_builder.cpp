@@ -56,16 +56,16 @@ void verify_trip(CodeSequence& body, int64_t trip, const CodeSequence& wanted) {
 void verify_rest(const CodeSequence& body, int64_t trip, const CodeSequence& rest) {
   if (rest.length == 0) return;
   kLoopCheck.that(rest.length <= body.length, "its last trip is too long");
-  std::vector<std::pair<Instruction, std::optional<size_t>>> wanted;
+  std::vector<std::tuple<Instruction, std::optional<size_t>, std::optional<PartDecl>>> wanted;
   for_each_executed(rest, [&](const MachineInstruction& one, std::span<const int64_t> inner) {
-    wanted.emplace_back(one.in_trips(inner), one.block);
+    wanted.emplace_back(one.in_trips(inner), one.block, one.part_in_trips(inner));
   });
   auto next = wanted.begin();
   for_each_executed(body, [&](const MachineInstruction& one, std::span<const int64_t> inner) {
     if (next == wanted.end()) return;
     std::vector<int64_t> trips = {trip};
     trips.insert(trips.end(), inner.begin(), inner.end());
-    kLoopCheck.that(std::pair(one.in_trips(trips), one.block) == *next++,
+    kLoopCheck.that(std::tuple(one.in_trips(trips), one.block, one.part_in_trips(trips)) == *next++,
                     "trip {} does not begin as the others do", trip);
   });
 }

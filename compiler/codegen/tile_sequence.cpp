@@ -57,6 +57,9 @@ OperandPart TileSequence::part(const Track& track, int64_t number, const Box& ti
   const auto& [operand, whole, slots, moves] = track;
   OperandPart found = part_of(operand, whole, tile);
   found.in_use = found.home;
+  // A window that is all padding lies outside its stripe, and maybe outside the scratchpad.
+  if (whole.space == Space::scratchpad && found.home.elements() == 0)
+    found.in_use.address = workspace_;
   if (moves.empty()) return found;
 
   const Address slot = workspace_ + slots.offset + moves[number] % slots.count * slots.pitch;

@@ -76,20 +76,20 @@ ScheduleContext::ScheduleContext(const KernelModule& of, const Settings& machine
     if (std::holds_alternative<CopyBody>(kernel.body)) continue;  // a transfer may do it all
     (model.unit() == Unit::matrix ? matrix_before_ : vector_before_).back() += whole;
   }
+  if (!machine.schedule.keep_tensors) return;
   // Where memory is mostly idle, moving everything once more still counts for some of the run.
   constexpr double kShareOfRun = 0.08;
   const std::vector<int64_t> compulsory = compulsory_bytes(of);
   const Cycles traffic =
-      routes_[0].time_for(std::accumulate(compulsory.begin(), compulsory.end(), int64_t{1}));
-  price.rate =
-      std::clamp(kShareOfRun * ratio(unit_times(0, split.size()).second.count, traffic.count),
-                 TrafficPrice::kLowest, 1.0);
+      route(Access::read)
+          .time_for(std::accumulate(compulsory.begin(), compulsory.end(), int64_t{1}));
+  price.rate = std::clamp(
+      kShareOfRun * ratio(unit_times(0, split.size()).second.count, traffic.count), 1.0 / 3, 1.0);
 }
 
 const Route& ScheduleContext::route_of(BufferId buffer, bool writes) const {
   const bool constant = module.buffers[buffer].storage == Storage::constant;
-  const Access access = writes ? Access::write : constant ? Access::constant : Access::read;
-  return routes_.at(static_cast<size_t>(access));
+  return route(writes ? Access::write : constant ? Access::constant : Access::read);
 }
 
 std::pair<Cycles, Cycles> ScheduleContext::unit_times(size_t first, size_t end) const {

@@ -28,6 +28,9 @@ class ScheduleContext {
   [[nodiscard]] bool is_transient(BufferId buffer, size_t first, size_t end) const {
     return may_live_on_chip(buffer) && uses[buffer].is_within(first, end);
   }
+  [[nodiscard]] const Route& route(Access access) const {
+    return routes_.at(static_cast<size_t>(access));
+  }
   [[nodiscard]] const Route& route_of(BufferId buffer, bool writes) const;
   /// Of the matrix and the vector unit if nothing is cut, the shorter first.
   [[nodiscard]] std::pair<Cycles, Cycles> unit_times(size_t first, size_t end) const;

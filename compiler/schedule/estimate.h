@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "isa/base/units.h"
 
 namespace tilesim {
@@ -46,8 +48,8 @@ inline double ratio(int64_t a, int64_t b) {
 
 /// What a cycle of memory's time counts for, in cycles of the run.
 struct TrafficPrice {
-  static constexpr double kLowest = 1.0 / 6;
-  double rate = kLowest;
+  /// At first it hardly does more than break ties.
+  double rate = 1.0 / 16;
 
   [[nodiscard]] Cycles toll(Cycles traffic, Cycles issue = {}) const {
     return scaled(traffic, rate) + Cycles(issue.count / 16);

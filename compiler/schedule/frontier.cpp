@@ -18,10 +18,10 @@ bool Frontier::beats(const PlanState& state) const {
       states_, [&](const PlanState& other) { return regret(state, other, 0) <= Cycles(); });
 }
 
-void Frontier::add(PlanState state) {
+void Frontier::add(PlanState newcomer) {
   std::erase_if(states_,
-                [&](const PlanState& other) { return regret(other, state, 0) <= Cycles(); });
-  states_.push_back(std::move(state));
+                [&](const PlanState& old) { return regret(old, newcomer, 0) <= Cycles(); });
+  states_.push_back(std::move(newcomer));
 }
 
 void Frontier::thin_out() {

@@ -28,7 +28,7 @@ class Frontier {
   /// Whether it has one that is as good in all three.
   [[nodiscard]] bool beats(const PlanState& state) const;
 
-  void add(PlanState state);
+  void add(PlanState newcomer);
   /// Keeps a few that differ the most, and one with an empty scratchpad, from which any kernel that
   /// fits at all can go on.
   void thin_out();

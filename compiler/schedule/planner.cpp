@@ -12,8 +12,9 @@
 namespace tilesim {
 namespace {
 
-/// It keeps the time to compile linear in the size of the model.
+// These two keep the time to compile linear in the size of the model.
 constexpr size_t kMostMembers = 32;
+constexpr size_t kMostResidents = 256;
 /// A group of more operators than this begins and ends only at narrow points.
 constexpr size_t kFewOperators = 3;
 
@@ -147,7 +148,7 @@ class Planner {
   size_t bring_on_chip(Entry& entry, std::span<const BufferId> buffers) const {
     const size_t before = entry.group.arrivals.size();
     for (const BufferId id : buffers) {
-      if (entry.map.holds(id)) continue;
+      if (entry.map.holds(id) || entry.map.residents().size() == kMostResidents) continue;
       const int64_t bytes = round_up(module_.buffers[id].bytes, settings_.scratchpad.alignment);
       // Workspaces begin in the first bank, so buffers take the last ones.
       const int64_t offset = -(colours_[id].value_or(0) + 1) * bank_step(settings_);

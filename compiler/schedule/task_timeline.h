@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include "isa/instructions/unit.h"
 #include "isa/timing/route.h"
 

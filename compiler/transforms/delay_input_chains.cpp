@@ -21,8 +21,7 @@ class Delayer {
     for (size_t index = 0; index < graph_.nodes.size(); ++index) {
       const Node& node = graph_.nodes[index];
       const std::vector<TensorId> inputs = data_inputs(node);
-      std::list<size_t> chain;
-      for (const TensorId id : inputs) chain.merge(waiting_[id]);
+      std::list<size_t> chain = take_chains_to_row(index);
       const bool continues = inputs.size() == 1 && !chain.empty();
       const auto is_own = [&](TensorId id) {
         return reads_[id] == 1 && (continues || is_input[id]);
@@ -45,6 +44,18 @@ class Delayer {
       if (id && !graph_.data_of(*id)) ids.push_back(graph_.stored_as(*id));
     }
     return ids;
+  }
+
+  /// Those that the rest of the node's row needs too, so that nothing comes between its nodes.
+  std::list<size_t> take_chains_to_row(size_t index) {
+    const std::vector<Node>& nodes = graph_.nodes;
+    std::list<size_t> chains;
+    if (index > 0 && nodes[index].shares_row_with(nodes[index - 1])) return chains;
+    for (size_t i = index;
+         i == index || (i < nodes.size() && nodes[i].shares_row_with(nodes[i - 1])); ++i) {
+      for (const TensorId id : data_inputs(nodes[i])) chains.merge(waiting_[id]);
+    }
+    return chains;
   }
 
   /// The nodes that one operator of the model has become stay together.

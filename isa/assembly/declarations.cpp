@@ -90,6 +90,8 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
   const std::optional<Tokens> id = operands.find("id");
   tensor.id = id ? text_of(*id) : tensor.name;
   if (const std::optional<Tokens> space = operands.find("space")) {
+    if (operands.find("transient"))
+      throw TextError((*space)[0], "there is both a space and a transient; accepted: one of them");
     tensor.space = static_cast<Space>(choice_of(*space, kSpaceNames, "space"));
   }
   if (const std::optional<Tokens> tokens = operands.find("strides")) {

@@ -116,6 +116,7 @@ void check_names(const Program& program) {
 }
 
 void check_groups(const Program& program) {
+  constexpr Bounds kGroupBytes{0, int64_t{1} << 40};  // reports add them up
   size_t next = 0;
   for (const auto& [first, last, least, scratchpad, memory] : program.groups) {
     check_operator(program, last);
@@ -123,9 +124,10 @@ void check_groups(const Program& program) {
       throw InputError("a group has operators {} to {}; accepted: rising, after the group before",
                        first, last);
     }
-    if (const int64_t bytes = std::min({least, scratchpad, memory}); bytes < 0) {
-      throw InputError("the group of operator {} counts {} bytes; accepted: 0 or more", first,
-                       bytes);
+    for (const int64_t bytes : {least, scratchpad, memory}) {
+      if (kGroupBytes.contains(bytes)) continue;
+      throw InputError("the group of operator {} counts {} bytes; accepted: 0 to {}", first, bytes,
+                       kGroupBytes.max);
     }
   }
 }

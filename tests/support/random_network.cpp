@@ -107,8 +107,8 @@ class NetworkMaker {
 
   TensorId broadcast(TensorId x) {
     Dims shape = shape_of(x);
-    for (size_t axis = 0; axis < shape.size(); ++axis)
-      shape[axis] = random_.one_of({int64_t{1}, shape[axis]});
+    for (size_t axis = 0; const int64_t size : shape_of(x))
+      shape[axis++] = random_.one_of({int64_t{1}, size});
     return model_.node("ADD", {x, input(shape)}, type_for(shape_of(x)));
   }
 
@@ -188,6 +188,7 @@ Model random_network(uint64_t seed) { return NetworkMaker(seed).make(); }
 
 std::vector<Array> random_inputs_of(const Model& model) {
   std::vector<Array> inputs;
+  inputs.reserve(model.graph.inputs.size());
   for (const TensorId id : model.graph.inputs) inputs.push_back(random_array(model.type(id), id));
   return inputs;
 }

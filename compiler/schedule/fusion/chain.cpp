@@ -7,7 +7,8 @@
 namespace tilesim {
 namespace {
 
-/// A chain reaches past so many kernels in a row that follow none of its axes.
+/// A chain reaches past so many kernels in a row that share no data with it, or follow none of its
+/// axes.
 constexpr int kMostStrangers = 2;
 constexpr size_t kMostLate = 6;
 
@@ -193,6 +194,23 @@ bool Chain::may_join(size_t kernel) const {
   });
 }
 
+/// Whether a later member reads its result, or the same input. Another slice of it does not count.
+bool Chain::shares_data(size_t kernel) const {
+  const LoopNest& nest = context_.nest(kernel);
+  return std::ranges::any_of(accesses_, [&](const Access& later) {
+    if (later.writes || later.kernel == kernel) return false;
+    const BufferView& read = context_.nest(later.kernel).operand(later.operand).view;
+    const auto is_written = [&](const KernelOperand& own) {
+      return own.view.buffer == read.buffer;
+    };
+    const auto is_read = [&](const KernelOperand& own) {
+      return own.view.buffer == read.buffer && own.view.offset == read.offset;
+    };
+    return std::ranges::any_of(nest.outputs, is_written) ||
+           std::ranges::any_of(nest.inputs, is_read);
+  });
+}
+
 void Chain::add_accesses(size_t kernel) {
   const LoopNest& nest = context_.nest(kernel);
   for (size_t i = nest.operands(); i-- > 0;) {
@@ -233,7 +251,7 @@ bool Chain::extend() {
       std::ranges::none_of(later, is_product))
     add_sum_axis();
   const auto follows = [](const Axis& axis) { return axis.progress.back().has_value(); };
-  strangers_ = std::ranges::any_of(axes_, follows) ? 0 : strangers_ + 1;
+  strangers_ = std::ranges::any_of(axes_, follows) && shares_data(first_) ? 0 : strangers_ + 1;
   return !axes_.empty() && strangers_ <= kMostStrangers;
 }
 

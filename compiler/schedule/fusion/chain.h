@@ -44,6 +44,7 @@ class Chain {
   class Tracer;
 
   [[nodiscard]] bool may_join(size_t kernel) const;
+  [[nodiscard]] bool shares_data(size_t kernel) const;
   void add_accesses(size_t kernel);
   /// For a loop of the first kernel.
   void add_axis(size_t loop, std::optional<size_t> sum);

@@ -17,11 +17,7 @@ size_t number_of(ByLoop<bool> follows) {
 
 StepPipeline::StepPipeline(const ScheduleContext& context, size_t first, const Fusion& fusion,
                            const FusionWork& work)
-    : context_(context), first_(first), fusion_(fusion), work_(work), timeline_(context.settings) {
-  int64_t blocks = 0;
-  for (size_t i = 0; i < fusion.members.size(); ++i) blocks += context.costs[first + i].blocks();
-  reloads_blocks_ = outnumber_registers(blocks);
-}
+    : context_(context), first_(first), fusion_(fusion), work_(work), timeline_(context.settings) {}
 
 StepPipeline::Length StepPipeline::length_of(const StepTask& task) const {
   const GroupLoop& inner = fusion_.loops[kInner];
@@ -123,11 +119,7 @@ void StepPipeline::play_body(size_t member, int64_t step, Cycles duration) {
     if (stripe.cuts[kInner] && low < stripe.cuts[kInner]->high)
       ready = std::max(ready, times.moved);
   }
-  if (reloads_blocks_) {
-    const int64_t reloads =
-        context_.costs[first_ + member].blocks() * work_.of_member(member).tiles;
-    timeline_.hold_sequencer_until(timeline_.sequencer() + context_.issue.reload * reloads);
-  }
+  timeline_.hold_sequencer_until(timeline_.sequencer() + work_.reloads(member));
   const Cycles end =
       timeline_.compute(task_on(own.unit, ready, duration, work_.instructions(member)));
   for (size_t i = 0; const auto [index, low] : own.operands) {
@@ -206,7 +198,7 @@ CostEstimate StepPipeline::estimate() {
   const Cycles least_period(work_.busiest().count / fusion_.steps());
   estimate.cycles = std::max(play(tasks, least_period), estimate.cycles);
   estimate.cycles += kUnplayed * std::ssize(fusion_.members);
-  estimate.idle = timeline_.idle_memory(route_for(Access::constant, context_.settings));
+  estimate.idle = timeline_.idle_memory(context_.route(Access::constant));
   return estimate;
 }
 

@@ -62,7 +62,6 @@ class StepPipeline {
   const FusionWork& work_;
   std::array<std::vector<StepTask>, 4> tasks_;  // for each depth, staged or not
   TaskTimeline timeline_;
-  bool reloads_blocks_;
 
   /// Only the loops, with as many steps as are played.
   Fusion played_;

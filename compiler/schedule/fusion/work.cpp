@@ -30,7 +30,11 @@ FusionWork::FusionWork(const ScheduleContext& context, size_t first, const Fusio
       fusion_(fusion),
       layout_(layout),
       members_(fusion.members.size()),
-      stripes_(fusion.stripes.size()) {}
+      stripes_(fusion.stripes.size()) {
+  int64_t blocks = 0;
+  for (size_t i = 0; i < members_.size(); ++i) blocks += context.costs[first + i].blocks();
+  reloads_blocks_ = outnumber_registers(blocks);
+}
 
 FusionWork::OfMember FusionWork::work_of(size_t member) const {
   const Dims& extents = context_.nest(first_ + member).extents;
@@ -140,6 +144,7 @@ void FusionWork::add_up() {
   std::array<Cycles, kUnitCount> units;
   std::array<Cycles, kPathCount> paths;
   for (size_t i = 0; const OfMember& work : members_) {
+    paths.at(context_.route(Access::constant).path) += reloads(i) * work.runs;
     units.at(index_of(fusion_.members[i++].unit)) += work.cycles;
     issue += context_.issue.arithmetic * work.runs;
   }

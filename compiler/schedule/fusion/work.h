@@ -32,6 +32,11 @@ class FusionWork {
     return members_[member].tiles *
            context_.costs[first_ + member].instructions(layout_.tile(member));
   }
+  /// For the parameter blocks of one run, if the group has more than there are registers.
+  [[nodiscard]] Cycles reloads(size_t member) const {
+    const int64_t blocks = reloads_blocks_ ? context_.costs[first_ + member].blocks() : 0;
+    return context_.issue.reload * (blocks * members_[member].tiles);
+  }
   [[nodiscard]] const Route& route(const Stripe& stripe) const {
     return context_.route_of(stripe.buffer, stripe.writers > 0);
   }
@@ -53,6 +58,7 @@ class FusionWork {
   const FusionLayout& layout_;
   std::vector<OfMember> members_;
   std::vector<OfStripe> stripes_;
+  bool reloads_blocks_;
   CostEstimate least_;
   Cycles busiest_;
 };

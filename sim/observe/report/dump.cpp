@@ -32,9 +32,26 @@ std::vector<const TensorDecl*> dumped_declarations(const Program& program) {
   return all;
 }
 
+namespace {
+
+/// A copy has the gaps between the elements too, and no memory limits those of a transient.
+void check_transients(const Program& program) {
+  int64_t bytes = 0;
+  for (const TensorDecl* tensor : dumped_declarations(program)) {
+    if (tensor->transient) bytes += tensor->tile().extent().size() - tensor->type.bytes();
+  }
+  if (bytes > INT32_MAX) {
+    throw InputError("the strides of the transient tensors skip {} bytes; accepted: up to {}",
+                     bytes, INT32_MAX);
+  }
+}
+
+}  // namespace
+
 TensorRecorder::TensorRecorder(const Program& program, ByteView initial_memory,
                                uint8_t scratchpad_fill)
     : copies_by_writer_(program.operators.size()) {
+  check_transients(program);
   for (const TensorDecl* declared : dumped_declarations(program)) {
     const TensorDecl& tensor = *declared;
     if (tensor.transient) {

@@ -161,7 +161,7 @@ Program randomly_scheduled(const Model& model, uint64_t seed) {
 /// `TILESIM_SEEDS` asks for more.
 uint64_t seeds() {
   const char* given = std::getenv("TILESIM_SEEDS");
-  return given != nullptr ? std::stoull(given) : 150;
+  return given != nullptr ? std::stoull(given) : 450;
 }
 
 bool has_transients(const Program& program) { return !program.parts.empty(); }

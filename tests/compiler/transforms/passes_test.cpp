@@ -122,6 +122,15 @@ TEST(Fusion, LeavesAClampThatRescalesOrWhoseInputIsReadAgain) {
   }
 }
 
+TEST(Order, WhatIsDelayedDoesNotSplitTheRowOfItsReader) {
+  const Array x = array_of(float32, {2}, {1, 2});
+  const OnnxText model{
+      "(float[2] a, float[2] b, float[2] c) => (float y) { n = Neg(c) y = Sum(a, b, n) }",
+      {x, x, x}};
+  EXPECT_EQ(model.rows(), "Neg Sum");
+  EXPECT_EQ(model.output(), x);
+}
+
 TEST(Folding, ASumThatOutgrowsInt64IsLeftToFault) {
   const OnnxText model{
       "(float x) => (int64 y) <int64[2] big = {4611686018427387904, 4611686018427387904}> { y = "

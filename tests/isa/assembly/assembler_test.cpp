@@ -165,6 +165,9 @@ TEST(Assembler, ErrorsGiveLineColumnAndWhatIsAccepted) {
       {".block b, abs, scale=3e9", "k.s:1:22: the factor is 3000000000"},
       {".block b, abs\n.input x, int8, [4], address=8\nhalt", "k.s: 'b' and 'x' overlap"},
       {".tensor t, int8, [4], id=y\n.output y, int8, [8]\nhalt", "two tensors have the id 'y'"},
+      {".tensor t, int8, [4], space=memory, transient=0", "k.s:1:29: there is both a space and a"},
+      {".output y, int8, [4], transient=0", "it lies in a transient; accepted for inputs and"},
+      {".operator a\n.group 0, 0, 0x7fffffffffffffff, 0, 0\nhalt", "accepted: 0 to 1099511627776"},
       {"# nothing", "k.s: there are no instructions"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(refusal(text), HasSubstr(message));

@@ -62,6 +62,12 @@ TEST_F(Command, ADumpHasAFileAndAnIndexEntryForEachResult) {
   ASSERT_EQ(tilesim("run k.s --dump e --no-sanitize"), 0);
   EXPECT_THAT(work_.contents(), ::testing::Contains("e/tensor_..%2Fa%20b%1B.npy"));
   EXPECT_THAT(out_, HasSubstr("'../a b?'"));
+
+  work_.write("k.s", R"(.tensor a, int8, [2], strides=[2000000000], transient=0
+      .tensor b, int8, [2], strides=[2000000000], transient=1
+      halt)");
+  EXPECT_EQ(tilesim("run k.s --dump f"), 2);
+  EXPECT_THAT(err_, HasSubstr("the strides of the transient tensors skip 3999999998 bytes"));
 }
 
 TEST_F(Command, BadInputExits2WithTheCause) {
