@@ -62,7 +62,7 @@ def assembly(folder: Path, lines: int) -> Words:
     path.write_text(
         "".join(f"vadd {i % 64 * 64}, 8192, 16384, [64]\n" for i in range(lines)) + "halt\n"
     )
-    return [path]
+    return [path, "--no-sanitize"]  # it reads bytes that nothing wrote
 
 
 KINDS: dict[str, tuple[int, Callable[[Path, int], Words]]] = {
