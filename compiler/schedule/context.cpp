@@ -1,7 +1,5 @@
 #include "compiler/schedule/context.h"
 
-#include <numeric>
-
 namespace tilesim {
 namespace {
 
@@ -76,15 +74,7 @@ ScheduleContext::ScheduleContext(const KernelModule& of, const Settings& machine
     if (std::holds_alternative<CopyBody>(kernel.body)) continue;  // a transfer may do it all
     (model.unit() == Unit::matrix ? matrix_before_ : vector_before_).back() += whole;
   }
-  if (!machine.schedule.keep_tensors) return;
-  // Where memory is mostly idle, moving everything once more still counts for some of the run.
-  constexpr double kShareOfRun = 0.08;
-  const std::vector<int64_t> compulsory = compulsory_bytes(of);
-  const Cycles traffic =
-      route(Access::read)
-          .time_for(std::accumulate(compulsory.begin(), compulsory.end(), int64_t{1}));
-  price.rate = std::clamp(
-      kShareOfRun * ratio(unit_times(0, split.size()).second.count, traffic.count), 1.0 / 3, 1.0);
+  if (!machine.schedule.keep_tensors) price.rate = 1.0 / 16;  // the large savings are ruled out
 }
 
 const Route& ScheduleContext::route_of(BufferId buffer, bool writes) const {

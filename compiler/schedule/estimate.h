@@ -48,8 +48,9 @@ inline double ratio(int64_t a, int64_t b) {
 
 /// What a cycle of memory's time counts for, in cycles of the run.
 struct TrafficPrice {
-  /// At first it hardly does more than break ties.
-  double rate = 1.0 / 16;
+  /// At a higher price, a larger scratchpad often buys its saving of bytes with over 1 % more
+  /// cycles.
+  double rate = 1.0 / 4;
 
   [[nodiscard]] Cycles toll(Cycles traffic, Cycles issue = {}) const {
     return scaled(traffic, rate) + Cycles(issue.count / 16);

@@ -38,6 +38,16 @@ Model wide_layers() {
   return model;
 }
 
+/// It runs alone in a loop of many tiles, whose short rows are padded.
+Model tall_layer() {
+  Model model;
+  const TensorType image = quantized(int8, {1, 1, 4096, 20});
+  model.node("CONV_2D",
+             {model.input(image), model.constant(quantized(int8, {20, 1, 1, 20}, 0.001F))}, image,
+             kSame);
+  return model;
+}
+
 /// Half of its results are ties.
 Model ties() {
   Model model;
@@ -108,7 +118,8 @@ TEST(Schedule, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
   // Small enough to have loops, and narrow enough to overflow.
   const Changes common = {"numerics.accumulator_bits=17", "scratchpad.size=8KiB"};
   std::vector<std::pair<Model, RunResult>> trials;
-  for (const Model& model : {small_network(), float_layers(), wide_layers(), ties()}) {
+  for (const Model& model :
+       {small_network(), float_layers(), wide_layers(), tall_layer(), ties()}) {
     trials.emplace_back(model, model.run(common));
   }
 
