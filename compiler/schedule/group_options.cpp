@@ -99,6 +99,7 @@ std::optional<GroupOption> GroupOptions::best(std::span<const BufferId> resident
   budget.prefetched &= !fusion_;  // a group's first constants hardly depend on its steps
   if (answers_ == nullptr) answers_ = &all_answers_[pattern()];
   std::vector<bool> on_chip;
+  on_chip.reserve(buffers_.size());
   for (const BufferId id : buffers_) on_chip.push_back(std::ranges::count(resident, id) > 0);
   for (const auto& [known, searched, option] : *answers_) {
     if (known != on_chip || searched.bytes < budget.bytes) continue;
