@@ -6,7 +6,8 @@ tilesim_group(compiler/codegen    USES compiler/memory)
 tilesim_group(compiler/ops        USES compiler/kernel)
 tilesim_group(compiler/backend    USES compiler/ops compiler/codegen)
 tilesim_group(compiler/transforms USES compiler/backend)
-tilesim_group(compiler/import     USES compiler/transforms LINKS ${onnx_namespace}onnx_proto)
+tilesim_group(compiler/import     USES compiler/transforms LINKS ${onnx_namespace}onnx_proto
+                                                           nlohmann_json::nlohmann_json)
 tilesim_group(compiler            USES compiler/import)
 
 tilesim_schema(tilesim_compiler_import import/tflite/tflite.fbs --reflect-types)

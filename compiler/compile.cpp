@@ -19,10 +19,11 @@ Graph after_transforms(Graph graph, TfliteReference reference, const CompileOpti
   mark_malformed_nodes(graph);
   verify(graph);
   if (graph.dialect.qdq_groups) {
+    multiply_float_codes(graph);
     fold_constants(graph, reference, /*spared=*/OpKind::dequantize);
     group_quantized(graph);
   }
-  fold_constants(graph, reference);
+  if (graph.dialect.reads_weights) fold_constants(graph, reference);
   if (options.fuse) {
     fuse_neighbours(graph);
     delay_input_chains(graph);

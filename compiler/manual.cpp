@@ -15,7 +15,7 @@ constexpr std::string_view kIntroduction = R"(# Supported operators
 [Operator arithmetic](operators/arithmetic.md) gives the formulas and the limits.
 
 The encodings are those of an operator's first input of data. *Quantized* means one scale, and
-*8-bit* is int8 or uint8. *Float* is float16 or float32. A *plain integer* or bool has no scale. In
+*8-bit* is int8 or uint8. *Float* is any of the [float types](operators/formats.md). A *plain integer* or bool has no scale. In
 ONNX, the quantized ones are what an operator reads directly from a DequantizeLinear; after any
 other, it works on the floats.
 )";

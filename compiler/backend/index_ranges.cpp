@@ -76,6 +76,10 @@ class Ranges {
       const Node& node = graph_.nodes[index];
       if (!node.problem.empty() || node.outputs.empty()) continue;
       if (node.is({OpKind::gather, OpKind::gather_nd})) limit_indices(node);
+      if (node.kind == OpKind::tensor_scatter) {
+        const auto length = std::get<ScatterAttributes>(node.attributes).length;
+        limit(node.inputs.at(2).value(), {0, static_cast<double>(length - 1)});
+      }
       for (const TensorId result : node.outputs) {
         for (size_t i = 0; valid_.contains(result) && i < node.inputs.size(); ++i) {
           if (node.inputs[i]) hand_back(node, i, valid_.at(result));
@@ -121,7 +125,7 @@ class Ranges {
   [[nodiscard]] std::optional<Interval> constant(const Node& node, size_t operand) const {
     if (operand >= node.inputs.size() || !node.inputs[operand]) return std::nullopt;
     const std::optional<ByteView>& data = graph_.data_of(*node.inputs[operand]);
-    if (!data || data->empty()) return std::nullopt;
+    if (!data || data->empty() || is_absent(*data)) return std::nullopt;
     const auto extremes = [](const auto& values) {
       const auto [low, high] = std::ranges::minmax(values);
       return Interval{static_cast<double>(low), static_cast<double>(high)};

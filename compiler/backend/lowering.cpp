@@ -1,5 +1,6 @@
 #include "compiler/backend/lowering.h"
 
+#include "compiler/backend/caches.h"
 #include "compiler/backend/index_ranges.h"
 #include "compiler/graph/problems.h"
 #include "compiler/kernel/elementwise.h"
@@ -37,6 +38,7 @@ class Lowering {
       : graph_(graph),
         builder_(builder),
         failures_(failures),
+        caches_(find_caches(graph)),
         bindings_(graph.tensors.size()),
         producers_(graph.tensors.size()) {}
 
@@ -48,8 +50,9 @@ class Lowering {
                    [&] { check_quantization(tensor.type); });
     }
     const std::map<TensorId, Bounds> ranges = index_ranges(graph_);
+    for (const Cache& cache : caches_) bind_in_place(cache);
     for (const TensorId id : graph_.inputs) {
-      bind_as_host(id);
+      if (!bindings_[id]) bind_as_host(id);
       TensorDecl input = declaration(id, TensorRole::input);
       if (const std::optional<ByteView> data = graph_.tensors[id].data) {
         input.fixed = copy_of(*data);
@@ -63,6 +66,10 @@ class Lowering {
     declare_outputs();
     KernelModule module = std::move(builder_).finish();
     module.open_sizes = graph_.open_sizes;
+    for (const Cache& cache : caches_) {
+      module.aliases.push_back(
+          {graph_.tensors[cache.present].name, graph_.tensors[cache.past].name});
+    }
     return module;
   }
 
@@ -70,6 +77,20 @@ class Lowering {
   [[nodiscard]] const BufferView& view_of(TensorId id) const { return bindings_[id].value().view; }
 
   void bind_as_host(TensorId id) { bindings_[id] = {host_buffer(builder_, graph_.tensors[id])}; }
+
+  /// One that grows has that axis outermost, so that what it holds never moves.
+  void bind_in_place(const Cache& cache) {
+    const Tensor& present = graph_.tensors[cache.present];
+    const int64_t past = graph_.tensors[cache.past].type.shape[cache.axis];
+    Dims order = plain_order(present.type.shape.size());
+    if (past < present.type.shape[cache.axis]) {
+      std::rotate(&order[0], &order[cache.axis], &order[cache.axis] + 1);
+    }
+    const BufferView all =
+        builder_.buffer(present.name, present.type.element, present.type.shape, order);
+    bindings_[cache.present] = {all};
+    bindings_[cache.past] = {all.slice(cache.axis, 0, past)};
+  }
 
   [[nodiscard]] TensorDecl declaration(TensorId id, TensorRole role) const {
     const Tensor& tensor = graph_.tensors[id];
@@ -114,7 +135,8 @@ class Lowering {
   [[nodiscard]] bool must_move(TensorId id) const {
     const BufferView view = view_of(id);
     const Dims wanted = graph_.tensors[id].strides.value_or(dense_strides(view.shape, view.type));
-    return graph_.is_output(id) && view.strides != wanted;
+    return graph_.is_output(id) && view.strides != wanted &&
+           std::ranges::count(caches_, id, &Cache::present) == 0;
   }
 
   void lay_out_outputs(const Node& node) {
@@ -191,6 +213,7 @@ class Lowering {
   const Graph& graph_;
   KernelBuilder& builder_;
   Failures& failures_;
+  std::vector<Cache> caches_;
   TensorBindings bindings_;
   std::vector<std::optional<size_t>> producers_;
 };
@@ -199,7 +222,7 @@ class Lowering {
 
 KernelModule lower_graph(const Graph& graph, const Settings& settings, bool compact,
                          Failures& failures) {
-  KernelBuilder builder(settings, compact);
+  KernelBuilder builder(settings, compact, graph.storage);
   return Lowering(graph, builder, failures).run();
 }
 

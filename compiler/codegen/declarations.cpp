@@ -86,10 +86,11 @@ void declare(ProgramBuilder& builder, KernelModule module, const Schedule& sched
   for (const OpenSize& size : module.open_sizes) builder.add_open_size(size);
   for (const auto& [name, op] : module.operators) builder.add_operator(name, op);
   declare_groups(builder, module, schedule, allocation);
-  for (BufferId id = 0; id < module.buffers.size(); ++id) {
-    VirtualBuffer& buffer = module.buffers[id];
-    if (buffer.storage != Storage::constant) continue;
-    builder.add_constant(buffer.name, std::move(buffer.data), allocation.in_memory[id]);
+  for (const auto& [name, of] : module.aliases) builder.add_alias(name, of);
+  for (const Placement& one : allocation.placements) {
+    if (one.storage != Storage::constant) continue;
+    const VirtualBuffer& buffer = module.buffers[one.buffer];
+    builder.add_constant(buffer.name, buffer.data, one.range.begin);
   }
   builder.reserve(Space::memory, allocation.arena.size(), allocation.arena.begin);
   declare_buffers(builder, module, schedule, allocation);

@@ -201,6 +201,9 @@ class SectionEmitter {
       if (advance != 0) (instruction.*kPointers[i]).base = register_for(advance);
     }
     builder_.resume_operator(one.owner);
+    for (Pointer* pointer : {&instruction.dst, &instruction.src}) {
+      pointer->offset = builder_.enter_segment(pointer->offset);
+    }
     if (std::optional<PartDecl> part = one.part_in_trips(trips_)) {
       if (open_depth_) {
         part->advance = one.advances[*open_depth_][kPartAdvance];

@@ -11,8 +11,6 @@ namespace tilesim {
 struct TileInstance {
   Dims start;
   Dims size;
-  /// Where the tile before started. It is -1 throughout for the first.
-  Dims previous_start;
   bool first = true;  // of the tiles that are reduced together
   bool last = true;
   std::vector<Tile> inputs;
@@ -32,15 +30,13 @@ void emit_tile(InstructionSelector& selector, const LoopNest& nest, const Contra
                const TileInstance& tile);
 void emit_tile(InstructionSelector& selector, const LoopNest& nest, const WindowBody& body,
                const TileInstance& tile);
-void emit_tile(InstructionSelector& selector, const LoopNest& nest, const GatherBody& body,
+void emit_tile(InstructionSelector& selector, const LoopNest& nest, const IndexedBody& body,
                const TileInstance& tile);
 void emit_tile(InstructionSelector& selector, const LoopNest& nest, const CopyBody& body,
                const TileInstance& tile);
 
 // Sizes, flags, and the operands' shapes, padding and addresses are in every signature. A body
 // whose `emit_tile` also looks at where the tile starts must add what it makes of that.
-void extend_signature(TileSignature& signature, const LoopNest& nest, const ContractionBody& body,
-                      const TileInstance& tile);
 void extend_signature(TileSignature& signature, const WindowBody& body, const TileInstance& tile);
 
 }  // namespace tilesim

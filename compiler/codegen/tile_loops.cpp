@@ -5,11 +5,17 @@
 namespace tilesim {
 namespace {
 
-/// After how many tiles along a loop the blocks that share a scale fall in the same places again.
+/// After how many tiles along a loop those positions that share an element fall in the same places
+/// again.
 int64_t block_period(const Kernel& kernel, const Tiling& tiling, int64_t loop) {
-  const auto* body = std::get_if<ContractionBody>(&kernel.body);
-  if (body == nullptr || !body->widening || loop != ContractionBody::kDepth) return 1;
-  return body->widening->block / std::gcd(body->widening->block, tiling.size[loop]);
+  int64_t period = 1;
+  for (const KernelOperand& input : kernel.nest.inputs) {
+    for (const AffineIndex& index : input.map) {
+      if (index.divisor == 1 || std::cmp_not_equal(index.terms[0].loop, loop)) continue;
+      period = std::lcm(period, index.divisor / std::gcd(index.divisor, tiling.size[loop]));
+    }
+  }
+  return period;
 }
 
 /// The tiles in one trip of each tile loop, also when it is unrolled for the slots or the blocks.
@@ -118,9 +124,6 @@ void add_body(TileSignature& signature, const Kernel& kernel, const TileSequence
     add(signature.form, part.home.shape);
     add(signature.form, part.padding);
     signature.offsets.push_back(part.in_use.address.value);
-  }
-  if (const auto* body = std::get_if<ContractionBody>(&kernel.body)) {
-    extend_signature(signature, kernel.nest, *body, tile);
   }
   if (const auto* body = std::get_if<WindowBody>(&kernel.body)) {
     extend_signature(signature, *body, tile);

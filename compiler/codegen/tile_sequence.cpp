@@ -8,11 +8,15 @@ OperandPart part_of(const KernelOperand& operand, const Tile& whole, const Box& 
     const AffineIndex& index = operand.map[axis];
     if (index.terms.empty()) continue;
     const int64_t first = index.at(box.start);
-    const int64_t begin = std::clamp<int64_t>(first, 0, whole.shape[axis]);
-    const int64_t end = std::clamp(first + index.span(box.size), begin, whole.shape[axis]);
+    const int64_t after = first + index.span(box.size);
+    const bool shared = index.divisor > 1;
+    const int64_t begin =
+        std::clamp<int64_t>(shared ? first / index.divisor : first, 0, whole.shape[axis]);
+    const int64_t end =
+        std::clamp(shared ? ceil_div(after, index.divisor) : after, begin, whole.shape[axis]);
     part.home.address += begin * whole.strides[axis];
     part.home.shape[axis] = end - begin;
-    part.padding[axis] = begin - first;
+    part.padding[axis] = begin * index.divisor - first;
   }
   return part;
 }
@@ -79,7 +83,6 @@ bool TileSequence::takes_slot(size_t operand, int64_t number) const {
 TileInstance TileSequence::operator[](int64_t number) const {
   const Box box = box_of(number);
   TileInstance tile{box.start, box.size};
-  tile.previous_start = number == 0 ? Dims::filled(counts_.size(), -1) : box_of(number - 1).start;
   tile.first =
       std::ranges::all_of(nest_.reduction, [&](int64_t loop) { return box.start[loop] == 0; });
   tile.last = box.ends_reduction_of(nest_);

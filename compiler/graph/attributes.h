@@ -112,6 +112,34 @@ struct ArgExtremeAttributes {
 struct SoftmaxAttributes {
   int64_t axis = -1;
   float beta = 1;
+  /// Whether a row of nothing but -infinity gives zeros, and not NaN.
+  bool allows_empty_rows = false;
+};
+
+/// What lies outside the band.
+struct BandAttributes {
+  float fill = 0;
+};
+
+struct TopKAttributes {
+  int64_t axis = -1;
+  int64_t count = 0;
+  bool largest = true;
+};
+
+struct ScatterAttributes {
+  size_t axis = 1;
+  /// Of the result along that axis. What the input lacks of it holds zeros.
+  int64_t length = 0;
+};
+
+/// weight = (code - zero point) * scale, with a scale for each block of input channels.
+struct ScaledMatMulAttributes {
+  /// Those of 4 bits are given as bytes, with two in each.
+  DataType codes = DataType::int8;
+  int64_t block_size = 1;
+  /// Unless the zero points are an input.
+  int32_t zero = 0;
 };
 
 struct NormalizationAttributes {
@@ -173,11 +201,12 @@ struct LstmAttributes {
 /// Asking for a type that it does not hold throws std::bad_variant_access.
 using Attributes =
     std::variant<std::monostate, AddAttributes, AlphaAttributes, ArgExtremeAttributes,
-                 AxisAttributes, BlockAttributes, ConvAttributes, FakeQuantizeAttributes,
-                 FullyConnectedAttributes, GatherAttributes, GeluAttributes, HardSigmoidAttributes,
-                 LstmAttributes, MatMulAttributes, NormalizationAttributes, PadAttributes,
-                 PoolAttributes, QuantizeAttributes, ReduceAttributes, ResizeAttributes, SliceMasks,
-                 SoftmaxAttributes>;
+                 AxisAttributes, BandAttributes, BlockAttributes, ConvAttributes,
+                 FakeQuantizeAttributes, FullyConnectedAttributes, GatherAttributes, GeluAttributes,
+                 HardSigmoidAttributes, LstmAttributes, MatMulAttributes, NormalizationAttributes,
+                 PadAttributes, PoolAttributes, QuantizeAttributes, ReduceAttributes,
+                 ResizeAttributes, ScaledMatMulAttributes, ScatterAttributes, SliceMasks,
+                 SoftmaxAttributes, TopKAttributes>;
 
 /// Of a convolution or a pool.
 const Sliding& sliding_of(const Attributes& attributes);

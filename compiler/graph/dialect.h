@@ -74,6 +74,9 @@ struct Dialect {
 
   /// Whether a quantized operator is written as a float one between DEQUANTIZE and QUANTIZE.
   bool qdq_groups = false;
+  /// Whether the values of weights may shape the code, as when constants are folded. Otherwise a
+  /// model takes the same cycles with its weights as without them.
+  bool reads_weights = true;
   /// How the images of a model usually lie.
   bool channels_first = false;
 

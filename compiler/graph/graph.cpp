@@ -5,16 +5,12 @@
 
 namespace tilesim {
 
-ByteView Graph::keep(Bytes bytes) {
-  return *storage.emplace_back(std::make_shared<const Bytes>(std::move(bytes)));
-}
-
 void Graph::allow_worked_out(int64_t bytes) {
   constexpr int64_t kInAnyModel = int64_t{256} << 20;
   constexpr int64_t kForEachStoredByte = 8;  // weights may be widened, and then transposed
   if (worked_out_bytes + bytes > kInAnyModel) {
     int64_t stored = -worked_out_bytes;
-    for (const std::shared_ptr<const Bytes>& kept : storage) stored += std::ssize(*kept);
+    for (const SharedBytes& kept : storage) stored += std::ssize(kept);
     const int64_t most = kInAnyModel + kForEachStoredByte * std::max<int64_t>(stored, 0);
     if (worked_out_bytes + bytes > most) {
       throw InputError(

@@ -11,6 +11,7 @@
 #include "compiler/graph/attributes.h"
 #include "compiler/graph/dialect.h"
 #include "compiler/graph/open_sizes.h"
+#include "isa/base/shared_bytes.h"
 #include "isa/types/tensor.h"
 
 namespace tilesim {
@@ -24,7 +25,7 @@ struct Tensor {
   /// What the source format calls it. One without an id is the compiler's own, and is not dumped.
   std::string id;
   TensorType type;
-  /// The value of a constant, which lies in the graph's storage.
+  /// The value of a constant, which lies in the graph's storage unless it is absent.
   std::optional<ByteView> data;
   /// Another tensor, whose codes this one reads with a quantization of its own.
   std::optional<TensorId> relabels;
@@ -33,6 +34,8 @@ struct Tensor {
   std::optional<Dims> strides;
   /// For a constant that was folded: the node that gave it.
   std::shared_ptr<const Node> folded_from;
+  /// For an input of the graph: an output that extends or updates it does so in place, as state.
+  bool is_cache = false;
 };
 
 struct Node {
@@ -70,11 +73,11 @@ struct Graph {
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
   std::vector<OpenSize> open_sizes;
-  std::vector<std::shared_ptr<const Bytes>> storage;
+  std::vector<SharedBytes> storage;
   /// The part of the storage that the file does not hold.
   int64_t worked_out_bytes = 0;
 
-  ByteView keep(Bytes bytes);
+  ByteView keep(SharedBytes bytes) { return storage.emplace_back(std::move(bytes)); }
   /// Comes before a constant is worked out. Throws an InputError if they would outgrow their limit.
   void allow_worked_out(int64_t bytes);
   TensorId add(Tensor tensor);

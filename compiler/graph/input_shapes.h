@@ -25,6 +25,9 @@ struct Declared {
   std::optional<std::vector<Size>> shape;
   std::string problem;
 
+  /// Whether it has the name that exporters give the keys and values of earlier tokens.
+  [[nodiscard]] bool is_past() const { return name.starts_with("past"); }
+
   [[nodiscard]] std::string size_name(size_t axis) const;
 };
 

@@ -17,6 +17,10 @@ struct ImportOptions {
   std::map<std::string, int64_t> dims;
   /// Which of a TFLite model's signatures to run.
   std::optional<std::string> signature;
+  /// The format that a workload's weights are to have.
+  std::optional<std::string> weights;
+  /// Whether a language model gets a further output, with the token that it finds most likely.
+  bool picks_token = false;
 };
 
 }  // namespace tilesim

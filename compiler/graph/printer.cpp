@@ -25,7 +25,7 @@ std::string quantization_text(const Quantization& quantization) {
 }
 
 std::string constant_text(const TensorType& type, ByteView data) {
-  if (std::cmp_greater(type.shape.product(), kMostShown)) return " = constant";
+  if (is_absent(data) || std::cmp_greater(type.shape.product(), kMostShown)) return " = constant";
   return " = " + (is_float(type.element) ? bracketed(decode_floats(type.element, data))
                                          : bracketed(decode_integers(type.element, data)));
 }
@@ -135,7 +135,23 @@ std::string text_of(const SliceMasks& own) {
 }
 
 std::string text_of(const SoftmaxAttributes& own) {
-  return field("axis", own.axis) + field("beta", own.beta);
+  return field("axis", own.axis) + field("beta", own.beta) +
+         flag("allows_empty_rows", own.allows_empty_rows);
+}
+
+std::string text_of(const BandAttributes& own) { return field("fill", own.fill); }
+
+std::string text_of(const ScaledMatMulAttributes& own) {
+  return field("codes", name_of(own.codes)) + field("block_size", own.block_size) +
+         field("zero", own.zero);
+}
+
+std::string text_of(const ScatterAttributes& own) {
+  return field("axis", own.axis) + field("length", own.length);
+}
+
+std::string text_of(const TopKAttributes& own) {
+  return field("axis", own.axis) + field("count", own.count) + flag("largest", own.largest);
 }
 
 std::string node_text(const Graph& graph, const Node& node) {

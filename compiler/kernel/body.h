@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "compiler/graph/shapes.h"
+#include "compiler/kernel/loop_nest.h"
 #include "isa/instructions/parameter_blocks.h"
 
 namespace tilesim {
@@ -51,8 +52,8 @@ struct ContractionBody {
   enum Loop : uint8_t { kBatch, kRow, kColumn, kGroup, kFilter, kTapRow, kTapColumn, kDepth };
   static constexpr size_t kWeights = 0;
 
-  /// The weights are codes, and each tile of them is first widened into the last local:
-  /// weight = (code - zero) * scale, with a scale for each `block` of input channels.
+  /// The weights are codes, which the matrix unit widens: weight = (code - zero) * scale, with a
+  /// scale for each `block` of input channels.
   struct Widening {
     int64_t block;
     size_t scales;
@@ -72,6 +73,8 @@ struct ContractionBody {
   std::optional<size_t> bias;
   std::optional<size_t> scales;
   std::optional<Widening> widening;
+  /// The weights' type, if the operand is bytes with two in each.
+  std::optional<DataType> packed;
 
   // Sums of floats use none of these.
   bool weight_zeros_differ = false;
@@ -112,15 +115,21 @@ struct WindowBody {
   [[nodiscard]] Taps taps_of(size_t axis, int64_t output) const;
 };
 
-/// output[p] = table[indices[p], p] at each position p.
-struct GatherBody {
+/// At each position p, either output[p] = table[indices[p], p], or table[indices[p], p] = input[p].
+/// The inputs are the indices and then the source. The table is the operand that is `direct`.
+struct IndexedBody {
   static constexpr size_t kIndices = 0;
-  static constexpr size_t kTable = 1;
+  static constexpr size_t kSource = 1;
+
+  static bool stores(const LoopNest& nest) { return nest.outputs[0].direct; }
+  static const KernelOperand& table(const LoopNest& nest) {
+    return stores(nest) ? nest.outputs[0] : nest.inputs[kSource];
+  }
 };
 
 /// The input's bits go to the output unchanged.
 struct CopyBody {};
 
-using KernelBody = std::variant<ExpressionBody, ContractionBody, WindowBody, GatherBody, CopyBody>;
+using KernelBody = std::variant<ExpressionBody, ContractionBody, WindowBody, IndexedBody, CopyBody>;
 
 }  // namespace tilesim

@@ -75,10 +75,11 @@ std::vector<int64_t> compulsory_bytes(const KernelModule& module) {
     for (size_t i = 0; i < nest.operands(); ++i) {
       const KernelOperand& operand = nest.operand(i);
       const BufferId id = operand.view.buffer;
-      if (nest.is_output(i) ? !uses[id].is_output : !uses[id].writers.empty()) continue;
-      const int64_t touched =
-          std::min(operand.bytes_touched(nest.extents),
-                   operand.direct ? nest.outputs[0].bytes_touched(nest.extents) : INT64_MAX);
+      const bool is_given = uses[id].is_input || uses[id].writers.empty();
+      if (nest.is_output(i) ? !uses[id].is_output : !is_given) continue;
+      const int64_t touched = std::min(
+          operand.bytes_touched(nest.extents),
+          operand.direct ? nest.extents.product() * size_of(operand.view.type) : INT64_MAX);
       const AddressRange extent = operand.view.relative().extent();
       const bool apart = nest.is_output(i) || !extent.overlaps(covered[id]);
       const int64_t sure = std::min(apart ? counted[id] + touched : std::max(counted[id], touched),

@@ -1,4 +1,6 @@
 #include "compiler/kernel/convolution.h"
+#include "compiler/kernel/vector_expression.h"
+#include "isa/types/elements.h"
 
 namespace tilesim {
 namespace {
@@ -13,8 +15,10 @@ void replace_empty_sum(KernelBuilder& builder, Convolution& conv) {
   const BufferView nothing =
       builder.constant("nothing", DataType::int64, {1}, Bytes(sizeof(int64_t)));
   conv.input = nothing.as(conv.input.type).broadcast({shape[0], 1, 1, 1});
-  conv.weights = nothing.as(conv.weights.type).broadcast({shape[3], 1, 1, 1});
+  conv.weights = nothing.as(conv.input.type).broadcast({shape[3], 1, 1, 1});
   conv.depthwise = false;
+  conv.packed.reset();
+  conv.sum.widening.reset();
   conv.window = {{{1, shape[1], 1, 1, 1, -1}, {1, shape[2], 1, 1, 1, -1}}};
 }
 
@@ -22,9 +26,42 @@ bool is_pointwise(const Slide& slide) {
   return slide.taps == 1 && slide.pad == 0 && slide.position(slide.output - 1, 0) < slide.input;
 }
 
-LoopNest loops_of(const Convolution& conv) {
+/// Neither unit widens the weights of a depthwise convolution as it goes, so a kernel does so
+/// first.
+void widen_depthwise(KernelBuilder& builder, Convolution& conv) {
+  const Widening widening = std::exchange(conv.sum.widening, {}).value();
+  VectorExpression expression(builder);
+  const auto by_channel = [&](const BufferView& table) {
+    return convert(expression.read(table.permuted({0})), DataType::float32);
+  };
+  Value steps = convert(expression.read(conv.weights), DataType::float32);
+  if (widening.zeros) steps = steps - by_channel(*widening.zeros);
+  if (widening.zero != 0) steps = steps - static_cast<float>(widening.zero);
+  conv.weights = builder.temporary(conv.input.type, conv.weights.shape);
+  expression.write(conv.weights, steps * by_channel(widening.scales));
+  expression.build();
+}
+
+/// The matrix unit takes 4-bit weights only two to a byte. An integer that has a byte to itself is
+/// as good as one of 8 bits.
+void pack_weights(KernelBuilder& builder, Convolution& conv) {
+  BufferView& weights = conv.weights;
+  if (conv.depthwise || weights.storage != Storage::constant) {
+    weights.type = numpy_type(weights.type);
+    return;
+  }
+  conv.packed = weights.type;
+  Dims shape = weights.shape;
+  shape.back() = ceil_div(shape.back(), 2);
+  const ByteView all = builder.data_of(weights.buffer);
+  weights = builder.constant(
+      "packed_weights", DataType::uint8, shape,
+      is_absent(all) ? absent_bytes(shape.product())
+                     : ByteView(pack_rows(gather(weights.relative(), all), weights.shape.back())));
+}
+
+LoopNest loops_of(const Convolution& conv, int64_t depth) {
   const auto& [rows, columns] = conv.window;
-  const int64_t depth = conv.depthwise ? 1 : conv.weights.shape.back();
   const int64_t groups = conv.input.shape[3] / depth;
   // A wrapping sum is the same in any order, and cutting channels first reloads the least.
   const bool any_order =
@@ -44,7 +81,10 @@ KernelOperand weights_operand(const Convolution& conv, const AffineIndex& channe
   const AffineIndex tap_row{{{kTapRow}}};
   const AffineIndex tap_column{{{kTapColumn}}};
   if (conv.depthwise) return {"weights", conv.weights, {tap_row, tap_column, channel}};
-  KernelOperand weights{"weights", conv.weights, {channel, tap_row, tap_column, {{{kDepth}}}}};
+  KernelOperand weights{
+      "weights",
+      conv.weights,
+      {channel, tap_row, tap_column, {.terms = {{kDepth}}, .divisor = conv.packed ? 2 : 1}}};
   if (has_weights_per_image(conv)) {
     weights.map.insert(weights.map.begin(), AffineIndex{{{kBatch}}});
   } else {  // the array takes weights with any strides, so those that lie otherwise stay so
@@ -81,15 +121,13 @@ void add_sums(const Convolution& conv, LoopNest& nest, Unit unit) {
 }
 
 ContractionBody::Widening add_widening(const Widening& widening, LoopNest& nest) {
-  const std::vector<AffineIndex> by_channel = {output_channel(nest), {}};
+  AffineIndex block;
+  if (widening.block < nest.extents[kDepth])
+    block = {.terms = {{kDepth}}, .divisor = widening.block};
+  const std::vector<AffineIndex> by_channel = {output_channel(nest), block};
   const size_t scales = nest.add_input({"weight_scales", widening.scales, by_channel});
   std::optional<size_t> zeros;
   if (widening.zeros) zeros = nest.add_input({"weight_zeros", *widening.zeros, by_channel});
-  LocalBuffer widened{"widened", widening.type};
-  for (const AffineIndex& index : nest.inputs[ContractionBody::kWeights].map) {
-    for (const auto& term : index.terms) widened.loops.push_back(static_cast<int64_t>(term.loop));
-  }
-  nest.add_local(widened);
   return {widening.block, scales, zeros, widening.zero};
 }
 
@@ -99,7 +137,12 @@ void convolve(KernelBuilder& builder, Convolution conv) {
   if (conv.output.elements() == 0) return;
   if (conv.input.elements() == 0 || conv.weights.elements() == 0) replace_empty_sum(builder, conv);
   const Settings& settings = builder.settings();
-  LoopNest nest = loops_of(conv);
+  const int64_t depth = conv.depthwise ? 1
+                        : conv.packed  ? conv.input.shape[3]
+                                       : conv.weights.shape.back();
+  if (conv.depthwise && conv.sum.widening) widen_depthwise(builder, conv);
+  if (is_packable(conv.weights.type)) pack_weights(builder, conv);
+  LoopNest nest = loops_of(conv, depth);
   // With one input channel it is an ordinary convolution, whose taps can fill the array's rows.
   const bool across_groups = conv.depthwise && nest.extents[kGroup] > 1;
   ContractionBody body{
@@ -108,6 +151,7 @@ void convolve(KernelBuilder& builder, Convolution conv) {
       .depthwise = conv.depthwise,
       .across_groups = across_groups,
       .weights_per_image = has_weights_per_image(conv),
+      .packed = conv.packed,
       .weight_zeros_differ = conv.sum.weight_zeros_differ,
       .block = conv.sum.block,
       .rounding = conv.sum.rounding,

@@ -4,12 +4,12 @@
 
 namespace tilesim {
 
-/// Float weights that lie in memory as codes: weight = (code - zero) * scale.
+/// Float weights that lie in memory as codes: weight = (code - zero) * scale, rounded to the
+/// input's type.
 struct Widening {
-  DataType type;
   /// How many input channels share a scale.
   int64_t block;
-  /// Both are float32: output channels, blocks.
+  /// Both have output channels and blocks.
   BufferView scales;
   std::optional<BufferView> zeros;
   /// Without `zeros`.
@@ -37,6 +37,9 @@ struct Convolution {
   /// one input channel.
   BufferView weights;
   bool depthwise = false;
+  /// The type of weights that are given as bytes, with two input channels in each, and no groups.
+  /// Constants of 4 bits are packed unless they are given so.
+  std::optional<DataType> packed;
   Window window;
   Summation sum;
 };

@@ -86,7 +86,8 @@ void fill(KernelBuilder& builder, const BufferView& output, int64_t value) {
 
 void copy(KernelBuilder& builder, const BufferView& output, const BufferView& input) {
   if (output.elements() == 0) return;
-  builder.add(elementwise_nest(builder, {&output, 1}, {&input, 1}), CopyBody{});
+  LoopNest nest = elementwise_nest(builder, {&output, 1}, {&input, 1});
+  if (nest.inputs[0].view != nest.outputs[0].view) builder.add(std::move(nest), CopyBody{});
 }
 
 bool transposes(const LoopNest& copy) {

@@ -20,7 +20,8 @@ void map(KernelBuilder& builder, const Primitive& primitive, const BufferView& o
 /// `value` is an integer, or the bits of a float.
 void fill(KernelBuilder& builder, const BufferView& output, int64_t value);
 
-/// Keeps every bit. The input is broadcast, and the two may be laid out differently.
+/// Keeps every bit. The input is broadcast, and the two may be laid out differently. It is free if
+/// they are the same.
 void copy(KernelBuilder& builder, const BufferView& output, const BufferView& input);
 
 /// Whether a copy's two operands have different axes innermost.

@@ -15,6 +15,17 @@ BufferId KernelBuilder::add_buffer(VirtualBuffer buffer) {
   return module_.buffers.size() - 1;
 }
 
+SharedBytes KernelBuilder::keep(ByteView bytes) const {
+  constexpr size_t kWorthSharing = 64 << 10;
+  if (is_absent(bytes)) return {nullptr, bytes};
+  if (bytes.size() >= kWorthSharing) {
+    for (const SharedBytes& kept : storage_) {
+      if (kept.holds(bytes)) return kept.sharing(bytes);
+    }
+  }
+  return copy_of(bytes);
+}
+
 BufferView KernelBuilder::constant(std::string_view name, DataType type, const Dims& shape,
                                    ByteView bytes) {
   return global_constant(qualified_name(origin_.owner, name), type, shape, bytes);
@@ -23,14 +34,20 @@ BufferView KernelBuilder::constant(std::string_view name, DataType type, const D
 BufferView KernelBuilder::global_constant(std::string name, DataType type, const Dims& shape,
                                           ByteView bytes) {
   const BufferId id =
-      add_buffer({std::move(name), Storage::constant, std::ssize(bytes), copy_of(bytes)});
-  return {id, Storage::constant, 0, type, shape, dense_strides(shape, type)};
+      add_buffer({std::move(name), Storage::constant, std::ssize(bytes), keep(bytes)});
+  Dims strides = dense_strides(shape, type);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1 && strides[axis] > INT32_MAX) strides[axis] = 0;
+  }
+  return {id, Storage::constant, 0, type, shape, strides};
 }
 
 BufferView KernelBuilder::buffer(std::string name, DataType type, const Dims& shape,
                                  const Dims& order) {
   const int64_t bytes = shape.product() * size_of(type);
-  if (bytes > kLargestArena) throw InputError("{}", kArenaTooLarge);
+  if (bytes > INT32_MAX) {  // so that every stride fits an instruction
+    throw InputError("it needs a buffer of {}; accepted: under 2 GiB", describe(type, shape));
+  }
   const BufferView first{add_buffer({std::move(name), Storage::memory, bytes}), Storage::memory, 0,
                          type};
   return first.dense(in_order(shape, order)).permuted(inverse_order(order));

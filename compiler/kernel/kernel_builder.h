@@ -7,7 +7,9 @@ namespace tilesim {
 /// Collects a model's buffers and kernels.
 class KernelBuilder {
  public:
-  KernelBuilder(const Settings& settings, bool compact) : settings_(settings), compact_(compact) {}
+  /// A large constant that lies in `storage` is shared with it, and not copied.
+  KernelBuilder(const Settings& settings, bool compact, std::span<const SharedBytes> storage = {})
+      : settings_(settings), compact_(compact), storage_(storage) {}
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   /// Whether axes that lie densely are treated as one.
@@ -21,6 +23,8 @@ class KernelBuilder {
   /// The operator's number goes in front of its name.
   BufferView constant(std::string_view name, DataType type, const Dims& shape, ByteView bytes);
   BufferView global_constant(std::string name, DataType type, const Dims& shape, ByteView bytes);
+  [[nodiscard]] ByteView data_of(BufferId constant) const { return module_.buffers[constant].data; }
+
   /// The axes lie in `order`, outermost first.
   BufferView buffer(std::string name, DataType type, const Dims& shape, const Dims& order);
   BufferView buffer(std::string name, DataType type, const Dims& shape) {
@@ -40,9 +44,11 @@ class KernelBuilder {
 
  private:
   BufferId add_buffer(VirtualBuffer buffer);
+  [[nodiscard]] SharedBytes keep(ByteView bytes) const;
 
   const Settings& settings_;
   bool compact_;
+  std::span<const SharedBytes> storage_;
   KernelModule module_;
   KernelOrigin origin_;
 };

@@ -1,5 +1,7 @@
 #include "compiler/kernel/loop_nest.h"
 
+#include <numeric>
+
 namespace tilesim {
 
 int64_t AffineIndex::at(const Dims& position) const {
@@ -12,6 +14,13 @@ int64_t AffineIndex::span(const Dims& size) const {
   int64_t positions = 1;
   for (const auto& [loop, factor] : terms) positions += (size[loop] - 1) * factor;
   return positions;
+}
+
+int64_t AffineIndex::elements(const Dims& size) const {
+  const int64_t positions = span(size);
+  if (divisor == 1) return positions;
+  const int64_t latest_start = divisor - std::gcd(positions, divisor);
+  return ceil_div(latest_start + positions, divisor);
 }
 
 AffineIndex window_index(const Slide& slide, size_t output_loop, size_t tap_loop) {
@@ -33,7 +42,7 @@ int64_t KernelOperand::bytes_touched(const Dims& size) const {
     if (!index.terms.empty()) {
       int64_t pairs = 1;  // fewer than the span if a window leaves gaps
       for (const AffineIndex::Term term : index.terms) pairs *= size[term.loop];
-      const int64_t span = index.span(size) + std::min<int64_t>(index.offset, 0);
+      const int64_t span = index.elements(size) + std::min<int64_t>(index.offset, 0);
       positions = std::min({positions, pairs, std::max<int64_t>(span, 0)});
     }
     bytes *= positions;

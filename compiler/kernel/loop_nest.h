@@ -22,10 +22,15 @@ struct AffineIndex {
   int64_t offset = 0;
   /// Whether positions may fall outside the axis, where they are padding and touch nothing.
   bool padded = false;
+  /// So many of those positions share an element: the weights of a block, or two in a byte. Tiles
+  /// along such a loop start at multiples of their size.
+  int64_t divisor = 1;
 
   [[nodiscard]] int64_t at(const Dims& position) const;
-  /// How many positions of the axis a tile of these sizes covers, padding included.
+  /// How many positions a tile of these sizes covers, padding included.
   [[nodiscard]] int64_t span(const Dims& size) const;
+  /// How many elements of the axis those are, at most.
+  [[nodiscard]] int64_t elements(const Dims& size) const;
 };
 
 /// For a sliding window, whose output positions and taps are each a loop.

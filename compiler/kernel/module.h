@@ -15,7 +15,7 @@ struct VirtualBuffer {
   std::string name;
   Storage storage;
   int64_t bytes;
-  Bytes data;  // of a constant
+  SharedBytes data;  // of a constant
 };
 
 /// Where a kernel comes from. Origins sort in the order in which they were lowered.
@@ -35,11 +35,6 @@ using Failures = std::map<KernelOrigin, std::string>;
 
 /// The reason for a node that passes `kMaxTileInstructions`.
 std::string too_many_instructions();
-
-/// Of all the buffers in memory that are live together, so that every distance fits 32 bits.
-inline constexpr int64_t kLargestArena = INT32_MAX;
-inline constexpr std::string_view kArenaTooLarge =
-    "the tensors that are live together are too large; accepted: 2 GiB";
 
 struct Kernel {
   KernelOrigin origin;
@@ -65,6 +60,7 @@ struct KernelModule {
 
   std::vector<TensorSymbol> tensor_symbols;
   std::vector<BufferSymbol> buffer_symbols;
+  std::vector<AliasDecl> aliases;
   std::vector<OpenSize> open_sizes;
 };
 

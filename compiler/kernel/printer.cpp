@@ -69,6 +69,7 @@ class KernelPrinter {
       const std::string_view name = loop_name(kernel_, term.loop);
       return term.factor == 1 ? std::string(name) : fmt::format("{}*{}", term.factor, name);
     });
+    if (index.divisor > 1) return fmt::format("{}/{}", sum, index.divisor);
     if (index.offset == 0) return sum;
     return fmt::format("{} {} {}", sum, index.offset < 0 ? '-' : '+', std::abs(index.offset));
   }
@@ -86,7 +87,7 @@ class KernelPrinter {
 
   [[nodiscard]] std::string number_text(const ExpressionBody& body,
                                         const ExpressionBody::Reference& number) const {
-    const Bytes& all = module_.buffers[nest_.inputs[body.numbers].view.buffer].data;
+    const ByteView all = module_.buffers[nest_.inputs[body.numbers].view.buffer].data;
     const auto value = load_as<int64_t>(&all[number.position * sizeof(int64_t)]);
     if (number.type != DataType::float32) return std::to_string(value);
     return fmt::format("{}", std::bit_cast<float>(static_cast<int32_t>(value)));
@@ -112,12 +113,12 @@ class KernelPrinter {
 
   void print_body(const ContractionBody& body) {
     std::string weights = fmt::format("in{}", ContractionBody::kWeights);
+    if (body.packed) weights = fmt::format("{} as {}", weights, name_of(*body.packed));
     if (const auto& widening = body.widening) {
-      const std::string widened = fmt::format("local{}", nest_.locals.size() - 1);
-      line("{} = ({} - {}) * in{}, in blocks of {}", widened, weights,
-           widening->zeros ? fmt::format("in{}", *widening->zeros) : std::to_string(widening->zero),
-           widening->scales, widening->block);
-      weights = widened;
+      weights = fmt::format(
+          "(({} - {}) * in{})", weights,
+          widening->zeros ? fmt::format("in{}", *widening->zeros) : std::to_string(widening->zero),
+          widening->scales);
     }
     std::string sum = fmt::format("sum(in{} * {})", body.input, weights);
     if (body.bias) sum += fmt::format(" + in{}", *body.bias);
@@ -141,7 +142,9 @@ class KernelPrinter {
     }
   }
 
-  void print_body(const GatherBody& /*body*/) { line("out0 = in1[in0]"); }
+  void print_body(const IndexedBody& /*body*/) {
+    line("{}", IndexedBody::stores(nest_) ? "out0[in0] = in1" : "out0 = in1[in0]");
+  }
   void print_body(const CopyBody& /*body*/) { line("out0 = in0"); }
 
   const KernelModule& module_;

@@ -27,7 +27,8 @@ void verify_map(const KernelOperand& operand, const Dims& extents, const Verific
       check.that(loop < extents.size() && factor > 0, "{} follows no loop forwards", operand.name);
     }
     if (index.padded || index.terms.empty()) continue;
-    check.that(index.offset >= 0 && index.offset + index.span(extents) <= operand.view.shape[axis],
+    check.that(index.offset >= 0 &&
+                   index.offset + index.span(extents) <= operand.view.shape[axis] * index.divisor,
                "the map of {} leaves axis {}", operand.name, axis);
   }
 }
@@ -64,7 +65,7 @@ struct BodyFits {
            std::ranges::count(outputs, false) == 0;
   }
   bool operator()(const ContractionBody& body) const {
-    const size_t locals = (body.unit == Unit::matrix ? 1 : 2) + (body.widening ? 1 : 0);
+    const size_t locals = body.unit == Unit::matrix ? 1 : 2;
     return nest.extents.size() == ContractionBody::kDepth + 1 && nest.locals.size() == locals &&
            has_input(body.input) && has_input(body.bias) && has_input(body.scales) &&
            (!body.widening ||
@@ -74,7 +75,7 @@ struct BodyFits {
     return nest.extents.size() == WindowBody::kTapColumn + 1 && nest.inputs.size() == 1 &&
            !nest.locals.empty();
   }
-  bool operator()(const GatherBody& /*body*/) const { return nest.inputs.size() == 2; }
+  bool operator()(const IndexedBody& /*body*/) const { return nest.inputs.size() == 2; }
   bool operator()(const CopyBody& /*body*/) const { return nest.inputs.size() == 1; }
 
   [[nodiscard]] bool has_input(std::optional<size_t> position) const {

@@ -9,7 +9,11 @@
 namespace tilesim {
 namespace {
 
+// A loop moves its addresses within one segment, so no buffer lies in two.
+
 constexpr int64_t kMemoryAlignment = 64;
+constexpr std::string_view kTooLarge =
+    "the weights and the tensors that are live together are too large; accepted: 1 TiB";
 
 /// All but those in the arena get their addresses.
 std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& schedule) {
@@ -36,10 +40,14 @@ std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& s
                             preloaded_by.contains(id) ? preloaded_by[id] : first,
                             end});
     }
-    if (storage == Storage::constant) {
+    if (storage == Storage::constant && (use.is_touched() || use.is_tensor)) {
+      if (constants.value % kSegmentBytes + bytes > kSegmentBytes) {
+        constants = Address(round_up(constants.value, kSegmentBytes));
+      }
       placements.push_back({id, storage, {constants, constants + bytes}, 0, all});
       constants += round_up(bytes, kMemoryAlignment);
-    } else if (home == Residence::Home::memory && (use.is_touched() || use.is_tensor)) {
+    } else if (storage != Storage::constant && home == Residence::Home::memory &&
+               (use.is_touched() || use.is_tensor)) {
       placements.push_back({id,
                             storage,
                             {{}, Address(bytes)},
@@ -52,28 +60,33 @@ std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& s
   return placements;
 }
 
-/// Returns the size of the arena, from whose start the addresses count.
-int64_t fill_arena(std::vector<Placement>& placements, const Schedule& schedule,
+/// Returns the end of the arena.
+Address fill_arena(std::vector<Placement>& placements, Address start, const Schedule& schedule,
                    Failures& failures) {
-  BufferArena arena({Address(0), Address(kLargestArena)});
+  if (start.value >= kMaxMemoryBytes) throw InputError("{}", kTooLarge);
+  BufferArena arena({start, Address(kMaxMemoryBytes)});
+  for (Address seam(round_up(start.value + 1, kSegmentBytes)); seam.value < kMaxMemoryBytes;
+       seam += kSegmentBytes) {
+    arena.take({seam, seam + kMemoryAlignment});
+  }
   std::multimap<size_t, AddressRange> taken;  // by the group at which it is free again
-  int64_t size = 0;
+  Address highest = start;
   for (auto& [buffer, storage, range, first, end] : placements) {
     if (storage != Storage::memory || range.size() == 0) continue;
     while (!taken.empty() && taken.begin()->first <= first)
       arena.give_back(taken.extract(taken.begin()).mapped());
     const int64_t bytes = round_up(range.size(), kMemoryAlignment);
-    const std::optional<AddressRange> gap = arena.best_fit(bytes);
+    const std::optional<AddressRange> gap = arena.best_fit(bytes, highest);
     if (!gap) {
-      if (schedule.groups.empty()) throw InputError("{}", kArenaTooLarge);
-      failures.emplace(schedule.kernels[schedule.groups[first].end - 1].origin, kArenaTooLarge);
+      if (schedule.groups.empty()) throw InputError("{}", kTooLarge);
+      failures.emplace(schedule.kernels[schedule.groups[first].end - 1].origin, kTooLarge);
       continue;
     }
     arena.take(taken.emplace(end, AddressRange{gap->begin, gap->begin + bytes})->second);
     range = {gap->begin, gap->begin + range.size()};
-    size = std::max(size, gap->begin.value + bytes);
+    highest = std::max(highest, gap->begin + bytes);
   }
-  return size;
+  return highest;
 }
 
 }  // namespace
@@ -95,11 +108,11 @@ Allocation allocate(const KernelModule& module, const Schedule& schedule, Failur
                         std::vector<Address>(module.buffers.size()), live_ranges(module, schedule)};
   Address arena;
   for (const Placement& one : allocation.placements) {
-    if (one.storage == Storage::constant) arena += round_up(one.range.size(), kMemoryAlignment);
+    if (one.storage == Storage::constant)
+      arena = Address(round_up(one.range.end.value, kMemoryAlignment));
   }
-  allocation.arena = {arena, arena + fill_arena(allocation.placements, schedule, failures)};
-  for (auto& [buffer, storage, range, first, end] : allocation.placements) {
-    if (storage == Storage::memory) range = {range.begin + arena.value, range.end + arena.value};
+  allocation.arena = {arena, fill_arena(allocation.placements, arena, schedule, failures)};
+  for (const auto& [buffer, storage, range, first, end] : allocation.placements) {
     (storage == Storage::scratchpad ? allocation.on_chip : allocation.in_memory)[buffer] =
         range.begin;
   }

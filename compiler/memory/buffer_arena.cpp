@@ -2,9 +2,10 @@
 
 namespace tilesim {
 
-std::optional<AddressRange> BufferArena::best_fit(int64_t bytes) const {
+std::optional<AddressRange> BufferArena::best_fit(int64_t bytes, Address used) const {
   std::optional<AddressRange> best;
   for (const auto& [begin, end] : gaps_) {
+    if (best && end > used) break;
     if (end - begin >= bytes && (!best || end - begin < best->size())) best = {begin, end};
   }
   return best;

@@ -12,8 +12,8 @@ class BufferArena {
  public:
   explicit BufferArena(AddressRange all) : gaps_{{all.begin, all.end}} {}
 
-  /// The smallest gap that has room.
-  [[nodiscard]] std::optional<AddressRange> best_fit(int64_t bytes) const;
+  /// The smallest gap below `used` that has room, or else the first above it.
+  [[nodiscard]] std::optional<AddressRange> best_fit(int64_t bytes, Address used) const;
 
   /// The range must be free.
   void take(AddressRange range);

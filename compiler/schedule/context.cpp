@@ -22,8 +22,8 @@ void add(Pattern& pattern, const LoopNest& nest, const KernelModule& module) {
          static_cast<int64_t>(view.type), one_row ? 1 : 0, direct ? 1 : 0, whole_in});
     add(pattern, view.shape);
     add(pattern, view.strides);
-    for (const auto& [terms, offset, padded] : map) {
-      add(pattern, {std::ssize(terms), offset});
+    for (const auto& [terms, offset, padded, divisor] : map) {
+      add(pattern, {std::ssize(terms), offset, divisor});
       for (const auto [loop, factor] : terms) add(pattern, {static_cast<int64_t>(loop), factor});
     }
   }

@@ -15,7 +15,7 @@ struct Granules {
 
   Dims operator()(const ExpressionBody& /*body*/) const { return innermost(lanes()); }
   Dims operator()(const CopyBody& /*body*/) const { return innermost(lanes()); }
-  Dims operator()(const GatherBody& /*body*/) const {
+  Dims operator()(const IndexedBody& /*body*/) const {
     return innermost(settings.scratchpad.alignment);
   }
   Dims operator()(const WindowBody& /*body*/) const { return {1, 1, 1, lanes(), 1, 1}; }
@@ -48,7 +48,6 @@ struct Granules {
 };
 
 const Instruction kConvert{.opcode = Opcode::vconvert};
-const Instruction kMultiply{.opcode = Opcode::vmul};
 const Instruction kAccumulate{.opcode = Opcode::vmac};
 
 struct TileTime {
@@ -68,14 +67,16 @@ struct TileTime {
   }
 
   /// Each entry is a transfer of its own, and each instruction waits for the loads before it.
-  Cycles operator()(const GatherBody& /*body*/) const {
-    const BufferView& table = nest.inputs[GatherBody::kTable].view;
+  Cycles operator()(const IndexedBody& /*body*/) const {
+    const BufferView& table = IndexedBody::table(nest).view;
     Tile entry = table.relative().permuted(plain_order(table.rank()).part(1, table.rank()));
     for (size_t axis = 0; axis < size.size(); ++axis) {
       entry.shape[axis] = entry.strides[axis] == 0 ? 1 : size[axis];
     }
-    const Route route =
-        route_for(table.storage == Storage::constant ? Access::constant : Access::read, settings);
+    const Route route = route_for(IndexedBody::stores(nest)            ? Access::write
+                                  : table.storage == Storage::constant ? Access::constant
+                                                                       : Access::read,
+                                  settings);
     const Cycles each = transfer_occupancy(entry.permuted(storage_order(entry)), route, settings);
     return each * (size.product() / entry.elements()) + route.latency;
   }
@@ -105,25 +106,22 @@ struct TileTime {
   }
 
   Cycles operator()(const ContractionBody& body) const {
-    const Cycles products = body.unit == Unit::matrix ? matrix_time(body) : depthwise_time(body);
-    if (!body.widening) return products;
-    const LocalBuffer& widened = nest.locals.back();
-    const Dims weights = {in_order(size, widened.loops).product()};
-    return products +
-           vector_time(kMultiply, weights, widened.type) * (body.widening->zeros ? 3 : 2);
+    return body.unit == Unit::matrix ? matrix_time(body) : depthwise_time(body);
   }
 
   [[nodiscard]] Cost one_instruction(const ContractionBody& body) const {
     using enum ContractionBody::Loop;
     const int64_t together = body.across_groups ? size[kGroup] : 1;
-    const MatrixWork work{
-        size[kRow],
-        size[kColumn],
-        together * size[kFilter],
-        size[kTapRow] * size[kTapColumn],
-        size[kDepth],
-        body.across_groups,
-        wider(nest.inputs[body.input].view.type, nest.inputs[ContractionBody::kWeights].view.type)};
+    const DataType type = nest.inputs[body.input].view.type;
+    const MatrixWork work{size[kRow],
+                          size[kColumn],
+                          together * size[kFilter],
+                          size[kTapRow] * size[kTapColumn],
+                          size[kDepth],
+                          body.across_groups,
+                          body.widening || body.packed
+                              ? type
+                              : wider(type, nest.inputs[ContractionBody::kWeights].view.type)};
     return matrix_cost(work, settings.matrix);
   }
 

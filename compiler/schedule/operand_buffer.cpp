@@ -55,7 +55,7 @@ Dims largest_part(const KernelOperand& operand, const Dims& size) {
   Dims shape = operand.view.shape;
   for (size_t axis = 0; axis < shape.size() && operand.whole_in == 0; ++axis) {
     const AffineIndex& index = operand.map[axis];
-    if (!index.terms.empty()) shape[axis] = std::min(shape[axis], index.span(size));
+    if (!index.terms.empty()) shape[axis] = std::min(shape[axis], index.elements(size));
   }
   return shape;
 }

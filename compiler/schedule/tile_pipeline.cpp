@@ -44,7 +44,7 @@ TilePipeline::TilePipeline(const Kernel& kernel, const CostModel& costs, const S
     const KernelOperand& operand = nest_.operand(i);
     // The loads from a table count as the body's time.
     if (operand.view.on_chip() ||
-        (operand.direct && std::holds_alternative<GatherBody>(kernel.body))) {
+        (operand.direct && std::holds_alternative<IndexedBody>(kernel.body))) {
       continue;
     }
     const Access access = nest_.is_output(i)                          ? Access::write

@@ -74,8 +74,9 @@ class Grouper {
   };
 
   [[nodiscard]] const TensorType& type(TensorId id) const { return graph_.tensors[id].type; }
+  /// Only weights are read in 4 bits.
   [[nodiscard]] bool has_encoding(TensorId id, Encodings accepted) const {
-    return (encoding_of(type(id)) & accepted) != 0;
+    return (encoding_of(type(id)) & accepted) != 0 && !is_packable(type(id).element);
   }
 
   /// The codes that an input was dequantized from.
@@ -190,10 +191,13 @@ class Grouper {
   }
 
   void group_product(Node& node, const Tail& tail, TensorId input) {
-    const std::optional<TensorId> weights = codes_of(node.inputs.at(1), kQuantized | kPerAxis);
-    if (!weights) return;
+    const auto found = codes_.find(node.inputs.at(1).value());
+    if (found == codes_.end()) return;
+    const std::optional<TensorId> weights = found->second;
     const TensorType filter = type(*weights);
-    if (size_of(filter.element) > 2 ||
+    if (filter.quantization.scales.empty() || size_of(filter.element) > 2 ||
+        filter.element == DataType::uint16 ||  // whose zero point the array has no room for
+
         (!filter.quantization.per_tensor() &&
          filter.quantization.axis != channel_axis(node, filter.shape))) {
       return;

@@ -14,6 +14,9 @@ bool fold_node(Graph& graph, const Node& node, TfliteReference reference = {});
 /// Removes the nodes that can be folded, but for those of the operator `spared`.
 void fold_constants(Graph& graph, TfliteReference reference, std::optional<OpKind> spared = {});
 
+/// Multiplies dequantized 8-bit floats as they are stored, and scales the sums instead.
+void multiply_float_codes(Graph& graph);
+
 /// Turns float operators between DEQUANTIZE and QUANTIZE into operators on the codes, each as its
 /// `Grouping` allows, and removes the nodes that no output needs.
 void group_quantized(Graph& graph);

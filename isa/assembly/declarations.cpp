@@ -9,7 +9,7 @@ namespace tilesim::assembly {
 namespace {
 
 using Keys = std::vector<std::string_view>;
-constexpr Bounds kSizes{0, kAddressSpace};
+constexpr Bounds kSizes{0, kMaxMemoryBytes};
 
 DataType type_of(Tokens tokens) {
   return static_cast<DataType>(choice_of(tokens, kDataTypeNames, "type"));
@@ -42,7 +42,7 @@ void Declarations::define(Tokens name, int64_t value, std::optional<Region> regi
 std::optional<Address> Declarations::address(const Operands& operands) const {
   const std::optional<Tokens> tokens = operands.find("address");
   if (!tokens) return std::nullopt;
-  return Address(symbols_.integer(*tokens, {0, UINT32_MAX}, "address"));
+  return Address(symbols_.integer(*tokens, {0, kMaxMemoryBytes - 1}, "address"));
 }
 
 std::optional<size_t> Declarations::index_in(const Operands& operands, std::string_view key) const {
@@ -128,7 +128,7 @@ void Declarations::buffer(const Statement& statement) {
   const std::optional<Tokens> named = operands.find("space");
   const Space space =
       named ? static_cast<Space>(choice_of(*named, kSpaceNames, "space")) : Space::scratchpad;
-  const int64_t bytes = symbols_.integer(operands["bytes"], kSizes, "bytes");
+  const int64_t bytes = symbols_.integer(operands["bytes"], {0, UINT32_MAX}, "bytes");
   const Address at = builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
                                          index_in(operands, "operator"), space);
   define(operands["name"], at.value, {{space, {at, at + bytes}}});
@@ -255,10 +255,15 @@ void Declarations::data(const Statement& statement, std::span<const Statement> c
 }
 
 void Declarations::data(const Statement& statement, Bytes bytes) {
-  const Operands operands(statement, Keys{"name", "address"});
-  const int64_t size = std::ssize(bytes);
-  const Address at =
-      builder_.add_constant(text_of(operands["name"]), std::move(bytes), address(operands));
+  const Operands operands(statement, Keys{"name", "address", "absent"});
+  SharedBytes contents(std::move(bytes));
+  if (const std::optional<Tokens> absent = operands.find("absent")) {
+    if (!contents.empty())
+      throw TextError(statement.head, "it has contents; accepted: those or absent");
+    contents = {nullptr, absent_bytes(symbols_.integer(*absent, kSizes, "absent"))};
+  }
+  const int64_t size = std::ssize(contents);
+  const Address at = builder_.add_constant(text_of(operands["name"]), contents, address(operands));
   define(operands["name"], at.value, {{Space::memory, {at, at + size}}});
 }
 

@@ -101,10 +101,10 @@ std::string constants(const Program& program) {
   constexpr size_t kBytesPerLine = 64;
   std::string text;
   for (const auto& [name, address, bytes] : program.constants) {
-    text += fmt::format("\n.data {}, address={:#x}\n", quote(name), address.value);
-    for (size_t at = 0; at < bytes.size(); at += kBytesPerLine) {
-      const ByteView line =
-          std::span(bytes).subspan(at, std::min(kBytesPerLine, bytes.size() - at));
+    text += fmt::format("\n.data {}, address={:#x}{}\n", quote(name), address.value,
+                        is_absent(bytes) ? fmt::format(", absent={}", bytes.size()) : "");
+    for (size_t at = 0; at < bytes.size() && !is_absent(bytes); at += kBytesPerLine) {
+      const ByteView line = ByteView(bytes).subspan(at, std::min(kBytesPerLine, bytes.size() - at));
       text += "  .hex " + hex(line) + '\n';
     }
   }

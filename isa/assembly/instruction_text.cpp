@@ -112,6 +112,7 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
   take_types(instruction, operands, symbols);  // first, since a value is read by its type
   instruction.add_bias = operands.find(field::bias.name).has_value();
   instruction.per_channel = operands.find(field::scales.name).has_value();
+  instruction.has_zeros = operands.find(field::weight_zeros.name).has_value();
   for (const Field* field : def.fields) {
     if (const std::optional<Tokens> tokens = operands.find(field->name)) {
       assign(instruction, *field, *tokens, symbols);

@@ -31,6 +31,8 @@ void take_tensor_types(Instruction& instruction, const Operands& operands, const
                                           {&src, &src_type},
                                           {&src2, &src2_type},
                                           {&weights, &weight_type},
+                                          {&weight_scales, &scale_type},
+                                          {&weight_zeros, &zero_type},
                                           {&indices, &index_type},
                                           {&bias, &bias_type}}) {
     const auto named = region_of(*address, operands, symbols);

@@ -10,6 +10,11 @@ namespace tilesim {
 /// FlatBuffers and Protobuf cannot address more.
 inline constexpr int64_t kMaxFileBytes = INT32_MAX;
 inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 30;
+/// An address in an instruction has 32 bits, and lies within one segment of external memory.
+inline constexpr int64_t kSegmentBytes = int64_t{1} << 32;
+inline constexpr int64_t kMaxMemoryBytes = 256 * kSegmentBytes;
+/// Of one tensor of weights in a file that is mapped, or that a workload only describes.
+inline constexpr int64_t kMaxWeightBytes = kSegmentBytes;
 inline constexpr size_t kMaxRank = 6;
 /// Of a model's file, where one quantized ONNX operator is about four.
 inline constexpr size_t kMaxNodes = 200'000;

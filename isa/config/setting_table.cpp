@@ -246,7 +246,8 @@ constexpr std::array kSettings = {
         "Time that a cell needs for one multiply-accumulate with a 16-bit operand."),
     row<Multiple, &S::matrix, &S::Matrix::float_cycles>(
         "matrix.float_cycles", timing, "cycles",
-        "Time that a cell needs for one float multiply-accumulate."),
+        "Time that a cell needs for one float multiply-accumulate. With two 8-bit operands it "
+        "needs half, rounded up."),
 
     row<Integer<16, 1 << 28>, &S::scratchpad, &S::Scratchpad::size>(
         "scratchpad.size", fit, "bytes", "On-chip memory for tiles and accumulators."),
@@ -334,8 +335,9 @@ constexpr std::array kSettings = {
     row<Amount, &S::energy, &S::Energy::mac_pj>(
         "energy.mac_pj", estimate, "pJ",
         "An 8-bit multiply-accumulate; a 16-bit operand doubles it."),
-    row<Amount, &S::energy, &S::Energy::float_mac_pj>("energy.float_mac_pj", estimate, "pJ",
-                                                      "A float multiply-accumulate."),
+    row<Amount, &S::energy, &S::Energy::float_mac_pj>(
+        "energy.float_mac_pj", estimate, "pJ",
+        "A float32 multiply-accumulate. Narrower floats take less, by their bits."),
     row<Amount, &S::energy, &S::Energy::vector_pj>("energy.vector_pj", estimate, "pJ",
                                                    "An element in the vector unit."),
     row<Amount, &S::energy, &S::Energy::scratchpad_pj>(

@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "isa/base/limits.h"
 #include "isa/base/text.h"
 #include "isa/instructions/instruction.h"
 
@@ -107,6 +108,7 @@ inline constexpr Field rt = reg<&I::rt>("rt", "a second register that is read");
 inline constexpr Field imm = make<&I::imm>("imm", Syntax::number, 32, kInt32Bounds, "a constant");
 inline constexpr Field target = make<&I::target>("target", Syntax::target, 32, {0, UINT32_MAX}, "a position in the code, in words");
 
+inline constexpr Field number = make<&I::imm>("number", Syntax::number, 8, {0, kMaxMemoryBytes / kSegmentBytes - 1}, "which 4 GiB of memory");
 inline constexpr Field from = choice<&I::from>("from", 3, kQueues, "the queue that signals");
 inline constexpr Field to = choice<&I::to>("to", 3, kQueues, "the queue that waits");
 inline constexpr Field flag = make<&I::flag>("flag", Syntax::number, 3, {0, kFlagCount - 1}, "which of that pair's counters");
@@ -144,8 +146,8 @@ inline constexpr Field window_strides = strides<&I::window_strides>("window_stri
 
 inline constexpr Field src_shape = sizes<&I::src_shape>("src_shape", 0, "rows, columns and channels of `src`");
 inline constexpr Field weights = pointer<&I::src2>("weights", "the first weight");
-inline constexpr Field weight_type = data_type<&I::src2_type>("weight_type", "the type of the weights");
-inline constexpr Field weight_strides = strides<&I::weight_strides>("weight_strides", "bytes per output channel, window row, window column and input channel");
+inline constexpr Field weight_type = data_type<&I::src2_type>("weight_type", "the type of the weights; those of 4 bits lie two to a byte along the input channels, the first in the low half");
+inline constexpr Field weight_strides = strides<&I::weight_strides>("weight_strides", "bytes per output channel, window row, window column and input channel, or pair of those that shares a byte");
 inline constexpr Field step = sizes<&I::step>("step", 1, "rows and columns of `src` between windows");
 inline constexpr Field dilation = sizes<&I::dilation>("dilation", 1, "rows and columns of `src` between taps");
 inline constexpr Field pad = make<&I::pad>("pad", Syntax::sizes, 32, kInt32Bounds, "rows and columns by which the first window starts before `src`");
@@ -154,6 +156,19 @@ inline constexpr Field bias_type = data_type<&I::bias_type>("bias_type", "the ty
 inline constexpr Field scales = pointer<&I::scales>("scales", "a dense list with one channel scale per output channel");
 inline constexpr Field add_bias = boolean<&I::add_bias>("add_bias", "whether `bias` is added when the sums finish");
 inline constexpr Field per_channel = boolean<&I::per_channel>("per_channel", "whether `scales` replaces the block's multiplier, shift and weight_zero");
+
+inline constexpr Field high_first = boolean<&I::high_first>("high_first", "whether 4-bit weights begin in the high half of their first byte");
+
+inline constexpr Field weight_scales = pointer<&I::scales>("weight_scales", "the first of a table with a row for each output channel and a column for each block");
+inline constexpr Field scale_type = data_type<&I::scale_type>("scale_type", "the type of `weight_scales`: any float");
+inline constexpr Field scale_strides = strides<&I::scale_strides>("scale_strides", "bytes per output channel and per block of `weight_scales`");
+inline constexpr Field block_size = make<&I::block_size>("block_size", Syntax::number, 32, {1, 1 << 28}, "how many input channels share a scale");
+inline constexpr Field block_offset = make<&I::block_offset>("block_offset", Syntax::number, 32, {0, 1 << 28}, "how many channels of the first block come before this instruction's");
+inline constexpr Field zero = make<&I::imm>("zero", Syntax::number, 32, kInt32Bounds, "the zero point of all weights, without `has_zeros`");
+inline constexpr Field has_zeros = boolean<&I::has_zeros>("has_zeros", "whether the zero points come from `weight_zeros`");
+inline constexpr Field weight_zeros = pointer<&I::mask>("weight_zeros", "the first of a table of zero points, shaped like `weight_scales`");
+inline constexpr Field zero_type = data_type<&I::zero_type>("zero_type", "the type of `weight_zeros`");
+inline constexpr Field zero_strides = strides<&I::mask_strides>("zero_strides", "bytes per output channel and per block of `weight_zeros`").first(2);
 
 inline constexpr Field acc = pointer<&I::acc>("acc", "partial results: dense, int32 up to 32 bits, else int64; float32 for floats");
 inline constexpr Field start = boolean<&I::start>("start", "begin afresh, rather than from `acc`");

@@ -25,7 +25,7 @@ enum class Comparison : uint8_t { eq, ne, lt, le, gt, ge };
 inline constexpr std::array<std::string_view, 6> kComparisonNames = {"eq", "ne", "lt",
                                                                      "le", "gt", "ge"};
 
-/// An address operand: a register plus an offset, modulo 2^32.
+/// An address operand: a register plus an offset, modulo 2^32. In memory it lies within a segment.
 struct Pointer {
   Address offset;
   Register base = Register::zero;
@@ -88,6 +88,14 @@ struct Instruction {
   DataType bias_type = DataType::int32;
   bool add_bias = false;
   bool per_channel = false;
+  bool high_first = false;
+
+  bool has_zeros = false;
+  DataType scale_type = DataType::float32;
+  DataType zero_type = DataType::int8;
+  Pair scale_strides{};
+  int64_t block_size = 1 << 28;
+  int64_t block_offset = 0;
 
   Pointer acc;
   bool start = true;
@@ -98,12 +106,17 @@ struct Instruction {
   [[nodiscard]] bool is_ordering() const {
     return opcode == Opcode::signal || opcode == Opcode::wait;
   }
+  [[nodiscard]] bool is_indexed() const {
+    return opcode == Opcode::load_indexed || opcode == Opcode::store_indexed;
+  }
+
   [[nodiscard]] Accumulator accumulator() const { return {acc_bits, overflow}; }
 
   [[nodiscard]] Space space_of(Pointer Instruction::* operand) const {
     const bool loads = opcode == Opcode::load || opcode == Opcode::load_indexed;
-    const bool external = (loads && operand == &Instruction::src) ||
-                          (opcode == Opcode::store && operand == &Instruction::dst);
+    const bool stores = opcode == Opcode::store || opcode == Opcode::store_indexed;
+    const bool external =
+        (loads && operand == &Instruction::src) || (stores && operand == &Instruction::dst);
     return external ? Space::memory : Space::scratchpad;
   }
 

@@ -19,6 +19,7 @@ enum class Opcode : uint8_t {
   bne = 0x0A,
   blt = 0x0B,
   loop = 0x0C,
+  segment = 0x0D,
 
   signal = 0x18,
   wait = 0x19,
@@ -28,9 +29,11 @@ enum class Opcode : uint8_t {
   load = 0x20,
   store = 0x21,
   load_indexed = 0x22,
+  store_indexed = 0x23,
 
   mconv = 0x30,
   mdepthwise = 0x31,
+  mconv_scaled = 0x32,
 
   vfill = 0x40,
   vconvert = 0x41,
@@ -42,6 +45,8 @@ enum class Opcode : uint8_t {
   vsqrt = 0x47,
   vexp = 0x48,
   vlog = 0x49,
+  vsin = 0x4A,
+  vcos = 0x4B,
 
   vadd = 0x60,
   vsub = 0x61,

@@ -1,6 +1,7 @@
 #include "isa/program/builder.h"
 
 #include "isa/program/checks.h"
+#include "isa/semantics/matrix.h"
 
 namespace tilesim {
 namespace {
@@ -19,7 +20,7 @@ std::array<int64_t, 4> default_weight_strides(const Instruction& in, int64_t ali
     const Dims strides = padded_strides({height, width, in.shape[2]}, in.src2_type, alignment);
     return {strides[2], strides[0], strides[1], 0};
   }
-  const Dims strides = dense_strides({in.shape[2], height, width, in.src_shape[2]}, in.src2_type);
+  const Dims strides = dense_strides(MatrixOperands(in).weights.shape, in.src2_type);
   return {round_up(strides[0], alignment), strides[1], strides[2], strides[3]};
 }
 
@@ -30,7 +31,7 @@ ProgramBuilder::ProgramBuilder(const Settings& settings) : program_{.settings = 
 Address ProgramBuilder::reserve(Space space, int64_t bytes, std::optional<Address> at) {
   const bool on_chip = space == Space::scratchpad;
   int64_t& used = on_chip ? scratchpad_used_ : program_.memory_bytes;
-  const int64_t size = on_chip ? settings().scratchpad.size : kAddressSpace;
+  const int64_t size = on_chip ? settings().scratchpad.size : kMaxMemoryBytes;
   // Whole registers apart, so that loading one from the last block stays within memory.
   const int64_t alignment = on_chip ? settings().scratchpad.alignment : kParamRegisterBytes;
   const Address address = at.value_or(Address(used));
@@ -42,7 +43,8 @@ Address ProgramBuilder::reserve(Space space, int64_t bytes, std::optional<Addres
   return address;
 }
 
-Address ProgramBuilder::add_constant(std::string name, Bytes bytes, std::optional<Address> at) {
+Address ProgramBuilder::add_constant(std::string name, SharedBytes bytes,
+                                     std::optional<Address> at) {
   const Address address = reserve(Space::memory, std::ssize(bytes), at);
   program_.constants.push_back({std::move(name), address, std::move(bytes)});
   return address;
@@ -125,6 +127,12 @@ void ProgramBuilder::emit_word(Word word) {
   program_.code.push_back(word);
 }
 
+Address ProgramBuilder::enter_segment(Address address) {
+  if (address.value < kSegmentBytes) return address;
+  emit({.opcode = Opcode::segment, .imm = address.value / kSegmentBytes});
+  return Address(address.value % kSegmentBytes);
+}
+
 ProgramBuilder::Label ProgramBuilder::new_label() {
   labels_.emplace_back();
   return static_cast<Label>(labels_.size() - 1);
@@ -150,6 +158,7 @@ void ProgramBuilder::load_parameters(ParamRegister into, Address block, int64_t 
   }
   const int64_t offset = block - base.address;
   if (settings().params.is_near(offset)) {
+    enter_segment(block);
     emit({.opcode = Opcode::pload_near,
           .rs = base.name,
           .imm = offset,
@@ -157,6 +166,7 @@ void ProgramBuilder::load_parameters(ParamRegister into, Address block, int64_t 
           .bytes = bytes});
   } else {
     emit(load_immediate(spare, block.value));
+    enter_segment(block);
     emit({.opcode = Opcode::pload_far, .rs = spare, .params = into, .bytes = bytes});
   }
 }
@@ -166,7 +176,7 @@ Instruction ProgramBuilder::with_default_strides(Instruction instruction) const 
   const int64_t alignment = settings().scratchpad.alignment;
   const Dims shape(in.shape);
   const auto padded = [&](const Dims& sizes, DataType type) {
-    if (sizes.product() > kAddressSpace) {
+    if (sizes.product() > kSegmentBytes) {
       throw InputError("a tile of shape {} is larger than any memory", bracketed(sizes));
     }
     return padded_strides(sizes, type, alignment);
@@ -189,6 +199,11 @@ Instruction ProgramBuilder::with_default_strides(Instruction instruction) const 
     padded(Dims{in.shape[2], in.src_shape[2]}.followed_by(Dims(in.window)), in.src2_type);
     in.src_strides = as_array<3>(padded(Dims(in.src_shape), in.src_type));
     in.weight_strides = default_weight_strides(in, alignment);
+    if (has_field(field::weight_scales)) {
+      const Dims blocks = MatrixOperands(in).scales.shape;
+      in.scale_strides = as_array<2>(padded(blocks, in.scale_type));
+      in.mask_strides = as_array<3>(padded(blocks, in.zero_type).followed_by({0}));
+    }
   } else if (has_field(field::window_strides)) {
     const Dims strides = padded(shape.followed_by(Dims(in.window)), in.src_type);
     in.src_strides = as_array<3>(strides);

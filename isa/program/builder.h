@@ -26,7 +26,7 @@ class ProgramBuilder {
 
   /// Makes room in a memory without declaring anything.
   Address reserve(Space space, int64_t bytes, std::optional<Address> at = {});
-  Address add_constant(std::string name, Bytes bytes, std::optional<Address> at = {});
+  Address add_constant(std::string name, SharedBytes bytes, std::optional<Address> at = {});
   Address add_block(std::string name, ParameterBlock block, std::optional<Address> at = {});
   Address add_buffer(std::string name, int64_t bytes, std::optional<Address> at = {},
                      std::optional<size_t> owner = {}, Space space = Space::scratchpad);
@@ -50,6 +50,9 @@ class ProgramBuilder {
 
   void emit(const Instruction& instruction);
   void emit_word(Word word);
+  /// Emits a `segment` if the next instruction needs one for this address in memory, and returns
+  /// the address that that instruction is to have.
+  Address enter_segment(Address address);
 
   Label new_label();
   void bind(Label label);

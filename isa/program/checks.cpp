@@ -50,8 +50,8 @@ void check_operator(const Program& program, std::optional<size_t> index) {
 }
 
 void check_placement(const Program& program) {
-  if (program.memory_bytes < 0 || program.memory_bytes > kAddressSpace) {
-    throw InputError("memory takes {} bytes; accepted: up to 4 GiB", program.memory_bytes);
+  if (program.memory_bytes < 0 || program.memory_bytes > kMaxMemoryBytes) {
+    throw InputError("memory takes {} bytes; accepted: up to 1 TiB", program.memory_bytes);
   }
   for (const auto& [name, space, range] : occupants(program)) {
     const int64_t size =

@@ -6,8 +6,6 @@
 
 namespace tilesim {
 
-inline constexpr int64_t kAddressSpace = int64_t{1} << 32;
-
 void check_tensor(const TensorDecl& tensor);
 /// For `PartDecl::bytes`.
 Tile part_bytes(int64_t offset, std::span<const int64_t> shape, std::span<const int64_t> strides);

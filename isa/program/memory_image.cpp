@@ -3,6 +3,10 @@
 namespace tilesim {
 
 MemoryImage::MemoryImage(const Program& program, std::span<const ByteView> inputs, uint8_t* room) {
+  constexpr size_t kWorthLending = 128 << 10;
+  if (!program.has_values()) {
+    throw InputError("the weights have no values; accepted: a run that only times them");
+  }
   if (room != nullptr) {
     std::fill_n(room, program.memory_bytes, 0);
   } else {  // with calloc, pages that the program never touches cost nothing
@@ -10,24 +14,37 @@ MemoryImage::MemoryImage(const Program& program, std::span<const ByteView> input
     if (!own_) throw std::bad_alloc();
   }
   bytes_ = ByteSpan(own_ ? own_.get() : room, program.memory_bytes);
-  put_constants(program, {Address(0), Address(program.memory_bytes)});
+  lent_ = LentConstants(bytes_);
+  const AddressRange all{Address(0), Address(program.memory_bytes)};
+  for (const auto& [name, address, bytes] : program.constants) {
+    bytes.size() >= kWorthLending ? lent_.add(address, bytes) : put(address, bytes, all);
+  }
+  for (const auto& [name, address, block] : program.blocks) put(address, block.bytes(), all);
   put_inputs(program, inputs);
+}
+
+MemoryImage MemoryImage::for_timing(const Program& program) {
+  MemoryImage image;
+  image.bytes_ = {static_cast<uint8_t*>(nullptr), static_cast<size_t>(program.memory_bytes)};
+  return image;
+}
+
+ByteSpan MemoryImage::bytes() const {
+  lent_.copy_in({Address(0), Address(std::ssize(bytes_))});
+  return bytes_;
 }
 
 void MemoryImage::restore(const Program& program, AddressRange range) {
   std::fill_n(bytes_.data() + range.begin.value, range.size(), 0);
-  put_constants(program, range);
+  for (const auto& [name, address, bytes] : program.constants) put(address, bytes, range);
+  for (const auto& [name, address, block] : program.blocks) put(address, block.bytes(), range);
 }
 
-void MemoryImage::put_constants(const Program& program, AddressRange range) {
-  const auto put = [&](Address address, ByteView bytes) {
-    const Address begin = std::max(address, range.begin);
-    const Address end = std::min(address + std::ssize(bytes), range.end);
-    if (begin >= end) return;
-    std::ranges::copy(bytes.subspan(begin - address, end - begin), bytes_.data() + begin.value);
-  };
-  for (const ConstantDecl& constant : program.constants) put(constant.address, constant.bytes);
-  for (const BlockDecl& declared : program.blocks) put(declared.address, declared.block.bytes());
+void MemoryImage::put(Address address, ByteView bytes, AddressRange within) {
+  const Address begin = std::max(address, within.begin);
+  const Address end = std::min(address + std::ssize(bytes), within.end);
+  if (begin >= end) return;
+  std::ranges::copy(bytes.subspan(begin - address, end - begin), bytes_.data() + begin.value);
 }
 
 void MemoryImage::put_inputs(const Program& program, std::span<const ByteView> inputs) {
@@ -46,12 +63,14 @@ void MemoryImage::put_inputs(const Program& program, std::span<const ByteView> i
       throw InputError("input '{}' is {}; accepted: {}, which the program was compiled with",
                        printable(tensor.name), values(inputs[i]), values(*tensor.fixed));
     }
+    lent_.copy_in(tensor.tile().extent());
     scatter(tensor.tile(), inputs[i], bytes_);
   }
 }
 
 Array MemoryImage::read(const TensorDecl& tensor) const {
-  return {tensor.type.element, tensor.type.shape, gather(tensor.tile(), bytes())};
+  lent_.copy_in(tensor.tile().extent());
+  return {tensor.type.element, tensor.type.shape, gather(tensor.tile(), bytes_)};
 }
 
 }  // namespace tilesim

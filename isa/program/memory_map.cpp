@@ -13,6 +13,9 @@ MemoryMap::MemoryMap(const Program& program, const Settings& machine)
   for (const auto& [name, address, bytes] : program.constants) {
     if (bytes.empty()) continue;
     Route route = plain;
+    if (compressed && is_absent(bytes)) {
+      throw InputError("constants.compressed is true; accepted without the weights' values: false");
+    }
     if (compressed)
       route.stored = ceil_div(compressed_size(bytes) * Route::kPlain, std::ssize(bytes));
     constants_.push_back({{address, address + std::ssize(bytes)}, route});

@@ -1,5 +1,9 @@
 #include "isa/program/program.h"
 
+#include <algorithm>
+#include <map>
+#include <tuple>
+
 namespace tilesim {
 
 void CodeMap::set_from(int64_t word, int64_t value) {
@@ -17,6 +21,29 @@ std::vector<const TensorDecl*> Program::tensors_with(TensorRole role) const {
     if (tensor.role == role) found.push_back(&tensor);
   }
   return found;
+}
+
+std::vector<Program::State> Program::states() const {
+  const auto positions = [&](TensorRole role) {
+    std::map<std::string_view, size_t> by_name;
+    for (size_t i = 0; const TensorDecl* one : tensors_with(role)) by_name.emplace(one->name, i++);
+    return by_name;
+  };
+  const auto inputs = positions(TensorRole::input);
+  const auto outputs = positions(TensorRole::output);
+  std::vector<State> found;
+  for (const auto& [name, of] : aliases) {
+    for (const auto& [input, output] : {std::tie(of, name), std::tie(name, of)}) {
+      if (inputs.contains(input) && outputs.contains(output)) {
+        found.push_back({inputs.at(input), outputs.at(output)});
+      }
+    }
+  }
+  return found;
+}
+
+bool Program::has_values() const {
+  return std::ranges::none_of(constants, is_absent, &ConstantDecl::bytes);
 }
 
 int64_t Program::peak_bytes(Space space) const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/base/shared_bytes.h"
 #include "isa/encoding/codec.h"
 #include "isa/program/open_size.h"
 #include "isa/types/tensor.h"
@@ -85,7 +86,8 @@ struct BufferDecl {
   Space space = Space::scratchpad;
 };
 
-/// Two declarations that share bytes on purpose, by their names.
+/// Two declarations that share bytes on purpose, by their names. An output that does so with an
+/// input is state: in a sequence of runs, it is that input of the next.
 struct AliasDecl {
   std::string name;
   std::string of;
@@ -102,7 +104,8 @@ struct OperandDecl {
 struct ConstantDecl {
   std::string name;
   Address address;
-  Bytes bytes;
+  /// If they are absent, the program can only be timed.
+  SharedBytes bytes;
 };
 
 struct BlockDecl {
@@ -154,6 +157,16 @@ struct Program {
   std::shared_ptr<const Offload> offload;
 
   [[nodiscard]] std::vector<const TensorDecl*> tensors_with(TensorRole role) const;
+  /// An input and the output that continues it, by their positions.
+  struct State {
+    size_t input;
+    size_t output;
+  };
+  [[nodiscard]] std::vector<State> states() const;
+
+  /// Whether no constant is absent.
+  [[nodiscard]] bool has_values() const;
+
   /// The most that is in use at once. Without groups, all that is declared counts as in use.
   [[nodiscard]] int64_t peak_bytes(Space space) const;
 };

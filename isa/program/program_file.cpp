@@ -8,12 +8,25 @@
 namespace tilesim {
 namespace {
 
-constexpr uint32_t kFormat = 1;
+constexpr uint32_t kFormat = 2;
+constexpr int64_t kDataAlignment = 64;
 constexpr uint8_t kTransientSpace = kSpaceNames.size();
 
 template <class Stored>
 Stored& append(std::vector<std::unique_ptr<Stored>>& list) {
   return *list.emplace_back(std::make_unique<Stored>());
+}
+
+template <class Stored>
+void store_address(Address address, Stored& stored) {
+  stored.address = address.value % kSegmentBytes;
+  stored.segment = address.value / kSegmentBytes;
+}
+
+/// One that is too high stays so, without overflowing.
+template <class Stored>
+Address load_address(const Stored& stored) {
+  return Address(std::min<int64_t>(stored.segment, UINT16_MAX) * kSegmentBytes + stored.address);
 }
 
 int32_t store_index(std::optional<size_t> index) {
@@ -59,7 +72,7 @@ void store_tensor(const TensorDecl& tensor, tsp::TensorT& stored) {
   stored.zero_points.assign(zero_points.begin(), zero_points.end());
   stored.axis = static_cast<int32_t>(tensor.type.quantization.axis);
   stored.space = tensor.transient ? kTransientSpace : static_cast<uint8_t>(tensor.space);
-  stored.address = tensor.address.value;
+  store_address(tensor.address, stored);
   stored.strides.assign(tensor.strides.begin(), tensor.strides.end());
   stored.producer = store_index(tensor.producer);
   stored.writer = store_index(tensor.writer);
@@ -105,7 +118,7 @@ TensorDecl load_tensor(const tsp::TensorT& stored) {
           .space = stored.transient >= 0
                        ? Space::memory
                        : load_enum<Space>(stored.space, kSpaceNames.size(), "space"),
-          .address = Address(stored.address),
+          .address = load_address(stored),
           .strides = Dims(widened(stored.strides)),
           .producer = load_index(stored.producer),
           .writer = load_index(stored.writer),
@@ -131,7 +144,19 @@ BlockDecl load_block(const tsp::BlockT& stored) {
                      printable(stored.name), stored.values.size(), layout.name,
                      layout.fields.size());
   }
-  return {stored.name, Address(stored.address), ParameterBlock(layout, bytes_of(stored.values))};
+  return {stored.name, load_address(stored), ParameterBlock(layout, bytes_of(stored.values))};
+}
+
+SharedBytes load_constant(tsp::ConstantT& stored, const SharedBytes& file, ByteView data) {
+  if (stored.size == 0) return std::move(stored.bytes);
+  if (stored.offset == -1 && Bounds{0, kMaxMemoryBytes}.contains(stored.size)) {
+    return {nullptr, absent_bytes(stored.size)};
+  }
+  if (stored.offset < 0 || stored.size < 0 || stored.size > std::ssize(data) - stored.offset) {
+    throw InputError("constant '{}' is {} bytes at {} of the file's data, which has {}",
+                     printable(stored.name), stored.size, stored.offset, data.size());
+  }
+  return file.sharing(data.subspan(stored.offset, stored.size));
 }
 
 /// Vela writes TFLite files and ZIP archives, and ExecuTorch packs its streams.
@@ -139,6 +164,12 @@ bool may_be_of_vela(ByteView bytes) {
   if (bytes.size() < 8) return false;
   const std::string_view identifier = as_text(bytes).substr(4, 4);
   return identifier == "TFL3" || identifier.starts_with("ET") || as_text(bytes).starts_with("PK");
+}
+
+Bytes pack(const tsp::ProgramT& stored) {
+  flatbuffers::FlatBufferBuilder builder;
+  tsp::FinishProgramBuffer(builder, tsp::Program::Pack(builder, &stored));
+  return copy_of({builder.GetBufferPointer(), builder.GetSize()});
 }
 
 tsp::ProgramT unpack(ByteView bytes) {
@@ -149,17 +180,22 @@ tsp::ProgramT unpack(ByteView bytes) {
                                 "with the command or with Python's `run`"
                               : "");
   }
-  flatbuffers::Verifier verifier(bytes.data(), bytes.size());
-  if (!tsp::VerifyProgramBuffer(verifier)) {
-    throw InputError("the program file is damaged or cut short ({} bytes)", bytes.size());
-  }
+  const auto damaged = [&] {
+    return InputError("the program file is damaged or cut short ({} bytes)", bytes.size());
+  };
+  flatbuffers::Verifier verifier(bytes.data(), std::min<size_t>(bytes.size(), kMaxFileBytes - 1));
+  if (!tsp::VerifyProgramBuffer(verifier)) throw damaged();
   const tsp::Program& root = *tsp::GetProgram(bytes.data());
-  if (root.format() != kFormat) {
-    throw InputError("the program file has format {}; accepted by this version: {}", root.format(),
-                     kFormat);
+  if (root.format() < 1 || root.format() > kFormat) {
+    throw InputError("the program file has format {}; accepted by this version: 1 to {}",
+                     root.format(), kFormat);
   }
   tsp::ProgramT stored;
   root.UnPackTo(&stored);
+  if (stored.format > 1 && (stored.data_start < 0 || stored.data_start > std::ssize(bytes) ||
+                            stored.data_bytes != std::ssize(bytes) - stored.data_start)) {
+    throw damaged();
+  }
   for (const std::string& name : stored.extensions) require_extension(name);
   return stored;
 }
@@ -194,23 +230,27 @@ Bytes save_program(const Program& program) {
   stored.code = program.code;
   stored.memory_bytes = program.memory_bytes;
   for (const auto& [name, address, bytes] : program.constants) {
-    append(stored.constants) = {{}, name, static_cast<uint32_t>(address.value), bytes};
+    tsp::ConstantT& constant = append(stored.constants);
+    constant.name = name;
+    store_address(address, constant);
+    constant.size = std::ssize(bytes);
+    constant.offset = is_absent(bytes) ? -1 : stored.data_bytes;
+    if (!is_absent(bytes)) stored.data_bytes += round_up(constant.size, kDataAlignment);
   }
   for (const auto& [name, address, block] : program.blocks) {
-    append(stored.blocks) = {{},
-                             name,
-                             static_cast<uint32_t>(address.value),
-                             std::string(block.layout().name),
-                             {block.values().begin(), block.values().end()}};
+    tsp::BlockT& one = append(stored.blocks);
+    one.name = name;
+    store_address(address, one);
+    one.layout = block.layout().name;
+    one.values.assign(block.values().begin(), block.values().end());
   }
   for (const TensorDecl& tensor : program.tensors) store_tensor(tensor, append(stored.tensors));
   for (const auto& [name, address, bytes, owner, space] : program.buffers) {
-    append(space == Space::memory ? stored.memory_buffers : stored.buffers) = {
-        {},
-        name,
-        static_cast<uint32_t>(address.value),
-        static_cast<uint32_t>(bytes),
-        store_index(owner)};
+    tsp::BufferT& one = append(space == Space::memory ? stored.memory_buffers : stored.buffers);
+    one.name = name;
+    store_address(address, one);
+    one.bytes = bytes;
+    one.owner = store_index(owner);
   }
   for (const auto& [name, value, assumed] : program.open_sizes) {
     append(stored.open_sizes) = {{}, name, static_cast<uint32_t>(value), assumed};
@@ -229,13 +269,21 @@ Bytes save_program(const Program& program) {
   stored.source = program.source;
   stored.line_at = store_map(program.line_at);
 
-  flatbuffers::FlatBufferBuilder builder;
-  tsp::FinishProgramBuffer(builder, tsp::Program::Pack(builder, &stored));
-  return copy_of({builder.GetBufferPointer(), builder.GetSize()});
+  // The start of the data is a field, whose value does not change the size of the table.
+  stored.data_start = 1;
+  stored.data_start = round_up(std::ssize(pack(stored)), kDataAlignment);
+  Bytes file = pack(stored);
+  file.resize(stored.data_start + stored.data_bytes);
+  for (size_t i = 0; const ConstantDecl& constant : program.constants) {
+    const int64_t offset = stored.constants[i++]->offset;
+    if (offset >= 0) std::ranges::copy(constant.bytes, file.data() + stored.data_start + offset);
+  }
+  return file;
 }
 
-Program load_program(ByteView bytes) {
-  tsp::ProgramT stored = unpack(bytes);
+Program load_program(const SharedBytes& file) {
+  tsp::ProgramT stored = unpack(file);
+  const ByteView data = ByteView(file).last(stored.format > 1 ? stored.data_bytes : 0);
   Program program{.code = std::move(stored.code),
                   .memory_bytes = stored.memory_bytes,
                   .operator_at = load_map(stored.operator_at),
@@ -243,7 +291,7 @@ Program load_program(ByteView bytes) {
                   .line_at = load_map(stored.line_at)};
   for (const auto& one : stored.settings) set_setting(program.settings, one->key, one->value);
   for (const auto& one : stored.constants) {
-    program.constants.push_back({one->name, Address(one->address), std::move(one->bytes)});
+    program.constants.push_back({one->name, load_address(*one), load_constant(*one, file, data)});
   }
   for (const auto& one : stored.blocks) program.blocks.push_back(load_block(*one));
   for (const auto& one : stored.tensors) {
@@ -253,7 +301,7 @@ Program load_program(ByteView bytes) {
   for (const Space space : {Space::scratchpad, Space::memory}) {
     for (const auto& one : space == Space::memory ? stored.memory_buffers : stored.buffers) {
       program.buffers.push_back(
-          {one->name, Address(one->address), one->bytes, load_index(one->owner), space});
+          {one->name, load_address(*one), one->bytes, load_index(one->owner), space});
     }
   }
   for (const auto& one : stored.open_sizes) {

@@ -14,6 +14,6 @@ std::vector<std::pair<std::string, std::string>> stored_settings(const Settings&
 Bytes save_program(const Program& program);
 
 /// Throws an InputError for a damaged file, a later format or an unknown extension.
-Program load_program(ByteView bytes);
+Program load_program(const SharedBytes& file);
 
 }  // namespace tilesim

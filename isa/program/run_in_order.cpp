@@ -37,6 +37,10 @@ void run_in_order(const Program& program, ByteSpan memory, const simd::KernelSet
     if (!def.semantics) return;
 
     const auto [write, reads] = def.semantics->footprint(instruction);
+    if (instruction.opcode == Opcode::store_indexed) {
+      const auto [entry, offsets] = select_entries(write, reads[1], scratchpad);
+      return scatter(entry, offsets, gather(reads[0], scratchpad), memory);
+    }
     Bytes result(write.bytes());
     if (def.semantics->execute != nullptr) {
       def.semantics->execute({instruction, block, scratchpad, result, kernels});

@@ -17,10 +17,25 @@ void require_adjacent_channels(std::string_view field, const Triple& strides, in
 
 void check_types(const Instruction& instruction) {
   using enum DataType;
-  require_type("src_type", instruction.src_type, TypeSet{int8, uint8, int16} | kFloatTypes);
-  require_type("weight_type", instruction.src2_type, TypeSet{int8, uint8, int16} | kFloatTypes);
-  require_one_domain(instruction,
-                     {instruction.dst_type, instruction.src_type, instruction.src2_type});
+  const bool is_scaled = instruction.opcode == Opcode::mconv_scaled;
+  const TypeSet integers = {int8, uint8, int16};
+  const TypeSet floats = kWideFloatTypes | TypeSet{float8e4m3fn, float8e5m2};
+  const TypeSet packed =
+      instruction.opcode == Opcode::mdepthwise ? TypeSet{} : TypeSet{int4, uint4, float4e2m1};
+  require_type("src_type", instruction.src_type,
+               is_scaled ? floats : integers | TypeSet{uint16} | floats);
+  require_type("weight_type", instruction.src2_type, integers | floats | packed);
+  if (is_scaled) {
+    require_type("dst_type", instruction.dst_type, kFloatTypes);
+    require_type("scale_type", instruction.scale_type, kFloatTypes);
+  } else {
+    require_one_domain(instruction,
+                       {instruction.dst_type, instruction.src_type, instruction.src2_type});
+  }
+  if (instruction.high_first && !is_packable(instruction.src2_type)) {
+    throw InputError("high_first is true; accepted with {} weights: false",
+                     name_of(instruction.src2_type));
+  }
   if (!is_float(instruction.src_type)) {
     return require_type("bias_type", instruction.bias_type, {int32, int64});
   }
@@ -35,6 +50,10 @@ void check(const Instruction& instruction) {
   require_adjacent_channels("src_strides", instruction.src_strides, inputs, instruction.src_type);
   require_adjacent_channels("dst_strides", instruction.dst_strides, outputs, instruction.dst_type);
   if (inputs == 0) throw InputError("src_shape has 0 channels; accepted: 1 or more");
+  if (instruction.block_offset >= instruction.block_size) {
+    throw InputError("block_offset is {}; accepted: less than block_size, {}",
+                     instruction.block_offset, instruction.block_size);
+  }
   if (instruction.opcode == Opcode::mdepthwise && outputs % inputs != 0) {
     throw InputError("shape has {} channels; accepted: a multiple of the {} in src_shape", outputs,
                      inputs);
@@ -45,7 +64,8 @@ Footprint footprint(const Instruction& instruction) {
   const MatrixOperands operands(instruction);
   Footprint tiles = accumulating_footprint(instruction, {operands.input, operands.weights});
   if (instruction.add_bias && instruction.finish) tiles.reads.push_back(operands.bias);
-  if (instruction.per_channel) tiles.reads.push_back(operands.scales);
+  if (instruction.per_channel || operands.work.widens) tiles.reads.push_back(operands.scales);
+  if (instruction.has_zeros) tiles.reads.push_back(operands.zeros);
   return tiles;
 }
 
@@ -60,7 +80,8 @@ void accumulate(const Execution& execution, const MatrixOperands& operands,
   const Accumulator accumulator = instruction.accumulator();
   const int64_t src_zero = execution.block<MatrixBlock>().src_zero;
   const std::vector<int64_t> input = execution.integers(operands.input);
-  const std::vector<int64_t> weights = execution.integers(operands.weights);
+  const std::vector<int64_t> weights =
+      decode_integers(instruction.src2_type, unpacked_weights(execution, operands));
   const MatrixWork& work = operands.work;
   const int64_t inputs = instruction.src_shape[2];
 
@@ -114,19 +135,40 @@ MatrixOperands::MatrixOperands(const Instruction& instruction)
   const auto [height, width, channels] = instruction.shape;
   const auto [window_height, window_width] = instruction.window;
   const bool depthwise = instruction.opcode == Opcode::mdepthwise;
+  const bool widens = instruction.opcode == Opcode::mconv_scaled;
   work = {height,
           width,
           channels,
           window_height * window_width,
           depthwise ? 1 : instruction.src_shape[2],
           depthwise,
-          wider(instruction.src_type, instruction.src2_type),
-          instruction.finish};
+          widens ? instruction.src_type : wider(instruction.src_type, instruction.src2_type),
+          instruction.finish,
+          widens};
   input.shape = Dims(instruction.src_shape);
   weights.shape = {channels, window_height, window_width, work.depth};
   weights.strides = Dims(instruction.weight_strides);
   bias = Tile::dense(Space::scratchpad, instruction.bias.offset, instruction.bias_type, {channels});
   scales = Tile::dense(Space::scratchpad, instruction.scales.offset, DataType::int64, {channels});
+  if (widens || is_packable(weights.type)) work.weight_bits = bits_of(weights.type);
+  if (is_packable(weights.type)) {
+    weights.type = DataType::uint8;
+    weights.shape.back() = ceil_div(work.depth + (instruction.high_first ? 1 : 0), 2);
+  }
+  if (!widens) return;
+  scales.type = instruction.scale_type;
+  scales.shape.push_back(ceil_div(instruction.block_offset + work.depth, instruction.block_size));
+  scales.strides = Dims(instruction.scale_strides);
+  zeros = {Space::scratchpad, instruction.mask.offset, instruction.zero_type, scales.shape,
+           Dims(instruction.mask_strides).part(0, 2)};
+}
+
+Bytes unpacked_weights(const Execution& execution, const MatrixOperands& operands) {
+  const Instruction& instruction = execution.instruction;
+  Bytes stored = gather(operands.weights, execution.scratchpad);
+  if (!is_packable(instruction.src2_type)) return stored;
+  return unpack_rows(instruction.src2_type, stored, operands.work.depth,
+                     instruction.high_first ? 1 : 0);
 }
 
 std::vector<ChannelScale> channel_scales(const Execution& execution,
@@ -145,14 +187,18 @@ std::vector<ChannelScale> channel_scales(const Execution& execution,
 std::vector<InstructionDef> matrix_instructions() {
   using namespace field;  // NOLINT(google-build-using-namespace): the rows read as in the manual
   // clang-format off
-  const Fields matrix = {&dst, &src, &weights, &shape, &src_shape, &window, &step, &dilation, &pad, &params, &dst_type, &src_type, &weight_type, &round, &dst_strides, &src_strides, &weight_strides, &add_bias, &bias, &bias_type, &per_channel, &scales, &acc, &start, &finish, &acc_bits, &overflow};
+  const Fields matrix = {&dst, &src, &weights, &shape, &src_shape, &window, &step, &dilation, &pad, &params, &dst_type, &src_type, &weight_type, &round, &dst_strides, &src_strides, &weight_strides, &add_bias, &bias, &bias_type, &per_channel, &scales, &acc, &start, &finish, &acc_bits, &overflow, &high_first};
+  const Fields scaled = {&dst, &src, &weights, &weight_scales, &shape, &src_shape, &window, &step, &dilation, &pad, &dst_type, &src_type, &weight_type, &dst_strides, &src_strides, &weight_strides, &high_first, &scale_type, &scale_strides, &block_size, &block_offset, &zero, &has_zeros, &weight_zeros, &zero_type, &zero_strides, &add_bias, &bias, &bias_type, &acc, &start, &finish};
   return {
     {Opcode::mconv, "mconv", Unit::matrix, matrix, 5, "matrix",
      {{check, footprint, cost, execute}},
-     "Convolution, or with a 1 x 1 window a matrix product: `dst[y, x, k] = output(bias[k] + sum((src - src_zero) * (weights[k] - weight_zero)))` over the window's rows, columns and channels, in that order. Taps outside `src_shape` add nothing. Takes integers of 8 and 16 bits, or floats."},
+     "Convolution, or with a 1 x 1 window a matrix product: `dst[y, x, k] = output(bias[k] + sum((src - src_zero) * (weights[k] - weight_zero)))` over the window's rows, columns and channels, in that order. Taps outside `src_shape` add nothing. Takes integers of 8 and 16 bits, or floats. Weights may also have 4 bits."},
     {Opcode::mdepthwise, "mdepthwise", Unit::matrix, matrix, 5, "matrix",
      {{check, footprint, cost, execute}},
      "As `mconv`, but with m times as many output channels as input channels, output channel k reads only input channel k / m. Needs `matrix.depthwise`."},
+    {Opcode::mconv_scaled, "mconv.scaled", Unit::matrix, scaled, 6, "",
+     {{check, footprint, cost, execute}},
+     "As `mconv` on floats, with weights that are codes. On its way into the array, each becomes `(code - zero point) * scale`, worked out in float32 and rounded to `src_type`."},
   };
   // clang-format on
 }

@@ -5,16 +5,22 @@
 
 namespace tilesim {
 
-/// The operands of `mconv` and `mdepthwise`.
+/// The operands of the matrix unit's instructions.
 struct MatrixOperands {
   explicit MatrixOperands(const Instruction& instruction);
 
   MatrixWork work;
-  Tile input;    // rows, columns, channels
-  Tile weights;  // output channels, window rows, window columns, depth
+  Tile input;  // rows, columns, channels
+  /// Output channels, window rows, window columns, depth. Packed weights are a tile of bytes.
+  Tile weights;
   Tile bias;
+  /// With `mconv.scaled` both have output channels and blocks.
   Tile scales;
+  Tile zeros;
 };
+
+/// The weights in dense order, with a byte for each if they are packed.
+Bytes unpacked_weights(const Execution& execution, const MatrixOperands& operands);
 
 /// Calls `visit(tap, pixel)`, in order, for the taps of the result at (`row`, `column`) that lie
 /// inside the input. Both are counted row by row.

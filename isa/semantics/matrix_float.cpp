@@ -23,11 +23,54 @@ void add_depthwise_tap(std::span<const float> pixel, const float* __restrict wei
   }
 }
 
+/// Makes weights of the codes, which are in dense order.
+void widen(const Execution& execution, const MatrixOperands& operands, std::vector<float>& codes) {
+  const Instruction& in = execution.instruction;
+  const MatrixWork& work = operands.work;
+  const std::vector<float> scales = execution.floats(operands.scales);
+  const std::vector<float> zeros =
+      in.has_zeros ? decode_numbers(in.zero_type, gather(operands.zeros, execution.scratchpad))
+                   : std::vector(scales.size(), static_cast<float>(in.imm));
+  const int64_t blocks = operands.scales.shape[1];
+  for (int64_t row = 0; row < work.channels * work.taps; ++row) {
+    float* const own = &codes[row * work.depth];
+    for (int64_t block = 0, d = 0; block < blocks; ++block) {
+      const float scale = scales[row / work.taps * blocks + block];
+      const float zero = zeros[row / work.taps * blocks + block];
+      const int64_t end = std::min((block + 1) * in.block_size - in.block_offset, work.depth);
+      for (; d < end; ++d) own[d] = (own[d] - zero) * scale;
+    }
+  }
+  if (in.src_type == DataType::float32) return;
+  Bytes rounded(codes.size() * size_of(in.src_type));
+  encode_floats(in.src_type, codes, rounded);
+  codes = decode_floats(in.src_type, rounded);
+}
+
+/// With a row of output channels for each tap and input channel.
+std::vector<float> weights_by_term(const Execution& execution, const MatrixOperands& operands) {
+  std::vector<float> by_channel =
+      decode_numbers(execution.instruction.src2_type, unpacked_weights(execution, operands));
+  if (operands.work.widens) widen(execution, operands, by_channel);
+  const int64_t channels = operands.work.channels;
+  const int64_t terms = operands.work.taps * operands.work.depth;
+  constexpr int64_t kAtOnce = 8;  // rows, whose lines then stay in the host's cache
+  std::vector<float> by_term(by_channel.size());
+  for (int64_t first = 0; first < channels; first += kAtOnce) {
+    const int64_t end = std::min(first + kAtOnce, channels);
+    for (int64_t term = 0; term < terms; ++term) {
+      for (int64_t c = first; c < end; ++c)
+        by_term[term * channels + c] = by_channel[c * terms + term];
+    }
+  }
+  return by_term;
+}
+
 void accumulate(const Execution& execution, const MatrixOperands& operands, float* sums) {
   const Instruction& in = execution.instruction;
   const MatrixWork& work = operands.work;
   const std::vector<float> input = execution.floats(operands.input);
-  const std::vector<float> weights = execution.floats(operands.weights.permuted({1, 2, 3, 0}));
+  const std::vector<float> weights = weights_by_term(execution, operands);
   const int64_t inputs = in.src_shape[2];
   const auto add_tap = work.depthwise ? add_depthwise_tap : add_dense_tap;
   for (int64_t y = 0; y < in.shape[0]; ++y) {

@@ -1,5 +1,7 @@
 #include "isa/semantics/scalar.h"
 
+#include <utility>
+
 #include "isa/semantics/semantics.h"
 
 namespace tilesim {
@@ -8,12 +10,14 @@ std::optional<int64_t> ScalarState::execute(const Instruction& instruction) {
   const int64_t rs = static_cast<int32_t>((*this)[instruction.rs]);
   const int64_t rt = static_cast<int32_t>((*this)[instruction.rt]);
   bool taken = false;
+  segment_ = std::exchange(next_segment_, 0);
   switch (instruction.opcode) {
     case Opcode::li: set(instruction.rd, instruction.imm); break;
     case Opcode::addi: set(instruction.rd, rs + instruction.imm); break;
     case Opcode::add: set(instruction.rd, rs + rt); break;
     case Opcode::sub: set(instruction.rd, rs - rt); break;
     case Opcode::mul: set(instruction.rd, rs * rt); break;
+    case Opcode::segment: next_segment_ = instruction.imm; break;
     case Opcode::jump: taken = true; break;
     case Opcode::beq: taken = rs == rt; break;
     case Opcode::bne: taken = rs != rt; break;
@@ -28,12 +32,19 @@ std::optional<int64_t> ScalarState::execute(const Instruction& instruction) {
 }
 
 void ScalarState::resolve(Instruction& instruction) const {
-  if (instruction.opcode == Opcode::pload_near || instruction.opcode == Opcode::pload_far) {
-    instruction.src = {Address(instruction.imm), instruction.rs};
-  }
+  const bool loads_block =
+      instruction.opcode == Opcode::pload_near || instruction.opcode == Opcode::pload_far;
+  if (loads_block) instruction.src = {Address(instruction.imm), instruction.rs};
   for (const auto member : kPointers) {
     Pointer& pointer = instruction.*member;
     pointer = Address(static_cast<uint32_t>(pointer.offset.value + (*this)[pointer.base]));
+  }
+  if (segment_ == 0) return;
+  for (const auto member : {&Instruction::dst, &Instruction::src}) {
+    const bool is_block = loads_block && member == &Instruction::src;
+    if (is_block || instruction.space_of(member) == Space::memory) {
+      (instruction.*member).offset += segment_start();
+    }
   }
 }
 
@@ -58,6 +69,8 @@ std::vector<InstructionDef> sequencer_instructions() {
     {Opcode::bne, "bne", Unit::sequencer, {&rs, &rt, &target}, 3, "", {}, "Goes to `target` if `rs != rt`."},
     {Opcode::blt, "blt", Unit::sequencer, {&rs, &rt, &target}, 3, "", {}, "Goes to `target` if `rs < rt`, as signed numbers."},
     {Opcode::loop, "loop", Unit::sequencer, {&rd, &target}, 2, "", {}, "Subtracts 1 from `rd`, and goes to `target` unless that leaves 0."},
+    {Opcode::segment, "segment", Unit::sequencer, {&number}, 1, "", {},
+     "Adds `number` * 2^32 to the memory address of the very next instruction, which otherwise lies in the first 4 GiB."},
     {Opcode::signal, "signal", Unit::sequencer, {&from, &to, &flag}, 2, "", {},
      "Joins queue `from`. Adds 1 to the counter once everything before it in that queue has ended."},
     {Opcode::wait, "wait", Unit::sequencer, {&from, &to, &flag}, 2, "", {},

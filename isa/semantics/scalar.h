@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "isa/base/limits.h"
 #include "isa/instructions/instruction.h"
 
 namespace tilesim {
@@ -12,8 +13,12 @@ class ScalarState {
   /// Carries out an arithmetic or branch instruction. Returns the target of a branch that is taken.
   std::optional<int64_t> execute(const Instruction& instruction);
 
-  /// Adds the base registers into the pointers. A parameter load gets its address in `src`.
+  /// Adds the base registers and the segment into the pointers. A parameter load gets its address
+  /// in `src`.
   void resolve(Instruction& instruction) const;
+
+  /// Of the instruction that was executed last.
+  [[nodiscard]] int64_t segment_start() const { return segment_ * kSegmentBytes; }
 
   [[nodiscard]] uint32_t operator[](Register name) const {
     return registers_.at(static_cast<size_t>(name));
@@ -23,6 +28,8 @@ class ScalarState {
   void set(Register name, int64_t value);
 
   std::array<uint32_t, kRegisterCount> registers_{};
+  int64_t segment_ = 0;
+  int64_t next_segment_ = 0;
 };
 
 }  // namespace tilesim

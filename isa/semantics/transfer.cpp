@@ -33,10 +33,11 @@ void check_indexed(const Instruction& instruction) {
   require_type("index_type", instruction.src2_type, {DataType::int32, DataType::int64});
 }
 
-/// Any entry may be read, so the whole table counts.
+/// Any entry may be touched, so the whole table counts.
 Footprint indexed_footprint(const Instruction& instruction) {
   Footprint tiles = footprint(instruction);
-  tiles.reads.front().shape[0] = instruction.entries;
+  Tile& table = tiles.write.space == Space::memory ? tiles.write : tiles.reads.front();
+  table.shape[0] = instruction.entries;
   tiles.reads.push_back(instruction.src2_tile().permuted({0}));
   return tiles;
 }
@@ -56,6 +57,7 @@ TableEntries select_entries(const Tile& table, const Tile& indices, ByteView scr
 }
 
 void gather(const Tile& entry, std::span<const int64_t> offsets, ByteView memory, ByteSpan dense) {
+  if (offsets.size() == 1 && offsets[0] == 0) return gather(entry, memory, dense);
   Runs runs(entry);
   uint8_t* out = dense.data();
   for (const int64_t offset : offsets) {
@@ -65,10 +67,20 @@ void gather(const Tile& entry, std::span<const int64_t> offsets, ByteView memory
   }
 }
 
+void scatter(const Tile& entry, std::span<const int64_t> offsets, ByteView dense, ByteSpan memory) {
+  for (const int64_t offset : offsets) {
+    Tile moved = entry;
+    moved.address += offset;
+    scatter(moved, dense, memory);
+    dense = dense.subspan(entry.bytes());
+  }
+}
+
 std::vector<InstructionDef> transfer_instructions() {
   using namespace field;  // NOLINT(google-build-using-namespace): the rows read as in the manual
   // clang-format off
   const Fields transfer = {&dst, &src, &shape, &type, &dst_strides, &src_strides};
+  const Fields indexed = {&dst, &src, &indices, &shape, &entries, &type, &index_type, &dst_strides, &src_strides, &index_strides};
   return {
     {Opcode::load, "load", Unit::load, transfer, 3, "",
      {{check, footprint, cost, nullptr}},
@@ -76,9 +88,12 @@ std::vector<InstructionDef> transfer_instructions() {
     {Opcode::store, "store", Unit::store, transfer, 3, "",
      {{check, footprint, cost, nullptr}},
      "Copies a tile from the scratchpad to memory."},
-    {Opcode::load_indexed, "load.indexed", Unit::load, {&dst, &src, &indices, &shape, &entries, &type, &index_type, &dst_strides, &src_strides, &index_strides}, 5, "",
+    {Opcode::load_indexed, "load.indexed", Unit::load, indexed, 5, "",
      {{check_indexed, indexed_footprint, cost, nullptr}},
      "`dst[i, j, k] = src[indices[i], j, k]`, from a table in memory whose first axis has `entries` steps. An index outside 0 to `entries` - 1 faults. It starts once the loads before it have ended."},
+    {Opcode::store_indexed, "store.indexed", Unit::store, indexed, 5, "",
+     {{check_indexed, indexed_footprint, cost, nullptr}},
+     "`dst[indices[i], j, k] = src[i, j, k]`, into a table in memory whose first axis has `entries` steps. An index outside 0 to `entries` - 1 faults. Of equal indices the last one wins."},
   };
   // clang-format on
 }

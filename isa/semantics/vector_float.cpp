@@ -29,6 +29,14 @@ float logarithm(float value, Rounding /*to nearest*/) {
   return static_cast<float>(std::log(double{value}));
 }
 
+float sine(float value, Rounding /*to nearest*/) {
+  return static_cast<float>(std::sin(double{value}));
+}
+
+float cosine(float value, Rounding /*to nearest*/) {
+  return static_cast<float>(std::cos(double{value}));
+}
+
 template <float (*kFunction)(float, Rounding)>
 void apply(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
@@ -53,6 +61,8 @@ std::vector<InstructionDef> float_instructions() {
     {Opcode::vsqrt, "vsqrt", Unit::vector, plain, 3, "", kFunctionOf<root>, "The square root, correctly rounded to float32. Floats only."},
     {Opcode::vexp, "vexp", Unit::vector, plain, 3, "", kFunctionOf<exponential>, "`dst = e^src`, worked out in double precision and rounded. Floats only."},
     {Opcode::vlog, "vlog", Unit::vector, plain, 3, "", kFunctionOf<logarithm>, "The natural logarithm, worked out in double precision and rounded. Floats only."},
+    {Opcode::vsin, "vsin", Unit::vector, plain, 3, "", kFunctionOf<sine>, "The sine of radians, worked out in double precision and rounded. Floats only."},
+    {Opcode::vcos, "vcos", Unit::vector, plain, 3, "", kFunctionOf<cosine>, "The cosine of radians, worked out in double precision and rounded. Floats only."},
   };
   // clang-format on
 }

@@ -31,6 +31,8 @@ struct Cost {
   /// How long before the end a pipelined unit can start its next instruction.
   Cycles overlap;
   int64_t macs = 0;
+  /// Weights that are made from codes, with a multiplication each.
+  int64_t widened = 0;
   /// How many of the vector unit's lane-cycles hold an element.
   int64_t lanes_used = 0;
   int64_t elements = 0;  // that go through the lanes

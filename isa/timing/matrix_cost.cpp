@@ -50,20 +50,26 @@ Passes passes_of(const MatrixWork& work, const Settings::Matrix& array) {
 }
 
 Cycles beat_of(const MatrixWork& work, const Settings::Matrix& array) {
-  if (work.floats()) return Cycles(array.float_cycles);
+  if (work.floats()) return Cycles(ceil_div(array.float_cycles, size_of(work.type) == 1 ? 2 : 1));
   return Cycles(is_8_bit(work.type) ? 1 : array.int16_cycles);
 }
 
-/// All operands count as being of the wider type. Partial sums are written and read back.
+int64_t weights_read(const MatrixWork& work, const Settings::Matrix& array, bool holds_weights) {
+  return work.channels * work.taps * work.depth *
+         (holds_weights ? 1 : ceil_div(work.pixels(), array.rows));
+}
+
+/// Operands count as being of the wider type, unless `weight_bits` is set. Partial sums are written
+/// and read back.
 int64_t scratchpad_bytes(const MatrixWork& work, const Settings::Matrix& array,
                          bool holds_weights) {
   const int64_t terms = work.taps * work.depth;
   const int64_t inputs = work.pixels() * terms *
                          (work.depthwise ? work.channels : ceil_div(work.channels, array.cols));
-  const int64_t weights =
-      work.channels * terms * (holds_weights ? 1 : ceil_div(work.pixels(), array.rows));
   const int64_t size = size_of(work.type);
-  return (inputs + weights) * size +
+  return inputs * size +
+         weights_read(work, array, holds_weights) * work.weight_bits.value_or(bits_of(work.type)) /
+             8 +
          work.pixels() * work.channels * (work.finishes ? size : 2 * size_of(DataType::int32));
 }
 
@@ -81,6 +87,7 @@ Cost matrix_cost(const MatrixWork& work, const Settings::Matrix& array) {
   Cost cost{.startup = array.startup + fill,
             .work = stream * passes.count + gap * (passes.count - 1),
             .macs = work.pixels() * work.channels * work.taps * work.depth,
+            .widened = work.widens ? weights_read(work, array, holds_weights) : 0,
             .scratchpad_bytes = scratchpad_bytes(work, array, holds_weights)};
   Overheads& lost = cost.overheads;
   (!array.preload_weights ? lost.fill_and_drain

@@ -17,6 +17,10 @@ struct MatrixWork {
   DataType type = DataType::int8;  // the wider of the two operands'
   /// Whether the sums go through the output stage.
   bool finishes = true;
+  /// Whether the weights are codes, which are widened as they enter the array.
+  bool widens = false;
+  /// As they lie in the scratchpad, if they are codes or are packed.
+  std::optional<int> weight_bits;
 
   [[nodiscard]] int64_t pixels() const { return height * width; }
   [[nodiscard]] bool floats() const { return is_float(type); }

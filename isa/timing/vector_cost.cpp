@@ -25,6 +25,8 @@ int64_t step_cycles(const Instruction& instruction, const Settings::Vector& unit
     case vdiv:
     case vsqrt:
     case vexp:
+    case vsin:
+    case vcos:
     case vlog: return unit.function_cycles;
     case vmean: return unit.sum_cycles;
     case vreduce:

@@ -7,23 +7,53 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace tilesim {
 
 /// The values are the encoding in instructions and program files, so a new type goes last.
-enum class DataType : uint8_t { int8, uint8, int16, int32, int64, float16, float32, boolean };
+/// An instruction has room for 16.
+enum class DataType : uint8_t {
+  int8,
+  uint8,
+  int16,
+  int32,
+  int64,
+  float16,
+  float32,
+  boolean,
+  uint16,
+  bfloat16,
+  float8e4m3fn,
+  float8e5m2,
+  int4,
+  uint4,
+  float4e2m1,
+  float8e8m0,
+};
 
 enum class NumberClass : uint8_t { signed_integer, unsigned_integer, floating, boolean };
+
+/// Which codes of a float stand for no number.
+enum class Specials : uint8_t {
+  none,
+  /// Those whose exponent and mantissa are all ones are NaN.
+  nan,
+  /// Those with the highest exponent are the infinities and NaN.
+  ieee,
+};
 
 struct TypeDef {
   DataType type;
   std::string_view name;
   NumberClass number_class;
   int bits;
-  /// The widths of a float's fields, which have the meaning that IEEE 754 gives them.
+  /// The widths of a float's fields, which have the meaning that IEEE 754 gives them. A float
+  /// without a mantissa is a power of two: it has no sign and no zero.
   int exponent_bits;
   int mantissa_bits;
-  /// What NumPy's files, ONNX, TFLite and the C API call it.
+  Specials specials;
+  /// What NumPy's files, ONNX, TFLite and the C API call it, if they have it.
   std::string_view numpy;
   std::optional<int> onnx;
   std::optional<int> tflite;
@@ -32,17 +62,26 @@ struct TypeDef {
 
 inline constexpr auto kTypes = [] {
   using enum NumberClass;
+  using enum Specials;
   // clang-format off
   return std::to_array<TypeDef>({
-    //                                             bits exp man NumPy ONNX TFLite C
-    {DataType::int8,    "int8",    signed_integer,   8,  0,  0, "i1",   3,   9,   2},
-    {DataType::uint8,   "uint8",   unsigned_integer, 8,  0,  0, "u1",   2,   3,   4},
-    {DataType::int16,   "int16",   signed_integer,  16,  0,  0, "i2",   5,   7,   6},
-    {DataType::int32,   "int32",   signed_integer,  32,  0,  0, "i4",   6,   2,   3},
-    {DataType::int64,   "int64",   signed_integer,  64,  0,  0, "i8",   7,   4,   9},
-    {DataType::float16, "float16", floating,        16,  5, 10, "f2",  10,   1,   1},
-    {DataType::float32, "float32", floating,        32,  8, 23, "f4",   1,   0,   0},
-    {DataType::boolean, "bool",    boolean,          8,  0,  0, "b1",   9,   6,   12},
+    //                                                        bits exp man     NumPy ONNX TFLite C
+    {DataType::int8,         "int8",         signed_integer,    8,  0,  0, none, "i1",  3,   9,   2},
+    {DataType::uint8,        "uint8",        unsigned_integer,  8,  0,  0, none, "u1",  2,   3,   4},
+    {DataType::int16,        "int16",        signed_integer,   16,  0,  0, none, "i2",  5,   7,   6},
+    {DataType::int32,        "int32",        signed_integer,   32,  0,  0, none, "i4",  6,   2,   3},
+    {DataType::int64,        "int64",        signed_integer,   64,  0,  0, none, "i8",  7,   4,   9},
+    {DataType::float16,      "float16",      floating,         16,  5, 10, ieee, "f2", 10,   1,   1},
+    {DataType::float32,      "float32",      floating,         32,  8, 23, ieee, "f4",  1,   0,   0},
+    {DataType::boolean,      "bool",         boolean,           8,  0,  0, none, "b1",  9,   6,  12},
+    {DataType::uint16,       "uint16",       unsigned_integer, 16,  0,  0, none, "u2",  4},
+    {DataType::bfloat16,     "bfloat16",     floating,         16,  8,  7, ieee, "",   16},
+    {DataType::float8e4m3fn, "float8e4m3fn", floating,          8,  4,  3, nan,  "",   17},
+    {DataType::float8e5m2,   "float8e5m2",   floating,          8,  5,  2, ieee, "",   19},
+    {DataType::int4,         "int4",         signed_integer,    4,  0,  0, none, "",   22},
+    {DataType::uint4,        "uint4",        unsigned_integer,  4,  0,  0, none, "",   21},
+    {DataType::float4e2m1,   "float4e2m1",   floating,          4,  2,  1, none, "",   23},
+    {DataType::float8e8m0,   "float8e8m0",   floating,          8,  8,  0, nan,  "",   24},
   });
   // clang-format on
 }();
@@ -65,11 +104,23 @@ constexpr std::optional<DataType> find_type(std::optional<int> TypeDef::* column
   return std::nullopt;
 }
 
+/// The names of the types that have a code in that column.
+inline std::vector<std::string_view> types_in(std::optional<int> TypeDef::* column) {
+  std::vector<std::string_view> names;
+  for (const TypeDef& def : kTypes) {
+    if (def.*column) names.push_back(def.name);
+  }
+  return names;
+}
+
 constexpr std::string_view name_of(DataType type) { return definition_of(type).name; }
 constexpr int bits_of(DataType type) { return definition_of(type).bits; }
 
-/// In bytes. Tiles address whole bytes, so an element of fewer bits takes one.
+/// In bytes. Tiles address whole bytes, so an element of fewer bits takes one unless it is packed.
 constexpr int64_t size_of(DataType type) { return (bits_of(type) + 7) >> 3; }
+
+/// Whether weights of this type lie two to a byte, the first in the low half.
+constexpr bool is_packable(DataType type) { return bits_of(type) == 4; }
 
 constexpr DataType wider(DataType a, DataType b) { return bits_of(a) >= bits_of(b) ? a : b; }
 
@@ -91,6 +142,13 @@ constexpr DataType integer_like(DataType type) {
                                        size_of(def.type) == size_of(type);
                               })
       ->type;
+}
+
+/// The type itself if NumPy has it, and otherwise one that holds all its values.
+constexpr DataType numpy_type(DataType type) {
+  if (!definition_of(type).numpy.empty()) return type;
+  if (is_float(type)) return DataType::float32;
+  return is_signed_integer(type) ? DataType::int8 : DataType::uint8;
 }
 
 /// Inclusive limits.

@@ -5,6 +5,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "isa/types/small_floats.h"
+
 namespace tilesim {
 namespace {
 
@@ -50,6 +52,7 @@ template <class Action>
 auto with_stored_float(DataType type, Action action) {
   switch (type) {
     case DataType::float16: return action(Eigen::half(), uint16_t{});
+    case DataType::bfloat16: return action(Eigen::bfloat16(), uint16_t{});
     case DataType::float32: return action(float{}, uint32_t{});
     default: throw std::logic_error("no conversion from " + std::string(name_of(type)));
   }
@@ -70,6 +73,10 @@ void encode_integers(DataType type, std::span<const int64_t> values, ByteSpan by
 }
 
 std::vector<float> decode_floats(DataType type, ByteView bytes) {
+  if (size_of(type) == 1) {
+    const std::array<float, 256>& values = small_float_values(type);
+    return decode_all<uint8_t, float>(bytes, [&](uint8_t code) { return values[code]; });
+  }
   return with_stored_float(type, [&]<class Stored, class Bits>(Stored, Bits) {
     return decode_all<Bits, float>(
         bytes, [](Bits bits) { return static_cast<float>(Eigen::numext::bit_cast<Stored>(bits)); });
@@ -77,11 +84,49 @@ std::vector<float> decode_floats(DataType type, ByteView bytes) {
 }
 
 void encode_floats(DataType type, std::span<const float> values, ByteSpan bytes) {
+  if (size_of(type) == 1) {
+    return encode_all(values, bytes.data(),
+                      [=](float value) { return small_float_code(type, value); });
+  }
   with_stored_float(type, [&]<class Stored, class Bits>(Stored, Bits) {
     encode_all(values, bytes.data(), [](float value) {
       return Eigen::numext::bit_cast<Bits>(static_cast<Stored>(canonical(value)));
     });
   });
+}
+
+std::vector<float> decode_numbers(DataType type, ByteView bytes) {
+  if (is_float(type)) return decode_floats(type, bytes);
+  return with_stored_integer(type, [&]<class Stored>(Stored) {
+    return decode_all<Stored, float>(bytes, [](Stored code) { return static_cast<float>(code); });
+  });
+}
+
+Bytes pack_rows(ByteView elements, int64_t length) {
+  const int64_t rows = length == 0 ? 0 : std::ssize(elements) / length;
+  const int64_t pitch = (length + 1) / 2;
+  Bytes packed(rows * pitch);
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t i = 0; i < length; ++i) {
+      packed[row * pitch + i / 2] |= (elements[row * length + i] & 0xF) << (i % 2 * 4);
+    }
+  }
+  return packed;
+}
+
+Bytes unpack_rows(DataType type, ByteView packed, int64_t length, int64_t skipped) {
+  const int64_t pitch = (skipped + length + 1) / 2;
+  const int64_t rows = pitch == 0 ? 0 : std::ssize(packed) / pitch;
+  const int sign = is_signed_integer(type) ? 8 : 0;
+  Bytes elements(rows * length);
+  uint8_t* next = elements.data();
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t i = skipped; i < skipped + length; ++i) {
+      const int half = (packed[row * pitch + i / 2] >> (i % 2 * 4)) & 0xF;
+      *next++ = (half ^ sign) - sign;
+    }
+  }
+  return elements;
 }
 
 }  // namespace tilesim

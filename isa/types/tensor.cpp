@@ -8,7 +8,12 @@
 
 namespace tilesim {
 
-Dims checked_shape(std::span<const int64_t> sizes, DataType element) {
+Bytes numpy_values(DataType element, Bytes values) {
+  if (!is_float(element) || numpy_type(element) == element) return values;
+  return copy_of(bytes_of(decode_floats(element, values)));
+}
+
+Dims checked_shape(std::span<const int64_t> sizes, DataType element, int64_t most_bytes) {
   if (sizes.size() > kMaxRank) {
     throw InputError("the shape has {} axes; accepted: up to {}", sizes.size(), kMaxRank);
   }
@@ -17,8 +22,9 @@ Dims checked_shape(std::span<const int64_t> sizes, DataType element) {
     if (size < 0) throw InputError("the shape is {}; accepted: sizes from 0", bracketed(sizes));
     nonzero.push_back(std::max<int64_t>(size, 1));
   }
-  if (nonzero.product() > kMaxTensorBytes / size_of(element)) {
-    throw InputError("{} is too large; accepted: up to 1 GiB", describe(element, Dims(sizes)));
+  if (nonzero.product() > most_bytes / size_of(element)) {
+    throw InputError("{} is too large; accepted: up to {} GiB", describe(element, Dims(sizes)),
+                     most_bytes >> 30);
   }
   return Dims(sizes);
 }

@@ -45,9 +45,17 @@ struct Array {
   friend bool operator==(const Array&, const Array&) = default;
 };
 
+/// The same values in `numpy_type(element)`.
+Bytes numpy_values(DataType element, Bytes values);
+inline Array numpy_array(Array array) {
+  return {numpy_type(array.element), array.shape,
+          numpy_values(array.element, std::move(array.data))};
+}
+
 /// These throw an InputError unless the shape has a rank and a size within the limits, and the
 /// quantization has positive, finite scales that match the shape and zero points that fit the type.
-Dims checked_shape(std::span<const int64_t> sizes, DataType element);
+Dims checked_shape(std::span<const int64_t> sizes, DataType element,
+                   int64_t most_bytes = kMaxTensorBytes);
 void check_quantization(const TensorType& type);
 
 /// "int8[1, 32, 32, 3]"

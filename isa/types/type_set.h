@@ -35,6 +35,10 @@ class TypeSet {
 
 inline constexpr TypeSet kFloatTypes = TypeSet::of(NumberClass::floating);
 
+/// Those that models compute in. Narrower floats are codes, which come with a scale.
+inline constexpr TypeSet kWideFloatTypes = {DataType::float16, DataType::bfloat16,
+                                            DataType::float32};
+
 // Each throws an InputError that names the field.
 void require_type(std::string_view field, DataType type, TypeSet accepted);
 void require_integer(std::string_view field, DataType type);

@@ -104,7 +104,8 @@ void Sequencer::synchronize() {
 void Sequencer::dispatch() {
   Instruction& instruction = current_.decoded;
   if (current_.role == UnitRole::parameters) {
-    instruction.src = parameters->reserve(instruction, scalars_[instruction.rs]);
+    instruction.src =
+        parameters->reserve(instruction, scalars_[instruction.rs]) + scalars_.segment_start();
   } else {
     scalars_.resolve(instruction);
   }

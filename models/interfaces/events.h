@@ -58,7 +58,8 @@ class Listener {
   /// The end of an instruction that went to a queue has become known, which is never later than
   /// `end`. Those of one queue come in order.
   virtual void on_end(const DynamicInstruction& /*inst*/) {}
-  /// Just before `on_end`: the elements, in dense order, that land in `tile` at the end.
+  /// Just before `on_end`: the elements, in dense order, that land in `tile` at the end. An indexed
+  /// store has one for each entry.
   virtual void on_write(const DynamicInstruction& /*inst*/, const Tile& /*tile*/,
                         ByteView /*elements*/) {}
   /// The instruction has been held up in `unit` from `since` until the present cycle.

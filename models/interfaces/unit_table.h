@@ -38,8 +38,10 @@ inline constexpr std::array<std::string_view, 5> kUnitRoleNames = {"sequencer", 
 struct Activity {
   Cycles work;
   int64_t macs = 0;
-  /// Of 8 by 8 bits; one with 16-bit operands counts as two or four.
+  /// Of 8 by 8 bits; one with 16-bit operands counts as two or four, and one with 4-bit weights as
+  /// half.
   int64_t integer_macs = 0;
+  /// Of float32; one of 16 bits counts as half.
   int64_t float_macs = 0;
   int64_t elements = 0;
   int64_t lanes_used = 0;

@@ -15,6 +15,7 @@ void BurstStream::reset(int64_t requests_in_flight) {
 
 void BurstStream::begin(const Transfer& next) {
   current = next;
+  entry = 0;
   runs = Runs(next.tile);
   sent_of_run = 0;
   unsent = std::ssize(next.elements);

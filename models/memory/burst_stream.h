@@ -22,8 +22,9 @@ struct BurstStream {
   /// Its rank in a tie.
   size_t index = 0;
 
-  /// Offsets that are done are dropped from it.
   Transfer current;
+  /// Which of its offsets is being sent.
+  size_t entry = 0;
   Runs runs{current.tile};
   int64_t sent_of_run = 0;
   int64_t unsent = 0;
@@ -46,7 +47,12 @@ struct BurstStream {
   void begin(const Transfer& next);
 
   [[nodiscard]] Address next_address() const {
-    return runs.address() + current.offsets.front() + sent_of_run;
+    return runs.address() + current.offsets[entry] + sent_of_run;
+  }
+  /// On one route, only which bursts are adjacent matters. That must not depend on indices, which a
+  /// run without values does not have.
+  [[nodiscard]] Address timed_address() const {
+    return in_series ? runs.address() + sent_of_run : next_address();
   }
   [[nodiscard]] int64_t next_bytes(int64_t most) const {
     return std::min(most, runs.length() - sent_of_run);

@@ -49,7 +49,7 @@ std::optional<Cycles> BusInterface::transfer(BurstStream& stream, const Transfer
   stream.direct = is_direct(range);
   stream.in_series =
       stream.direct && closed_form_ != nullptr && closed_form_->one_route(range, transfer.is_write);
-  if (stream.direct && transfer.values && !transfer.is_write) read_directly(transfer);
+  if (stream.direct && transfer.values) access_directly(transfer, range);
   stream.begin(transfer);
   wakeup_.notify();
   sc_core::wait(stream.sent);
@@ -64,11 +64,15 @@ std::optional<Cycles> BusInterface::transfer(BurstStream& stream, const Transfer
   return std::nullopt;
 }
 
-void BusInterface::read_directly(const Transfer& transfer) const {
-  if (std::ranges::equal(transfer.offsets, kNoOffset)) {
-    return gather(transfer.tile, direct_, transfer.elements);
+/// A write lands later, in `commit`.
+void BusInterface::access_directly(const Transfer& transfer, AddressRange range) const {
+  if (transfer.is_write) {
+    if (lent_ != nullptr) lent_->copy_in(range);
+  } else if (lent_ != nullptr) {
+    lent_->read(transfer.tile, transfer.offsets, range, transfer.elements);
+  } else {
+    gather(transfer.tile, transfer.offsets, direct_, transfer.elements);
   }
-  gather(transfer.tile, transfer.offsets, direct_, transfer.elements);
 }
 
 void BusInterface::commit(const BurstStream& stream, const Tile& tile, Cycles end,
@@ -79,9 +83,10 @@ void BusInterface::commit(const BurstStream& stream, const Tile& tile, Cycles en
 
 bool BusInterface::is_direct(AddressRange range) {
   if (!std::exchange(asked_for_direct_, true)) {
-    const auto [bytes, timing] = initiator_.ask_for_timing([this] { lose_direct(); });
+    const auto [bytes, timing, lent] = initiator_.ask_for_timing([this] { lose_direct(); });
     direct_ = bytes;
     timing_ = timing;
+    lent_ = lent;
     closed_form_ = dynamic_cast<FixedLatency*>(timing);
   }
   return range.within(std::ssize(direct_));
@@ -94,7 +99,9 @@ void BusInterface::lose_direct() {
   stores_.land(kNever, direct_);
   for (const auto& client : clients_) {
     const Transfer& transfer = client->current;
-    if (client->direct && transfer.is_write) scatter(transfer.tile, transfer.elements, direct_);
+    if (client->direct && transfer.is_write) {
+      scatter(transfer.tile, transfer.offsets, transfer.elements, direct_);
+    }
     client->direct = false;
   }
   direct_ = {};
@@ -170,7 +177,7 @@ void BusInterface::send_burst(BurstStream& stream) {
   stream.sent_of_run += bytes;
   if (stream.sent_of_run == runs.length()) {
     stream.sent_of_run = 0;
-    if (!runs.next()) stream.current.offsets = stream.current.offsets.subspan(1);
+    if (!runs.next()) ++stream.entry;
   }
   return within_limit(stream);
 }
@@ -180,7 +187,7 @@ void BusInterface::book_until(Cycles horizon) {
   for (BurstStream* stream = &earliest(); stream->direct && stream->window.next <= horizon;
        before = std::exchange(stream, &earliest())) {
     const int64_t bytes = stream->next_bytes(settings_.burst_bytes);
-    stream->send(closed_form_->book(stream->window.next, stream->next_address(), bytes,
+    stream->send(closed_form_->book(stream->window.next, stream->timed_address(), bytes,
                                     stream->current.is_write));
     // The end of a transfer is something else happening, so it draws the horizon in.
     if (!advance(*stream, bytes)) return;
@@ -191,26 +198,25 @@ void BusInterface::book_until(Cycles horizon) {
   }
 }
 
-// A series is the whole bursts of a long run, or a row of short runs. It leaves out the last, after
-// which there is more to do.
+// A series is a row of runs, or the whole bursts of one run. It leaves out the last, after which
+// there is more to do.
 void BusInterface::book_series(BurstStream& stream, Cycles until) {
   Runs& runs = stream.runs;
   const int64_t burst = settings_.burst_bytes;
-  const bool in_run = runs.length() > burst;
-  const int64_t bytes = std::min(burst, runs.length());
-  const int64_t count =
-      in_run ? (runs.length() - stream.sent_of_run - 1) / burst : runs.rest_of_row();
-  if (count == 0) return;
-  const int64_t stride = in_run ? burst : runs.row_stride();
-  const int64_t booked =
-      closed_form_->book({stream.next_address(), stride, bytes, count, stream.current.is_write},
-                         stream.window, std::min(until, deadline_));
-  stream.unsent -= booked * bytes;
-  if (in_run) {
-    stream.sent_of_run += booked * bytes;
-  } else {
-    runs.skip(booked);
-  }
+  const bool in_row = stream.sent_of_run == 0 && runs.rest_of_row() > 0;
+  const int64_t length =
+      in_row ? runs.length() : (runs.length() - stream.sent_of_run - 1) / burst * burst;
+  if (length == 0) return;
+  const int64_t booked = closed_form_->book({.first = stream.timed_address(),
+                                             .length = length,
+                                             .runs = in_row ? runs.rest_of_row() : 1,
+                                             .stride = in_row ? runs.row_stride() : 0,
+                                             .burst = burst,
+                                             .is_write = stream.current.is_write},
+                                            stream.window, std::min(until, deadline_));
+  stream.unsent -= booked;
+  if (in_row) runs.skip(booked / length);
+  stream.sent_of_run += in_row ? booked % length : booked;
 }
 
 void BusInterface::submit(BurstStream& stream, int64_t bytes) {

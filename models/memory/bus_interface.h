@@ -56,7 +56,7 @@ class BusInterface : public sc_core::sc_module {
   std::optional<Cycles> transfer(BurstStream& stream, const Transfer& transfer,
                                  TransferListener& listener);
   void commit(const BurstStream& stream, const Tile& tile, Cycles end, Bytes& elements);
-  void read_directly(const Transfer& transfer) const;
+  void access_directly(const Transfer& transfer, AddressRange range) const;
   bool is_direct(AddressRange range);
   void lose_direct();
 
@@ -89,6 +89,7 @@ class BusInterface : public sc_core::sc_module {
 
   bool asked_for_direct_ = false;
   ByteSpan direct_;
+  LentConstants* lent_ = nullptr;
   MemoryTiming* timing_ = nullptr;
   /// The same, if it has the closed form.
   FixedLatency* closed_form_ = nullptr;

@@ -3,8 +3,8 @@
 namespace tilesim {
 
 ExternalMemory::ExternalMemory(const sc_core::sc_module_name& name, ByteSpan bytes, Clock clock,
-                               bool grant_dmi)
-    : sc_module(name), bytes_(bytes), clock_(clock), grant_dmi_(grant_dmi) {
+                               bool grant_dmi, LentConstants* lent)
+    : sc_module(name), bytes_(bytes), clock_(clock), grant_dmi_(grant_dmi), lent_(lent) {
   socket.register_b_transport(this, &ExternalMemory::b_transport);
   socket.register_transport_dbg(this, &ExternalMemory::transport_dbg);
   socket.register_get_direct_mem_ptr(this, &ExternalMemory::get_direct_mem_ptr);
@@ -14,6 +14,9 @@ bool ExternalMemory::access(const tlm::tlm_generic_payload& payload) {
   const uint64_t address = payload.get_address();
   const size_t length = payload.get_data_length();
   if (address >= bytes_.size() || length > bytes_.size() - address) return false;
+  if (bytes_.data() == nullptr) return true;
+  const Address first(static_cast<int64_t>(address));
+  if (lent_ != nullptr) lent_->copy_in({first, first + static_cast<int64_t>(length)});
   if (payload.is_read()) std::memcpy(payload.get_data_ptr(), &bytes_[address], length);
   if (payload.is_write()) std::memcpy(&bytes_[address], payload.get_data_ptr(), length);
   return true;
@@ -42,6 +45,14 @@ unsigned ExternalMemory::transport_dbg(tlm::tlm_generic_payload& payload) {
 
 bool ExternalMemory::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {
   if (!grant_dmi_ || payload.get_address() >= bytes_.size()) return false;
+  if (auto* request = payload.get_extension<TimingRequest>()) {
+    request->timing = timing[0];
+    request->lent = lent_;
+  } else if (bytes_.data() == nullptr) {
+    return false;
+  } else if (lent_ != nullptr) {
+    lent_->copy_in({Address(0), Address(std::ssize(bytes_))});
+  }
   dmi.set_dmi_ptr(bytes_.data());
   dmi.set_start_address(0);
   dmi.set_end_address(bytes_.size() - 1);
@@ -49,7 +60,6 @@ bool ExternalMemory::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::
   const Address address(static_cast<int64_t>(payload.get_address()));
   dmi.set_read_latency(clock_.time(timing->latency(address, false)));
   dmi.set_write_latency(clock_.time(timing->latency(address, true)));
-  if (auto* request = payload.get_extension<TimingRequest>()) request->timing = timing[0];
   return true;
 }
 

@@ -30,48 +30,22 @@ class FixedLatency final : public MemoryTiming {
   /// Returns the cycle at which a burst that is requested at `request` is complete.
   Cycles book(Cycles request, Address address, int64_t bytes, bool is_write) {
     const Route& route = map_.route(address, is_write);
-    Path& path = paths_[route.path];
-    const Cycles ready = request + route.latency;
-    const bool continues = path.spare != 0 && address == path.next && ready < path.free;
-    const Cycles beats = path.carry(route, bytes, continues ? path.spare : 0);
-    path.next = address + bytes;
-    return path.free = std::max(ready, path.free) + beats;
+    return paths_[route.path].book(route, request, address, bytes);
   }
 
-  /// Bursts of one size on one route, at even steps.
+  /// Runs of bytes on one route, at even steps and not adjacent. Each is cut into bursts.
   struct Series {
     Address first;
+    int64_t length;
+    int64_t runs;
     int64_t stride;
-    int64_t bytes;
-    int64_t count;
+    int64_t burst;
     bool is_write;
   };
-  /// Books the bursts that are requested by `until`, and returns how many those are. It books none
-  /// unless all take the same time, which they do if none shares a cycle with the one before.
-  int64_t book(const Series& series, RequestWindow& requests, Cycles until) {
-    const Route& route = map_.route(series.first, series.is_write);
-    Path& path = paths_[route.path];
-    Path after = path;
-    const Cycles beats = after.carry(route, series.bytes, 0);
-    if ((path.spare != 0 && series.first == path.next) ||
-        (after.spare != 0 && series.stride == series.bytes) || requests.next > until) {
-      return 0;
-    }
-    // Copies, which the host can keep in registers.
-    RequestWindow own = requests;
-    const Cycles latency = route.latency;
-    Cycles free = path.free;
-    int64_t count = 0;
-    for (const int64_t most = series.count; count < most && own.next <= until; ++count) {
-      free = std::max(own.next + latency, free) + beats;
-      own.send(free);
-    }
-    requests = own;
-    path = after;
-    path.free = free;
-    path.next = series.first + (count - 1) * series.stride + series.bytes;
-    return count;
-  }
+
+  /// Books the bursts that are requested by `until`, and returns their bytes. Once their times
+  /// repeat, whole periods are skipped, so the host's time does not grow with the series.
+  int64_t book(const Series& series, RequestWindow& requests, Cycles until);
 
  private:
   struct Path {
@@ -79,17 +53,31 @@ class FixedLatency final : public MemoryTiming {
     /// A burst that goes on from here can use what the last one left of its last cycle.
     Address next;
     int64_t spare = 0;
+    /// The last burst's, which saves a division.
+    int64_t beats = 0;
 
-    /// The further cycles that a burst needs when it has the use of `given`.
-    Cycles carry(const Route& route, int64_t bytes, int64_t given) {
-      // In units that make both a byte and a cycle whole.
-      const int64_t per_cycle = route.bytes_per_cycle.thousandths * Route::kPlain;
-      const int64_t work = bytes * route.stored * Rate::kOne - given;
-      const int64_t beats = ceil_div(work, per_cycle);
-      spare = beats * per_cycle - work;
-      return Cycles(beats);
+    // These two are in units that make both a byte and a cycle whole.
+    static int64_t work_of(const Route& route, int64_t bytes) {
+      return bytes * route.stored * Rate::kOne;
+    }
+    static int64_t per_cycle(const Route& route) {
+      return route.bytes_per_cycle.thousandths * Route::kPlain;
+    }
+
+    Cycles book(const Route& route, Cycles request, Address address, int64_t bytes) {
+      const Cycles ready = request + route.latency;
+      const int64_t work = work_of(route, bytes) - (address == next && ready < free ? spare : 0);
+      spare = beats * per_cycle(route) - work;
+      if (spare < 0 || spare >= per_cycle(route)) {
+        beats = ceil_div(work, per_cycle(route));
+        spare = beats * per_cycle(route) - work;
+      }
+      next = address + bytes;
+      return free = std::max(ready, free) + Cycles(beats);
     }
   };
+
+  class SeriesBooking;
 
   MemoryMap map_;
   std::array<Path, kPathCount> paths_;

@@ -123,7 +123,7 @@ Initiator::Direct Initiator::ask_for_timing(std::function<void()> on_loss) {
     return {};
   }
   on_loss_ = std::move(on_loss);
-  return {ByteSpan(pointer_to(*grant, base_), size_), request.timing};
+  return {ByteSpan(pointer_to(*grant, base_), size_), request.timing, request.lent};
 }
 
 void Initiator::invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) {

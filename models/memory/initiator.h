@@ -31,6 +31,7 @@ class Initiator : private tlm::tlm_bw_transport_if<> {
   struct Direct {
     ByteSpan bytes;
     MemoryTiming* timing = nullptr;
+    LentConstants* lent = nullptr;
   };
   /// The whole window, if a memory grants it together with its timing. `on_loss` is called when
   /// the grant ends, unless the window has been set again.

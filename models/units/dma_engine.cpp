@@ -3,8 +3,7 @@
 namespace tilesim {
 
 Cycles DmaEngine::execute(DynamicInstruction& inst) {
-  const bool indexed = inst.decoded.opcode == Opcode::load_indexed;
-  if (indexed) {
+  if (inst.decoded.opcode == Opcode::load_indexed) {
     status->sleep_until(await_earlier());
     inst.start = status->now();
   }
@@ -19,20 +18,19 @@ Cycles DmaEngine::execute(DynamicInstruction& inst) {
   const Tile& source = tiles.reads.front();
   const bool stores = tiles.write.space == Space::memory;
   Transfer transfer{.tile = stores ? tiles.write : source,
-                    .elements = open(tiles.write),
+                    .elements = open(tiles.write, (stores ? source : tiles.write).bytes()),
                     .is_write = stores,
                     .values = options().values,
                     .first_request = inst.work_start,
                     .not_before = on_chip_end};
   if (stores && transfer.values) gather(source, scratchpad->read(), transfer.elements);
-  if (indexed) select(tiles, transfer);
+  if (inst.decoded.is_indexed()) select(tiles.reads.back(), transfer);
   inst.traffic = std::ssize(transfer.elements);
   inst.end = memory->transfer(transfer, *this).value_or(kUnknown);
   return std::max(status->now() + Cycles(1), on_chip_end);
 }
 
-ByteSpan DmaEngine::open(const Tile& destination) {
-  const int64_t bytes = destination.bytes();
+ByteSpan DmaEngine::open(const Tile& destination, int64_t bytes) {
   if (std::ssize(spare_) < bytes) {
     spare_ = destination.space == Space::memory ? Bytes(bytes) : scratchpad->allocate(bytes);
   }
@@ -41,21 +39,36 @@ ByteSpan DmaEngine::open(const Tile& destination) {
 }
 
 /// No burst spans two entries, so a run without values can take any indices.
-void DmaEngine::select(const Footprint& tiles, Transfer& transfer) {
-  const Tile& table = tiles.reads.front();
-  const Tile& indices = tiles.reads.back();
+void DmaEngine::select(const Tile& indices, Transfer& transfer) {
+  const Tile& table = transfer.tile;
   entries_ = transfer.values
                  ? select_entries(table, indices, scratchpad->read())
                  : TableEntries{table.slice(0, 0, 1), std::vector<int64_t>(indices.elements())};
   transfer.tile = entries_.entry;
   transfer.offsets = entries_.offsets;
+  if (!transfer.is_write || !transfer.values) return;
+  in_flight_.back().destination = entries_.entry;
+  in_flight_.back().offsets = entries_.offsets;
+}
+
+void DmaEngine::commit_entries(const DynamicInstruction& inst, const Descriptor& store) {
+  const TableEntries entries{store.destination, store.offsets};
+  const size_t bytes = entries.entry.bytes();
+  for (size_t i = 0; i < entries.offsets.size(); ++i) {
+    Bytes elements = copy_of(ByteView(store.buffer).subspan(i * bytes, bytes));
+    publish(&Listener::on_write, inst, entries.at(i), ByteView(elements));
+    memory->commit(entries.at(i), inst.end, elements);
+  }
 }
 
 void DmaEngine::write_back(const DynamicInstruction& inst) {
-  auto& [destination, buffer] = in_flight_.front();
+  auto& [destination, buffer, offsets] = in_flight_.front();
   const bool values = options().values;
-  if (values) publish(&Listener::on_write, inst, destination, ByteView(buffer).first(inst.traffic));
-  if (destination.space == Space::scratchpad) {
+  if (values && offsets.empty())
+    publish(&Listener::on_write, inst, destination, ByteView(buffer).first(inst.traffic));
+  if (!offsets.empty()) {
+    commit_entries(inst, in_flight_.front());
+  } else if (destination.space == Space::scratchpad) {
     scratchpad->write(inst, destination, values ? std::exchange(buffer, {}) : Bytes());
   } else if (values) {
     memory->commit(destination, inst.end, buffer);

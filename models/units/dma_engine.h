@@ -25,6 +25,8 @@ class DmaEngine : public TileUnit {
   struct Descriptor {
     Tile destination;
     Bytes buffer;
+    /// Of an indexed store, whose destination is then one entry.
+    std::vector<int64_t> offsets;
   };
 
   void reset() override { in_flight_.clear(); }
@@ -32,8 +34,9 @@ class DmaEngine : public TileUnit {
   void write_back(const DynamicInstruction& inst) override;
 
   /// Adds a descriptor, and returns the place of its elements.
-  ByteSpan open(const Tile& destination);
-  void select(const Footprint& tiles, Transfer& transfer);
+  ByteSpan open(const Tile& destination, int64_t bytes);
+  void select(const Tile& indices, Transfer& transfer);
+  void commit_entries(const DynamicInstruction& inst, const Descriptor& store);
 
   /// The oldest is first.
   std::vector<Descriptor> in_flight_;

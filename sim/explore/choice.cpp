@@ -87,7 +87,7 @@ void mark_front(SweepTable& table) {
   for (SweepRow& row : table.rows) {
     std::vector<std::string_view> workload = {row.model};
     for (size_t i = 0; i < table.keys.size(); ++i) {
-      if (is_dim(table.keys[i])) workload.emplace_back(row.values[i]);
+      if (is_of_workload(table.keys[i])) workload.emplace_back(row.values[i]);
     }
     if (row.ok()) rivals[workload].push_back(&row);
   }

@@ -54,7 +54,8 @@ void Grid::add_axis(std::string_view text) {
   for (const auto& [key, values] : tied) {
     if (std::ranges::count(keys_, key) > 0) throw InputError("{} is varied twice", key);
     for (const std::string& value : values) {
-      if (is_dim(key)) {
+      if (key == kWeightsKey) continue;  // which formats there are depends on the workload
+      if (key.starts_with(kDimPrefix)) {
         with_dims({}, std::array{fmt::format("{}={}", key.substr(kDimPrefix.size()), value)});
       } else {
         set_setting(changed, key, value);

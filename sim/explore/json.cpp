@@ -13,7 +13,7 @@ std::string with_studies(std::string report, const std::optional<Quality>& quali
   Json json = Json::parse(report);
   for (const Metric& metric : all_metrics()) {
     const std::optional<double> value = metric.get({.quality = quality});
-    if (!value || metric.kind == Metric::Kind::cost) continue;
+    if (!value || metric.kind <= Metric::Kind::cost) continue;
     json["quality"][std::string(metric.name)] =
         metric.whole ? Json(static_cast<int64_t>(*value)) : Json(*value);
   }

@@ -35,6 +35,9 @@ constexpr Metric quality(std::string_view name, Kind kind) {
 }
 
 constexpr std::array kMetrics = {
+    Metric{"tokens_per_second", Kind::throughput, true, false,
+           [](const SweepRow& row) { return row.ok() ? row.tokens_per_second : std::nullopt; },
+           [](SweepRow& row, double value) { row.tokens_per_second = value; }},
     cost<int64_t, &SweepRow::cycles>("cycles"),
     cost<double, &SweepRow::latency_ms>("latency_ms"),
     cost<double, &SweepRow::area_mm2>("area_mm2"),
@@ -54,7 +57,7 @@ std::string Metric::exact(double value) const {
 
 std::string Metric::rounded(double value) const {
   if (whole || (std::isfinite(value) && value >= 1000)) return with_commas(std::llround(value));
-  return kind == Kind::cost ? fmt::format("{:#.4g}", value) : fmt::format("{:.1f}", value);
+  return kind <= Kind::cost ? fmt::format("{:#.4g}", value) : fmt::format("{:.1f}", value);
 }
 
 std::span<const Metric> all_metrics() { return kMetrics; }
@@ -63,8 +66,9 @@ const Metric& metric_named(std::string_view name) {
   return kMetrics.at(index_of(name, names_of(kMetrics, &Metric::name), "metric"));
 }
 
-std::span<const Metric> metrics_up_to(Kind kind) {
-  return {kMetrics.begin(), std::ranges::upper_bound(kMetrics, kind, {}, &Metric::kind)};
+std::span<const Metric> metrics_up_to(Kind kind, bool counts_tokens) {
+  return {kMetrics.begin() + (counts_tokens ? 0 : 1),
+          std::ranges::upper_bound(kMetrics, kind, {}, &Metric::kind)};
 }
 
 }  // namespace tilesim

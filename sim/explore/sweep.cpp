@@ -16,6 +16,10 @@ bool is_numerics(std::string_view key) { return key.starts_with("numerics."); }
 
 bool has_labels(const SweepTarget& target) { return !target.quality.labels.empty(); }
 
+bool counts_tokens(const SweepTarget& target) {
+  return token_figures(target.session.program()).has_value();
+}
+
 bool has_own_numerics(const SweepTarget& target) { return !has_default_numerics(target.base); }
 
 /// Only Vela can make a stream for another value, so rows that say so would be of no use.
@@ -45,7 +49,9 @@ Sweep::Sweep(std::vector<SweepTarget> targets, Grid grid, std::string_view versi
   for (const SweepTarget& target : targets_) refuse_fixed_settings(target, grid_);
   using enum Metric::Kind;
   const Metric::Kind with_values = std::ranges::any_of(targets_, has_labels) ? accuracy : quality;
-  format_ = {grid_.keys(), metrics_up_to(needs_values_ ? with_values : cost),
+  format_ = {grid_.keys(),
+             metrics_up_to(needs_values_ ? with_values : cost,
+                           std::ranges::any_of(targets_, counts_tokens)),
              identity_of(targets_, grid_, version)};
 }
 
@@ -55,7 +61,8 @@ size_t Sweep::known() const {
 
 Sweep::Group Sweep::group_at(size_t row) const {
   std::vector<std::string> changes = grid_.changes(point_at(row));
-  std::erase_if(changes, [](std::string_view key) { return !is_numerics(key) && !is_dim(key); });
+  std::erase_if(changes,
+                [](std::string_view key) { return !is_numerics(key) && !is_of_workload(key); });
   return {row % targets_.size(), std::move(changes)};
 }
 

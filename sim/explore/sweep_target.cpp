@@ -43,16 +43,22 @@ void measure(const SweepTarget& target, const Settings& machine, bool with_value
   row.cycles = report.cycles().count;
   derive_costs(row, target, machine);
   row.energy_uj = report.energy().total();
+  if (report.tokens) row.tokens_per_second = report.tokens->tokens_per_second(machine);
   if (with_values) add_values(target, point, row);
 }
 
-/// "NAME=N" for each "dim.NAME=N".
-std::vector<std::string> dims_in(std::span<const std::string> changes) {
+/// With the sizes and the weight format among the changes.
+ImportOptions importing_at(ImportOptions options, std::span<const std::string> changes) {
   std::vector<std::string> dims;
   for (const std::string& change : changes) {
-    if (is_dim(change)) dims.push_back(change.substr(kDimPrefix.size()));
+    if (change.starts_with(kDimPrefix)) {
+      dims.push_back(change.substr(kDimPrefix.size()));
+    } else if (is_of_workload(change) &&
+               std::exchange(options.weights, change.substr(kWeightsKey.size() + 1))) {
+      throw InputError("the weight format is both given and varied; accepted: one of them");
+    }
   }
-  return dims;
+  return with_dims(options, dims);
 }
 
 MachineChoice able_to_compile(const Settings& base) {
@@ -61,11 +67,11 @@ MachineChoice able_to_compile(const Settings& base) {
 }
 
 SweepTarget resized(const SweepTarget& target, const Resizing& resizing,
-                    std::span<const std::string> dims) {
+                    std::span<const std::string> changes, bool with_values) {
   Session session = Session::load(
-      resizing.source, {able_to_compile(target.base), with_dims(resizing.importing, dims),
+      resizing.source, {able_to_compile(target.base), importing_at(resizing.importing, changes),
                         target.session.compile_options()});
-  session.bind_inputs();
+  session.bind_inputs({}, with_values);
   return {target.name, std::move(session), target.base, target.running};
 }
 
@@ -88,7 +94,7 @@ void refuse_findings(const SweepTarget& target) {
 
 Settings SweepTarget::machine_with(std::span<const std::string> changes) const {
   MachineChoice choice{.changes = {changes.begin(), changes.end()}};
-  std::erase_if(choice.changes, is_dim);
+  std::erase_if(choice.changes, is_of_workload);
   return choice.applied_to(base);
 }
 
@@ -101,18 +107,19 @@ SweepTarget load_target(SourceFile source, const InputSource& inputs,
                         const SweepTargetOptions& options) {
   const MachineChoice& base = options.session.machine;
   const FileKind kind = source.kind;
-  const std::vector<std::string> dims = dims_in(options.a_point);
   std::optional<Resizing> resizing;
-  if (!dims.empty()) resizing = Resizing{source, options.session.importing};
+  if (std::ranges::any_of(options.a_point, is_of_workload))
+    resizing = Resizing{source, options.session.importing};
 
   SessionOptions loading = options.session;
   if (kind == FileKind::model) loading.machine = able_to_compile(base.applied_to());
   if (kind == FileKind::program) loading.machine = {};
-  loading.importing = with_dims(loading.importing, dims);
+  loading.importing = importing_at(loading.importing, options.a_point);
   Session session = Session::load(std::move(source), loading, inputs);
   if (options.notify) tell_assumed_sizes(session.program().open_sizes, options.notify);
   if (resizing && std::ranges::any_of(session.given(), &std::optional<GivenInput>::has_value)) {
-    throw InputError("inputs are given, which fix the sizes; accepted with --vary dim.NAME: none");
+    throw InputError(
+        "inputs are given, which fix the sizes; accepted with --vary dim.NAME or weights: none");
   }
   session.bind_inputs(options.notify);
 
@@ -122,7 +129,8 @@ SweepTarget load_target(SourceFile source, const InputSource& inputs,
                                                      : base.applied_to(session.program().settings),
                      .running = options.running,
                      .resizing = std::move(resizing)};
-  if (session.sanitizes(options.sanitize)) refuse_findings(target);
+  if (session.sanitizes(options.sanitize) && session.program().has_values())
+    refuse_findings(target);
   return target;
 }
 
@@ -139,7 +147,7 @@ SweepRow evaluate_point(const SweepTarget& target, std::span<const std::string> 
   const Settings machine = target.machine_with(changes);
   try {
     if (target.resizing) {
-      SweepTarget sized = resized(target, *target.resizing, dims_in(changes));
+      SweepTarget sized = resized(target, *target.resizing, changes, with_values);
       if (with_values) sized.quality.run_reference(sized.session, {sized.running});
       measure(sized, machine, with_values, row);
     } else {

@@ -33,6 +33,8 @@ struct SweepRow {
   double latency_ms = 0;
   double area_mm2 = 0;
   double energy_uj = 0;
+  /// Only for a language model.
+  std::optional<double> tokens_per_second;
   /// Only if the sweep varies numerics or has labels.
   std::optional<Quality> quality;
   /// No other row of its model and sizes beats it in latency, area or quality without losing in
@@ -46,7 +48,12 @@ struct SweepRow {
 
 /// A key that starts so is one of the model's open sizes, and no setting.
 inline constexpr std::string_view kDimPrefix = "dim.";
-inline bool is_dim(std::string_view key) { return key.starts_with(kDimPrefix); }
+inline constexpr std::string_view kWeightsKey = "weights";
+
+/// Whether a key, or a "KEY=VALUE" change, concerns the work and not the machine.
+inline bool is_of_workload(std::string_view key) {
+  return key.starts_with(kDimPrefix) || key.substr(0, key.find('=')) == kWeightsKey;
+}
 
 struct SweepTable {
   std::vector<std::string> keys;

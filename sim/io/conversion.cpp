@@ -6,6 +6,7 @@
 #include "isa/base/error.h"
 #include "isa/base/text.h"
 #include "isa/types/elements.h"
+#include "isa/types/float_limits.h"
 
 namespace tilesim {
 namespace {
@@ -116,9 +117,9 @@ void round_floats(StoredArray& given, DataType to) {
            const std::vector<float> values = decode_floats(from, old);
            Bytes bytes(values.size() * size_of(to));
            encode_floats(to, values, bytes);
-           const std::vector<float> rounded = decode_floats(to, bytes);
            for (size_t i = 0; i < values.size(); ++i) {
-             if (std::isinf(rounded[i]) == std::isinf(values[i])) continue;
+             if (!std::isfinite(values[i]) || std::fabs(values[i]) < limits_of(to).overflow())
+               continue;
              throw InputError("element {} is {}; accepted: what {} can hold",
                               index_text(shape, first + i), values[i], name_of(to));
            }
@@ -138,7 +139,10 @@ void convert_exactly(StoredArray& given, const TensorType& wanted) {
   const int64_t growth = size_of(wanted.element) - size_of(from);
   const bool is_mask =
       from != wanted.element && (from == DataType::boolean || wanted.element == DataType::boolean);
-  if (growth < 0 || ((growth > 0 || is_mask) && !is_quantized(wanted)))
+  // NumPy lacks the 4-bit types, and uint16 codes are never meant as those of another type.
+  const bool by_value =
+      from != wanted.element && (from == DataType::uint16 || is_packable(wanted.element));
+  if (by_value || growth < 0 || ((growth > 0 || is_mask) && !is_quantized(wanted)))
     change_width(given, wanted.element);
 }
 

@@ -15,14 +15,15 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 /// Our own types, and then those that are converted as they are read.
 constexpr auto kNpyTypes = [] {
   using enum DataType;
-  constexpr std::array kConverted = {NpyType{"u2", "uint16", int32}, NpyType{"u4", "uint32", int64},
-                                     NpyType{"u8", "uint64", int64},
+  constexpr std::array kConverted = {NpyType{"u4", "uint32", int64}, NpyType{"u8", "uint64", int64},
                                      NpyType{"f8", "float64", float32}};
-  std::array<NpyType, kTypes.size() + kConverted.size()> all{};
-  const auto own = std::ranges::transform(kTypes, all.begin(), [](const TypeDef& def) {
-    return NpyType{def.numpy, def.name, def.type};
-  });
-  std::ranges::copy(kConverted, own.out);
+  constexpr size_t kLacking = std::ranges::count(kTypes, "", &TypeDef::numpy);
+  std::array<NpyType, kTypes.size() - kLacking + kConverted.size()> all{};
+  auto* next = all.begin();
+  for (const TypeDef& def : kTypes) {
+    if (!def.numpy.empty()) *next++ = {def.numpy, def.name, def.type};
+  }
+  std::ranges::copy(kConverted, next);
   return all;
 }();
 
@@ -121,7 +122,6 @@ Bytes NpyHeader::decode(Bytes stored) const {
     std::reverse(at, at + type.size());
   }
   if (type.code == definition_of(type.element).numpy) return stored;
-  if (type.code == "u2") return recast<uint16_t, int32_t>(stored);
   if (type.code == "u4") return recast<uint32_t, int64_t>(stored);
   if (type.code == "u8") return recast<uint64_t, int64_t>(stored);
   return recast<double, float>(stored);
@@ -159,6 +159,7 @@ ByteView npy_bytes(ByteView file) {
 Bytes format_npy_header(DataType element, const Dims& shape) {
   constexpr int64_t kPrefix = 10;
   constexpr int64_t kAlignment = 64;
+  element = numpy_type(element);
   std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                  size_of(element) == 1 ? '|' : '<', definition_of(element).numpy,
                                  join(shape), shape.size() == 1 ? "," : "");
@@ -175,7 +176,8 @@ Bytes format_npy_header(DataType element, const Dims& shape) {
 
 Bytes format_npy(const Array& array) {
   Bytes file = format_npy_header(array.element, array.shape);
-  file.insert(file.end(), array.data.begin(), array.data.end());
+  const Bytes values = numpy_values(array.element, array.data);
+  file.insert(file.end(), values.begin(), values.end());
   return file;
 }
 

@@ -28,7 +28,8 @@ void add_given(Batch& batch, const TensorDecl& tensor, GivenInput& given, const 
 
 }  // namespace
 
-BoundInputs bind_inputs(const Program& program, GivenInputs& given, const Notify& notify) {
+BoundInputs bind_inputs(const Program& program, GivenInputs& given, const Notify& notify,
+                        bool values) {
   const std::vector<const TensorDecl*> inputs = program.tensors_with(TensorRole::input);
   bool any_data = false;
   for (size_t i = 0; i < inputs.size(); ++i) any_data = any_data || (given[i] && !inputs[i]->fixed);
@@ -39,12 +40,12 @@ BoundInputs bind_inputs(const Program& program, GivenInputs& given, const Notify
     const TensorType& type = tensor.type;
     if (std::optional<GivenInput>& input = given[i]) {
       add_given(bound.batch, tensor, *input, notify);
-    } else if (tensor.fixed) {
-      bound.batch.add(type, {type.element, type.shape, *tensor.fixed});
+    } else if (tensor.fixed || type.bytes() == 0) {
+      bound.batch.add(type, {type.element, type.shape, tensor.fixed.value_or(Bytes())});
     } else if (any_data) {
       throw InputError("input '{}' ({}) is missing; accepted: all inputs, or none for random data",
                        printable(tensor.name), describe(type.element, type.shape));
-    } else {
+    } else if (values) {
       bound.batch.add(type, random_input(tensor, i));
       bound.random = true;
     }
@@ -67,8 +68,9 @@ std::vector<std::string> misfits(const Program& program, GivenInputs given) {
   return reasons;
 }
 
-void Session::bind_inputs(const Notify& notify) {
-  inputs_ = std::make_shared<BoundInputs>(tilesim::bind_inputs(*program_, given_, notify));
+void Session::bind_inputs(const Notify& notify, bool values) {
+  values = (values && program_->has_values()) || program_->offload;
+  inputs_ = std::make_shared<BoundInputs>(tilesim::bind_inputs(*program_, given_, notify, values));
 }
 
 }  // namespace tilesim

@@ -14,7 +14,9 @@ struct BoundInputs {
 
 /// Data inputs are all given, or all random. They are converted to the inputs' types, but where
 /// that changes a value, only if there is someone to `notify`. It takes the arrays out of `given`.
-BoundInputs bind_inputs(const Program& program, GivenInputs& given, const Notify& notify = {});
+/// For runs without `values` it makes up no data, and only checks what is given.
+BoundInputs bind_inputs(const Program& program, GivenInputs& given, const Notify& notify = {},
+                        bool values = true);
 
 /// Why the program would refuse each of the given arrays that it does not take.
 std::vector<std::string> misfits(const Program& program, GivenInputs given);

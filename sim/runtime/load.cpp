@@ -3,23 +3,35 @@
 
 #include "sim/runtime/load.h"
 
+#include <filesystem>
+
 #include "compiler/compile.h"
 #include "compiler/import/onnx/import.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/vela/pte_file.h"
 #include "compiler/import/vela/tflite_file.h"
+#include "compiler/import/workload/transformer.h"
 #include "isa/assembly/assembler.h"
 #include "isa/base/file.h"
 #include "isa/base/foreign_files.h"
 #include "isa/config/settings_file.h"
 #include "isa/program/program_file.h"
 #include "sim/io/conversion.h"
+#include "sim/io/csv.h"
 #include "sim/io/debug_database.h"
+#include "sim/io/topology.h"
 #include "sim/io/vela_raw.h"
 #include "sim/runtime/session.h"
 
 namespace tilesim {
 namespace {
+
+/// No line of assembly begins with a brace.
+bool is_json(ByteView file) {
+  return trimmed(lines_of(trimmed(as_text(file).substr(0, 4096)))[0]).starts_with('{');
+}
+
+bool is_workload(ByteView file) { return is_json(file) || is_topology(as_text(file)); }
 
 FileKind kind_of(ByteView file) {
   if (is_tflite_file(file))
@@ -27,15 +39,20 @@ FileKind kind_of(ByteView file) {
   if (vela::is_pte_file(file) || is_vela_raw_file(file)) return FileKind::vela;
   if (is_program_file(file)) return FileKind::program;
   if (onnx::is_onnx_file(file)) return FileKind::model;
+  if (is_workload(file)) return FileKind::model;
   constexpr std::string_view kAccepted =
-      "a TFLite or ONNX model, what Vela has compiled, a compiled program or assembly text in "
-      "UTF-8";
+      "a TFLite or ONNX model, what Vela has compiled, a compiled program, or in UTF-8 assembly "
+      "text, a Hugging Face config.json or a SCALE-Sim topology";
   refuse_foreign(file, kAccepted);
   const ByteView start = file.first(std::min<size_t>(file.size(), 4096));
   const auto is_binary = [](uint8_t byte) { return byte < ' ' && (byte < '\t' || byte > '\r'); };
   if (!file.empty() && std::ranges::none_of(start, is_binary)) return FileKind::assembly;
   throw InputError("the file is {}; accepted: {}",
                    file.empty() ? "empty" : "damaged or of another kind", kAccepted);
+}
+
+std::string config_in(const std::string& folder) {
+  return std::filesystem::path(folder) / "config.json";
 }
 
 /// Gives the inputs that decide a shape their values.
@@ -75,7 +92,7 @@ std::vector<std::string> names_in(const std::vector<Named>& items) {
   return names;
 }
 
-ImportedModel from_tflite(const std::string& path, Bytes file, const InputSource& inputs,
+ImportedModel from_tflite(const std::string& path, SharedBytes file, const InputSource& inputs,
                           const ImportOptions& options) {
   tflite::Model model =
       with_context(path, [&] { return tflite::read_model(std::move(file), options.signature); });
@@ -123,12 +140,8 @@ GivenInputs inputs_of(onnx::Model& model, const InputSource& source) {
   return given;
 }
 
-ImportedModel from_onnx(const std::string& path, Bytes file, const InputSource& inputs,
+ImportedModel from_onnx(const std::string& path, SharedBytes file, const InputSource& inputs,
                         const ImportOptions& options) {
-  if (options.signature) {
-    throw InputError("{}: signature '{}' is asked for, and an ONNX model has no signatures", path,
-                     printable(*options.signature));
-  }
   onnx::Model model =
       with_context(path, [&] { return onnx::read_model(std::exchange(file, {}), path); });
   ImportedModel imported{.given = inputs_of(model, inputs), .included = model.included};
@@ -136,6 +149,59 @@ ImportedModel from_onnx(const std::string& path, Bytes file, const InputSource& 
     return onnx::import_model(std::move(model), arrays_of(imported.given), options.dims);
   });
   return imported;
+}
+
+ImportedModel from_transformer(const SourceFile& source, const InputSource& inputs,
+                               const ImportOptions& options) {
+  workload::Transformer& model = *source.transformer;
+  const std::vector<Declared> declared =
+      with_context(source.path, [&] { return model.inputs(options); });
+  const std::vector<std::string> names = names_in(declared);
+  GivenInputs given = inputs(names, names, {});
+  ImportedModel imported{
+      .graph = with_context(source.path, [&] { return model.import(arrays_of(given), options); }),
+      .included = model.files()};
+  if (std::filesystem::is_directory(source.path))
+    imported.included.push_back(config_in(source.path));
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (given[i] || !model.is_optional(i)) imported.given.push_back(std::move(given[i]));
+  }
+  return imported;
+}
+
+ImportedModel from_topology(const SourceFile& source, const InputSource& inputs,
+                            const ImportOptions& options) {
+  Graph graph =
+      with_context(source.path, [&] { return import_topology(as_text(source.bytes), options); });
+  std::vector<std::string> names;
+  names.reserve(graph.inputs.size());
+  for (const TensorId id : graph.inputs) names.push_back(graph.tensors[id].name);
+  return {std::move(graph), inputs(names, names, {})};
+}
+
+void refuse_needless_options(const SourceFile& source, const ImportOptions& options) {
+  const bool described = source.kind == FileKind::model && is_workload(source.bytes);
+  if (options.weights && !described) {
+    throw InputError(
+        "{}: it has its own weights; accepted with --weights: a config.json, its folder, or a "
+        "topology",
+        source.path);
+  }
+  if (options.signature && source.kind == FileKind::model && !is_tflite_file(source.bytes)) {
+    throw InputError("{}: signature '{}' is asked for, and {} has no signatures", source.path,
+                     printable(*options.signature), described ? "a workload" : "an ONNX model");
+  }
+}
+
+/// The logits are the output of that name, or else the first.
+void pick_token(Graph& graph) {
+  const auto named = [&](std::string_view name) {
+    return std::ranges::find_if(graph.outputs,
+                                [&](TensorId id) { return graph.tensors[id].name == name; });
+  };
+  if (named(kNextToken) != graph.outputs.end()) return;
+  add_token_choice(graph,
+                   named("logits") != graph.outputs.end() ? *named("logits") : graph.outputs[0]);
 }
 
 /// A size may be 0, as a cache's length is at first. But a check would pass on no outputs at all.
@@ -147,7 +213,7 @@ void refuse_empty_work(const Graph& graph) {
                    printable(zero->name));
 }
 
-vela::Model read_vela(Bytes file, const ImportOptions& options) {
+vela::Model read_vela(SharedBytes file, const ImportOptions& options) {
   if (!options.dims.empty()) {
     throw InputError("Vela has fixed its sizes; accepted with --dim: the source model");
   }
@@ -214,13 +280,41 @@ Program program_in(const SourceFile& source, const Settings& machine,
 }  // namespace
 
 SourceFile read_source(const std::string& path, std::optional<FileKind> wanted) {
+  constexpr size_t kWorthMapping = 256 << 20;
+  std::error_code error;
+  if (std::filesystem::is_directory(path, error)) return source_of(path, {}, wanted);
+  if (const size_t size = std::filesystem::file_size(path, error);
+      !error && size >= kWorthMapping) {
+    if (SharedBytes file = map_file(path); is_program_file(file))
+      return source_of(path, std::move(file), wanted);
+  }
   return source_of(path, read_file(path), wanted);
 }
 
-SourceFile source_of(const std::string& path, Bytes bytes, std::optional<FileKind> wanted) {
+SourceFile source_of(const std::string& path, SharedBytes bytes, std::optional<FileKind> wanted) {
+  std::error_code ignored;
+  std::optional<std::string> folder;
+  if (bytes.empty() && std::filesystem::is_directory(path, ignored)) {
+    if (!std::filesystem::exists(config_in(path), ignored)) {
+      throw InputError("{}: this is a folder; accepted: a file, or a folder with a config.json",
+                       path);
+    }
+    bytes = read_file(config_in(folder.emplace(path)));
+  }
   const FileKind kind = with_context(path, [&] { return kind_of(bytes); });
   if (wanted) require_kind(path, kind, *wanted);
-  return {path, std::move(bytes), kind};
+  SourceFile source{path, std::move(bytes), kind};
+  if (folder || (kind == FileKind::model && is_json(source.bytes))) {
+    source.transformer = with_context(path, [&] {
+      return std::make_shared<workload::Transformer>(as_text(source.bytes), folder);
+    });
+  }
+  return source;
+}
+
+bool has_weights(const SourceFile& source) {
+  if (source.transformer) return !source.transformer->files().empty();
+  return source.kind != FileKind::model || !is_workload(source.bytes);
 }
 
 bool vela_left_all_to_cpu(const SourceFile& source) {
@@ -234,18 +328,48 @@ InputSource inputs_from(std::span<const std::string> arguments) {
   };
 }
 
+std::vector<Declared> declared_inputs(const SourceFile& source, const SessionOptions& options) {
+  if (source.transformer)
+    return with_context(source.path, [&] { return source.transformer->inputs(options.importing); });
+  if (source.kind == FileKind::model && !is_tflite_file(source.bytes) &&
+      onnx::is_onnx_file(source.bytes)) {
+    return with_context(source.path,
+                        [&] { return onnx::read_model(source.bytes, source.path).inputs; });
+  }
+  if (source.kind == FileKind::model || source.kind == FileKind::vela) return {};
+  std::vector<std::string> included;
+  const Program program = program_in(source, options.machine.applied_to(), included);
+  std::vector<Declared> all;
+  for (const TensorDecl* input : program.tensors_with(TensorRole::input)) {
+    Declared& one =
+        all.emplace_back(Declared{input->name, input->type.element, std::vector<Declared::Size>()});
+    for (const int64_t size : input->type.shape) one.shape->push_back({size});
+  }
+  return all;
+}
+
 ImportedModel import_model(SourceFile source, const InputSource& inputs,
                            const ImportOptions& options) {
   require_kind(source.path, source.kind, FileKind::model);
-  const auto import = is_tflite_file(source.bytes) ? from_tflite : from_onnx;
-  ImportedModel model = import(source.path, std::move(source.bytes), inputs, options);
-  with_context(source.path, [&] { refuse_empty_work(model.graph); });
+  refuse_needless_options(source, options);
+  const std::string& path = source.path;
+  ImportedModel model = source.transformer ? from_transformer(source, inputs, options)
+                        : is_tflite_file(source.bytes)
+                            ? from_tflite(path, std::move(source.bytes), inputs, options)
+                        : onnx::is_onnx_file(source.bytes)
+                            ? from_onnx(path, std::exchange(source.bytes, {}), inputs, options)
+                            : from_topology(source, inputs, options);
+  with_context(path, [&] {
+    refuse_empty_work(model.graph);
+    if (options.picks_token) pick_token(model.graph);
+  });
   return model;
 }
 
 Session Session::load(SourceFile source, const SessionOptions& options, const InputSource& inputs) {
   const std::string path = source.path;
   const Settings chosen = options.machine.applied_to();
+  refuse_needless_options(source, options.importing);
   const auto from_files = [&](Session session, std::vector<std::string> included,
                               GivenInputs given) {
     session.path_ = path;

@@ -5,23 +5,37 @@
 #include <functional>
 
 #include "compiler/graph/graph.h"
+#include "compiler/graph/input_shapes.h"
 #include "sim/io/inputs.h"
+#include "sim/runtime/options.h"
 
 namespace tilesim {
 
+namespace workload {
+class Transformer;
+}
+
+/// A `model` may also be a workload: a Hugging Face configuration or a SCALE-Sim topology.
 /// `vela` is a model that Vela has compiled for an Ethos-U, in any format.
 enum class FileKind : uint8_t { model, program, assembly, vela };
 
 struct SourceFile {
   std::string path;
-  Bytes bytes;
+  SharedBytes bytes;
   FileKind kind;
+  /// What a configuration describes. It keeps converted weights from one import to the next.
+  std::shared_ptr<workload::Transformer> transformer;
 };
 
-/// Tells the kind by the content. Throws an InputError if it is none, or not the one wanted.
+/// Tells the kind by the content. A folder stands for its config.json, with its safetensors.
+/// Throws an InputError if it is none, or not the one wanted.
 SourceFile read_source(const std::string& path, std::optional<FileKind> wanted = {});
 /// The same for a file that has been read.
-SourceFile source_of(const std::string& path, Bytes bytes, std::optional<FileKind> wanted = {});
+SourceFile source_of(const std::string& path, SharedBytes bytes,
+                     std::optional<FileKind> wanted = {});
+
+/// False for a workload that only describes them.
+bool has_weights(const SourceFile& source);
 
 /// Whether Vela has written it, and put none of it on the NPU. It then loads as a plain model.
 bool vela_left_all_to_cpu(const SourceFile& source);
@@ -43,6 +57,9 @@ struct ImportedModel {
   GivenInputs given;
   std::vector<std::string> included;
 };
+
+/// What an ONNX model, a configuration or a program says of its inputs. Empty for anything else.
+std::vector<Declared> declared_inputs(const SourceFile& source, const SessionOptions& options);
 
 ImportedModel import_model(SourceFile source, const InputSource& inputs,
                            const ImportOptions& options = {});

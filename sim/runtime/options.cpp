@@ -45,6 +45,15 @@ ImportOptions with_dims(ImportOptions options, std::span<const std::string> argu
   return options;
 }
 
+std::optional<int64_t> tokens_to_generate(const std::optional<std::string>& count) {
+  constexpr Bounds kAccepted{1, 1 << 20};
+  if (!count) return std::nullopt;
+  if (const int64_t value = parse_integer(*count).value_or(0); kAccepted.contains(value))
+    return value;
+  throw InputError("the number of tokens to generate is '{}'; accepted: {} to {}",
+                   printable(*count), kAccepted.min, kAccepted.max);
+}
+
 RunOptions with_cycle_limit(RunOptions options, const std::optional<std::string>& cycles) {
   if (!cycles) return options;
   const std::optional<int64_t> limit = parse_integer(*cycles);

@@ -36,6 +36,9 @@ struct SessionOptions {
 /// for a name that it has already.
 ImportOptions with_dims(ImportOptions options, std::span<const std::string> arguments);
 
+/// Throws an InputError if it is out of range.
+std::optional<int64_t> tokens_to_generate(const std::optional<std::string>& count);
+
 /// A limit that the user gave replaces those that stop an endless loop. Throws an InputError if it
 /// is out of range.
 RunOptions with_cycle_limit(RunOptions options, const std::optional<std::string>& cycles);

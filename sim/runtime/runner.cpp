@@ -44,8 +44,11 @@ class Runner : private Listener {
 };
 
 std::vector<Bytes> Runner::first_run(RunResult& result) {
-  const ByteSpan memory =
-      memory_.emplace(program_, batch_.inputs_of(0), request_.workspace).bytes();
+  const bool is_watched = request_.dump || !request_.inspectors.empty();
+  const bool has_bytes = request_.options.values || request_.dump || driver_;
+  memory_ = has_bytes ? MemoryImage(program_, batch_.inputs_of(0), request_.workspace)
+                      : MemoryImage::for_timing(program_);
+  const ByteView memory = has_bytes && is_watched ? memory_->bytes() : ByteView();
   RunOptions options = request_.options;
   CycleAttribution attribution(program_, machine_);
   options.listeners.push_back(&attribution);
@@ -67,6 +70,7 @@ std::vector<Bytes> Runner::first_run(RunResult& result) {
   for (Inspector* inspector : request_.inspectors) inspector->after_run(memory);
   if (fault) std::rethrow_exception(fault);
   result.report = attribution.report();
+  if (auto& tokens = result.report.tokens) tokens->steps[0].cycles = result.report.cycles();
   if (recorder) result.dump = recorder->tensors();
   if (driver_) driver_->complete(result);
   return outputs();

@@ -55,6 +55,9 @@ RunResult Session::run(const Batch& batch, RunRequest request) const {
         "alone, since Vela left these to the CPU",
         path_, offload->problems);
   }
+  if (request.options.values && !program_->has_values()) {
+    throw InputError("{}: it has no values for its weights, so it can only be timed", path_);
+  }
   // A command stream's sanitizer needs no values.
   request.sanitize = (request.options.values || offload != nullptr) && sanitizes(request.sanitize);
   return run_batch(*program_, machine_, batch, request);

@@ -37,7 +37,7 @@ class Session {
   [[nodiscard]] Session on(const Settings& machine) const;
 
   /// Makes a batch of the arrays that `load` was given; see `tilesim::bind_inputs`.
-  void bind_inputs(const Notify& notify = {});
+  void bind_inputs(const Notify& notify = {}, bool values = true);
   void bind_inputs(Batch batch);
 
   /// Runs the program once for each item of the bound batch, or of another. Unless the request

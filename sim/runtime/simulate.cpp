@@ -12,7 +12,7 @@ void simulate(const Program& program, const Settings& machine, MemoryImage& memo
   // Only cycles leave this function, so any period will do; `clock_mhz` might not be whole ticks.
   const Clock clock(sc_core::sc_time(1, sc_core::SC_NS));
   FixedLatency timing({program, machine});
-  ExternalMemory external("memory", memory.bytes(), clock, direct_memory);
+  ExternalMemory external("memory", memory.own_bytes(), clock, direct_memory, &memory.lent());
   external.timing.bind(timing);
   System system("system", machine, {core}, clock, direct_memory);
   system.memory.bind(external.socket);

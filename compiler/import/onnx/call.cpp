@@ -6,10 +6,10 @@
 
 namespace tilesim::onnx {
 
-Call::Call(Values& values, const SourceNode& source, Node blank)
-    : values_(values),
+Call::Call(Values& values, const SourceNode& source, const Node& blank)
+    : NodeBuilder(values.graph(), blank.name, blank.source_op),
+      values_(values),
       source_(source),
-      blank_(std::move(blank)),
       opset_(values.opset()),
       first_own_(values.graph().tensors.size()),
       results_(source.outputs.size()) {
@@ -28,6 +28,12 @@ TensorId Call::input(size_t i) { return values_.relabelled(stored_input(i), {});
 
 std::optional<TensorId> Call::optional_input(size_t i) {
   return has_input(i) ? std::optional(input(i)) : std::nullopt;
+}
+
+TensorId Call::cache_input(size_t i) {
+  const TensorId id = input(i);
+  graph().tensors[id].is_cache = std::ranges::count(graph().inputs, id) > 0;
+  return id;
 }
 
 TensorId Call::moved_input(size_t i) {
@@ -55,7 +61,7 @@ std::optional<Ints> Call::list(std::string_view name, size_t i, int64_t since) {
   return has_input(i) ? std::optional(integers_from(i, name)) : std::nullopt;
 }
 
-void Call::read_as(Operands inputs, int64_t opset) {
+void Call::read_as(NodeInputs inputs, int64_t opset) {
   check_inputs_used();
   inputs_ = std::move(inputs);
   used_inputs_.clear();
@@ -101,92 +107,6 @@ void Call::require_default(std::string_view name, int64_t fallback) {
 
 void Call::without_effect(std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) used_attributes_.emplace(name);
-}
-
-TensorId Call::constant(std::span<const int64_t> values, const Dims& shape) {
-  return values_.constant({DataType::int64, shape, copy_of(bytes_of(values))});
-}
-
-TensorId Call::scalar(float value, DataType element) {
-  Array array{element, {}, Bytes(size_of(element))};
-  if (is_float(element)) {
-    encode_floats(element, {&value, 1}, array.data);
-  } else if (static_cast<float>(static_cast<int32_t>(std::clamp(value, -1e9F, 1e9F))) == value) {
-    encode_integers(element, Ints{static_cast<int64_t>(value)}, array.data);
-  } else {
-    throw InputError("a number is {}; accepted for {}: whole numbers", value, name_of(element));
-  }
-  return values_.constant(std::move(array));
-}
-
-Node Call::new_node(OpKind kind, const Operands& inputs, const Attributes& attributes) const {
-  Node node = make_node(kind, attributes);
-  node.name = blank_.name;
-  node.source_op = blank_.source_op;
-  node.inputs = inputs;
-  return node;
-}
-
-TensorId Call::new_result(const TensorType& type) {
-  checked_shape(type.shape, type.element);
-  return values_.graph().add({.name = blank_.name, .type = type});
-}
-
-TensorId Call::add(OpKind kind, const Operands& inputs, const TensorType& result,
-                   const Attributes& attributes) {
-  Node node = new_node(kind, inputs, attributes);
-  node.outputs = {new_result(result)};
-  values_.add(node);
-  return node.outputs[0];
-}
-
-std::vector<TensorId> Call::infer(OpKind kind, const Operands& inputs,
-                                  const std::vector<TensorType>& results,
-                                  const Attributes& attributes) {
-  Graph& graph = values_.graph();
-  Node node = new_node(kind, inputs, attributes);
-  for (const TensorType& result : results) node.outputs.push_back(new_result(result));
-  const Shapes shapes = definition_of(kind).infer({graph, node});
-  for (size_t i = 0; i < results.size(); ++i) {
-    graph.tensors[node.outputs[i]].type.shape = checked_shape(shapes.at(i), results[i].element);
-  }
-  values_.add(node);
-  return node.outputs;
-}
-
-TensorId Call::infer(OpKind kind, const Operands& inputs, const TensorType& result,
-                     const Attributes& attributes) {
-  return infer(kind, inputs, std::vector{result}, attributes)[0];
-}
-
-TensorId Call::apply(OpKind kind, const std::vector<TensorId>& inputs,
-                     const Attributes& attributes) {
-  return infer(kind, {inputs.begin(), inputs.end()}, TensorType{element(inputs[0])}, attributes);
-}
-
-TensorId Call::clamped(TensorId id, Activation limits) {
-  const TensorId result = apply(OpKind::clamp, {id});
-  values_.graph().nodes.back().activation = limits;
-  return result;
-}
-
-TensorId Call::reshaped(TensorId id, std::span<const int64_t> shape) {
-  TensorType result = type(id);
-  if (std::ranges::equal(result.shape, shape)) return id;
-  result.shape = reshaped_shape(result.shape, checked_shape(shape, result.element));
-  return add(OpKind::reshape, {id}, result);
-}
-
-TensorId Call::cast(TensorId id, DataType element) {
-  return type(id).element == element ? id : infer(OpKind::cast, {id}, {element});
-}
-
-TensorId Call::transposed(TensorId id, std::span<const int64_t> order) {
-  return infer(OpKind::transpose, {id, constant(order)}, type(id));
-}
-
-TensorId Call::reduced(OpKind kind, TensorId id, const Ints& axes, bool keep_dims) {
-  return apply(kind, {id, constant(axes)}, ReduceAttributes{keep_dims});
 }
 
 void Call::set_result(TensorId id, size_t i) {

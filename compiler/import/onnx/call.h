@@ -2,16 +2,13 @@
 
 #include <set>
 
-#include "compiler/graph/shapes.h"
+#include "compiler/import/blocks/node_builder.h"
 #include "compiler/import/onnx/model.h"
 #include "compiler/import/onnx/values.h"
 #include "isa/base/error.h"
 #include "isa/base/text.h"
 
 namespace tilesim::onnx {
-
-using Ints = std::vector<int64_t>;
-using Operands = std::vector<std::optional<TensorId>>;
 
 /// first, first + 1, ... up to the last axis of `rank`.
 inline Ints axes_from(size_t first, size_t rank) {
@@ -25,10 +22,10 @@ inline DataType sum_type(DataType element) { return is_float(element) ? element 
 
 /// One ONNX node, as the function that translates it sees it. What the function cannot accept it
 /// throws as an InputError. An input, attribute or output that it leaves alone is refused for it.
-class Call {
+class Call : public NodeBuilder {
  public:
   /// Every node that it adds has the names of `blank`.
-  Call(Values& values, const SourceNode& source, Node blank);
+  Call(Values& values, const SourceNode& source, const Node& blank);
 
   [[nodiscard]] int64_t opset() const { return opset_; }
   Values& values() { return values_; }
@@ -42,6 +39,8 @@ class Call {
   /// To ONNX, an integer is just that, whichever node made it.
   TensorId input(size_t i);
   std::optional<TensorId> optional_input(size_t i);
+  /// The same for past keys or values, which stay in place if they are an input of the model.
+  TensorId cache_input(size_t i);
   /// For an operator that only moves elements: the input with its one scale, if it has one.
   TensorId moved_input(size_t i);
   /// The value of an input that decides a shape.
@@ -50,7 +49,7 @@ class Call {
   /// A list that was an attribute before opset `since`, and is input `i` from then on.
   std::optional<Ints> list(std::string_view name, size_t i, int64_t since);
   /// From here on, the node reads as one with these inputs, in this opset.
-  void read_as(Operands inputs, int64_t opset);
+  void read_as(NodeInputs inputs, int64_t opset);
 
   /// Empty if the node does not have it.
   template <class T>
@@ -71,31 +70,6 @@ class Call {
   /// For attributes that have no effect on any type or mode that is accepted.
   void without_effect(std::initializer_list<std::string_view> names);
 
-  [[nodiscard]] TensorType type(TensorId id) const { return values_.graph().tensors[id].type; }
-  [[nodiscard]] Dims shape(TensorId id) const { return type(id).shape; }
-  [[nodiscard]] DataType element(TensorId id) const { return type(id).element; }
-
-  TensorId constant(std::span<const int64_t> values, const Dims& shape);
-  TensorId constant(std::span<const int64_t> list) { return constant(list, {std::ssize(list)}); }
-  TensorId scalar(float value, DataType element);
-  /// For a node whose result's shape follows from ONNX's own rule. No attributes are the defaults.
-  TensorId add(OpKind kind, const Operands& inputs, const TensorType& result,
-               const Attributes& attributes = {});
-  /// The operator infers the shapes, and `results` give the rest of the types.
-  std::vector<TensorId> infer(OpKind kind, const Operands& inputs,
-                              const std::vector<TensorType>& results, const Attributes& attributes);
-  TensorId infer(OpKind kind, const Operands& inputs, const TensorType& result,
-                 const Attributes& attributes = {});
-  /// The same, for a result with the first input's element type.
-  TensorId apply(OpKind kind, const std::vector<TensorId>& inputs,
-                 const Attributes& attributes = {});
-  TensorId clamped(TensorId id, Activation limits);
-  /// These add nothing if the tensor is that way already.
-  TensorId reshaped(TensorId id, std::span<const int64_t> shape);
-  TensorId cast(TensorId id, DataType element);
-  TensorId transposed(TensorId id, std::span<const int64_t> order);
-  TensorId reduced(OpKind kind, TensorId id, const Ints& axes, bool keep_dims);
-
   void set_result(TensorId id, size_t i = 0);
   [[nodiscard]] TensorId result() const { return results_.at(0).value(); }
 
@@ -106,17 +80,13 @@ class Call {
   const Attribute* find_attribute(std::string_view name);
   TensorId stored_input(size_t i);
   void check_inputs_used() const;
-  [[nodiscard]] Node new_node(OpKind kind, const Operands& inputs,
-                              const Attributes& attributes) const;
-  TensorId new_result(const TensorType& type);
 
   Values& values_;
   const SourceNode& source_;
-  Node blank_;
   int64_t opset_;
   TensorId first_own_;  // the tensors from here on are this node's
-  Operands inputs_;
-  Operands results_;
+  NodeInputs inputs_;
+  NodeInputs results_;
   std::set<size_t> used_inputs_;
   std::set<std::string, std::less<>> used_attributes_;
 };

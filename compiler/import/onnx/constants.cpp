@@ -12,11 +12,11 @@ std::optional<TensorId> tensor_attribute(Call& call, std::string_view name) {
   std::optional<StoredTensor> stored = call.attribute<StoredTensor>(name);
   if (!stored) return std::nullopt;
   if (!stored->problem.empty()) throw InputError("{}: {}", name, stored->problem);
-  return call.values().constant(std::move(stored->array));
+  return call.constant(std::move(stored->array));
 }
 
 TensorId floats(Call& call, const std::vector<float>& values, const Dims& shape) {
-  return call.values().constant({DataType::float32, shape, copy_of(bytes_of(values))});
+  return call.constant({DataType::float32, shape, copy_of(bytes_of(values))});
 }
 
 /// start, start + delta, ... up to the limit.
@@ -85,13 +85,13 @@ void range(Call& call, const Translation& /*row*/) {
   if (call.opset() >= 27) call.require_default("stash_type", 1);
   if (is_float(element)) {
     const std::vector<float> values = progression<float>(
-        call.values().graph(),
+        call.graph(),
         {call.reals_from(0, "start"), call.reals_from(1, "limit"), call.reals_from(2, "delta")});
     return call.set_result(call.cast(floats(call, values, {std::ssize(values)}), element));
   }
   const Ints values = progression<int64_t>(
-      call.values().graph(), {call.integers_from(0, "start"), call.integers_from(1, "limit"),
-                              call.integers_from(2, "delta")});
+      call.graph(), {call.integers_from(0, "start"), call.integers_from(1, "limit"),
+                     call.integers_from(2, "delta")});
   call.set_result(call.cast(call.constant(values), element));
 }
 

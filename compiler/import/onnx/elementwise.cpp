@@ -21,6 +21,17 @@ void add_unary(Call& call, const Translation& row, const Attributes& attributes)
   call.set_result(call.apply(row.becomes, {call.input(0)}, attributes));
 }
 
+void convert_to(Call& call, DataType element) {
+  call.without_effect({"round_mode"});
+  TensorId x = call.input(0);
+  const Activation limits = saturation(call, element);
+  if (call.element(x) == element) return call.set_result(x);
+  if (element == DataType::float8e8m0)
+    throw InputError("the result is float8e8m0; accepted: that only as a stored scale");
+  if (limits != Activation()) x = call.clamped(call.cast(x, DataType::float32), limits);
+  call.set_result(call.cast(x, element));
+}
+
 /// A bound of Clip, if it is absent or a constant float.
 std::optional<float> fixed_bound(Call& call, size_t i, float absent) {
   if (!call.has_input(i)) return absent;
@@ -60,12 +71,10 @@ void comparison(Call& call, const Translation& row) {
   call.set_result(call.infer(row.becomes, {inputs.begin(), inputs.end()}, {DataType::boolean}));
 }
 
-void where(Call& call, const Translation& row) {
+void where(Call& call, const Translation& /*row*/) {
   const std::vector<TensorId> inputs = inputs_alike(call, 1);
-  Dims shape;
-  for (const TensorId id : inputs) shape = broadcast_shape(shape, call.shape(id));
-  call.set_result(
-      call.add(row.becomes, {inputs.begin(), inputs.end()}, {call.element(inputs[1]), shape}));
+  if (inputs.size() != 3) throw InputError("it has {} inputs; accepted: 3", inputs.size());
+  call.set_result(call.selected(inputs[0], inputs[1], inputs[2]));
 }
 
 void with_alpha(Call& call, const Translation& row) {
@@ -125,16 +134,12 @@ void modulo(Call& call, const Translation& row) {
 }
 
 void cast(Call& call, const Translation& /*row*/) {
-  call.without_effect({"saturate", "round_mode"});  // on any type but an 8-bit float
   const int64_t code = call.required_integer("to");
-  call.set_result(
-      call.cast(call.input(0), with_context("the result", [&] { return element_type(code); })));
+  convert_to(call, with_context("the result", [&] { return element_type(code); }));
 }
 
 void cast_like(Call& call, const Translation& /*row*/) {
-  call.without_effect({"saturate", "round_mode"});
-  const DataType element = call.element(call.input(1));
-  call.set_result(call.cast(call.input(0), element));
+  convert_to(call, call.element(call.input(1)));
 }
 
 }  // namespace tilesim::onnx

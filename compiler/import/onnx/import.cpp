@@ -34,12 +34,14 @@ class Importer {
     for (const OpenSize& size : inputs.open_sizes) symbols_[size.name] = size.value;
     for (const Declared& input : model_.inputs) {
       const Dims shape = checked_input_shape(input, inputs.shapes[graph.inputs.size()]);
-      graph.inputs.push_back(graph.add({.type = {*input.element, shape}}));
+      graph.inputs.push_back(
+          graph.add({.type = {*input.element, shape}, .is_cache = input.is_past()}));
       values_.name(graph.inputs.back(), input.name);
     }
     for (StoredTensor& stored : model_.constants) {
-      values_.name(values_.constant(std::move(stored.array)), stored.name);
-      if (!stored.problem.empty()) problems_[stored.name] = stored.problem;
+      const std::string name = stored.name;
+      if (!stored.problem.empty()) problems_[name] = stored.problem;
+      values_.name(values_.constant(std::move(stored)), name);
     }
     for (const SourceNode& node : model_.nodes) add_node(node);
     for (const Declared& output : model_.outputs) {
@@ -109,7 +111,7 @@ class Importer {
       refused_.insert(name);
       if (!type) untyped_.insert(name);
     }
-    values_.add(std::move(node));
+    values_.graph().nodes.push_back(std::move(node));
   }
 
   void add_node(const SourceNode& source) {

@@ -2,20 +2,56 @@
 
 namespace tilesim::onnx {
 
+namespace {
+
 /// As in NumPy, a vector is a row on the left and a column on the right.
-void matmul(Call& call, const Translation& /*row*/) {
-  const Dims left = call.shape(call.input(0));
-  const Dims right = call.shape(call.input(1));
+TensorId product_of(Call& call, TensorId a, TensorId b, DataType result,
+                    MatMulAttributes attributes = {}) {
+  const Dims left = call.shape(a);
+  const Dims right = call.shape(b);
   if (left.empty() || right.empty())
     throw InputError("an input is a scalar; accepted: 1 axis or more");
-  const TensorId a = call.reshaped(call.input(0), left.widened(2, 1));
-  const TensorId b =
-      call.reshaped(call.input(1), right.size() == 1 ? right.followed_by({1}) : right);
-  const TensorId product = call.infer(OpKind::batch_matmul, {a, b}, {sum_type(call.element(a))});
   Ints added;
-  if (left.size() == 1) added.push_back(-2);
-  if (right.size() == 1) added.push_back(-1);
-  call.set_result(call.reshaped(product, ReducedShape(call.shape(product), added).without));
+  if (left.size() == 1) {
+    a = call.reshaped(a, left.widened(2, 1));
+    attributes.transposed[0] = false;
+    added.push_back(-2);
+  }
+  if (right.size() == 1) {
+    b = call.reshaped(b, right.followed_by({1}));
+    attributes.transposed[1] = false;
+    added.push_back(-1);
+  }
+  const TensorId product = call.infer(OpKind::batch_matmul, {a, b}, {result}, attributes);
+  return call.reshaped(product, ReducedShape(call.shape(product), added).without);
+}
+
+}  // namespace
+
+void matmul(Call& call, const Translation& /*row*/) {
+  call.set_result(
+      product_of(call, call.input(0), call.input(1), sum_type(call.element(call.input(0)))));
+}
+
+void fused_matmul(Call& call, const Translation& /*row*/) {
+  // A transposed batch lies after the first of the matrix's axes.
+  const auto operand = [&](size_t i, std::string_view transposes_batch) {
+    const size_t rank = call.shape(call.input(i)).size();
+    if (!call.flag(transposes_batch) || rank < 3) return call.input(i);
+    Ints order = axes_from(0, rank);
+    std::rotate(order.begin(), order.begin() + 1, order.end() - 1);
+    return call.transposed(call.input(i), order);
+  };
+  const TensorId a = operand(0, "transBatchA");
+  const TensorId b = operand(1, "transBatchB");
+  const float alpha = call.real("alpha", 1);
+  const DataType element = call.element(a);
+  const TensorId sums = product_of(call, a, b, alpha == 1 ? element : DataType::float32,
+                                   {{call.flag("transA"), call.flag("transB")}});
+  call.set_result(
+      alpha == 1
+          ? sums
+          : call.infer(OpKind::mul, {sums, call.scalar(alpha, DataType::float32)}, {element}));
 }
 
 void gemm(Call& call, const Translation& /*row*/) {

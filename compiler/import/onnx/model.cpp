@@ -9,6 +9,7 @@
 #include "isa/base/error.h"
 #include "isa/base/file.h"
 #include "isa/base/text.h"
+#include "isa/base/units.h"
 #include "isa/types/elements.h"
 
 namespace tilesim::onnx {
@@ -44,6 +45,7 @@ Bytes listed_data(const proto::TensorProto& stored, DataType element) {
   if (element == DataType::float32) return copy_of(bytes_of(stored.float_data()));
   if (element == DataType::int64) return copy_of(bytes_of(stored.int64_data()));
   const std::vector<int64_t> values(stored.int32_data().begin(), stored.int32_data().end());
+  if (is_packable(element)) element = DataType::uint8;  // two in each
   const Bounds bounds = is_float(element) ? unsigned_bounds(bits_of(element)) : bounds_of(element);
   for (const int64_t value : values) {
     if (bounds.contains(value)) continue;
@@ -88,7 +90,7 @@ class Reader {
     check_node_count(graph.node_size());
     std::set<std::string> constants;
     for (const proto::TensorProto& stored : graph.initializer()) {
-      constants.insert(model_.constants.emplace_back(tensor(stored)).name);
+      constants.insert(model_.constants.emplace_back(tensor(stored, /*may_map=*/true)).name);
     }
     for (const proto::SparseTensorProto& stored : graph.sparse_initializer()) {
       constants.insert(stored.values().name());
@@ -105,21 +107,29 @@ class Reader {
     return std::move(model_);
   }
 
-  StoredTensor tensor(const proto::TensorProto& stored) {
+  StoredTensor tensor(const proto::TensorProto& stored, bool may_map = false) {
     try {
-      Array array{element_type(stored.data_type())};
-      array.shape =
-          checked_shape(std::vector(stored.dims().begin(), stored.dims().end()), array.element);
-      const int64_t bytes = array.shape.product() * size_of(array.element);
-      array.data = stored.data_location() == proto::TensorProto::EXTERNAL
-                       ? external_data(stored, bytes)
-                   : stored.has_raw_data() ? copy_of(bytes_of(stored.raw_data()))
-                                           : listed_data(stored, array.element);
-      if (std::ssize(array.data) != bytes) {
-        throw InputError("it has {} bytes of data; accepted for {}: {}", array.data.size(),
-                         describe(array.element, array.shape), bytes);
+      const DataType element = element_type(stored.data_type());
+      const bool external = stored.data_location() == proto::TensorProto::EXTERNAL;
+      const Dims shape =
+          checked_shape(std::vector(stored.dims().begin(), stored.dims().end()), element,
+                        external && may_map ? kMaxWeightBytes : kMaxTensorBytes);
+      const int64_t bytes = ceil_div(shape.product() * bits_of(element), 8);
+      const SharedBytes file = external ? external_data(stored, bytes) : SharedBytes();
+      const Bytes listed =
+          external || stored.has_raw_data() ? Bytes() : listed_data(stored, element);
+      const ByteView data = external                ? file
+                            : stored.has_raw_data() ? bytes_of(stored.raw_data())
+                                                    : listed;
+      if (std::ssize(data) != bytes) {
+        throw InputError("it has {} bytes of data; accepted for {}: {}", data.size(),
+                         describe(element, shape), bytes);
       }
-      return {stored.name(), std::move(array)};
+      if (is_packable(element)) {
+        return {stored.name(), {element, shape, unpack_rows(element, data, shape.product())}};
+      }
+      if (external && may_map) return {stored.name(), {element, shape}, "", file};
+      return {stored.name(), {element, shape, copy_of(data)}};
     } catch (const InputError& error) {
       return {stored.name(), {}, error.what()};
     }
@@ -146,7 +156,7 @@ class Reader {
   }
 
   /// A model from a stranger must not be able to read other files, even through a link.
-  const Bytes& external_file(const std::string& location) {
+  const SharedBytes& external_file(const std::string& location) {
     namespace fs = std::filesystem;
     const std::string path = path_beside(path_, location);
     if (const auto found = files_.find(path); found != files_.end()) return found->second;
@@ -162,14 +172,14 @@ class Reader {
       throw InputError("its data is in '{}', and there is no such file", printable(path));
     }
     model_.included.push_back(path);
-    return files_[path] = read_file(path);
+    return files_[path] = map_file(path);
   }
 
-  Bytes external_data(const proto::TensorProto& stored, int64_t wanted) {
+  SharedBytes external_data(const proto::TensorProto& stored, int64_t wanted) {
     std::map<std::string, std::string> entries = {{"offset", "0"},
                                                   {"length", std::to_string(wanted)}};
     for (const auto& entry : stored.external_data()) entries[entry.key()] = entry.value();
-    const ByteView file = external_file(entries["location"]);
+    const SharedBytes& file = external_file(entries["location"]);
     const int64_t offset = parse_integer(entries["offset"]).value_or(-1);
     const int64_t length = parse_integer(entries["length"]).value_or(-1);
     if (offset < 0 || length < 0 || length > std::ssize(file) - offset) {
@@ -177,7 +187,7 @@ class Reader {
                        printable(entries["length"]), printable(entries["offset"]),
                        printable(entries["location"]), file.size());
     }
-    return copy_of(file.subspan(offset, length));
+    return file.sharing(ByteView(file).subspan(offset, length));
   }
 
   Attribute attribute(const proto::AttributeProto& given) {
@@ -223,7 +233,7 @@ class Reader {
   Model model_;
   std::map<std::string, int64_t> foreign_opsets_;
   std::set<std::string> functions_;
-  std::map<std::string, Bytes> files_;
+  std::map<std::string, SharedBytes> files_;
 };
 
 }  // namespace

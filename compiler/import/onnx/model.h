@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/graph/input_shapes.h"
+#include "isa/base/shared_bytes.h"
 
 namespace tilesim::onnx {
 
@@ -17,6 +18,8 @@ struct StoredTensor {
   std::string name;
   Array array;
   std::string problem;
+  /// An initializer's external data, which takes the place of the array's.
+  SharedBytes mapped;
 };
 
 /// The first alternative stands for a kind that no supported operator takes.

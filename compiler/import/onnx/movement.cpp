@@ -168,7 +168,7 @@ void split(Call& call, const Translation& /*row*/) {
 }
 
 void concat(Call& call, const Translation& row) {
-  Operands inputs = {call.input(0)};
+  NodeInputs inputs = {call.input(0)};
   TensorType result = call.type(*inputs[0]);
   const size_t axis = checked_axis(call.required_integer("axis"), result.shape);
   for (size_t i = 1; i < call.input_count(); ++i) {

@@ -24,7 +24,7 @@ TensorId real_input(Call& call, size_t first, int64_t axis = 0) {
   return dequantized(call, codes, encoding.scale, encoding.zero, {.axis = axis});
 }
 
-void run_as(Call& call, std::string_view op, Operands inputs, int64_t opset) {
+void run_as(Call& call, std::string_view op, NodeInputs inputs, int64_t opset) {
   call.read_as(std::move(inputs), opset);
   const Translation& row = *find_translation(op);
   row.translate(call, row);
@@ -86,6 +86,19 @@ TensorId sum_codes(Call& call, bool convolves, TensorId a, std::optional<TensorI
   return call.add(OpKind::sub, {call.result(), excess}, call.type(call.result()));
 }
 
+/// The real product of the codes at inputs 0 and 1. `a` is the first, with its scale and zero
+/// point.
+void scale_product(Call& call, const NodeInputs& a, TensorId scale, std::optional<TensorId> zero,
+                   std::optional<TensorId> bias) {
+  const DataType element = call.element(scale);
+  const TensorId sums =
+      call.cast(sum_codes(call, false, *a[0], a[2], call.input(1), zero), float32);
+  const TensorId step = call.infer(OpKind::mul, {a[1], scale}, {float32});
+  const TensorId real =
+      call.add(OpKind::mul, {sums, step}, {bias ? float32 : element, call.shape(sums)});
+  call.set_result(bias ? call.add(OpKind::add, {real, bias}, {element, call.shape(sums)}) : real);
+}
+
 /// An int32 bias counts in steps of the two scales' product.
 std::optional<TensorId> real_bias(Call& call, size_t i, size_t a_scale, size_t b_scale) {
   if (!call.has_input(i)) return std::nullopt;
@@ -97,9 +110,20 @@ std::optional<TensorId> real_bias(Call& call, size_t i, size_t a_scale, size_t b
 }  // namespace
 
 void integer_product(Call& call, const Translation& row) {
-  const Operands in = {call.input(0), call.input(1), call.optional_input(2),
-                       call.optional_input(3)};
+  const NodeInputs in = {call.input(0), call.input(1), call.optional_input(2),
+                         call.optional_input(3)};
   call.set_result(sum_codes(call, row.becomes == OpKind::conv_2d, *in[0], in[2], *in[1], in[3]));
+}
+
+void dynamic_quantize_matmul(Call& call, const Translation& /*row*/) {
+  const std::array a = dynamically_quantized(call, call.input(0));
+  scale_product(call, {a.begin(), a.end()}, call.input(2), call.optional_input(3),
+                call.optional_input(4));
+}
+
+void matmul_integer_to_float(Call& call, const Translation& /*row*/) {
+  scale_product(call, {call.input(0), call.input(2), call.optional_input(4)}, call.input(3),
+                call.optional_input(5), call.optional_input(6));
 }
 
 void qlinear_product(Call& call, const Translation& row) {
@@ -160,7 +184,7 @@ void qlinear_binary(Call& call, const Translation& row) {
 void qlinear_concat(Call& call, const Translation& /*row*/) {
   const DataType codes = call.element(call.input(2));
   const Encoding result(call, 0);
-  Operands inputs;
+  NodeInputs inputs;
   for (size_t i = 2; i < call.input_count(); i += 3) inputs.emplace_back(real_input(call, i));
   run_as(call, "Concat", inputs, call.opset());
   quantize_result(call, result, codes);
@@ -171,8 +195,8 @@ void qgemm(Call& call, const Translation& /*row*/) {
   const DataType codes = call.element(call.input(0));
   const std::optional<Encoding> result =
       call.has_input(7) ? std::optional(Encoding(call, 7)) : std::nullopt;
-  Operands inputs = {real_input(call, 0), real_input(call, 3, call.flag("transB") ? 0 : 1),
-                     real_bias(call, 6, 1, 4)};
+  NodeInputs inputs = {real_input(call, 0), real_input(call, 3, call.flag("transB") ? 0 : 1),
+                       real_bias(call, 6, 1, 4)};
   if (const float alpha = call.real("alpha", 1); alpha != 1 && inputs[2]) {
     inputs[2] = call.apply(OpKind::mul, {*inputs[2], call.scalar(alpha, float32)});
   }

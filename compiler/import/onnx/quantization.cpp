@@ -2,6 +2,8 @@
 
 #include "compiler/import/onnx/translations.h"
 #include "isa/types/elements.h"
+#include "isa/types/float_limits.h"
+#include "isa/types/type_set.h"
 
 namespace tilesim::onnx {
 namespace {
@@ -26,28 +28,28 @@ bool has_zero_scale(const Quantization& quantization) {
   return std::ranges::count(quantization.scales, 0.0F) != 0;
 }
 
-/// Empty unless one pair, or one for each position on an axis, is known when compiling.
+/// Empty unless the codes are integers, and one pair, or one for each position on an axis, is known
+/// when compiling.
 std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, TensorId scale,
                                                std::optional<TensorId> zero,
                                                const QuantizeAttributes& layout,
                                                ZeroScale zero_scale) {
-  if (!is_float(call.element(scale))) {
-    throw InputError("the scale is {}; accepted: float16, float32", name_of(call.element(scale)));
-  }
-  if (is_float(codes.element) || codes.element == int64 || codes.element == boolean ||
-      (zero && call.element(*zero) != codes.element)) {
+  require_type("the scale", call.element(scale), kWideFloatTypes | TypeSet{float8e8m0});
+  if (kWideFloatTypes.contains(codes.element) || codes.element == int64 ||
+      codes.element == boolean || (zero && call.element(*zero) != codes.element)) {
     throw InputError(
-        "the codes are {}{}; accepted: one integer type of 8 to 32 bits", name_of(codes.element),
+        "the codes are {}{}; accepted: one type, of integers up to 32 bits or floats up to 8",
+        name_of(codes.element),
         zero ? fmt::format(" and the zero point {}", name_of(call.element(*zero))) : "");
   }
   const std::optional<ByteView> scales = call.values().try_fold(scale);
   const std::optional<ByteView> zeros = zero ? call.values().try_fold(*zero) : ByteView();
-  if (!scales) return std::nullopt;
+  if (!scales || is_float(codes.element)) return std::nullopt;
 
   const auto check = [&](TensorType type) {
     if (zero_scale == ZeroScale::accepted)
       std::ranges::replace(type.quantization.scales, 0.0F, 1.0F);
-    with_context(fmt::format("tensor '{}'", printable(call.values().graph().tensors[scale].name)),
+    with_context(fmt::format("tensor '{}'", printable(call.graph().tensors[scale].name)),
                  [&] { check_quantization(type); });
   };
   Quantization& result = codes.quantization;
@@ -74,7 +76,7 @@ std::optional<Quantization> fixed_quantization(Call& call, TensorType codes, Ten
 /// The same real numbers, as a constant whose scales are all above 0: a dead channel holds its zero
 /// point instead. So such weights still go to the matrix unit as integers.
 TensorId without_zero_scales(Call& call, TensorId codes, ByteView data, Quantization quantization) {
-  Graph& graph = call.values().graph();
+  Graph& graph = call.graph();
   TensorType type = call.type(codes);
   const size_t channels = quantization.scales.size();
   const size_t pitch =
@@ -99,8 +101,7 @@ DataType division_type(Call& call, TensorId scale) {
   const int64_t code = call.integer("precision", 0);
   if (code == 0) return call.opset() >= 23 ? call.element(scale) : float32;
   const DataType type = with_context("precision", [&] { return element_type(code); });
-  if (!is_float(type))
-    throw InputError("precision is {}; accepted: float16, float32", name_of(type));
+  require_type("precision", type, kWideFloatTypes);
   return type;
 }
 
@@ -124,29 +125,36 @@ TensorId quantized(Call& call, TensorId reals, TensorId scale, std::optional<Ten
   if (call.element(reals) == int32) reals = call.cast(reals, float32);
   TensorType codes{result, call.shape(reals)};
   const auto fixed = fixed_quantization(call, codes, scale, zero, layout, ZeroScale::refused);
-  if (!fixed) {  // two halves would divide in float16
-    if (call.element(reals) == float16) scale = call.cast(scale, float32);
+  if (!fixed) {  // two narrow floats would divide in their own type
+    if (call.element(reals) != float32) scale = call.cast(scale, float32);
     return call.add(OpKind::quantize, {reals, scale, zero}, codes, layout);
   }
   codes.quantization = *fixed;
   return call.add(OpKind::quantize, {reals}, codes);
 }
 
+Activation saturation(Call& call, DataType result) {
+  if (!call.flag("saturate", true) || !is_float(result) || bits_of(result) != 8) return {};
+  const auto largest = static_cast<float>(limits_of(result).largest());
+  return {-largest, largest};
+}
+
 void quantize_linear(Call& call, const Translation& /*row*/) {
-  call.without_effect({"saturate"});  // on any type but an 8-bit float
   const TensorId x = call.input(0);
   const TensorId scale = call.input(1);
   const std::optional<TensorId> zero = call.optional_input(2);
   const DataType result = output_dtype(call).value_or(zero ? call.element(*zero) : uint8);
   const QuantizeAttributes layout = layout_of(call);
-  if (division_type(call, scale) != float16) {
-    return call.set_result(quantized(call, x, scale, zero, layout, result));
+  const Activation limits = saturation(call, result);
+  const DataType precision = division_type(call, scale);
+  if (size_of(precision) != 2) {
+    return call.set_result(call.within(limits, quantized(call, x, scale, zero, layout, result)));
   }
   TensorType codes{result, call.shape(x)};
   codes.quantization = fixed_quantization(call, codes, scale, zero, layout, ZeroScale::refused)
                            .value_or(Quantization());
-  call.set_result(call.add(
-      OpKind::quantize, {call.cast(x, float16), call.cast(scale, float16), zero}, codes, layout));
+  const NodeInputs inputs = {call.cast(x, precision), call.cast(scale, precision), zero};
+  call.set_result(call.within(limits, call.add(OpKind::quantize, inputs, codes, layout)));
 }
 
 void dequantize_linear(Call& call, const Translation& /*row*/) {
@@ -158,8 +166,7 @@ void dequantize_linear(Call& call, const Translation& /*row*/) {
 }
 
 /// The range is that of the data, widened to hold 0, in 255 steps. An empty one has scale 1.
-void dynamic_quantize_linear(Call& call, const Translation& row) {
-  const TensorId x = call.input(0);
+std::array<TensorId, 3> dynamically_quantized(Call& call, TensorId x) {
   const Ints axes = axes_from(0, call.shape(x).size());
   const TensorId low = call.clamped(call.reduced(OpKind::reduce_min, x, axes, false), {.max = 0});
   const TensorId high = call.clamped(call.reduced(OpKind::reduce_max, x, axes, false), {.min = 0});
@@ -168,10 +175,14 @@ void dynamic_quantize_linear(Call& call, const Translation& row) {
   const TensorId empty = call.add(OpKind::equal, {high, low}, {boolean});
   const TensorId scale =
       call.add(OpKind::select_v2, {empty, call.scalar(1, float32), step}, {float32});
-  const TensorId zero = call.add(row.becomes, {call.apply(OpKind::neg, {low}), scale}, {uint8});
-  call.set_result(call.add(row.becomes, {x, scale, zero}, {uint8, call.shape(x)}));
-  call.set_result(scale, 1);
-  call.set_result(zero, 2);
+  const TensorId zero =
+      call.add(OpKind::quantize, {call.apply(OpKind::neg, {low}), scale}, {uint8});
+  return {call.add(OpKind::quantize, {x, scale, zero}, {uint8, call.shape(x)}), scale, zero};
+}
+
+void dynamic_quantize_linear(Call& call, const Translation& /*row*/) {
+  for (size_t i = 0; const TensorId id : dynamically_quantized(call, call.input(0)))
+    call.set_result(id, i++);
 }
 
 void fake_quantize(Call& call, const Translation& row) {

@@ -79,7 +79,7 @@ void softmax(Call& call, const Translation& row) {
 
 void layer_normalization(Call& call, const Translation& row) {
   call.require_default("stash_type", 1);  // float32
-  Operands inputs = {call.input(0), call.input(1)};
+  NodeInputs inputs = {call.input(0), call.input(1)};
   if (call.has_input(2)) inputs.emplace_back(call.input(2));
   std::vector<TensorType> results = {call.type(*inputs[0])};
   const NormalizationAttributes attributes{call.integer("axis", -1), call.real("epsilon", 1e-5F)};

@@ -37,11 +37,23 @@ Translate reduce, reduce_l1, reduce_l2, reduce_sum_square, global_pool, arg_extr
 // images.cpp
 Translate conv, conv_transpose, average_pool, max_pool, resize;
 // matrices.cpp
-Translate matmul, gemm;
+Translate matmul, fused_matmul, gemm;
+// einsum.cpp
+Translate einsum;
+// attention.cpp
+Translate standard_attention, multi_head_attention, projected_attention, group_query_attention;
+// positions.cpp
+Translate rotary_embedding, contrib_rotary_embedding, tensor_scatter, triangle, cumulative_sum,
+    top_k;
+// fused.cpp
+Translate skip_normalization, embed_normalization, bias_gelu, quick_gelu;
+// block_scales.cpp
+Translate matmul_nbits, gather_block_quantized;
 // quantization.cpp
 Translate quantize_linear, dequantize_linear, dynamic_quantize_linear, fake_quantize;
 // qoperators.cpp
-Translate integer_product, qlinear_product, qlinear_unary, qlinear_binary, qlinear_concat, qgemm;
+Translate integer_product, qlinear_product, qlinear_unary, qlinear_binary, qlinear_concat, qgemm,
+    dynamic_quantize_matmul, matmul_integer_to_float;
 
 /// With these two, quantized operators reuse the float ones. `axis` is that of several scales.
 TensorId dequantized(Call& call, TensorId codes, TensorId scale, std::optional<TensorId> zero,
@@ -49,9 +61,14 @@ TensorId dequantized(Call& call, TensorId codes, TensorId scale, std::optional<T
 TensorId quantized(Call& call, TensorId reals, TensorId scale, std::optional<TensorId> zero,
                    const QuantizeAttributes& layout, DataType result);
 
-/// For what an operator works out on the way, which may not fit float16 although its result does.
-inline DataType working_type(DataType element) {
-  return is_float(element) ? DataType::float32 : element;
-}
+/// DynamicQuantizeLinear's codes, scale and zero point.
+std::array<TensorId, 3> dynamically_quantized(Call& call, TensorId x);
+
+/// Limits for a value that becomes `result`, by the attribute `saturate`.
+Activation saturation(Call& call, DataType result);
+
+/// A rotary embedding's cosines or sines as batch, 1, positions and pairs: the table's rows at the
+/// positions, or else the table itself.
+TensorId angles_at(Call& call, TensorId table, std::optional<TensorId> positions);
 
 }  // namespace tilesim::onnx

@@ -22,9 +22,10 @@ TensorId Values::named(const std::string& name) const {
   throw InputError("tensor '{}' is used before it has a value", printable(name));
 }
 
-TensorId Values::constant(Array array) {
-  return graph_.add(
-      {.type = {array.element, array.shape}, .data = graph_.keep(std::move(array.data))});
+TensorId Values::constant(StoredTensor stored) {
+  auto& [element, shape, data] = stored.array;
+  return graph_.add({.type = {element, shape},
+                     .data = graph_.keep(stored.mapped.empty() ? std::move(data) : stored.mapped)});
 }
 
 TensorId Values::relabelled(TensorId id, const Quantization& quantization) {
@@ -35,12 +36,10 @@ TensorId Values::relabelled(TensorId id, const Quantization& quantization) {
       {tensor.name, tensor.id, {tensor.type.element, tensor.type.shape, quantization}, {}, stored});
 }
 
-void Values::add(Node node) {
-  for (const TensorId id : node.outputs) producers_[id] = graph_.nodes.size();
-  graph_.nodes.push_back(std::move(node));
-}
-
-Values::Origin Values::origin_of(TensorId id) const {
+Values::Origin Values::origin_of(TensorId id) {
+  for (; listed_ < graph_.nodes.size(); ++listed_) {
+    for (const TensorId result : graph_.nodes[listed_].outputs) producers_[result] = listed_;
+  }
   Origin origin;
   std::set<TensorId> seen;
   for (std::vector<TensorId> open = {id}; !open.empty();) {

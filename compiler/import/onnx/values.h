@@ -4,6 +4,7 @@
 
 #include "compiler/graph/graph.h"
 #include "compiler/import/onnx/dialect.h"
+#include "compiler/import/onnx/model.h"
 
 namespace tilesim::onnx {
 
@@ -24,10 +25,9 @@ class Values {
   [[nodiscard]] TensorId named(const std::string& name) const;
   [[nodiscard]] bool has(const std::string& name) const { return names_.contains(name); }
 
-  TensorId constant(Array array);
+  TensorId constant(StoredTensor stored);
   /// The same codes with another quantization, or with none.
   TensorId relabelled(TensorId id, const Quantization& quantization);
-  void add(Node node);
 
   /// The tensor's value, if it follows from constants alone.
   std::optional<ByteView> try_fold(TensorId id);
@@ -44,7 +44,7 @@ class Values {
     std::vector<size_t> nodes;
     std::vector<TensorId> inputs;
   };
-  [[nodiscard]] Origin origin_of(TensorId id) const;
+  Origin origin_of(TensorId id);
   void fix_input(TensorId id);
 
   int64_t opset_;
@@ -52,6 +52,7 @@ class Values {
   Graph graph_{.dialect = dialect()};
   std::map<std::string, TensorId> names_;
   std::map<TensorId, size_t> producers_;
+  size_t listed_ = 0;  // the nodes that are among those
 };
 
 }  // namespace tilesim::onnx

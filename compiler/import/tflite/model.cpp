@@ -89,7 +89,7 @@ Quantization quantization_of(const tfl::Quantization* stored, const TensorType& 
 
 class Reader {
  public:
-  explicit Reader(Bytes file) : file_(graph_.keep(std::move(file))) {}
+  explicit Reader(SharedBytes file) : file_(graph_.keep(std::move(file))) {}
 
   Model run(const std::optional<std::string>& signature) && {
     flatbuffers::Verifier verifier(file_.data(), file_.size());
@@ -329,7 +329,7 @@ bool is_by_vela(ByteView file) {
   return description != nullptr && description->string_view().starts_with("Vela ");
 }
 
-Model read_model(Bytes file, const std::optional<std::string>& signature) {
+Model read_model(SharedBytes file, const std::optional<std::string>& signature) {
   return Reader(std::move(file)).run(signature);
 }
 

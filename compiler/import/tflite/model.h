@@ -31,6 +31,6 @@ bool is_by_vela(ByteView file);
 /// With no `signature` it takes `serving_default`, or else the first subgraph. Throws an InputError
 /// for a damaged file. What is sound but not supported is left in the nodes' `problem`, for the
 /// compiler to report all at once.
-Model read_model(Bytes file, const std::optional<std::string>& signature = {});
+Model read_model(SharedBytes file, const std::optional<std::string>& signature = {});
 
 }  // namespace tilesim::tflite

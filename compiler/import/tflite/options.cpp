@@ -210,7 +210,7 @@ void check_output_type(const Options* options, DataType stored) {
 DataType type_of(tfl::Type type) {
   if (const auto found = find_type(&TypeDef::tflite, static_cast<int>(type))) return *found;
   throw InputError("its type is {} ({}); accepted: {}", static_cast<int>(type),
-                   lower_case(tfl::EnumNameType(type)), join(kDataTypeNames));
+                   lower_case(tfl::EnumNameType(type)), join(types_in(&TypeDef::tflite)));
 }
 
 void check_options(const tfl::Operator& op, const Graph& graph, const Node& node, ByteView file) {

@@ -106,7 +106,7 @@ AddressRange allocate(int64_t& used, int64_t bytes) {
     throw InputError("a region has {} bytes; accepted: 0 to {}", bytes, kMaxTensorBytes);
   }
   used = begin.value + bytes;
-  if (used > kAddressSpace) {
+  if (used > kSegmentBytes) {
     throw InputError("memory takes {} bytes or more; accepted: up to 4 GiB", with_commas(used));
   }
   return {begin, begin + bytes};

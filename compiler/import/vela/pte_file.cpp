@@ -51,7 +51,7 @@ std::optional<Dims> strides_in_stream(const Tensor& tensor, const BinStream::Ope
 
 class Importer {
  public:
-  Importer(Bytes file, const std::optional<std::string>& method)
+  Importer(SharedBytes file, const std::optional<std::string>& method)
       : values_(std::move(file), method, model_.graph), method_(values_.method()) {}
 
   Model run() && {
@@ -202,7 +202,7 @@ bool is_pte_file(ByteView file) {
   return file.size() >= 8 && pte::ProgramBufferHasIdentifier(file.data());
 }
 
-Model import_pte(Bytes file, const std::optional<std::string>& method) {
+Model import_pte(SharedBytes file, const std::optional<std::string>& method) {
   return Importer(std::move(file), method).run();
 }
 

@@ -72,7 +72,7 @@ std::optional<Dims> strides_for(const TensorType& type, std::span<const int64_t>
   return strides == dense ? std::nullopt : std::optional(strides);
 }
 
-Values::Values(Bytes file, const std::optional<std::string>& method, Graph& graph)
+Values::Values(SharedBytes file, const std::optional<std::string>& method, Graph& graph)
     : graph_(graph), file_(graph.keep(std::move(file))) {
   flatbuffers::Verifier verifier(file_.data(), file_.size());
   if (!VerifyProgramBuffer(verifier)) {

@@ -13,7 +13,7 @@ namespace tilesim::pte {
 class Values {
  public:
   /// The graph keeps the file. Throws an InputError if it is damaged or lacks the method.
-  Values(Bytes file, const std::optional<std::string>& method, Graph& graph);
+  Values(SharedBytes file, const std::optional<std::string>& method, Graph& graph);
 
   [[nodiscard]] const Method& method() const { return *method_; }
   [[nodiscard]] ByteView data_of(const Delegate& delegate) const;

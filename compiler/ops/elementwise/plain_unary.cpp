@@ -19,6 +19,13 @@ Value negated(Value x) {
 Value cast(Value x, DataType type) {
   if (type == DataType::boolean) return compare(Comparison::ne, x, zero_like(x));
   if (is_float(type)) return convert(x, type);
+  if (is_packable(type)) {  // the top half of a byte wraps as the type does
+    const Value whole = is_float(x.type) ? convert(x, DataType::int32, Rounding::trunc) : x;
+    VectorExpression& expression = *x.expression;
+    const Value high = whole.as(DataType::uint8) * expression.integer(16);
+    const Value sixteenths = high.as(numpy_type(type));
+    return convert(sixteenths / expression.integer(16), type);
+  }
   if (is_float(x.type)) return convert(x, type, Rounding::trunc);
   return size_of(type) <= size_of(x.type) ? x.as(type) : convert(x, type);
 }

@@ -11,7 +11,7 @@ void check_pool(const OpView& op) {
   if (is_float(input.element)) {
     require_type("the output", op.output_type().element, kFloatTypes);
   } else if (holds_reals(input)) {
-    require_quantized("output", op.output_type(), {int8, uint8, int16, int32});
+    require_quantized("output", op.output_type(), {int8, uint8, int16, uint16, int32});
   }
   if (input.bytes() == 0 && op.output_type().bytes() > 0) {
     throw InputError("the input has shape {}; accepted: some rows and columns",

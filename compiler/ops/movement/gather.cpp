@@ -1,7 +1,7 @@
 // Entries of a table, picked by indices that are data.
 
 #include "compiler/graph/movement_shapes.h"
-#include "compiler/kernel/indexed_load.h"
+#include "compiler/kernel/indexed.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/movement.h"

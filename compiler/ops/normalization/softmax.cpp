@@ -1,5 +1,6 @@
 // Softmax and its logarithm, in float32 unless the dialect has integer kernels.
 
+#include <cfloat>
 #include <cmath>
 
 #include "compiler/ops/normalization/integer_softmax.h"
@@ -15,8 +16,12 @@ using enum DataType;
 class RealSoftmax {
  public:
   /// Finds each row's maximum, and then its sum of exponentials.
-  RealSoftmax(OperatorContext& op, int64_t axis, float beta)
-      : op_(op), type_(op.input_type(0)), rows_(op, axis), beta_(beta) {
+  RealSoftmax(OperatorContext& op, const SoftmaxAttributes& own)
+      : op_(op),
+        type_(op.input_type(0)),
+        rows_(op, own.axis),
+        beta_(own.beta),
+        allows_empty_rows_(own.allows_empty_rows && !has_codes()) {
     VectorExpression find(op.builder());
     maximum_ = rows_.maximum(has_codes() ? find.read(op.input(0)) : read_real(find, op, 0));
     if (has_codes() && is_8_bit(type_.element)) table_ = exponentials();
@@ -27,7 +32,8 @@ class RealSoftmax {
   void write_shares() {
     VectorExpression expression(op_.builder());
     const Value part = power(expression);
-    write_real(op_, part / expression.read(sum_));
+    const Value sum = expression.read(sum_);  // which is at least 1, unless the row is empty
+    write_real(op_, part / (allows_empty_rows_ ? maximum(sum, expression.real(1)) : sum));
   }
 
   void write_logarithms() {
@@ -52,7 +58,9 @@ class RealSoftmax {
 
   Value exponent(VectorExpression& expression) {
     const Value x = has_codes() ? expression.read(op_.input(0)) : read_real(expression, op_, 0);
-    const Value below = convert(x - expression.read(maximum_), float32);
+    Value top = expression.read(maximum_);
+    if (allows_empty_rows_) top = maximum(top, expression.real(-FLT_MAX));
+    const Value below = convert(x - top, float32);
     const float factor = has_codes() ? beta_ * type_.quantization.scale() : beta_;
     return factor == 1 ? below : below * factor;
   }
@@ -68,22 +76,23 @@ class RealSoftmax {
   const TensorType& type_;
   Rows rows_;
   float beta_;
+  bool allows_empty_rows_;
   BufferView maximum_;
   std::optional<BufferView> table_;
   BufferView sum_;
 };
 
 void check_softmax(const OpView& op) {
-  const auto [axis, beta] = op.attributes<SoftmaxAttributes>();
+  const auto [axis, beta, allows_empty_rows] = op.attributes<SoftmaxAttributes>();
   if (!std::isfinite(beta) || beta <= 0) throw InputError("beta is {}; accepted: above 0", beta);
   has_integer_kernel(op) ? check_integer_softmax(op) : require_alike(op);
   check_rows(op, axis);
 }
 
 void lower_softmax(OperatorContext& op) {
-  const auto [axis, beta] = op.attributes<SoftmaxAttributes>();
-  if (has_integer_kernel(op)) return integer_softmax(op, axis, beta);
-  RealSoftmax(op, axis, beta).write_shares();
+  const auto& own = op.attributes<SoftmaxAttributes>();
+  if (has_integer_kernel(op)) return integer_softmax(op, own.axis, own.beta);
+  RealSoftmax(op, own).write_shares();
 }
 
 void check_log_softmax(const OpView& op) {
@@ -94,7 +103,7 @@ void check_log_softmax(const OpView& op) {
 void lower_log_softmax(OperatorContext& op) {
   const int64_t axis = op.attributes<AxisAttributes>().axis;
   if (has_integer_kernel(op)) return integer_log_softmax(op, axis);
-  RealSoftmax(op, axis, 1).write_logarithms();
+  RealSoftmax(op, {axis}).write_logarithms();
 }
 
 }  // namespace

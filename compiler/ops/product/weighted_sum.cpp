@@ -30,7 +30,8 @@ void require_plain_integers(const OpView& op) {
 /// Converters give a layer without a bias one of zeros, which need not be loaded.
 bool adds_nothing(const OpView& op) {
   const auto bias = op.constant(2);
-  return bias && std::ranges::all_of(*bias, [](uint8_t byte) { return byte == 0; });
+  return bias && op.dialect().reads_weights &&
+         std::ranges::all_of(*bias, [](uint8_t byte) { return byte == 0; });
 }
 
 /// To the 15 bits of a 64-bit sum's multiplier. The result is then rounded once, with ties up.
@@ -46,8 +47,8 @@ void check_weighted_sum(const OpView& op, int64_t channel_axis) {
   const TensorType& weights = op.input_type(1);
   if (is_float(input.element)) return require_floats(op);
   if (holds_reals(input)) {
-    require_scales("filter", weights, {int8, uint8, int16});
-    require_quantized("output", op.output_type(), {int8, uint8, int16, int32});
+    require_scales("filter", weights, {int4, uint4, int8, uint8, int16});
+    require_quantized("output", op.output_type(), {int8, uint8, int16, uint16, int32});
   } else {
     require_plain_integers(op);
   }

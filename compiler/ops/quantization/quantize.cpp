@@ -1,5 +1,5 @@
 // From one encoding to another. Constant scales and zero points are part of the tensors' types.
-// Any others are the second and third inputs, as are those of a division in float16.
+// Any others are the second and third inputs, as are those of a division in 16 bits.
 
 #include <functional>
 
@@ -11,6 +11,10 @@ namespace tilesim {
 namespace {
 
 using enum DataType;
+
+constexpr TypeSet kIntegerCodes = {int4, uint4, int8, uint8, int16, uint16};
+/// Their scales are always inputs.
+constexpr TypeSet kFloatCodes = {float4e2m1, float8e4m3fn, float8e5m2};
 
 /// Makes the result from the data, the scale and the zero point, if there is one.
 using Conversion = std::function<Value(Value, Value, std::optional<Value>)>;
@@ -76,9 +80,9 @@ void convert_by_types(OperatorContext& op) {
 
 void check_quantize(const OpView& op) {
   const TensorType& output = op.output_type();
-  if (!op.has_input(1)) return require_scales("output", output, {int8, uint8, int16, int32});
-  require_type("the input", op.input_type(0).element, {float16, float32});
-  require_type("the output", output.element, {int8, uint8, int16});
+  if (!op.has_input(1)) return require_scales("output", output, kIntegerCodes | TypeSet{int32});
+  require_type("the input", op.input_type(0).element, kWideFloatTypes);
+  require_type("the output", output.element, kIntegerCodes | kFloatCodes);
   if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {output.element});
 }
 
@@ -87,9 +91,12 @@ void lower_quantize(OperatorContext& op) {
   const TensorType& output = op.output_type();
   const Rounding rounding = Numerics(op).rounding(Rounding::away);
   convert_with_inputs(op, [&](Value x, Value scale, std::optional<Value> zero) {
-    const DataType precision = x.type == float16 ? scale.type : float32;
-    const Value steps =
-        x.expression->apply(Instruction{.opcode = Opcode::vdiv}, precision, {x, scale});
+    const DataType precision = x.type == scale.type ? scale.type : float32;
+    Value steps = x.expression->apply(Instruction{.opcode = Opcode::vdiv}, precision, {x, scale});
+    if (is_float(output.element)) {
+      if (zero) steps = steps + *zero;
+      return convert(activated(steps, op.activation()), output.element);
+    }
     if (!zero) return convert(steps, output.element, rounding);
     return x.expression->apply(Instruction{.opcode = Opcode::vadd}, output.element,
                                {convert(steps, int32, rounding), *zero});
@@ -101,10 +108,10 @@ void check_dequantize(const OpView& op) {
   const TensorType& input = op.input_type(0);
   require_type("the output", op.output_type().element, kFloatTypes);
   if (!op.has_input(1)) {
-    if (!is_float(input.element)) require_scales("input", input, {int8, uint8, int16, int32});
+    if (!is_float(input.element)) require_scales("input", input, kIntegerCodes | TypeSet{int32});
     return;
   }
-  require_type("the input", input.element, {int8, uint8, int16, int32});
+  require_type("the input", input.element, kIntegerCodes | kFloatCodes | TypeSet{int32});
   if (op.has_input(2)) require_type("the zero point", op.input_type(2).element, {input.element});
 }
 

@@ -1,13 +1,10 @@
 // The position of a maximum or a minimum, in two reductions. The first finds the extreme, and the
 // second the least or the greatest of the positions that hold it.
 
-#include <numeric>
-
 #include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "compiler/ops/support/movement.h"
-#include "isa/types/elements.h"
 
 namespace tilesim {
 namespace {
@@ -22,20 +19,6 @@ Value read_comparable(VectorExpression& expression, OperatorContext& op, size_t 
 }
 
 Value is_number(Value value) { return compare(Comparison::eq, value, value); }
-
-/// 0, 1, 2, ... along `axis`, in the narrowest type that holds them.
-BufferView positions_along(OperatorContext& op, size_t axis) {
-  const Dims& input = op.input_type(0).shape;
-  std::vector<int64_t> positions(input[axis]);
-  std::iota(positions.begin(), positions.end(), 0);
-  const int64_t last = positions.back();
-  const DataType type = last <= UINT8_MAX ? uint8 : last <= INT16_MAX ? int16 : int32;
-  Bytes bytes(positions.size() * size_of(type));
-  encode_integers(type, positions, bytes);
-  Dims shape = Dims::filled(input.size(), 1);
-  shape[axis] = input[axis];
-  return op.builder().constant("positions", type, shape, bytes);
-}
 
 /// The vector unit's NaN propagates, so any other rule must take it out first.
 BufferView find_extremes(OperatorContext& op, size_t axis, ReduceKind kind,

@@ -13,16 +13,14 @@ void require_shape(std::string_view role, const TensorType& type, const Dims& sh
                    bracketed(shape));
 }
 
-void require_scales(std::string_view role, const TensorType& type,
-                    std::initializer_list<DataType> accepted) {
+void require_scales(std::string_view role, const TensorType& type, TypeSet accepted) {
   require_type(fmt::format("the {}", role), type.element, accepted);
   if (type.quantization.scales.empty()) {
     throw InputError("the {} has no scale; accepted: quantized tensors", role);
   }
 }
 
-void require_quantized(std::string_view role, const TensorType& type,
-                       std::initializer_list<DataType> accepted) {
+void require_quantized(std::string_view role, const TensorType& type, TypeSet accepted) {
   require_scales(role, type, accepted);
   if (type.quantization.per_tensor()) return;
   throw InputError("the {} has {} scales; accepted: 1", role, type.quantization.scales.size());

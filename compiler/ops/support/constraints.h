@@ -17,10 +17,8 @@ void require_shape(std::string_view role, const TensorType& type, const Dims& sh
 void require_broadcast(std::string_view role, const TensorType& type, const Dims& shape);
 
 /// The first takes any number of scales, and the second just one.
-void require_scales(std::string_view role, const TensorType& type,
-                    std::initializer_list<DataType> accepted);
-void require_quantized(std::string_view role, const TensorType& type,
-                       std::initializer_list<DataType> accepted);
+void require_scales(std::string_view role, const TensorType& type, TypeSet accepted);
+void require_quantized(std::string_view role, const TensorType& type, TypeSet accepted);
 
 /// A float or a quantized integer, as against an integer that stands for itself.
 bool holds_reals(const TensorType& type);

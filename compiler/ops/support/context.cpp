@@ -46,6 +46,8 @@ BufferView OperatorContext::input_permuted(size_t i, const Dims& order) {
   const TensorType& type = input_type(i);
   const Dims shape = in_order(type.shape, order);
   if (constant(i) && order != plain_order(order.size())) {
+    if (is_absent(*constant(i)))
+      return builder_.constant("weights", type.element, shape, *constant(i));
     const Tile stored = Tile::dense(Space::memory, {}, type.element, type.shape);
     return builder_.constant("tensor_" + graph().tensors[input_id(i)].id, type.element, shape,
                              gather(stored.permuted(order), *constant(i)));
@@ -72,6 +74,9 @@ BufferView OperatorContext::bind_output(size_t i, const BufferView& view) {
 
 BufferView OperatorContext::output_at(size_t i) {
   const TensorType& type = output_type(i);
+  if (const std::optional<TensorBinding> cache = bindings_[output_id(i)]) {
+    return bind_output(i, cache->view);
+  }
   if (graph().is_output(output_id(i))) {
     return bind_output(i, host_buffer(builder_, graph().tensors[output_id(i)]));
   }

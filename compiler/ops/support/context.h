@@ -46,7 +46,8 @@ class OperatorContext : public OpView {
   BufferView input_permuted(size_t i, const Dims& order);
   BufferView input(size_t i, const Dims& shape);
 
-  /// Makes a buffer for a result, laid out like the largest input of its rank.
+  /// Makes a buffer for a result, laid out like the largest input of its rank. A cache has one
+  /// already.
   BufferView output_at(size_t i);
   BufferView output() { return output_at(0); }
   /// Makes a buffer for the first result, to be written with its axes in `order`, or under another

@@ -31,17 +31,6 @@ Value scales_of(VectorExpression& expression, const TensorType& type) {
   return read_per_axis(expression, type, "scales", float32, bytes_of(quantization.scales));
 }
 
-Value activated(Value value, const Activation& limits) {
-  const auto number = [&](float limit) {
-    return is_float(value.type)
-               ? value.expression->real(limit)
-               : value.expression->integer(round_to_integer(limit, Rounding::even), int64);
-  };
-  if (limits.min != Activation().min) value = maximum(value, number(limits.min));
-  if (limits.max != Activation().max) value = minimum(value, number(limits.max));
-  return value;
-}
-
 /// A plain integer wraps before the activation sees it.
 void write_within(OperatorContext& op, Value real, const Activation& limits,
                   const BufferView& output) {
@@ -57,6 +46,17 @@ void write_within(OperatorContext& op, Value real, const Activation& limits,
 }
 
 }  // namespace
+
+Value activated(Value value, const Activation& limits) {
+  const auto number = [&](float limit) {
+    return is_float(value.type)
+               ? value.expression->real(limit)
+               : value.expression->integer(round_to_integer(limit, Rounding::even), int64);
+  };
+  if (limits.min != Activation().min) value = maximum(value, number(limits.min));
+  if (limits.max != Activation().max) value = minimum(value, number(limits.max));
+  return value;
+}
 
 Value read_per_axis(VectorExpression& expression, const TensorType& type, std::string_view name,
                     DataType element, ByteView values) {

@@ -39,6 +39,8 @@ void lower_plain_binary(OperatorContext& op, Opcode opcode, Rounding rounding = 
 void recode(OperatorContext& op, const BufferView& output, const BufferView& input,
             const TensorType& type);
 
+Value activated(Value value, const Activation& limits);
+
 /// Clamps in place if `output` holds floats, which have no output stage.
 void activate_floats(OperatorContext& op, const BufferView& output, const Activation& limits);
 

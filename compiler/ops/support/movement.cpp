@@ -1,9 +1,12 @@
 #include "compiler/ops/support/movement.h"
 
+#include <numeric>
+
 #include "compiler/kernel/elementwise.h"
 #include "compiler/ops/support/constraints.h"
 #include "compiler/ops/support/encoding.h"
 #include "isa/layout/axis_order.h"
+#include "isa/types/elements.h"
 
 namespace tilesim {
 
@@ -47,6 +50,20 @@ void reshape_to_output(OperatorContext& op, const BufferView& view) {
     return move_to_output(op, 0, *reshaped);
   }
   move_part(op, op.output(view.shape), view);
+}
+
+BufferView positions_along(OperatorContext& op, size_t axis) {
+  using enum DataType;
+  const Dims& input = op.input_type(0).shape;
+  std::vector<int64_t> positions(input[axis]);
+  std::iota(positions.begin(), positions.end(), 0);
+  const int64_t last = positions.back();
+  const DataType type = last <= UINT8_MAX ? uint8 : last <= INT16_MAX ? int16 : int32;
+  Bytes bytes(positions.size() * size_of(type));
+  encode_integers(type, positions, bytes);
+  Dims shape = Dims::filled(input.size(), 1);
+  shape[axis] = input[axis];
+  return op.builder().constant("positions", type, shape, bytes);
 }
 
 }  // namespace tilesim

@@ -17,6 +17,9 @@ std::optional<BufferView> view_of(const BufferView& view, size_t axis,
 BufferView temporary_like(OperatorContext& op, const BufferView& like, DataType type,
                           const Dims& shape);
 
+/// 0, 1, 2, ... along `axis` of the first input, in the narrowest type that holds them.
+BufferView positions_along(OperatorContext& op, size_t axis);
+
 /// For an operator that fills a border with one code, which needs one scale at most.
 void check_padded_output(const OpView& op);
 

@@ -1,62 +1,70 @@
 #include "compiler/ops/support/narrow_weights.h"
 
+#include <cmath>
+
 #include "isa/types/elements.h"
+#include "isa/types/type_set.h"
 
 namespace tilesim {
 namespace {
 
-std::vector<float> values_of(const Graph& graph, TensorId id) {
-  const DataType element = graph.tensors[id].type.element;
-  const ByteView data = graph.data_of(id).value();
-  if (is_float(element)) return decode_floats(element, data);
-  const std::vector<int64_t> integers = decode_integers(element, data);
-  return {integers.begin(), integers.end()};
+using enum DataType;
+
+constexpr TypeSet kMatrixFloats = kWideFloatTypes | TypeSet{float8e4m3fn, float8e5m2};
+constexpr TypeSet kCodeTypes = kMatrixFloats | TypeSet{int4, uint4, float4e2m1, int8, uint8, int16};
+
+std::optional<WeightCodes> from_type(const TensorType& codes, int64_t channel_axis) {
+  const auto& [scales, zero_points, axis] = codes.quantization;
+  if (scales.empty() || (scales.size() > 1 && axis != channel_axis)) return std::nullopt;
+  const Dims shape = {std::ssize(scales), 1};
+  WeightCodes result;
+  result.scales = {float32, shape, copy_of(bytes_of(scales))};
+  result.zeros = {codes.element, shape, Bytes(scales.size() * size_of(codes.element))};
+  encode_integers(codes.element, zero_points, result.zeros->data);
+  return result;
 }
 
-std::optional<WeightCodes> by_channel(const Quantization& quantization, int64_t channel_axis) {
-  if (quantization.scales.empty()) return std::nullopt;
-  if (!quantization.per_tensor() && quantization.axis != channel_axis) return std::nullopt;
-  return WeightCodes{.scales = quantization.scales,
-                     .zeros = {quantization.zero_points.begin(), quantization.zero_points.end()}};
-}
-
-/// Of a matrix whose blocks lie along the axis that is summed over.
-std::optional<WeightCodes> by_block(const Graph& graph, const Node& dequantize,
-                                    int64_t channel_axis) {
+/// Blocks must lie along the axis of a matrix that is summed over.
+std::optional<WeightCodes> from_inputs(const Graph& graph, const Node& dequantize,
+                                       int64_t channel_axis) {
   const Dims& shape = graph.tensors[dequantize.outputs[0]].type.shape;
-  const auto [axis, block] = std::get<QuantizeAttributes>(dequantize.attributes);
-  if (shape.size() != 2 || block == 0 || (axis + 2) % 2 == channel_axis) {
+  const auto [named_axis, block] = std::get<QuantizeAttributes>(dequantize.attributes);
+  const int64_t axis = named_axis < 0 ? named_axis + std::ssize(shape) : named_axis;
+  const bool for_all = graph.tensors[dequantize.inputs[1].value()].type.shape.product() == 1;
+  const bool in_blocks = block > 0 && !for_all;
+  if (!for_all && (in_blocks ? shape.size() != 2 || axis == channel_axis : axis != channel_axis)) {
     return std::nullopt;
   }
-  const int64_t channels = shape[channel_axis];
-  WeightCodes codes{.block = block, .blocks = ceil_div(shape[1 - channel_axis], block)};
-  const std::vector<float> scales = values_of(graph, dequantize.inputs[1].value());
-  if (std::ssize(scales) != channels * codes.blocks) return std::nullopt;
-  const std::optional<TensorId> zero =
-      dequantize.inputs.size() > 2 ? dequantize.inputs[2] : std::nullopt;
-  const std::vector<float> zeros =
-      zero ? values_of(graph, *zero) : std::vector<float>(scales.size());
-  for (int64_t i = 0; i < std::ssize(scales); ++i) {
-    const int64_t stored = channel_axis == 0 ? i : i % codes.blocks * channels + i / codes.blocks;
-    codes.scales.push_back(scales[stored]);
-    codes.zeros.push_back(zeros[stored]);
-  }
+  const auto table = [&](TensorId id) {
+    const TensorType& type = graph.tensors[id].type;
+    const Tile stored = Tile::dense(Space::memory, {}, type.element, type.shape);
+    const Tile rows = in_blocks ? stored.permuted({channel_axis, 1 - channel_axis})
+                                : stored.reshaped({stored.elements(), 1}).value();
+    return Array{type.element, rows.shape, gather(rows, graph.data_of(id).value())};
+  };
+  WeightCodes codes{.scales = table(*dequantize.inputs[1])};
+  if (in_blocks) codes.block = block;
+  if (dequantize.inputs.size() > 2 && dequantize.inputs[2])
+    codes.zeros = table(*dequantize.inputs[2]);
   return codes;
 }
 
 }  // namespace
 
 Widening WeightCodes::widening(KernelBuilder& builder, int64_t channels) const {
-  const auto table = [&](std::string_view name, const std::vector<float>& values) {
-    std::vector<float> all(channels * blocks);
-    for (size_t i = 0; i < all.size(); ++i) all[i] = values[i % values.size()];
-    return builder.constant(name, DataType::float32, {channels, blocks}, bytes_of(all));
+  const auto table = [&](std::string_view name, const Array& rows) {
+    Bytes all(channels * rows.shape[1] * size_of(rows.element));
+    for (size_t i = 0; i < all.size(); ++i) all[i] = rows.data[i % rows.data.size()];
+    return builder.constant(name, rows.element, {channels, rows.shape[1]}, all);
   };
-  Widening result{.type = widened, .block = block, .scales = table("weight_scales", scales)};
-  if (std::ranges::count(zeros, zeros[0]) == std::ssize(zeros)) {
-    result.zero = static_cast<int32_t>(zeros[0]);
+  Widening result{.block = block, .scales = table("weight_scales", scales)};
+  if (!zeros) return result;
+  const std::vector<float> values = decode_numbers(zeros->element, zeros->data);
+  if (std::ranges::count(values, std::clamp(std::trunc(values[0]), -0x1p24F, 0x1p24F)) ==
+      std::ssize(values)) {
+    result.zero = static_cast<int32_t>(values[0]);
   } else {
-    result.zeros = table("weight_zeros", zeros);
+    result.zeros = table("weight_zeros", *zeros);
   }
   return result;
 }
@@ -73,17 +81,21 @@ std::optional<TensorId> narrow_origin(const OperatorContext& op, size_t i) {
 
 std::optional<WeightCodes> take_narrow_weights(OperatorContext& op, int64_t channel_axis) {
   const std::optional<TensorId> narrow = narrow_origin(op, 1);
-  if (!narrow) return std::nullopt;
-  const Node* origin = op.origin(1);
-  const TensorType& stored = op.graph().tensors[*narrow].type;
+  if (!narrow || op.input_type(1).bytes() == 0) return std::nullopt;
+  const Node& origin = *op.origin(1);
+  TensorType stored = op.graph().tensors[*narrow].type;
+  const bool has_scale_input = origin.inputs.size() > 1 && origin.inputs[1];
   std::optional<WeightCodes> codes;
-  if (!is_float(stored.element)) {
-    const bool has_scale_input = origin->inputs.size() > 1 && origin->inputs[1];
-    codes = origin->kind == OpKind::cast ? by_channel({{1}, {0}}, channel_axis)
-            : has_scale_input            ? by_block(op.graph(), *origin, channel_axis)
-                                         : by_channel(stored.quantization, channel_axis);
+  if (has_scale_input || !kMatrixFloats.contains(stored.element)) {
+    // The matrix unit rounds a widened weight to the type of the input.
+    if (!kCodeTypes.contains(stored.element) ||
+        op.input_type(1).element != op.input_type(0).element) {
+      return std::nullopt;
+    }
+    if (origin.kind == OpKind::cast) stored.quantization = {{1}, {0}};
+    codes = has_scale_input ? from_inputs(op.graph(), origin, channel_axis)
+                            : from_type(stored, channel_axis);
     if (!codes) return std::nullopt;
-    codes->widened = op.input_type(1).element;
   }
   op.replace_input(1, *narrow);
   return codes;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Float weights that a model stores as codes or as float16 stay that narrow in memory.
+// Float weights that a model stores as codes, or as narrower floats, stay that narrow in memory.
 
 #include "compiler/kernel/convolution.h"
 #include "compiler/ops/support/context.h"
@@ -10,11 +10,10 @@ namespace tilesim {
 /// How codes become weights: a scale and a zero point for each output channel, and for each block
 /// of so many input channels.
 struct WeightCodes {
-  DataType widened;
   int64_t block = INT32_MAX;
-  int64_t blocks = 1;
-  std::vector<float> scales;
-  std::vector<float> zeros;
+  /// Each has a row of blocks for every output channel, or one for all.
+  Array scales;
+  std::optional<Array> zeros;
 
   /// Stores the scales. The channels may repeat, as the groups of a transposed filter do.
   [[nodiscard]] Widening widening(KernelBuilder& builder, int64_t channels) const;

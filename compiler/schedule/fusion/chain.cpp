@@ -178,11 +178,19 @@ void Chain::add_sum_axis() {
   const LoopNest& nest = context_.nest(first_);
   const auto* const loop =
       std::ranges::find_if(nest.reduction, [&](int64_t one) { return nest.extents[one] > 1; });
-  if (loop != nest.reduction.end()) add_axis(*loop, first_);
+  const auto is_shared = [](const KernelOperand& input) {
+    return std::ranges::any_of(input.map, [](const AffineIndex& one) { return one.divisor > 1; });
+  };
+  // Steps might not start where tiles with shared elements must.
+  if (loop != nest.reduction.end() && std::ranges::none_of(nest.inputs, is_shared))
+    add_axis(*loop, first_);
 }
 
 bool Chain::may_join(size_t kernel) const {
   const LoopNest& nest = context_.nest(kernel);
+  // What it adds to a cache is not all that later members read there.
+  const KernelOperand& output = nest.outputs[0];
+  if (output.direct || context_.uses[output.view.buffer].is_input) return false;
   return std::ranges::none_of(nest.inputs, [&](const KernelOperand& input) {
     if (input.direct || input.whole_in > 0) return true;
     // It would lag behind a later member that overwrites what it reads.

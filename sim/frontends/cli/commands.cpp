@@ -58,7 +58,7 @@ void compile(const Arguments& arguments) {
 }
 
 void assemble(const Arguments& arguments) {
-  const Bytes text = read_source(arguments.file, FileKind::assembly).bytes;
+  const SharedBytes text = read_source(arguments.file, FileKind::assembly).bytes;
   std::vector<std::string> included;
   const Program program = tilesim::assemble(
       as_text(text),
@@ -73,7 +73,8 @@ void disassemble(const Arguments& arguments) {
     return deliver(arguments, files_read(arguments), bytes_of(list_calls(session.program())),
                    result::kListing);
   }
-  const Bytes file = source_of(arguments.file, std::move(source.bytes), FileKind::program).bytes;
+  const SharedBytes file =
+      source_of(arguments.file, std::move(source.bytes), FileKind::program).bytes;
   const Program program = with_context(arguments.file, [&] { return load_program(file); });
   deliver(arguments, files_read(arguments), bytes_of(tilesim::disassemble(program)),
           result::kDisassembly);

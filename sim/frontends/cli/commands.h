@@ -57,6 +57,9 @@ struct Arguments {
   bool instructions = false;
   bool accuracy = false;
   bool timing_only = false;
+  bool stream = false;
+  std::optional<std::string> generate;
+  std::optional<std::string> group;
   bool as_json = false;
 };
 

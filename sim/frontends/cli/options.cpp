@@ -36,7 +36,10 @@ void import_options(Options& options, Arguments& to) {
                         po::value<std::vector<std::string>>()->value_name("NAME=N")->notifier(keep),
                         "a size that the model leaves open, and that no input gives")(
       "signature", text("NAME", to.importing.signature),
-      "the signature of a TFLite model to run, instead of its default one");
+      "the signature of a TFLite model to run, instead of its default one")(
+      "weights", text("TYPE", to.importing.weights),
+      "for a config.json, its folder or a topology, the format of the weights: float32, float16, "
+      "bfloat16, float8e4m3fn, float8e5m2, int8, int4, uint4 or mxfp4");
 }
 
 void compiler_options(Options& options, Arguments& to) {
@@ -105,6 +108,11 @@ void run_options(Options& options, Arguments& to) {
                         "write the report as a page, with a timeline and a roofline");
   options.add_options()("timing-only", po::bool_switch(&to.timing_only),
                         "skip the arithmetic: the same report sooner, but no values");
+  options.add_options()("stream", po::bool_switch(&to.stream),
+                        "run a batch as a sequence, in which state such as a cache carries over")(
+      "generate", text("N", to.generate),
+      "let a language model pick N tokens greedily after the prompt that -i gives")(
+      "group", text("op|layer", to.group), "sum the table's rows by kind of operator, or by layer");
   options.add_options()("what-if", po::bool_switch(&to.studying.what_if),
                         "rerun with each resource doubled, and rank them by cycles saved");
   options.add_options()("jobs,j", text("N", to.processes),
@@ -124,7 +132,7 @@ void sweep_options(Options& options, Arguments& to) {
   options.add_options()(
       "vary", po::value(&study.axes)->value_name("KEY=VALUES")->required(),
       "a setting's values: 4,8,16 or 8..32:8 or 16KiB..1MiB:x2. Keys joined by + vary together. "
-      "The key dim.NAME is an open size")(
+      "The key dim.NAME is an open size, and weights is that of --weights")(
       "csv", text("FILE", study.csv),
       "save rows there as they finish, and resume from it; - prints them")(
       "limit", po::value(&study.limits)->value_name("[MODEL:]METRIC=BOUND"),

@@ -32,7 +32,8 @@ void ProgressBar::show(size_t owner, Cycles now) {
 
   const auto operators = std::ssize(program_.operators);
   const int64_t percent =
-      100 * (run_ * operators + static_cast<int64_t>(owner)) / (runs_ * operators);
+      100 * (run_ * operators + std::min<int64_t>(static_cast<int64_t>(owner), operators)) /
+      (runs_ * operators);
   const std::string place = runs_ > 1 ? fmt::format("run {} of {}", run_ + 1, runs_)
                                       : fmt::format("operator {} of {}, cycle {}", owner + 1,
                                                     operators, with_commas(now.count));

@@ -1,5 +1,6 @@
 #include <chrono>
 
+#include "isa/types/elements.h"
 #include "sim/frontends/cli/commands.h"
 #include "sim/frontends/cli/inspection.h"
 #include "sim/frontends/cli/log.h"
@@ -8,6 +9,7 @@
 #include "sim/frontends/cli/studies.h"
 #include "sim/io/npy.h"
 #include "sim/runtime/run_list.h"
+#include "sim/runtime/sequence.h"
 #include "sim/verify/comparison/accuracy.h"
 
 namespace tilesim::cli {
@@ -26,11 +28,8 @@ class Stopwatch {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
-void check_flags(const Arguments& arguments) {
-  if (arguments.output == "-" || arguments.dump == "-") {
-    throw InputError("-o or --dump is '-'; accepted: a folder");
-  }
-  if (!arguments.timing_only) return;
+/// `why` says what rules out values.
+void refuse_flags_for_values(const Arguments& arguments, std::string_view why) {
   const InspectionArguments& inspecting = arguments.inspecting;
   for (const auto& [flag, given] : {std::pair{"-o", arguments.output.has_value()},
                                     {"--dump", arguments.dump.has_value()},
@@ -39,8 +38,33 @@ void check_flags(const Arguments& arguments) {
                                     {"--sanitize", arguments.sanitize.value_or(false)},
                                     {"--peek", !inspecting.peeks.empty()},
                                     {"--vectors", inspecting.vectors.has_value()}}) {
-    if (given) throw InputError("{} needs values; accepted: it or --timing-only", flag);
+    if (given) throw InputError("{} needs values; accepted: {}", flag, why);
   }
+}
+
+void check_flags(const Arguments& arguments) {
+  if (arguments.output == "-" || arguments.dump == "-") {
+    throw InputError("-o or --dump is '-'; accepted: a folder");
+  }
+  if (arguments.timing_only) refuse_flags_for_values(arguments, "it or --timing-only");
+  if (!arguments.stream && !arguments.generate) return;
+  for (const auto& [flag, given] : {std::pair{"--stream", arguments.stream && arguments.generate},
+                                    {"--accuracy", arguments.accuracy},
+                                    {"--labels", arguments.studying.labels.has_value()},
+                                    {"--what-if", arguments.studying.what_if},
+                                    {"--jobs", arguments.processes.has_value()}}) {
+    if (given)
+      throw InputError("found {} and {}; accepted: one of them", flag,
+                       arguments.generate ? "--generate" : "--stream");
+  }
+}
+
+std::optional<Sequence> sequence_of(const Arguments& arguments, const SourceFile& source) {
+  if (!arguments.stream && !arguments.generate) return std::nullopt;
+  return Sequence::load(source,
+                        {session_options(arguments), tokens_to_generate(arguments.generate),
+                         !arguments.timing_only, note},
+                        inputs_from(arguments.inputs));
 }
 
 bool asks_for_studies(const Arguments& arguments, const Session& session) {
@@ -48,14 +72,17 @@ bool asks_for_studies(const Arguments& arguments, const Session& session) {
          session.machine().numerics != default_settings().numerics;
 }
 
-RunResult run_with_progress(const Session& session, RunRequest request, Inspection& inspection) {
-  ProgressBar progress(session.program(), session.batch().runs());
+/// `run` takes the request, once that has what draws the bar.
+template <class Run>
+auto with_progress(const Program& program, int64_t runs, RunRequest request, Inspection& inspection,
+                   Run run) {
+  ProgressBar progress(program, runs);
   if (ProgressBar::wanted()) {
     request.options.listeners.push_back(&progress);
-    request.on_run = [&](int64_t run) { progress.begin_run(run); };
+    request.on_run = [&](int64_t next) { progress.begin_run(next); };
   }
   try {
-    return session.run(request);
+    return run(request);
   } catch (const Fault&) {
     inspection.keep_traces();
     throw;
@@ -72,79 +99,143 @@ void stream_outputs(OutputFiles& files, const std::string& folder, const Session
     writers.push_back(files.open(path, result::kArray));
     writers.back()(as_text(format_npy_header(output.element, output.shape)));
   }
-  request.on_outputs = [writers](std::span<const Bytes> parts) {
-    for (size_t i = 0; i < parts.size(); ++i) writers[i](as_text(parts[i]));
+  request.on_outputs = [writers, outputs](std::span<const Bytes> parts) {
+    for (size_t i = 0; i < parts.size(); ++i)
+      writers[i](as_text(numpy_values(outputs[i].element, parts[i])));
   };
   add_run_list(files, folder, run_list(session));
 }
 
-std::string output_lines(const Program& program, std::span<const Array> outputs) {
+/// A language model has two caches for each layer, which are left out.
+std::string output_lines(const Program& program, std::span<const Array> outputs, bool generated) {
   const std::vector<const TensorDecl*> declared = program.tensors_with(TensorRole::output);
+  const std::vector<Program::State> caches =
+      token_figures(program) ? program.states() : std::vector<Program::State>();
   std::string text;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto& [element, shape, data] = outputs[i];
+    if (generated)
+      return fmt::format("output 0: the new tokens, {} = {}\n", describe(element, shape),
+                         bracketed(decode_integers(element, data)));
+    if (std::ranges::count(caches, i, &Program::State::output) > 0) continue;
     text += fmt::format("output {}: '{}' {} = {}\n", i, printable(declared[i]->name),
                         describe(element, shape), preview(element, data));
   }
   return text;
 }
 
+/// One `tilesim run`, from the loaded session on.
+class Run {
+ public:
+  Run(const Arguments& arguments, const Session& session, const std::vector<std::string>& read)
+      : arguments_(arguments),
+        session_(session),
+        request_{.options = run_options(arguments),
+                 .dump = arguments.dump.has_value(),
+                 .sanitize = arguments.sanitize},
+        files_(files_read(arguments, read)) {
+    if (arguments.group)
+      grouping_ =
+          static_cast<RowGrouping>(index_of(*arguments.group, kRowGroupingNames, "grouping"));
+    if (!program().has_values()) {
+      refuse_flags_for_values(arguments,
+                              "a model with its weights, such as the folder that has a config.json "
+                              "and its safetensors");
+      request_.options.values = false;
+    }
+    // Every file is claimed before the run, so that no long run ends in a refusal.
+    if (saves_report()) files_.require_replaceable(*arguments.json, result::kReport);
+  }
+
+  void as_batch(Stopwatch& stopwatch) && {
+    if (arguments_.accuracy && session_.graph() == nullptr) {
+      throw InputError("{}: this is {}; accepted with --accuracy: a model", arguments_.file,
+                       program().offload ? "compiled already" : "a program");
+    }
+    if (asks_for_studies(arguments_, session_)) studies_.emplace(arguments_, session_);
+    if (session_.has_random_inputs() && request_.options.values) log(Level::note, kRandomInputs);
+    if (arguments_.processes) request_.processes = processes_of(arguments_);
+    if (!studies_ || !studies_->judges_outputs())
+      request_.bytes_kept = 1 << 10;  // to show how they begin
+    if (arguments_.output) stream_outputs(files_, *arguments_.output, session_, request_);
+    if (arguments_.dump) claim_dump(files_, *arguments_.dump, program());
+    Inspection inspection(arguments_, session_, files_, request_);
+
+    RunResult result =
+        with_progress(program(), session_.batch().runs(), request_, inspection,
+                      [&](const RunRequest& request) { return session_.run(request); });
+    stopwatch.lap(fmt::format("simulated with the {} kernels", request_.options.kernels->name));
+    if (arguments_.accuracy) {
+      result.report.accuracy = accuracy_of_first_run(session_);
+      stopwatch.lap("compared with real arithmetic");
+    }
+    if (studies_) studies_->follow(result);
+    inspection.write_page(result.report);
+    finish(result.report, result.dump, result.outputs);
+  }
+
+  void as_sequence(Sequence& sequence) && {
+    std::vector<std::string> paths;
+    if (arguments_.output) paths = claim_outputs(files_, *arguments_.output, program());
+    if (arguments_.dump) claim_dump(files_, *arguments_.dump, program());
+    Inspection inspection(arguments_, session_, files_, request_);
+
+    const Sequence::Result result =
+        with_progress(program(), sequence.steps(), request_, inspection,
+                      [&](const RunRequest& request) { return sequence.run(request); });
+    inspection.write_page(result.first.report);
+    for (size_t i = 0; i < std::min(paths.size(), result.outputs.size()); ++i) {
+      files_.add(paths[i], format_npy(result.outputs[i]), result::kArray);
+    }
+    finish(result.report, result.first.dump, result.outputs);
+  }
+
+ private:
+  [[nodiscard]] const Program& program() const { return session_.program(); }
+  [[nodiscard]] bool saves_report() const { return arguments_.json.value_or("-") != "-"; }
+
+  void finish(const Report& report, std::span<const DumpedTensor> dump,
+              std::span<const Array> outputs) {
+    const auto json = [&] { return studies_ ? studies_->json(report) : to_json(report); };
+    if (arguments_.dump) add_dump(files_, *arguments_.dump, program(), dump);
+    if (saves_report()) files_.add(*arguments_.json, bytes_of(json()), result::kReport);
+    files_.commit();
+    if (arguments_.json == "-") return print(json());
+    print(to_table(report, grouping_) + accuracy_table(report) +
+          output_lines(program(), outputs, arguments_.generate.has_value()) +
+          (studies_ ? studies_->text() : ""));
+  }
+
+  const Arguments& arguments_;
+  const Session& session_;
+  RunRequest request_;
+  OutputFiles files_;
+  std::optional<RowGrouping> grouping_;
+  std::optional<RunStudies> studies_;
+};
+
 }  // namespace
 
 void run(const Arguments& arguments) {
   check_flags(arguments);
   Stopwatch stopwatch;
-  RunRequest request{.options = run_options(arguments),
-                     .dump = arguments.dump.has_value(),
-                     .sanitize = arguments.sanitize};
-
   SourceFile source = read_source(arguments.file);
   if (vela_left_all_to_cpu(source)) {
     log(Level::warning,
         fmt::format("{}: {}; these cycles are those of tilesim's own core, and of no NPU",
                     arguments.file, kAllOnCpu));
   }
+  if (std::optional<Sequence> sequence = sequence_of(arguments, source)) {
+    return Run(arguments, sequence->first(), sequence->files_read()).as_sequence(*sequence);
+  }
   Session session =
       Session::load(std::move(source), session_options(arguments), inputs_from(arguments.inputs));
-  session.bind_inputs(note);
+  session.bind_inputs(note,
+                      /*values=*/!arguments.timing_only || asks_for_studies(arguments, session));
   const Program& program = session.program();
-  if (arguments.accuracy && session.graph() == nullptr) {
-    throw InputError("{}: this is {}; accepted with --accuracy: a model", arguments.file,
-                     program.offload ? "compiled already" : "a program");
-  }
-  std::optional<RunStudies> studies;
-  if (asks_for_studies(arguments, session)) studies.emplace(arguments, session);
-  if (session.has_random_inputs() && !arguments.timing_only) log(Level::note, kRandomInputs);
   stopwatch.lap(program.offload ? "loaded the command streams"
                                 : fmt::format("made a program of {} words", program.code.size()));
-
-  // Every file is claimed before the run, so that no long run ends in a refusal.
-  OutputFiles files(files_read(arguments, session.files_read()));
-  if (arguments.processes) request.processes = processes_of(arguments);
-  if (!studies || !studies->judges_outputs())
-    request.bytes_kept = 1 << 10;  // to show how they begin
-  if (arguments.output) stream_outputs(files, *arguments.output, session, request);
-  if (arguments.dump) claim_dump(files, *arguments.dump, program);
-  const bool saves_report = arguments.json.value_or("-") != "-";
-  if (saves_report) files.require_replaceable(*arguments.json, result::kReport);
-  Inspection inspection(arguments, session, files, request);
-
-  RunResult result = run_with_progress(session, request, inspection);
-  stopwatch.lap(fmt::format("simulated with the {} kernels", request.options.kernels->name));
-  if (arguments.accuracy) {
-    result.report.accuracy = accuracy_of_first_run(session);
-    stopwatch.lap("compared with real arithmetic");
-  }
-  if (studies) studies->follow(result);
-
-  const auto json = [&] { return studies ? studies->json(result.report) : to_json(result.report); };
-  inspection.write_page(result.report);
-  if (arguments.dump) add_dump(files, *arguments.dump, program, result.dump);
-  if (saves_report) files.add(*arguments.json, bytes_of(json()), result::kReport);
-  files.commit();
-  if (arguments.json == "-") return print(json());
-  print(to_table(result.report) + accuracy_table(result.report) +
-        output_lines(program, result.outputs) + (studies ? studies->text() : ""));
+  Run(arguments, session, session.files_read()).as_batch(stopwatch);
 }
 
 }  // namespace tilesim::cli

@@ -102,8 +102,10 @@ void sweep(const Arguments& arguments) {
   }
   Grid grid(studying.axes);
   const bool chooses = !goal.limits.empty() || studying.minimize || studying.save_best;
-  if (chooses && std::ranges::any_of(grid.keys(), is_dim)) {
-    throw InputError("a size is varied; accepted with --limit, --minimize or --save-best: --dim");
+  if (chooses && std::ranges::any_of(grid.keys(), is_of_workload)) {
+    throw InputError(
+        "a size or the weight format is varied; accepted with --limit, --minimize or --save-best: "
+        "--dim and --weights");
   }
   Sweep sweep(targets_of(arguments, grid), grid, TILESIM_VERSION,
               goal.needs() != Metric::Kind::cost);

@@ -14,8 +14,11 @@ using File = std::pair<std::string, Bytes>;
 using Machine = std::pair<std::optional<std::string>, std::vector<std::string>>;
 /// They all have names, or none has.
 using Inputs = std::vector<std::pair<std::optional<std::string>, Bytes>>;
-/// "NAME=N" for open sizes, and a signature.
-using Importing = std::pair<std::vector<std::string>, std::optional<std::string>>;
+/// "NAME=N" for open sizes, a signature, and a weight format.
+using Importing =
+    std::tuple<std::vector<std::string>, std::optional<std::string>, std::optional<std::string>>;
+/// Whether to stream, and how many tokens to generate.
+using Stepping = std::pair<bool, std::optional<std::string>>;
 /// Whether to fuse, whether to compact, and how to import.
 using Compiling = std::tuple<bool, bool, Importing>;
 /// What was run, and on what.
@@ -24,7 +27,8 @@ using Heading = std::pair<std::string, std::string>;
 inline MachineChoice choice_of(const Machine& machine) { return {machine.first, machine.second}; }
 
 inline ImportOptions importing_of(const Importing& importing) {
-  return with_dims({.signature = importing.second}, importing.first);
+  const auto& [dims, signature, weights] = importing;
+  return with_dims({.signature = signature, .weights = weights}, dims);
 }
 inline SessionOptions options_of(const Machine& machine, const Compiling& compiling) {
   const auto& [fuse, compact, importing] = compiling;

@@ -7,6 +7,7 @@
 #include "sim/io/npy.h"
 #include "sim/io/output_files.h"
 #include "sim/observe/html/run_page.h"
+#include "sim/runtime/sequence.h"
 #include "sim/verify/check/suite.h"
 
 namespace tilesim::python {
@@ -67,28 +68,44 @@ std::pair<std::vector<Declared>, std::vector<Declared>> interface(const File& pr
 
 Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
         const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
-        bool dump, const std::optional<Heading>& page, const std::optional<std::string>& debug_db) {
+        bool dump, const std::optional<Heading>& page, const std::optional<std::string>& debug_db,
+        const Stepping& stepping) {
   RunRequest request{.options = with_cycle_limit({.values = values}, max_cycles),
                      .dump = dump,
                      .sanitize = sanitize};
   SessionOptions options = options_of(machine, compiling);
   options.debug_database = debug_db;
+  const SourceFile source = source_of(file.first, std::move(file.second));
+  std::optional<Sequence> sequence;
+  if (const auto& [stream, generate] = stepping; stream || generate) {
+    sequence = Sequence::load(source, {options, tokens_to_generate(generate), values},
+                              arrays_from(inputs));
+  }
   Session session =
-      Session::load(source_of(file.first, std::move(file.second)), options, arrays_from(inputs));
-  session.bind_inputs();
+      sequence ? sequence->first() : Session::load(source, options, arrays_from(inputs));
   const Program& program = session.program();
+  if (!dump && !sanitize.value_or(false) && !program.has_values()) request.options.values = false;
   std::optional<RunRecorder> recorder;
   if (page) request.inspectors.push_back(&recorder.emplace(program));
-  const RunResult result = session.run(request);
+  Sequence::Result all;
+  if (sequence) {
+    all = sequence->run(request);
+  } else {
+    session.bind_inputs({}, values);
+    all.first = session.run(request);
+    all.report = all.first.report;
+  }
+  const RunResult& result = all.first;
 
   Ran ran;
   auto& [outputs, tensors, json, table, html] = ran;
-  for (const Array& output : result.outputs) outputs.push_back(format_npy(output));
+  for (const Array& output : sequence ? all.outputs : result.outputs)
+    outputs.push_back(format_npy(output));
   for (const auto& [tensor, array] : result.dump) {
     tensors.emplace_back(raw(tensor->name), raw(tensor->id), format_npy(array));
   }
-  json = raw(json_of(session, result, request.options));
-  table = raw(to_table(result.report));
+  json = raw(sequence ? to_json(all.report) : json_of(session, result, request.options));
+  table = raw(to_table(all.report));
   if (page) {
     html =
         raw(run_page({page->first, page->second}, program, result.report, recorder->recording()));

@@ -30,7 +30,8 @@ using Ran = std::tuple<std::vector<Bytes>, std::vector<std::tuple<Bytes, Bytes, 
                        Bytes, std::optional<Bytes>>;
 Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
         const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
-        bool dump, const std::optional<Heading>& page, const std::optional<std::string>& debug_db);
+        bool dump, const std::optional<Heading>& page, const std::optional<std::string>& debug_db,
+        const Stepping& stepping);
 
 std::vector<Bytes> find_checks(const std::string& path, bool whole_folder);
 

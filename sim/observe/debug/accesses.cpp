@@ -22,11 +22,12 @@ Accesses::Accesses(const DynamicInstruction& inst, ByteView scratchpad) {
   reads.reserve(tiles.reads.size());
   for (const Tile& tile : tiles.reads) reads.emplace_back(tile);
   write.emplace(tiles.write);
-  if (instruction.opcode != Opcode::load_indexed) return;
+  if (!instruction.is_indexed()) return;
+  OperandAccess& table = tiles.write.space == Space::memory ? *write : reads[0];
   try {
-    reads[0].used = select_entries(tiles.reads[0], tiles.reads[1], scratchpad);
+    table.used = select_entries(table.tile, tiles.reads[1], scratchpad);
   } catch (const Fault&) {  // the machine is about to say so itself
-    reads[0].used.offsets.clear();
+    table.used.offsets.clear();
   }
 }
 

@@ -112,7 +112,9 @@ void VectorWriter::on_write(const DynamicInstruction& inst, const Tile& tile, By
   contents_.on_write(inst, tile, elements);
   memory_->write(inst, tile, elements);
   Parts& parts = started_.at(inst.number);
-  parts.write = tile_json(tile, elements, parts.write_mask);
+  const ByteView mask =
+      ByteView(parts.write_mask).subspan(parts.writes.size() * elements.size(), elements.size());
+  parts.writes.push_back(tile_json(tile, elements, mask));
 }
 
 void VectorWriter::on_end(const DynamicInstruction& inst) {
@@ -134,7 +136,7 @@ void VectorWriter::close(const DynamicInstruction& inst, Cycles start, Cycles en
                   "\n",
                   inst.number, inst.word, program_.line_at.at(inst.word), inst.owner,
                   units_[inst.unit].name, row.mnemonic, inst.issued.count, start.count, end.count,
-                  params, join(parts.reads, ","), parts.write, parts.sets);
+                  params, join(parts.reads, ","), join(parts.writes, ","), parts.sets);
 }
 
 void VectorWriter::write_before(Cycles now) {

@@ -29,7 +29,7 @@ class VectorWriter : public Inspector {
   /// A record's parts, as JSON.
   struct Parts {
     std::vector<std::string> reads;
-    std::string write;
+    std::vector<std::string> writes;
     std::string sets;
     Bytes write_mask;
   };

@@ -10,7 +10,8 @@ CycleAttribution::CycleAttribution(const Program& program, const Settings& machi
               .open_sizes = program.open_sizes,
               .groups = program.groups,
               .peak_scratchpad_bytes = program.peak_bytes(Space::scratchpad),
-              .peak_memory_bytes = program.peak_bytes(Space::memory)},
+              .peak_memory_bytes = program.peak_bytes(Space::memory),
+              .tokens = token_figures(program)},
       memory_(program, machine),
       hidden_until_(program.operators.size()) {
   for (const OperatorDecl& declared : program.operators) report_.operators.push_back({declared});
@@ -116,9 +117,12 @@ void CycleAttribution::add_arithmetic(const DynamicInstruction& inst, Cycles bus
   if (inst.operation != nullptr) {
     done.integer_macs = cost.macs * inst.operation->kernel()->ifm.precision.bytes;
   } else if (is_float(instruction.src_type)) {
-    done.float_macs = cost.macs;
+    const DataType type = cost.widened > 0 ? instruction.src_type
+                                           : wider(instruction.src_type, instruction.src2_type);
+    done.float_macs = (cost.macs + cost.widened) * bits_of(type) / 32;
   } else {
-    done.integer_macs = cost.macs * size_of(instruction.src_type) * size_of(instruction.src2_type);
+    done.integer_macs =
+        cost.macs * bits_of(instruction.src_type) * bits_of(instruction.src2_type) / 64;
   }
   own.events.activity.at(index_of(inst.unit)) += done;
 }

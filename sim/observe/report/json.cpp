@@ -117,6 +117,19 @@ Json settings(const Settings& machine) {
   return all;
 }
 
+void add_tokens(Json& json, const TokenFigures& figures, const Settings& machine) {
+  json["tokens_per_second"] = figures.tokens_per_second(machine);
+  if (const std::optional<Cycles> first = figures.time_to_first_token()) {
+    json["time_to_first_token_ms"] = milliseconds(*first, machine);
+  }
+  json["weight_bytes"] = figures.weight_bytes;
+  json["cache_bytes"] = figures.cache_bytes;
+  for (const auto& [tokens, context, cycles] : figures.steps) {
+    json["token_steps"].push_back(
+        {{"tokens", tokens}, {"context", context}, {"cycles", cycles.count}});
+  }
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
@@ -130,6 +143,8 @@ std::string to_json(const Report& report) {
   json["peak_scratchpad_bytes"] = report.peak_scratchpad_bytes;
   json["peak_memory_bytes"] = report.peak_memory_bytes;
   json["runs"] = report.runs;
+  if (report.steps > 1) json["steps"] = report.steps;
+  if (report.tokens) add_tokens(json, *report.tokens, report.machine);
   for (const OpenSize& size : report.open_sizes) json["open_sizes"][size.name] = size.value;
   json["parameter_loads"] = {{"near", report.near_loads}, {"far", report.far_loads}};
   json["limiting_unit"] = report.limiting_unit().name;

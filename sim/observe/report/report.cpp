@@ -1,6 +1,7 @@
 #include "sim/observe/report/report.h"
 
 #include <cmath>
+#include <map>
 
 namespace tilesim {
 namespace {
@@ -44,6 +45,11 @@ LowerBound& LowerBound::operator+=(const LowerBound& other) {
   return *this;
 }
 
+void LowerBound::add_hidden(const LowerBound& other) {
+  add_each(hidden_work, other.hidden_work);
+  hidden_traffic += other.hidden_traffic;
+}
+
 std::string_view OperatorStats::limit(const UnitTable& table) const {
   Cycles most;
   std::string_view resource = "none";
@@ -83,6 +89,33 @@ OperatorStats& OperatorStats::operator+=(const OperatorStats& other) {
   events += other.events;
   add_each(units, other.units);
   return *this;
+}
+
+void Report::append(const Report& step) {
+  const Cycles before = cycles();
+  std::multimap<std::pair<std::string, std::string>, size_t> unmatched;
+  for (size_t i = 0; const auto& [declared, stats] : operators)
+    unmatched.emplace(std::pair(declared.name, declared.op), i++);
+  for (auto [declared, stats] : step.operators) {
+    if (stats.instructions > 0) {
+      stats.begin += before;
+      stats.end += before;
+    }
+    const auto [same, others] = unmatched.equal_range({declared.name, declared.op});
+    OperatorStats& sum = same == others ? operators.emplace_back(OperatorReport{declared}).stats
+                                        : operators[unmatched.extract(same).mapped()].stats;
+    sum += stats;
+    sum.bound.add_hidden(stats.bound);
+  }
+  steps += step.steps;
+  near_loads += step.near_loads;
+  far_loads += step.far_loads;
+  peak_scratchpad_bytes = std::max(peak_scratchpad_bytes, step.peak_scratchpad_bytes);
+  peak_memory_bytes = std::max(peak_memory_bytes, step.peak_memory_bytes);
+  groups.clear();
+  if (!tokens || !step.tokens) return;
+  tokens->steps.push_back(step.tokens->steps[0]);
+  tokens->cache_bytes = step.tokens->cache_bytes;
 }
 
 OperatorStats Report::total() const {

@@ -8,6 +8,7 @@
 #include "models/interfaces/events.h"
 #include "sim/observe/report/accuracy.h"
 #include "sim/observe/report/estimates.h"
+#include "sim/observe/report/tokens.h"
 
 namespace tilesim {
 
@@ -36,6 +37,8 @@ struct LowerBound {
 
   /// A sum is for the whole run, in which nothing is hidden.
   LowerBound& operator+=(const LowerBound& other);
+  /// For a sum that is still only a part of the run.
+  void add_hidden(const LowerBound& other);
 };
 
 /// An operator's share of a run, or the whole of it. `docs/run/reports.md` defines each figure.
@@ -87,7 +90,9 @@ struct Report {
   /// One for each call of the operators that Vela left to the CPU. No other figure includes them.
   std::vector<Report> cpu_calls;
   UnitTable units;
+  /// The report is of the first of its runs, or of all its steps together.
   int64_t runs = 1;
+  int64_t steps = 1;
   std::vector<OpenSize> open_sizes;
   int64_t near_loads = 0;
   int64_t far_loads = 0;
@@ -96,8 +101,12 @@ struct Report {
   std::vector<GroupDecl> groups;
   int64_t peak_scratchpad_bytes = 0;
   int64_t peak_memory_bytes = 0;
+  std::optional<TokenFigures> tokens;
   /// Only on request: an entry for each operator, which is empty if it computes no tensor.
   std::vector<std::optional<Accuracy>> accuracy;
+
+  /// Adds a later step of the same sequence, row by row. Groups belong to one program, and go.
+  void append(const Report& step);
 
   [[nodiscard]] OperatorStats total() const;
   [[nodiscard]] OperatorStats total(const GroupDecl& group) const;
@@ -113,8 +122,12 @@ struct Report {
 /// Equal reports give equal bytes.
 std::string to_json(const Report& report);
 
-/// For a terminal: a row for each operator, then the totals.
-std::string to_table(const Report& report);
+/// What the rows of a table stand for. A layer is the operators whose names agree up to a number.
+enum class RowGrouping : uint8_t { op, layer };
+inline constexpr std::array<std::string_view, 2> kRowGroupingNames = {"op", "layer"};
+
+/// For a terminal: a row for each operator or group of them, then the totals.
+std::string to_table(const Report& report, std::optional<RowGrouping> grouping = {});
 /// For a terminal. Empty if the report has no accuracy.
 std::string accuracy_table(const Report& report);
 

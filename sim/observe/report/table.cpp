@@ -24,6 +24,12 @@ std::string percent(Cycles part, Cycles whole) {
   return percent(static_cast<double>(part.count) / static_cast<double>(whole.count));
 }
 
+Cells heading_of(Cells labels) {
+  labels.insert(labels.end(), {"cycles", "share", "compute", "traffic", "setup", "util", "bytes",
+                               "bound", "limit"});
+  return labels;
+}
+
 Cells row_of(Cells labels, const OperatorStats& stats, Cycles total, const Report& report) {
   const double used = stats.utilisation(report.units, report.machine);
   const std::string_view limit = stats.limit(report.units);
@@ -57,7 +63,7 @@ std::string open_sizes_line(std::span<const OpenSize> sizes) {
 }
 
 /// Nothing unless the program was compiled.
-std::string schedule_lines(const Report& report, const OperatorStats& total) {
+std::string schedule_lines(const Report& report, const OperatorStats& total, bool has_rows) {
   if (report.groups.empty()) return "";
   int64_t least = 0;
   std::vector<std::string> fused;
@@ -69,15 +75,14 @@ std::string schedule_lines(const Report& report, const OperatorStats& total) {
                      with_commas(total.bytes_read + total.bytes_written), with_commas(least),
                      with_commas(report.peak_scratchpad_bytes),
                      with_commas(report.peak_memory_bytes)) +
-         (fused.empty() ? "" : fmt::format("fused rows: {}\n", join(fused)));
+         (fused.empty() || !has_rows ? "" : fmt::format("fused rows: {}\n", join(fused)));
 }
 
 /// Vela cuts an operator into stripes, and adds transfers, so an Ethos-U may have hundreds of rows.
 bool is_long(const Report& report) { return report.npu && report.operators.size() > kScreenful; }
 
 std::string operator_rows(const Report& report, const OperatorStats& total) {
-  const Cells heading = {"#",       "name",  "op",   "cycles", "share", "compute",
-                         "traffic", "setup", "util", "bytes",  "bound", "limit"};
+  const Cells heading = heading_of({"#", "name", "op"});
   std::vector<Cells> rows = {heading};
   for (size_t i = 0; i < report.operators.size(); ++i) {
     if (is_long(report) && i > 0 && i % kScreenful == 0) rows.push_back(heading);
@@ -87,6 +92,61 @@ std::string operator_rows(const Report& report, const OperatorStats& total) {
   }
   rows.push_back(row_of({"", "total", ""}, total, total.cycles(), report));
   return in_columns(rows, /*left=*/3);
+}
+
+/// Up to the end of its first part that is a number: "model.layers.3", "/h.3". Without one, all.
+std::string_view layer_of(std::string_view name) {
+  constexpr std::string_view kSeparators = "./_";
+  for (size_t at = 0; at < name.size();) {
+    const size_t end = std::min(name.find_first_of("./", at), name.size());
+    const std::string_view part = name.substr(at, end - at);
+    const std::string_view last = part.substr(part.find_last_of(kSeparators) + 1);
+    const bool is_number =
+        !last.empty() && std::ranges::all_of(last, [](char c) { return c >= '0' && c <= '9'; });
+    if (is_number) return name.substr(0, end);
+    at = end + 1;
+  }
+  return name;
+}
+
+/// In the order of their first operators.
+std::string grouped_rows(const Report& report, const OperatorStats& total, RowGrouping grouping) {
+  struct Sum {
+    std::string_view name;
+    int64_t rows = 0;
+    OperatorStats stats;
+  };
+  std::vector<Sum> sums;
+  std::map<std::string_view, size_t> positions;
+  for (const auto& [declared, stats] : report.operators) {
+    const std::string_view name =
+        grouping == RowGrouping::op ? declared.op : layer_of(declared.name);
+    const auto [position, is_new] = positions.try_emplace(name, sums.size());
+    Sum& sum = is_new ? sums.emplace_back(Sum{name}) : sums[position->second];
+    ++sum.rows;
+    sum.stats += stats;
+    sum.stats.bound.add_hidden(stats.bound);
+  }
+  std::vector<Cells> rows = {
+      heading_of({std::string(kRowGroupingNames.at(static_cast<size_t>(grouping))), "rows"})};
+  for (const auto& [name, count, stats] : sums) {
+    rows.push_back(row_of({short_name(name), with_commas(count)}, stats, total.cycles(), report));
+  }
+  rows.push_back(
+      row_of({"total", with_commas(std::ssize(report.operators))}, total, total.cycles(), report));
+  return in_columns(rows, /*left=*/1);
+}
+
+std::string token_lines(const Report& report) {
+  if (!report.tokens) return "";
+  const TokenFigures& figures = *report.tokens;
+  const std::optional<Cycles> first = figures.time_to_first_token();
+  return fmt::format(
+      "tokens: {:.4g} a second{}{}\nweights: {} bytes; cache: {} bytes\n",
+      figures.tokens_per_second(report.machine),
+      figures.steps.size() > 1 ? " after the first step" : "",
+      first ? fmt::format("; the first takes {:.4g} ms", milliseconds(*first, report.machine)) : "",
+      with_commas(figures.weight_bytes), with_commas(figures.cache_bytes));
 }
 
 /// The costliest first.
@@ -150,24 +210,27 @@ std::string core_lines(const Report& report) {
 
 }  // namespace
 
-std::string to_table(const Report& report) {
+std::string to_table(const Report& report, std::optional<RowGrouping> grouping) {
   const OperatorStats total = report.total();
   std::string overheads;
   for (const UnitInfo& row : report.units) {
     overheads += overheads_line(row.name, total.unit(row.unit).overheads);
   }
   const UnitInfo& limit = report.limiting_unit();
-  return operator_rows(report, total) +
-         (is_long(report) ? sums_by_op(report, total.cycles()) : "") + cpu_rows(report.cpu_calls) +
+  return (grouping ? grouped_rows(report, total, *grouping) : operator_rows(report, total)) +
+         (is_long(report) && !grouping ? sums_by_op(report, total.cycles()) : "") +
+         cpu_rows(report.cpu_calls) +
          fmt::format(
              "\nlatency: {:.4g} ms at {} MHz ({} cycles, {} MACs, {} instructions){}\n"
              "limited by: {}, busy in {} of the cycles\n",
              report.latency_ms(), report.machine.clock_mhz, with_commas(total.cycles().count),
              with_commas(total.macs), with_commas(total.instructions),
-             report.runs > 1 ? fmt::format(", for the first of {} runs", report.runs) : "",
+             report.runs > 1    ? fmt::format(", for the first of {} runs", report.runs)
+             : report.steps > 1 ? fmt::format(", for all {} steps", report.steps)
+                                : "",
              limit.title, percent(total.unit(limit.unit).busy, total.cycles())) +
-         core_lines(report) + schedule_lines(report, total) + open_sizes_line(report.open_sizes) +
-         overheads +
+         token_lines(report) + core_lines(report) + schedule_lines(report, total, !grouping) +
+         open_sizes_line(report.open_sizes) + overheads +
          fmt::format("estimates, for ranking designs: {:.4g} uJ, {:.3g} mm2\n",
                      report.energy().total(), report.area().total());
 }

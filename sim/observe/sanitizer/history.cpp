@@ -161,11 +161,16 @@ void History::write(const Starting& writer, const OperandAccess& operand, const 
 
   ByteState state{Content::value, writer.actor, writer.inst.unit};
   if (home != nullptr && home->owner == writer.owner) state.owner = home->owner;
-  shadow(tile.space).assign(tile, state);
-  if (affected.empty()) return;
-  state.content = undefined.unwritten ? Content::from_unwritten : Content::from_padding;
-  state.leak = undefined.leak.value_or(Leak());
-  shadow(tile.space).assign(tile, state, affected);
+  ByteState tainted = state;
+  tainted.content = undefined.unwritten ? Content::from_unwritten : Content::from_padding;
+  tainted.leak = undefined.leak.value_or(Leak());
+  const size_t bytes = operand.used.entry.bytes();
+  for (size_t i = 0; i < operand.used.offsets.size(); ++i) {
+    const Tile entry = operand.used.at(i);
+    shadow(tile.space).assign(entry, state);
+    if (!affected.empty())
+      shadow(tile.space).assign(entry, tainted, affected.subspan(i * bytes, bytes));
+  }
 }
 
 void History::check_output(const TensorDecl& output, const Region& region) {

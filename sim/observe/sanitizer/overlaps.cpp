@@ -88,7 +88,10 @@ void Overlaps::on_start(const DynamicInstruction& inst, const Accesses& accesses
   const Tile& tile = accesses.write->tile;
   if (!accesses.write->is_within(shadow(tile.space).size())) return;
   const Holders holders = named(inst, tile, /*writes=*/true);
-  write(actor, tile, holders.empty() ? around(tile) : holders);
+  const TableEntries& used = accesses.write->used;
+  for (size_t i = 0; i < used.offsets.size(); ++i) {
+    write(actor, used.at(i), holders.empty() ? around(tile) : holders);
+  }
 }
 
 void Overlaps::check_outputs() {

@@ -47,13 +47,15 @@ Real whole_number(Real x, Rounding rounding) {
 
 void evaluate_quantize(const Evaluation& op) {
   if (!op.has_input(1)) return recoded(op);
-  const bool halves = op.input(0).type.element == DataType::float16 &&
-                      op.input(1).type.element == DataType::float16;
-  each_with_parameters(
-      op, op.attributes<QuantizeAttributes>(), [&](size_t i, Real scale, Real zero) {
-        const Float steps = op.input(0).real(i) / Float{scale};
-        return op.quantized(halves ? steps.rounded(DataType::float16) : steps, zero);
-      });
+  const DataType type = op.input(0).type.element;
+  const DataType precision = type == op.input(1).type.element ? type : DataType::float32;
+  each_with_parameters(op, op.attributes<QuantizeAttributes>(),
+                       [&](size_t i, Real scale, Real zero) {
+                         Float steps = op.input(0).real(i) / Float{scale};
+                         if (precision != DataType::float32) steps = steps.rounded(precision);
+                         if (!is_float(op.output.element)) return op.quantized(steps, zero);
+                         return op.from_float(zero == 0 ? steps : steps + Float{zero}, i);
+                       });
 }
 
 void evaluate_dequantize(const Evaluation& op) {

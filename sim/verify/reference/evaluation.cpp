@@ -1,7 +1,27 @@
 #include "sim/verify/reference/evaluation.h"
+#include "isa/types/float_limits.h"
 
 namespace tilesim::reference {
 namespace {
+
+namespace {
+
+/// A type without infinities has NaN in their place, or else stops at its largest value.
+Expected in_narrow_float(Float x, DataType type) {
+  const Specials specials = definition_of(type).specials;
+  const FloatLimits& limits = limits_of(type);
+  const Float within = smaller(larger(x, {-limits.largest()}), {limits.largest()});
+  if (specials == Specials::none) {
+    return std::isnan(x.value) ? Expected::exactly(limits.largest()) : within.rounded(type).range();
+  }
+  if (specials == Specials::ieee) return x.rounded(type).range();
+  // Its largest code is even, so a tie goes down.
+  if (std::fabs(x.value) + x.error <= limits.overflow()) return within.rounded(type).range();
+  return std::fabs(x.value) - x.error <= limits.overflow() ? Float{x.value, kRealInfinity}.range()
+                                                           : Expected::exactly(NAN);
+}
+
+}  // namespace
 
 Factor ratio(const Evaluation& op, float a, float b, float c, bool in_float32) {
   const float narrow = a * b / c;
@@ -83,7 +103,7 @@ Factor Evaluation::function_factor(float a, float b, float c) const {
 Expected Evaluation::from_float(Float x, size_t element) const {
   x = smaller(larger(x, {activation.min}), {activation.max});
   if (output.element == DataType::float32) return x.range();
-  if (is_float(output.element)) return x.rounded(output.element).range();
+  if (is_float(output.element)) return in_narrow_float(x, output.element);
   return quantized(x / Float{scale_at(output, element)}, zero_at(output, element));
 }
 

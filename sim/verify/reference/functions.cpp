@@ -102,6 +102,14 @@ void evaluate_exp(const Evaluation& op) {
   of_floats(op, [](Real x) { return after_roundings(std::exp(x), 1); });
 }
 
+void evaluate_sin(const Evaluation& op) {
+  of_floats(op, [](Real x) { return after_roundings(std::sin(x), 1); });
+}
+
+void evaluate_cos(const Evaluation& op) {
+  of_floats(op, [](Real x) { return after_roundings(std::cos(x), 1); });
+}
+
 /// The lowest int16 is below the range of any type of code.
 void evaluate_log(const Evaluation& op) {
   of_positives(op, INT16_MIN, [](Real x) { return after_roundings(std::log(x), 1); });

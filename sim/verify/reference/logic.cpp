@@ -114,6 +114,41 @@ void evaluate_select_v2(const Evaluation& op) { choose(op, op.input(0).type.shap
 void evaluate_arg_max(const Evaluation& op) { position_of_extreme(op, 1); }
 void evaluate_arg_min(const Evaluation& op) { position_of_extreme(op, -1); }
 
+void evaluate_band(const Evaluation& op) {
+  const Operand& x = op.input(0);
+  const auto limits = [&](size_t input) {
+    return Broadcast(op.has_input(input) ? op.input(input).type.shape : Dims(), op.output.shape);
+  };
+  const Broadcast first = limits(1);
+  const Broadcast last = limits(2);
+  op.each([&](size_t i) {
+    const auto column = static_cast<Real>(i % op.output.shape.back());
+    const bool outside = (op.has_input(1) && column < op.input(1).stored[first[i]]) ||
+                         (op.has_input(2) && column > op.input(2).stored[last[i]]);
+    return Expected::exactly(outside ? op.attributes<BandAttributes>().fill : x.stored[i]);
+  });
+}
+
+void evaluate_top_k(const Evaluation& op) {
+  const Operand& x = op.input(0);
+  const auto& own = op.attributes<TopKAttributes>();
+  const size_t axis = axis_in(x.type.shape, own.axis);
+  const Rows rows(x.type.shape, axis);
+  const Rows results(op.output.shape, axis);
+  const auto is_below = [](Real a, Real b) { return std::isnan(b) ? !std::isnan(a) : a < b; };
+  for (int64_t number = 0; number < results.size(); ++number) {
+    const Positions row = rows[number];
+    Positions order = counting(std::ssize(row));
+    std::ranges::stable_sort(order, [&](int64_t i, int64_t j) {
+      return is_below(x.stored[row[own.largest ? j : i]], x.stored[row[own.largest ? i : j]]);
+    });
+    for (size_t rank = 0; const int64_t at : results[number]) {
+      op.put(at, Expected::exactly(x.stored[row[order[rank]]]));
+      op.put(at, Expected::exactly(order[rank++]), 1);
+    }
+  }
+}
+
 /// Of what is stored, whatever the scales say.
 void evaluate_cast(const Evaluation& op) {
   const Operand& x = op.input(0);
@@ -122,6 +157,10 @@ void evaluate_cast(const Evaluation& op) {
     const Real value = x.stored[i];
     if (type == DataType::boolean) return truth(value != 0);
     if (is_float(type)) return op.from_float(Float{value}.rounded(), i);
+    if (is_float(x.type.element) && is_packable(type)) {
+      const Real whole = clamped(Expected::exactly(std::trunc(value)), DataType::int32).low;
+      return Expected::exactly(wrapped(exact_integer(whole), type));
+    }
     if (is_float(x.type.element)) return clamped(Expected::exactly(std::trunc(value)), type);
     return Expected::exactly(wrapped(exact_integer(value), type));
   });

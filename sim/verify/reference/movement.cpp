@@ -147,6 +147,24 @@ void evaluate_gather(const Evaluation& op) {
   });
 }
 
+void evaluate_tensor_scatter(const Evaluation& op) {
+  const size_t axis = op.attributes<ScatterAttributes>().axis;
+  const Operand& past = op.input(0);
+  const Operand& update = op.input(1);
+  std::vector<Real> cache(op.output.shape.product());
+  size_t from = 0;
+  for_each_index(past.type.shape, [&](const Dims& at) {
+    cache[position_of(at, op.output.shape)] = past.stored[from++];
+  });
+  from = 0;
+  for_each_index(update.type.shape, [&](Dims at) {
+    const Real index = op.input(2).stored[at[0] * update.type.shape[axis] + at[axis]];
+    at[axis] = checked_index(index, op.output.shape[axis]);
+    cache[position_of(at, op.output.shape)] = update.stored[from++];
+  });
+  op.each([&](size_t i) { return Expected::exactly(cache[i]); });
+}
+
 void evaluate_gather_nd(const Evaluation& op) {
   const Operand& indices = op.input(1);
   const Dims lists = indices.type.shape.part(0, indices.type.shape.size() - 1);

@@ -27,6 +27,11 @@ void each_row(const Evaluation& op, Function function) {
       below.push_back(x.type.quantization.per_tensor() ? x.stored[at] : x.dequantized(at));
       top = larger(top, {below.back()});
     }
+    const auto* own = std::get_if<SoftmaxAttributes>(&op.node().attributes);
+    if (own != nullptr && own->allows_empty_rows && top.value == -kRealInfinity) {
+      for (const int64_t at : row) op.put(at, op.from_float({}, at));
+      continue;
+    }
     for (Real& value : below) value -= top.value;
     function(row, below);
   }

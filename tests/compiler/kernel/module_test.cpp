@@ -68,7 +68,7 @@ TEST(KernelVerifier, RefusesABodyThatReadsWhatNothingComputed) {
               std::get<ExpressionBody>(m.kernels[1].body).operations.clear();
             }),
             "kernel 1: its body does not fit its operands");
-  EXPECT_EQ(complaint([](KernelModule& m) { m.kernels[0].body = GatherBody{}; }),
+  EXPECT_EQ(complaint([](KernelModule& m) { m.kernels[0].body = IndexedBody{}; }),
             "kernel 0: its body does not fit its operands");
 }
 

@@ -27,7 +27,7 @@ Dims: TypeAlias = Mapping[str, int]
 
 File: TypeAlias = tuple[bytes, bytes]
 Machine: TypeAlias = tuple[bytes | None, list[str]]
-Importing: TypeAlias = tuple[list[str], str | None]
+Importing: TypeAlias = tuple[list[str], str | None, str | None]
 
 
 def path_of(path: StrPath) -> bytes:
@@ -38,11 +38,11 @@ def path_of(path: StrPath) -> bytes:
 
 
 def file_of(source: Source, label: str = "") -> File:
-    """A path and the contents. What is not a file is named after its type, and the label."""
+    """A path and the contents, of which a folder has none. What is not a file is named after its type, and the label."""
     if isinstance(source, str | os.PathLike):
         path = path_of(source)
         try:
-            return path, Path(source).read_bytes()
+            return path, b"" if Path(source).is_dir() else Path(source).read_bytes()
         except OSError as error:
             hint = "; for assembly text, call `assemble` first" if b"\n" in path else ""
             name = os.fspath(source).strip().partition("\n")[0]
@@ -67,10 +67,10 @@ def machine_of(config: StrPath | None, settings: Settings | None) -> Machine:
     return None if config is None else path_of(config), changes
 
 
-def importing_of(dims: Dims | None, signature: str | None) -> Importing:
+def importing_of(dims: Dims | None, signature: str | None, weights: str | None) -> Importing:
     if not isinstance(dims, Mapping | None):
         raise InputError(f"dims is a {type(dims).__name__}; accepted: a dict")
-    return [f"{name}={word_of(size)}" for name, size in (dims or {}).items()], signature
+    return [f"{name}={word_of(size)}" for name, size in (dims or {}).items()], signature, weights
 
 
 def limit_of(max_cycles: int | None) -> str | None:

@@ -153,6 +153,7 @@ def check(
     settings: Settings | None = None,
     dims: Dims | None = None,
     signature: str | None = None,
+    weights: str | None = None,
     sanitize: bool | None = None,
     save_to: StrPath | None = None,
 ) -> Verdict:
@@ -174,7 +175,7 @@ def check(
     machine, arrays = machine_of(config, settings), arrays_of(inputs)
     _core.settings(machine)  # so that a bad setting is one error, not one for each case
     with TemporaryDirectory() as scratch:
-        checker = _Checker(Path(scratch), machine, sanitize, importing_of(dims, signature))
+        checker = _Checker(Path(scratch), machine, sanitize, importing_of(dims, signature, weights))
         path = checker.path_to(source, "source")
         checker.against = None if against is None else checker.path_to(against, "against")
         if outputs is not None:

@@ -94,6 +94,7 @@ def compile(
     settings: Settings | None = None,
     dims: Dims | None = None,
     signature: str | None = None,
+    weights: str | None = None,
     fuse: bool = True,
     compact: bool = True,
 ) -> Program:
@@ -107,7 +108,7 @@ def compile(
             file_of(model),
             machine,
             arrays_of(inputs),
-            (fuse, compact, importing_of(dims, signature)),
+            (fuse, compact, importing_of(dims, signature, weights)),
             True,
         )
     )

@@ -42,6 +42,7 @@ def run(
     settings: Settings | None = None,
     dims: Dims | None = None,
     signature: str | None = None,
+    weights: str | None = None,
     fuse: bool = True,
     compact: bool = True,
     max_cycles: int | None = None,
@@ -50,6 +51,8 @@ def run(
     dump: bool = False,
     page: bool = False,
     debug_db: StrPath | None = None,
+    stream: bool = False,
+    generate: int | None = None,
 ) -> RunResult:
     """Run a model, a program or a file of assembly text, as `tilesim run` does.
 
@@ -59,22 +62,28 @@ def run(
 
     What Vela has compiled runs on its Ethos-U, and is sanitized as a program is. `debug_db` is the
     path of Vela's debug database, which names its rows.
+
+    With `stream`, a batch is a sequence in which state carries over. With `generate`, a language
+    model picks so many tokens after its prompt, and those are the one output.
     """
     if timing_only and (sanitize or dump):
         wanted = "sanitize" if sanitize else "dump"
         raise InputError(f"{wanted} needs values; accepted: it or timing_only")
+    if stream and generate is not None:
+        raise InputError("found stream and generate; accepted: one of them")
     file, machine = file_of(source), machine_of(config, settings)
     outputs, dumped, report, table, html = _core.run(
         file,
         machine,
         arrays_of(inputs),
-        (fuse, compact, importing_of(dims, signature)),
+        (fuse, compact, importing_of(dims, signature, weights)),
         limit_of(max_cycles),
         not timing_only,
         sanitize,
         dump,
         heading_of([file[0]], machine) if page else None,
         None if debug_db is None else path_of(debug_db),
+        (stream, limit_of(generate)),
     )
     uses = Counter(name for name, _, _ in dumped)
     return RunResult(

@@ -122,6 +122,7 @@ def sweep(
     settings: Settings | None = None,
     dims: Dims | None = None,
     signature: str | None = None,
+    weights: str | None = None,
     fuse: bool = True,
     compact: bool = True,
     max_cycles: int | None = None,
@@ -150,7 +151,7 @@ def sweep(
         [_axis(keys, values) for keys, values in vary.items()],
         arrays_of(inputs),
         None if labels is None else to_npy(labels),
-        (fuse, compact, importing_of(dims, signature)),
+        (fuse, compact, importing_of(dims, signature, weights)),
         limit_of(max_cycles),
         sanitize,
     )

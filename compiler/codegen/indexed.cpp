@@ -32,33 +32,36 @@ Roles roles_of(const Tile& entry, const Tile& indices) {
 
 }  // namespace
 
-void emit_tile(InstructionSelector& selector, const LoopNest& /*nest*/, const GatherBody& /*body*/,
+void emit_tile(InstructionSelector& selector, const LoopNest& nest, const IndexedBody& /*body*/,
                const TileInstance& tile) {
-  const Tile& output = tile.outputs[0];
-  const Tile& table = tile.inputs[GatherBody::kTable];
+  const bool stores = IndexedBody::stores(nest);
+  const Tile& source = tile.inputs[IndexedBody::kSource];
+  const Tile listed = (stores ? source : tile.outputs[0]).broadcast(tile.size);
+  const Tile& table = stores ? tile.outputs[0] : source;
   const Tile entry = table.permuted(plain_order(table.rank()).part(1, table.rank()));
-  const Tile indices = tile.inputs[GatherBody::kIndices].broadcast(tile.size);
+  const Tile indices = tile.inputs[IndexedBody::kIndices].broadcast(tile.size);
   const Roles roles = roles_of(entry, indices);
   const auto arranged = [&](const Dims& values, int64_t filler) {
     const Dims listed = in_order(values, roles.listed).widened(1, filler);
     return last_axes<3>(listed.followed_by(in_order(values, roles.within).widened(2, filler)), 0);
   };
-  Instruction instruction{.opcode = Opcode::load_indexed,
-                          .shape = arranged(output.shape, 1),
+  Instruction instruction{.opcode = stores ? Opcode::store_indexed : Opcode::load_indexed,
+                          .shape = arranged(listed.shape, 1),
                           .dst_type = table.type,
                           .src_type = table.type,
                           .src2_type = indices.type,
-                          .dst_strides = arranged(output.strides, 0),
+                          .dst_strides = arranged(listed.strides, 0),
                           .src_strides = arranged(entry.strides, 0),
                           .src2_strides = arranged(indices.strides, 0),
                           .entries = table.shape[0]};
   instruction.src_strides[0] = table.strides[0];
-  selector.loops(in_order(output.shape, roles.repeated), [&](const Dims& index) {
+  if (stores) std::swap(instruction.dst_strides, instruction.src_strides);
+  selector.loops(in_order(listed.shape, roles.repeated), [&](const Dims& index) {
     const auto at = [&](const Tile& whole) {
       return whole.address + index.dot(in_order(whole.strides, roles.repeated));
     };
-    instruction.dst = at(output);
-    instruction.src = at(entry);
+    instruction.dst = at(stores ? entry : listed);
+    instruction.src = at(stores ? listed : entry);
     instruction.src2 = at(indices);
     selector.emit(instruction);
   });
