@@ -1,6 +1,7 @@
 #include "isa/timing/banks.h"
 
 #include <numeric>
+#include <unordered_map>
 #include <vector>
 
 namespace tilesim {
@@ -103,6 +104,28 @@ class Sweep {
   Dims index_;
 };
 
+/// A loop meets the same few sweeps again and again, and a large one takes long to walk.
+Cycles remembered_sweep(std::span<const Tile> tiles, size_t read_count, const Pace& pace,
+                        const Settings::Scratchpad& scratchpad) {
+  constexpr int64_t kWorthKeeping = 1024;  // elements
+  constexpr size_t kMostKept = 1 << 14;
+  const auto walk = [&] { return Sweep(tiles, read_count, pace, scratchpad).along(0); };
+  if (tiles[0].elements() < kWorthKeeping) return walk();
+  thread_local std::unordered_map<std::string, Cycles> known;
+  std::string key(
+      as_text(bytes_of(Dims{static_cast<int64_t>(read_count), pace.elements, pace.rows,
+                            pace.cycles.count, scratchpad.banks, scratchpad.alignment})));
+  key += as_text(bytes_of(tiles[0].shape));
+  for (const Tile& tile : tiles) {
+    key +=
+        as_text(bytes_of(Dims{std::ssize(tile.strides), size_of(tile.type), tile.address.value}));
+    key += as_text(bytes_of(tile.strides));
+  }
+  if (known.size() == kMostKept) known.clear();
+  const auto found = known.find(key);
+  return found != known.end() ? found->second : known[std::move(key)] = walk();
+}
+
 /// From the address of one step to that of the next.
 int64_t advance_of(const Tile& tile, const Pace& pace) {
   if (tile.shape.back() > pace.elements) return tile.strides.back() * pace.elements;
@@ -122,7 +145,7 @@ Cycles Pace::time_for(const Dims& shape) const {
 Cycles sweep_cycles(std::span<const Tile> reads, const Tile* write, const Pace& pace,
                     const Settings::Scratchpad& scratchpad) {
   std::vector<Tile> tiles(reads.begin(), reads.end());
-  const auto sweep = [&] { return Sweep(tiles, reads.size(), pace, scratchpad).along(0); };
+  const auto sweep = [&] { return remembered_sweep(tiles, reads.size(), pace, scratchpad); };
   if (write == nullptr) return sweep();
   if (const std::optional<int64_t> section = scratchpad.section_size) {
     std::ranges::copy_if(reads, std::back_inserter(tiles), [&](const Tile& read) {

@@ -16,6 +16,7 @@ Json sweep_row(const SweepRow& row) {
                {"energy_uj", row.energy_uj},
                {"pareto", row.pareto},
                {"best", row.best}});
+  if (row.tokens_per_second) json["tokens_per_second"] = *row.tokens_per_second;
   if (const std::optional<Quality>& quality = row.quality) {
     if (quality->top1) json["top1"] = *quality->top1;
     if (quality->top5) json["top5"] = *quality->top5;

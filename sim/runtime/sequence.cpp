@@ -36,7 +36,7 @@ Array by_position(const Declared& input, const Dims& shape, Function value) {
 
 /// Whether an axis of a cache is its batch: the first, unless keys and values lie in front of it.
 bool is_batch_axis(const Declared& cache, size_t axis) {
-  return axis == (cache.shape->size() == 5 ? 1 : 0);
+  return axis == (cache.shape->size() == 5 ? 1U : 0U);
 }
 
 Array item_of(const GivenInput& all, int64_t step) {
@@ -136,13 +136,33 @@ void Sequence::take_inputs(std::vector<Declared> declared, const InputSource& in
   }
 }
 
-/// Makes the inputs of the first step.
-void Sequence::begin() {
+int64_t Sequence::size_of_axis(const Declared& input, size_t axis, int64_t usual) const {
   const GivenSizes& dims = options_.session.importing.dims;
-  const auto size_of_axis = [&](const Declared& input, size_t axis, int64_t usual) {
-    const auto found = dims.find(input.size_name(axis));
-    return input.shape->at(axis).fixed.value_or(found == dims.end() ? usual : found->second);
-  };
+  const auto found = dims.find(input.size_name(axis));
+  return input.shape->at(axis).fixed.value_or(found == dims.end() ? usual : found->second);
+}
+
+/// Its open length is the context.
+void Sequence::begin_cache(Input& cache) {
+  const Declared& declared = cache.declared;
+  std::vector<int64_t> shape;
+  for (size_t axis = 0; axis < declared.shape->size(); ++axis) {
+    const bool is_batch = is_batch_axis(declared, axis);
+    shape.push_back(size_of_axis(declared, axis, is_batch ? token_shape()[0] : 0));
+    if (is_batch || (*declared.shape)[axis].fixed) continue;
+    context_ =
+        cache.now ? cache.now->array.shape.widened(declared.shape->size(), 1)[axis] : shape.back();
+    if (cache.now || context_ == 0 || !options_.values) continue;
+    throw InputError(
+        "input '{}' is missing; accepted: the caches of the {} earlier tokens, or no context",
+        printable(declared.name), context_);
+  }
+  if (!cache.now)
+    cache.now = made_up(declared.name, zeros(*declared.element, shape, options_.values));
+}
+
+/// Makes the inputs of the first step. Any other of a fixed size starts as zeros, if it is state.
+void Sequence::begin() {
   for (Input& input : inputs_) {
     if (input.given)
       input.now = made_up(input.given->path,
@@ -159,29 +179,13 @@ void Sequence::begin() {
                        zeros(ids->declared.element.value_or(DataType::int64), shape, true));
   }
   for (Input& input : inputs_) {
-    const Declared& declared = input.declared;
-    const bool is_fixed =
-        declared.shape && std::ranges::all_of(*declared.shape, [](const auto& size) {
-          return size.fixed.has_value();
-        });
-    const bool is_cache = declared.is_past() && declared.shape && ids != nullptr;
-    if (!declared.element || !(is_cache || is_fixed) || declared.name == kMask ||
-        declared.name == kPositions)
-      continue;
+    const auto& [name, element, sizes, problem] = input.declared;
+    if (!element || !sizes || name == kMask || name == kPositions) continue;
+    if (input.declared.is_past() && ids != nullptr) begin_cache(input);
     std::vector<int64_t> shape;
-    for (size_t axis = 0; axis < declared.shape->size(); ++axis) {
-      const bool is_batch = is_cache && is_batch_axis(declared, axis);
-      shape.push_back(size_of_axis(declared, axis, is_batch ? token_shape()[0] : 0));
-      if (is_batch || (*declared.shape)[axis].fixed) continue;
-      context_ = input.now ? input.now->array.shape.widened(declared.shape->size(), 1)[axis]
-                           : shape.back();
-      if (input.now || context_ == 0 || !options_.values) continue;
-      throw InputError(
-          "input '{}' is missing; accepted: the caches of the {} earlier tokens, or no context",
-          printable(declared.name), context_);
-    }
-    if (!input.now)
-      input.now = made_up(declared.name, zeros(*declared.element, shape, options_.values));
+    for (const Declared::Size& size : *sizes) shape.push_back(size.fixed.value_or(-1));
+    if (input.now || std::ranges::count(shape, -1) > 0) continue;
+    input.now = made_up(name, zeros(*element, shape, /*with_data=*/true));
   }
   prepare(0);
 }

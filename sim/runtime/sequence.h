@@ -55,6 +55,8 @@ class Sequence {
       : source_(std::move(source)), options_(std::move(options)) {}
 
   void take_inputs(std::vector<Declared> declared, const InputSource& inputs);
+  [[nodiscard]] int64_t size_of_axis(const Declared& input, size_t axis, int64_t usual) const;
+  void begin_cache(Input& cache);
   void begin();
   void check_state() const;
   void prepare(int64_t step);

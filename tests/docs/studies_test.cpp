@@ -135,11 +135,11 @@ TEST_F(RunStudies, RefusesLabelsAndFoldersThatDoNotMatch) {
   }
 }
 
-/// The figures that the page shows depend on the compiler's choices, so only its commands are held.
-TEST(StudiesPage, ItsCommandsWork) {
+/// The figures that a page shows depend on the compiler's choices, so only its commands are held.
+void run_commands_of(const std::string& page_path, const std::string& folder) {
   const TemporaryFolder work;
-  std::filesystem::copy(source_path("examples/shapes"), work.path(""));
-  const std::string page = read_text(source_path("docs/design/studies.md"));
+  std::filesystem::copy(source_path(folder), work.path(""));
+  const std::string page = read_text(source_path(page_path));
   std::string script;
   bool continued = false;
   for (const std::string_view line : pieces(page, '\n')) {
@@ -152,6 +152,12 @@ TEST(StudiesPage, ItsCommandsWork) {
       "cd '{}' && PATH='{}':$PATH sh -ex '{}' >printed 2>&1", work.path(""),
       std::filesystem::path(TILESIM_COMMAND).parent_path().string(), work.write("page.sh", script));
   EXPECT_EQ(std::system(line.c_str()), 0) << read_text(work.path("printed"));
+}
+
+TEST(StudiesPage, ItsCommandsWork) { run_commands_of("docs/design/studies.md", "examples/shapes"); }
+
+TEST(LanguageModelsPage, ItsCommandsWork) {
+  run_commands_of("docs/run/language-models.md", "examples/llm");
 }
 
 }  // namespace

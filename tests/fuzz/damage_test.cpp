@@ -1,6 +1,7 @@
 // A short, seeded stand-in for scripts/fuzz.
 
 #include "isa/assembly/assembler.h"
+#include "isa/program/program_file.h"
 #include "tests/support/common.h"
 #include "tests/support/ethosu_stream.h"
 #include "tests/support/fuzz_targets.h"
@@ -24,6 +25,9 @@ TEST(Damage, EndsInARefusalAFaultOrAResult) {
   const size_t start = by_vela.find("COP1");
   const std::string payload =
       by_vela.substr(start, load_as<uint32_t>(&bytes_of(by_vela)[start - 4]));
+  const std::string header = R"({"weight":{"dtype":"BF16","shape":[2,3],"data_offsets":[0,12]}})";
+  const std::string tensors =
+      std::string(as_text(bytes_of(Ints{std::ssize(header)}))) + header + "twelve bytes";
   for (const auto& [target, whole] : std::vector<std::pair<std::string, std::string>>{
            {"assembly", kernel},
            {"program", file("tests/fixtures/format1/shapes.tsp")},
@@ -31,6 +35,10 @@ TEST(Damage, EndsInARefusalAFaultOrAResult) {
            {"settings", file("examples/small.toml")},
            {"tflite", file("examples/shapes/model.tflite")},
            {"onnx", file("examples/tutorial/abs.onnx")},
+           {"program", std::string(as_text(save_program(assemble(kernel))))},
+           {"workload", file("examples/llm/config.json")},
+           {"workload", file("examples/llm/layers.csv")},
+           {"safetensors", tensors},
            {"payload", payload},
            {"vela", file("tests/fixtures/ethosu/unsigned_u65_apart.tflite")},
            {"vela", file("tests/fixtures/ethosu/unsigned_u55.npz")},

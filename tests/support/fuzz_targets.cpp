@@ -1,8 +1,10 @@
 #include "tests/support/fuzz_targets.h"
 
 #include "compiler/compile.h"
+#include "compiler/graph/printer.h"
 #include "compiler/import/onnx/import.h"
 #include "compiler/import/tflite/import.h"
+#include "compiler/import/workload/safetensors.h"
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
 #include "isa/assembly/listing.h"
@@ -13,8 +15,10 @@
 #include "isa/program/checks.h"
 #include "isa/program/offload.h"
 #include "isa/program/program_file.h"
+#include "isa/types/elements.h"
 #include "sim/io/npy.h"
 #include "sim/observe/sanitizer/stream_sanitizer.h"
+#include "sim/runtime/load.h"
 #include "sim/runtime/session.h"
 #include "tests/support/common.h"
 
@@ -83,7 +87,21 @@ void assembly(ByteView bytes) {
   store_and_run(assemble(as_text(bytes), {folder().path("kernel.s")}));
 }
 
-void program(ByteView bytes) { store_and_run(load_program(bytes)); }
+void program(ByteView bytes) { store_and_run(load_program(copy_of(bytes))); }
+
+/// A configuration or a topology. Either may be large, so it is not compiled.
+void described(ByteView bytes) {
+  const SourceFile source = source_of("workload", copy_of(bytes), FileKind::model);
+  const GivenSizes dims = source.transformer ? GivenSizes{{"tokens", 2}} : GivenSizes();
+  (void)to_text(import_model(source, inputs_from({}), {.dims = dims}).graph);
+}
+
+void safetensors(ByteView bytes) {
+  workload::Safetensors tensors;
+  tensors.read(copy_of(bytes));
+  const auto [element, data] = tensors.find("model.weight", {2, 3});
+  (void)decode_floats(element, data);
+}
 
 void npy(ByteView bytes) {
   const Array array = parse_npy(bytes);
@@ -196,7 +214,7 @@ void vela(ByteView bytes) {
 
 Outcome feed(std::string_view target, ByteView bytes) {
   using Target = std::pair<std::string_view, void (*)(ByteView)>;
-  constexpr std::array<Target, 10> kTargets = {{{"assembly", assembly},
+  constexpr std::array<Target, 12> kTargets = {{{"assembly", assembly},
                                                 {"program", program},
                                                 {"npy", npy},
                                                 {"settings", settings},
@@ -205,7 +223,9 @@ Outcome feed(std::string_view target, ByteView bytes) {
                                                 {"words", words},
                                                 {"payload", payload},
                                                 {"weights", weights},
-                                                {"vela", vela}}};
+                                                {"vela", vela},
+                                                {"workload", described},
+                                                {"safetensors", safetensors}}};
   const size_t index = index_of(target, names_of(kTargets, &Target::first), "fuzz target");
   try {
     kTargets.at(index).second(bytes);

@@ -8,8 +8,8 @@ namespace tilesim::test {
 
 enum class Outcome : uint8_t { refused, faulted, accepted };
 
-/// `target` is assembly, program, npy, settings, tflite, onnx, words, payload, weights or vela. Any
-/// exception is a bug.
+/// `target` is assembly, program, npy, settings, tflite, onnx, words, payload, weights, vela,
+/// workload or safetensors. Any exception is a bug.
 Outcome feed(std::string_view target, ByteView bytes);
 
 }  // namespace tilesim::test

@@ -16,6 +16,7 @@ class Safetensors {
     SharedBytes bytes;
   };
 
+  Safetensors() = default;
   /// It is empty if the folder has neither. Throws an InputError for a damaged file.
   explicit Safetensors(const std::string& folder);
 

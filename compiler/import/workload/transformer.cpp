@@ -68,8 +68,7 @@ void check_sizes(std::span<const OpenSize> sizes) {
 
 }  // namespace
 
-Transformer::Transformer(std::string_view config, const std::optional<std::string>& folder)
-    : weights_(std::nullopt) {
+Transformer::Transformer(std::string_view config, const std::optional<std::string>& folder) {
   Config keys(config);
   if (!keys.has("model_type"))
     throw InputError("model_type is missing; accepted as JSON: a Hugging Face config.json");

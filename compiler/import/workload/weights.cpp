@@ -20,13 +20,13 @@ Weights::Matrix Weights::convert(const Request& request, const WeightFormat& for
   const int64_t rows = request.shape[request.transposed ? 1 : 0];
   const int64_t depth = request.shape.product() / rows;
   const int64_t row_bytes = ceil_div(depth * bits_of(format.element), 8);
-  if (!files_ || files_->files().empty()) {
+  if (files_.files().empty()) {
     const int64_t blocks = format.scale ? rows * ceil_div(depth, format.block_for(depth)) : 0;
     return {{nullptr, absent_bytes(rows * row_bytes)},
             {nullptr, absent_bytes(blocks * size_of(format.scale.value_or(format.element)))},
             {nullptr, absent_bytes(format.has_zeros() ? blocks : 0)}};
   }
-  const auto [element, bytes] = files_->find(request.name, request.shape);
+  const auto [element, bytes] = files_.find(request.name, request.shape);
   if (element == format.element && !request.transposed) return {bytes};
   const Tile all = request.transposed
                        ? Tile::dense(Space::memory, {}, element, {depth, rows}).permuted({1, 0})

@@ -22,11 +22,9 @@ class Weights {
     bool transposed = false;
   };
 
-  explicit Weights(std::optional<Safetensors> files) : files_(std::move(files)) {}
+  explicit Weights(Safetensors files = {}) : files_(std::move(files)) {}
 
-  [[nodiscard]] std::vector<std::string> files() const {
-    return files_ ? files_->files() : std::vector<std::string>();
-  }
+  [[nodiscard]] std::vector<std::string> files() const { return files_.files(); }
 
   /// It has a row for each position on the first axis, or else for each output channel.
   const Matrix& get(const Request& request, const WeightFormat& format);
@@ -34,7 +32,7 @@ class Weights {
  private:
   [[nodiscard]] Matrix convert(const Request& request, const WeightFormat& format) const;
 
-  std::optional<Safetensors> files_;
+  Safetensors files_;
   std::map<std::pair<std::string, std::string_view>, Matrix> known_;
 };
 

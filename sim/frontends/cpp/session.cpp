@@ -12,7 +12,7 @@ namespace tilesim::api {
 namespace {
 
 tilesim::Session session_of(ByteView file, const std::optional<Machine>& machine) {
-  Program program = load_program(file);
+  Program program = load_program(copy_of(file));
   const Settings settings =
       machine ? MachineChoice{machine->config, machine->settings}.applied_to(program.settings)
               : program.settings;

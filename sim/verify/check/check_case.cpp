@@ -1,3 +1,4 @@
+#include "isa/types/elements.h"
 #include "sim/verify/check/case.h"
 #include "sim/verify/check/checks.h"
 #include "sim/verify/check/oracle.h"
@@ -6,6 +7,17 @@
 
 namespace tilesim {
 namespace {
+
+/// A type that NumPy lacks was saved as a wider one. Values that it cannot hold stay as they are.
+Array as_declared(Array stored, DataType element) {
+  if (stored.element == element || stored.element != numpy_type(element)) return stored;
+  Array narrow{element, stored.shape, stored.data};
+  if (is_float(element)) {
+    narrow.data.resize(stored.shape.product() * size_of(element));
+    encode_floats(element, decode_floats(stored.element, stored.data), narrow.data);
+  }
+  return numpy_array(narrow) == stored ? narrow : stored;
+}
 
 class StoredAnswers {
  public:
@@ -19,7 +31,9 @@ class StoredAnswers {
       throw InputError("the case has {}; accepted: {}, as {} has",
                        counted(std::ssize(case_.outputs), "output"), declared_.size(), case_.model);
     }
-    for (const std::string& path : case_.outputs) answers_.push_back(read_input(path).array);
+    for (size_t i = 0; i < declared_.size(); ++i)
+      answers_.push_back(
+          as_declared(read_input(case_.outputs[i]).array, declared_[i]->type.element));
   }
 
   [[nodiscard]] Outcome check() const {

@@ -24,7 +24,7 @@ TEST(ProgramFile, AStoredProgramOfFormat1StillRuns) {
 
 TEST(ProgramFile, DamageIsRefusedOrLeavesASoundProgram) {
   const Bytes whole = save_program(assemble(read_text(source_path("examples/kernels/abs.s"))));
-  EXPECT_THAT(error_of([&] { load_program(std::span(whole).first(whole.size() / 2)); }),
+  EXPECT_THAT(error_of([&] { load_program(copy_of(std::span(whole).first(whole.size() / 2))); }),
               HasSubstr("damaged or cut short"));
   int refused = 0;
   for (size_t at = 0; at < whole.size(); ++at) {

@@ -65,8 +65,8 @@ TEST(SweepId, IsTheOneThatAnEarlierBuildWroteBeforeThereWereSettingsForAnEthosU)
 
 TEST(Csv, KeepsNamesAsTextAndNumbersExact) {
   const CsvFormat format{{"clock_mhz"}, metrics_up_to(Metric::Kind::quality)};
-  const SweepRow row{{"5"}, "=cmd(\"a\",1)\n\x1b",  "ok", 7, 0.1 + 0.2, 2,
-                     3,     Quality{.snr_db = -1.5}};
+  const SweepRow row{{"5"}, "=cmd(\"a\",1)\n\x1b",  "ok", 7, 0.1 + 0.2, 2, 3,
+                     {},    Quality{.snr_db = -1.5}};
   const std::string line = format.line(row);
   EXPECT_EQ(line, R"x(5,"'=cmd(""a"",1)??",7,0.30000000000000004,2,3,0,0,-1.5,ok,,)x" + format.id);
   EXPECT_EQ(format.line(format.parse(line).value()), line);

@@ -154,7 +154,7 @@ TEST_F(Vectors, IcarusVerilogLoadsTheImages) {
   ASSERT_EQ(tilesim(R"(compile "$E/shapes/model.tflite" -o m.tsp)"), 0);
   ASSERT_EQ(tilesim(R"(run m.tsp -i "$E/shapes/input_0.npy" --vectors v)"), 0) << err_;
   read_records();
-  const Program program = load_program(bytes_of(file("m.tsp")));
+  const Program program = load_program(copy_of(bytes_of(file("m.tsp"))));
   const TensorDecl& output = *program.tensors_with(TensorRole::output).at(0);
   const std::string line = fmt::format(
       "cd '{}' && iverilog -Wall -o ../bench -Pimages.CODE_WORDS={} -Pimages.MEMORY_BYTES={} '{}' "

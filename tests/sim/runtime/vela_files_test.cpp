@@ -233,7 +233,7 @@ TEST(VelaFiles, StateStartsFromResetInEveryRun) {
     const Session session = load(fixture(file), {}, {twice});
     std::vector<Bytes> state;
     for (const ConstantDecl& constant : session.program().constants) {
-      if (constant.name != "weights") state.push_back(constant.bytes);
+      if (constant.name != "weights") state.push_back(copy_of(constant.bytes));
     }
     EXPECT_THAT(state, ::testing::UnorderedElementsAre(Bytes(4, -7), Bytes(8, 0))) << file;
     const Ints values = values_of(session.run().outputs[0]);

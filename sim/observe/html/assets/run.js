@@ -80,6 +80,9 @@ function showSummary() {
       `${percent(share(main))} ${main}`,
     ],
     ["Latency", duration(report.latency_ms), `at ${longFormat.format(settings.clock_mhz)} MHz`],
+    ...(report.tokens_per_second
+      ? [["Tokens a second", longFormat.format(report.tokens_per_second.toPrecision(4)), `${count(report.weight_bytes)} bytes of weights`]]
+      : []),
     [
       "Utilisation",
       percent(report.utilisation),

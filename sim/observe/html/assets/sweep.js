@@ -11,6 +11,7 @@ const METRICS = [
   { key: "cycles", title: "Cycles", show: whole, isRatio: true },
   { key: "area_mm2", title: "Estimated area (mm²)", show: aligned("area_mm2"), isRatio: true },
   { key: "energy_uj", title: "Estimated energy (µJ)", show: aligned("energy_uj"), isRatio: true },
+  { key: "tokens_per_second", title: "Tokens a second", show: fixed(1), higherIsBetter: true },
   { key: "top1", title: "Top-1 (%)", show: fixed(1), higherIsBetter: true },
   { key: "top5", title: "Top-5 (%)", show: fixed(1), higherIsBetter: true },
   { key: "changed_predictions", title: "Changed predictions", show: whole },
