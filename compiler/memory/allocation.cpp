@@ -9,8 +9,6 @@
 namespace tilesim {
 namespace {
 
-// A loop moves its addresses within one segment, so no buffer lies in two.
-
 constexpr int64_t kMemoryAlignment = 64;
 constexpr std::string_view kTooLarge =
     "the weights and the tensors that are live together are too large; accepted: 1 TiB";
@@ -60,7 +58,8 @@ std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& s
   return placements;
 }
 
-/// Returns the end of the arena.
+/// Returns the end of the arena. A loop moves its addresses within one segment, so no buffer may
+/// lie in two.
 Address fill_arena(std::vector<Placement>& placements, Address start, const Schedule& schedule,
                    Failures& failures) {
   if (start.value >= kMaxMemoryBytes) throw InputError("{}", kTooLarge);
@@ -72,7 +71,11 @@ Address fill_arena(std::vector<Placement>& placements, Address start, const Sche
   std::multimap<size_t, AddressRange> taken;  // by the group at which it is free again
   Address highest = start;
   for (auto& [buffer, storage, range, first, end] : placements) {
-    if (storage != Storage::memory || range.size() == 0) continue;
+    if (storage != Storage::memory) continue;
+    if (range.size() == 0) {
+      range = {start, start};
+      continue;
+    }
     while (!taken.empty() && taken.begin()->first <= first)
       arena.give_back(taken.extract(taken.begin()).mapped());
     const int64_t bytes = round_up(range.size(), kMemoryAlignment);

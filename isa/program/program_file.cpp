@@ -222,7 +222,9 @@ Bytes save_program(const Program& program) {
         "a model that Vela has compiled cannot be saved as a program; keep Vela's file");
   }
   tsp::ProgramT stored;
-  stored.format = kFormat;
+  // A small program keeps its constants in the FlatBuffer, where they are easier to read.
+  const bool is_small = program.memory_bytes <= kMaxTensorBytes && program.has_values();
+  stored.format = is_small ? 1 : kFormat;
   stored.extensions = extensions_used(program);
   for (const auto& [key, value] : stored_settings(program.settings)) {
     append(stored.settings) = {{}, key, value};
@@ -233,6 +235,10 @@ Bytes save_program(const Program& program) {
     tsp::ConstantT& constant = append(stored.constants);
     constant.name = name;
     store_address(address, constant);
+    if (is_small) {
+      constant.bytes = copy_of(bytes);
+      continue;
+    }
     constant.size = std::ssize(bytes);
     constant.offset = is_absent(bytes) ? -1 : stored.data_bytes;
     if (!is_absent(bytes)) stored.data_bytes += round_up(constant.size, kDataAlignment);
@@ -268,6 +274,7 @@ Bytes save_program(const Program& program) {
   stored.operator_at = store_map(program.operator_at);
   stored.source = program.source;
   stored.line_at = store_map(program.line_at);
+  if (is_small) return pack(stored);
 
   // The start of the data is a field, whose value does not change the size of the table.
   stored.data_start = 1;

@@ -73,8 +73,8 @@ TEST(OnnxImport, OneMessageNamesEveryNodeThatIsRefused) {
 }
 
 TEST(OnnxImport, NamesATypeThatIsNewerThanTheLibrary) {
-  EXPECT_THAT(error_of([] { onnx::element_type(17); }), HasSubstr("17 (float8e4m3fn);"));
-  EXPECT_THAT(error_of([] { onnx::element_type(22); }), HasSubstr("22 (int4);"));
+  EXPECT_THAT(error_of([] { onnx::element_type(18); }), HasSubstr("18 (float8e4m3fnuz);"));
+  EXPECT_THAT(error_of([] { onnx::element_type(26); }), HasSubstr("26 (int2);"));
   EXPECT_THAT(error_of([] { onnx::element_type(99); }), HasSubstr("its type is 99;"));
 }
 

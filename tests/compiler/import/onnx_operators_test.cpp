@@ -1,6 +1,7 @@
 // Each ONNX operator from the file down, on values that can be worked out by hand.
 
 #include <cmath>
+#include <numbers>
 
 #include "compiler/import/onnx/translations.h"
 #include "compiler/manual.h"
@@ -30,7 +31,9 @@ constexpr std::string_view kSignature = R"(
      int32[2] biases = {4, 8}, int64 n1 = {1}, int64 n4 = {4}, int64[1] i0 = {0}, int64[1] i1 = {1},
      int64[1] i2 = {2}, int64[1] back = {-1}, int64[1] before = {-9}, int64[2] i12 = {1, 2},
      int64[2] copy = {0, -1}, int64[3] wider = {2, 1, 1}, int64[4] pads = {0, 1, 0, -1},
-     int64[4] deep = {1, 4, 1, 1}, int64[4] sizes = {1, 1, 1, 3}>)";
+     int64[4] deep = {1, 4, 1, 1}, int64[4] sizes = {1, 1, 1, 3}, float[1] halves = {0.5},
+     float[1,2] range = {1.0, 3.984375}, uint8 nibbles = {169}, int64[2] block = {1, 16},
+     int64[3] packed = {1, 1, 8}, int64[3] single = {1, 1, 1}>)";
 
 const Floats kX = {1, -2, 3, -4, 5, -6};
 
@@ -226,9 +229,92 @@ std::vector<Example> quantized() {
   };
 }
 
+/// A query of zeros weighs all the keys that it sees alike. `pairs` is [[1, 2], [3, 4]] as [1, 2,
+/// 2].
+std::vector<Example> transformers() {
+  const std::string given =
+      "f = Cast <to = 1> (q) pairs = Unsqueeze(f, i0) nil = Mul(pairs, c0) eye = Cast <to = 1> "
+      "(matrix) ";
+  const Dims same = {2, 3};
+  const Floats normed = {1 / std::sqrt(2.5F), 8 / std::sqrt(2.5F), 3 / std::sqrt(12.5F),
+                         16 / std::sqrt(12.5F)};
+  const float gelu = 0.5F * (1 + std::erf(1 / std::sqrt(2.0F)));
+  const float fast = 0.5F * (1 + std::tanh(std::sqrt(2 / std::numbers::pi_v<float>) * 1.044715F));
+  return {
+      {"y = Sin(x)", same, each(std::sin)},
+      {"y = Cos(x)", same, each(std::cos)},
+      {"y = CumSum(x, n1)", same, {1, -1, 2, -4, 1, -5}},
+      {"y = Trilu(x, n1)", same, {0, -2, 3, 0, 0, -6}},
+      {"y, at = TopK(x, i2)", {2, 2}, {3, 1, 5, -4}},
+      {R"(y = Einsum <equation = "ij,kj->ik"> (x, x))", {2, 2}, {14, -32, -32, 77}},
+      {"new = Slice(line, i0, i1, i1) y = TensorScatter(line, new, i1)",
+       {1, 2, 3},
+       {1, -2, 3, 1, -2, 3},
+       24},
+      {given +
+           "y = Attention <q_num_heads = 1, kv_num_heads = 1, is_causal = 1> (nil, pairs, pairs)",
+       {1, 2, 2},
+       {1, 2, 2, 3},
+       23},
+      {given + "y = com.microsoft.MultiHeadAttention <num_heads = 2> (nil, pairs, pairs)",
+       {1, 2, 2},
+       {2, 3, 2, 3}},
+      {given + "last = Cast <to = 6> (i1) total = Cast <to = 6> (i2) "
+               "y, k, v = com.microsoft.GroupQueryAttention <num_heads = 1, kv_num_heads = 1> "
+               "(nil, pairs, pairs, , , last, total)",
+       {1, 2, 2},
+       {1, 2, 2, 3}},
+      {given + "none = Mul(eye, c0) w = Concat <axis = 1> (none, eye, eye) "
+               "y = com.microsoft.Attention <num_heads = 1> (pairs, w)",
+       {1, 2, 2},
+       {7, 11, 7, 11}},
+      {given + "cos = Slice(nil, i0, i1, i2) sin = Add(cos, c1) y = RotaryEmbedding <num_heads = "
+               "1> (pairs, cos, sin)",
+       {1, 2, 2},
+       {-2, 1, -4, 3},
+       23},
+      {given + "one = Slice(f, i0, i1, i1) cos = Mul(one, c0) y = com.microsoft.RotaryEmbedding "
+               "(pairs, i0, cos, one)",
+       {1, 2, 2},
+       {-2, 1, -12, 9}},
+      {given + "y = SimplifiedLayerNormalization <epsilon = 0.0> (f, pair)", {2, 2}, normed},
+      {given + "y = com.microsoft.SkipSimplifiedLayerNormalization <epsilon = 0.0> (f, f, pair)",
+       {2, 2},
+       normed},
+      {given + "y = com.microsoft.SkipLayerNormalization <epsilon = 0.0> (f, f, pair, pair)",
+       {2, 2},
+       {0, 8, 0, 8}},
+      {given + "t = Cast <to = 6> (i1) ids = Unsqueeze(t, i0) "
+               "y, n = com.microsoft.EmbedLayerNormalization <epsilon = 0.0> (ids, , f, f, , pair, "
+               "pair)",
+       {1, 1, 2},
+       {0, 8}},
+      {"y = com.microsoft.BiasGelu(halves, halves)", {1}, {gelu}},
+      {"y = com.microsoft.FastGelu(halves, halves)", {1}, {fast}},
+      {"y = com.microsoft.QuickGelu <alpha = 2.0> (halves)", {1}, {0.5F / (1 + std::exp(-1.0F))}},
+      {"y = com.microsoft.FusedMatMul <transB = 1, alpha = 0.5> (x, x)",
+       {2, 2},
+       {7, -16, -16, 38.5}},
+      {"y = com.microsoft.MatMulIntegerToFloat(q, matrix, half, c2, u1)", {2, 2}, {1, 3, 7, 11}},
+      {"y = com.microsoft.DynamicQuantizeMatMul(range, matrix, half)",
+       {1, 2},
+       {2.9921875, 6.4765625}},
+      {"ones = Expand(c1, block) w = Expand(nibbles, packed) "
+       "y = com.microsoft.MatMulNBits <K = 16, N = 1, block_size = 16> (ones, w, halves)",
+       {1, 1},
+       {12}},
+      {"w = Expand(nibbles, packed) s = Expand(half, single) "
+       "t = com.microsoft.GatherBlockQuantized <quantize_axis = 2, block_size = 16> (w, i0, s) y = "
+       "Slice(t, i0, i2, i2)",
+       {1, 1, 2},
+       {0.5, 1}},
+  };
+}
+
 std::vector<Example> all_examples() {
   std::vector<Example> all;
-  for (const auto& group : {elementwise(), movement(), statistics(), products(), quantized()}) {
+  for (const auto& group :
+       {elementwise(), movement(), statistics(), products(), quantized(), transformers()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

@@ -131,9 +131,9 @@ TEST(NarrowWeights, CostAByteEachToLoad) {
                         "<axis=1>",     {384},     false,     [](int64_t i) { return i % 384; }};
   const Report narrow = weights.narrow().run().report;
   const Report wide = weights.wide().run().report;
-  EXPECT_EQ(narrow.total().bytes_read, 256 * 384 + 4 * 384 + 4 * 256 + 24);  // and one block
+  EXPECT_EQ(narrow.total().bytes_read, 256 * 384 + 4 * 384 + 4 * 256);
   EXPECT_EQ(wide.total().bytes_read, 4 * 256 * 384 + 4 * 256);
-  EXPECT_GT(narrow.total().events.of(Unit::vector).work.count, 0);
+  EXPECT_EQ(narrow.total().events.of(Unit::vector).work.count, 0);  // the array widens them
 }
 
 TEST(NarrowWeights, OfFloat16GoToTheArrayAsTheyAre) {

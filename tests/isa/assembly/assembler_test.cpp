@@ -47,7 +47,7 @@ TEST(Assembler, DataComesFromValuesDigitsScalesAndFiles) {
     halt)",
                                    {folder.path("k.s")});
   EXPECT_EQ(
-      program.constants.at(0).bytes,
+      copy_of(program.constants.at(0).bytes),
       (Bytes{0xFE, 0xFF, 2, 1, 0, 0x3C, 0, 0x7C, 0xFF, 0, 0, 0, 0, 0x40, 31, 0, 0, 0, 'A', 'B'}));
 }
 

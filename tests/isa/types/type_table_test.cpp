@@ -14,7 +14,8 @@ namespace {
 
 TEST(TypeTable, HasTheCodesOfTheFormatsOwnSchemas) {
   for (const TypeDef& def : kTypes) {
-    if (def.onnx) {
+    // Newer types than the library's are compared with onnxruntime by the tests in Python.
+    if (def.onnx && ::onnx::TensorProto::DataType_IsValid(*def.onnx)) {
       EXPECT_EQ(lower_case(::onnx::TensorProto::DataType_Name(*def.onnx)),
                 def.type == DataType::float32 ? "float" : def.name);
     }
@@ -53,11 +54,13 @@ TEST(TypeTable, EveryTypeStoresTheEndsOfItsRange) {
     Bytes bytes(2 * size_of(def.type));
     if (is_float(def.type)) {
       const FloatLimits& limits = limits_of(def.type);
-      const std::vector ends = {static_cast<float>(limits.least_subnormal()),
-                                static_cast<float>(-limits.largest())};
+      const bool has_sign = def.type != DataType::float8e8m0;
+      const std::vector ends = {
+          static_cast<float>(limits.least_subnormal()),
+          static_cast<float>(has_sign ? -limits.largest() : limits.largest())};
       encode_floats(def.type, ends, bytes);
       EXPECT_EQ(decode_floats(def.type, bytes), ends) << def.name;
-      EXPECT_EQ(def.bits, 1 + def.exponent_bits + def.mantissa_bits) << def.name;
+      EXPECT_EQ(def.bits, (has_sign ? 1 : 0) + def.exponent_bits + def.mantissa_bits) << def.name;
     } else {
       const Ints ends = {bounds_of(def.type).min, bounds_of(def.type).max};
       encode_integers(def.type, ends, bytes);

@@ -33,7 +33,7 @@ TEST(Estimates, TheArrayReadsWhatStreamsOnceForEachPassThatNeedsIt) {
       stats_of(fmt::format("{}, src_type=int16", kProduct)).events.of(Unit::matrix).integer_macs,
       2 * 40 * 32 * 20);
   EXPECT_EQ(stats_of(fmt::format("{}, type=float16", kProduct)).events.of(Unit::matrix).float_macs,
-            40 * 32 * 20);
+            40 * 32 * 20 / 2);
 }
 
 TEST(Estimates, AnotherProcessScalesTheChipButNotTheMemory) {

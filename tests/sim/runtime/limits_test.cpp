@@ -53,8 +53,9 @@ TEST_F(Limits, OfTheConstantsThatAreWorkedOut) {
 }
 
 TEST_F(Limits, OfTheTensorsThatAreLiveTogether) {
-  const OnnxText model{
-      "(float[250000000] a, float[250000000] b) => (float[250000000] y) { y = Add(a, b) }"};
+  std::string inputs;
+  for (int i = 0; i < 1200; ++i) inputs += fmt::format("float[250000000] x{}, ", i);
+  const OnnxText model{fmt::format("({} float[1] a) => (float[1] y) {{ y = Abs(a) }}", inputs)};
   EXPECT_THAT(model.refusal(), HasSubstr("live together"));
 }
 

@@ -104,7 +104,7 @@ TEST_F(OpCommand, RefusesBadInputByName) {
       {"abs --x 70000 --x-type float16", "range of float16"},
       {"abs --x 1,2,3 --x-shape 2,2", "--x has 3 values"},
       {"abs --x-shape 2,-2", "--x-shape has '-2'"},
-      {"abs --x 1 --x-type int4", "--x-type is 'int4'"},
+      {"abs --x 1 --x-type int3", "--x-type is 'int3'"},
       {"abs --x 1 --x-scale -0.5", "--x-scale is '-0.5'; accepted: finite values above 0"},
       {"max --x 1 --y-scale nan", "--y-scale is 'nan'"},
       {"abs --x 1 --x-type uint8 --y-zero -1", "--y-zero has '-1'"},
