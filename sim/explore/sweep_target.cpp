@@ -121,7 +121,7 @@ SweepTarget load_target(SourceFile source, const InputSource& inputs,
     throw InputError(
         "inputs are given, which fix the sizes; accepted with --vary dim.NAME or weights: none");
   }
-  session.bind_inputs(options.notify);
+  session.bind_inputs(options.notify, session.program().has_values());
 
   SweepTarget target{.name = session.path(),
                      .session = session,

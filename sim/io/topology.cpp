@@ -67,6 +67,11 @@ class TopologyReader {
 
   void add(std::string_view line) {
     std::vector<std::string> fields = fields_of(line, heading_.separator);
+    if (fields.size() == 1 && std::ranges::count(line, heading_.separator) > 0) return;  // a title
+    // Whatever stands beyond an empty column is a note.
+    if (fields.size() > heading_.columns.size())
+      fields.erase(std::find(fields.begin() + std::ssize(heading_.columns) + 1, fields.end(), ""),
+                   fields.end());
     if (std::ssize(graph_.outputs) == kMostLayers)
       throw InputError("there are more layers than the {} that are accepted",
                        with_commas(kMostLayers));
@@ -77,8 +82,8 @@ class TopologyReader {
       fields.pop_back();
     }
     if (fields.size() != heading_.columns.size() + 1) {
-      throw InputError("found {}; accepted: a name, {}", counted(std::ssize(fields), "field"),
-                       join(heading_.columns));
+      throw InputError("found {}; accepted: a name, {}, and notes only beyond an empty column",
+                       counted(std::ssize(fields), "field"), join(heading_.columns));
     }
     Ints sizes;
     for (const std::string_view column : heading_.columns) {

@@ -69,7 +69,8 @@ std::vector<std::string> misfits(const Program& program, GivenInputs given) {
 }
 
 void Session::bind_inputs(const Notify& notify, bool values) {
-  values = (values && program_->has_values()) || program_->offload;
+  if (values) require_values();
+  values = values || program_->offload;
   inputs_ = std::make_shared<BoundInputs>(tilesim::bind_inputs(*program_, given_, notify, values));
 }
 

@@ -51,6 +51,19 @@ FileKind kind_of(ByteView file) {
                    file.empty() ? "empty" : "damaged or of another kind", kAccepted);
 }
 
+/// Any other text passes for assembly, whose errors would mean nothing to the author of these.
+void refuse_by_extension(const std::string& path) {
+  const std::string extension = lower_case(std::filesystem::path(path).extension().string());
+  if (extension == ".json")
+    throw InputError("{}:1: it does not start with '{{'; accepted: a Hugging Face config.json",
+                     path);
+  if (extension != ".csv") return;
+  throw InputError(
+      "{}:1: this is no heading of a topology; accepted: 'Layer, M, N, K', or 'Layer name, IFMAP "
+      "Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, Strides'",
+      path);
+}
+
 std::string config_in(const std::string& folder) {
   return std::filesystem::path(folder) / "config.json";
 }
@@ -302,6 +315,7 @@ SourceFile source_of(const std::string& path, SharedBytes bytes, std::optional<F
     bytes = read_file(config_in(folder.emplace(path)));
   }
   const FileKind kind = with_context(path, [&] { return kind_of(bytes); });
+  if (kind == FileKind::assembly) refuse_by_extension(path);
   if (wanted) require_kind(path, kind, *wanted);
   SourceFile source{path, std::move(bytes), kind};
   if (folder || (kind == FileKind::model && is_json(source.bytes))) {

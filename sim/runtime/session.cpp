@@ -47,6 +47,11 @@ const BoundInputs& Session::inputs() const {
   return *inputs_;
 }
 
+void Session::require_values() const {
+  if (program_->has_values()) return;
+  throw InputError("{}: it has no values for its weights, so it can only be timed", path_);
+}
+
 RunResult Session::run(const Batch& batch, RunRequest request) const {
   const Offload* offload = program_->offload.get();
   if (offload != nullptr && !offload->problems.empty() && request.options.values) {
@@ -55,9 +60,7 @@ RunResult Session::run(const Batch& batch, RunRequest request) const {
         "alone, since Vela left these to the CPU",
         path_, offload->problems);
   }
-  if (request.options.values && !program_->has_values()) {
-    throw InputError("{}: it has no values for its weights, so it can only be timed", path_);
-  }
+  if (request.options.values) require_values();
   // A command stream's sanitizer needs no values.
   request.sanitize = (request.options.values || offload != nullptr) && sanitizes(request.sanitize);
   return run_batch(*program_, machine_, batch, request);

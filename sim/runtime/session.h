@@ -64,6 +64,8 @@ class Session {
   [[nodiscard]] std::vector<std::string> files_read() const;
 
  private:
+  void require_values() const;
+
   Session(std::shared_ptr<const vela::Model> model, const Settings& machine,
           const CompileOptions& options);
 

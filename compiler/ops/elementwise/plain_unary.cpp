@@ -20,7 +20,7 @@ Value cast(Value x, DataType type) {
   if (type == DataType::boolean) return compare(Comparison::ne, x, zero_like(x));
   if (is_float(type)) return convert(x, type);
   if (is_packable(type)) {  // the top half of a byte wraps as the type does
-    const Value whole = is_float(x.type) ? convert(x, DataType::int32, Rounding::trunc) : x;
+    const Value whole = is_float(x.type) ? convert(x, DataType::int32, Rounding::even) : x;
     VectorExpression& expression = *x.expression;
     const Value high = whole.as(DataType::uint8) * expression.integer(16);
     const Value sixteenths = high.as(numpy_type(type));

@@ -230,9 +230,9 @@ void run(const Arguments& arguments) {
   }
   Session session =
       Session::load(std::move(source), session_options(arguments), inputs_from(arguments.inputs));
-  session.bind_inputs(note,
-                      /*values=*/!arguments.timing_only || asks_for_studies(arguments, session));
   const Program& program = session.program();
+  const bool needs_values = !arguments.timing_only || asks_for_studies(arguments, session);
+  session.bind_inputs(note, needs_values && program.has_values());
   stopwatch.lap(program.offload ? "loaded the command streams"
                                 : fmt::format("made a program of {} words", program.code.size()));
   Run(arguments, session, session.files_read()).as_batch(stopwatch);

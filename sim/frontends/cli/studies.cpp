@@ -36,7 +36,8 @@ void RunStudies::follow(const RunResult& result) {
   StudyProgress progress;
   const int64_t runs = result.report.runs;
   const RunOptions running = run_options(arguments_);
-  if (!has_default_numerics(session_.machine()) && !arguments_.timing_only) {
+  if (!has_default_numerics(session_.machine()) && !arguments_.timing_only &&
+      session_.program().has_values()) {
     const auto on_run = [&](int64_t run) {
       progress.show(run, runs, "runs with the default numerics");
     };

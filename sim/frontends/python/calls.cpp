@@ -91,7 +91,7 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
   if (sequence) {
     all = sequence->run(request);
   } else {
-    session.bind_inputs({}, values);
+    session.bind_inputs({}, request.options.values);
     all.first = session.run(request);
     all.report = all.first.report;
   }

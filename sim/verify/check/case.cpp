@@ -31,6 +31,7 @@ void read_keys(const std::string& path, Case& result) {
           .get_to(result.input_names);
     }
     if (object.contains("signature")) result.importing.signature = json::text(object, "signature");
+    if (object.contains("weights")) result.importing.weights = json::text(object, "weights");
     const json::Json& dims = json::checked(
         object, "dims",
         [](const json::Json& value) { return value.is_null() || value.is_object(); },
@@ -61,9 +62,16 @@ Case read_case(const std::string& folder) {
   return result;
 }
 
+bool is_checkpoint(const std::string& folder) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder + "/config.json", ignored) && !is_case(folder) &&
+         !looks_like_a_case(folder);
+}
+
 ImportOptions Case::importing_unless(ImportOptions given) const {
   given.dims.insert(importing.dims.begin(), importing.dims.end());
   if (!given.signature) given.signature = importing.signature;
+  if (!given.weights) given.weights = importing.weights;
   return given;
 }
 

@@ -36,4 +36,7 @@ Case read_case(const std::string& folder);
 /// `path` as seen from `folder`, with links resolved.
 std::string relative_path(const std::string& path, const std::string& folder);
 
+/// Whether the folder is a Hugging Face model's, and no case.
+bool is_checkpoint(const std::string& folder);
+
 }  // namespace tilesim

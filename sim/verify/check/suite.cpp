@@ -37,7 +37,7 @@ void add_cases(const fs::path& folder, std::set<fs::path>& entered,
 std::vector<std::string> checks_at(const fs::path& path, bool whole_folders) {
   if (!fs::exists(path)) throw InputError("{}: there is no such file or folder", path.string());
   if (path.filename() == kCaseFile) return {tidy(path.parent_path())};
-  if (whole_folders || !fs::is_directory(path)) return {tidy(path)};
+  if (whole_folders || !fs::is_directory(path) || is_checkpoint(path)) return {tidy(path)};
   std::set<fs::path> entered;
   std::vector<std::string> cases;
   add_cases(path, entered, cases);

@@ -158,7 +158,7 @@ void evaluate_cast(const Evaluation& op) {
     if (type == DataType::boolean) return truth(value != 0);
     if (is_float(type)) return op.from_float(Float{value}.rounded(), i);
     if (is_float(x.type.element) && is_packable(type)) {
-      const Real whole = clamped(Expected::exactly(std::trunc(value)), DataType::int32).low;
+      const Real whole = clamped(Expected::exactly(std::rint(value)), DataType::int32).low;
       return Expected::exactly(wrapped(exact_integer(whole), type));
     }
     if (is_float(x.type.element)) return clamped(Expected::exactly(std::trunc(value)), type);

@@ -325,3 +325,9 @@ def test_an_output_that_numpy_lacks_is_widened_exactly(code, dtype, wide):
     found = tilesim.run(model_of([node("Cast", "x", to=code)], {"x": x}), x).outputs[0]
     assert found.dtype == wide
     np.testing.assert_array_equal(found, x.astype(dtype).astype(wide))
+
+
+def test_a_float_is_rounded_to_a_4_bit_integer_and_wraps():
+    x = np.float32([1.6, -1.6, 2.5, 3.5, 9, -9])
+    found = tilesim.run(model_of([node("Cast", "x", to=22)], {"x": x}), x).outputs[0]
+    assert found.tolist() == [2, -2, 2, 4, -7, 7]

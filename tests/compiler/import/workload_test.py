@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tilesim
 
-from tests.support.common import EXAMPLES, command
+from tests.support.common import BUILD, EXAMPLES, command, output_of
 from tests.support.transformers import ENCODER, LLAMA, Model, save_tensors
 
 RANDOM = np.random.default_rng(3)
@@ -232,6 +232,21 @@ def test_weights_that_do_not_match_are_refused(tmp_path):
         tilesim.run(tmp_path, IDS)
 
 
+def test_a_case_keeps_its_weight_format(tmp_path):
+    model = Model(LLAMA).save(tmp_path)
+    assert "1 passed" in command("check", model, "--dim", "tokens=3", "--weights", "uint4")
+    command("record", model, "--dim", "tokens=3", "--weights", "bfloat16", "-o", "case")
+    assert "1 passed" in command("check", "case")
+
+
+def test_without_weights_only_cycles_can_be_checked():
+    layers, program = EXAMPLES / "llm/layers.csv", BUILD / "bin/tilesim"
+    assert "only be timed" in output_of(program, "record", layers, "-o", "case", status=2)
+    output_of(program, "check", layers, status=2)
+    command("check", layers, "--baseline", "cycles.json", "--update")
+    output_of(program, "check", layers, "--baseline", "cycles.json", "--dim", "batch=2", status=4)
+
+
 def macs_of(topology, **options):
     report = tilesim.run(topology.encode(), **options).report
     return {row["name"]: row["macs"] for row in report["operators"]}
@@ -250,11 +265,26 @@ def test_a_topology_has_the_products_that_scale_sim_counts():
     assert found == {"c": 4 * 3 * 9 * 4 * 5, "DP1": 3 * 3 * 9 * 6, "hangs": 3 * 3 * 9 * 2 * 2}
 
 
+def test_a_topology_may_have_a_spreadsheets_titles_and_notes():
+    assert macs_of("Layer,M,N,K,,area\n,,,,,\nEncoder,,,,,\na,2,3,4,,6\n") == {"a": 24}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [("a.csv", "Layer,K,N,M\na,1,2,3", "no heading"), ("a.json", "// mine\n{}", "does not start")],
+)
+def test_a_description_is_not_taken_for_assembly(name, text, message, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(tilesim.InputError, match=message):
+        tilesim.run(tmp_path / name)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("a, 1, 2, 3, 2:4,", "line 2: the sparsity is 2:4"),
         ("a, 1, 0, 3,", "line 2: N is '0'; accepted: 1 to"),
+        ("a;1;2;3", "line 2: found 1 field"),
         ("a, 1, 2", "line 2: found 3 fields"),
         ("a, 9999999, 2, 9999999", "line 2: .* is too large"),
         ("", "it has no layers"),
