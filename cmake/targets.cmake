@@ -15,8 +15,8 @@ function(tilesim_configure target)
     -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
     $<$<BOOL:${TILESIM_WERROR}>:-Werror> $<$<CXX_COMPILER_ID:Clang>:-Wno-missing-braces>
     # g++ 12 warns wrongly about "text" + std::string (GCC bug 105329), and in more ways
-    # with a precompiled header.
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds>)
+    # with a precompiled header. It also takes the files of a unity build for headers.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds -Wno-subobject-linkage>)
 endfunction()
 
 # Most of a small file's compile time goes on headers that nearly all files include.

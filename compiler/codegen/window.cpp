@@ -5,8 +5,6 @@
 namespace tilesim {
 namespace {
 
-using enum WindowBody::Loop;
-
 /// Neighbouring outputs of a tile whose windows have the same taps.
 struct Band {
   int64_t first_output;
@@ -18,7 +16,7 @@ std::vector<Band> bands_of(const WindowBody& body, const TileInstance& tile,
                            WindowBody::Loop loop) {
   std::vector<Band> bands;
   for (int64_t out = tile.start[loop]; out < tile.start[loop] + tile.size[loop]; ++out) {
-    const WindowBody::Taps taps = body.taps_of(loop - kRow, out);
+    const WindowBody::Taps taps = body.taps_of(loop - WindowBody::kRow, out);
     if (bands.empty() || bands.back().taps != taps) bands.push_back({out, 0, taps});
     ++bands.back().outputs;
   }
@@ -41,12 +39,13 @@ Region region_of(const WindowBody& body, const TileInstance& tile, const std::ar
                  Address partial) {
   Region region{tile.inputs[0], tile.outputs[0]};
   Tile& windows = region.windows;
-  for (const auto& [loop, tap_loop] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
-    const Slide& slide = body.window.at(loop - kRow);
-    const auto& [first_output, outputs, taps] = bands.at(loop - kRow);
+  for (const auto& [loop, tap_loop] : {std::pair{WindowBody::kRow, WindowBody::kTapRow},
+                                       {WindowBody::kColumn, WindowBody::kTapColumn}}) {
+    const Slide& slide = body.window.at(loop - WindowBody::kRow);
+    const auto& [first_output, outputs, taps] = bands.at(loop - WindowBody::kRow);
     const int64_t first = std::max(taps.first, tile.start[tap_loop]);
     const int64_t end = std::min(taps.end, tile.start[tap_loop] + tile.size[tap_loop]);
-    region.first_tap.at(loop - kRow) = first;
+    region.first_tap.at(loop - WindowBody::kRow) = first;
     region.counted *= taps.counted;
     region.starts &= first == taps.first;
     region.finishes &= end == taps.end;
@@ -94,21 +93,24 @@ void locate_in_region(InstructionSelector& selector, const WindowBody& body,
   const Tile& place = tile.locals[2];
   const Tile better =
       Tile::dense(Space::scratchpad, tile.locals[1].address, DataType::boolean, best.shape);
-  for_each_index(region.windows.shape.part(kTapRow, kTapColumn + 1), [&](const Dims& tap) {
-    const Tile values = region.windows.slice(kTapRow, tap[0], 1).slice(kTapColumn, tap[1], 1);
-    const Instruction fill{.opcode = Opcode::vfill,
-                           .value = Dims(region.first_tap).dot(pitch) + tap.dot(pitch)};
-    if (region.starts && tap == Dims{0, 0}) {
-      selector.transfer(best, values);
-      return selector.elementwise(fill, region.output);
-    }
-    const Instruction select{.opcode = Opcode::vselect};
-    selector.elementwise(Instruction{.opcode = Opcode::vcompare, .test = Comparison::gt}, better,
-                         {values, best});
-    selector.elementwise(select, best, {values, best, better});
-    selector.elementwise(fill, place);
-    selector.elementwise(select, region.output, {place, region.output, better});
-  });
+  for_each_index(
+      region.windows.shape.part(WindowBody::kTapRow, WindowBody::kTapColumn + 1),
+      [&](const Dims& tap) {
+        const Tile values = region.windows.slice(WindowBody::kTapRow, tap[0], 1)
+                                .slice(WindowBody::kTapColumn, tap[1], 1);
+        const Instruction fill{.opcode = Opcode::vfill,
+                               .value = Dims(region.first_tap).dot(pitch) + tap.dot(pitch)};
+        if (region.starts && tap == Dims{0, 0}) {
+          selector.transfer(best, values);
+          return selector.elementwise(fill, region.output);
+        }
+        const Instruction select{.opcode = Opcode::vselect};
+        selector.elementwise(Instruction{.opcode = Opcode::vcompare, .test = Comparison::gt},
+                             better, {values, best});
+        selector.elementwise(select, best, {values, best, better});
+        selector.elementwise(fill, place);
+        selector.elementwise(select, region.output, {place, region.output, better});
+      });
 }
 
 void emit_region(InstructionSelector& selector, const WindowBody& body, const TileInstance& tile,
@@ -126,8 +128,8 @@ void emit_region(InstructionSelector& selector, const WindowBody& body, const Ti
 void emit_tile(InstructionSelector& selector, const LoopNest& /*nest*/, const WindowBody& body,
                const TileInstance& tile) {
   Address partial = tile.locals[0].address;
-  const std::vector<Band> column_bands = bands_of(body, tile, kColumn);
-  for (const Band& row : bands_of(body, tile, kRow)) {
+  const std::vector<Band> column_bands = bands_of(body, tile, WindowBody::kColumn);
+  for (const Band& row : bands_of(body, tile, WindowBody::kRow)) {
     for (const Band& column : column_bands) {
       const Region region = region_of(body, tile, {row, column}, partial);
       partial += region.partial.bytes();
@@ -143,7 +145,8 @@ void emit_tile(InstructionSelector& selector, const LoopNest& /*nest*/, const Wi
 }
 
 void extend_signature(TileSignature& signature, const WindowBody& body, const TileInstance& tile) {
-  for (const auto& [loop, tap_loop] : {std::pair{kRow, kTapRow}, {kColumn, kTapColumn}}) {
+  for (const auto& [loop, tap_loop] : {std::pair{WindowBody::kRow, WindowBody::kTapRow},
+                                       {WindowBody::kColumn, WindowBody::kTapColumn}}) {
     const int64_t start = tile.start[tap_loop];
     // Beyond the tile's own taps, it does not matter how far a window reaches.
     const auto relative = [&, size = tile.size[tap_loop]](int64_t tap) {

@@ -5,8 +5,6 @@
 namespace tilesim {
 namespace {
 
-using enum WindowBody::Loop;
-
 void require_taps(const WindowBody& body, size_t axis) {
   for (int64_t output = 0; output < body.window.at(axis).output; ++output) {
     if (body.taps_of(axis, output).counted > 0) continue;
@@ -16,7 +14,10 @@ void require_taps(const WindowBody& body, size_t axis) {
 }
 
 LocalBuffer for_each_output(std::string_view name, DataType type, bool only_if_split = false) {
-  return {name, type, {kBatch, kRow, kColumn, kChannel}, only_if_split};
+  return {name,
+          type,
+          {WindowBody::kBatch, WindowBody::kRow, WindowBody::kColumn, WindowBody::kChannel},
+          only_if_split};
 }
 
 void add_window_kernel(KernelBuilder& builder, const Pooling& pooling, WindowBody body,
@@ -33,19 +34,24 @@ void add_window_kernel(KernelBuilder& builder, const Pooling& pooling, WindowBod
   constexpr int64_t kBands = 16;
   const bool shares_rows =
       builder.settings().vector.line_buffers && rows.output > 1 && rows.taps > rows.step;
-  const AffineIndex batch{{{kBatch}}};
-  const AffineIndex channel{{{kChannel}}};
-  builder.add({.extents = pooling.output.shape.followed_by({rows.taps, columns.taps}),
-               .parallel = {{kBatch, kRow, kColumn}, {kChannel}},
-               .reduction = {kTapRow, kTapColumn},
-               .inputs = {{.name = "input",
-                           .view = pooling.input,
-                           .map = {batch, window_index(rows, kRow, kTapRow),
-                                   window_index(columns, kColumn, kTapColumn), channel},
-                           .whole_in = shares_rows ? kBands : 0}},
-               .outputs = {{"output", pooling.output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}}},
-               .locals = std::move(locals)},
-              std::move(body));
+  const AffineIndex batch{{{WindowBody::kBatch}}};
+  const AffineIndex channel{{{WindowBody::kChannel}}};
+  builder.add(
+      {.extents = pooling.output.shape.followed_by({rows.taps, columns.taps}),
+       .parallel = {{WindowBody::kBatch, WindowBody::kRow, WindowBody::kColumn},
+                    {WindowBody::kChannel}},
+       .reduction = {WindowBody::kTapRow, WindowBody::kTapColumn},
+       .inputs = {{.name = "input",
+                   .view = pooling.input,
+                   .map = {batch, window_index(rows, WindowBody::kRow, WindowBody::kTapRow),
+                           window_index(columns, WindowBody::kColumn, WindowBody::kTapColumn),
+                           channel},
+                   .whole_in = shares_rows ? kBands : 0}},
+       .outputs = {{"output",
+                    pooling.output,
+                    {batch, {{{WindowBody::kRow}}}, {{{WindowBody::kColumn}}}, channel}}},
+       .locals = std::move(locals)},
+      std::move(body));
 }
 
 }  // namespace

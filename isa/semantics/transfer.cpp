@@ -7,17 +7,17 @@
 namespace tilesim {
 namespace {
 
-void check(const Instruction& /*any shape and type will do*/) {}
+void check_transfer(const Instruction& /*any shape and type will do*/) {}
 
-Footprint footprint(const Instruction& instruction) {
+Footprint transfer_footprint(const Instruction& instruction) {
   Footprint tiles{instruction.dst_tile(), {instruction.src_tile()}};
   tiles.write.type = instruction.src_type;
   return tiles;
 }
 
 /// The scratchpad's side of a transfer: a row in a cycle, unless the banks hold it up.
-Cost cost(const Instruction& instruction, const Settings& settings) {
-  const Footprint tiles = footprint(instruction);
+Cost transfer_cost(const Instruction& instruction, const Settings& settings) {
+  const Footprint tiles = transfer_footprint(instruction);
   const Tile& on_chip = tiles.write.space == Space::memory ? tiles.reads[0] : tiles.write;
   const Pace pace{on_chip.shape.back()};
   // A row of adjacent bytes that cannot come round to its first bank again meets no conflict.
@@ -35,7 +35,7 @@ void check_indexed(const Instruction& instruction) {
 
 /// Any entry may be touched, so the whole table counts.
 Footprint indexed_footprint(const Instruction& instruction) {
-  Footprint tiles = footprint(instruction);
+  Footprint tiles = transfer_footprint(instruction);
   Tile& table = tiles.write.space == Space::memory ? tiles.write : tiles.reads.front();
   table.shape[0] = instruction.entries;
   tiles.reads.push_back(instruction.src2_tile().permuted({0}));
@@ -83,16 +83,16 @@ std::vector<InstructionDef> transfer_instructions() {
   const Fields indexed = {&dst, &src, &indices, &shape, &entries, &type, &index_type, &dst_strides, &src_strides, &index_strides};
   return {
     {Opcode::load, "load", Unit::load, transfer, 3, "",
-     {{check, footprint, cost, nullptr}},
+     {{check_transfer, transfer_footprint, transfer_cost, nullptr}},
      "Copies a tile from memory to the scratchpad."},
     {Opcode::store, "store", Unit::store, transfer, 3, "",
-     {{check, footprint, cost, nullptr}},
+     {{check_transfer, transfer_footprint, transfer_cost, nullptr}},
      "Copies a tile from the scratchpad to memory."},
     {Opcode::load_indexed, "load.indexed", Unit::load, indexed, 5, "",
-     {{check_indexed, indexed_footprint, cost, nullptr}},
+     {{check_indexed, indexed_footprint, transfer_cost, nullptr}},
      "`dst[i, j, k] = src[indices[i], j, k]`, from a table in memory whose first axis has `entries` steps. An index outside 0 to `entries` - 1 faults. It starts once the loads before it have ended."},
     {Opcode::store_indexed, "store.indexed", Unit::store, indexed, 5, "",
-     {{check_indexed, indexed_footprint, cost, nullptr}},
+     {{check_indexed, indexed_footprint, transfer_cost, nullptr}},
      "`dst[indices[i], j, k] = src[i, j, k]`, into a table in memory whose first axis has `entries` steps. An index outside 0 to `entries` - 1 faults. Of equal indices the last one wins."},
   };
   // clang-format on

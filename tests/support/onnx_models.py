@@ -16,7 +16,7 @@ def node(op, inputs, outputs="y", **attributes):
 
 
 def model_of(nodes, inputs, constants=None, outputs=None, opset=24, shapes=None):
-    """`shapes` has those of the inputs with open sizes. By default the last node has the outputs."""
+    """`shapes` has those of inputs with open sizes. By default the last node has the outputs."""
     declared = [
         helper.make_tensor_value_info(
             name,

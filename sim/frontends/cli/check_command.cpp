@@ -29,7 +29,7 @@ std::string lines_for(const CheckResult& result, bool with_figures) {
   return text;
 }
 
-CheckOptions check_options(const Arguments& arguments) {
+CheckOptions checking_of(const Arguments& arguments) {
   return {.machine = arguments.machine,
           .inputs = arguments.inputs,
           .against = arguments.against,
@@ -79,7 +79,7 @@ void check(const Arguments& arguments) {
   }
   (void)
       arguments.machine.applied_to();  // so that a bad setting is one error, not one for each case
-  const CheckOptions options = check_options(arguments);
+  const CheckOptions options = checking_of(arguments);
   OutputFiles files({});  // no check reads a JUnit file or a baseline
   if (arguments.junit) files.require_replaceable(*arguments.junit, result::kJunit);
   const Suite suite{
@@ -118,7 +118,7 @@ void check(const Arguments& arguments) {
 
 void record(const Arguments& arguments) {
   if (arguments.output == "-") throw InputError("-o is '-'; accepted: a folder");
-  if (record_case(*arguments.output, arguments.file, check_options(arguments))) {
+  if (record_case(*arguments.output, arguments.file, checking_of(arguments))) {
     log(Level::note, kRandomInputs);
   }
 }

@@ -185,7 +185,7 @@ void ProgramBuilder::emit(const std::string& mnemonic, const Arguments& operands
     }
     std::string line;
     tilesim::ProgramBuilder& builder = state_->builder;
-    const Instruction instruction =
+    const tilesim::Instruction instruction =
         parse_instruction(State::parse(line, mnemonic, given), state_->symbols, builder);
     if (!target) return builder.emit(instruction);
     builder.emit(instruction, state_->label(*target).id);

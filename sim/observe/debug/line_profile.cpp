@@ -7,7 +7,7 @@
 namespace tilesim {
 namespace {
 
-constexpr std::string_view kColumns =
+constexpr std::string_view kProfileColumns =
     "{:>6} {:>7} {:>9} {:>11} {:>6} {:>11} {:>11} {:>11} {:>11}  {}\n";
 
 Program with_lines_as_operators(Program program) {
@@ -63,12 +63,12 @@ void LineProfile::after_run(ByteView /*memory*/) {
                              std::string_view mnemonic) {
     const double share = 100.0 * static_cast<double>(stats.cycles().count) /
                          static_cast<double>(std::max<int64_t>(total.cycles().count, 1));
-    sink_(fmt::format(kColumns, line, word, stats.instructions, stats.cycles().count,
+    sink_(fmt::format(kProfileColumns, line, word, stats.instructions, stats.cycles().count,
                       fmt::format("{:.1f}%", share), stats.compute.count, stats.traffic.count,
                       stats.setup.count, stalled, mnemonic));
   };
-  sink_(fmt::format(kColumns, "line", "word", "executed", "cycles", "share", "compute", "traffic",
-                    "setup", "stalled", "instruction"));
+  sink_(fmt::format(kProfileColumns, "line", "word", "executed", "cycles", "share", "compute",
+                    "traffic", "setup", "stalled", "instruction"));
   for (size_t row = 0; row < lines_.size(); ++row) {
     const OperatorStats& stats = report.operators[row].stats;
     if (stats.instructions == 0) continue;

@@ -9,7 +9,7 @@ namespace tilesim {
 namespace {
 
 /// A type that NumPy lacks was saved as a wider one. Values that it cannot hold stay as they are.
-Array as_declared(Array stored, DataType element) {
+Array narrowed_to(Array stored, DataType element) {
   if (stored.element == element || stored.element != numpy_type(element)) return stored;
   Array narrow{element, stored.shape, stored.data};
   if (is_float(element)) {
@@ -33,7 +33,7 @@ class StoredAnswers {
     }
     for (size_t i = 0; i < declared_.size(); ++i)
       answers_.push_back(
-          as_declared(read_input(case_.outputs[i]).array, declared_[i]->type.element));
+          narrowed_to(read_input(case_.outputs[i]).array, declared_[i]->type.element));
   }
 
   [[nodiscard]] Outcome check() const {

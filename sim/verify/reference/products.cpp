@@ -23,20 +23,20 @@ struct Geometry {
   }
 };
 
-enum class Kind : uint8_t { convolution, fully_connected, matrix_product };
+enum class ProductKind : uint8_t { convolution, fully_connected, matrix_product };
 
 class Products {
  public:
   /// TFLite may multiply the scales in float32 for uint8, and for a matrix with one scale.
-  Products(const Evaluation& op, Kind kind)
+  Products(const Evaluation& op, ProductKind kind)
       : op_(op),
         kind_(kind),
         x_(op.input(0)),
         w_(op.input(1)),
         narrow_product_(op.rules.float32_factors &&
                         (x_.type.element == DataType::uint8 ||
-                         (kind != Kind::convolution && w_.type.quantization.per_tensor()))),
-        in_float64_(kind == Kind::fully_connected && op.rules.float64_fully_connected) {}
+                         (kind != ProductKind::convolution && w_.type.quantization.per_tensor()))),
+        in_float64_(kind == ProductKind::fully_connected && op.rules.float64_fully_connected) {}
 
   void add(const Geometry& geometry) {
     if (geometry.output.sizes.product() == 0) return;
@@ -128,8 +128,8 @@ class Products {
         sum = with_products(sum, window.subspan(tap.index, layout.depth), own.subspan(tap.index));
       }
       if (op_.has_input(2)) sum = sum + op_.input(2).real(channel);
-      op_.put(at, kind_ == Kind::matrix_product ? op_.from_float(sum, at)
-                                                : op_.from_finite_float(sum, at));
+      op_.put(at, kind_ == ProductKind::matrix_product ? op_.from_float(sum, at)
+                                                       : op_.from_finite_float(sum, at));
     });
   }
 
@@ -196,7 +196,7 @@ class Products {
   }
 
   const Evaluation& op_;
-  const Kind kind_;
+  const ProductKind kind_;
   const Operand& x_;
   const Operand& w_;
   const bool narrow_product_;
@@ -217,7 +217,7 @@ void convolve(const Evaluation& op, const Image& filter) {
   };
   geometry.rows = taps(0);
   geometry.columns = taps(1);
-  Products(op, Kind::convolution).add(geometry);
+  Products(op, ProductKind::convolution).add(geometry);
 }
 
 }  // namespace
@@ -248,7 +248,7 @@ void evaluate_transpose_conv(const Evaluation& op) {
   };
   geometry.rows = taps(0);
   geometry.columns = taps(1);
-  Products(op, Kind::convolution).add(geometry);
+  Products(op, ProductKind::convolution).add(geometry);
 }
 
 void evaluate_fully_connected(const Evaluation& op) {
@@ -256,7 +256,7 @@ void evaluate_fully_connected(const Evaluation& op) {
   const int64_t rows = op.input(0).type.shape.product() / weights[1];
   const Dims axes = {0, -1, -1, 1};
   const Geometry geometry{{{rows, weights[1]}, axes}, {weights, axes}, {{rows, weights[0]}, axes}};
-  Products(op, Kind::fully_connected).add(geometry);
+  Products(op, ProductKind::fully_connected).add(geometry);
 }
 
 void evaluate_batch_matmul(const Evaluation& op) {
@@ -272,7 +272,7 @@ void evaluate_batch_matmul(const Evaluation& op) {
   Geometry geometry{matrix(a, op.attributes<MatMulAttributes>().transposed[0]),
                     matrix(b, !op.attributes<MatMulAttributes>().transposed[1]),
                     matrix(op.output.shape, false)};
-  Products products(op, Kind::matrix_product);
+  Products products(op, ProductKind::matrix_product);
   for (size_t batch = 0; batch < lefts.size(); ++batch) {
     geometry.input.first = lefts[batch] * geometry.input.sizes.product();
     geometry.filter.first = rights[batch] * geometry.filter.sizes.product();

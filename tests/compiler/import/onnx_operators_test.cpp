@@ -183,7 +183,7 @@ std::vector<Example> products() {
 }
 
 /// With the scale 0.5 and the zero point 1, q is [[0, 0.5], [1, 1.5]].
-std::vector<Example> quantized() {
+std::vector<Example> on_codes() {
   const Dims same = {2, 2};
   return {
       {"y = QuantizeLinear(x, c2)", {2, 3}, {0, 0, 2, 0, 2, 0}},
@@ -314,7 +314,7 @@ std::vector<Example> transformers() {
 std::vector<Example> all_examples() {
   std::vector<Example> all;
   for (const auto& group :
-       {elementwise(), movement(), statistics(), products(), quantized(), transformers()}) {
+       {elementwise(), movement(), statistics(), products(), on_codes(), transformers()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

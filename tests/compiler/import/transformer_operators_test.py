@@ -3,8 +3,8 @@
 import ml_dtypes
 import numpy as np
 import pytest
-import tilesim
 
+import tilesim
 from tests.support.common import command
 from tests.support.onnx_models import by_onnxruntime, model_of, node
 

@@ -5,8 +5,8 @@ import json
 import ml_dtypes
 import numpy as np
 import pytest
-import tilesim
 
+import tilesim
 from tests.support.common import BUILD, EXAMPLES, command, output_of
 from tests.support.transformers import ENCODER, LLAMA, Model, save_tensors
 
@@ -233,7 +233,9 @@ def test_weights_that_do_not_match_are_refused(tmp_path):
 
 
 def test_a_case_keeps_its_weight_format(tmp_path):
-    model = Model(LLAMA).save(tmp_path)
+    model = Model(LLAMA)
+    model(IDS)  # which makes its weights
+    model = model.save(tmp_path)
     assert "1 passed" in command("check", model, "--dim", "tokens=3", "--weights", "uint4")
     command("record", model, "--dim", "tokens=3", "--weights", "bfloat16", "-o", "case")
     assert "1 passed" in command("check", "case")
@@ -256,7 +258,10 @@ def test_a_topology_has_the_products_that_scale_sim_counts():
     assert macs_of(
         "Layer, M, N, K,\nfirst, 10, 20, 30,\n\n=b, 1, 2, 3, 1:1,\n", dims={"batch": 2}
     ) == {"first": 12000, "=b": 12}
-    heading = "Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, Strides,\r\n"
+    heading = (
+        "Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, "
+        "Channels, Num Filter, Strides,\r\n"
+    )
     found = macs_of(
         heading
         + "c, 9, 7, 3, 3, 4, 5, 2,\r\nDP1, 5, 5, 3, 3, 6, 1, 1,#dw\r\nhangs, 6, 6, 3, 3, 2, 2, 2",

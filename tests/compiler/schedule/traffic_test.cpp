@@ -12,7 +12,7 @@ namespace {
 
 using enum DataType;
 
-const ConvAttributes kSame{.sliding = {.same_padding = true}};
+const ConvAttributes kSamePadding{.sliding = {.same_padding = true}};
 
 TensorType codes(const Dims& shape) { return quantized(int8, shape, 0.05F); }
 TensorType reals(const Dims& shape) { return {float32, shape}; }
@@ -61,11 +61,11 @@ Model inverted_residual() {
   const TensorId x = model.input(narrow);
   const TensorType wide = codes({1, 40, 40, 64});
   const TensorId expanded =
-      model.node("CONV_2D", {x, model.constant(codes({64, 1, 1, 16}))}, wide, kSame);
+      model.node("CONV_2D", {x, model.constant(codes({64, 1, 1, 16}))}, wide, kSamePadding);
   const TensorId filtered = model.node(
-      "DEPTHWISE_CONV_2D", {expanded, model.constant(codes({1, 3, 3, 64}))}, wide, kSame);
-  const TensorId projected =
-      model.node("CONV_2D", {filtered, model.constant(codes({16, 1, 1, 64}))}, narrow, kSame);
+      "DEPTHWISE_CONV_2D", {expanded, model.constant(codes({1, 3, 3, 64}))}, wide, kSamePadding);
+  const TensorId projected = model.node(
+      "CONV_2D", {filtered, model.constant(codes({16, 1, 1, 64}))}, narrow, kSamePadding);
   model.node("ADD", {x, projected}, narrow);
   return model;
 }
@@ -134,7 +134,7 @@ TEST(Traffic, ThePartsOfAConcatenationAreComputedInPlace) {
   const TensorId x = model.input(codes({1, 8, 8, 16}));
   const auto branch = [&] {
     return model.node("CONV_2D", {x, model.constant(codes({16, 3, 3, 16}))}, codes({1, 8, 8, 16}),
-                      kSame);
+                      kSamePadding);
   };
   const TensorId first = branch();
   model.node("CONCATENATION", {first, branch()}, codes({1, 8, 8, 32}), AxisAttributes{3});

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 import pytest
-import tilesim
 
+import tilesim
 from tests.support.common import BUILD, command, output_of
 from tests.support.onnx_models import by_onnxruntime, model_of, node
 

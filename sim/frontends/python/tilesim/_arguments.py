@@ -38,7 +38,7 @@ def path_of(path: StrPath) -> bytes:
 
 
 def file_of(source: Source, label: str = "") -> File:
-    """A path and the contents, of which a folder has none. What is not a file is named after its type, and the label."""
+    """A path and its contents, if any. What is not a file is named after its type and the label."""
     if isinstance(source, str | os.PathLike):
         path = path_of(source)
         try:
