@@ -25,9 +25,9 @@ def network(folder: Path, layers: int, height: int, width: int) -> Words:
     node, constant = onnx.helper.make_node, onnx.numpy_helper.from_array
     random = np.random.default_rng(0)
     constants = [
-        constant(np.float32(0.05), "scale"),
-        constant(np.float32(0.002), "weight_scale"),
-        constant(np.int8(0), "zero"),
+        constant(np.array(0.05, np.float32), "scale"),
+        constant(np.array(0.002, np.float32), "weight_scale"),
+        constant(np.array(0, np.int8), "zero"),
     ]
     nodes = []
     for i in range(layers):

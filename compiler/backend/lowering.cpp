@@ -84,7 +84,7 @@ class Lowering {
     const int64_t past = graph_.tensors[cache.past].type.shape[cache.axis];
     Dims order = plain_order(present.type.shape.size());
     if (past < present.type.shape[cache.axis]) {
-      std::rotate(&order[0], &order[cache.axis], &order[cache.axis] + 1);
+      for (size_t i = cache.axis; i > 0; --i) std::swap(order[i], order[i - 1]);
     }
     const BufferView all =
         builder_.buffer(present.name, present.type.element, present.type.shape, order);

@@ -13,6 +13,12 @@ constexpr int64_t kMemoryAlignment = 64;
 constexpr std::string_view kTooLarge =
     "the weights and the tensors that are live together are too large; accepted: 1 TiB";
 
+/// A loop moves its addresses within one segment, so no buffer may lie in two.
+Address within_one_segment(Address first, int64_t bytes) {
+  const bool fits = first.value % kSegmentBytes + bytes <= kSegmentBytes;
+  return fits ? first : Address(round_up(first.value, kSegmentBytes));
+}
+
 /// All but those in the arena get their addresses.
 std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& schedule) {
   const auto groups_before = [&](size_t kernel) -> size_t {
@@ -38,14 +44,12 @@ std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& s
                             preloaded_by.contains(id) ? preloaded_by[id] : first,
                             end});
     }
-    if (storage == Storage::constant && (use.is_touched() || use.is_tensor)) {
-      if (constants.value % kSegmentBytes + bytes > kSegmentBytes) {
-        constants = Address(round_up(constants.value, kSegmentBytes));
-      }
+    const bool is_used = use.is_touched() || use.is_tensor;
+    if (is_used && storage == Storage::constant) {
+      constants = within_one_segment(constants, bytes);
       placements.push_back({id, storage, {constants, constants + bytes}, 0, all});
       constants += round_up(bytes, kMemoryAlignment);
-    } else if (storage != Storage::constant && home == Residence::Home::memory &&
-               (use.is_touched() || use.is_tensor)) {
+    } else if (is_used && home == Residence::Home::memory) {
       placements.push_back({id,
                             storage,
                             {{}, Address(bytes)},
@@ -58,8 +62,7 @@ std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& s
   return placements;
 }
 
-/// Returns the end of the arena. A loop moves its addresses within one segment, so no buffer may
-/// lie in two.
+/// Returns the end of the arena. No buffer lies across a seam between segments.
 Address fill_arena(std::vector<Placement>& placements, Address start, const Schedule& schedule,
                    Failures& failures) {
   if (start.value >= kMaxMemoryBytes) throw InputError("{}", kTooLarge);

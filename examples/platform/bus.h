@@ -69,7 +69,7 @@ class Bus : public sc_core::sc_module {
   }
 
   void invalidate_direct_mem_ptr(int target, sc_dt::uint64 first, sc_dt::uint64 last) {
-    for (int i = 0; i < static_cast<int>(initiators.size()); ++i) {
+    for (int i = 0, count = static_cast<int>(initiators.size()); i < count; ++i) {
       initiators[i]->invalidate_direct_mem_ptr(outside(target, first), outside(target, last));
     }
   }

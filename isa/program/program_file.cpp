@@ -147,6 +147,20 @@ BlockDecl load_block(const tsp::BlockT& stored) {
   return {stored.name, load_address(stored), ParameterBlock(layout, bytes_of(stored.values))};
 }
 
+void store_constant(const ConstantDecl& constant, tsp::ProgramT& program) {
+  const auto& [name, address, bytes] = constant;
+  tsp::ConstantT& stored = append(program.constants);
+  stored.name = name;
+  store_address(address, stored);
+  if (program.format == 1) {
+    stored.bytes = copy_of(bytes);
+    return;
+  }
+  stored.size = std::ssize(bytes);
+  stored.offset = is_absent(bytes) ? -1 : program.data_bytes;
+  if (!is_absent(bytes)) program.data_bytes += round_up(stored.size, kDataAlignment);
+}
+
 SharedBytes load_constant(tsp::ConstantT& stored, const SharedBytes& file, ByteView data) {
   if (stored.size == 0) return std::move(stored.bytes);
   if (stored.offset == -1 && Bounds{0, kMaxMemoryBytes}.contains(stored.size)) {
@@ -231,18 +245,7 @@ Bytes save_program(const Program& program) {
   }
   stored.code = program.code;
   stored.memory_bytes = program.memory_bytes;
-  for (const auto& [name, address, bytes] : program.constants) {
-    tsp::ConstantT& constant = append(stored.constants);
-    constant.name = name;
-    store_address(address, constant);
-    if (is_small) {
-      constant.bytes = copy_of(bytes);
-      continue;
-    }
-    constant.size = std::ssize(bytes);
-    constant.offset = is_absent(bytes) ? -1 : stored.data_bytes;
-    if (!is_absent(bytes)) stored.data_bytes += round_up(constant.size, kDataAlignment);
-  }
+  for (const ConstantDecl& constant : program.constants) store_constant(constant, stored);
   for (const auto& [name, address, block] : program.blocks) {
     tsp::BlockT& one = append(stored.blocks);
     one.name = name;

@@ -123,7 +123,7 @@ Cycles remembered_sweep(std::span<const Tile> tiles, size_t read_count, const Pa
   }
   if (known.size() == kMostKept) known.clear();
   const auto found = known.find(key);
-  return found != known.end() ? found->second : known[std::move(key)] = walk();
+  return found != known.end() ? found->second : known[key] = walk();
 }
 
 /// From the address of one step to that of the next.

@@ -178,6 +178,7 @@ void einsum(Call& call, const Translation& /*row*/) {
   }
   Contraction contraction(call);
   std::vector<Term> terms;
+  terms.reserve(texts.size());
   for (const std::string_view text : texts)
     terms.push_back(contraction.operand(call.input(terms.size()), text));
   const auto labels_from = [&](size_t first) {

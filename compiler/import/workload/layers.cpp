@@ -128,7 +128,7 @@ TensorId Layers::sum(const std::string& name, TensorId a, TensorId b) {
   return named(name, row(name, "Add").apply(OpKind::add, {a, b}));
 }
 
-TensorId Layers::token(const std::string& name, TensorId x, int64_t position) {
+TensorId Layers::token(const std::string& name, TensorId x, int64_t position) const {
   NodeBuilder nodes = row(name, "Slice");
   return nodes.reshaped(nodes.sliced(x, 1, position, 1), {shape(x)[0], shape(x)[2]});
 }

@@ -59,7 +59,7 @@ class Layers {
   TensorId rms_norm(const std::string& name, TensorId x, double epsilon);
   TensorId activation(const std::string& name, TensorId x, Nonlinearity function);
   TensorId sum(const std::string& name, TensorId a, TensorId b);
-  TensorId token(const std::string& name, TensorId x, int64_t position);
+  [[nodiscard]] TensorId token(const std::string& name, TensorId x, int64_t position) const;
 
   /// With the heads side by side again.
   TensorId attention(const std::string& name, const Attention& attention);

@@ -16,7 +16,7 @@ namespace {
 using enum DataType;
 
 Shapes infer_top_k(const OpView& op) {
-  const TopKAttributes& own = op.attributes<TopKAttributes>();
+  const auto& own = op.attributes<TopKAttributes>();
   Dims shape = op.input_shape(0);
   int64_t& length = shape[checked_axis(own.axis, shape)];
   if (!Bounds{0, length}.contains(own.count)) {
