@@ -47,9 +47,10 @@ endif()
 
 if(TILESIM_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(tests)
+  set(CMAKE_UNITY_BUILD OFF)  # the examples are built as users would build them
   add_subdirectory(examples/builder)
   add_subdirectory(examples/c_api)
   add_subdirectory(examples/custom_unit)
   add_subdirectory(examples/platform)
-  add_subdirectory(tests)
 endif()

@@ -13,3 +13,7 @@ tilesim_group(compiler            USES compiler/import)
 tilesim_schema(tilesim_compiler_import import/tflite/tflite.fbs --reflect-types)
 tilesim_schema(tilesim_compiler_import import/vela/pte.fbs)
 tilesim_operator_list(tilesim_compiler_graph op_kinds compiler/ops "OpDef define_")
+
+# The shared libraries must not get the importers through a batch that holds one of these.
+file(GLOB vela_sources CONFIGURE_DEPENDS import/vela/*.cpp)
+set_source_files_properties(manual.cpp ${vela_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -5,10 +5,8 @@ tilesim_group(sim/runtime SYSTEMC USES sim/io sim/observe models/top models/etho
 tilesim_group(sim/verify  USES sim/runtime LINKS pugixml::pugixml)
 tilesim_group(sim/explore USES sim/runtime LINKS PkgConfig::XXHASH)
 
-# The shared libraries take whole object files from these two, and must not get the file readers.
-set_target_properties(tilesim_sim_io PROPERTIES UNITY_BUILD OFF)
-set_source_files_properties(runtime/load.cpp runtime/sequence.cpp runtime/source_file.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The shared libraries take whole object files from these, and must not get the file readers.
+set_target_properties(tilesim_sim_io tilesim_sim_runtime PROPERTIES UNITY_BUILD OFF)
 
 tilesim_operator_list(tilesim_sim_verify op_references sim/verify/reference "void evaluate_")
 include(observe/html/assets.cmake)

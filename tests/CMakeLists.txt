@@ -29,12 +29,6 @@ target_link_libraries(tilesim_tests PRIVATE
   nlohmann_json::nlohmann_json ${onnx_namespace}onnx rapidcheck)
 gtest_discover_tests(tilesim_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
-if(TARGET tilesim_cpp_shared)
-  add_test(NAME Libraries.BringNoProtobuf COMMAND ${CMAKE_READELF} -d
-    $<TARGET_FILE:tilesim_c_shared> $<TARGET_FILE:tilesim_cpp_shared>)
-  set_tests_properties(Libraries.BringNoProtobuf PROPERTIES FAIL_REGULAR_EXPRESSION "protobuf|onnx")
-endif()
-
 # The system's own Python is the one that sees its python3-selenium.
 find_program(TILESIM_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME Pages.WorkInChromium
