@@ -1,10 +1,11 @@
 tilesim_group(compiler/graph      USES isa/layout isa/program)
 tilesim_group(compiler/kernel     USES compiler/graph isa/assembly)
 tilesim_group(compiler/schedule   USES compiler/kernel)
+tilesim_group(compiler/partition  USES compiler/schedule)
 tilesim_group(compiler/memory     USES compiler/schedule)
 tilesim_group(compiler/codegen    USES compiler/memory)
 tilesim_group(compiler/ops        USES compiler/kernel)
-tilesim_group(compiler/backend    USES compiler/ops compiler/codegen)
+tilesim_group(compiler/backend    USES compiler/ops compiler/partition compiler/codegen)
 tilesim_group(compiler/transforms USES compiler/backend)
 tilesim_group(compiler/import     USES compiler/transforms LINKS ${onnx_namespace}onnx_proto
                                                            nlohmann_json::nlohmann_json)

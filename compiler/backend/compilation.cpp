@@ -7,16 +7,12 @@
 #include "compiler/graph/problems.h"
 #include "compiler/kernel/fold_copies.h"
 #include "compiler/kernel/printer.h"
+#include "compiler/partition/core_modules.h"
 #include "isa/assembly/disassembler.h"
+#include "isa/timing/route.h"
 
 namespace tilesim {
 namespace {
-
-/// What the stages from the schedule on make of a module.
-struct Plan {
-  Schedule schedule;
-  Allocation allocation;
-};
 
 class Compilation {
  public:
@@ -28,6 +24,9 @@ class Compilation {
         fuse_(options.fuse && failures_.empty()) {
     if (fuse_ && settings.schedule.keep_tensors) fold_copies(kernels_);
     if (failures_.empty()) verify(kernels_);
+    if (failures_.empty() && settings.cores > 1)
+      partition_ = partition_kernels(kernels_, settings, fuse_);
+    seen_ = as_one_core_sees(settings, static_cast<int64_t>(partition_.cores));
   }
 
   Program program() && {
@@ -41,13 +40,23 @@ class Compilation {
       report_failures();
       return to_text(kernels_);
     }
-    const auto [schedule, allocation] = plan();
-    if (form == Form::addresses) return to_text(allocation, schedule, kernels_);
-    return to_text(schedule, schedule_kernels(kernels_, settings_, /*fuse=*/false, failures_),
-                   kernels_);
+    const Plan chosen = plan();
+    if (chosen.cores.empty()) return text(form, chosen, kernels_);
+    std::string all =
+        form == Form::addresses ? text(form, chosen, kernels_) : to_text(partition_, kernels_);
+    for (const auto& [module, own] : chosen.cores) {
+      all += fmt::format("\ncore {}\n{}", module.part->core, text(form, own, module));
+    }
+    return all;
   }
 
  private:
+  std::string text(Form form, const Plan& plan, const KernelModule& module) {
+    if (form == Form::addresses) return to_text(plan.allocation, plan.schedule, module);
+    return to_text(plan.schedule, schedule_kernels(module, seen_, /*fuse=*/false, failures_),
+                   module);
+  }
+
   /// Throws an InputError if there are any.
   void report_failures() const {
     Problems problems;
@@ -63,23 +72,49 @@ class Compilation {
     return {std::move(schedule), std::move(allocation)};
   }
 
+  Plan plan_cores() {
+    std::vector<KernelModule> modules = core_modules(kernels_, partition_);
+    std::vector<Schedule> schedules;
+    for (const KernelModule& module : modules) {
+      verify(module);
+      schedules.push_back(schedule_kernels(module, seen_, fuse_, failures_));
+      report_failures();
+      verify(schedules.back(), module);
+    }
+    Plan whole{outline_of(kernels_, partition_, modules, schedules)};
+    whole.allocation = allocate(kernels_, whole.schedule, failures_);
+    report_failures();
+    verify(whole.allocation, whole.schedule, settings_);
+    Address free = whole.allocation.arena.end;
+    for (size_t core = 0; core < modules.size(); ++core) {
+      Allocation own = allocate(modules[core], schedules[core], whole.allocation, free, failures_);
+      report_failures();
+      verify(own, schedules[core], settings_);
+      free = own.arena.end;
+      whole.cores.push_back(
+          {std::move(modules[core]), {std::move(schedules[core]), std::move(own)}});
+    }
+    return whole;
+  }
+
   Plan plan() {
+    if (partition_.cores > 1) return plan_cores();
     // Even after a failure, so that the nodes that do not fit are listed with the others.
-    Schedule schedule = schedule_kernels(kernels_, settings_, fuse_, failures_);
+    Schedule schedule = schedule_kernels(kernels_, seen_, fuse_, failures_);
     report_failures();
     const auto generate_for = [&](const Schedule& one) {
       return generate(with_addresses(one), kernels_);
     };
     return with_addresses(
-        best_of_trials(std::move(schedule), kernels_, settings_, fuse_, generate_for));
+        best_of_trials(std::move(schedule), kernels_, seen_, fuse_, generate_for));
   }
 
   Program generate(const Plan& plan, KernelModule kernels) {
-    const SequentialCode code =
-        select_instructions(kernels, plan.schedule, plan.allocation, options_.compact, failures_);
+    std::optional<Program> program =
+        generate_program(std::move(kernels), plan, settings_,
+                         {options_.compact, options_.parameter_distance}, failures_);
     report_failures();
-    return generate_program(code, std::move(kernels), plan.schedule, plan.allocation, settings_,
-                            options_.parameter_distance);
+    return std::move(program).value();
   }
 
   const Graph& graph_;
@@ -88,6 +123,9 @@ class Compilation {
   Failures failures_;
   KernelModule kernels_;
   bool fuse_;
+  Partition partition_;
+  /// The machine as the scheduler takes it.
+  Settings seen_{};
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-// The back end: lower, schedule, allocate and generate. It lies below the transforms, since they
-// fold a constant by compiling its node.
+// The back end: lower, partition, schedule, allocate and generate. It lies below the transforms,
+// since they fold a constant by compiling its node.
 
 #include "compiler/backend/options.h"
 #include "compiler/graph/graph.h"

@@ -72,10 +72,10 @@ void verify_rest(const CodeSequence& body, int64_t trip, const CodeSequence& res
 
 }  // namespace
 
-void CodeBuilder::begin_section(size_t owner) {
+void CodeBuilder::begin_section(size_t owner, size_t stage) {
   set_owner(owner);
-  if (!code_.empty() && code_.back().first_owner == owner) return;
-  code_.push_back({owner});
+  if (!code_.empty() && code_.back().first_owner == owner && code_.back().stage == stage) return;
+  code_.push_back({owner, stage});
   blocks_.clear();
 }
 
@@ -88,7 +88,8 @@ void CodeBuilder::append(CodeItem item) {
 
 void CodeBuilder::emit(const Primitive& primitive) {
   MachineInstruction selected{.instruction = primitive.instruction, .owner = owner_};
-  for (const PartDecl& part : parts_) {
+  for (const auto& [part, space] : parts_) {
+    if (space != primitive.instruction.space_of(&Instruction::dst)) continue;
     const int64_t offset = primitive.instruction.dst.offset - part.slot;
     if (offset >= 0 && offset < part.bytes.elements()) selected.part = part;
   }

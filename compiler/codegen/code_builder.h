@@ -13,12 +13,17 @@ inline constexpr int64_t kFewestTrips = 3;
 /// Collects sequential code. It throws an InputError once that would execute too many instructions.
 class CodeBuilder {
  public:
-  /// Begins a section with this operator, unless the last one did.
-  void begin_section(size_t owner);
+  /// Begins a section with this operator, unless the last one of this stage did.
+  void begin_section(size_t owner, size_t stage = 0);
   /// The operator that the next instructions belong to. Each has parameter blocks of its own.
   void set_owner(size_t owner) { owner_ = owner; }
-  /// From now on, an instruction whose result goes to the slot of one of these gets that part.
-  void set_parts(std::vector<PartDecl> parts) { parts_ = std::move(parts); }
+  /// Bytes of a buffer that a dump puts together, and the memory that their slot lies in.
+  struct Part {
+    PartDecl declared;
+    Space space = Space::scratchpad;
+  };
+  /// An instruction whose result goes to the slot of one of these gets that part.
+  std::vector<Part>& parts() { return parts_; }
 
   void emit(const Primitive& primitive);
 
@@ -46,7 +51,7 @@ class CodeBuilder {
   SequentialCode code_;
   int64_t executed_ = 0;
   size_t owner_ = 0;
-  std::vector<PartDecl> parts_;
+  std::vector<Part> parts_;
   std::map<std::tuple<size_t, std::string_view, Bytes>, size_t> blocks_;
 };
 

@@ -1,6 +1,7 @@
 #include "compiler/codegen/tile_instance.h"
 #include "compiler/codegen/vector_depthwise.h"
 #include "isa/instructions/footprint.h"
+#include "isa/semantics/sparse_weights.h"
 
 namespace tilesim {
 namespace {
@@ -14,8 +15,10 @@ Instruction matrix_instruction(const ContractionBody& body, const TileInstance& 
   const Tile& input = tile.inputs[body.input];
   const Tile& weights = tile.inputs[kWeights];
   const int64_t together = body.across_groups ? tile.size[kGroup] : 1;
-  const Dims strides =
-      body.depthwise ? weights.permuted({2, 0, 1}).strides.followed_by({0}) : weights.strides;
+  const bool sparse = body.sparsity != Sparsity::none;
+  const Dims strides = body.depthwise ? weights.permuted({2, 0, 1}).strides.followed_by({0})
+                       : sparse       ? weights.strides.part(0, 4)
+                                      : weights.strides;
   const auto pad = [&](const Slide& slide, size_t loop, size_t taps) {
     return tile.window_origin(slide, loop, taps) -
            slide.position(tile.start[loop], tile.start[taps]);
@@ -37,7 +40,9 @@ Instruction matrix_instruction(const ContractionBody& body, const TileInstance& 
           .bias_type = body.bias ? tile.inputs[*body.bias].type : DataType::int32,
           .add_bias = body.bias.has_value(),
           .per_channel = body.scales.has_value(),
-          .high_first = body.packed && tile.start[kDepth] % 2 == 1,
+          .high_first = body.packed && !sparse && tile.start[kDepth] % 2 == 1,
+          .sparsity = body.sparsity,
+          .sparse_offset = sparse ? tile.start[kDepth] % SparseFormat{body.sparsity}.channels() : 0,
           .start = tile.first,
           .finish = tile.last,
           .acc_bits = body.accumulator.bits,

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "compiler/memory/allocation.h"
+#include "compiler/memory/plan.h"
 #include "isa/program/builder.h"
 
 namespace tilesim {
 
 /// Declares a module's operators, groups, constants, buffers and tensors. The program takes the
 /// constants.
-void declare(ProgramBuilder& builder, KernelModule module, const Schedule& schedule,
-             const Allocation& allocation);
+void declare(ProgramBuilder& builder, KernelModule module, const Plan& plan);
 
 }  // namespace tilesim

@@ -58,6 +58,7 @@ struct Line {
   Unit to = Unit::sequencer;
   uint32_t block = 0;
   uint32_t owner = 0;
+  uint32_t core = 0;
 
   friend bool operator==(const Line&, const Line&) = default;
 };
@@ -94,6 +95,11 @@ class SectionEmitter {
       if (sync.waits[other])
         lines_.push_back({Opcode::wait, {}, static_cast<Unit>(other), sync.unit});
     }
+    for (const auto& [core, unit, signals] : sync.remote) {
+      if (!signals)
+        lines_.push_back(
+            {Opcode::wait_core, {}, unit, sync.unit, 0, 0, static_cast<uint32_t>(core)});
+    }
     if (use.reloads) {
       lines_.push_back(
           {.opcode = Opcode::pload_near, .params = use.held_in, .block = *use.reloads});
@@ -103,6 +109,11 @@ class SectionEmitter {
     for (size_t other = 0; other < kUnitCount; ++other) {
       if (sync.signals[other])
         lines_.push_back({Opcode::signal, {}, sync.unit, static_cast<Unit>(other)});
+    }
+    for (const auto& [core, unit, signals] : sync.remote) {
+      if (signals)
+        lines_.push_back(
+            {Opcode::signal_core, {}, sync.unit, unit, 0, 0, static_cast<uint32_t>(core)});
     }
   }
 
@@ -209,6 +220,7 @@ class SectionEmitter {
         part->advance = one.advances[*open_depth_][kPartAdvance];
         part->slot_advance = one.advances[*open_depth_][kSlotAdvance];
       }
+      part->slot = Address(part->slot.value % kSegmentBytes);
       builder_.add_part(*part);
     }
     builder_.emit(instruction);
@@ -222,7 +234,7 @@ class SectionEmitter {
       if (line.opcode == Opcode::pload_near) {
         parameters_.load(line.params, line.block);
       } else {
-        builder_.emit({.opcode = line.opcode, .from = line.from, .to = line.to});
+        builder_.emit({.opcode = line.opcode, .from = line.from, .to = line.to, .core = line.core});
       }
     }
   }
@@ -241,19 +253,37 @@ class SectionEmitter {
   std::span<const int64_t> advances_;
 };
 
-}  // namespace
-
-void emit_code(const SequentialCode& code, ProgramBuilder& builder,
-               std::optional<int64_t> parameter_distance) {
+void emit_core(const SequentialCode& code, std::span<const SyncPoints> ordering,
+               ProgramBuilder& builder, std::optional<int64_t> parameter_distance) {
   ParameterRegisters parameters(code, builder, parameter_distance);
-  const std::vector<SyncPoints> ordering = derive_ordering(code);
-  std::span<const SyncPoints> rest = ordering;
   for (const CodeSection& section : code) {
     builder.resume_operator(section.first_owner);
-    SectionEmitter(builder, parameters).emit(section, rest);
-    rest = rest.subspan(section.code.length);
+    SectionEmitter(builder, parameters).emit(section, ordering);
+    ordering = ordering.subspan(section.code.length);
   }
   builder.emit({.opcode = Opcode::halt});
+}
+
+}  // namespace
+
+// Every core starts at word 0, and counts its number down past the code of those before it.
+void emit_code(std::span<const SequentialCode> cores, ProgramBuilder& builder,
+               std::optional<int64_t> parameter_distance) {
+  const std::vector<std::vector<SyncPoints>> ordering = derive_ordering(cores);
+  if (cores.size() > 1) {
+    builder.resume_operator(cores[0][0].first_owner);
+    builder.emit({.opcode = Opcode::coreid, .rd = kCounter});
+    builder.emit({.opcode = Opcode::addi, .rd = kCounter, .rs = kCounter, .imm = 1});
+  }
+  for (size_t core = 0; core < cores.size(); ++core) {
+    const ProgramBuilder::Label next = builder.new_label();
+    if (core + 1 < cores.size()) {
+      builder.resume_operator(cores[0][0].first_owner);
+      builder.emit({.opcode = Opcode::loop, .rd = kCounter}, next);
+    }
+    emit_core(cores[core], ordering[core], builder, parameter_distance);
+    builder.bind(next);
+  }
 }
 
 }  // namespace tilesim

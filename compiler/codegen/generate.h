@@ -1,19 +1,22 @@
 #pragma once
 
-#include "compiler/codegen/sequential_code.h"
-#include "compiler/memory/allocation.h"
+#include "compiler/memory/plan.h"
 
 namespace tilesim {
 
-/// The instructions of every tile. Nodes for which the model would have too many are added to
-/// `failures`. Unless `compact`, dense tiles go row by row too.
-SequentialCode select_instructions(const KernelModule& module, const Schedule& schedule,
-                                   const Allocation& allocation, bool compact, Failures& failures);
+struct CodeOptions {
+  /// If not, dense tiles go row by row too.
+  bool compact = true;
+  std::optional<int64_t> parameter_distance;
+};
 
-/// Declares all that the module has, and lets the queues of the code overlap. The program takes the
-/// module's constants, and has passed `check_program`.
-Program generate_program(const SequentialCode& code, KernelModule module, const Schedule& schedule,
-                         const Allocation& allocation, const Settings& settings,
-                         std::optional<int64_t> parameter_distance);
+/// Makes the instructions of every tile, declares all that the model has, and lets the queues and
+/// the cores overlap. `plan` is of the whole `module`, whose constants the program takes. The
+/// program has passed `check_program`.
+///
+/// Nothing if the model would have too many instructions, whose nodes are then added to `failures`.
+std::optional<Program> generate_program(KernelModule module, const Plan& plan,
+                                        const Settings& settings, const CodeOptions& options,
+                                        Failures& failures);
 
 }  // namespace tilesim

@@ -59,6 +59,8 @@ struct OwnedBlock {
 /// The code of one operator, or of several that are fused.
 struct CodeSection {
   size_t first_owner;
+  /// With several cores.
+  size_t stage = 0;
   CodeSequence code;
   std::vector<OwnedBlock> blocks;
 };

@@ -27,9 +27,10 @@ std::vector<int64_t> trip_sizes(const Fusion& fusion) {
 
 class StepEmitter {
  public:
-  StepEmitter(InstructionSelector& selector, const Schedule& schedule, const Group& group,
-              const Allocation& allocation, const std::vector<bool>& dumped)
+  StepEmitter(InstructionSelector& selector, const KernelModule& module, const Schedule& schedule,
+              const Group& group, const Allocation& allocation, const std::vector<bool>& dumped)
       : selector_(selector),
+        module_(module),
         schedule_(schedule),
         group_(group),
         fusion_(group.fusion.value()),
@@ -76,7 +77,7 @@ class StepEmitter {
     for (size_t output = nest.inputs.size(); output < nest.operands(); ++output) {
       const BufferId id = nest.operand(output).view.buffer;
       if (schedule_.buffers[id].home != Residence::Home::transient || !dumped_[id]) continue;
-      found.push_back(places_.part({member, output}, step));
+      found.push_back(module_.in_dump(places_.part({member, output}, step)));
     }
     return found;
   }
@@ -106,10 +107,11 @@ class StepEmitter {
   void emit_task(const StepTask& task, int64_t step) {
     selector_.set_owner(kernel(task.member).origin.owner);
     if (task.kind == StepTask::Kind::body) {
-      selector_.set_parts(parts(task.member, step));
+      const size_t lasting = selector_.parts().size();
+      for (const PartDecl& part : parts(task.member, step)) selector_.parts().push_back({part});
       emit_tiles(selector_, kernel(task.member),
                  tiles(task.member, places_.box(task.member, step).value(), step));
-      return selector_.set_parts({});
+      return selector_.parts().resize(lasting);
     }
     const auto [to, from, axis, most] = transfer(task, step).value();
     for (int64_t done = 0; done < to.shape[axis]; done += most) {
@@ -119,6 +121,7 @@ class StepEmitter {
   }
 
   InstructionSelector& selector_;
+  const KernelModule& module_;
   const Schedule& schedule_;
   const Group& group_;
   const Fusion& fusion_;
@@ -129,9 +132,9 @@ class StepEmitter {
 
 }  // namespace
 
-void emit_fused(InstructionSelector& selector, const Schedule& schedule, const Group& group,
-                const Allocation& allocation, const std::vector<bool>& dumped) {
-  StepEmitter(selector, schedule, group, allocation, dumped).emit();
+void emit_fused(InstructionSelector& selector, const KernelModule& module, const Schedule& schedule,
+                const Group& group, const Allocation& allocation, const std::vector<bool>& dumped) {
+  StepEmitter(selector, module, schedule, group, allocation, dumped).emit();
 }
 
 }  // namespace tilesim

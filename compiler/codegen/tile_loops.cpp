@@ -103,12 +103,19 @@ class SoftwarePipeline {
 Tile load_whole(InstructionSelector& selector, const KernelOperand& operand, const Tile& home,
                 const TileSlots& slot, Address workspace) {
   const Tile held{Space::scratchpad, workspace + slot.offset, home.type, home.shape, slot.strides};
+  // Planes come one after another, and only the first is waited for.
+  const int64_t planes = operand.one_row ? home.shape[0] : 1;
+  const auto plane = [&](const Tile& tile, int64_t i) {
+    return planes > 1 ? tile.slice(0, i, 1) : tile;
+  };
   const int64_t rows = home.shape[1];
   const int64_t band = ceil_div(rows, operand.whole_in);
   for (int64_t row = 0; row < rows; row += band) {
     const int64_t count = std::min(band, rows - row);
-    selector.transfer(held.slice(1, row, count), home.slice(1, row, count));
+    selector.transfer(plane(held, 0).slice(1, row, count), plane(home, 0).slice(1, row, count));
   }
+  selector.loop(planes - 1,
+                [&](int64_t i) { selector.transfer(plane(held, i + 1), plane(home, i + 1)); });
   return held;
 }
 

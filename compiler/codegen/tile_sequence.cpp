@@ -93,7 +93,9 @@ TileInstance TileSequence::operator[](int64_t number) const {
   for (size_t i = 0; const LocalBuffer& local : nest_.locals) {
     const TileSlots& slot = schedule_.locals[i++];
     tile.locals.push_back(Tile::dense(Space::scratchpad,
-                                      slot.count > 0 ? workspace_ + slot.offset : Address(0),
+                                      local.place      ? local.place->begin
+                                      : slot.count > 0 ? workspace_ + slot.offset
+                                                       : Address(0),
                                       local.type, in_order(tile.size, local.loops)));
   }
   return tile;

@@ -73,8 +73,9 @@ struct ContractionBody {
   std::optional<size_t> bias;
   std::optional<size_t> scales;
   std::optional<Widening> widening;
-  /// The weights' type, if the operand is bytes with two in each.
+  /// The weights' type, if the operand is bytes: with two in each, or in sparse blocks.
   std::optional<DataType> packed;
+  Sparsity sparsity = Sparsity::none;
 
   // Sums of floats use none of these.
   bool weight_zeros_differ = false;

@@ -1,5 +1,7 @@
 #include "compiler/kernel/buffer_uses.h"
 
+#include <ranges>
+
 namespace tilesim {
 namespace {
 
@@ -12,15 +14,19 @@ std::pair<size_t, size_t> first_and_last(const BufferUse& use) {
   return ends;
 }
 
+/// It rises from kernel to kernel. With several cores, each task counts as other operators.
+std::pair<size_t, size_t> run_of(const KernelModule& module, size_t kernel) {
+  return {module.task_of(kernel), module.kernels[kernel].origin.owner};
+}
+
 /// A dump and the sanitizer tell buffers apart by their operators. So what an operator shares, or
 /// shows in a dump, keeps its room for as long as that operator runs.
 void set_live_range(BufferUse& use, const KernelModule& module) {
-  const auto owner = [](const Kernel& kernel) { return kernel.origin.owner; };
   const auto operator_of = [&](size_t kernel) {
-    const auto all =
-        std::ranges::equal_range(module.kernels, owner(module.kernels[kernel]), {}, owner);
-    return std::pair<size_t, size_t>(all.begin() - module.kernels.begin(),
-                                     all.end() - module.kernels.begin());
+    const auto run = [&](size_t one) { return run_of(module, one); };
+    const auto all = std::ranges::equal_range(
+        std::views::iota(0U, static_cast<unsigned>(module.kernels.size())), run(kernel), {}, run);
+    return std::pair<size_t, size_t>(all.front(), all.back() + 1);
   };
   const auto [first, last] = first_and_last(use);
   use.links_operators = operator_of(first) != operator_of(last);
@@ -54,6 +60,11 @@ std::vector<BufferUse> buffer_uses(const KernelModule& module) {
     use.is_input |= declaration.role == TensorRole::input;
     use.is_output |= declaration.role == TensorRole::output;
   }
+  for (BufferId id = 0; module.part && id < uses.size(); ++id) {
+    const Sharing sharing = module.part->buffers[id].sharing;
+    uses[id].is_output = sharing != Sharing::own;
+    uses[id].is_input = uses[id].is_rewritten = sharing == Sharing::rewritten;
+  }
   for (BufferUse& use : uses) {
     if (use.is_touched()) set_live_range(use, module);
   }
@@ -62,7 +73,7 @@ std::vector<BufferUse> buffer_uses(const KernelModule& module) {
 
 bool begins_operator(const KernelModule& module, size_t kernel) {
   return kernel == 0 || kernel == module.kernels.size() ||
-         module.kernels[kernel].origin.owner != module.kernels[kernel - 1].origin.owner;
+         run_of(module, kernel) != run_of(module, kernel - 1);
 }
 
 std::vector<int64_t> compulsory_bytes(const KernelModule& module) {
@@ -77,9 +88,7 @@ std::vector<int64_t> compulsory_bytes(const KernelModule& module) {
       const BufferId id = operand.view.buffer;
       const bool is_given = uses[id].is_input || uses[id].writers.empty();
       if (nest.is_output(i) ? !uses[id].is_output : !is_given) continue;
-      const int64_t touched = std::min(
-          operand.bytes_touched(nest.extents),
-          operand.direct ? nest.extents.product() * size_of(operand.view.type) : INT64_MAX);
+      const int64_t touched = operand.bytes_moved(nest.extents);
       const AddressRange extent = operand.view.relative().extent();
       const bool apart = nest.is_output(i) || !extent.overlaps(covered[id]);
       const int64_t sure = std::min(apart ? counted[id] + touched : std::max(counted[id], touched),

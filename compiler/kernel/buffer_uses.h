@@ -19,6 +19,8 @@ struct BufferUse {
   bool is_tensor = false;
   /// Whether it is a table that the DMA engine indexes.
   bool is_indexed = false;
+  /// Whether another core may change it between two reads.
+  bool is_rewritten = false;
   bool links_operators = false;
 
   [[nodiscard]] bool is_touched() const { return !readers.empty() || !writers.empty(); }

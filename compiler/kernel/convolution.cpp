@@ -1,13 +1,13 @@
 #include "compiler/kernel/convolution.h"
+#include "compiler/kernel/sparse_weights.h"
 #include "compiler/kernel/vector_expression.h"
+#include "isa/semantics/sparse_weights.h"
 #include "isa/types/elements.h"
 
 namespace tilesim {
 namespace {
 
 using enum ContractionBody::Loop;
-
-bool has_weights_per_image(const Convolution& conv) { return conv.weights.rank() == 5; }
 
 /// Leaves one tap that lies past the end of a one-pixel image, and so adds nothing to the bias.
 void replace_empty_sum(KernelBuilder& builder, Convolution& conv) {
@@ -77,7 +77,8 @@ AffineIndex output_channel(const LoopNest& nest) {
   return {{{kGroup, nest.extents[kFilter]}, {kFilter}}};
 }
 
-KernelOperand weights_operand(const Convolution& conv, const AffineIndex& channel) {
+KernelOperand weights_operand(const Convolution& conv, const ContractionBody& body,
+                              const AffineIndex& channel) {
   const AffineIndex tap_row{{{kTapRow}}};
   const AffineIndex tap_column{{{kTapColumn}}};
   if (conv.depthwise) return {"weights", conv.weights, {tap_row, tap_column, channel}};
@@ -85,7 +86,11 @@ KernelOperand weights_operand(const Convolution& conv, const AffineIndex& channe
       "weights",
       conv.weights,
       {channel, tap_row, tap_column, {.terms = {{kDepth}}, .divisor = conv.packed ? 2 : 1}}};
-  if (has_weights_per_image(conv)) {
+  if (body.sparsity != Sparsity::none) {
+    weights.map.back().divisor = SparseFormat{body.sparsity}.channels();
+    weights.map.emplace_back();
+    weights.one_row = true;
+  } else if (body.weights_per_image) {
     weights.map.insert(weights.map.begin(), AffineIndex{{{kBatch}}});
   } else {  // the array takes weights with any strides, so those that lie otherwise stay so
     weights.one_row = has_adjacent_channels(conv.weights);
@@ -99,7 +104,7 @@ void add_operands(const Convolution& conv, LoopNest& nest, ContractionBody& body
   const AffineIndex batch{{{kBatch}}};
   const AffineIndex channel = output_channel(nest);
   const AffineIndex input_channel{{{kGroup, nest.extents[kDepth]}, {kDepth}}};
-  nest.add_input(weights_operand(conv, channel));
+  nest.add_input(weights_operand(conv, body, channel));
   if (conv.sum.bias) body.bias = nest.add_input({"bias", *conv.sum.bias, {channel}});
   if (conv.sum.scales) body.scales = nest.add_input({"scales", *conv.sum.scales, {channel}});
   body.input = nest.add_input({"input",
@@ -109,11 +114,13 @@ void add_operands(const Convolution& conv, LoopNest& nest, ContractionBody& body
   nest.outputs = {{"output", conv.output, {batch, {{{kRow}}}, {{{kColumn}}}, channel}}};
 }
 
-void add_sums(const Convolution& conv, LoopNest& nest, Unit unit) {
+void add_sums(const Convolution& conv, LoopNest& nest, Unit unit,
+              const Settings::Scratchpad& chip) {
   const bool floats = is_float(conv.input.type);
   const DataType type = floats ? DataType::float32 : conv.sum.accumulator.type();
   const Dims outputs = {kBatch, kRow, kColumn, kGroup, kFilter};
   nest.add_local({"sums", type, outputs, unit == Unit::matrix});
+  if (unit == Unit::matrix && chip.accumulator_size) nest.locals[0].place = chip.accumulators();
   if (unit == Unit::matrix) return;
   // Room for products, for centred weights, or for a 1.
   nest.add_local(floats ? LocalBuffer{"spare", type, outputs}
@@ -141,6 +148,8 @@ void convolve(KernelBuilder& builder, Convolution conv) {
                         : conv.packed  ? conv.input.shape[3]
                                        : conv.weights.shape.back();
   if (conv.depthwise && conv.sum.widening) widen_depthwise(builder, conv);
+  const bool weights_per_image = conv.weights.rank() == 5;
+  const Sparsity sparsity = store_sparse(builder, conv, depth);
   if (is_packable(conv.weights.type)) pack_weights(builder, conv);
   LoopNest nest = loops_of(conv, depth);
   // With one input channel it is an ordinary convolution, whose taps can fill the array's rows.
@@ -150,20 +159,21 @@ void convolve(KernelBuilder& builder, Convolution conv) {
       .window = conv.window,
       .depthwise = conv.depthwise,
       .across_groups = across_groups,
-      .weights_per_image = has_weights_per_image(conv),
+      .weights_per_image = weights_per_image,
       .packed = conv.packed,
+      .sparsity = sparsity,
       .weight_zeros_differ = conv.sum.weight_zeros_differ,
       .block = conv.sum.block,
       .rounding = conv.sum.rounding,
       .accumulator = conv.sum.accumulator};
   add_operands(conv, nest, body);
   if (!settings.schedule.overlap_loads) nest.inputs[body.input].whole_in = 1;
-  add_sums(conv, nest, body.unit);
+  add_sums(conv, nest, body.unit, settings.scratchpad);
   if (conv.sum.widening) body.widening = add_widening(*conv.sum.widening, nest);
   builder.add(std::move(nest), body);
 }
 
-void simplify_pointwise(LoopNest& nest, ContractionBody& body) {
+void simplify_pointwise(LoopNest& nest, ContractionBody& body, bool join_rows) {
   KernelOperand& input = nest.inputs[body.input];
   BufferView& output = nest.outputs[0].view;
   for (size_t axis = 0; axis < body.window.size(); ++axis) {
@@ -179,7 +189,8 @@ void simplify_pointwise(LoopNest& nest, ContractionBody& body) {
   };
   const auto takes_all = [](const Slide& slide) { return is_pointwise(slide) && slide.step == 1; };
   const std::optional<BufferView> flat_input =
-      std::ranges::all_of(body.window, takes_all) ? in_one_row(input.view) : std::nullopt;
+      join_rows && std::ranges::all_of(body.window, takes_all) ? in_one_row(input.view)
+                                                               : std::nullopt;
   if (const std::optional<BufferView> flat_output = in_one_row(output); flat_input && flat_output) {
     input.view = *flat_input;
     output = *flat_output;

@@ -46,8 +46,8 @@ struct Convolution {
 
 void convolve(KernelBuilder& builder, Convolution conv);
 
-/// A window of one tap reads only every step-th pixel, and can take its pixels in any shape. This
-/// puts them in one row where strides allow, so that a tile may have any number.
-void simplify_pointwise(LoopNest& nest, ContractionBody& body);
+/// A window of one tap reads only every step-th pixel, and can take its pixels in any shape. With
+/// `join_rows` this puts them in one row where strides allow, so that a tile may have any number.
+void simplify_pointwise(LoopNest& nest, ContractionBody& body, bool join_rows);
 
 }  // namespace tilesim

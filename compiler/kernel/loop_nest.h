@@ -53,6 +53,10 @@ struct KernelOperand {
   [[nodiscard]] bool follows(size_t loop) const;
   /// How many bytes of it a tile of these sizes touches, at most.
   [[nodiscard]] int64_t bytes_touched(const Dims& size) const;
+  /// The same, but of a table only the entries that the tile picks.
+  [[nodiscard]] int64_t bytes_moved(const Dims& size) const {
+    return std::min(bytes_touched(size), direct ? size.product() * size_of(view.type) : INT64_MAX);
+  }
 };
 
 /// Each axis follows the loop of its number. One that was broadcast goes back to size 1 instead.
@@ -64,6 +68,12 @@ struct LocalBuffer {
   DataType type;
   Dims loops;
   bool only_if_split = false;  // for partial sums, which a whole reduction does not need
+  /// The accumulator memory, if it lies there and not in a workspace.
+  std::optional<AddressRange> place;
+
+  [[nodiscard]] int64_t bytes_for(const Dims& size) const {
+    return in_order(size, loops).product() * size_of(type);
+  }
 };
 
 struct LoopNest {

@@ -15,6 +15,13 @@ std::string too_many_instructions() {
       with_commas(kMaxTileInstructions));
 }
 
+PartDecl KernelModule::in_dump(PartDecl bytes) const {
+  if (!part) return bytes;
+  bytes.share = part->buffers[bytes.transient].share;
+  bytes.transient = part->buffers[bytes.transient].whole;
+  return bytes;
+}
+
 WindowBody::Taps WindowBody::taps_of(size_t axis, int64_t output) const {
   const Slide& slide = window.at(axis);
   const auto taps_before = [&](int64_t position) {

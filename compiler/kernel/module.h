@@ -53,6 +53,33 @@ struct BufferSymbol {
   size_t owner;
 };
 
+/// With several cores, who else touches a buffer.
+enum class Sharing : uint8_t {
+  own,
+  /// It lies in memory, and is complete after one stage.
+  shared,
+  /// It lies in memory, and another core may change it between two reads.
+  rewritten
+};
+
+/// What makes a module one core's part of a model.
+struct CorePart {
+  struct Buffer {
+    BufferId whole;  // in the model's module
+    Sharing sharing;
+    /// If it is only part of that.
+    std::optional<Share> share;
+  };
+  struct Turn {
+    size_t stage;
+    size_t task;  // among the core's
+  };
+
+  size_t core = 0;
+  std::vector<Buffer> buffers;
+  std::vector<Turn> turns;  // by kernel
+};
+
 struct KernelModule {
   std::vector<OperatorDecl> operators;
   std::vector<VirtualBuffer> buffers;
@@ -62,6 +89,12 @@ struct KernelModule {
   std::vector<BufferSymbol> buffer_symbols;
   std::vector<AliasDecl> aliases;
   std::vector<OpenSize> open_sizes;
+  std::optional<CorePart> part;
+
+  /// No group has kernels of two tasks.
+  [[nodiscard]] size_t task_of(size_t kernel) const { return part ? part->turns[kernel].task : 0; }
+  /// A part of one of its buffers, as one of the model's.
+  [[nodiscard]] PartDecl in_dump(PartDecl bytes) const;
 };
 
 /// Throws a std::logic_error unless every loop is in one band, maps stay within their views and

@@ -20,7 +20,23 @@ LocalBuffer for_each_output(std::string_view name, DataType type, bool only_if_s
           only_if_split};
 }
 
-void add_window_kernel(KernelBuilder& builder, const Pooling& pooling, WindowBody body,
+/// Line buffers fill before a first result and empty after a last, which takes the less time the
+/// fewer channels there are. So where bursts are that short anyway, each group of lanes is an
+/// image.
+bool split_into_planes(Pooling& pooling, const Settings& settings) {
+  const int64_t lanes = std::max<int64_t>(settings.vector.lanes / size_of(pooling.input.type), 1);
+  const int64_t channels = pooling.input.shape[3];
+  if (pooling.input.shape[0] > 1 || channels % lanes != 0 ||
+      settings.dma.burst_bytes > settings.vector.lanes)
+    return false;
+  for (BufferView* view : {&pooling.input, &pooling.output}) {
+    view->shape = {channels / lanes, view->shape[1], view->shape[2], lanes};
+    view->strides[0] = lanes * view->strides[3];
+  }
+  return true;
+}
+
+void add_window_kernel(KernelBuilder& builder, Pooling pooling, WindowBody body,
                        std::vector<LocalBuffer> locals) {
   body.window = pooling.window;
   body.padding_end = pooling.padding_end;
@@ -34,6 +50,7 @@ void add_window_kernel(KernelBuilder& builder, const Pooling& pooling, WindowBod
   constexpr int64_t kBands = 16;
   const bool shares_rows =
       builder.settings().vector.line_buffers && rows.output > 1 && rows.taps > rows.step;
+  const bool planar = shares_rows && split_into_planes(pooling, builder.settings());
   const AffineIndex batch{{{WindowBody::kBatch}}};
   const AffineIndex channel{{{WindowBody::kChannel}}};
   builder.add(
@@ -46,6 +63,7 @@ void add_window_kernel(KernelBuilder& builder, const Pooling& pooling, WindowBod
                    .map = {batch, window_index(rows, WindowBody::kRow, WindowBody::kTapRow),
                            window_index(columns, WindowBody::kColumn, WindowBody::kTapColumn),
                            channel},
+                   .one_row = planar,
                    .whole_in = shares_rows ? kBands : 0}},
        .outputs = {{"output",
                     pooling.output,

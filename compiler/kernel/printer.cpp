@@ -41,7 +41,7 @@ class KernelPrinter {
     print_band("reduce", nest_.reduction);
     print_operands("in", nest_.inputs);
     print_operands("out", nest_.outputs);
-    for (size_t i = 0; const auto& [name, type, loops, only_if_split] : nest_.locals) {
+    for (size_t i = 0; const auto& [name, type, loops, only_if_split, place] : nest_.locals) {
       line("local{} {}: {}[{}]{}", i++, name, name_of(type),
            join(loops, ", ", [&](int64_t loop) { return loop_name(kernel_, loop); }),
            only_if_split ? " if split" : "");
@@ -114,6 +114,9 @@ class KernelPrinter {
   void print_body(const ContractionBody& body) {
     std::string weights = fmt::format("in{}", ContractionBody::kWeights);
     if (body.packed) weights = fmt::format("{} as {}", weights, name_of(*body.packed));
+    if (body.sparsity != Sparsity::none) {
+      weights += fmt::format(" {}", kSparsityNames.at(static_cast<size_t>(body.sparsity)));
+    }
     if (const auto& widening = body.widening) {
       weights = fmt::format(
           "(({} - {}) * in{})", weights,

@@ -94,6 +94,9 @@ class ModuleVerifier {
       check.that(view.buffer < written_.size(), "'{}' is in no buffer", declaration.name);
       if (declaration.role == TensorRole::input) written_[view.buffer] = true;
     }
+    for (BufferId id = 0; module_.part && id < written_.size(); ++id) {
+      written_[id] = module_.part->buffers[id].sharing != Sharing::own;
+    }
     for (size_t i = 0; const Kernel& kernel : module_.kernels)
       verify_kernel(kernel, {"kernel", i++});
   }

@@ -44,7 +44,8 @@ std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& s
                             preloaded_by.contains(id) ? preloaded_by[id] : first,
                             end});
     }
-    const bool is_used = use.is_touched() || use.is_tensor;
+    const bool is_shared = module.part && module.part->buffers[id].sharing != Sharing::own;
+    const bool is_used = (use.is_touched() || use.is_tensor) && !is_shared;
     if (is_used && storage == Storage::constant) {
       constants = within_one_segment(constants, bytes);
       placements.push_back({id, storage, {constants, constants + bytes}, 0, all});
@@ -95,6 +96,23 @@ Address fill_arena(std::vector<Placement>& placements, Address start, const Sche
   return highest;
 }
 
+/// The arena begins at `arena`, or after the constants.
+Allocation allocate_from(Address arena, const KernelModule& module, const Schedule& schedule,
+                         Failures& failures) {
+  Allocation allocation{std::vector<Address>(module.buffers.size()),
+                        std::vector<Address>(module.buffers.size()), live_ranges(module, schedule)};
+  for (const Placement& one : allocation.placements) {
+    if (one.storage == Storage::constant)
+      arena = Address(round_up(one.range.end.value, kMemoryAlignment));
+  }
+  allocation.arena = {arena, fill_arena(allocation.placements, arena, schedule, failures)};
+  for (const auto& [buffer, storage, range, first, end] : allocation.placements) {
+    (storage == Storage::scratchpad ? allocation.on_chip : allocation.in_memory)[buffer] =
+        range.begin;
+  }
+  return allocation;
+}
+
 }  // namespace
 
 std::vector<int64_t> Allocation::memory_in_use(size_t groups) const {
@@ -110,17 +128,15 @@ std::vector<int64_t> Allocation::memory_in_use(size_t groups) const {
 }
 
 Allocation allocate(const KernelModule& module, const Schedule& schedule, Failures& failures) {
-  Allocation allocation{std::vector<Address>(module.buffers.size()),
-                        std::vector<Address>(module.buffers.size()), live_ranges(module, schedule)};
-  Address arena;
-  for (const Placement& one : allocation.placements) {
-    if (one.storage == Storage::constant)
-      arena = Address(round_up(one.range.end.value, kMemoryAlignment));
-  }
-  allocation.arena = {arena, fill_arena(allocation.placements, arena, schedule, failures)};
-  for (const auto& [buffer, storage, range, first, end] : allocation.placements) {
-    (storage == Storage::scratchpad ? allocation.on_chip : allocation.in_memory)[buffer] =
-        range.begin;
+  return allocate_from(Address(0), module, schedule, failures);
+}
+
+Allocation allocate(const KernelModule& part, const Schedule& schedule, const Allocation& whole,
+                    Address start, Failures& failures) {
+  Allocation allocation = allocate_from(start, part, schedule, failures);
+  for (BufferId id = 0; const CorePart::Buffer& buffer : part.part.value().buffers) {
+    if (buffer.sharing != Sharing::own) allocation.in_memory[id] = whole.in_memory[buffer.whole];
+    ++id;
   }
   return allocation;
 }

@@ -33,6 +33,11 @@ struct Allocation {
 /// addresses. If there is no room for one, its node is added to `failures`.
 Allocation allocate(const KernelModule& module, const Schedule& schedule, Failures& failures);
 
+/// The same for one core's module, whose arena begins at `start`. What it shares has the addresses
+/// of `whole`.
+Allocation allocate(const KernelModule& part, const Schedule& schedule, const Allocation& whole,
+                    Address start, Failures& failures);
+
 /// Throws a std::logic_error unless everything is aligned and within its memory, and nothing
 /// overlaps what is live at the same time.
 void verify(const Allocation& allocation, const Schedule& schedule, const Settings& settings);

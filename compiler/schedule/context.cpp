@@ -27,7 +27,7 @@ void add(Pattern& pattern, const LoopNest& nest, const KernelModule& module) {
       for (const auto [loop, factor] : terms) add(pattern, {static_cast<int64_t>(loop), factor});
     }
   }
-  for (const auto& [name, type, loops, only_if_split] : nest.locals) {
+  for (const auto& [name, type, loops, only_if_split, place] : nest.locals) {
     add(pattern, loops);
     add(pattern, {size_of(type), only_if_split ? 1 : 0});
   }
@@ -80,6 +80,11 @@ ScheduleContext::ScheduleContext(const KernelModule& of, const Settings& machine
 const Route& ScheduleContext::route_of(BufferId buffer, bool writes) const {
   const bool constant = module.buffers[buffer].storage == Storage::constant;
   return route(writes ? Access::write : constant ? Access::constant : Access::read);
+}
+
+Cycles ScheduleContext::compute(size_t kernel, const Dims& size) const {
+  if (std::holds_alternative<CopyBody>(split[kernel].body)) return {};
+  return costs[kernel].compute(size, {.resident = UINT64_MAX});
 }
 
 std::pair<Cycles, Cycles> ScheduleContext::unit_times(size_t first, size_t end) const {

@@ -16,7 +16,7 @@ class ScheduleContext {
   [[nodiscard]] const LoopNest& nest(size_t kernel) const { return split[kernel].nest; }
   /// Whether the machine may hold it on chip from one kernel to another.
   [[nodiscard]] bool may_be_kept(BufferId buffer) const {
-    return !uses[buffer].is_indexed &&
+    return !uses[buffer].is_indexed && !uses[buffer].is_rewritten &&
            (settings.schedule.keep_tensors || !uses[buffer].links_operators);
   }
   /// Whether it then needs no place in memory.
@@ -32,6 +32,8 @@ class ScheduleContext {
     return routes_.at(static_cast<size_t>(access));
   }
   [[nodiscard]] const Route& route_of(BufferId buffer, bool writes) const;
+  /// Of a box of a kernel's loops that is not cut. A transfer may do all of a copy.
+  [[nodiscard]] Cycles compute(size_t kernel, const Dims& size) const;
   /// Of the matrix and the vector unit if nothing is cut, the shorter first.
   [[nodiscard]] std::pair<Cycles, Cycles> unit_times(size_t first, size_t end) const;
 

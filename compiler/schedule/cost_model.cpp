@@ -30,7 +30,7 @@ struct Granules {
     granules[kColumn] = nest.extents[kRow] == 1 ? strip : array.pixel_block;
     granules[kGroup] = body.across_groups ? array.cols : 1;
     granules[kFilter] = array.cols;
-    granules[kDepth] = array.rows;
+    granules[kDepth] = array.rows * kSparseGroup / kept_of_four(body.sparsity);
     return granules;
   }
 
@@ -113,16 +113,18 @@ struct TileTime {
     using enum ContractionBody::Loop;
     const int64_t together = body.across_groups ? size[kGroup] : 1;
     const DataType type = nest.inputs[body.input].view.type;
-    const MatrixWork work{size[kRow],
-                          size[kColumn],
-                          together * size[kFilter],
-                          size[kTapRow] * size[kTapColumn],
-                          size[kDepth],
-                          body.across_groups,
-                          body.widening || body.packed
-                              ? type
-                              : wider(type, nest.inputs[ContractionBody::kWeights].view.type)};
-    return matrix_cost(work, settings.matrix);
+    const MatrixWork work{
+        size[kRow],
+        size[kColumn],
+        together * size[kFilter],
+        size[kTapRow] * size[kTapColumn],
+        size[kDepth],
+        body.across_groups,
+        body.widening || (body.packed && is_packable(*body.packed))
+            ? type
+            : wider(type, body.packed.value_or(nest.inputs[ContractionBody::kWeights].view.type)),
+        body.sparsity};
+    return matrix_cost(work, settings);
   }
 
   [[nodiscard]] Cycles matrix_time(const ContractionBody& body) const {
@@ -195,8 +197,12 @@ Cycles CostModel::latency() const {
   return on_matrix_unit_ && settings_.matrix.pipelined ? settings_.matrix.startup : Cycles(0);
 }
 
-int64_t CostModel::most_positions() const {
-  return std::holds_alternative<WindowBody>(kernel_.body) ? kMaxTileElements : INT64_MAX;
+bool CostModel::takes(const Dims& size) const {
+  if (std::holds_alternative<WindowBody>(kernel_.body)) return size.product() <= kMaxTileElements;
+  const LoopNest& nest = kernel_.nest;
+  return std::ranges::all_of(nest.locals, [&](const LocalBuffer& local) {
+    return !local.place || !nest.is_split(size) || local.bytes_for(size) <= local.place->size();
+  });
 }
 
 bool CostModel::skewed() const {
@@ -223,8 +229,8 @@ Cycles transfer_cycles(std::array<Tile, 2> memory_and_chip, const Route& route,
   merge_axes(memory_and_chip);
   const Tile& tile = memory_and_chip[0];
   if (tile.elements() == 0) return {};
-  const Cycles rows(tile.elements() / tile.shape.back());
-  return std::max(transfer_occupancy(tile, route, settings), rows + settings.dma.startup);
+  return std::max(transfer_occupancy(tile, route, settings),
+                  least_row_cycles(tile, route.writes, settings) + settings.dma.startup);
 }
 
 }  // namespace tilesim

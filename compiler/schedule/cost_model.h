@@ -25,8 +25,8 @@ class CostModel {
   [[nodiscard]] Unit unit() const { return on_matrix_unit_ ? Unit::matrix : Unit::vector; }
   /// Tile sizes that are multiples of these waste no part of a unit.
   [[nodiscard]] const Dims& granules() const { return granules_; }
-  /// A limit on the product of a tile's sizes.
-  [[nodiscard]] int64_t most_positions() const;
+  /// Whether an instruction can take a tile of these sizes, and an accumulator memory its sums.
+  [[nodiscard]] bool takes(const Dims& size) const;
   /// Whether one vector step reads several operands, which should then start in different banks.
   [[nodiscard]] bool skewed() const;
   /// Whether a reduction may be cut to save time, and not only to fit.

@@ -62,8 +62,8 @@ Dims largest_part(const KernelOperand& operand, const Dims& size) {
 
 int64_t local_bytes(const LoopNest& nest, const LocalBuffer& local, const Dims& size,
                     int64_t alignment) {
-  if (local.only_if_split && !nest.is_split(size)) return 0;
-  return round_up(in_order(size, local.loops).product() * size_of(local.type), alignment);
+  if (local.place || (local.only_if_split && !nest.is_split(size))) return 0;
+  return round_up(local.bytes_for(size), alignment);
 }
 
 }  // namespace tilesim

@@ -14,7 +14,9 @@ namespace {
 class ProgramTimer {
  public:
   explicit ProgramTimer(const Program& program)
-      : settings_(program.settings), memory_(program, settings_), timeline_(settings_) {}
+      : settings_(as_one_core_sees(program.settings)),
+        memory_(program, settings_),
+        timeline_(settings_) {}
 
   void add(const Instruction& instruction, bool taken) {
     const Unit unit = unit_of(instruction);
@@ -65,7 +67,7 @@ class ProgramTimer {
     return timeline_.transfer(task, route);
   }
 
-  const Settings& settings_;
+  Settings settings_;
   MemoryMap memory_;
   TaskTimeline timeline_;
   /// When each parameter register's block arrives, and each unit's last instruction ends.

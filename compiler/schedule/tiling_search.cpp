@@ -94,8 +94,7 @@ class TilingSearch {
   [[nodiscard]] double tiles() const { return ratio(nest_.extents.product(), size_.product()); }
 
   Trial try_orders() {
-    if (size_.product() > costs_.most_positions() || pipeline_.resize(size_) > budget_.bytes)
-      return {};
+    if (!costs_.takes(size_) || pipeline_.resize(size_) > budget_.bytes) return {};
     const Cycles arithmetic =
         sum_over_tiles(nest_.extents, size_, [&](const Dims& size) { return tile_cycles(size); });
     if (!clearly_less(arithmetic, best_score_)) return {};
@@ -145,7 +144,8 @@ Kernel running_alone(Kernel kernel, const Settings& settings) {
     if (input.whole_in == 0) continue;
     if (input.view.on_chip() || !fits_whole(nest, input, settings)) input.whole_in = 0;
   }
-  if (auto* body = std::get_if<ContractionBody>(&kernel.body)) simplify_pointwise(nest, *body);
+  if (auto* body = std::get_if<ContractionBody>(&kernel.body))
+    simplify_pointwise(nest, *body, settings.schedule.join_rows);
   // A DMA engine would transpose with a burst for each element, so the vector unit does that.
   if (std::holds_alternative<CopyBody>(kernel.body) && !transposes(nest)) {
     // From memory to memory, a tile is stored from the slot that it was loaded into.

@@ -15,11 +15,11 @@ namespace tilesim {
 namespace assembly {
 namespace {
 
-constexpr std::array<std::string_view, 25> kDirectives = {
+constexpr std::array<std::string_view, 26> kDirectives = {
     ".format", ".machine", ".memory", ".equ",    ".input",    ".output",    ".tensor",
     ".buffer", ".block",   ".data",   ".values", ".scales",   ".hex",       ".incbin",
     ".word",   ".source",  ".line",   ".resume", ".operator", ".extension", ".alias",
-    ".within", ".dim",     ".group",  ".part"};
+    ".within", ".dim",     ".group",  ".part",   ".cores"};
 
 /// The directive's name in lower case, or nothing for a label or an instruction.
 std::string_view directive_of(const Statement& statement) {
@@ -146,6 +146,7 @@ class Assembler {
     }
     if (directive == ".operator") operators_.push(declarations_.add_operator(statement));
     if (directive == ".equ") declarations_.constant(statement);
+    if (directive == ".cores") declarations_.cores(statement);
     if (directive == ".memory") declarations_.memory(statement);
     if (directive == ".input") declarations_.tensor(statement, TensorRole::input);
     if (directive == ".output") declarations_.tensor(statement, TensorRole::output);

@@ -60,6 +60,11 @@ void Declarations::constant(const Statement& statement) {
   define(name, symbols_.integer(operands["value"]));
 }
 
+void Declarations::cores(const Statement& statement) {
+  const Operands operands(statement, Keys{"count"});
+  builder_.set_cores(symbols_.integer(operands["count"], {1, kMaxCores}, "the number of cores"));
+}
+
 void Declarations::memory(const Statement& statement) {
   const Operands operands(statement, Keys{"bytes"});
   builder_.reserve(Space::memory, symbols_.integer(operands["bytes"], kSizes, "bytes"), Address(0));
@@ -124,13 +129,14 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
 }
 
 void Declarations::buffer(const Statement& statement) {
-  const Operands operands(statement, Keys{"name", "bytes", "address", "operator", "space"});
+  const Operands operands(statement, Keys{"name", "bytes", "address", "operator", "space", "core"});
   const std::optional<Tokens> named = operands.find("space");
   const Space space =
       named ? static_cast<Space>(choice_of(*named, kSpaceNames, "space")) : Space::scratchpad;
   const int64_t bytes = symbols_.integer(operands["bytes"], {0, UINT32_MAX}, "bytes");
-  const Address at = builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
-                                         index_in(operands, "operator"), space);
+  const Address at =
+      builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
+                          index_in(operands, "operator"), space, index_in(operands, "core"));
   define(operands["name"], at.value, {{space, {at, at + bytes}}});
 }
 
@@ -161,7 +167,8 @@ void Declarations::group(const Statement& statement) {
 
 void Declarations::part(const Statement& statement) {
   const Operands operands(statement, Keys{"transient", "offset", "shape", "strides", "slot",
-                                          "advance", "slot_advance"});
+                                          "advance", "slot_advance", "share"});
+  const std::optional<Tokens> share = operands.find("share");
   const auto number = [&](std::string_view key) {
     return symbols_.integer(operands[key], {0, INT32_MAX}, key);
   };
@@ -173,9 +180,10 @@ void Declarations::part(const Statement& statement) {
        .bytes =
            part_bytes(symbols_.integer(operands["offset"], kInt32Bounds, "offset"),
                       symbols_.integers(operands["shape"]), symbols_.integers(operands["strides"])),
-       .slot = Address(number("slot")),
+       .slot = Address(symbols_.integer(operands["slot"], {0, UINT32_MAX}, "slot")),
        .advance = advance("advance"),
-       .slot_advance = advance("slot_advance")});
+       .slot_advance = advance("slot_advance"),
+       .share = share ? part_share(symbols_.integers(*share)) : std::nullopt});
 }
 
 void Declarations::block(const Statement& statement) {

@@ -14,6 +14,7 @@ class Declarations {
       : builder_(builder), symbols_(symbols), options_(options) {}
 
   void constant(const Statement& statement);
+  void cores(const Statement& statement);
   void memory(const Statement& statement);
   void tensor(const Statement& statement, TensorRole role);
   void buffer(const Statement& statement);

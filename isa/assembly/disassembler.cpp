@@ -53,6 +53,9 @@ std::string part_line(const PartDecl& part) {
                   bracketed(part.bytes.strides), part.slot.value);
   if (part.advance != 0) line += fmt::format(", advance={}", part.advance);
   if (part.slot_advance != 0) line += fmt::format(", slot_advance={}", part.slot_advance);
+  if (const std::optional<Share> share = part.share) {
+    line += fmt::format(", share=[{}, {}, {}]", share->low, share->width, share->span);
+  }
   return line + '\n';
 }
 
@@ -72,20 +75,21 @@ std::string declarations(const Program& program) {
   for (const Setting& setting : setting_table()) {
     const std::string value = setting.get(program.settings);
     const bool is_one_token =
-        value.find_first_of("/-") == std::string::npos && !value.ends_with("ns");
+        value.find_first_of("/-,:") == std::string::npos && !value.ends_with("ns");
     const std::string_view quote = is_one_token ? "" : "\"";
     text += fmt::format(".machine {0}={2}{1}{2}\n", setting.key, value, quote);
   }
   for (const auto& [name, value, assumed] : program.open_sizes) {
     text += fmt::format(".dim {}, {}{}\n", quote(name), value, assumed ? ", assumed=1" : "");
   }
+  if (program.cores > 1) text += fmt::format(".cores {}\n", program.cores);
   text += fmt::format(".memory {:#x}\n\n", program.memory_bytes);
   for (const TensorDecl& tensor : program.tensors) text += tensor_line(tensor);
   for (const BlockDecl& block : program.blocks) text += block_line(block);
-  for (const auto& [name, address, bytes, owner, space] : program.buffers) {
-    text += fmt::format(".buffer {}, bytes={}, address={:#x}{}{}\n", quote(name), bytes,
+  for (const auto& [name, address, bytes, owner, space, core] : program.buffers) {
+    text += fmt::format(".buffer {}, bytes={}, address={:#x}{}{}{}\n", quote(name), bytes,
                         address.value, space == Space::memory ? ", space=memory" : "",
-                        optional_index("operator", owner));
+                        optional_index("operator", owner), optional_index("core", core));
   }
   for (const auto& [name, of] : program.aliases) {
     text += fmt::format(".alias {}, {}\n", quote(name), quote(of));

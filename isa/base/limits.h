@@ -15,6 +15,7 @@ inline constexpr int64_t kSegmentBytes = int64_t{1} << 32;
 inline constexpr int64_t kMaxMemoryBytes = 256 * kSegmentBytes;
 /// Of one tensor of weights in a file that is mapped, or that a workload only describes.
 inline constexpr int64_t kMaxWeightBytes = kSegmentBytes;
+inline constexpr int64_t kMaxCores = 64;
 inline constexpr size_t kMaxRank = 6;
 /// Of a model's file, where one quantized ONNX operator is about four.
 inline constexpr size_t kMaxNodes = 200'000;

@@ -1,9 +1,11 @@
 #include "isa/config/setting_table.h"
 
 #include <bit>
+#include <bitset>
 #include <cmath>
 
 #include "isa/base/error.h"
+#include "isa/base/limits.h"
 #include "isa/base/text.h"
 
 namespace tilesim {
@@ -113,6 +115,49 @@ struct Choice {
   }
 };
 
+struct Device {
+  static constexpr std::string_view kSimple = "simple";
+
+  static std::string accepted() {
+    return fmt::format("{}, {}", kSimple, join(names_of(kDramDevices, &DramDevice::name)));
+  }
+  static std::string write(const DramDevice* device) {
+    return std::string(device != nullptr ? device->name : kSimple);
+  }
+  static std::optional<const DramDevice*> read(std::string_view text) {
+    if (lower_case(text) == kSimple) return nullptr;
+    const auto* found = std::ranges::find(kDramDevices, lower_case(text), &DramDevice::name);
+    return found != kDramDevices.end() ? std::optional(found) : std::nullopt;
+  }
+};
+
+/// A hyphen may part the fields too, since a sweep parts its values with commas.
+struct Mapping {
+  using Field = Choice<AddressField, kAddressFieldNames>;
+
+  static std::string accepted() {
+    return "row, bank, group, column and perhaps channel in any order, parted by commas or hyphens";
+  }
+  static std::string write(const AddressMapping& mapping) {
+    return join(std::span(mapping.fields).first(mapping.count), ",", Field::write);
+  }
+  static std::optional<AddressMapping> read(std::string_view given) {
+    std::string text(given);
+    std::erase(text, ' ');
+    std::ranges::replace(text, '-', ',');
+    AddressMapping mapping{};
+    std::bitset<kAddressFieldNames.size()> seen;
+    for (const std::string_view name : split(text, ',')) {
+      const std::optional<AddressField> field = Field::read(name);
+      if (!field || seen[static_cast<size_t>(*field)]) return std::nullopt;
+      seen.set(static_cast<size_t>(*field));
+      mapping.fields.at(mapping.count++) = *field;
+    }
+    seen.set(static_cast<size_t>(AddressField::channel));
+    return seen.all() ? std::optional(mapping) : std::nullopt;
+  }
+};
+
 constexpr std::array<std::string_view, 2> kSwitchNames = {"false", "true"};
 using Switch = Choice<bool, kSwitchNames>;
 
@@ -122,6 +167,7 @@ constexpr std::string_view kUnlimited = "unlimited";
 constexpr std::string_view kAny = "any";
 constexpr std::string_view kRow = "row";
 constexpr std::string_view kNone = "none";
+constexpr std::string_view kDevice = "device";
 
 /// The word stands for the empty value.
 template <const std::string_view& kWord, class Syntax>
@@ -159,6 +205,8 @@ using enum SettingKind;
 constexpr std::array kSettings = {
     row<Frequency, &S::clock_mhz>("clock_mhz", timing, "MHz",
                                   "Turns cycles into time, and ns and GB/s into cycles."),
+    row<Integer<1, kMaxCores>, &S::cores>(
+        "cores", fit, "cores", "Each has its own sequencer, units, scratchpad and DMA engines."),
 
     row<Delay, &S::sequencer, &S::Sequencer::startup>(
         "sequencer.startup", timing, "cycles", "From the host's command to the first fetch."),
@@ -235,6 +283,9 @@ constexpr std::array kSettings = {
     row<Integer<1, 16>, &S::matrix, &S::Matrix::pixel_block>(
         "matrix.pixel_block", timing, "pixels",
         "The side of the squares in which the array takes output pixels."),
+    row<Multiple, &S::matrix, &S::Matrix::row_cycles>(
+        "matrix.row_cycles", timing, "cycles",
+        "The least time of a row of output pixels in a pass, if each row is a command of its own."),
     row<Switch, &S::matrix, &S::Matrix::depthwise>(
         "matrix.depthwise", fit, "",
         "Whether the array does depthwise convolution; if not, the vector unit does."),
@@ -248,9 +299,12 @@ constexpr std::array kSettings = {
         "matrix.float_cycles", timing, "cycles",
         "Time that a cell needs for one float multiply-accumulate. With two 8-bit operands it "
         "needs half, rounded up."),
+    row<Choice<Sparsity, kSparsityNames>, &S::matrix, &S::Matrix::sparsity>(
+        "matrix.sparsity", fit, "",
+        "The sparsest pattern of weights whose zeros the array can skip; 1:4 includes 2:4."),
 
     row<Integer<16, 1 << 28>, &S::scratchpad, &S::Scratchpad::size>(
-        "scratchpad.size", fit, "bytes", "On-chip memory for tiles and accumulators."),
+        "scratchpad.size", fit, "bytes", "A core's on-chip memory for tiles."),
     row<PowerOfTwo<1024>, &S::scratchpad, &S::Scratchpad::alignment>(
         "scratchpad.alignment", fit, "bytes",
         "The width of a bank's line; channels are padded to it."),
@@ -262,6 +316,11 @@ constexpr std::array kSettings = {
         "Each bank has a single-ported part for each section of this size, in which a read and a "
         "write collide."),
 
+    row<WordOr<kNone, Integer<16, 1 << 28>>, &S::scratchpad, &S::Scratchpad::accumulator_size>(
+        "accumulator.size", fit, "bytes",
+        "A core's separate memory for the array's sums. Without one, the array holds all the sums "
+        "of an instruction, and partial sums lie in the scratchpad."),
+
     row<Integer<1, 1'000'000, Cycles>, &S::dma, &S::Dma::startup>(
         "dma.startup", timing, "cycles", "From the start of a transfer to its first request."),
     row<Integer<1, 1 << 16>, &S::dma, &S::Dma::burst_bytes>(
@@ -269,14 +328,50 @@ constexpr std::array kSettings = {
     row<Integer<1, 4096>, &S::dma, &S::Dma::requests_in_flight>(
         "dma.requests_in_flight", timing, "requests",
         "Unanswered requests allowed to each DMA engine and to the parameter loader."),
+    row<Integer<1, 1'000'000, Cycles>, &S::dma, &S::Dma::narrow_store_cycles>(
+        "dma.narrow_store_cycles", timing, "cycles",
+        "Time to store a row that is narrower than a line of the scratchpad."),
 
+    row<WordOr<kUnlimited, PerCycle>, &S::interconnect, &S::Interconnect::bytes_per_cycle>(
+        "interconnect.bytes_per_cycle", timing, "bytes",
+        "The width of the link that all cores share, in each direction."),
+    row<Choice<Arbitration, kArbitrationNames>, &S::interconnect, &S::Interconnect::arbitration>(
+        "interconnect.arbitration", timing, "",
+        "Whether cores that wait for that link take turns, or the lowest number goes first."),
+    row<Delay, &S::interconnect, &S::Interconnect::signal_latency>(
+        "interconnect.signal_latency", timing, "cycles", "Time of a signal to another core."),
+
+    row<WordOr<kNone, Integer<1024, 1 << 28>>, &S::cache, &S::Cache::size>(
+        "cache.size", timing, "bytes", "A write-back cache between all cores and memory."),
+    row<PowerOfTwo<1024>, &S::cache, &S::Cache::line_bytes>("cache.line_bytes", timing, "bytes",
+                                                            "What a miss fetches."),
+    row<Integer<1, 64>, &S::cache, &S::Cache::ways>(
+        "cache.ways", timing, "lines", "The lines of a set; the least recently used is replaced."),
+    row<Delay, &S::cache, &S::Cache::latency>("cache.latency", timing, "cycles",
+                                              "From a request that hits to its first byte."),
+    row<PerCycle, &S::cache, &S::Cache::bytes_per_cycle>(
+        "cache.bytes_per_cycle", timing, "bytes", "Its bandwidth, which reads and writes share."),
+    row<Integer<1, 4096>, &S::cache, &S::Cache::misses_in_flight>(
+        "cache.misses_in_flight", timing, "requests", "Its unanswered requests to memory."),
+    row<Switch, &S::cache, &S::Cache::warm>(
+        "cache.warm", timing, "",
+        "Whether the host has just passed the constants and then the inputs through it."),
+
+    row<Device, &S::memory, &S::Memory::device>(
+        "memory.device", timing, "", "A DRAM, or one latency and one bandwidth for all addresses."),
+    row<WordOr<kDevice, PowerOfTwo<64>>, &S::memory, &S::Memory::channels>(
+        "memory.channels", timing, "channels", "How many independent channels the DRAM has."),
+    row<Mapping, &S::memory, &S::Memory::mapping>(
+        "memory.mapping", timing, "", "The fields of a DRAM address, from the highest bits down."),
     row<PerCycleOrSecond, &S::memory, &S::Memory::bytes_per_cycle>(
-        "memory.bytes_per_cycle", timing, "bytes", "Bandwidth of external memory."),
-    row<DelayOrTime, &S::memory, &S::Memory::latency>("memory.latency", timing, "cycles",
-                                                      "From a request to its first byte."),
+        "memory.bytes_per_cycle", timing, "bytes",
+        "Bandwidth of the simple memory. A DRAM has its own."),
+    row<DelayOrTime, &S::memory, &S::Memory::latency>(
+        "memory.latency", timing, "cycles",
+        "From a request to its first byte. With a DRAM, what the way there and back adds."),
     row<Switch, &S::memory, &S::Memory::duplex>(
         "memory.duplex", timing, "",
-        "Whether reads and writes each have that bandwidth; if not, they share it."),
+        "Whether reads and writes each have the simple memory's bandwidth; if not, they share it."),
     row<Switch, &S::memory, &S::Memory::posted_writes>(
         "memory.posted_writes", timing, "",
         "Whether memory answers a write as soon as it has the bytes, without the latency."),
@@ -328,6 +423,9 @@ constexpr std::array kSettings = {
     row<Switch, &S::schedule, &S::Schedule::overlap_loads>(
         "schedule.overlap_loads", timing, "",
         "Whether the compiler may start a convolution on part of its input or of a filter."),
+    row<Switch, &S::schedule, &S::Schedule::join_rows>(
+        "schedule.join_rows", timing, "",
+        "Whether the compiler may take all the pixels of a 1 x 1 convolution as one row."),
 
     row<Amount, &S::energy, &S::Energy::scale>(
         "energy.scale", estimate, "",
@@ -344,19 +442,32 @@ constexpr std::array kSettings = {
         "energy.scratchpad_pj", estimate, "pJ",
         "A byte of a scratchpad of 128 KiB; it grows with the square root of the size."),
     row<Amount, &S::energy, &S::Energy::memory_pj>("energy.memory_pj", estimate, "pJ",
-                                                   "A byte to or from external memory."),
+                                                   "A byte to or from the simple memory."),
     row<Amount, &S::energy, &S::Energy::fetch_pj>("energy.fetch_pj", estimate, "pJ",
                                                   "An instruction word."),
+    row<Amount, &S::energy, &S::Energy::leakage_mw_per_mm2>(
+        "energy.leakage_mw_per_mm2", estimate, "mW",
+        "What a mm2 of the chip takes while time passes."),
     row<Amount, &S::area, &S::Area::scale>("area.scale", estimate, "",
                                            "Multiplies all areas, for another process."),
-    row<Amount, &S::area, &S::Area::cell_um2>("area.cell_um2", estimate, "um2",
-                                              "A cell of the array."),
-    row<Amount, &S::area, &S::Area::lane_um2>("area.lane_um2", estimate, "um2",
-                                              "A lane of the vector unit."),
-    row<Amount, &S::area, &S::Area::kib_um2>("area.kib_um2", estimate, "um2",
-                                             "A KiB of scratchpad, queues or DMA buffers."),
+    row<Amount, &S::area, &S::Area::cell_um2>(
+        "area.cell_um2", estimate, "um2", "A cell of the array, for 8-bit data and 32-bit sums."),
+    row<Amount, &S::area, &S::Area::lane_um2>(
+        "area.lane_um2", estimate, "um2",
+        "A lane of the vector unit whose steps all take one cycle."),
+    row<Amount, &S::area, &S::Area::kib_um2>("area.kib_um2", estimate, "um2", "A KiB of SRAM."),
     row<Amount, &S::area, &S::Area::bank_um2>("area.bank_um2", estimate, "um2",
                                               "A bank's decoders and ports."),
+    row<Amount, &S::area, &S::Area::register_um2>("area.register_um2", estimate, "um2",
+                                                  "A bit of a register or of a pipelined wire."),
+    row<Amount, &S::area, &S::Area::adder_um2>("area.adder_um2", estimate, "um2",
+                                               "A 32-bit adder."),
+    row<Amount, &S::area, &S::Area::multiplier_um2>("area.multiplier_um2", estimate, "um2",
+                                                    "A 32-bit multiplier."),
+    row<Amount, &S::area, &S::Area::float_um2>("area.float_um2", estimate, "um2",
+                                               "A float32 multiplier and adder."),
+    row<Amount, &S::area, &S::Area::phy_um2>("area.phy_um2", estimate, "um2",
+                                             "The interface for 1 GB/s of external memory."),
     row<WordOr<kSource, Choice<Rounding, kRoundingNames>>, &S::numerics, &S::Numerics::rounding>(
         "numerics.rounding", numerics, "", "How a result is rounded to its output's scale."),
     row<WordOr<kSource, Integer<1, 31>>, &S::numerics, &S::Numerics::multiplier_bits>(
@@ -368,6 +479,9 @@ constexpr std::array kSettings = {
         "numerics.overflow", numerics, "", "What a sum does when it outgrows that width."),
     row<Choice<TfliteReference, kTfliteReferenceNames>, &S::numerics, &S::Numerics::reference>(
         "numerics.reference", numerics, "", "Whose kernels a TFLite model's arithmetic follows."),
+    row<Choice<Sparsity, kSparsityNames>, &S::numerics, &S::Numerics::prune>(
+        "numerics.prune", numerics, "",
+        "Makes zeros of the smallest weights of convolutions and products, to give this pattern."),
 };
 
 }  // namespace

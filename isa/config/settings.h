@@ -3,14 +3,19 @@
 #include <optional>
 
 #include "isa/base/units.h"
+#include "isa/config/dram_devices.h"
 #include "isa/types/accumulator.h"
 #include "isa/types/rescale.h"
+#include "isa/types/sparsity.h"
 
 namespace tilesim {
 
 enum class Dataflow : uint8_t { weight_stationary, output_stationary };
 inline constexpr std::array<std::string_view, 2> kDataflowNames = {"weight_stationary",
                                                                    "output_stationary"};
+
+enum class Arbitration : uint8_t { round_robin, priority };
+inline constexpr std::array<std::string_view, 2> kArbitrationNames = {"round_robin", "priority"};
 
 /// Whose kernels define the integer arithmetic of a TFLite model.
 enum class TfliteReference : uint8_t { tflite_2_19, litert, tflite_micro };
@@ -38,6 +43,7 @@ struct Bandwidth {
 /// `configs/default.toml`: start from `default_settings()`.
 struct Settings {
   double clock_mhz;
+  int64_t cores;
   struct Sequencer {
     Cycles startup;
     int64_t words_per_cycle;
@@ -77,23 +83,52 @@ struct Settings {
     std::optional<Rate> outputs_per_cycle;
     std::optional<int64_t> packed_taps;
     int64_t pixel_block;
+    int64_t row_cycles;
     bool depthwise;
     int64_t depthwise_taps;
     int64_t int16_cycles;
     int64_t float_cycles;
+    Sparsity sparsity;
   } matrix;
   struct Scratchpad {
     int64_t size;
     int64_t alignment;
     int64_t banks;
     std::optional<int64_t> section_size;
+    std::optional<int64_t> accumulator_size;
+
+    /// The accumulator memory has the addresses after the scratchpad's.
+    [[nodiscard]] AddressRange accumulators() const {
+      const Address first(accumulator_size ? round_up(size, alignment) : size);
+      return {first, first + accumulator_size.value_or(0)};
+    }
+    [[nodiscard]] int64_t addressable() const { return accumulators().end.value; }
   } scratchpad;
   struct Dma {
     Cycles startup;
     int64_t burst_bytes;
     int64_t requests_in_flight;
+    Cycles narrow_store_cycles;
   } dma;
+  struct Interconnect {
+    std::optional<Rate> bytes_per_cycle;
+    Arbitration arbitration;
+    Cycles signal_latency;
+  } interconnect;
+  struct Cache {
+    std::optional<int64_t> size;
+    int64_t line_bytes;
+    int64_t ways;
+    Cycles latency;
+    Rate bytes_per_cycle;
+    int64_t misses_in_flight;
+    bool warm;
+  } cache;
   struct Memory {
+    /// Null for the simple memory.
+    const DramDevice* device;
+    std::optional<int64_t> channels;
+    AddressMapping mapping;
     Bandwidth bytes_per_cycle;
     Latency latency;
     bool duplex;
@@ -129,6 +164,7 @@ struct Settings {
   struct Schedule {
     bool keep_tensors;
     bool overlap_loads;
+    bool join_rows;
   } schedule;
   struct Energy {
     double scale;
@@ -138,6 +174,7 @@ struct Settings {
     double scratchpad_pj;
     double memory_pj;
     double fetch_pj;
+    double leakage_mw_per_mm2;
   } energy;
 
   struct Area {
@@ -146,6 +183,11 @@ struct Settings {
     double lane_um2;
     double kib_um2;
     double bank_um2;
+    double register_um2;
+    double adder_um2;
+    double multiplier_um2;
+    double float_um2;
+    double phy_um2;
   } area;
 
   /// An empty value keeps the rule of the model's source format.
@@ -155,6 +197,7 @@ struct Settings {
     std::optional<int64_t> accumulator_bits;
     Overflow overflow;
     TfliteReference reference;
+    Sparsity prune;
 
     friend bool operator==(const Numerics&, const Numerics&) = default;
   } numerics;

@@ -39,8 +39,8 @@ const InstructionDef& definition_of(Opcode opcode) {
 }
 
 Unit unit_of(const Instruction& instruction) {
-  if (instruction.opcode == Opcode::signal) return instruction.from;
-  if (instruction.opcode == Opcode::wait) return instruction.to;
+  if (instruction.signals()) return instruction.from;
+  if (instruction.waits()) return instruction.to;
   return definition_of(instruction.opcode).unit;
 }
 

@@ -99,6 +99,7 @@ constexpr Field strides(std::string_view name, std::string_view meaning) {
 }
 
 using I = Instruction;
+inline constexpr std::array<std::string_view, 3> kPatterns = {"none", "two_of_four", "one_of_four"};
 inline constexpr Names kQueues = Names(kUnitNames).first(kQueueCount);
 
 // clang-format off
@@ -112,6 +113,7 @@ inline constexpr Field number = make<&I::imm>("number", Syntax::number, 8, {0, k
 inline constexpr Field from = choice<&I::from>("from", 3, kQueues, "the queue that signals");
 inline constexpr Field to = choice<&I::to>("to", 3, kQueues, "the queue that waits");
 inline constexpr Field flag = make<&I::flag>("flag", Syntax::number, 3, {0, kFlagCount - 1}, "which of that pair's counters");
+inline constexpr Field core = make<&I::core>("core", Syntax::number, 7, {1 - kMaxCores, kMaxCores - 1}, "the number of the other core, once `rs` is added");
 
 inline constexpr Field pd = make<&I::params>("pd", Syntax::param_reg, 4, {1, kParamRegisterCount - 1}, "the parameter register that is loaded");
 inline constexpr Field offset = make<&I::imm>("offset", Syntax::number, 24, signed_bounds(24), "bytes from the base; `params.near_reach` limits it further");
@@ -158,6 +160,8 @@ inline constexpr Field add_bias = boolean<&I::add_bias>("add_bias", "whether `bi
 inline constexpr Field per_channel = boolean<&I::per_channel>("per_channel", "whether `scales` replaces the block's multiplier, shift and weight_zero");
 
 inline constexpr Field high_first = boolean<&I::high_first>("high_first", "whether 4-bit weights begin in the high half of their first byte");
+inline constexpr Field sparsity = choice<&I::sparsity>("sparsity", 2, kPatterns, "how many of each four weights are stored, in [blocks](kernels/machine.md#sparse-weights); the last of `weight_strides` is then that of a block");
+inline constexpr Field sparse_offset = make<&I::sparse_offset>("sparse_offset", Syntax::number, 4, {0, 15}, "how many channels of the first such block come before this instruction's");
 
 inline constexpr Field weight_scales = pointer<&I::scales>("weight_scales", "the first of a table with a row for each output channel and a column for each block");
 inline constexpr Field scale_type = data_type<&I::scale_type>("scale_type", "the type of `weight_scales`: any float");

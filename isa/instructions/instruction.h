@@ -4,6 +4,7 @@
 #include "isa/instructions/unit.h"
 #include "isa/layout/tile.h"
 #include "isa/types/accumulator.h"
+#include "isa/types/sparsity.h"
 
 namespace tilesim {
 
@@ -53,6 +54,7 @@ struct Instruction {
   Unit from = Unit::sequencer;
   Unit to = Unit::sequencer;
   int64_t flag = 0;
+  int64_t core = 0;
 
   ParamRegister params = ParamRegister::none;
   int64_t bytes = kParamRegisterBytes;
@@ -89,6 +91,8 @@ struct Instruction {
   bool add_bias = false;
   bool per_channel = false;
   bool high_first = false;
+  Sparsity sparsity = Sparsity::none;
+  int64_t sparse_offset = 0;
 
   bool has_zeros = false;
   DataType scale_type = DataType::float32;
@@ -103,8 +107,13 @@ struct Instruction {
   int64_t acc_bits = 32;
   Overflow overflow = Overflow::wrap;
 
-  [[nodiscard]] bool is_ordering() const {
-    return opcode == Opcode::signal || opcode == Opcode::wait;
+  [[nodiscard]] bool signals() const {
+    return opcode == Opcode::signal || opcode == Opcode::signal_core;
+  }
+  [[nodiscard]] bool waits() const { return opcode == Opcode::wait || opcode == Opcode::wait_core; }
+  [[nodiscard]] bool is_ordering() const { return signals() || waits(); }
+  [[nodiscard]] bool names_core() const {
+    return opcode == Opcode::signal_core || opcode == Opcode::wait_core;
   }
   [[nodiscard]] bool is_indexed() const {
     return opcode == Opcode::load_indexed || opcode == Opcode::store_indexed;

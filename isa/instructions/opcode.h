@@ -20,9 +20,12 @@ enum class Opcode : uint8_t {
   blt = 0x0B,
   loop = 0x0C,
   segment = 0x0D,
+  coreid = 0x0E,
 
   signal = 0x18,
   wait = 0x19,
+  signal_core = 0x1A,
+  wait_core = 0x1B,
   pload_near = 0x1C,
   pload_far = 0x1D,
 

@@ -20,7 +20,7 @@ std::array<int64_t, 4> default_weight_strides(const Instruction& in, int64_t ali
     const Dims strides = padded_strides({height, width, in.shape[2]}, in.src2_type, alignment);
     return {strides[2], strides[0], strides[1], 0};
   }
-  const Dims strides = dense_strides(MatrixOperands(in).weights.shape, in.src2_type);
+  const Dims strides = MatrixOperands(in).dense_weight_strides();
   return {round_up(strides[0], alignment), strides[1], strides[2], strides[3]};
 }
 
@@ -28,10 +28,15 @@ std::array<int64_t, 4> default_weight_strides(const Instruction& in, int64_t ali
 
 ProgramBuilder::ProgramBuilder(const Settings& settings) : program_{.settings = settings} {}
 
+void ProgramBuilder::set_cores(size_t cores) {
+  program_.cores = cores;
+  program_.settings.cores = std::max(settings().cores, static_cast<int64_t>(cores));
+}
+
 Address ProgramBuilder::reserve(Space space, int64_t bytes, std::optional<Address> at) {
   const bool on_chip = space == Space::scratchpad;
   int64_t& used = on_chip ? scratchpad_used_ : program_.memory_bytes;
-  const int64_t size = on_chip ? settings().scratchpad.size : kMaxMemoryBytes;
+  const int64_t size = on_chip ? settings().scratchpad.addressable() : kMaxMemoryBytes;
   // Whole registers apart, so that loading one from the last block stays within memory.
   const int64_t alignment = on_chip ? settings().scratchpad.alignment : kParamRegisterBytes;
   const Address address = at.value_or(Address(used));
@@ -59,9 +64,10 @@ Address ProgramBuilder::add_block(std::string name, ParameterBlock block,
 }
 
 Address ProgramBuilder::add_buffer(std::string name, int64_t bytes, std::optional<Address> at,
-                                   std::optional<size_t> owner, Space space) {
+                                   std::optional<size_t> owner, Space space,
+                                   std::optional<size_t> core) {
   const Address address = reserve(space, bytes, at);
-  program_.buffers.push_back({std::move(name), address, bytes, owner, space});
+  program_.buffers.push_back({std::move(name), address, bytes, owner, space, core});
   return address;
 }
 

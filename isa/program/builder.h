@@ -24,12 +24,16 @@ class ProgramBuilder {
 
   [[nodiscard]] const Settings& settings() const { return program_.settings; }
 
+  /// So many cores run the code. The program's machine gets that many, unless it has more.
+  void set_cores(size_t cores);
+
   /// Makes room in a memory without declaring anything.
   Address reserve(Space space, int64_t bytes, std::optional<Address> at = {});
   Address add_constant(std::string name, SharedBytes bytes, std::optional<Address> at = {});
   Address add_block(std::string name, ParameterBlock block, std::optional<Address> at = {});
   Address add_buffer(std::string name, int64_t bytes, std::optional<Address> at = {},
-                     std::optional<size_t> owner = {}, Space space = Space::scratchpad);
+                     std::optional<size_t> owner = {}, Space space = Space::scratchpad,
+                     std::optional<size_t> core = {});
   /// Ignores `tensor.address`. Empty strides become dense in memory and padded in the scratchpad.
   /// Returns where it lies.
   Tile add_tensor(TensorDecl tensor, std::optional<Address> at = {});

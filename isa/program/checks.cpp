@@ -55,7 +55,7 @@ void check_placement(const Program& program) {
   }
   for (const auto& [name, space, range] : occupants(program)) {
     const int64_t size =
-        space == Space::memory ? program.memory_bytes : program.settings.scratchpad.size;
+        space == Space::memory ? program.memory_bytes : program.settings.scratchpad.addressable();
     if (!range.within(size)) {
       throw InputError("'{}' lies from {:#x} to {:#x}; the {} has {} bytes", printable(name),
                        range.begin.value, range.end.value, name_of(space), size);
@@ -132,6 +132,18 @@ void check_groups(const Program& program) {
   }
 }
 
+void check_cores(const Program& program) {
+  if (program.cores < 1 || std::cmp_greater(program.cores, program.settings.cores)) {
+    throw InputError("it runs on {} cores; accepted: 1 to the setting cores, which is {}",
+                     program.cores, program.settings.cores);
+  }
+  for (const BufferDecl& buffer : program.buffers) {
+    if (buffer.core < program.cores) continue;
+    throw InputError("'{}' belongs to core {}; accepted: 0 to {}", printable(buffer.name),
+                     *buffer.core, program.cores - 1);
+  }
+}
+
 void check_parts(const Program& program) {
   int64_t previous = -1;
   for (const PartDecl& part : program.parts) {
@@ -174,9 +186,14 @@ void check_code_fits(const Program& program, const Settings& machine) {
   for (const Occupant& one : occupants(program)) {
     if (one.space == Space::scratchpad) used = std::max(used, one.range.end);
   }
-  if (used.value > machine.scratchpad.size) {
-    throw InputError("it uses {} bytes of scratchpad, but scratchpad.size is {}", used.value,
-                     machine.scratchpad.size);
+  if (used.value > machine.scratchpad.addressable()) {
+    const std::optional<int64_t> more = machine.scratchpad.accumulator_size;
+    throw InputError("it uses {} bytes of scratchpad, but scratchpad.size is {}{}", used.value,
+                     machine.scratchpad.size,
+                     more ? fmt::format(" and accumulator.size is {}", *more) : "");
+  }
+  if (std::cmp_greater(program.cores, machine.cores)) {
+    throw InputError("it runs on {} cores, but cores is {}", program.cores, machine.cores);
   }
   for_each_instruction(program, [&](const Instruction& one) { check_fit(one, machine); });
 }
@@ -201,7 +218,13 @@ std::string_view why_fixed(std::string_view key) {
   if (is_in({"dma.requests_in_flight"})) {
     return "the NPU's limits are ethosu.axi0_reads and the like";
   }
-  if (is_in({"sequencer.", "params.", "dma.startup"})) return "the NPU has no such setting";
+  if (is_in({"sequencer.", "params.", "dma.startup", "dma.narrow", "accumulator."})) {
+    return "the NPU has no such setting";
+  }
+  if (is_in({"cores", "interconnect.", "cache.", "memory.device", "memory.channels",
+             "memory.mapping"})) {
+    return "an Ethos-U is modelled alone, with a simple memory on each port";
+  }
   return {};
 }
 
@@ -245,6 +268,18 @@ Tile part_bytes(int64_t offset, std::span<const int64_t> shape, std::span<const 
   return {Space::memory, Address(offset), DataType::uint8, sizes, Dims(strides)};
 }
 
+std::optional<Share> part_share(std::span<const int64_t> numbers) {
+  if (numbers.empty()) return std::nullopt;
+  const auto is_size = [](int64_t number) { return Bounds{0, INT32_MAX}.contains(number); };
+  if (numbers.size() != 3 || !std::ranges::all_of(numbers, is_size) || numbers[1] == 0 ||
+      numbers[0] + numbers[1] > numbers[2]) {
+    throw InputError(
+        "a part has the share {}; accepted: [LOW, WIDTH, SPAN], with bytes in the span",
+        bracketed(numbers));
+  }
+  return Share{numbers[0], numbers[1], numbers[2]};
+}
+
 Bounds possible_indices(DataType type) {
   if (!is_float(type)) return size_of(type) < 4 ? bounds_of(type) : kInt32Bounds;
   const int64_t most = int64_t{2} << definition_of(type).mantissa_bits;
@@ -274,6 +309,7 @@ void check_program(const Program& program) {
     with_context(fmt::format("block '{}'", printable(declared.name)),
                  [&] { declared.block.check(); });
   }
+  check_cores(program);
   for (const BufferDecl& buffer : program.buffers) check_operator(program, buffer.owner);
   check_operator(program, 0);
   for (const auto& change : program.operator_at.changes()) check_operator(program, change.value);
@@ -307,6 +343,11 @@ void check_fit(const Instruction& instruction, const Settings& machine) {
   }
   if (instruction.opcode == Opcode::mdepthwise && !machine.matrix.depthwise) {
     throw InputError("mdepthwise is used, but matrix.depthwise is false");
+  }
+  if (instruction.sparsity > machine.matrix.sparsity) {
+    throw InputError("{} weights are used, but matrix.sparsity is {}",
+                     kSparsityNames.at(static_cast<size_t>(instruction.sparsity)),
+                     kSparsityNames.at(static_cast<size_t>(machine.matrix.sparsity)));
   }
 }
 

@@ -9,6 +9,8 @@ namespace tilesim {
 void check_tensor(const TensorDecl& tensor);
 /// For `PartDecl::bytes`.
 Tile part_bytes(int64_t offset, std::span<const int64_t> shape, std::span<const int64_t> strides);
+/// For `PartDecl::share`, from its three numbers or none.
+std::optional<Share> part_share(std::span<const int64_t> numbers);
 
 /// The declarations agree with each other and lie within the memories. The code may hold anything:
 /// an illegal word faults only if it is reached.

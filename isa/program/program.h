@@ -55,24 +55,41 @@ struct TensorDecl {
   std::optional<Bounds> range;
   /// If the operators from this one to `writer` each store some of its bytes.
   std::optional<size_t> first_writer;
-  /// A transient is a buffer that is never whole, since a fused group makes and uses it part by
-  /// part. With this number of one, `address` counts from its start and `space` means nothing.
+  /// A transient is a buffer that is never whole, since a fused group or several cores make and use
+  /// it part by part. With this number of one, `address` counts from its start and `space` means
+  /// nothing.
   std::optional<size_t> transient;
 
   [[nodiscard]] Tile tile() const { return {space, address, type.element, type.shape, strides}; }
   [[nodiscard]] bool lies_in(Space where) const { return space == where && !transient; }
 };
 
+/// The `width` bytes from `low` on, in each run of `span` bytes of a buffer, packed together.
+struct Share {
+  int64_t low;
+  int64_t width;
+  int64_t span;
+
+  [[nodiscard]] int64_t in_whole(int64_t offset) const {
+    return offset / width * span + low + offset % width;
+  }
+
+  friend bool operator==(Share, Share) = default;
+};
+
 /// Which bytes of a transient an instruction writes, so that a dump can put its tensors together.
 struct PartDecl {
   int64_t word = 0;
   size_t transient = 0;
-  /// The scratchpad holds these bytes of the transient one after another, from `slot` on.
+  /// The memory that it writes holds these bytes of the transient one after another, from `slot`
+  /// on.
   Tile bytes;
   Address slot;
   /// How far each of the two has moved whenever the instruction runs again.
   int64_t advance = 0;
   int64_t slot_advance = 0;
+  /// If a core makes only a share of the transient, `bytes` counts within that.
+  std::optional<Share> share;
 
   friend bool operator==(const PartDecl&, const PartDecl&) = default;
 };
@@ -84,6 +101,8 @@ struct BufferDecl {
   int64_t bytes = 0;
   std::optional<size_t> owner;
   Space space = Space::scratchpad;
+  /// Without it, every core has the buffer.
+  std::optional<size_t> core;
 };
 
 /// Two declarations that share bytes on purpose, by their names. An output that does so with an
@@ -136,6 +155,8 @@ struct Offload;
 /// All that the machine and the host need in order to run something and to report on it.
 struct Program {
   Settings settings = default_settings();
+  /// So many cores run the code, each from word 0.
+  size_t cores = 1;
   std::vector<Word> code;
   /// The size of external memory. Constants and blocks are put there; the rest starts as zero.
   int64_t memory_bytes = 0;

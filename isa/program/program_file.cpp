@@ -94,6 +94,9 @@ void store_part(const PartDecl& part, tsp::PartT& stored) {
   stored.slot = part.slot.value;
   stored.advance = static_cast<int32_t>(part.advance);
   stored.slot_advance = static_cast<int32_t>(part.slot_advance);
+  if (!part.share) return;
+  for (const int64_t value : {part.share->low, part.share->width, part.share->span})
+    stored.share.push_back(static_cast<int32_t>(value));
 }
 
 std::vector<int64_t> widened(const std::vector<int32_t>& values) {
@@ -134,7 +137,8 @@ PartDecl load_part(const tsp::PartT& stored) {
           .bytes = part_bytes(stored.offset, widened(stored.shape), widened(stored.strides)),
           .slot = Address(stored.slot),
           .advance = stored.advance,
-          .slot_advance = stored.slot_advance};
+          .slot_advance = stored.slot_advance,
+          .share = part_share(widened(stored.share))};
 }
 
 BlockDecl load_block(const tsp::BlockT& stored) {
@@ -243,6 +247,7 @@ Bytes save_program(const Program& program) {
   for (const auto& [key, value] : stored_settings(program.settings)) {
     append(stored.settings) = {{}, key, value};
   }
+  stored.cores = program.cores;
   stored.code = program.code;
   stored.memory_bytes = program.memory_bytes;
   for (const ConstantDecl& constant : program.constants) store_constant(constant, stored);
@@ -254,12 +259,13 @@ Bytes save_program(const Program& program) {
     one.values.assign(block.values().begin(), block.values().end());
   }
   for (const TensorDecl& tensor : program.tensors) store_tensor(tensor, append(stored.tensors));
-  for (const auto& [name, address, bytes, owner, space] : program.buffers) {
+  for (const auto& [name, address, bytes, owner, space, core] : program.buffers) {
     tsp::BufferT& one = append(space == Space::memory ? stored.memory_buffers : stored.buffers);
     one.name = name;
     store_address(address, one);
     one.bytes = bytes;
     one.owner = store_index(owner);
+    one.core = store_index(core);
   }
   for (const auto& [name, value, assumed] : program.open_sizes) {
     append(stored.open_sizes) = {{}, name, static_cast<uint32_t>(value), assumed};
@@ -294,7 +300,8 @@ Bytes save_program(const Program& program) {
 Program load_program(const SharedBytes& file) {
   tsp::ProgramT stored = unpack(file);
   const ByteView data = ByteView(file).last(stored.format > 1 ? stored.data_bytes : 0);
-  Program program{.code = std::move(stored.code),
+  Program program{.cores = stored.cores,
+                  .code = std::move(stored.code),
                   .memory_bytes = stored.memory_bytes,
                   .operator_at = load_map(stored.operator_at),
                   .source = stored.source,
@@ -310,8 +317,8 @@ Program load_program(const SharedBytes& file) {
   }
   for (const Space space : {Space::scratchpad, Space::memory}) {
     for (const auto& one : space == Space::memory ? stored.memory_buffers : stored.buffers) {
-      program.buffers.push_back(
-          {one->name, load_address(*one), one->bytes, load_index(one->owner), space});
+      program.buffers.push_back({one->name, load_address(*one), one->bytes, load_index(one->owner),
+                                 space, load_index(one->core)});
     }
   }
   for (const auto& one : stored.open_sizes) {

@@ -9,6 +9,7 @@ namespace tilesim {
 
 void for_each_issued(const Program& program,
                      const std::function<void(const Instruction&, bool taken)>& visit) {
+  if (program.cores > 1) throw std::logic_error("several cores have no one order");
   ScalarState registers;
   for (int64_t word = 0;;) {
     leave_if_interrupted();
@@ -23,7 +24,7 @@ void for_each_issued(const Program& program,
 
 void run_in_order(const Program& program, ByteSpan memory, const simd::KernelSet* kernels) {
   std::array<ParamBytes, kParamRegisterCount> blocks{};
-  Bytes scratchpad(program.settings.scratchpad.size);
+  Bytes scratchpad(program.settings.scratchpad.addressable());
   const auto bytes_of = [&](const Tile& tile) {
     return tile.space == Space::memory ? memory : ByteSpan(scratchpad);
   };

@@ -2,6 +2,7 @@
 
 #include "isa/semantics/matrix.h"
 
+#include "isa/semantics/sparse_weights.h"
 #include "isa/semantics/stages.h"
 
 namespace tilesim {
@@ -43,8 +44,22 @@ void check_types(const Instruction& instruction) {
   if (instruction.per_channel) throw InputError("per_channel is true; accepted with floats: false");
 }
 
+void check_sparsity(const Instruction& instruction) {
+  const bool sparse = instruction.sparsity != Sparsity::none;
+  const int64_t block = sparse ? SparseFormat{instruction.sparsity}.channels() : 1;
+  if (instruction.sparse_offset >= block) {
+    throw InputError("sparse_offset is {}; accepted with this sparsity: less than {}",
+                     instruction.sparse_offset, block);
+  }
+  if (sparse && (instruction.high_first || instruction.has_zeros)) {
+    throw InputError("{} is true; accepted with sparse weights: false",
+                     instruction.high_first ? "high_first" : "has_zeros");
+  }
+}
+
 void check(const Instruction& instruction) {
   check_types(instruction);
+  check_sparsity(instruction);
   const int64_t inputs = instruction.src_shape[2];
   const int64_t outputs = instruction.shape[2];
   require_adjacent_channels("src_strides", instruction.src_strides, inputs, instruction.src_type);
@@ -70,7 +85,7 @@ Footprint footprint(const Instruction& instruction) {
 }
 
 Cost cost(const Instruction& instruction, const Settings& settings) {
-  return matrix_cost(MatrixOperands(instruction).work, settings.matrix);
+  return matrix_cost(MatrixOperands(instruction).work, settings);
 }
 
 /// Adds every product to `sums`, in the order that defines a saturating result.
@@ -143,15 +158,22 @@ MatrixOperands::MatrixOperands(const Instruction& instruction)
           depthwise ? 1 : instruction.src_shape[2],
           depthwise,
           widens ? instruction.src_type : wider(instruction.src_type, instruction.src2_type),
+          instruction.sparsity,
           instruction.finish,
           widens};
+  if (!work.floats()) work.sum_bytes = size_of(instruction.accumulator().type());
   input.shape = Dims(instruction.src_shape);
   weights.shape = {channels, window_height, window_width, work.depth};
   weights.strides = Dims(instruction.weight_strides);
   bias = Tile::dense(Space::scratchpad, instruction.bias.offset, instruction.bias_type, {channels});
   scales = Tile::dense(Space::scratchpad, instruction.scales.offset, DataType::int64, {channels});
   if (widens || is_packable(weights.type)) work.weight_bits = bits_of(weights.type);
-  if (is_packable(weights.type)) {
+  if (work.sparsity != Sparsity::none) {
+    const SparseFormat format{work.sparsity, std::exchange(weights.type, DataType::uint8)};
+    weights.shape.back() = ceil_div(instruction.sparse_offset + work.depth, format.channels());
+    weights.shape.push_back(format.bytes());
+    weights.strides.push_back(1);
+  } else if (is_packable(weights.type)) {
     weights.type = DataType::uint8;
     weights.shape.back() = ceil_div(work.depth + (instruction.high_first ? 1 : 0), 2);
   }
@@ -163,9 +185,21 @@ MatrixOperands::MatrixOperands(const Instruction& instruction)
            Dims(instruction.mask_strides).part(0, 2)};
 }
 
+Dims MatrixOperands::dense_weight_strides() const {
+  return dense_strides(weights.shape, weights.type).part(0, 4);
+}
+
 Bytes unpacked_weights(const Execution& execution, const MatrixOperands& operands) {
   const Instruction& instruction = execution.instruction;
   Bytes stored = gather(operands.weights, execution.scratchpad);
+  if (const MatrixWork& work = operands.work; work.sparsity != Sparsity::none) {
+    const std::vector<ChannelScale> channels = channel_scales(execution, operands);
+    const auto zero = [&](int64_t row) -> int64_t {
+      return work.widens ? instruction.imm : channels[row / work.taps].weight_zero;
+    };
+    return expand_rows({work.sparsity, instruction.src2_type}, stored, work.depth, zero,
+                       instruction.sparse_offset);
+  }
   if (!is_packable(instruction.src2_type)) return stored;
   return unpack_rows(instruction.src2_type, stored, operands.work.depth,
                      instruction.high_first ? 1 : 0);
@@ -188,15 +222,19 @@ std::vector<InstructionDef> matrix_instructions() {
   using namespace field;  // NOLINT(google-build-using-namespace): the rows read as in the manual
   // clang-format off
   const Fields matrix = {&dst, &src, &weights, &shape, &src_shape, &window, &step, &dilation, &pad, &params, &dst_type, &src_type, &weight_type, &round, &dst_strides, &src_strides, &weight_strides, &add_bias, &bias, &bias_type, &per_channel, &scales, &acc, &start, &finish, &acc_bits, &overflow, &high_first};
+  const auto with_sparsity = [](Fields fields) {
+    fields.insert(fields.end(), {&sparsity, &sparse_offset});
+    return fields;
+  };
   const Fields scaled = {&dst, &src, &weights, &weight_scales, &shape, &src_shape, &window, &step, &dilation, &pad, &dst_type, &src_type, &weight_type, &dst_strides, &src_strides, &weight_strides, &high_first, &scale_type, &scale_strides, &block_size, &block_offset, &zero, &has_zeros, &weight_zeros, &zero_type, &zero_strides, &add_bias, &bias, &bias_type, &acc, &start, &finish};
   return {
-    {Opcode::mconv, "mconv", Unit::matrix, matrix, 5, "matrix",
+    {Opcode::mconv, "mconv", Unit::matrix, with_sparsity(matrix), 5, "matrix",
      {{check, footprint, cost, execute}},
      "Convolution, or with a 1 x 1 window a matrix product: `dst[y, x, k] = output(bias[k] + sum((src - src_zero) * (weights[k] - weight_zero)))` over the window's rows, columns and channels, in that order. Taps outside `src_shape` add nothing. Takes integers of 8 and 16 bits, or floats. Weights may also have 4 bits."},
     {Opcode::mdepthwise, "mdepthwise", Unit::matrix, matrix, 5, "matrix",
      {{check, footprint, cost, execute}},
      "As `mconv`, but with m times as many output channels as input channels, output channel k reads only input channel k / m. Needs `matrix.depthwise`."},
-    {Opcode::mconv_scaled, "mconv.scaled", Unit::matrix, scaled, 6, "",
+    {Opcode::mconv_scaled, "mconv.scaled", Unit::matrix, with_sparsity(scaled), 6, "",
      {{check, footprint, cost, execute}},
      "As `mconv` on floats, with weights that are codes. On its way into the array, each becomes `(code - zero point) * scale`, worked out in float32 and rounded to `src_type`."},
   };

@@ -9,9 +9,13 @@ namespace tilesim {
 struct MatrixOperands {
   explicit MatrixOperands(const Instruction& instruction);
 
+  /// With nothing between the weights.
+  [[nodiscard]] Dims dense_weight_strides() const;
+
   MatrixWork work;
   Tile input;  // rows, columns, channels
-  /// Output channels, window rows, window columns, depth. Packed weights are a tile of bytes.
+  /// Output channels, window rows, window columns, depth. Packed weights are a tile of bytes, and
+  /// sparse ones have blocks and their bytes in place of the depth.
   Tile weights;
   Tile bias;
   /// With `mconv.scaled` both have output channels and blocks.
@@ -19,7 +23,8 @@ struct MatrixOperands {
   Tile zeros;
 };
 
-/// The weights in dense order, with a byte for each if they are packed.
+/// The weights in dense order, with a byte for each if they are packed, and with their zeros
+/// if they are sparse.
 Bytes unpacked_weights(const Execution& execution, const MatrixOperands& operands);
 
 /// Calls `visit(tap, pixel)`, in order, for the taps of the result at (`row`, `column`) that lie

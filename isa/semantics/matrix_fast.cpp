@@ -97,11 +97,16 @@ void multiply(const Execution& execution, const MatrixOperands& operands,
   const int64_t run_taps = !work.depthwise && in.dilation[1] == 1 ? in.window[1] : 1;
 
   const Operand input = input_of(operands, channels, scratchpad);
+  const bool sparse = work.sparsity != Sparsity::none;
+  const Bytes expanded = sparse ? unpacked_weights(execution, operands) : Bytes();
+  const Tile filters =
+      sparse ? Tile::dense(Space::scratchpad, {}, in.src2_type, {std::ssize(expanded)})
+             : operands.weights;
   const Operand weights =
       work.depthwise
           ? Operand(operands.weights.permuted({1, 2, 0}), {work.taps, work.channels}, scratchpad)
-          : Operand(operands.weights, {work.channels, work.taps / run_taps, run_taps * work.depth},
-                    scratchpad);
+          : Operand(filters, {work.channels, work.taps / run_taps, run_taps * work.depth},
+                    sparse ? ByteView(expanded) : scratchpad);
   std::optional<Operand> partial;
   if (!in.start) partial.emplace(partial_sums(in), Dims(in.shape), scratchpad);
 

@@ -17,6 +17,7 @@ std::optional<int64_t> ScalarState::execute(const Instruction& instruction) {
     case Opcode::add: set(instruction.rd, rs + rt); break;
     case Opcode::sub: set(instruction.rd, rs - rt); break;
     case Opcode::mul: set(instruction.rd, rs * rt); break;
+    case Opcode::coreid: set(instruction.rd, core_); break;
     case Opcode::segment: next_segment_ = instruction.imm; break;
     case Opcode::jump: taken = true; break;
     case Opcode::beq: taken = rs == rt; break;
@@ -32,6 +33,9 @@ std::optional<int64_t> ScalarState::execute(const Instruction& instruction) {
 }
 
 void ScalarState::resolve(Instruction& instruction) const {
+  if (instruction.names_core()) {
+    instruction.core += static_cast<int32_t>((*this)[std::exchange(instruction.rs, {})]);
+  }
   const bool loads_block =
       instruction.opcode == Opcode::pload_near || instruction.opcode == Opcode::pload_far;
   if (loads_block) instruction.src = {Address(instruction.imm), instruction.rs};
@@ -58,7 +62,7 @@ std::vector<InstructionDef> sequencer_instructions() {
   // clang-format off
   return {
     {Opcode::nop, "nop", Unit::sequencer, {}, 0, "", {}, "Does nothing."},
-    {Opcode::halt, "halt", Unit::sequencer, {}, 0, "", {}, "Waits until every unit is idle, then ends the run."},
+    {Opcode::halt, "halt", Unit::sequencer, {}, 0, "", {}, "Waits until every unit is idle, then stops the core. The run ends with the last core."},
     {Opcode::li, "li", Unit::sequencer, {&rd, &imm}, 2, "", {}, "`rd = imm`"},
     {Opcode::addi, "addi", Unit::sequencer, {&rd, &rs, &imm}, 3, "", {}, "`rd = rs + imm`"},
     {Opcode::add, "add", Unit::sequencer, {&rd, &rs, &rt}, 3, "", {}, "`rd = rs + rt`"},
@@ -71,10 +75,15 @@ std::vector<InstructionDef> sequencer_instructions() {
     {Opcode::loop, "loop", Unit::sequencer, {&rd, &target}, 2, "", {}, "Subtracts 1 from `rd`, and goes to `target` unless that leaves 0."},
     {Opcode::segment, "segment", Unit::sequencer, {&number}, 1, "", {},
      "Adds `number` * 2^32 to the memory address of the very next instruction, which otherwise lies in the first 4 GiB."},
+    {Opcode::coreid, "coreid", Unit::sequencer, {&rd}, 1, "", {}, "`rd` = the number of this core, from 0"},
     {Opcode::signal, "signal", Unit::sequencer, {&from, &to, &flag}, 2, "", {},
      "Joins queue `from`. Adds 1 to the counter once everything before it in that queue has ended."},
     {Opcode::wait, "wait", Unit::sequencer, {&from, &to, &flag}, 2, "", {},
      "Joins queue `to`, and holds it up until it can take 1 from the counter."},
+    {Opcode::signal_core, "signal.core", Unit::sequencer, {&from, &to, &core, &rs, &flag}, 3, "", {},
+     "As `signal`, to the queue `to` of core `core + rs`."},
+    {Opcode::wait_core, "wait.core", Unit::sequencer, {&from, &to, &core, &rs, &flag}, 3, "", {},
+     "As `wait`, for the queue `from` of core `core + rs`."},
     {Opcode::pload_near, "pload.near", Unit::params, {&pd, &rs, &offset, &bytes}, 3, "", {},
      "Loads a parameter block from memory at `rs + offset`."},
     {Opcode::pload_far, "pload.far", Unit::params, {&pd, &rs, &bytes}, 2, "", {},

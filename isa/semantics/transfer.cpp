@@ -3,6 +3,7 @@
 #include "isa/layout/copy_run.h"
 #include "isa/semantics/semantics.h"
 #include "isa/timing/banks.h"
+#include "isa/timing/transfer_cost.h"
 
 namespace tilesim {
 namespace {
@@ -25,8 +26,10 @@ Cost transfer_cost(const Instruction& instruction, const Settings& settings) {
   const auto& scratchpad = settings.scratchpad;
   const bool free = on_chip.strides.back() == size &&
                     pace.elements * size <= (scratchpad.banks - 1) * scratchpad.alignment;
-  return {settings.dma.startup,
-          free ? pace.time_for(on_chip.shape) : sweep_cycles({}, &on_chip, pace, scratchpad)};
+  const Cycles rows =
+      free ? pace.time_for(on_chip.shape) : sweep_cycles({}, &on_chip, pace, scratchpad);
+  const bool stores = tiles.write.space == Space::memory;
+  return {settings.dma.startup, std::max(rows, least_row_cycles(on_chip, stores, settings))};
 }
 
 void check_indexed(const Instruction& instruction) {

@@ -17,25 +17,27 @@ struct Passes {
 };
 
 /// A single row of pixels is taken in strips of as many as a square has.
-int64_t pixels_in_whole_blocks(const MatrixWork& work, int64_t side) {
-  if (work.height == 1) return round_up(work.width, side * side);
-  return round_up(work.height, side) * round_up(work.width, side);
+int64_t pixels_in_whole_blocks(const MatrixWork& work, const Settings::Matrix& array) {
+  const int64_t side = array.pixel_block;
+  if (work.height == 1) return std::max(round_up(work.width, side * side), array.row_cycles);
+  return round_up(work.height, side) * std::max(round_up(work.width, side), array.row_cycles);
 }
 
 /// A deep input spreads each tap over several passes. A shallow one can put several on the rows.
 int64_t passes_per_column(const MatrixWork& work, const Settings::Matrix& array) {
   const auto split_in = [&](int64_t parts) {
     parts = std::clamp<int64_t>(parts, 1, array.rows);
-    return ceil_div(work.taps, parts) * ceil_div(work.depth, array.rows / parts);
+    return ceil_div(work.taps, parts) * ceil_div(work.kept_depth(), array.rows / parts);
   };
-  return std::min(split_in(1), split_in(array.packed_taps.value_or(array.rows / work.depth)));
+  return std::min(split_in(1),
+                  split_in(array.packed_taps.value_or(array.rows / work.kept_depth())));
 }
 
 Passes passes_of(const MatrixWork& work, const Settings::Matrix& array) {
   const int64_t columns = ceil_div(work.channels, array.cols);
-  const int64_t pixels = pixels_in_whole_blocks(work, array.pixel_block);
+  const int64_t pixels = pixels_in_whole_blocks(work, array);
   if (array.dataflow == Dataflow::output_stationary && !work.depthwise) {
-    return {columns * ceil_div(pixels, array.rows), work.taps * work.depth, array.rows,
+    return {columns * ceil_div(pixels, array.rows), work.taps * work.kept_depth(), array.rows,
             Cycles(array.rows), Cycles(array.rows)};
   }
   // A depthwise column needs inputs of its own, and has wires for only so many.
@@ -46,7 +48,15 @@ Passes passes_of(const MatrixWork& work, const Settings::Matrix& array) {
     return {columns * each, pixels, rows, swap, swap};
   }
   return {columns * each, pixels, rows, Cycles(rows),
-          Cycles(ceil_div(work.taps * work.depth, each))};
+          Cycles(ceil_div(work.taps * work.kept_depth(), each))};
+}
+
+/// Into how many parts the pixels are cut, each with all the passes, so that their sums have room.
+int64_t parts_for_sums(const MatrixWork& work, const Passes& passes, const Settings& machine) {
+  const std::optional<int64_t> room = machine.scratchpad.accumulator_size;
+  if (!room || passes.count == ceil_div(work.channels, machine.matrix.cols)) return 1;
+  const int64_t pixel = std::min(work.channels, machine.matrix.cols) * work.sum_bytes;
+  return ceil_div(work.pixels(), std::max<int64_t>(*room / pixel, 1));
 }
 
 Cycles beat_of(const MatrixWork& work, const Settings::Matrix& array) {
@@ -54,30 +64,30 @@ Cycles beat_of(const MatrixWork& work, const Settings::Matrix& array) {
   return Cycles(is_8_bit(work.type) ? 1 : array.int16_cycles);
 }
 
-int64_t weights_read(const MatrixWork& work, const Settings::Matrix& array, bool holds_weights) {
-  return work.channels * work.taps * work.depth *
-         (holds_weights ? 1 : ceil_div(work.pixels(), array.rows));
-}
-
 /// Operands count as being of the wider type, unless `weight_bits` is set. Partial sums are written
 /// and read back.
-int64_t scratchpad_bytes(const MatrixWork& work, const Settings::Matrix& array,
-                         bool holds_weights) {
+int64_t scratchpad_bytes(const MatrixWork& work, const Settings::Matrix& array, int64_t weights) {
   const int64_t terms = work.taps * work.depth;
   const int64_t inputs = work.pixels() * terms *
                          (work.depthwise ? work.channels : ceil_div(work.channels, array.cols));
   const int64_t size = size_of(work.type);
+  const int64_t index_bits = work.sparsity == Sparsity::none ? 0 : 2;
   return inputs * size +
-         weights_read(work, array, holds_weights) * work.weight_bits.value_or(bits_of(work.type)) /
-             8 +
+         weights * (work.weight_bits.value_or(bits_of(work.type)) + index_bits) / 8 +
          work.pixels() * work.channels * (work.finishes ? size : 2 * size_of(DataType::int32));
 }
 
 }  // namespace
 
-Cost matrix_cost(const MatrixWork& work, const Settings::Matrix& array) {
-  const Passes passes = passes_of(work, array);
+Cost matrix_cost(const MatrixWork& work, const Settings& machine) {
+  const Settings::Matrix& array = machine.matrix;
   const bool holds_weights = array.dataflow == Dataflow::weight_stationary || work.depthwise;
+  Passes passes = passes_of(work, array);
+  const int64_t parts = holds_weights ? parts_for_sums(work, passes, machine) : 1;
+  passes.count *= parts;
+  passes.beats = ceil_div(passes.beats, parts);
+  const int64_t weights = work.channels * work.taps * work.kept_depth() *
+                          (holds_weights ? parts : ceil_div(work.pixels(), array.rows));
   const Cycles beat = beat_of(work, array);
   const Cycles stream = beat * passes.beats;
   const Cycles skew = array.systolic ? beat * (passes.rows + array.cols - 2) : Cycles(0);
@@ -86,9 +96,9 @@ Cost matrix_cost(const MatrixWork& work, const Settings::Matrix& array) {
 
   Cost cost{.startup = array.startup + fill,
             .work = stream * passes.count + gap * (passes.count - 1),
-            .macs = work.pixels() * work.channels * work.taps * work.depth,
-            .widened = work.widens ? weights_read(work, array, holds_weights) : 0,
-            .scratchpad_bytes = scratchpad_bytes(work, array, holds_weights)};
+            .macs = work.pixels() * work.channels * work.taps * work.kept_depth(),
+            .widened = work.widens ? weights : 0,
+            .scratchpad_bytes = scratchpad_bytes(work, array, weights)};
   Overheads& lost = cost.overheads;
   (!array.preload_weights ? lost.fill_and_drain
    : holds_weights        ? lost.weight_load

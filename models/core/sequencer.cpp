@@ -25,7 +25,7 @@ void faulting(Fault::Kind kind, Action action) {
 }  // namespace
 
 void Sequencer::reset() {
-  scalars_ = {};
+  scalars_ = ScalarState(id().core);
   decoded_ = {};
   fetched_ = 0;
 }
@@ -78,6 +78,7 @@ int64_t Sequencer::issue() {
   status->sleep_until(current_.fetched + Cycles(ceil_div(words, timing.words_per_cycle)) +
                       (target ? timing.branch_penalty : Cycles(0)));
 
+  if (current_.decoded.names_core()) find_other_core();
   if (current_.role != UnitRole::sequencer) {
     dispatch();
   } else {
@@ -93,12 +94,20 @@ int64_t Sequencer::issue() {
   return target.value_or(current_.word + words);
 }
 
+void Sequencer::find_other_core() {
+  scalars_.resolve(current_.decoded);
+  if (const int64_t core = current_.decoded.core;
+      core < 0 || std::cmp_greater_equal(core, program().cores)) {
+    throw Fault(Fault::Kind::bad_operand, "it names core {}; the program runs on cores 0 to {}",
+                core, program().cores - 1);
+  }
+}
+
 void Sequencer::synchronize() {
-  const Instruction& instruction = current_.decoded;
   const Cycles now = status->now();
-  if (instruction.opcode == Opcode::signal) return sync->signal(counter_of(instruction), now);
-  sync->acquire(counter_of(instruction), current_);
-  publish_stall(waiting_for(instruction.from), now);
+  if (current_.decoded.signals()) return sync->signal(current_.counter(), now);
+  sync->acquire(current_.counter(), current_);
+  publish_stall(current_.wait_cause(), now);
 }
 
 void Sequencer::dispatch() {

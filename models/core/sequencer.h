@@ -32,6 +32,7 @@ class Sequencer : public UnitModule {
   const Instruction& instruction_at(int64_t word);
   /// Returns the position of the next instruction.
   int64_t issue();
+  void find_other_core();
   void synchronize();
   void dispatch();
   void read_parameters(std::string_view layout_name);

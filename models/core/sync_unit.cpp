@@ -4,7 +4,7 @@ namespace tilesim {
 
 void SyncUnit::signal(const SyncCounter& counter, Cycles at) {
   State& state = counters_[counter];
-  state.signals.push_back(at);
+  state.signals.push_back(counter.from.core == counter.to.core ? at : at + between_cores_);
   if (std::exchange(state.awaited, false)) status->wake(counter.to);
 }
 

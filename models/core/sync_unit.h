@@ -11,12 +11,13 @@ namespace tilesim {
 /// The counters behind `signal` and `wait`, for all the cores of a system. The n-th `acquire` of a
 /// counter returns in the cycle of its n-th `signal`, or at once if that has passed.
 ///
-/// A counter has no upper limit, and a signal takes no time to arrive, even at another core.
+/// A counter has no upper limit, and a signal takes time only on its way to another core.
 class SyncUnit : public sc_core::sc_module, public SyncInterface {
  public:
   sc_core::sc_port<StatusInterface> status{"status"};
 
-  explicit SyncUnit(const sc_core::sc_module_name& name) : sc_module(name) {}
+  explicit SyncUnit(const sc_core::sc_module_name& name, Cycles between_cores = {})
+      : sc_module(name), between_cores_(between_cores) {}
 
   void reset() { counters_.clear(); }
 
@@ -30,6 +31,7 @@ class SyncUnit : public sc_core::sc_module, public SyncInterface {
     bool awaited = false;
   };
 
+  Cycles between_cores_;
   std::map<SyncCounter, State> counters_;
 };
 

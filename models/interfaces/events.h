@@ -12,6 +12,15 @@ namespace ethosu {
 struct Operation;
 }
 
+/// One of the counters that order one unit after another.
+struct SyncCounter {
+  UnitId from;
+  UnitId to;
+  int64_t flag = 0;
+
+  friend auto operator<=>(const SyncCounter&, const SyncCounter&) = default;
+};
+
 /// One execution of one instruction. Members are filled in as it goes through the machine.
 struct DynamicInstruction {
   int64_t number = 0;  // in its core's order of issue, from 0
@@ -35,10 +44,23 @@ struct DynamicInstruction {
   Cost cost;
   /// Bytes moved to or from external memory.
   int64_t traffic = 0;
+
+  [[nodiscard]] UnitId unit_id() const { return {core, unit}; }
+  /// For an instruction that signals or waits.
+  [[nodiscard]] SyncCounter counter() const {
+    const size_t other = decoded.names_core() ? decoded.core : core;
+    return {{decoded.signals() ? core : other, decoded.from},
+            {decoded.signals() ? other : core, decoded.to},
+            decoded.flag};
+  }
+  /// For one that waits.
+  [[nodiscard]] Stall wait_cause() const {
+    return counter().from.core == core ? waiting_for(decoded.from) : Stall::other_core;
+  }
 };
 
-/// Hears the run of one core, and cannot change it. The bytes that an instruction reads are those
-/// of its `Footprint`.
+/// Hears a run, on all its cores, and cannot change it. The bytes that an instruction reads are
+/// those of its `Footprint`.
 ///
 /// An Ethos-U's operation goes through several units at once, block by block. It is fetched and
 /// issued as an instruction of the sequencer. Each unit then starts and ends it once for every

@@ -11,6 +11,8 @@ class TransferListener {
   virtual ~TransferListener() = default;
   /// Comes no later than the cycle `end`, on another thread, and must not wait.
   virtual void on_transfer_end(Cycles end) = 0;
+  /// The same for a bus error that comes after `transfer` has returned.
+  virtual void on_transfer_fault(const Fault& /*fault*/) {}
 };
 
 inline constexpr std::array<int64_t, 1> kNoOffset = {0};

@@ -13,6 +13,9 @@ struct Burst {
   bool is_write = false;
   /// The requester's own; it comes back in the completion.
   uint64_t tag = 0;
+  /// Which DMA engine or parameter loader of the system sends it, and that one's core.
+  size_t requester = 0;
+  size_t core = 0;
 };
 
 struct Completion {

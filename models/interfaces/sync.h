@@ -5,15 +5,6 @@
 
 namespace tilesim {
 
-/// One of the counters that order one unit after another.
-struct SyncCounter {
-  UnitId from;
-  UnitId to;
-  int64_t flag = 0;
-
-  friend auto operator<=>(const SyncCounter&, const SyncCounter&) = default;
-};
-
 class SyncInterface : public virtual sc_core::sc_interface {
  public:
   /// Adds 1 in the cycle `at`, which may lie in the future.

@@ -7,7 +7,7 @@
 
 namespace tilesim {
 
-/// What one core runs. Both must last until the core is stopped.
+/// Both must last until the core is stopped.
 struct CoreRun {
   const Program* program = nullptr;
   const RunOptions* options = nullptr;
@@ -37,10 +37,6 @@ class UnitModule : public sc_core::sc_module {
   [[nodiscard]] UnitId id() const { return id_; }
   [[nodiscard]] const Program& program() const { return *run_.program; }
   [[nodiscard]] const RunOptions& options() const { return *run_.options; }
-  /// The counter of a `signal` or a `wait`.
-  [[nodiscard]] SyncCounter counter_of(const Instruction& instruction) const {
-    return {{id_.core, instruction.from}, {id_.core, instruction.to}, instruction.flag};
-  }
 
   template <class... Parameters, class... Arguments>
   void publish(void (Listener::*event)(Parameters...), const Arguments&... arguments) const {

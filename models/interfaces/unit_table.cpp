@@ -30,6 +30,12 @@ UnitTable::UnitTable(std::vector<UnitInfo> rows)
   std::ranges::sort(stalls_, {}, &Cause::stall);
 }
 
+UnitTable UnitTable::among_cores() const {
+  UnitTable table = *this;
+  table.stalls_.push_back({Stall::other_core, "wait_core"});
+  return table;
+}
+
 std::string_view UnitTable::name_of(Stall stall) const {
   return stalls_.at(std::ranges::find(stalls_, stall, &Cause::stall) - stalls_.begin()).name;
 }

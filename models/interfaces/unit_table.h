@@ -80,11 +80,11 @@ using PerUnit = std::array<Value, kMaxUnits>;
 
 /// Why a unit with an instruction in hand does nothing. Waveforms hold these numbers, so the waits
 /// for the first five queues come before the named causes, and those for any others after them.
-enum class Stall : uint8_t { params = 5, queue_full, halt };
+enum class Stall : uint8_t { params = 5, queue_full, halt, other_core = kMaxUnits + 3 };
 inline constexpr size_t kNamedStalls = 3;
 
 template <class Value>
-using PerStall = std::array<Value, kMaxUnits + kNamedStalls>;
+using PerStall = std::array<Value, static_cast<size_t>(Stall::other_core) + 1>;
 
 constexpr size_t index_of(Stall cause) { return static_cast<size_t>(cause); }
 
@@ -103,6 +103,8 @@ class UnitTable {
   UnitTable() = default;
   /// The rows are in the order of their units, and the first is the sequencer.
   explicit UnitTable(std::vector<UnitInfo> rows);
+  /// The same for a core that can also wait for others.
+  [[nodiscard]] UnitTable among_cores() const;
 
   [[nodiscard]] const UnitInfo& operator[](Unit unit) const { return rows_.at(index_of(unit)); }
   [[nodiscard]] size_t size() const { return rows_.size(); }

@@ -21,6 +21,7 @@ struct BurstStream {
   RequestWindow window;
   /// Its rank in a tie.
   size_t index = 0;
+  size_t core = 0;
 
   Transfer current;
   /// Which of its offsets is being sent.
@@ -56,6 +57,11 @@ struct BurstStream {
   }
   [[nodiscard]] int64_t next_bytes(int64_t most) const {
     return std::min(most, runs.length() - sent_of_run);
+  }
+  /// The same up to the next multiple of `most` in memory, so that no two requests of a run ask for
+  /// the same line of a cache or burst of a DRAM.
+  [[nodiscard]] int64_t next_aligned_bytes(int64_t most) const {
+    return next_bytes(most - next_address().value % most);
   }
   /// Whether the next request takes the place of one whose answer is not known yet.
   [[nodiscard]] bool lacks_an_answer() const {

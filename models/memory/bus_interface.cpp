@@ -14,11 +14,21 @@ AddressRange extent_of(const Transfer& transfer) {
 /// A burst's tag has its client above its place in that one's window.
 constexpr int kPlaceBits = 32;
 
+/// Takes the stream's next place.
+uint64_t next_tag(BurstStream& stream) {
+  return (uint64_t{stream.index} << kPlaceBits) | stream.submit();
+}
+
 }  // namespace
 
-BusInterface::BusInterface(const sc_core::sc_module_name& name, const Settings::Dma& settings,
-                           Clock clock, bool use_dmi)
-    : sc_module(name), settings_(settings), clock_(clock), initiator_(socket, use_dmi) {
+BusInterface::BusInterface(const sc_core::sc_module_name& name, const Settings& machine,
+                           Clock clock, Transport transport)
+    : sc_module(name),
+      settings_(machine.dma),
+      aligned_(machine.memory.device != nullptr || machine.cache.size),
+      non_blocking_(transport.non_blocking),
+      clock_(clock),
+      initiator_(socket, transport.use_dmi && !non_blocking_) {
   sc_core::sc_spawn_options when_the_run_ends;
   when_the_run_ends.spawn_method();
   when_the_run_ends.dont_initialize();
@@ -26,9 +36,10 @@ BusInterface::BusInterface(const sc_core::sc_module_name& name, const Settings::
   sc_core::sc_spawn([this] { wakeup_.notify(); }, "wake_arbiter", &when_the_run_ends);
 }
 
-MemoryInterface& BusInterface::add_client() {
+MemoryInterface& BusInterface::add_client(size_t core) {
   Client& client = *clients_.emplace_back(std::make_unique<Client>(*this));
   client.index = clients_.size() - 1;
+  client.core = core;
   return client;
 }
 
@@ -109,7 +120,9 @@ void BusInterface::lose_direct() {
 
 // The arbiter's side
 
-void BusInterface::arbitrate() {
+void BusInterface::arbitrate() { non_blocking_ ? send_transactions() : run_ahead(); }
+
+void BusInterface::run_ahead() {
   while (!status->ended()) {
     BurstStream& stream = earliest();
     const Cycles next = stream.window.next;
@@ -156,8 +169,13 @@ Cycles BusInterface::turn_of(const BurstStream& stream) const {
   return last;
 }
 
+int64_t BusInterface::next_bytes(const BurstStream& stream) const {
+  const int64_t most = settings_.burst_bytes;
+  return aligned_ ? stream.next_aligned_bytes(most) : stream.next_bytes(most);
+}
+
 void BusInterface::send_burst(BurstStream& stream) {
-  const int64_t bytes = stream.next_bytes(settings_.burst_bytes);
+  const int64_t bytes = next_bytes(stream);
   if (stream.direct) {
     submit(stream, bytes);
   } else if (!transport(stream, bytes)) {
@@ -221,8 +239,8 @@ void BusInterface::book_series(BurstStream& stream, Cycles until) {
 
 void BusInterface::submit(BurstStream& stream, int64_t bytes) {
   const Cycles request = stream.window.next;
-  const uint64_t tag = (uint64_t{stream.index} << kPlaceBits) | stream.submit();
-  timing_->submit({request, stream.next_address(), bytes, stream.current.is_write, tag});
+  timing_->submit({request, stream.next_address(), bytes, stream.current.is_write, next_tag(stream),
+                   stream.index, stream.core});
   ++unanswered_;
 }
 
@@ -231,8 +249,13 @@ bool BusInterface::take_answer(Cycles until) {
   if (!answer && until >= kNever) throw std::logic_error("the memory has lost a burst");
   if (!answer) return false;
   --unanswered_;
-  BurstStream& stream = *clients_.at(answer->tag >> kPlaceBits);
-  stream.answer(static_cast<uint32_t>(answer->tag), answer->at);
+  deliver(*answer);
+  return true;
+}
+
+void BusInterface::deliver(Completion answer) {
+  BurstStream& stream = *clients_.at(answer.tag >> kPlaceBits);
+  stream.answer(static_cast<uint32_t>(answer.tag), answer.at);
   while (stream.count_answers()) {
     const BurstStream::Outstanding ended = stream.outstanding.front();
     stream.outstanding.pop_front();
@@ -240,7 +263,57 @@ bool BusInterface::take_answer(Cycles until) {
     status->end_activity();
   }
   if (stream.sending) within_limit(stream);
-  return true;
+}
+
+void BusInterface::send_transactions() {
+  Transactions& bus = initiator_.transactions();
+  for (take_responses(); !status->ended(); take_responses()) {
+    BurstStream& stream = earliest();
+    const Cycles next = stream.window.next;
+    if (next != kNever && next > clock_.now()) {
+      sc_core::wait(clock_.until(next), wakeup_ | bus.changed());
+      continue;
+    }
+    if (next != kNever) {
+      const ByteSpan bytes = stream.current.elements.last(stream.unsent).first(next_bytes(stream));
+      if (initiator_.may_begin(stream.current.is_write, stream.next_address(), bytes)) {
+        begin_transaction(stream, bytes);
+        continue;
+      }
+    }
+    sc_core::wait(wakeup_ | bus.changed());
+  }
+  bus.abandon();
+}
+
+void BusInterface::begin_transaction(BurstStream& stream, ByteSpan bytes) {
+  stream.window.next = clock_.now();
+  if (initiator_.begin(stream.current.is_write, stream.next_address(), bytes, next_tag(stream))) {
+    advance(stream, std::ssize(bytes));
+  } else {
+    stream.refused = stream.next_address();
+    end_transfer(stream, clock_.now());
+  }
+}
+
+void BusInterface::take_responses() {
+  while (!status->ended()) {
+    const std::optional<Transactions::Response> response = initiator_.transactions().take();
+    if (!response) return;
+    const auto& [tag, is_write, address, bytes, failure] = *response;
+    if (!failure) {
+      deliver({clock_.now(), tag});
+      continue;
+    }
+    initiator_.note_failure(is_write, address, bytes, *failure);
+    BurstStream& stream = *clients_.at(tag >> kPlaceBits);
+    if (!stream.outstanding.empty()) {
+      stream.outstanding.front().listener->on_transfer_fault(initiator_.refusal(is_write, {}));
+    } else {
+      stream.refused = stream.next_address();
+      end_transfer(stream, clock_.now());
+    }
+  }
 }
 
 bool BusInterface::transport(BurstStream& stream, int64_t bytes) {

@@ -10,7 +10,7 @@
 
 namespace tilesim {
 
-/// The interconnect: every core's way to external memory. It cuts the transfers of its clients into
+/// Every core's way to external memory. It cuts the transfers of its clients into
 /// bursts, and sends them in order of time. Each client may send one request a cycle, up to
 /// `dma.requests_in_flight` unanswered ones; in a tie they go in the order in which they were
 /// added.
@@ -18,19 +18,19 @@ namespace tilesim {
 /// A burst costs no SystemC event: the arbiter runs ahead to the next moment at which anything else
 /// happens, and nothing that begins at that moment can send a request before the cycle after it.
 /// A memory that grants DMI with its `MemoryTiming` has its bytes copied directly. Any other target
-/// gets a `b_transport` for each burst.
+/// gets a transaction for each burst.
 ///
-/// The interconnect has no latency or width of its own: those are the memory's.
+/// It has no latency or width of its own: those lie beyond the socket.
 class BusInterface : public sc_core::sc_module {
  public:
   sc_core::sc_port<StatusInterface> status{"status"};
   tlm::tlm_initiator_socket<> socket{"socket"};
 
-  BusInterface(const sc_core::sc_module_name& name, const Settings::Dma& settings, Clock clock,
-               bool use_dmi);
+  BusInterface(const sc_core::sc_module_name& name, const Settings& machine, Clock clock,
+               Transport transport);
 
   /// During elaboration: what one unit's memory port is bound to.
-  MemoryInterface& add_client();
+  MemoryInterface& add_client(size_t core = 0);
   /// Sets the window of addresses, and serves accesses between runs.
   Initiator& initiator() { return initiator_; }
 
@@ -61,6 +61,13 @@ class BusInterface : public sc_core::sc_module {
   void lose_direct();
 
   // On the arbiter's thread.
+  void run_ahead();
+  /// With the non-blocking protocol, where each burst waits for its own cycle.
+  void send_transactions();
+  void begin_transaction(BurstStream& stream, ByteSpan bytes);
+  void take_responses();
+  void deliver(Completion answer);
+  [[nodiscard]] int64_t next_bytes(const BurstStream& stream) const;
   BurstStream& earliest();
   /// The last cycle in which the stream's requests come before those of the others.
   [[nodiscard]] Cycles turn_of(const BurstStream& stream) const;
@@ -81,6 +88,9 @@ class BusInterface : public sc_core::sc_module {
   bool within_limit(BurstStream& stream);
 
   Settings::Dma settings_;
+  /// Whether bursts end at multiples of their size.
+  bool aligned_;
+  bool non_blocking_;
   Clock clock_;
   Initiator initiator_;
   std::vector<std::unique_ptr<Client>> clients_;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "isa/program/memory_map.h"
-#include "models/interfaces/memory_timing.h"
+#include "models/memory/in_flight.h"
 #include "models/memory/request_window.h"
 
 namespace tilesim {
@@ -17,8 +17,10 @@ class FixedLatency final : public MemoryTiming {
  public:
   explicit FixedLatency(MemoryMap map) : map_(std::move(map)) {}
 
-  void submit(const Burst& burst) override;
-  std::optional<Completion> complete(Cycles until) override;
+  void submit(const Burst& burst) override {
+    completions_.add({book(burst.request, burst.address, burst.bytes, burst.is_write), burst.tag});
+  }
+  std::optional<Completion> complete(Cycles until) override { return completions_.take(until); }
   [[nodiscard]] Cycles latency(Address address, bool is_write) const override {
     return map_.route(address, is_write).latency;
   }
@@ -81,8 +83,7 @@ class FixedLatency final : public MemoryTiming {
 
   MemoryMap map_;
   std::array<Path, kPathCount> paths_;
-  /// The latest is first.
-  std::vector<Completion> outstanding_;
+  Completions completions_;
 };
 
 }  // namespace tilesim

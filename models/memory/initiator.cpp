@@ -19,7 +19,7 @@ uint8_t* pointer_to(const tlm::tlm_dmi& grant, uint64_t address) {
 }  // namespace
 
 Initiator::Initiator(tlm::tlm_initiator_socket<>& socket, bool use_dmi)
-    : socket_(socket), use_dmi_(use_dmi) {
+    : socket_(socket), use_dmi_(use_dmi), transactions_(socket) {
   socket.bind(*this);
 }
 
@@ -41,12 +41,22 @@ bool Initiator::transport(bool is_write, Address address, ByteSpan bytes, sc_cor
   busy_ = true;
   std::optional<std::string> failure = send(is_write, place, bytes, delay);
   busy_ = false;
-  if (failure && !failed_address_) {
-    failed_address_ = place;
-    failure_ = fmt::format("the bus answered a {} of {} bytes at {:#x} with {}",
-                           is_write ? "write" : "read", bytes.size(), place, *failure);
-  }
+  if (failure) note_failure(is_write, place, bytes.size(), *failure);
   return !failure;
+}
+
+bool Initiator::begin(bool is_write, Address address, ByteSpan bytes, uint64_t tag) {
+  if (!AddressRange{address, address + std::ssize(bytes)}.within(size_)) return false;
+  transactions_.begin(is_write, base_ + address.value, bytes, tag);
+  return true;
+}
+
+void Initiator::note_failure(bool is_write, uint64_t place, size_t bytes,
+                             std::string_view failure) {
+  if (failed_address_) return;
+  failed_address_ = place;
+  failure_ = fmt::format("the bus answered a {} of {} bytes at {:#x} with {}",
+                         is_write ? "write" : "read", bytes, place, failure);
 }
 
 Fault Initiator::refusal(bool is_write, Address address) const {
@@ -133,11 +143,9 @@ void Initiator::invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 las
   if (on_loss_) std::exchange(on_loss_, nullptr)();
 }
 
-// It starts no transaction that a target could answer this way.
-tlm::tlm_sync_enum Initiator::nb_transport_bw(tlm::tlm_generic_payload& /*payload*/,
-                                              tlm::tlm_phase& /*phase*/,
-                                              sc_core::sc_time& /*delay*/) {
-  return tlm::TLM_COMPLETED;
+tlm::tlm_sync_enum Initiator::nb_transport_bw(tlm::tlm_generic_payload& payload,
+                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  return transactions_.on_phase(payload, phase, delay);
 }
 
 }  // namespace tilesim

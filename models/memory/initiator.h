@@ -5,14 +5,22 @@
 #include "isa/base/bytes.h"
 #include "isa/base/error.h"
 #include "models/memory/timing_request.h"
+#include "models/memory/transactions.h"
 
 namespace tilesim {
+
+/// How the bursts of a run cross the socket.
+struct Transport {
+  /// Whether they go around the bus wherever a target offers that.
+  bool use_dmi = false;
+  /// Whether they take the four phases of the base protocol, and may be answered in any order.
+  bool non_blocking = false;
+};
 
 /// The TLM-2.0 side of the bus interface. It moves bytes within a window of the platform's
 /// addresses, whose first byte is address 0 to its callers.
 class Initiator : private tlm::tlm_bw_transport_if<> {
  public:
-  /// With `use_dmi` it goes around the bus wherever a target offers that.
   Initiator(tlm::tlm_initiator_socket<>& socket, bool use_dmi);
 
   /// Also forgets the last error.
@@ -21,12 +29,20 @@ class Initiator : private tlm::tlm_bw_transport_if<> {
   /// One burst, which starts after `delay` and has ended after the `delay` that comes back. The
   /// target may wait. Returns false if the bytes leave the window or the bus answers with an error.
   bool transport(bool is_write, Address address, ByteSpan bytes, sc_core::sc_time& delay);
+  /// The same without waiting, through `transactions`. Returns false if the bytes leave the window.
+  bool begin(bool is_write, Address address, ByteSpan bytes, uint64_t tag);
+  [[nodiscard]] bool may_begin(bool is_write, Address address, ByteSpan bytes) const {
+    return transactions_.may_begin(is_write, base_ + address.value, bytes);
+  }
+  Transactions& transactions() { return transactions_; }
+  /// Notes what went wrong with a burst at this address of the platform, if it is the first.
+  void note_failure(bool is_write, uint64_t place, size_t bytes, std::string_view failure);
   /// What to say about a burst that has failed.
   [[nodiscard]] Fault refusal(bool is_write, Address address) const;
   /// The platform's address of the first burst that the bus has refused.
   [[nodiscard]] std::optional<uint64_t> failed_address() const { return failed_address_; }
 
-  [[nodiscard]] bool busy() const { return busy_; }
+  [[nodiscard]] bool busy() const { return busy_ || transactions_.under_way(); }
 
   struct Direct {
     ByteSpan bytes;
@@ -53,6 +69,7 @@ class Initiator : private tlm::tlm_bw_transport_if<> {
   uint64_t base_ = 0;
   int64_t size_ = 0;
 
+  Transactions transactions_;
   tlm::tlm_generic_payload payload_;
   bool busy_ = false;
   std::optional<uint64_t> failed_address_;

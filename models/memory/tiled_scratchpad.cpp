@@ -3,7 +3,7 @@
 namespace tilesim {
 
 void TiledScratchpad::reset(uint8_t fill) {
-  bytes_.assign(geometry_.size, fill);
+  bytes_.assign(geometry_.addressable(), fill);
   writes_ = {};
 }
 

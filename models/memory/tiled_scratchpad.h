@@ -25,7 +25,9 @@ class TiledScratchpad : public sc_core::sc_module, public ScratchpadInterface {
   void reset(uint8_t fill);
 
   [[nodiscard]] const Settings::Scratchpad& geometry() const override { return geometry_; }
-  void check(const Footprint& tiles) const override { check_footprint(tiles, geometry_.size); }
+  void check(const Footprint& tiles) const override {
+    check_footprint(tiles, geometry_.addressable());
+  }
   ByteView read() override;
   Bytes allocate(int64_t bytes) override;
   void write(const DynamicInstruction& writer, const Tile& tile, Bytes elements) override;

@@ -44,12 +44,11 @@ uint32_t fault_code(const std::exception& error) {
 }  // namespace
 
 Accelerator::Accelerator(const sc_core::sc_module_name& name, const Settings& settings, Clock clock,
-                         bool use_dmi)
+                         Transport transport)
     : sc_module(name),
       settings_(settings),
       clock_(clock),
-      system_(std::make_unique<System>("system", settings, std::vector{standard_core()}, clock,
-                                       use_dmi)) {
+      system_(std::make_unique<System>("system", settings, standard_core(), clock, transport)) {
   system_->memory.bind(memory);
   registers.register_b_transport(this, &Accelerator::b_transport);
   registers.register_transport_dbg(this, &Accelerator::transport_dbg);
@@ -184,7 +183,7 @@ void Accelerator::run(const RegisterFile& given) {
     options_.max_instructions = INT64_MAX;
   }
   if (before_run) options_.listeners.push_back(before_run(*given.program, settings_, options_));
-  system_->run(std::array{CoreRun{given.program, &options_}}, given.memory_base);
+  system_->run(*given.program, options_, given.memory_base);
   if (abandoned_) return;
   const RunController& controller = system_->controller();
   file_.cycles = controller.elapsed().count;

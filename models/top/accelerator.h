@@ -6,6 +6,7 @@
 
 #include "isa/program/memory_image.h"
 #include "models/interfaces/run_options.h"
+#include "models/memory/initiator.h"
 #include "models/top/register_file.h"
 
 namespace tilesim {
@@ -32,7 +33,7 @@ class Accelerator : public sc_core::sc_module {
   std::function<std::optional<Fault>(std::optional<Fault>)> after_run;
 
   Accelerator(const sc_core::sc_module_name& name, const Settings& settings, Clock clock,
-              bool use_dmi);
+              Transport transport);
   ~Accelerator() override;
 
  private:

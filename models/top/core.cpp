@@ -46,7 +46,6 @@ void Core::add_queue(QueueUnit& unit, UnitId id, int64_t depth) {
 }
 
 void Core::start(const CoreRun& run) {
-  for (Listener* listener : run.options->listeners) listener->on_begin(table_);
   scratchpad_.reset(run.options->scratchpad_fill);
   for (const auto& queue : queues_) queue->clear();
   for (UnitModule* unit : units_) unit->start(run);

@@ -9,8 +9,8 @@
 
 namespace tilesim {
 
-/// What runs one program: a sequencer, a queue and a module for each further row of the design, and
-/// the scratchpad that those share. It only wires them.
+/// What runs a program's code: a sequencer, a queue and a module for each further row of the
+/// design, and the scratchpad that those share. It only wires them.
 class Core : public sc_core::sc_module {
  public:
   sc_core::sc_port<StatusInterface> status{"status"};

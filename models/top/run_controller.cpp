@@ -9,19 +9,16 @@ size_t RunController::add_core(const UnitTable& units) {
   return cores_.size() - 1;
 }
 
-void RunController::begin(std::span<const CoreRun> runs) {
-  if (runs.size() != cores_.size()) throw std::logic_error("each core needs one program");
-  Cycles limit = kNever;
+void RunController::begin(const CoreRun& run) {
+  program_ = run.program;
+  cores_running_ = program_->cores;
   active_ = 0;
-  for (size_t core = 0; core < runs.size(); ++core) {
-    cores_[core].program = runs[core].program;
-    for (Thread& thread : cores_[core].threads) thread.reason = {};
+  for (size_t core = 0; core < cores_running_; ++core) {
+    for (Thread& thread : cores_.at(core).threads) thread.reason = {};
     active_ += cores_[core].threads.size();
-    limit = std::min(limit, runs[core].options->max_cycles);
   }
-  cores_running_ = runs.size();
   start_ = now();
-  deadline_ = start_ + limit;
+  deadline_ = start_ + run.options->max_cycles;
   ended_ = false;
   failure_ = nullptr;
   fault_word_ = 0;
@@ -74,7 +71,7 @@ void RunController::fail(const DynamicInstruction& inst, std::exception_ptr erro
     std::rethrow_exception(std::move(error));
   } catch (const Fault& fault) {
     fault_word_ = inst.word;
-    const std::string core = cores_.size() > 1 ? fmt::format("on core {} ", inst.core) : "";
+    const std::string core = program_->cores > 1 ? fmt::format("on core {} ", inst.core) : "";
     report(fault.kind(), fmt::format("{}\n  {}at {}", fault.what(), core, place_of(inst)));
   } catch (...) {
     finish(std::current_exception());
@@ -83,16 +80,16 @@ void RunController::fail(const DynamicInstruction& inst, std::exception_ptr erro
 
 std::string RunController::name_of(UnitId unit) const {
   const std::string_view name = cores_[unit.core].units[unit.unit].name;
-  return cores_.size() > 1 ? fmt::format("{} of core {}", name, unit.core) : std::string(name);
+  return program_->cores > 1 ? fmt::format("{} of core {}", name, unit.core) : std::string(name);
 }
 
 std::string RunController::place_of(const DynamicInstruction& inst) const {
-  return describe_instruction(*cores_[inst.core].program, inst.word);
+  return describe_instruction(*program_, inst.word);
 }
 
 void RunController::report_deadlock() {
   std::string waits;
-  for (size_t core = 0; core < cores_.size(); ++core) {
+  for (size_t core = 0; core < program_->cores; ++core) {
     for (const UnitInfo& row : cores_[core].units) {
       const UnitId unit{core, row.unit};
       const auto& [inst, what, other] = thread_of(unit).reason;

@@ -17,8 +17,8 @@ class RunController : public sc_core::sc_module, public StatusInterface {
   /// During elaboration: returns the core's number. The table must outlive the controller.
   size_t add_core(const UnitTable& units);
 
-  /// With one for each core. The least of their cycle limits applies.
-  void begin(std::span<const CoreRun> runs);
+  /// On as many cores as the program takes.
+  void begin(const CoreRun& run);
   /// Ends the run from outside, unless it has ended.
   void finish(std::exception_ptr failure = nullptr);
 
@@ -50,7 +50,6 @@ class RunController : public sc_core::sc_module, public StatusInterface {
 
     const UnitTable& units;
     std::vector<Thread> threads;
-    const Program* program = nullptr;
   };
 
   Thread& thread_of(UnitId unit) { return cores_[unit.core].threads[index_of(unit.unit)]; }
@@ -62,6 +61,7 @@ class RunController : public sc_core::sc_module, public StatusInterface {
   Clock clock_;
   std::vector<CoreState> cores_;
 
+  const Program* program_ = nullptr;
   Cycles start_;
   Cycles deadline_;
   Cycles end_;

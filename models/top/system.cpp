@@ -2,37 +2,38 @@
 
 namespace tilesim {
 
-System::System(const sc_core::sc_module_name& name, const Settings& settings,
-               std::vector<CoreDesign> designs, Clock clock, bool use_dmi)
+System::System(const sc_core::sc_module_name& name, const Settings& settings, CoreDesign design,
+               Clock clock, Transport transport)
     : sc_module(name),
-      designs_(std::move(designs)),
+      design_(std::move(design)),
       controller_("controller", clock),
-      bus_("bus", settings.dma, clock, use_dmi) {
+      sync_("sync", settings.interconnect.signal_latency),
+      bus_("bus", settings, clock, transport) {
   sync_.status.bind(controller_);
   bus_.status.bind(controller_);
   bus_.socket.bind(memory);
-  for (const CoreDesign& design : designs_) {
-    const size_t index = controller_.add_core(design.units());
+  while (std::ssize(cores_) < settings.cores) {
+    const size_t index = controller_.add_core(design_.units());
     const std::string core_name = fmt::format("core{}", index);
     Core& core =
-        *cores_.emplace_back(std::make_unique<Core>(core_name.c_str(), index, settings, design));
+        *cores_.emplace_back(std::make_unique<Core>(core_name.c_str(), index, settings, design_));
     core.status.bind(controller_);
     core.sync.bind(sync_);
-    for (auto* port : core.memory_ports()) port->bind(bus_.add_client());
+    for (auto* port : core.memory_ports()) port->bind(bus_.add_client(index));
   }
 }
 
-void System::run(std::span<const CoreRun> runs, uint64_t base) {
+void System::run(const Program& program, const RunOptions& options, uint64_t base) {
   stop();
-  int64_t memory_bytes = 0;
-  for (const CoreRun& run : runs) memory_bytes = std::max(memory_bytes, run.program->memory_bytes);
-  initiator().set_window(base, memory_bytes);
-
-  controller_.begin(runs);
+  initiator().set_window(base, program.memory_bytes);
+  const CoreRun run{&program, &options};
+  controller_.begin(run);
   try {
     sync_.reset();
     bus_.reset();
-    for (size_t index = 0; index < cores_.size(); ++index) cores_[index]->start(runs[index]);
+    const UnitTable units = program.cores > 1 ? design_.units().among_cores() : design_.units();
+    for (Listener* listener : options.listeners) listener->on_begin(units);
+    for (const auto& core : std::span(cores_).first(program.cores)) core->start(run);
     bus_.arbitrate();
     if (controller_.halted()) bus_.flush();
   } catch (const sc_core::sc_unwind_exception&) {

@@ -14,15 +14,15 @@ class System : public sc_core::sc_module {
  public:
   tlm::tlm_initiator_socket<> memory{"memory"};
 
-  /// With a core for each design.
-  System(const sc_core::sc_module_name& name, const Settings& settings,
-         std::vector<CoreDesign> designs, Clock clock, bool use_dmi);
+  /// With `settings.cores` cores of this design.
+  System(const sc_core::sc_module_name& name, const Settings& settings, CoreDesign design,
+         Clock clock, Transport transport);
 
-  /// Runs a program on each core from reset, with their memory at `base`, and returns when the run
-  /// has ended. The calling thread is the one that uses the bus, and nothing stops it, so no target
-  /// is cut off in the middle of an access.
-  void run(std::span<const CoreRun> runs, uint64_t base = 0);
-  /// Unwinds the units' threads. It comes before the last run's programs go, if the simulation
+  /// Runs a program from reset on as many cores as it takes, with its memory at `base`, and returns
+  /// when the run has ended. The calling thread is the one that uses the bus, and nothing stops it,
+  /// so no target is cut off in the middle of an access.
+  void run(const Program& program, const RunOptions& options, uint64_t base = 0);
+  /// Unwinds the units' threads. It comes before the last run's program goes, if the simulation
   /// goes on.
   void stop();
 
@@ -32,9 +32,9 @@ class System : public sc_core::sc_module {
   Initiator& initiator() { return bus_.initiator(); }
 
  private:
-  std::vector<CoreDesign> designs_;
+  CoreDesign design_;
   RunController controller_;
-  SyncUnit sync_{"sync"};
+  SyncUnit sync_;
   BusInterface bus_;
   std::vector<std::unique_ptr<Core>> cores_;
 };

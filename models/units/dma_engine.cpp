@@ -38,12 +38,17 @@ ByteSpan DmaEngine::open(const Tile& destination, int64_t bytes) {
   return {in_flight_.back().buffer.data(), static_cast<size_t>(bytes)};
 }
 
-/// No burst spans two entries, so a run without values can take any indices.
+/// No burst spans two entries, so only a cache or a DRAM takes longer for some indices than for
+/// others. A run without values takes the entries in turn.
 void DmaEngine::select(const Tile& indices, Transfer& transfer) {
   const Tile& table = transfer.tile;
-  entries_ = transfer.values
-                 ? select_entries(table, indices, scratchpad->read())
-                 : TableEntries{table.slice(0, 0, 1), std::vector<int64_t>(indices.elements())};
+  if (transfer.values) {
+    entries_ = select_entries(table, indices, scratchpad->read());
+  } else {
+    entries_ = {table.slice(0, 0, 1), std::vector<int64_t>(indices.elements())};
+    for (int64_t i = 0; int64_t& offset : entries_.offsets)
+      offset = i++ % table.shape[0] * table.strides[0];
+  }
   transfer.tile = entries_.entry;
   transfer.offsets = entries_.offsets;
   if (!transfer.is_write || !transfer.values) return;

@@ -26,24 +26,23 @@ void QueueUnit::run() {
 }
 
 Cycles QueueUnit::synchronize() {
-  const Instruction& instruction = current_.decoded;
   current_.end = current_.start;
-  if (instruction.opcode == Opcode::wait) {
-    sync->acquire(counter_of(instruction), current_);
+  if (current_.decoded.waits()) {
+    sync->acquire(current_.counter(), current_);
     current_.end = status->now();
     // A unit is not stalled while earlier transfers are still under way.
     if (unretired_.empty()) {
-      publish_stall(waiting_for(instruction.from), std::max(current_.start, last_end_));
+      publish_stall(current_.wait_cause(), std::max(current_.start, last_end_));
     }
   }
   return current_.start;
 }
 
 void QueueUnit::retire(DynamicInstruction& inst) {
-  if (inst.decoded.opcode == Opcode::signal) {
+  if (inst.decoded.signals()) {
     inst.end = std::max(inst.end, last_end_);
-    sync->signal(counter_of(inst.decoded), inst.end);
-  } else if (inst.decoded.opcode != Opcode::wait) {
+    sync->signal(inst.counter(), inst.end);
+  } else if (!inst.decoded.waits()) {
     write_back(inst);
   }
   last_end_ = std::max(last_end_, inst.end);
@@ -57,6 +56,10 @@ void QueueUnit::on_transfer_end(Cycles end) {
     retire(unretired_.front());
   }
   if (unretired_.empty() && std::exchange(awaiting_earlier_, false)) status->wake(id());
+}
+
+void QueueUnit::on_transfer_fault(const Fault& fault) {
+  status->fail(unretired_.front(), std::make_exception_ptr(fault));
 }
 
 Cycles QueueUnit::await_earlier() {

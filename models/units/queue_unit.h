@@ -37,6 +37,7 @@ class QueueUnit : public UnitModule, protected TransferListener {
  private:
   [[noreturn]] void run() final;
   void on_transfer_end(Cycles end) final;
+  void on_transfer_fault(const Fault& fault) final;
 
   Cycles synchronize();
   void retire(DynamicInstruction& inst);

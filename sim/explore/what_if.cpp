@@ -12,7 +12,8 @@ struct Resource {
   double factor = 2;
 };
 
-constexpr auto kResources = std::to_array<Resource>({{"matrix.rows"},
+constexpr auto kResources = std::to_array<Resource>({{"cores"},
+                                                     {"matrix.rows"},
                                                      {"matrix.cols"},
                                                      {"matrix.depthwise_taps"},
                                                      {"matrix.weights_per_cycle"},
@@ -22,6 +23,12 @@ constexpr auto kResources = std::to_array<Resource>({{"matrix.rows"},
                                                      {"vector.lookups_per_cycle"},
                                                      {"scratchpad.size"},
                                                      {"scratchpad.banks"},
+                                                     {"accumulator.size"},
+                                                     {"interconnect.bytes_per_cycle"},
+                                                     {"cache.size"},
+                                                     {"cache.bytes_per_cycle"},
+                                                     {"cache.misses_in_flight"},
+                                                     {"memory.channels"},
                                                      {"memory.bytes_per_cycle"},
                                                      {"memory.latency", 0.5},
                                                      {"constants.bytes_per_cycle"},
@@ -50,6 +57,11 @@ std::span<const Resource> resources_of(const Program& program) {
   return kResources;
 }
 
+bool has_resource(const Settings& machine, std::string_view key) {
+  if (key.starts_with("cache.")) return machine.cache.size.has_value();
+  return key != (machine.memory.device != nullptr ? "memory.bytes_per_cycle" : "memory.channels");
+}
+
 /// It leaves out a setting that is a word such as `unlimited`, or at the end of its range.
 std::vector<WhatIf> candidates(const SweepTarget& target) {
   std::vector<WhatIf> all;
@@ -57,9 +69,13 @@ std::vector<WhatIf> candidates(const SweepTarget& target) {
     const Setting& setting = *std::ranges::find(setting_table(), key, &Setting::key);
     // A program cannot use more room or reach than it was built for.
     if (target.session.graph() == nullptr && setting.kind == SettingKind::fit) continue;
-    const std::string from = setting.get(target.base);
-    const std::optional<std::string> to = scaled_value(from, factor);
+    if (!has_resource(target.base, key)) continue;
     Settings changed = target.base;
+    if (const DramDevice* device = changed.memory.device) {
+      changed.memory.channels = changed.memory.channels.value_or(device->channels);
+    }
+    const std::string from = setting.get(changed);
+    const std::optional<std::string> to = scaled_value(from, factor);
     if (to && *to != from && setting.try_set(changed, *to))
       all.push_back({std::string(key), from, *to});
   }

@@ -27,6 +27,8 @@ inline constexpr ResultKind kKernel{"a kernel that `op` saved", R"(],id="x")", 1
 inline constexpr ResultKind kSettings{"a settings file that tilesim wrote", "format=1#Turnscycles"};
 inline constexpr ResultKind kReport{"a report", R"({"schema":1,"cycles":)"};
 inline constexpr ResultKind kOpResult{"a result of `op`", R"({"schema":1,"format":)"};
+inline constexpr ResultKind kTraffic{"a result of `traffic`", R"({"schema":1,"streams":)"};
+inline constexpr ResultKind kCalibration{"a result of `calibrate`", R"({"schema":1,"fitted":)"};
 inline constexpr ResultKind kDumpIndex{"a dump's index", R"({"schema":1,"tensors":)"};
 inline constexpr ResultKind kRunList{"a list of runs", "output_row,", 14};
 inline constexpr ResultKind kLog{"an instruction log", "#wordlinequeue"};

@@ -1,7 +1,7 @@
 #include "sim/runtime/runner.h"
 
 #include "isa/program/memory_image.h"
-#include "sim/observe/report/cycle_attribution.h"
+#include "sim/observe/report/run_reporter.h"
 #include "sim/observe/sanitizer/sanitizer.h"
 #include "sim/observe/sanitizer/stream_sanitizer.h"
 #include "sim/runtime/batch_workers.h"
@@ -41,6 +41,7 @@ class Runner : private Listener {
   std::optional<Driver> driver_;
   std::optional<MemoryImage> memory_;
   std::optional<AddressRange> overwritten_;
+  MemoryStats memories_;  // of the last run
 };
 
 std::vector<Bytes> Runner::first_run(RunResult& result) {
@@ -50,8 +51,8 @@ std::vector<Bytes> Runner::first_run(RunResult& result) {
                       : MemoryImage::for_timing(program_);
   const ByteView memory = has_bytes && is_watched ? memory_->bytes() : ByteView();
   RunOptions options = request_.options;
-  CycleAttribution attribution(program_, machine_);
-  options.listeners.push_back(&attribution);
+  RunReporter reporter(program_, machine_);
+  reporter.add_listeners(options.listeners);
   std::optional<TensorRecorder> recorder;
   if (request_.dump && !driver_) {
     options.listeners.push_back(&recorder.emplace(program_, memory, options.scratchpad_fill));
@@ -69,7 +70,7 @@ std::vector<Bytes> Runner::first_run(RunResult& result) {
   }
   for (Inspector* inspector : request_.inspectors) inspector->after_run(memory);
   if (fault) std::rethrow_exception(fault);
-  result.report = attribution.report();
+  result.report = reporter.report(memories_);
   if (auto& tokens = result.report.tokens) tokens->steps[0].cycles = result.report.cycles();
   if (recorder) result.dump = recorder->tensors();
   if (driver_) driver_->complete(result);
@@ -103,7 +104,8 @@ void Runner::simulate_with(RunOptions options, std::string_view which) {
     if (sanitize) {
       options.listeners.push_back(&sanitizer.emplace(program_, machine_, options));
     }
-    simulate(program_, machine_, *memory_, options, /*direct_memory=*/true, *request_.core);
+    memories_ =
+        simulate(program_, machine_, *memory_, options, /*direct_memory=*/true, *request_.core);
   } catch (const Fault& thrown) {
     fault = thrown;
   } catch (const std::bad_alloc&) {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "compiler/kernel/sweep.h"
 #include "compiler/schedule/fusion/stripes.h"
 
 namespace tilesim {
@@ -12,53 +13,9 @@ namespace {
 constexpr int kMostStrangers = 2;
 constexpr size_t kMostLate = 6;
 
-/// The bytes that position p of a loop touches: `length` from `start + p * stride` on, in every run
-/// of `span` bytes of the buffer.
-struct Sweep {
-  int64_t span;
-  int64_t start;
-  int64_t stride;
-  int64_t length;
-
-  [[nodiscard]] Cut cut(const LoopProgress& progress) const {
-    const int64_t low = start + progress.lead * stride;
-    return {span, progress.reach * stride, low, low - stride + length};
-  }
-};
-
-/// Nothing if the operand does not follow the loop, or not in that way.
-std::optional<Sweep> sweep_of(const KernelOperand& operand, size_t loop, const Dims& extents,
-                              int64_t buffer_bytes) {
-  const BufferView& view = operand.view;
-  const auto index = std::ranges::find_if(operand.map, [&](const AffineIndex& one) {
-    return std::ranges::count(one.terms, loop, &AffineIndex::Term::loop) > 0;
-  });
-  if (index == operand.map.end()) return std::nullopt;
-  const size_t own = index - operand.map.begin();
-  const int64_t stride = view.strides[own];
-  int64_t span = buffer_bytes;
-  int64_t period = buffer_bytes;
-  int64_t inner = size_of(view.type);
-  for (size_t axis = 0; axis < view.rank(); ++axis) {
-    const int64_t other = view.strides[axis];
-    if (axis == own || view.shape[axis] == 1) continue;
-    if (other < 0) return std::nullopt;
-    if (other <= stride) {
-      inner += (view.shape[axis] - 1) * other;
-    } else {
-      span = std::min(span, other);
-      period = std::gcd(period, other);
-    }
-  }
-  const int64_t start = view.offset % span;
-  if (stride <= 0 || period != span || start + (view.shape[own] - 1) * stride + inner > span) {
-    return std::nullopt;
-  }
-  Dims one_position = extents;
-  one_position[loop] = 1;
-  return Sweep{span, start + index->offset * stride,
-               std::ranges::find(index->terms, loop, &AffineIndex::Term::loop)->factor * stride,
-               (index->span(one_position) - 1) * stride + inner};
+Cut cut_of(const Sweep& sweep, const LoopProgress& progress) {
+  const int64_t low = sweep.start + progress.lead * sweep.stride;
+  return {sweep.span, progress.reach * sweep.stride, low, low - sweep.stride + sweep.length};
 }
 
 bool is_reduced(const LoopNest& nest, size_t loop) {
@@ -187,6 +144,7 @@ void Chain::add_sum_axis() {
 }
 
 bool Chain::may_join(size_t kernel) const {
+  if (context_.module.task_of(kernel) != context_.module.task_of(end_ - 1)) return false;
   const LoopNest& nest = context_.nest(kernel);
   // What it adds to a cache is not all that later members read there.
   const KernelOperand& output = nest.outputs[0];
@@ -237,9 +195,9 @@ bool Chain::add_progress(Axis& axis, std::optional<LoopProgress> progress) const
     const std::optional<Sweep> sweep =
         sweep_of(nest.operand(access.operand), progress->loop, nest.extents,
                  context_.module.buffers[access.buffer].bytes);
-    const bool is_apart = sweep && sweep->length <= sweep->stride;
+    const bool is_apart = sweep && sweep->is_apart();
     if (access.writes && !is_apart && !is_reduced(nest, progress->loop)) return false;
-    axis.cuts.push_back(sweep ? std::optional(sweep->cut(*progress)) : std::nullopt);
+    axis.cuts.push_back(sweep ? std::optional(cut_of(*sweep, *progress)) : std::nullopt);
   }
   axis.units = std::gcd(axis.units, progress->reach);
   return axis.units > 1;

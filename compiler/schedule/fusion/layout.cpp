@@ -110,7 +110,7 @@ bool FusionLayout::resize(ByLoop<int64_t> step) {
     } else {
       shared_locals_ = std::max(shared_locals_, members_[i].local_bytes);
     }
-    possible &= members_[i].tile.product() <= context_.costs[first_ + i].most_positions();
+    possible &= context_.costs[first_ + i].takes(members_[i].tile);
   }
   for (size_t i = 0; const Stripe& stripe : fusion_.stripes) {
     if (stripe.changes() || stripe_bytes_[i] == 0) {

@@ -24,6 +24,7 @@ struct StudyArguments {
   std::vector<std::string> limits;
   std::optional<std::string> minimize;
   std::optional<std::string> save_best;
+  std::optional<std::string> folds;
   bool what_if = false;
 };
 
@@ -32,6 +33,7 @@ struct Arguments {
   /// The first operand.
   std::string file;
   std::vector<std::string> inputs;
+  std::vector<std::string> streams;
   std::optional<std::string> output;
   std::optional<std::string> json;
   std::optional<std::string> html;
@@ -79,6 +81,8 @@ size_t processes_of(const Arguments& arguments);
 void run(const Arguments& arguments);
 void run_op(const Arguments& arguments);
 void sweep(const Arguments& arguments);
+void calibrate(const Arguments& arguments);
+void traffic(const Arguments& arguments);
 void check(const Arguments& arguments);
 void record(const Arguments& arguments);
 void diff(const Arguments& arguments);

@@ -6,6 +6,7 @@
 #include "sim/observe/debug/instruction_log.h"
 #include "sim/observe/debug/line_profile.h"
 #include "sim/observe/debug/peeker.h"
+#include "sim/observe/debug/per_core.h"
 #include "sim/observe/golden/vector_writer.h"
 #include "sim/observe/html/run_page.h"
 #include "sim/observe/trace/trace.h"
@@ -40,21 +41,30 @@ Inspection::Inspection(const Arguments& arguments, const Session& session, Outpu
   }
   const Program& program = session.program();
   if (program.offload) refuse_on_ethosu(arguments);
+  if (vectors && program.cores > 1) {
+    throw InputError("{}: it runs on {} cores; accepted with --vectors: one", arguments.file,
+                     program.cores);
+  }
   const Settings& machine = session.machine();
   const uint8_t fill = request.options.scratchpad_fill;
 
   std::vector<Peek> peeks;
   for (const std::string& text : peek_texts) {
     with_context(fmt::format("--peek '{}'", printable(text)),
-                 [&] { peeks.emplace_back(text, program, machine.scratchpad.size); });
+                 [&] { peeks.emplace_back(text, program, machine.scratchpad.addressable()); });
   }
   if (!peeks.empty()) {
-    inspectors_.push_back(std::make_unique<Peeker>(program, std::move(peeks),
-                                                   Bytes(machine.scratchpad.size, fill), print));
+    auto peekers = std::make_unique<PerCore<Peeker>>();
+    for (size_t core = 0; core < program.cores; ++core)
+      peekers->add(program, peeks, Bytes(machine.scratchpad.addressable(), fill), print);
+    inspectors_.push_back(std::move(peekers));
   }
-  if (log)
-    inspectors_.push_back(
-        std::make_unique<InstructionLog>(program, open_trace(*log, result::kLog)));
+  if (log) {
+    auto logs = std::make_unique<PerCore<InstructionLog>>();
+    const TextSink sink = open_trace(*log, result::kLog);
+    for (size_t core = 0; core < program.cores; ++core) logs->add(program, sink, core);
+    inspectors_.push_back(std::move(logs));
+  }
   if (profile) {
     inspectors_.push_back(
         std::make_unique<LineProfile>(program, machine, open_trace(*profile, result::kProfile)));
@@ -79,8 +89,8 @@ Inspection::Inspection(const Arguments& arguments, const Session& session, Outpu
             : vcd_trace(program, machine, open_trace(*trace, result::kWaveform)));
   }
   if (arguments.html) {
-    auto recorder = std::make_unique<RunRecorder>(program);
-    write_page_ = [&program, &recording = recorder->recording(), heading = page_heading(arguments),
+    auto recorder = std::make_unique<RunRecorders>(program);
+    write_page_ = [&program, &recording = *recorder, heading = page_heading(arguments),
                    sink = files.open(*arguments.html, result::kPage)](const Report& report) {
       sink(run_page(heading, program, report, recording));
     };

@@ -156,6 +156,30 @@ void sweep_options(Options& options, Arguments& to) {
   machine_options(options, to);
 }
 
+void calibrate_options(Options& options, Arguments& to) {
+  options.add_options()(
+      "vary", po::value(&to.studying.axes)->value_name("KEY=LOW..HIGH:STEP"),
+      "a setting to fit, with its values as for `sweep`. Without any, the machine is "
+      "only compared with the table")("output,o", text("FITTED.toml", to.output),
+                                      "write the fitted machine as a settings file")(
+      "json", text("FILE", to.json), "write the result as JSON; with - it replaces the table")(
+      "folds", text("N", to.studying.folds),
+      "leave each of N parts of the models out of a fit of its own; 3 by default, and 1 skips "
+      "that")("jobs,j", text("N", to.processes),
+              "run that many at once; by default, one for each processor");
+  compiler_options(options, to);
+  machine_options(options, to);
+}
+
+void traffic_options(Options& options, Arguments& to) {
+  options.add_options()(
+      "stream", po::value(&to.streams)->value_name("STREAM")->required(),
+      "R or W, then :BASE:RUN_BYTES:STRIDE:RUNS:IN_FLIGHT. Run i begins at BASE + i * "
+      "STRIDE, and up to IN_FLIGHT bursts are unanswered")(
+      "json", text("FILE", to.json), "write the result as JSON; with - it replaces the table");
+  machine_options(options, to);
+}
+
 void assemble_options(Options& options, Arguments& to) {
   options.add_options()("output,o", text("PROGRAM.tsp", to.output)->required(),
                         "the program to write");

@@ -14,6 +14,8 @@ using Options = po::options_description;
 void machine_options(Options& options, Arguments& to);
 void run_options(Options& options, Arguments& to);
 void sweep_options(Options& options, Arguments& to);
+void calibrate_options(Options& options, Arguments& to);
+void traffic_options(Options& options, Arguments& to);
 void assemble_options(Options& options, Arguments& to);
 void compile_options(Options& options, Arguments& to);
 void disassemble_options(Options& options, Arguments& to);

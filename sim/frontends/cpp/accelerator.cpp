@@ -32,11 +32,15 @@ void add_sanitizer(tilesim::Accelerator& model) {
 }  // namespace
 
 Accelerator::Accelerator(const sc_core::sc_module_name& name, const Machine& machine, Dmi dmi,
-                         Sanitize sanitize)
+                         Sanitize sanitize, Protocol protocol)
     : sc_module(name) {
+  const Transport transport{dmi == Dmi::on, protocol == Protocol::non_blocking};
+  if (transport.use_dmi && transport.non_blocking) {
+    throw Error("DMI is on, and would go around the non-blocking protocol; accepted: one of them");
+  }
   const Settings settings = settings_of(machine);
   auto model =
-      std::make_unique<tilesim::Accelerator>("model", settings, clock_of(settings), dmi == Dmi::on);
+      std::make_unique<tilesim::Accelerator>("model", settings, clock_of(settings), transport);
   registers.bind(model->registers);
   model->memory.bind(memory);
   model->irq.bind(irq);

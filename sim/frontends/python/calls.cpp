@@ -85,7 +85,7 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
       sequence ? sequence->first() : Session::load(source, options, arrays_from(inputs));
   const Program& program = session.program();
   if (!dump && !sanitize.value_or(false) && !program.has_values()) request.options.values = false;
-  std::optional<RunRecorder> recorder;
+  std::optional<RunRecorders> recorder;
   if (page) request.inspectors.push_back(&recorder.emplace(program));
   Sequence::Result all;
   if (sequence) {
@@ -107,8 +107,7 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
   json = raw(sequence ? to_json(all.report) : json_of(session, result, request.options));
   table = raw(to_table(all.report));
   if (page) {
-    html =
-        raw(run_page({page->first, page->second}, program, result.report, recorder->recording()));
+    html = raw(run_page({page->first, page->second}, program, result.report, *recorder));
   }
   return ran;
 }

@@ -14,8 +14,11 @@ std::string shown(std::optional<Cycles> moment) {
 
 }  // namespace
 
-InstructionLog::InstructionLog(const Program& program, TextSink sink)
-    : program_(program), sink_(std::move(sink)) {
+InstructionLog::InstructionLog(const Program& program, TextSink sink, size_t core)
+    : program_(program),
+      prefix_(program.cores > 1 ? fmt::format("{}.", core) : ""),
+      sink_(std::move(sink)) {
+  if (core > 0) return;
   sink_(fmt::format(kColumns, "#", "word", "line", "queue", "issue", "start", "end", "held",
                     "instruction"));
 }
@@ -73,8 +76,9 @@ void InstructionLog::write_oldest() {
   }
   const int64_t line = program_.line_at.at(word);
   sink_(fmt::format(kColumns, written_, word, line > 0 ? std::to_string(line) : "-",
-                    units_[unit].name, shown(issued), shown(start), shown(end),
-                    held.empty() ? "-" : join(held, ","), executed_text(instruction, operation)));
+                    prefix_ + std::string(units_[unit].name), shown(issued), shown(start),
+                    shown(end), held.empty() ? "-" : join(held, ","),
+                    executed_text(instruction, operation)));
   open_.pop_front();
   ++written_;
 }

@@ -11,7 +11,8 @@ namespace tilesim {
 /// what held it up. It keeps only those from the oldest that has not ended.
 class InstructionLog : public Inspector {
  public:
-  InstructionLog(const Program& program, TextSink sink);
+  /// For one core. That of core 0 also writes the heading.
+  InstructionLog(const Program& program, TextSink sink, size_t core = 0);
 
   void on_begin(const UnitTable& units) override { units_ = units; }
   void on_fetch(const DynamicInstruction& inst) override;
@@ -40,6 +41,8 @@ class InstructionLog : public Inspector {
   void write_oldest();
 
   const Program& program_;
+  /// What goes before the name of a queue.
+  std::string prefix_;
   UnitTable units_;
   TextSink sink_;
   std::deque<Entry> open_;

@@ -55,8 +55,9 @@ bool Peeker::wants_registers(const DynamicInstruction& inst) const {
 std::string Peeker::heading(const DynamicInstruction& inst, Cycles moment, std::string_view what,
                             std::string_view verb) const {
   const int64_t line = program_.line_at.at(inst.word);
-  return fmt::format("cycle {}: {} as {} {} (#{}, word {}{})\n", moment.count, what,
-                     definition_of(inst.decoded.opcode).mnemonic, verb, inst.number, inst.word,
+  return fmt::format("cycle {}: {} as {} {} (#{}{}, word {}{})\n", moment.count, what,
+                     definition_of(inst.decoded.opcode).mnemonic, verb, inst.number,
+                     program_.cores > 1 ? fmt::format(" of core {}", inst.core) : "", inst.word,
                      line > 0 ? fmt::format(", line {}", line) : "");
 }
 
@@ -82,6 +83,7 @@ void Peeker::write_before(Cycles now) {
 }
 
 void Peeker::on_fetch(const DynamicInstruction& inst) {
+  if (inst.number == 0) registers_ = ScalarState(inst.core);
   write_before(inst.fetched);
   if (wants_registers(inst)) {
     due_.emplace(inst.fetched, Due{heading(inst, inst.fetched, "registers", "is fetched") +

@@ -40,7 +40,7 @@ VectorWriter::VectorWriter(const Program& program, const Settings& machine, uint
   records_(fmt::format(
       R"({{"schema":{},"code_words":{},"memory_bytes":{},"scratchpad_bytes":{},"scratchpad_fill":{}}})"
       "\n",
-      kSchema, program.code.size(), program.memory_bytes, machine.scratchpad.size,
+      kSchema, program.code.size(), program.memory_bytes, machine.scratchpad.addressable(),
       scratchpad_fill));
   const TextSink code = open_("program.hex");
   for (const Word word : program.code) code(fmt::format("{:08x}\n", word));

@@ -46,7 +46,7 @@ Json stall_names(const UnitTable& units) {
 
 /// The peaks of the roofline, with what they are made of.
 Json roofs(const Report& report) {
-  const Settings& machine = report.machine;
+  const Settings machine = at_peak_rates(report.machine);
   std::array<double, kPathCount> paths{};
   for (const Access access : {Access::read, Access::write, Access::constant}) {
     const Route route = route_for(access, machine);
@@ -59,17 +59,35 @@ Json roofs(const Report& report) {
     return peaks;
   }
   const Settings::Matrix& matrix = machine.matrix;
-  peaks.update({{"rows", matrix.rows},
-                {"cols", matrix.cols},
-                {"array", matrix.rows * matrix.cols},
-                {"depthwise", matrix.depthwise ? matrix.depthwise_taps * matrix.cols : 0}});
+  peaks.update(
+      {{"rows", matrix.rows},
+       {"cols", matrix.cols},
+       {"array", machine.cores * matrix.rows * matrix.cols},
+       {"depthwise", matrix.depthwise ? machine.cores * matrix.depthwise_taps * matrix.cols : 0}});
   return peaks;
 }
 
+using ByKey = decltype(Recording::by_key);
+
+/// Of all cores together.
+ByKey executions_of(const RunRecorders& recorders) {
+  ByKey all;
+  for (const RunRecorder& core : recorders.all()) {
+    for (const auto& [key, own] : core.recording().by_key) {
+      const auto [sum, is_new] = all.emplace(key, own);
+      if (is_new) continue;
+      sum->second.count += own.count;
+      sum->second.cycles.busy += own.cycles.busy;
+      sum->second.cycles.stalled += own.cycles.stalled;
+    }
+  }
+  return all;
+}
+
 /// If there are too many to list, each operator in turn gives its costliest.
-std::set<int64_t> listed_keys(const Program& program, const Recording& recording) {
+std::set<int64_t> listed_keys(const Program& program, const ByKey& by_key) {
   std::vector<std::vector<std::pair<int64_t, int64_t>>> by_operator(program.operators.size());
-  for (const auto& [key, executions] : recording.by_key) {
+  for (const auto& [key, executions] : by_key) {
     const auto [busy, stalled] = executions.cycles;
     by_operator[executions.owner].emplace_back(-busy - stalled, key);
   }
@@ -85,10 +103,10 @@ std::set<int64_t> listed_keys(const Program& program, const Recording& recording
 }
 
 /// [word, operator, source line, unit, executions, busy, stalled, key, text]
-Json instructions(const Program& program, const UnitTable& units, const Recording& recording) {
+Json instructions(const Program& program, const UnitTable& units, const ByKey& by_key) {
   Json rows = Json::array();
-  for (const int64_t key : listed_keys(program, recording)) {
-    const auto& [word, operation, owner, count, unit, cycles] = recording.by_key.at(key);
+  for (const int64_t key : listed_keys(program, by_key)) {
+    const auto& [word, operation, owner, count, unit, cycles] = by_key.at(key);
     rows.push_back({word, owner, program.line_at.at(word), units[unit].name, count, cycles.busy,
                     cycles.stalled, key, listed_text(program, word, operation)});
   }
@@ -137,17 +155,21 @@ Json occupancy(const Recording& recording) {
 }  // namespace
 
 std::string run_page(const PageHeading& heading, const Program& program, const Report& report,
-                     const Recording& recording) {
+                     const RunRecorders& recorders) {
+  Json cores = Json::array();
+  for (const RunRecorder& core : recorders.all()) {
+    cores.push_back({{"slices", slices(report.units, core.recording())},
+                     {"bins", bins(report.units, core.recording())},
+                     {"occupancy", occupancy(core.recording())}});
+  }
   return page_of("run.html", heading,
                  {{"report", report_data(report)},
                   {"roofs", roofs(report)},
-                  {"scratchpad_bytes", report.machine.scratchpad.size},
+                  {"scratchpad_bytes", report.machine.scratchpad.addressable()},
                   {"units", unit_rows(report.units)},
                   {"stall_names", stall_names(report.units)},
-                  {"instructions", instructions(program, report.units, recording)},
-                  {"slices", slices(report.units, recording)},
-                  {"bins", bins(report.units, recording)},
-                  {"occupancy", occupancy(recording)}});
+                  {"instructions", instructions(program, report.units, executions_of(recorders))},
+                  {"cores", cores}});
 }
 
 }  // namespace tilesim

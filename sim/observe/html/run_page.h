@@ -7,6 +7,6 @@
 namespace tilesim {
 
 std::string run_page(const PageHeading& heading, const Program& program, const Report& report,
-                     const RunRecorder::Recording& recording);
+                     const RunRecorders& recorders);
 
 }  // namespace tilesim

@@ -44,7 +44,7 @@ void RunRecorder::on_slice(const DynamicInstruction& inst, const Slice& slice) {
   } else if (slice.unit == inst.unit) {
     part_for(slice, recording_.by_key[listing_key(inst)].cycles) += slice.length().count;
   }
-  if (recording_.slices.size() < kMostSlices) {
+  if (recording_.slices.size() < kMostSlices / cores_) {
     recording_.slices.push_back({slice, listing_key(inst), inst.owner});
   } else {
     recording_.complete_until = std::min(recording_.complete_until, slice.begin);
@@ -54,7 +54,8 @@ void RunRecorder::on_slice(const DynamicInstruction& inst, const Slice& slice) {
 
 void RunRecorder::add_to_bins(const Slice& slice) {
   const int64_t& width = recording_.bin_cycles;
-  while (slice.end.count > kMostBins * width) halve_bins();
+  const int64_t most = std::max<int64_t>(kMostBins / static_cast<int64_t>(cores_), kFewestBins);
+  while (slice.end.count > most * width) halve_bins();
   auto& bins = recording_.bins;
   bins.resize(std::max<size_t>(bins.size(), ceil_div(slice.end.count, width)));
   for (int64_t from = slice.begin.count; from < slice.end.count;) {

@@ -2,16 +2,19 @@
 
 #include <unordered_map>
 
+#include "sim/observe/debug/per_core.h"
 #include "sim/observe/trace/occupancy.h"
 #include "sim/observe/trace/slicer.h"
 
 namespace tilesim {
 
-/// Keeps what a run's page shows beyond the report, in room that does not grow with the run.
+/// Keeps what a run's page shows of one core beyond the report, in room that does not grow with the
+/// run.
 class RunRecorder : public Slicer {
  public:
   static constexpr size_t kMostSlices = 80'000;
   static constexpr int64_t kMostBins = 8192;
+  static constexpr int64_t kFewestBins = 1024;
 
   struct Recorded {
     Slice slice;
@@ -48,7 +51,7 @@ class RunRecorder : public Slicer {
     int64_t occupancy_grain = 1;
   };
 
-  explicit RunRecorder(const Program& program) : occupancy_(program) {}
+  explicit RunRecorder(const Program& program) : cores_(program.cores), occupancy_(program) {}
 
   void on_fetch(const DynamicInstruction& inst) override;
   void on_end(const DynamicInstruction& inst) override;
@@ -62,10 +65,18 @@ class RunRecorder : public Slicer {
   void add_to_bins(const Slice& slice);
   void halve_bins();
 
+  /// They share the limits.
+  size_t cores_;
   Recording recording_;
   Occupancy occupancy_;
   /// Each unit's cycles on an Ethos-U's unfinished operations, by their numbers.
   std::map<int64_t, PerUnit<Usage>> shares_;
+};
+
+struct RunRecorders : PerCore<RunRecorder> {
+  explicit RunRecorders(const Program& program) {
+    while (all().size() < program.cores) add(program);
+  }
 };
 
 }  // namespace tilesim

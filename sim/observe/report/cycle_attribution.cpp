@@ -12,7 +12,8 @@ CycleAttribution::CycleAttribution(const Program& program, const Settings& machi
               .peak_scratchpad_bytes = program.peak_bytes(Space::scratchpad),
               .peak_memory_bytes = program.peak_bytes(Space::memory),
               .tokens = token_figures(program)},
-      memory_(program, machine),
+      memory_(program, at_peak_rates(machine)),
+      busy_until_(program.cores),
       hidden_until_(program.operators.size()) {
   for (const OperatorDecl& declared : program.operators) report_.operators.push_back({declared});
 }
@@ -79,19 +80,21 @@ void CycleAttribution::on_issue(const DynamicInstruction& inst) {
 
 void CycleAttribution::on_start(const DynamicInstruction& inst) {
   advance_to(inst.start);
-  active_.push_back({inst.number, inst.owner, inst.unit, inst.role, inst.work_start, kNever});
+  active_.push_back(
+      {inst.number, inst.owner, inst.core, inst.unit, inst.role, inst.work_start, kNever});
 }
 
 void CycleAttribution::on_end(const DynamicInstruction& inst) {
   if (inst.decoded.is_ordering()) return;
   const auto active = std::ranges::find_if(active_, [&](const Active& one) {
-    return one.number == inst.number && one.unit == inst.unit && one.end == kNever;
+    return one.number == inst.number && one.core == inst.core && one.unit == inst.unit &&
+           one.end == kNever;
   });
   if (active != active_.end()) active->end = inst.end;
 
   // Transfers, and the instructions of a pipelined unit, overlap those before them.
   const Cycles busy_from =
-      std::max(inst.start, std::exchange(busy_until_.at(index_of(inst.unit)), inst.end));
+      std::max(inst.start, std::exchange(busy_until_[inst.core].at(index_of(inst.unit)), inst.end));
   OperatorStats& own = stats(inst.owner);
   own.unit(inst.unit).busy += inst.end - busy_from;
   own.end = std::max(own.end, inst.end);

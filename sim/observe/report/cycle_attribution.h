@@ -1,6 +1,7 @@
 #pragma once
 
 #include "isa/program/memory_map.h"
+#include "sim/observe/debug/inspector.h"
 #include "sim/observe/report/report.h"
 
 namespace tilesim {
@@ -9,8 +10,9 @@ namespace tilesim {
 ///  - compute: a unit is working on elements; of several, the first in the unit table;
 ///  - traffic: the oldest transfer that is under way;
 ///  - setup: an instruction whose unit is starting up, or else the sequencer's instruction.
-/// It keeps only the instructions in progress, so its memory does not grow with the run.
-class CycleAttribution : public Listener {
+/// With several cores, it takes all that it hears of as one machine. It keeps only the instructions
+/// in progress, so its memory does not grow with the run.
+class CycleAttribution : public Inspector {
  public:
   CycleAttribution(const Program& program, const Settings& machine);
 
@@ -31,6 +33,7 @@ class CycleAttribution : public Listener {
   struct Active {
     int64_t number;
     size_t owner;
+    size_t core;
     Unit unit;
     UnitRole role;
     Cycles work_start;
@@ -55,7 +58,7 @@ class CycleAttribution : public Listener {
   Cycles now_;
   size_t sequencer_owner_ = 0;
   std::vector<Active> active_;
-  PerUnit<Cycles> busy_until_;
+  std::vector<PerUnit<Cycles>> busy_until_;  // by core
   /// For each operator, so that its instructions which overlap count once.
   std::vector<HiddenUntil> hidden_until_;
 };

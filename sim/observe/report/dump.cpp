@@ -1,5 +1,7 @@
 #include "sim/observe/report/dump.h"
 
+#include "isa/base/limits.h"
+
 namespace tilesim {
 
 std::string dump_file_name(std::string_view id) {
@@ -99,15 +101,17 @@ void TensorRecorder::write_part(const PartDecl& part, const Tile& tile, ByteView
   const std::vector<size_t>& copies = copies_by_transient_[part.transient];
   for (Runs runs(tile); !elements.empty(); runs.next()) {
     // What is one run in the slot may be several in the transient.
-    const int64_t end = runs.address() + runs.length() - part.slot;
+    const int64_t end = runs.address().value % kSegmentBytes + runs.length() - part.slot.value;
     for (int64_t at = end - runs.length(); at < end;) {
       if (at < 0 || at >= part.bytes.elements()) return;
       const Dims index = index_at(at, shape);
-      const int64_t length = std::min(end - at, shape.back() - index.back());
-      for (const size_t copy : copies) {
-        copies_[copy].write(part.bytes.address + index.dot(part.bytes.strides),
-                            elements.first(length));
+      int64_t length = std::min(end - at, shape.back() - index.back());
+      Address place = part.bytes.address + index.dot(part.bytes.strides);
+      if (const std::optional<Share>& share = part.share; share && place.value >= 0) {
+        length = std::min(length, share->width - place.value % share->width);
+        place = Address(share->in_whole(place.value));
       }
+      for (const size_t copy : copies) copies_[copy].write(place, elements.first(length));
       elements = elements.subspan(length);
       at += length;
     }

@@ -5,6 +5,7 @@
 #include "isa/config/setting_table.h"
 #include "isa/ethosu/npu.h"
 #include "sim/observe/report/dump.h"
+#include "sim/observe/report/memories.h"
 #include "sim/observe/report/report.h"
 
 namespace tilesim {
@@ -38,6 +39,15 @@ Json units(const OperatorStats& stats, const UnitTable& table) {
   return all;
 }
 
+/// The same, with the rest of a run's cycles.
+Json units_in_run(const OperatorStats& stats, const Report& report) {
+  Json all = units(stats, report.units);
+  for (const Cycles run = report.cycles(); const UnitInfo& row : report.units) {
+    all[std::string(row.name)]["idle_cycles"] = stats.unit(row.unit).idle_in(run).count;
+  }
+  return all;
+}
+
 Json bounds(const LowerBound& bound, const UnitTable& table) {
   Json all = {{"cycles", bound.cycles().count}};
   for (const UnitInfo& row : table) {
@@ -53,19 +63,20 @@ Json parts(const Estimate& estimate) {
   return all;
 }
 
+Json counts(const OperatorStats& stats) {
+  return {{"cycles", stats.cycles().count},        {"compute_cycles", stats.compute.count},
+          {"traffic_cycles", stats.traffic.count}, {"setup_cycles", stats.setup.count},
+          {"instructions", stats.instructions},    {"macs", stats.macs},
+          {"bytes_read", stats.bytes_read},        {"bytes_written", stats.bytes_written}};
+}
+
 Json figures(const OperatorStats& stats, const Report& report) {
-  return {{"cycles", stats.cycles().count},
-          {"compute_cycles", stats.compute.count},
-          {"traffic_cycles", stats.traffic.count},
-          {"setup_cycles", stats.setup.count},
-          {"instructions", stats.instructions},
-          {"macs", stats.macs},
-          {"bytes_read", stats.bytes_read},
-          {"bytes_written", stats.bytes_written},
-          {"utilisation", stats.utilisation(report.units, report.machine)},
-          {"lower_bound", bounds(stats.bound, report.units)},
-          {"limited_by", stats.limit(report.units)},
-          {"energy_uj", energy_of(stats.events, report.units, report.machine).total()}};
+  Json all = counts(stats);
+  all.update({{"utilisation", stats.utilisation(report.units, report.machine)},
+              {"lower_bound", bounds(stats.bound, report.units)},
+              {"limited_by", stats.limit(report.units)},
+              {"energy_uj", report.energy(stats).total()}});
+  return all;
 }
 
 Json groups(const Report& report) {
@@ -152,16 +163,18 @@ std::string to_json(const Report& report) {
     Json row = {{"name", declared.name}, {"op", declared.op}};
     row.update(figures(stats, report));
     row["span_cycles"] = stats.span().count;
+    for (const Cycles own : stats.cycles_by_core) row["cycles_by_core"].push_back(own.count);
     row["units"] = units(stats, report.units);
     json["operators"].push_back(std::move(row));
   }
   add_accuracy(json["operators"], report);
   json["groups"] = groups(report);
   if (report.npu) add_ethosu(json, report);
-  json["units"] = units(report.total(), report.units);
-  for (const UnitInfo& row : report.units) {
-    json["units"][std::string(row.name)]["idle_cycles"] = report.idle(row.unit).count;
+  json["units"] = units_in_run(report.total(), report);
+  for (const OperatorStats& core : report.cores) {
+    json["cores"].emplace_back(counts(core))["units"] = units_in_run(core, report);
   }
+  add_memories(json, report.memories, report.cycles(), report.machine);
   json["settings"] = settings(report.machine);
   return text_of(json);
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
 namespace tilesim {
 namespace {
@@ -9,12 +10,17 @@ namespace {
 /// Down, so that the rounding errors of a long sum cannot lift a bound above what was achieved.
 Cycles whole(double cycles) { return Cycles(static_cast<int64_t>(std::floor(cycles + 1e-6))); }
 
-template <class Value, size_t kSize>
-void add_each(std::array<Value, kSize>& sums, const std::array<Value, kSize>& terms) {
-  for (size_t i = 0; i < kSize; ++i) sums.at(i) += terms.at(i);
+template <class Values>
+void add_each(Values& sums, const Values& terms) {
+  if constexpr (requires { sums.resize(0); }) sums.resize(std::max(sums.size(), terms.size()));
+  for (size_t i = 0; i < terms.size(); ++i) sums.at(i) += terms.at(i);
 }
 
 }  // namespace
+
+Cycles UnitReport::idle_in(Cycles run) const {
+  return run - std::accumulate(stalled.begin(), stalled.end(), busy);
+}
 
 UnitReport& UnitReport::operator+=(const UnitReport& other) {
   busy += other.busy;
@@ -29,7 +35,8 @@ Cycles LowerBound::of(Unit unit) const {
 }
 
 Cycles LowerBound::bandwidth() const {
-  return std::max(whole(std::ranges::max(path_cycles)) - hidden_traffic, Cycles(0));
+  return std::clamp(whole(std::ranges::max(path_cycles)) - hidden_traffic, Cycles(0),
+                    longest_traffic.value_or(kNever));
 }
 
 Cycles LowerBound::cycles() const {
@@ -42,6 +49,8 @@ Cycles LowerBound::cycles() const {
 LowerBound& LowerBound::operator+=(const LowerBound& other) {
   add_each(unit_cycles, other.unit_cycles);
   add_each(path_cycles, other.path_cycles);
+  if (other.longest_traffic)
+    longest_traffic = longest_traffic.value_or(Cycles()) + *other.longest_traffic;
   return *this;
 }
 
@@ -68,7 +77,9 @@ std::string_view OperatorStats::limit(const UnitTable& table) const {
 double OperatorStats::utilisation(const UnitTable& table, const Settings& machine) const {
   for (const UnitInfo& row : table) {
     const Activity& done = events.of(row.unit);
-    const double at_peak = row.datapath ? row.datapath->cycles_at_peak(done, machine) : 0;
+    const double at_peak = row.datapath ? row.datapath->cycles_at_peak(done, machine) /
+                                              static_cast<double>(machine.cores)
+                                        : 0;
     // Work under that of another operator on an earlier unit is in that one's cycles.
     if (at_peak > 0) return at_peak / static_cast<double>(std::max(cycles(), done.work).count);
   }
@@ -88,6 +99,7 @@ OperatorStats& OperatorStats::operator+=(const OperatorStats& other) {
   bound += other.bound;
   events += other.events;
   add_each(units, other.units);
+  add_each(cycles_by_core, other.cycles_by_core);
   return *this;
 }
 
@@ -107,6 +119,8 @@ void Report::append(const Report& step) {
     sum += stats;
     sum.bound.add_hidden(stats.bound);
   }
+  add_each(cores, step.cores);
+  memories += step.memories;
   steps += step.steps;
   near_loads += step.near_loads;
   far_loads += step.far_loads;
@@ -132,13 +146,6 @@ OperatorStats Report::total(const GroupDecl& group) const {
 
 double milliseconds(Cycles cycles, const Settings& machine) {
   return static_cast<double>(cycles.count) / (machine.clock_mhz * 1000);
-}
-
-Cycles Report::idle(Unit unit) const {
-  const UnitReport own = total().unit(unit);
-  Cycles rest = cycles() - own.busy;
-  for (const Cycles stalled : own.stalled) rest = rest - stalled;
-  return rest;
 }
 
 const UnitInfo& Report::limiting_unit() const {

@@ -18,6 +18,7 @@ struct UnitReport {
   Overheads overheads;
   PerStall<Cycles> stalled;
 
+  [[nodiscard]] Cycles idle_in(Cycles run) const;
   UnitReport& operator+=(const UnitReport& other);
 };
 
@@ -29,6 +30,8 @@ struct LowerBound {
   PerUnit<Cycles> hidden_work{};
   /// All units that use external memory count as one.
   Cycles hidden_traffic;
+  /// A DRAM answers writes before it does them, so bandwidth bounds no more than was taken.
+  std::optional<Cycles> longest_traffic;
 
   /// 0 for a unit that does not compute.
   [[nodiscard]] Cycles of(Unit unit) const;
@@ -55,7 +58,10 @@ struct OperatorStats {
   Cycles end;
   LowerBound bound;
   Events events;
+  /// With several cores, the mean of them all.
   PerUnit<UnitReport> units;
+  /// Only with several cores.
+  std::vector<Cycles> cycles_by_core;
 
   [[nodiscard]] Cycles cycles() const { return compute + traffic + setup; }
   [[nodiscard]] Cycles span() const { return std::max(end - begin, Cycles(0)); }
@@ -97,6 +103,9 @@ struct Report {
   int64_t near_loads = 0;
   int64_t far_loads = 0;
   std::vector<OperatorReport> operators;
+  /// With several cores, the totals of each until its halt.
+  std::vector<OperatorStats> cores;
+  MemoryStats memories;
   /// Only a compiled program has them.
   std::vector<GroupDecl> groups;
   int64_t peak_scratchpad_bytes = 0;
@@ -112,9 +121,12 @@ struct Report {
   [[nodiscard]] OperatorStats total(const GroupDecl& group) const;
   [[nodiscard]] Cycles cycles() const { return total().cycles(); }
   [[nodiscard]] double latency_ms() const { return milliseconds(cycles(), machine); }
-  [[nodiscard]] Estimate energy() const { return energy_of(total().events, units, machine); }
+  [[nodiscard]] Estimate energy(const OperatorStats& part) const {
+    return energy_of(part.events, part.cycles(), units, machine);
+  }
+  [[nodiscard]] Estimate energy() const { return energy(total()); }
   [[nodiscard]] Estimate area() const { return area_of(units, machine); }
-  [[nodiscard]] Cycles idle(Unit unit) const;
+  [[nodiscard]] Cycles idle(Unit unit) const { return total().unit(unit).idle_in(cycles()); }
   /// The one that is busy for longest.
   [[nodiscard]] const UnitInfo& limiting_unit() const;
 };

@@ -2,6 +2,7 @@
 
 #include "isa/ethosu/npu.h"
 #include "sim/observe/report/columns.h"
+#include "sim/observe/report/memories.h"
 #include "sim/observe/report/report.h"
 
 namespace tilesim {
@@ -174,6 +175,26 @@ std::string sums_by_op(const Report& report, Cycles total) {
   return '\n' + in_columns(rows, /*left=*/1);
 }
 
+/// Nothing for a machine with one core. The shares are of the whole run.
+std::string core_rows(const Report& report, Cycles total) {
+  if (report.cores.empty()) return "";
+  std::vector<Cells> rows = {{"core", "cycles", "compute", "traffic", "setup", "bytes"}};
+  for (const UnitInfo& row : report.units) {
+    if (row.datapath) rows[0].push_back(fmt::format("{} busy", row.name));
+  }
+  for (const OperatorStats& core : report.cores) {
+    Cells& cells = rows.emplace_back(Cells{std::to_string(rows.size() - 1)});
+    for (const int64_t count : {core.cycles().count, core.compute.count, core.traffic.count,
+                                core.setup.count, core.bytes_read + core.bytes_written}) {
+      cells.push_back(with_commas(count));
+    }
+    for (const UnitInfo& row : report.units) {
+      if (row.datapath) cells.push_back(percent(core.unit(row.unit).busy, total));
+    }
+  }
+  return '\n' + in_columns(rows, /*left=*/1);
+}
+
 std::string cpu_rows(std::span<const Report> calls) {
   if (calls.empty()) return "";
   std::vector<Cells> rows = {{"left to the CPU", "op", "cycles"}};
@@ -219,7 +240,7 @@ std::string to_table(const Report& report, std::optional<RowGrouping> grouping) 
   const UnitInfo& limit = report.limiting_unit();
   return (grouping ? grouped_rows(report, total, *grouping) : operator_rows(report, total)) +
          (is_long(report) && !grouping ? sums_by_op(report, total.cycles()) : "") +
-         cpu_rows(report.cpu_calls) +
+         core_rows(report, total.cycles()) + cpu_rows(report.cpu_calls) +
          fmt::format(
              "\nlatency: {:.4g} ms at {} MHz ({} cycles, {} MACs, {} instructions){}\n"
              "limited by: {}, busy in {} of the cycles\n",
@@ -230,6 +251,7 @@ std::string to_table(const Report& report, std::optional<RowGrouping> grouping) 
                                 : "",
              limit.title, percent(total.unit(limit.unit).busy, total.cycles())) +
          token_lines(report) + core_lines(report) + schedule_lines(report, total, !grouping) +
+         memory_lines(report.memories, total.cycles(), report.machine) +
          open_sizes_line(report.open_sizes) + overheads +
          fmt::format("estimates, for ranking designs: {:.4g} uJ, {:.3g} mm2\n",
                      report.energy().total(), report.area().total());

@@ -32,15 +32,15 @@ std::string Site::text() const {
 void Findings::add(Finding finding) {
   const std::tuple key(finding.kind, finding.party.actor.word, finding.other.actor.word,
                        finding.site.region);
-  const int64_t number = finding.party.actor.number;
+  const std::pair execution(finding.party.actor.unit.core, finding.party.actor.number);
   const auto known = kept_.find(key);
   if (known == kept_.end()) {
     dropped_ |= kept_.size() == kMostKept;
-    if (kept_.size() < kMostKept) kept_.emplace(key, Kept{std::move(finding), added_++, number});
+    if (kept_.size() < kMostKept) kept_.emplace(key, Kept{std::move(finding), added_++, execution});
     return;
   }
   Kept& kept = known->second;
-  if (std::exchange(kept.latest_number, number) != number) ++kept.times;
+  if (std::exchange(kept.latest, execution) != execution) ++kept.times;
   if (kept.times > 1 || kept.finding.site.space != finding.site.space ||
       kept.finding.site.npu_region != finding.site.npu_region) {
     return;
@@ -55,7 +55,8 @@ void Findings::withdraw_unwritten_read(const Actor& reader) {
   auto entry = kept_.lower_bound({kKind, reader.word, INT64_MIN, nullptr});
   while (entry != kept_.end() && entry->second.finding.kind == kKind &&
          entry->second.finding.party.actor.word == reader.word) {
-    const bool same = entry->second.finding.party.actor.number == reader.number;
+    const Actor& actor = entry->second.finding.party.actor;
+    const bool same = actor.number == reader.number && actor.unit == reader.unit;
     entry = same ? kept_.erase(entry) : std::next(entry);
   }
 }
@@ -67,8 +68,10 @@ std::string Findings::text(const Kept& kept) const {
   if (!detail.empty()) text += "\n  " + detail;
   for (const auto& [did, actor] : {other, party}) {
     if (actor.number < 0) continue;
-    const bool moves_another = actor.moved != nullptr && actor.moved != site.region;
-    text += fmt::format("\n  {} by #{}{} at {}", did, actor.number,
+    const bool moves_another = actor.moved != nullptr &&
+                               (site.region == nullptr || actor.moved->name != site.region->name);
+    text += fmt::format("\n  {} by #{}{}{} at {}", did, actor.number,
+                        program_.cores > 1 ? fmt::format(" of core {}", actor.unit.core) : "",
                         moves_another ? ", moving " + actor.moved->title() + ',' : "",
                         program_.offload ? describe_operation(program_, actor.number)
                                          : describe_instruction(program_, actor.word));

@@ -13,7 +13,12 @@ struct Actor {
   int64_t word = -1;
   /// For a transfer, what it moves in external memory.
   const Region* moved = nullptr;
+  UnitId unit;
 };
+
+inline Actor actor_of(const DynamicInstruction& inst, const Region* moved = nullptr) {
+  return {inst.number, inst.word, moved, inst.unit_id()};
+}
 
 /// Bytes, and the declaration that they belong to if there is one.
 struct Site {
@@ -72,7 +77,7 @@ class Findings {
   struct Kept {
     Finding finding;
     int64_t order;
-    int64_t latest_number;
+    std::pair<size_t, int64_t> latest;  // the core and the number
     int64_t times = 1;
   };
 

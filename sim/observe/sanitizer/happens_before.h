@@ -11,16 +11,16 @@ namespace tilesim {
 /// timing. Instructions of one queue end in order, so that stands for all before it too.
 class Horizon {
  public:
-  Horizon() { latest_.fill(-1); }
-
-  [[nodiscard]] bool covers(Unit unit, int64_t number) const {
-    return number <= latest_[index_of(unit)];
+  [[nodiscard]] bool covers(UnitId unit, int64_t number) const {
+    return number <= (place_of(unit) < latest_.size() ? latest_[place_of(unit)] : -1);
   }
-  void include(Unit unit, int64_t number);
+  void include(UnitId unit, int64_t number);
   void include(const Horizon& other);
 
  private:
-  PerUnit<int64_t> latest_{};
+  static size_t place_of(UnitId unit) { return unit.core * kMaxUnits + index_of(unit.unit); }
+
+  std::vector<int64_t> latest_;
 };
 
 /// Works out which instructions the program orders, from the order of issue alone. The rules are
@@ -30,18 +30,19 @@ class Horizon {
 /// orders nothing, since queues may have any depth.
 class HappensBefore {
  public:
+  explicit HappensBefore(size_t cores) : cores_(cores) {}
+
   void issue(const DynamicInstruction& inst);
 
   /// What precedes a tile instruction or a parameter load that is starting. It is given only once.
   Horizon take(const DynamicInstruction& inst);
 
  private:
-  using Counter = std::tuple<Unit, Unit, int64_t>;
-
   struct Queued {
     int64_t number;
-    Opcode opcode;
-    Counter counter;
+    bool signals;
+    bool waits;
+    SyncCounter counter;
     Horizon at_issue;
   };
 
@@ -51,13 +52,17 @@ class HappensBefore {
     std::deque<Queued> held;
   };
 
-  /// Returns whether the queue's first instruction could go on.
-  bool advance(Unit unit);
+  struct Core {
+    PerUnit<Queue> queues;
+    std::array<Horizon, kParamRegisterCount> parameter_loads;
+    std::map<int64_t, Horizon> not_started;
+  };
 
-  PerUnit<Queue> queues_;
-  std::map<Counter, std::deque<Horizon>> signals_;
-  std::array<Horizon, kParamRegisterCount> parameter_loads_;
-  std::map<int64_t, Horizon> not_started_;
+  /// Goes on with a queue as far as it can, and then with those that it has signalled.
+  void advance(UnitId first);
+
+  std::vector<Core> cores_;
+  std::map<SyncCounter, std::deque<Horizon>> signals_;
 };
 
 }  // namespace tilesim

@@ -36,8 +36,8 @@ History::History(const Program& program, const Settings& machine, Findings& find
     : program_(program),
       alignment_(machine.scratchpad.alignment),
       findings_(findings),
-      memory_(program.memory_bytes),
-      scratchpad_(machine.scratchpad.size) {
+      shadows_(program.memory_bytes, machine.scratchpad.addressable(), program.cores) {
+  Shadow& memory = shadows_.memory();
   // One tensor may lie in the gaps of another. A view has none of its own.
   std::vector<Tile> tensors;
   for (const TensorDecl& tensor : program.tensors) {
@@ -48,35 +48,44 @@ History::History(const Program& program, const Settings& machine, Findings& find
   const auto has_gaps = [](const Tile& tile) { return tile.extent().size() > tile.bytes(); };
   if (std::ranges::any_of(tensors, has_gaps)) {
     for (const Tile& tile : tensors)
-      memory_.assign(tile_of(tile.space, tile.extent()), {Content::gap});
-    for (const Tile& tile : tensors) memory_.assign(tile, {Content::unwritten});
+      memory.assign(tile_of(tile.space, tile.extent()), {Content::gap});
+    for (const Tile& tile : tensors) memory.assign(tile, {Content::unwritten});
   }
 
   const auto give = [&](Address address, size_t bytes) {
-    memory_.assign(tile_of(Space::memory, {address, address + bytes}), {Content::value});
+    memory.assign(tile_of(Space::memory, {address, address + bytes}), {Content::value});
   };
   for (const ConstantDecl& constant : program.constants)
     give(constant.address, constant.bytes.size());
   for (const BlockDecl& block : program.blocks) give(block.address, block.block.bytes().size());
   for (const TensorDecl* input : program.tensors_with(TensorRole::input)) {
-    memory_.assign(input->tile(), {Content::value});
+    memory.assign(input->tile(), {Content::value});
   }
 }
 
 void History::add_race(const Starting& starting, std::string_view did, const Finding::Party& other,
-                       Unit other_unit, const Site& site) {
-  findings_.add({Finding::Kind::race,
-                 site,
-                 {did, starting.actor},
-                 other,
-                 fmt::format("no wait orders these two, in the {} and the {} queue",
-                             units_[other_unit].name, units_[starting.inst.unit].name)});
+                       const Site& site) {
+  const auto queue = [&](UnitId id) { return units_[id.unit].name; };
+  const UnitId first = other.actor.unit;
+  const UnitId second = starting.actor.unit;
+  findings_.add(
+      {Finding::Kind::race,
+       site,
+       {did, starting.actor},
+       other,
+       first.core == second.core
+           ? fmt::format("no wait orders these two, in the {} and the {} queue", queue(first),
+                         queue(second))
+           : fmt::format(
+                 "no wait orders these two, in the {} queue of core {} and the {} queue of core {}",
+                 queue(first), first.core, queue(second), second.core)});
 }
 
 void History::read(const Starting& reader, const OperandAccess& operand, const Region* home,
                    Undefined& undefined) {
   const Space space = operand.tile.space;
-  if (!operand.is_within(shadow(space).size())) return;
+  Shadow& shadow = shadows_.of(space, reader.actor);
+  if (!operand.is_within(shadow.size())) return;
   const TableEntries bytes = each_once(operand.used);
   const bool owned = home != nullptr && home->owner;
   const bool own_buffer =
@@ -85,12 +94,12 @@ void History::read(const Starting& reader, const OperandAccess& operand, const R
   // Usually all the bytes are values from one operator, and there is no more to look at.
   bool plain = true;
   const ByteState* newest = nullptr;
-  shadow(space).visit(bytes, [&](const ByteState& state, AddressRange range) {
-    if (!reader.after.covers(state.writer_unit, state.writer.number)) {
-      add_race(reader, "read", {"written", state.writer}, state.writer_unit, {space, range, home});
+  shadow.visit(bytes, [&](const ByteState& state, AddressRange range) {
+    if (!reader.after.covers(state.writer.unit, state.writer.number)) {
+      add_race(reader, "read", {"written", state.writer}, {space, range, home});
     }
     plain &= state.content == Content::value && (newest == nullptr || state.owner == newest->owner);
-    if (newest == nullptr || state.writer.number > newest->writer.number) newest = &state;
+    if (newest == nullptr || state.issued > newest->issued) newest = &state;
   });
 
   // In a tensor, the latest write tells whose it is, unless the reader is changing it in place.
@@ -99,13 +108,13 @@ void History::read(const Starting& reader, const OperandAccess& operand, const R
   if (owned && !own_buffer && newest->owner != reader.owner) owner = newest->owner;
   if (!plain || is_unwritten(*newest, owner))
     find_undefined(reader, operand, home, owner, undefined);
-  shadow(space).note_read(bytes, reader.inst.unit, reader.actor);
+  shadow.note_read(bytes, reader.actor);
 }
 
-int64_t History::padding_in(AddressRange range, std::optional<size_t> owner) {
+int64_t History::padding_in(Shadow& scratchpad, AddressRange range, std::optional<size_t> owner) {
   const Address line(range.begin.value - range.begin.value % alignment_);
   for (Address byte = range.begin + -1; byte >= line; byte += -1) {
-    if (is_unwritten(scratchpad_.at(byte), owner)) continue;
+    if (is_unwritten(scratchpad.at(byte), owner)) continue;
     return std::min(range.end, line + alignment_) - range.begin;
   }
   return 0;
@@ -115,7 +124,8 @@ void History::find_undefined(const Starting& reader, const OperandAccess& operan
                              const Region* home, std::optional<size_t> owner,
                              Undefined& undefined) {
   const Space space = operand.tile.space;
-  shadow(space).visit(each_once(operand.used), [&](const ByteState& state, AddressRange range) {
+  Shadow& shadow = shadows_.of(space, reader.actor);
+  shadow.visit(each_once(operand.used), [&](const ByteState& state, AddressRange range) {
     const bool unwritten = is_unwritten(state, owner);
     // A parameter load may go on past the block's last field.
     if (unwritten ? reader.inst.role == UnitRole::parameters : state.content == Content::value)
@@ -127,7 +137,7 @@ void History::find_undefined(const Starting& reader, const OperandAccess& operan
       return;
     }
     const int64_t padding = state.content == Content::gap ? range.size()
-                            : space == Space::scratchpad  ? padding_in(range, owner)
+                            : space == Space::scratchpad  ? padding_in(shadow, range, owner)
                                                           : 0;
     if (padding > 0 && !undefined.leak) {
       undefined.leak = {reader.actor, {space, {range.begin, range.begin + padding}, home}};
@@ -144,22 +154,23 @@ void History::find_undefined(const Starting& reader, const OperandAccess& operan
 void History::write(const Starting& writer, const OperandAccess& operand, const Region* home,
                     const Undefined& undefined, ByteView affected) {
   const Tile& tile = operand.tile;
-  if (!operand.is_within(shadow(tile.space).size())) return;
+  Shadow& shadow = shadows_.of(tile.space, writer.actor);
+  if (!operand.is_within(shadow.size())) return;
   const ByteState* ordered = nullptr;
-  shadow(tile.space).visit(operand.used, [&](const ByteState& state, AddressRange range) {
+  shadow.visit(operand.used, [&](const ByteState& state, AddressRange range) {
     if (&state == ordered) return;
     ordered = &state;
-    const auto check = [&](std::string_view did, const Actor& actor, Unit unit) {
-      if (writer.after.covers(unit, actor.number)) return;
+    const auto check = [&](std::string_view did, const Actor& actor) {
+      if (writer.after.covers(actor.unit, actor.number)) return;
       ordered = nullptr;
       if (did == "read") findings_.withdraw_unwritten_read(actor);
-      add_race(writer, "written", {did, actor}, unit, {tile.space, range, home});
+      add_race(writer, "written", {did, actor}, {tile.space, range, home});
     };
-    check("written", state.writer, state.writer_unit);
-    for (const UnitInfo& row : units_) check("read", state.readers[index_of(row.unit)], row.unit);
+    check("written", state.writer);
+    for (const Actor& reader : state.readers) check("read", reader);
   });
 
-  ByteState state{Content::value, writer.actor, writer.inst.unit};
+  ByteState state{Content::value, writer.actor, writer.inst.issued};
   if (home != nullptr && home->owner == writer.owner) state.owner = home->owner;
   ByteState tainted = state;
   tainted.content = undefined.unwritten ? Content::from_unwritten : Content::from_padding;
@@ -167,15 +178,14 @@ void History::write(const Starting& writer, const OperandAccess& operand, const 
   const size_t bytes = operand.used.entry.bytes();
   for (size_t i = 0; i < operand.used.offsets.size(); ++i) {
     const Tile entry = operand.used.at(i);
-    shadow(tile.space).assign(entry, state);
-    if (!affected.empty())
-      shadow(tile.space).assign(entry, tainted, affected.subspan(i * bytes, bytes));
+    shadow.assign(entry, state);
+    if (!affected.empty()) shadow.assign(entry, tainted, affected.subspan(i * bytes, bytes));
   }
 }
 
 void History::check_output(const TensorDecl& output, const Region& region) {
   int64_t offset = 0;
-  memory_.visit({output.tile(), {0}}, [&](const ByteState& state, AddressRange range) {
+  shadows_.memory().visit({output.tile(), {0}}, [&](const ByteState& state, AddressRange range) {
     const int64_t first = std::exchange(offset, offset + range.size());
     const Site site{Space::memory, range, &region};
     if (is_unwritten(state, region.owner)) {
@@ -200,7 +210,7 @@ void History::check_output(const TensorDecl& output, const Region& region) {
 
 Bytes History::mask(const TableEntries& bytes) {
   Bytes mask;
-  shadow(bytes.entry.space).visit(bytes, [&](const ByteState& state, AddressRange range) {
+  shadows_.of(bytes.entry.space, {}).visit(bytes, [&](const ByteState& state, AddressRange range) {
     mask.insert(mask.end(), range.size(), state.content == Content::value ? 0xFF : 0);
   });
   return mask;

@@ -40,25 +40,24 @@ class History {
   /// The region's owner is the one that must have written it.
   void check_output(const TensorDecl& output, const Region& region);
 
-  /// For each byte, in dense order, 0xff if it holds a value and otherwise 0.
+  /// For each byte, in dense order, 0xff if it holds a value and otherwise 0. A scratchpad is that
+  /// of core 0.
   Bytes mask(const TableEntries& bytes);
 
  private:
-  Shadow& shadow(Space space) { return space == Space::memory ? memory_ : scratchpad_; }
   void add_race(const Starting& starting, std::string_view did, const Finding::Party& other,
-                Unit other_unit, const Site& site);
+                const Site& site);
   /// Bytes that another operator than `owner` has left behind count as unwritten.
   void find_undefined(const Starting& reader, const OperandAccess& operand, const Region* home,
                       std::optional<size_t> owner, Undefined& undefined);
   /// How many of the bytes, which are unwritten, fill up a line that begins with written ones.
-  int64_t padding_in(AddressRange range, std::optional<size_t> owner);
+  int64_t padding_in(Shadow& scratchpad, AddressRange range, std::optional<size_t> owner);
 
   const Program& program_;
   UnitTable units_;
   int64_t alignment_;
   Findings& findings_;
-  Shadow memory_;
-  Shadow scratchpad_;
+  Shadows shadows_;
 };
 
 }  // namespace tilesim

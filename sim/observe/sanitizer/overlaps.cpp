@@ -20,8 +20,8 @@ Overlaps::Overlaps(const Program& program, const Settings& machine, Findings& fi
     : program_(program),
       findings_(findings),
       regions_(overlapping_regions(program, machine.scratchpad.alignment)),
-      memory_(regions_.empty() ? 0 : program.memory_bytes),
-      scratchpad_(regions_.empty() ? 0 : machine.scratchpad.size) {
+      shadows_(regions_.empty() ? 0 : program.memory_bytes,
+               regions_.empty() ? 0 : machine.scratchpad.addressable(), program.cores) {
   for (const auto& [name, of] : program.aliases) aliases_.insert({{name, of}, {of, name}});
   const auto give = [&](std::string_view name, const Tile& tile) {
     Holders holders = around(tile);
@@ -38,11 +38,12 @@ Overlaps::Overlaps(const Program& program, const Settings& machine, Findings& fi
   }
 }
 
-Overlaps::Holders Overlaps::around(const Tile& tile) const {
+Overlaps::Holders Overlaps::around(const Tile& tile, size_t core) const {
   const auto [begin, end] = tile.extent();
   Holders holders;
   for (const Region& one : regions_) {
-    if (one.space == tile.space && one.range.begin <= begin && end <= one.range.end) {
+    if (one.space == tile.space && one.core.value_or(core) == core && one.range.begin <= begin &&
+        end <= one.range.end) {
       holders.push_back(&one);
     }
   }
@@ -63,7 +64,7 @@ Overlaps::Holders Overlaps::named(const DynamicInstruction& inst, const Tile& ti
       names.insert(found->name);
     }
   }
-  Holders holders = around(tile);
+  Holders holders = around(tile, inst.core);
   std::erase_if(holders, [&](const Region* one) { return !names.contains(one->name); });
   return holders;
 }
@@ -77,20 +78,20 @@ bool Overlaps::are_aliases(const Region& a, const Region& b) const {
 
 void Overlaps::on_start(const DynamicInstruction& inst, const Accesses& accesses) {
   if (regions_.empty()) return;
-  const Actor actor{inst.number, inst.word};
+  const Actor actor = actor_of(inst);
   for (const OperandAccess& operand : accesses.reads) {
-    if (!operand.is_within(shadow(operand.tile.space).size())) continue;
+    if (!operand.is_within(shadows_.of(operand.tile.space, actor).size())) continue;
     Holders holders = named(inst, operand.tile, /*writes=*/false);
-    if (const Holders all = around(operand.tile); all.size() == 1) holders = all;
+    if (const Holders all = around(operand.tile, inst.core); all.size() == 1) holders = all;
     for (const Region* region : holders) read(actor, operand.used, *region);
   }
   if (!accesses.write) return;
   const Tile& tile = accesses.write->tile;
-  if (!accesses.write->is_within(shadow(tile.space).size())) return;
+  if (!accesses.write->is_within(shadows_.of(tile.space, actor).size())) return;
   const Holders holders = named(inst, tile, /*writes=*/true);
   const TableEntries& used = accesses.write->used;
   for (size_t i = 0; i < used.offsets.size(); ++i) {
-    write(actor, used.at(i), holders.empty() ? around(tile) : holders);
+    write(actor, used.at(i), holders.empty() ? around(tile, inst.core) : holders);
   }
 }
 
@@ -103,8 +104,8 @@ void Overlaps::check_outputs() {
 }
 
 void Overlaps::read(const Actor& reader, const TableEntries& bytes, const Region& region) {
-  const Bytes& own = written_[&region];
-  shadow(region.space).visit(bytes, [&](const ByteState& state, AddressRange range) {
+  const Bytes& own = written(region, reader);
+  shadows_.of(region.space, reader).visit(bytes, [&](const ByteState& state, AddressRange range) {
     const Region* other = state.holder;
     if (other == nullptr || state.writer.number < 0 || are_aliases(region, *other)) return;
     // What a dead declaration has left among the bytes of a live one may be mere padding.
@@ -128,13 +129,14 @@ void Overlaps::read(const Actor& reader, const TableEntries& bytes, const Region
 void Overlaps::write(const Actor& writer, const Tile& tile, const Holders& holders) {
   if (regions_.empty()) return;
   for (const Region* region : holders) {
-    Bytes& own = written_[region];
+    Bytes& own = written(*region, writer);
     own.resize(region->range.size());
-    shadow(tile.space).visit({tile, {0}}, [&](const ByteState& /*state*/, AddressRange range) {
-      std::fill_n(&own[range.begin - region->range.begin], range.size(), 1);
-    });
+    shadows_.of(tile.space, writer)
+        .visit({tile, {0}}, [&](const ByteState& /*state*/, AddressRange range) {
+          std::fill_n(&own[range.begin - region->range.begin], range.size(), 1);
+        });
   }
-  shadow(tile.space)
+  shadows_.of(tile.space, writer)
       .assign(tile, {.writer = writer, .holder = holders.size() == 1 ? holders[0] : nullptr});
 }
 

@@ -23,9 +23,12 @@ class Overlaps {
  private:
   using Holders = std::vector<const Region*>;
 
-  Shadow& shadow(Space space) { return space == Space::memory ? memory_ : scratchpad_; }
+  /// For each byte of a declaration, 1 if it has ever been written as part of it.
+  Bytes& written(const Region& region, const Actor& actor) {
+    return written_[{&region, region.space == Space::memory ? 0 : actor.unit.core}];
+  }
   /// The declarations that a tile lies in.
-  [[nodiscard]] Holders around(const Tile& tile) const;
+  [[nodiscard]] Holders around(const Tile& tile, size_t core = 0) const;
   /// Those of them that the instruction names for it.
   [[nodiscard]] Holders named(const DynamicInstruction& inst, const Tile& tile, bool writes) const;
   [[nodiscard]] bool are_aliases(const Region& a, const Region& b) const;
@@ -37,10 +40,8 @@ class Overlaps {
   Findings& findings_;
   std::vector<Region> regions_;
   std::set<std::pair<std::string_view, std::string_view>> aliases_;
-  /// For each byte of a declaration, 1 if it has ever been written as part of it.
-  std::map<const Region*, Bytes> written_;
-  Shadow memory_;
-  Shadow scratchpad_;
+  std::map<std::pair<const Region*, size_t>, Bytes> written_;
+  Shadows shadows_;
 };
 
 }  // namespace tilesim

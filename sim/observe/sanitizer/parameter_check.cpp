@@ -25,7 +25,7 @@ void ParameterCheck::on_fetch(const DynamicInstruction& inst) {
   if (std::ranges::mismatch(wanted, held.fields, {}, name, name).in1 == wanted.end()) return;
   findings_.add({Finding::Kind::stray_parameters,
                  site_of(inst, declared->address, std::ssize(declared->block.bytes())),
-                 {"read", {inst.number, inst.word}},
+                 {"read", actor_of(inst)},
                  {"loaded", loader},
                  fmt::format("the block has the layout '{}', but {} reads '{}'", held.name,
                              row.mnemonic, row.block)});
@@ -33,7 +33,7 @@ void ParameterCheck::on_fetch(const DynamicInstruction& inst) {
 
 void ParameterCheck::on_issue(const DynamicInstruction& inst) {
   const Instruction& instruction = inst.decoded;
-  const Actor actor{inst.number, inst.word};
+  const Actor actor = actor_of(inst);
   if (instruction.rd != Register::zero) setters_.at(static_cast<size_t>(instruction.rd)) = actor;
   if (inst.role != UnitRole::parameters) return;
 

@@ -40,8 +40,8 @@ std::vector<Region> declared_regions(const Program& program, int64_t alignment) 
   for (const TensorDecl& tensor : program.tensors) {
     if (!tensor.transient) all.push_back(region_of(tensor, alignment));
   }
-  for (const auto& [name, address, bytes, owner, space] : program.buffers) {
-    all.push_back({Kind::buffer, name, space, {address, address + bytes}, owner});
+  for (const auto& [name, address, bytes, owner, space, core] : program.buffers) {
+    all.push_back({Kind::buffer, name, space, {address, address + bytes}, owner, core});
   }
   for (const auto& [name, address, bytes] : program.constants) {
     all.push_back({Kind::constant, name, Space::memory, {address, address + std::ssize(bytes)}});
@@ -77,8 +77,9 @@ const Region* Regions::Index::around(AddressRange range, size_t op) const {
   return best;
 }
 
-Regions::Regions(const Program& program, int64_t alignment)
+Regions::Regions(const Program& program, int64_t alignment, size_t core)
     : owners_(program.operators.size()), regions_(declared_regions(program, alignment)) {
+  std::erase_if(regions_, [&](const Region& one) { return one.core.value_or(core) != core; });
   std::iota(owners_.begin(), owners_.end(), 0);
   for (const GroupDecl& group : program.groups) {
     for (size_t op = group.first; op <= group.last; ++op) owners_[op] = group.first;

@@ -14,6 +14,8 @@ struct Region {
   AddressRange range;
   /// The operator that a buffer belongs to, or that writes a tensor.
   std::optional<size_t> owner;
+  /// If only one core has it.
+  std::optional<size_t> core;
 
   /// "buffer 'tile'"
   [[nodiscard]] std::string title() const;
@@ -25,7 +27,8 @@ std::vector<Region> declared_regions(const Program& program, int64_t alignment);
 /// depends on the operator that asks.
 class Regions {
  public:
-  Regions(const Program& program, int64_t alignment);
+  /// Those that one core has.
+  Regions(const Program& program, int64_t alignment, size_t core);
   Regions(const Regions&) = delete;
   Regions& operator=(const Regions&) = delete;
 

@@ -46,25 +46,28 @@ Bytes moved_from(const TableEntries& source, std::vector<AddressRange> undefined
 Sanitizer::Sanitizer(const Program& program, const Settings& machine, const RunOptions& options)
     : program_(program),
       max_cycles_(options.max_cycles),
-      regions_(program, machine.scratchpad.alignment),
+      order_(program.cores),
       history_(program, machine, findings_),
       overlaps_(program, machine, findings_),
-      scratchpad_(Space::scratchpad, Bytes(machine.scratchpad.size, options.scratchpad_fill)),
-      modular_(modular_operators(program)) {}
+      modular_(modular_operators(program)) {
+  for (size_t core = 0; core < program.cores; ++core) {
+    cores_.emplace_back(program, machine, core, options.scratchpad_fill, findings_);
+  }
+}
 
 void Sanitizer::on_issue(const DynamicInstruction& inst) {
-  parameters_.on_issue(inst);
+  cores_[inst.core].parameters.on_issue(inst);
   order_.issue(inst);
 }
 
 const Region* Sanitizer::home_of(const DynamicInstruction& inst, const Tile& tile, bool writes) {
-  const auto [region, strays] = regions_.home_of(tile, inst.owner, writes);
+  const auto [region, strays] = cores_[inst.core].regions.home_of(tile, inst.owner, writes);
   if (!strays || inst.role == UnitRole::parameters) return region;  // which has a check of its own
   const AddressRange range = tile.extent();
   findings_.add(
       {.kind = Finding::Kind::stray_access,
        .site = {tile.space, range, region},
-       .party = {writes ? "written" : "read", {inst.number, inst.word}},
+       .party = {writes ? "written" : "read", actor_of(inst)},
        .detail = region == nullptr
                      ? "nothing is declared there"
                      : fmt::format("they are its bytes {} to {}, but it has {}",
@@ -75,7 +78,7 @@ const Region* Sanitizer::home_of(const DynamicInstruction& inst, const Tile& til
 
 void Sanitizer::on_start(const DynamicInstruction& inst) {
   if (inst.end > max_cycles_) return;  // it may be huge, and the run ends before it
-  const Accesses accesses(inst, scratchpad_.at(inst.start));
+  const Accesses accesses(inst, cores_[inst.core].scratchpad.at(inst.start));
   std::vector<const Region*> sources;
   sources.reserve(accesses.reads.size());
   for (const OperandAccess& read : accesses.reads)
@@ -84,8 +87,8 @@ void Sanitizer::on_start(const DynamicInstruction& inst) {
   const Region* moved = inst.role == UnitRole::load    ? sources[0]
                         : inst.role == UnitRole::store ? destination
                                                        : nullptr;
-  const Starting starting{
-      inst, {inst.number, inst.word, moved}, order_.take(inst), regions_.owner_for(inst.owner)};
+  const Starting starting{inst, actor_of(inst, moved), order_.take(inst),
+                          cores_[0].regions.owner_for(inst.owner)};
   overlaps_.on_start(inst, accesses);
 
   if (inst.role == UnitRole::parameters) {
@@ -133,7 +136,7 @@ void Sanitizer::compute(const Starting& starting, const Accesses& accesses,
     history_.read(starting, accesses.reads[i], sources[i], undefined);
   }
 
-  UndefinedByteProbe probe(inst, scratchpad_.at(inst.start), undefined.ranges);
+  UndefinedByteProbe probe(inst, cores_[inst.core].scratchpad.at(inst.start), undefined.ranges);
   UndefinedByteProbe::Influence influence;
   if (!undefined.ranges.empty()) influence = probe.influence(result);
   if (influence.fault) {
@@ -153,7 +156,7 @@ void Sanitizer::compute(const Starting& starting, const Accesses& accesses,
 void Sanitizer::check_outputs() {
   for (const TensorDecl* output : program_.tensors_with(TensorRole::output)) {
     outputs_.push_back({Region::Kind::output, output->name, output->space});
-    if (output->writer) outputs_.back().owner = regions_.owner_for(*output->writer);
+    if (output->writer) outputs_.back().owner = cores_[0].regions.owner_for(*output->writer);
     history_.check_output(*output, outputs_.back());
   }
   overlaps_.check_outputs();

@@ -16,23 +16,37 @@ class Sanitizer : public Listener {
   Sanitizer(const Program& program, const Settings& machine, const RunOptions& options);
 
   void on_begin(const UnitTable& units) override { history_.set_units(units); }
-  void on_fetch(const DynamicInstruction& inst) override { parameters_.on_fetch(inst); }
+  void on_fetch(const DynamicInstruction& inst) override {
+    cores_[inst.core].parameters.on_fetch(inst);
+  }
   void on_issue(const DynamicInstruction& inst) override;
   void on_start(const DynamicInstruction& inst) override;
   void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override {
-    scratchpad_.write(inst, tile, elements);
+    cores_[inst.core].scratchpad.write(inst, tile, elements);
   }
 
   /// After the run: the fault that ended it, if any, together with the findings.
   std::optional<Fault> verdict(std::optional<Fault> fault);
 
-  /// The scratchpad in the present cycle.
-  ByteView scratchpad(Cycles now) { return scratchpad_.at(now); }
+  /// The scratchpad of core 0 in the present cycle.
+  ByteView scratchpad(Cycles now) { return cores_[0].scratchpad.at(now); }
   /// Which of the bytes hold a value, counting the results of all the instructions that have
   /// started.
   Bytes mask(const TableEntries& bytes) { return history_.mask(bytes); }
 
  private:
+  struct Core {
+    Core(const Program& program, const Settings& machine, size_t number, uint8_t fill,
+         Findings& findings)
+        : regions(program, machine.scratchpad.alignment, number),
+          parameters(program, regions, findings),
+          scratchpad(Space::scratchpad, Bytes(machine.scratchpad.addressable(), fill)) {}
+
+    Regions regions;
+    ParameterCheck parameters;
+    Mirror scratchpad;
+  };
+
   void check_outputs();
   /// Reports a tile that strays.
   const Region* home_of(const DynamicInstruction& inst, const Tile& tile, bool writes);
@@ -45,13 +59,11 @@ class Sanitizer : public Listener {
 
   const Program& program_;
   Cycles max_cycles_;
-  Regions regions_;
   Findings findings_{program_};
-  ParameterCheck parameters_{program_, regions_, findings_};
+  std::deque<Core> cores_;
   HappensBefore order_;
   History history_;
   Overlaps overlaps_;
-  Mirror scratchpad_;
   /// For each operator, whether its arithmetic is meant to be modulo 2^32.
   std::vector<bool> modular_;
   /// Findings point to these.

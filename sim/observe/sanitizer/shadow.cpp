@@ -17,7 +17,9 @@ Shadow::Index Shadow::add_slot(const ByteState& state) {
   }
   const Index index = free_.back();
   free_.pop_back();
-  slots_[index] = {state};
+  Slot& slot = slots_[index];  // which keeps the room of its readers
+  slot.state = state;
+  slot.read = -1;
   return index;
 }
 
@@ -43,13 +45,16 @@ void Shadow::assign(const Tile& tile, const ByteState& state, ByteView where) {
   if (slots_[index].bytes == 0) free_.push_back(index);
 }
 
-void Shadow::note_read(const TableEntries& bytes, Unit unit, const Actor& reader) {
+void Shadow::note_read(const TableEntries& bytes, const Actor& reader) {
   const int64_t read = reads_++;
   for_each_stretch(bytes, [&](std::span<Index> stretch, Address /*address*/) {
     const Index before = stretch[0];
     if (slots_[before].read != read) {
       const Index after = add_slot(slots_[before].state);
-      slots_[after].state.readers.at(index_of(unit)) = reader;
+      std::vector<Actor>& readers = slots_[after].state.readers;
+      const auto place = std::ranges::lower_bound(readers, reader.unit, {}, &Actor::unit);
+      const bool is_new = place == readers.end() || place->unit != reader.unit;
+      *(is_new ? readers.emplace(place) : place) = reader;
       for (const Index index : {before, after}) {  // the tile may come back to a byte
         slots_[index].read = read;
         slots_[index].successor = after;

@@ -27,14 +27,14 @@ struct ByteState {
 
   Content content = Content::unwritten;
   Actor writer;
-  Unit writer_unit = Unit::sequencer;
+  Cycles issued;  // the writer
   /// The writer's operator, if it wrote to a declaration of its own.
   std::optional<size_t> owner;
   /// The declaration that it was written as part of, which only `Overlaps` follows.
   const Region* holder = nullptr;
   Leak leak;
   /// Each queue's latest since the write.
-  PerUnit<Actor> readers;
+  std::vector<Actor> readers;
 };
 
 /// A `ByteState` for each byte of a memory. Bytes with the same history share one, so a byte takes
@@ -59,7 +59,7 @@ class Shadow {
 
   /// `where` has 1 for the bytes that change, in dense order; empty stands for all.
   void assign(const Tile& tile, const ByteState& state, ByteView where = {});
-  void note_read(const TableEntries& bytes, Unit unit, const Actor& reader);
+  void note_read(const TableEntries& bytes, const Actor& reader);
 
  private:
   using Index = uint32_t;
@@ -109,6 +109,22 @@ class Shadow {
   std::vector<Slot> slots_;
   std::vector<Index> free_;
   int64_t reads_ = 0;
+};
+
+/// Of external memory, and of each core's scratchpad.
+class Shadows {
+ public:
+  Shadows(int64_t memory_bytes, int64_t scratchpad_bytes, size_t cores)
+      : memory_(memory_bytes), scratchpads_(cores, Shadow(scratchpad_bytes)) {}
+
+  Shadow& memory() { return memory_; }
+  Shadow& of(Space space, const Actor& actor) {
+    return space == Space::memory ? memory_ : scratchpads_[actor.unit.core];
+  }
+
+ private:
+  Shadow memory_;
+  std::vector<Shadow> scratchpads_;
 };
 
 }  // namespace tilesim

@@ -14,13 +14,14 @@ namespace {
 
 // Viewers know processes and threads, and list them by number.
 constexpr int kOperatorsProcess = 1;
-constexpr int kUnitsProcess = 2;
+int process_of(size_t core) { return 2 + static_cast<int>(core); }
 constexpr size_t kFirstOperatorThread = 100;
 size_t thread_of(Unit unit) { return 10 + index_of(unit); }
 
 /// For each unit there is a level of its unfinished instructions, and one of its rate of work.
-size_t queue_level(Unit unit) { return index_of(unit); }
-size_t rate_level(Unit unit) { return kMaxUnits + index_of(unit); }
+constexpr size_t kLevelsOfCore = 2 * kMaxUnits;
+size_t queue_level(UnitId id) { return id.core * kLevelsOfCore + index_of(id.unit); }
+size_t rate_level(UnitId id) { return queue_level(id) + kMaxUnits; }
 std::string_view work_of(UnitRole role) { return role == UnitRole::compute ? "MACs" : "bytes"; }
 
 constexpr int64_t kThousand = 1000;
@@ -52,16 +53,20 @@ class ChromeTrace : public Slicer {
         clock_{kThousand / machine.clock_mhz},
         sink_(std::move(sink)),
         spans_(program.operators.size()),
-        occupancy_(program) {
+        occupancy_(program.cores, Occupancy(program)) {
     sink_(fmt::format(R"({{"displayTimeUnit":"ns","otherData":{{"clock_mhz":{}}},"traceEvents":[)",
                       machine.clock_mhz));
     name("process", kOperatorsProcess, 0, "operators");
-    name("process", kUnitsProcess, 0, "units");
   }
 
   void on_begin(const UnitTable& table) override {
     Slicer::on_begin(table);
-    for (const UnitInfo& row : table) name("thread", kUnitsProcess, thread_of(row.unit), row.name);
+    for (size_t core = 0; core < program_.cores; ++core) {
+      name("process", process_of(core), 0,
+           program_.cores > 1 ? fmt::format("core {}", core) : "units");
+      for (const UnitInfo& row : table)
+        name("thread", process_of(core), thread_of(row.unit), row.name);
+    }
   }
 
   void on_fetch(const DynamicInstruction& inst) override {
@@ -78,17 +83,12 @@ class ChromeTrace : public Slicer {
 
   void on_end(const DynamicInstruction& inst) override {
     Slicer::on_end(inst);
-    occupancy_.add(inst);
+    occupancy_[inst.core].add(inst);
   }
 
   void after_run(ByteView /*memory*/) override {
     levels_.settle(kNever);
-    for (const auto& [from, bytes] : occupancy_.finish()) {
-      for (size_t kind = 0; kind < bytes.size(); ++kind) {
-        counter(fmt::format("scratchpad, {}", Occupancy::kKindNames.at(kind)), "bytes", from,
-                std::to_string(bytes.at(kind)));
-      }
-    }
+    for (size_t core = 0; core < program_.cores; ++core) write_occupancy(core);
     write_operators();
     flush();
     sink_("\n]}\n");
@@ -120,9 +120,10 @@ class ChromeTrace : public Slicer {
           what, process, thread, text);
   }
 
-  void counter(std::string_view title, std::string_view unit, Cycles at, std::string_view value) {
+  void counter(size_t core, std::string_view title, std::string_view unit, Cycles at,
+               std::string_view value) {
     event(FMT_COMPILE(R"({{"ph":"C","name":"{}","pid":{},"ts":{},"args":{{"{}":{}}}}})"), title,
-          kUnitsProcess, thousandths(clock_.ticks(at)), unit, value);
+          process_of(core), thousandths(clock_.ticks(at)), unit, value);
   }
 
   /// Both ends are rounded to the viewers' nanoseconds, so that neighbours cannot overlap there.
@@ -136,7 +137,7 @@ class ChromeTrace : public Slicer {
           (span.end - span.begin).count, owner, further);
   }
 
-  void on_unfinished(Unit unit, Cycles at, int64_t change) override {
+  void on_unfinished(UnitId unit, Cycles at, int64_t change) override {
     levels_.step(queue_level(unit), at, change);
   }
 
@@ -148,7 +149,7 @@ class ChromeTrace : public Slicer {
       spans_[inst.owner].end = std::max(spans_[inst.owner].end, part.end);
       further += describe_work(inst, part);
     }
-    slice(kUnitsProcess, thread_of(part.unit), part.stall ? "stall" : "busy", title,
+    slice(process_of(part.core), thread_of(part.unit), part.stall ? "stall" : "busy", title,
           {part.begin, part.end}, inst.owner, further);
   }
 
@@ -158,7 +159,7 @@ class ChromeTrace : public Slicer {
     // An Ethos-U's stretch moves bytes from its start, even while an earlier one is on the other
     // port.
     const Cycles begin = inst.operation != nullptr ? inst.start : part.begin;
-    levels_.raise(rate_level(part.unit), begin, part.end,
+    levels_.raise(rate_level(part.unit_id()), begin, part.end,
                   work * kThousand / std::max<int64_t>((part.end - begin).count, 1));
     const auto [text, is_new] = texts_.try_emplace(listing_key(inst));
     if (is_new) text->second = listed_text(program_, inst.word, inst.operation);
@@ -168,23 +169,33 @@ class ChromeTrace : public Slicer {
 
   /// Each end of an arrow belongs to the slice that its time lies in.
   void on_link(const Slice& from, const Slice& to) override {
-    const auto end_at = [&](char phase, Unit unit, int64_t ticks) {
+    const auto end_at = [&](char phase, const Slice& part, int64_t ticks) {
       event(FMT_COMPILE(R"({{"ph":"{}","cat":"order","name":"signal","id":{},"bp":"e",)"
                         R"("pid":{},"tid":{},"ts":{}}})"),
-            phase, links_, kUnitsProcess, thread_of(unit), thousandths(ticks));
+            phase, links_, process_of(part.core), thread_of(part.unit), thousandths(ticks));
     };
     ++links_;
-    end_at('s', from.unit, std::max(clock_.ticks(from.begin), clock_.ticks(from.end) - 1));
-    end_at('f', to.unit, clock_.ticks(to.begin));
+    end_at('s', from, std::max(clock_.ticks(from.begin), clock_.ticks(from.end) - 1));
+    end_at('f', to, clock_.ticks(to.begin));
   }
 
   void write_level(Cycles at, size_t level, int64_t value) {
     const UnitInfo& row = units()[static_cast<Unit>(level % kMaxUnits)];
     // A viewer joins the counters of one name.
-    const bool is_queue = level < kMaxUnits;
+    const bool is_queue = level % kLevelsOfCore < kMaxUnits;
+    const size_t core = level / kLevelsOfCore;
     const std::string title = fmt::format("{}, {}", row.name, is_queue ? "queue" : "rate");
-    if (is_queue) return counter(title, "instructions", at, std::to_string(value));
-    counter(title, fmt::format("{} a cycle", work_of(row.role)), at, thousandths(value));
+    if (is_queue) return counter(core, title, "instructions", at, std::to_string(value));
+    counter(core, title, fmt::format("{} a cycle", work_of(row.role)), at, thousandths(value));
+  }
+
+  void write_occupancy(size_t core) {
+    for (const auto& [from, bytes] : occupancy_[core].finish()) {
+      for (size_t kind = 0; kind < bytes.size(); ++kind) {
+        counter(core, fmt::format("scratchpad, {}", Occupancy::kKindNames.at(kind)), "bytes", from,
+                std::to_string(bytes.at(kind)));
+      }
+    }
   }
 
   /// Operators overlap without nesting, so each takes the first track that is free.
@@ -218,8 +229,8 @@ class ChromeTrace : public Slicer {
   std::vector<Span> spans_;
   std::unordered_map<int64_t, std::string> texts_;
   int64_t links_ = 0;
-  Levels levels_{2 * kMaxUnits, std::bind_front(&ChromeTrace::write_level, this)};
-  Occupancy occupancy_;
+  Levels levels_{program_.cores * kLevelsOfCore, std::bind_front(&ChromeTrace::write_level, this)};
+  std::vector<Occupancy> occupancy_;  // by core
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <queue>
 #include <vector>
@@ -31,10 +32,13 @@ class Levels {
       const Cycles at = steps_.top().at;
       for (; !steps_.empty() && steps_.top().at == at; steps_.pop()) {
         values_[steps_.top().level] += steps_.top().by;
+        stepped_.push_back(steps_.top().level);
       }
-      for (size_t level = 0; level < values_.size(); ++level) {
+      std::ranges::sort(stepped_);
+      for (const size_t level : stepped_) {
         if (values_[level] != told_[level]) changed_(at, level, told_[level] = values_[level]);
       }
+      stepped_.clear();
     }
   }
 
@@ -50,6 +54,7 @@ class Levels {
   std::priority_queue<Step, std::vector<Step>, std::greater<>> steps_;
   std::vector<int64_t> values_;
   std::vector<int64_t> told_;
+  std::vector<size_t> stepped_;
   Changed changed_;
 };
 

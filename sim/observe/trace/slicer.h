@@ -14,7 +14,9 @@ struct Slice {
   Cycles end;
   /// Empty while the unit is busy.
   std::optional<Stall> stall;
+  size_t core = 0;
 
+  [[nodiscard]] UnitId unit_id() const { return {core, unit}; }
   [[nodiscard]] Cycles length() const { return end - begin; }
 };
 
@@ -38,7 +40,7 @@ class Slicer : public Inspector {
   virtual void on_link(const Slice& /*from*/, const Slice& /*to*/) {}
   /// The unit has one unfinished instruction more, or one fewer. An Ethos-U's operations are all
   /// the sequencer's, since no other unit has them to itself.
-  virtual void on_unfinished(Unit /*unit*/, Cycles /*at*/, int64_t /*change*/) {}
+  virtual void on_unfinished(UnitId /*unit*/, Cycles /*at*/, int64_t /*change*/) {}
 
   [[nodiscard]] const UnitTable& units() const { return units_; }
   /// Nothing that is still to be told happens before this cycle.
@@ -54,17 +56,23 @@ class Slicer : public Inspector {
     std::deque<Cycles> issued;
   };
 
-  Track& track(Unit unit) { return tracks_.at(index_of(unit)); }
-  void add(const DynamicInstruction& inst, const Slice& slice);
+  struct Core {
+    PerUnit<Track> tracks;
+    Cycles sequenced;
+  };
+
+  Track& track(UnitId id) { return cores_[id.core].tracks.at(index_of(id.unit)); }
+  /// On the instruction's core.
+  void add(const DynamicInstruction& inst, Slice slice);
   void sequence_until(const DynamicInstruction& inst, Cycles moment);
   void pair_up(const DynamicInstruction& inst);
 
   UnitTable units_;
-  PerUnit<Track> tracks_;
-  Cycles sequenced_;
+  /// Those that have fetched anything, which all do in the same cycle.
+  std::map<size_t, Core> cores_;
   /// When each of an Ethos-U's unfinished operations was issued, by its number.
   std::map<int64_t, Cycles> unretired_;
-  std::map<std::tuple<Unit, Unit, int64_t>, std::deque<std::optional<Slice>>> signals_;
+  std::map<SyncCounter, std::deque<std::optional<Slice>>> signals_;
 };
 
 }  // namespace tilesim

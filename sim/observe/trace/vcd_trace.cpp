@@ -19,20 +19,36 @@ enum class Wire : uint8_t { busy, stall, opcode, word, owner, unfinished };
 constexpr std::array kWires = {Variable{"busy", 1},      Variable{"stall", 4},
                                Variable{"opcode", 8},    Variable{"word", 32},
                                Variable{"operator", 32}, Variable{"instructions", 32}};
-constexpr size_t kLevelCount = kMaxUnits * kWires.size();
+constexpr size_t kWiresOfCore = kMaxUnits * kWires.size();
 
-size_t level_of(Unit unit, Wire wire) {
-  return (index_of(unit) * kWires.size()) + static_cast<size_t>(wire);
+size_t level_of(UnitId id, Wire wire) {
+  return id.core * kWiresOfCore + index_of(id.unit) * kWires.size() + static_cast<size_t>(wire);
 }
 
-/// Each variable is known by one printable character. These lie past '$' and the digits.
-char code_of(size_t level) { return static_cast<char>('A' + level); }
-static_assert('A' + kLevelCount <= '~');
+/// Each variable is known by a character past '$' and the digits, and its core's number unless that
+/// is 0.
+std::string code_of(size_t level) {
+  static_assert('A' + kWiresOfCore <= '~');
+  return static_cast<char>('A' + level % kWiresOfCore) +
+         (level < kWiresOfCore ? "" : std::to_string(level / kWiresOfCore));
+}
 constexpr char kCycleCode = '!';
 
 /// A comment ends at the next `$end`, and the format is ASCII.
 std::string comment_text(std::string text) {
   std::ranges::replace_if(text, [](uint8_t c) { return c == '$' || c < ' ' || c > '~'; }, '?');
+  return text;
+}
+
+std::string unit_scopes(const UnitTable& units, size_t core) {
+  std::string text;
+  for (size_t level = core * kWiresOfCore; const UnitInfo& row : units) {
+    text += fmt::format("$scope module {} $end\n", row.name);
+    for (const auto& [name, bits] : kWires) {
+      text += fmt::format("$var wire {} {} {} $end\n", bits, code_of(level++), name);
+    }
+    text += "$upscope $end\n";
+  }
   return text;
 }
 
@@ -48,13 +64,10 @@ std::string header(const Program& program, const UnitTable& units, double clock_
   }
   text += fmt::format(
       "$timescale 1 ps $end\n$scope module tilesim $end\n$var wire 64 {} cycle $end\n", kCycleCode);
-  size_t level = 0;
-  for (const UnitInfo& row : units) {
-    text += fmt::format("$scope module {} $end\n", row.name);
-    for (const auto& [name, bits] : kWires) {
-      text += fmt::format("$var wire {} {} {} $end\n", bits, code_of(level++), name);
-    }
-    text += "$upscope $end\n";
+  for (size_t core = 0; core < program.cores; ++core) {
+    text += program.cores == 1 ? unit_scopes(units, core)
+                               : fmt::format("$scope module core{} $end\n{}$upscope $end\n", core,
+                                             unit_scopes(units, core));
   }
   return text + "$upscope $end\n$enddefinitions $end\n";
 }
@@ -68,8 +81,9 @@ class VcdTrace : public Slicer {
     Slicer::on_begin(table);
     sink_(header(program_, table, clock_mhz_));
     sink_(fmt::format("#0\n$dumpvars\nb0 {}\n", kCycleCode));
-    for (size_t level = 0; level < table.size() * kWires.size(); ++level)
-      write(Cycles(0), level, 0);
+    for (size_t level = 0; level < program_.cores * kWiresOfCore; ++level) {
+      if (level % kWiresOfCore < table.size() * kWires.size()) write(Cycles(0), level, 0);
+    }
     sink_("$end\n");
   }
 
@@ -81,13 +95,13 @@ class VcdTrace : public Slicer {
   void after_run(ByteView /*memory*/) override { levels_.settle(kNever); }
 
  private:
-  void on_unfinished(Unit unit, Cycles at, int64_t change) override {
+  void on_unfinished(UnitId unit, Cycles at, int64_t change) override {
     levels_.step(level_of(unit, Wire::unfinished), at, change);
   }
 
   void on_slice(const DynamicInstruction& inst, const Slice& slice) override {
     const auto hold = [&](Wire wire, auto value) {
-      levels_.raise(level_of(slice.unit, wire), slice.begin, slice.end,
+      levels_.raise(level_of(slice.unit_id(), wire), slice.begin, slice.end,
                     static_cast<int64_t>(value));
     };
     if (slice.stall) {
@@ -120,7 +134,7 @@ class VcdTrace : public Slicer {
   TextSink sink_;
   fmt::memory_buffer line_;
   Cycles now_;
-  Levels levels_{kLevelCount, std::bind_front(&VcdTrace::write, this)};
+  Levels levels_{program_.cores * kWiresOfCore, std::bind_front(&VcdTrace::write, this)};
 };
 
 }  // namespace

@@ -33,6 +33,7 @@ Oracle::Oracle(const std::string& path, const InputSource& inputs, const Setting
                const ImportOptions& importing)
     : machine(machine) {
   // A machine that suits a kernel may be too small for the model, and size changes no value.
+  this->machine.cores = 1;  // since it runs in order
   int64_t& size = this->machine.scratchpad.size;
   size = std::max(size, default_settings().scratchpad.size);
   ImportedModel model = import_model(read_source(path, FileKind::model), inputs, importing);

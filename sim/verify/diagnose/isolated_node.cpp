@@ -31,7 +31,9 @@ Results run_as_given(const IsolatedNode& node) {
   for (const TensorType& type : node.outputs) graph.outputs.push_back(add(type));
   graph.nodes[0].outputs = graph.outputs;
 
-  const Program program = compile_as_given(graph, node.machine);
+  Settings machine = node.machine;
+  machine.cores = 1;  // since it runs in order
+  const Program program = compile_as_given(graph, machine);
   const MemoryImage memory(program, inputs);
   run_in_order(program, memory.bytes());
   Results results;

@@ -56,7 +56,9 @@ void Search::compile() {
   // An output needs an id, and no two tensors may share one.
   for (TensorId id = 0; id < part.tensors.size(); ++id) part.tensors[id].id = std::to_string(id);
   part.outputs = computed_;
-  program_ = compile_as_given(part, machine);
+  Settings one_core = machine;
+  one_core.cores = 1;  // since it runs in order
+  program_ = compile_as_given(part, one_core);
 }
 
 Point Search::random_point() {

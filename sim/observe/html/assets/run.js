@@ -51,22 +51,36 @@ const instructions = new Map(
     { word, owner, line, unit, executions, busy, stalled, text },
   ]),
 );
-const scratchpad = scratchpadTrack();
 const points = rooflinePoints(operators);
 let chosen = null;
+
+function memoryFigures() {
+  const { cache, dram } = report;
+  const share = (part, all) => percent(part / Math.max(all, 1));
+  return [
+    cache && ["Cache hits", share(cache.hits, cache.hits + cache.misses), `${count(cache.misses)} misses`],
+    dram && [
+      "DRAM",
+      `${short(dram.gb_per_s)} GB/s`,
+      `${share(dram.row_hits, dram.read_bursts + dram.write_bursts)} row hits, ${count(dram.row_conflicts)} conflicts`,
+    ],
+  ].filter(Boolean);
+}
 
 function showSummary() {
   const core = isEthosU
     ? [report.core, `${data.roofs.array} MACs a cycle`]
     : [
         settings["ethosu.npu"] !== "none" && "tilesim's own core",
+        settings.cores > 1 && `${settings.cores} cores`,
         `${data.roofs.rows} × ${data.roofs.cols} array`,
         `${settings["vector.lanes"]} lanes`,
         `${bytes(data.scratchpad_bytes)} scratchpad`,
       ];
   showHeading([
     ...core,
-    `memory at ${short(data.roofs.memory)} B a cycle`,
+    report.cache && `${bytes(settings["cache.size"])} cache`,
+    report.dram ? settings["memory.device"] : !report.cache && `memory at ${short(data.roofs.memory)} B a cycle`,
     report.runs > 1 && `the first of ${whole(report.runs)} runs`,
   ]);
   const share = (cause) => report[`${cause}_cycles`] / report.cycles;
@@ -98,6 +112,7 @@ function showSummary() {
       bytes(report.bytes_read + report.bytes_written),
       isEthosU ? `in ${count(beats)} bus beats` : `peak on chip ${bytes(report.peak_scratchpad_bytes)}`,
     ],
+    ...memoryFigures(),
     ["Estimated energy", energy(report.energy_uj), "for ranking designs"],
     ["Estimated area", area(report.area_mm2), "for ranking designs"],
   ]);
@@ -114,14 +129,15 @@ function showLegendsAndNotes() {
   legend("operators-legend", { ...CAUSES, "lower bound": "text" });
   legend("groups-legend", { "bytes moved": "orange", "least possible": "text" });
   legend("timeline-legend", { stalled: "line" });
-  const { bins, occupancy } = data;
+  const [bins] = data.cores.flatMap((core) => core.bins ?? []).sort((a, b) => a.from - b.from);
+  const grain = largest(data.cores.map((core) => core.occupancy.grain));
   byId("timeline-note").textContent = [
     bins &&
       `This run has ${whole(report.instructions)} instructions${isEthosU ? ", in many stretches of work" : ""}, ` +
         "so single ones are left out after cycle " +
         `${whole(bins.from)}: from there the tracks show averages over ${whole(bins.cycles)} cycles. ` +
         "--trace writes them all.",
-    occupancy.grain > 1 && `The scratchpad is sampled every ${whole(occupancy.grain)} cycles.`,
+    grain > 1 && `The scratchpad is sampled every ${whole(grain)} cycles.`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -272,8 +288,10 @@ const timeline = new Timeline(
   byId("timeline"),
   [
     operatorTrack(groups),
-    ...UNITS.map((unit) => unitTrack(unit, { report, operators, instructions })),
-    ...(isEthosU ? [] : [scratchpad]),
+    ...data.cores.flatMap((_, core) => [
+      ...UNITS.map((unit) => unitTrack(core, unit, { report, operators, instructions })),
+      ...(isEthosU ? [] : [scratchpadTrack(core)]),
+    ]),
     ...(isPlanned
       ? [
           plannedTrack("Reserved", groups, "scratchpad_bytes", "green"),

@@ -143,10 +143,10 @@ function plannedTrack(title, groups, key, name) {
 }
 
 /** A unit's slices, followed by averages for whatever part of the run has none. */
-function unitItems(index, operators, cycles) {
+function unitItems(core, index, operators, cycles) {
   const items = [];
-  const numbers = data.slices[index];
-  const complete = data.bins?.from ?? Infinity;
+  const numbers = core.slices[index];
+  const complete = core.bins?.from ?? Infinity;
   for (let i = 0, end = 0; i < numbers.length; i += 5) {
     const [gap, length, key, owner, cause] = numbers.slice(i, i + 5);
     const begin = end + gap;
@@ -163,12 +163,12 @@ function unitItems(index, operators, cycles) {
       ...shares,
     });
   }
-  const bins = data.bins?.tracks[index] ?? [];
+  const bins = core.bins?.tracks[index] ?? [];
   for (let i = 0; i < bins.length; i += 2) {
-    const begin = (i / 2) * data.bins.cycles;
-    const end = Math.min(begin + data.bins.cycles, cycles);
+    const begin = (i / 2) * core.bins.cycles;
+    const end = Math.min(begin + core.bins.cycles, cycles);
     const share = (thousandths) =>
-      Math.min(1, ((thousandths / 1000) * data.bins.cycles) / (end - begin));
+      Math.min(1, ((thousandths / 1000) * core.bins.cycles) / (end - begin));
     if (end <= complete) continue;
     items.push({
       begin: Math.max(begin, complete),
@@ -180,8 +180,12 @@ function unitItems(index, operators, cycles) {
   return items;
 }
 
-function unitTrack(unit, { report, operators, instructions }) {
-  const items = unitItems(unit.index, operators, report.cycles);
+/** With several cores, a track's title begins with its core's number. */
+const onCore = (number, title) => (data.cores.length > 1 ? `${number} · ${title}` : title);
+
+function unitTrack(number, unit, { report, operators, instructions }) {
+  const { units } = report.cores?.[number] ?? report;
+  const items = unitItems(data.cores[number], unit.index, operators, report.cycles);
   const nameOf = (item) => item.stall ?? instructions.get(item.key)?.text.split(" ")[0] ?? "busy";
   const layers = [
     { colour: unit.colour },
@@ -190,7 +194,8 @@ function unitTrack(unit, { report, operators, instructions }) {
   ];
   return {
     ...unit,
-    remark: `${Math.round((100 * report.units[unit.key].busy_cycles) / report.cycles)}%`,
+    title: onCore(number, unit.title),
+    remark: `${Math.round((100 * units[unit.key].busy_cycles) / report.cycles)}%`,
     draw(context, view, chosen) {
       const isDim = (item) => chosen && item.operator && item.operator !== chosen;
       const share = (item, layer) =>
@@ -223,8 +228,8 @@ function unitTrack(unit, { report, operators, instructions }) {
   };
 }
 
-function scratchpadTrack() {
-  const items = data.occupancy.samples.map(([begin, ...amounts], i, all) => ({
+function scratchpadTrack(number) {
+  const items = data.cores[number].occupancy.samples.map(([begin, ...amounts], i, all) => ({
     begin,
     end: all[i + 1]?.[0] ?? begin,
     amounts,
@@ -236,7 +241,7 @@ function scratchpadTrack() {
   let top = size;
   while (top > 2 * Math.max(peak, 16)) top /= 2;
   return {
-    title: "Scratchpad",
+    title: onCore(number, "Scratchpad"),
     height: 76,
     scale: bytes(top),
     legend: KINDS,

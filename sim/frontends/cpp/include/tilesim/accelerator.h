@@ -16,6 +16,10 @@ namespace tilesim::api {
 /// faster, and hides contention.
 enum class Dmi : bool { off, on };
 
+/// How a run's bursts cross the socket `memory`. With `non_blocking` they take the four phases of
+/// the base protocol, so a target can hold many and answer them in any order.
+enum class Protocol : bool { blocking, non_blocking };
+
 class Accelerator : public sc_core::sc_module {
  public:
   /// The registers of <tilesim/registers.h>, from address 0.
@@ -26,9 +30,11 @@ class Accelerator : public sc_core::sc_module {
   /// Active high.
   sc_core::sc_in<bool> reset{"reset"};
 
-  /// Throws an Error if there is no such machine. Its `clock_mhz` sets the length of a cycle.
+  /// Throws an Error if there is no such machine, or for DMI with the non-blocking protocol. Its
+  /// `clock_mhz` sets the length of a cycle.
   explicit Accelerator(const sc_core::sc_module_name& name, const Machine& machine = {},
-                       Dmi dmi = Dmi::off, Sanitize sanitize = Sanitize::on);
+                       Dmi dmi = Dmi::off, Sanitize sanitize = Sanitize::on,
+                       Protocol protocol = Protocol::blocking);
   ~Accelerator() override;
 
  private:
