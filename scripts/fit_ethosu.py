@@ -12,20 +12,33 @@ from __future__ import annotations
 
 import argparse
 import csv
-from dataclasses import dataclass, replace
+import json
+import statistics
+import subprocess
+import tempfile
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from fit_preset import TILESIM, Row, Values, errors, fit, parse_range, summary
-
-CORE = ["ethosu.job_cycles=0:40:4", "ethosu.block_cycles=0:96:8", "ethosu.bus_latency=0:32:4"]
-READ_AHEAD = "ethosu.weight_read_ahead=512:4096:512"
-U65_BURST = "dma.burst_bytes=64:128:64"
+TILESIM = str(Path(__file__).parent.parent / "build/bin/tilesim")
+CORE = ["ethosu.job_cycles=0..40:4", "ethosu.block_cycles=0..96:8", "ethosu.bus_latency=0..32:4"]
+MEMORY = ["ethosu.weight_read_ahead=512..4096:512", "dma.burst_bytes=64,128"]
 IDEAL_MEMORY = (
     "memory.latency=0 memory.bytes_per_cycle=16 memory.duplex=true constants.latency=0 "
     "constants.bytes_per_cycle=32 ethosu.axi1_write_latency=0 ethosu.axi0_period=0 "
     "ethosu.axi1_period=0 ethosu.axi0_reads=32 ethosu.axi0_writes=32 ethosu.axi1_reads=32 "
     "ethosu.axi1_writes=32"
 )
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of the table that `tilesim calibrate` reads."""
+
+    model: Path
+    config: str
+    setting: str
+    cycles: int
 
 
 @dataclass(frozen=True)
@@ -39,7 +52,8 @@ def read_table(table: Path) -> list[Measurement]:
     def measurement(row: dict[str, str]) -> Measurement:
         # A row's own setting comes last, so the U55 keeps the bursts of Arm's driver.
         setting = "dma.burst_bytes=64" if "u55" in row["config"] else ""
-        real = Row(table.parent / row["model"], row["config"], setting, int(row["cycles"]))
+        model = table.parent.resolve() / row["model"]
+        real = Row(model, row["config"], setting, int(row["cycles"]))
         ideal = replace(real, setting=IDEAL_MEMORY, cycles=int(row["cycles_ideal_memory"]))
         return Measurement(row["model"].partition(f"_{row['config']}")[0], real, ideal)
 
@@ -47,11 +61,32 @@ def read_table(table: Path) -> list[Measurement]:
         return [measurement(row) for row in csv.DictReader(file)]
 
 
-def fit_in_stages(tilesim: str, measured: list[Measurement]) -> Values:
-    core = fit(tilesim, [one.ideal for one in measured], list(map(parse_range, CORE)))
-    fixed = [f"{key}={value}:{value}:1" for key, value in core]
-    ranges = list(map(parse_range, [*fixed, READ_AHEAD, U65_BURST]))
-    return fit(tilesim, [one.real for one in measured], ranges)
+def calibrate(tilesim: str, rows: list[Row], axes: list[str]) -> Any:
+    with tempfile.NamedTemporaryFile("w", suffix=".csv", encoding="utf-8", newline="") as table:
+        writer = csv.DictWriter(table, list(asdict(rows[0])))
+        writer.writeheader()
+        writer.writerows(map(asdict, rows))
+        table.flush()
+        command = [tilesim, "calibrate", table.name, "-q", "--folds=1", "--json=-"]
+        return json.loads(subprocess.check_output(command + [f"--vary={axis}" for axis in axes]))
+
+
+def fit(tilesim: str, rows: list[Row], axes: list[str]) -> list[str]:
+    return [f"{key}={value}" for key, value in calibrate(tilesim, rows, axes)["fitted"].items()]
+
+
+def fit_in_stages(tilesim: str, measured: list[Measurement]) -> list[str]:
+    core = fit(tilesim, [one.ideal for one in measured], CORE)
+    return fit(tilesim, [one.real for one in measured], core + MEMORY)
+
+
+def errors(tilesim: str, rows: list[Row], values: list[str]) -> list[float]:
+    found = calibrate(tilesim, rows, values)["rows"]
+    return [abs(row["simulated"] / row["measured"] - 1) for row in found]
+
+
+def summary(sizes: list[float]) -> str:
+    return f"mean {statistics.mean(sizes):.1%}, worst {max(sizes):.1%} of {len(sizes)} rows"
 
 
 def main() -> None:
@@ -64,8 +99,7 @@ def main() -> None:
     measured = read_table(options.table)
 
     values = fit_in_stages(options.tilesim, measured)
-    for key, value in values:
-        print(f"{key} = {value}")
+    print(*values, sep="\n")
     for title, rows in [
         ("With ideal memory", [one.ideal for one in measured]),
         ("Fitted to all networks", [one.real for one in measured]),
@@ -77,7 +111,7 @@ def main() -> None:
         values = fit_in_stages(options.tilesim, [one for one in measured if one.network != network])
         rows = [one.real for one in measured if one.network == network]
         found = errors(options.tilesim, rows, values)
-        print(f"# {network}, left out: {summary(found)}, with {[str(v) for _, v in values]}")
+        print(f"# {network}, left out: {summary(found)}, with {' '.join(values)}")
         unseen += found
     print(f"# Each left out in turn: {summary(unseen)}")
 

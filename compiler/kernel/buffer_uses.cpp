@@ -34,6 +34,15 @@ void set_live_range(BufferUse& use, const KernelModule& module) {
       !use.writers.empty() && operator_of(first) != operator_of(use.writers.back());
   use.begin = writers_differ ? operator_of(first).first : first;
   use.end = use.links_operators || use.is_tensor ? operator_of(last).second : last + 1;
+  if (!module.part) return;
+  // To the sanitizer, all stages of an operator are one, as are all operators of a divided stage.
+  const std::vector<CorePart::Turn>& turns = module.part->turns;
+  const auto continues = [&](size_t kernel) {
+    return module.kernels[kernel].origin.owner == module.kernels[kernel - 1].origin.owner ||
+           (turns[kernel].is_divided && turns[kernel].stage == turns[kernel - 1].stage);
+  };
+  if (turns[first].stage == turns[last].stage) return;
+  while (use.end < turns.size() && continues(use.end)) ++use.end;
 }
 
 }  // namespace

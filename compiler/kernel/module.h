@@ -73,6 +73,8 @@ struct CorePart {
   struct Turn {
     size_t stage;
     size_t task;  // among the core's
+    /// Whether the stage has several tasks. The program then declares it as one group.
+    bool is_divided;
   };
 
   size_t core = 0;

@@ -66,7 +66,7 @@ class CoreModuleBuilder {
         view.buffer = id->second;
       }
       module_.kernels.push_back(std::move(kernel));
-      module_.part->turns.push_back({stage_index, tasks_});
+      module_.part->turns.push_back({stage_index, tasks_, stage.tasks.size() > 1});
     }
     ++tasks_;
   }

@@ -229,8 +229,8 @@ Cycles transfer_cycles(std::array<Tile, 2> memory_and_chip, const Route& route,
   merge_axes(memory_and_chip);
   const Tile& tile = memory_and_chip[0];
   if (tile.elements() == 0) return {};
-  return std::max(transfer_occupancy(tile, route, settings),
-                  least_row_cycles(tile, route.writes, settings) + settings.dma.startup);
+  const Cycles rows(tile.elements() / tile.shape.back());
+  return std::max(transfer_occupancy(tile, route, settings), rows + settings.dma.startup);
 }
 
 }  // namespace tilesim

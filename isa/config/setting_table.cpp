@@ -277,6 +277,12 @@ constexpr std::array kSettings = {
     row<WordOr<kUnlimited, PerCycle>, &S::matrix, &S::Matrix::outputs_per_cycle>(
         "matrix.outputs_per_cycle", timing, "elements",
         "How fast the output stage rescales finished sums."),
+    row<Switch, &S::matrix, &S::Matrix::overlap_outputs>(
+        "matrix.overlap_outputs", timing, "",
+        "Whether the output stage reads sums while the array adds to others."),
+    row<Integer<0, 4096>, &S::matrix, &S::Matrix::narrow_output_cycles>(
+        "matrix.narrow_output_cycles", timing, "cycles",
+        "The output stage's least time for a pixel whose channels do not fill a line."),
     row<WordOr<kAny, Integer<1, 4096>>, &S::matrix, &S::Matrix::packed_taps>(
         "matrix.packed_taps", timing, "taps",
         "Into how many equal parts the rows can be split, each for one tap of a shallow input."),
@@ -328,9 +334,6 @@ constexpr std::array kSettings = {
     row<Integer<1, 4096>, &S::dma, &S::Dma::requests_in_flight>(
         "dma.requests_in_flight", timing, "requests",
         "Unanswered requests allowed to each DMA engine and to the parameter loader."),
-    row<Integer<1, 1'000'000, Cycles>, &S::dma, &S::Dma::narrow_store_cycles>(
-        "dma.narrow_store_cycles", timing, "cycles",
-        "Time to store a row that is narrower than a line of the scratchpad."),
 
     row<WordOr<kUnlimited, PerCycle>, &S::interconnect, &S::Interconnect::bytes_per_cycle>(
         "interconnect.bytes_per_cycle", timing, "bytes",

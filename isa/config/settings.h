@@ -81,6 +81,8 @@ struct Settings {
     bool preload_weights;
     std::optional<Rate> weights_per_cycle;
     std::optional<Rate> outputs_per_cycle;
+    bool overlap_outputs;
+    int64_t narrow_output_cycles;
     std::optional<int64_t> packed_taps;
     int64_t pixel_block;
     int64_t row_cycles;
@@ -108,7 +110,6 @@ struct Settings {
     Cycles startup;
     int64_t burst_bytes;
     int64_t requests_in_flight;
-    Cycles narrow_store_cycles;
   } dma;
   struct Interconnect {
     std::optional<Rate> bytes_per_cycle;

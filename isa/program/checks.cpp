@@ -218,7 +218,7 @@ std::string_view why_fixed(std::string_view key) {
   if (is_in({"dma.requests_in_flight"})) {
     return "the NPU's limits are ethosu.axi0_reads and the like";
   }
-  if (is_in({"sequencer.", "params.", "dma.startup", "dma.narrow", "accumulator."})) {
+  if (is_in({"sequencer.", "params.", "dma.startup", "accumulator."})) {
     return "the NPU has no such setting";
   }
   if (is_in({"cores", "interconnect.", "cache.", "memory.device", "memory.channels",

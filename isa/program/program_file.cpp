@@ -224,16 +224,6 @@ bool is_program_file(ByteView bytes) {
   return bytes.size() >= 8 && tsp::ProgramBufferHasIdentifier(bytes.data());
 }
 
-std::vector<std::pair<std::string, std::string>> stored_settings(const Settings& settings) {
-  std::vector<std::pair<std::string, std::string>> all;
-  for (const Setting& setting : setting_table()) {
-    std::string value = setting.get(settings);
-    if (setting.key.starts_with("ethosu.") && value == setting.get(default_settings())) continue;
-    all.emplace_back(setting.key, std::move(value));
-  }
-  return all;
-}
-
 Bytes save_program(const Program& program) {
   if (program.offload) {
     throw InputError(
@@ -244,8 +234,8 @@ Bytes save_program(const Program& program) {
   const bool is_small = program.memory_bytes <= kMaxTensorBytes && program.has_values();
   stored.format = is_small ? 1 : kFormat;
   stored.extensions = extensions_used(program);
-  for (const auto& [key, value] : stored_settings(program.settings)) {
-    append(stored.settings) = {{}, key, value};
+  for (const Setting& setting : setting_table()) {
+    append(stored.settings) = {{}, std::string(setting.key), setting.get(program.settings)};
   }
   stored.cores = program.cores;
   stored.code = program.code;

@@ -6,10 +6,6 @@ namespace tilesim {
 
 bool is_program_file(ByteView bytes);
 
-/// The keys and values that a file stores. Those of an Ethos-U are left out while they have their
-/// defaults, so that they change no file or hash of a machine without one.
-std::vector<std::pair<std::string, std::string>> stored_settings(const Settings& settings);
-
 /// Equal programs give equal bytes.
 Bytes save_program(const Program& program);
 

@@ -3,7 +3,6 @@
 #include "isa/layout/copy_run.h"
 #include "isa/semantics/semantics.h"
 #include "isa/timing/banks.h"
-#include "isa/timing/transfer_cost.h"
 
 namespace tilesim {
 namespace {
@@ -26,10 +25,8 @@ Cost transfer_cost(const Instruction& instruction, const Settings& settings) {
   const auto& scratchpad = settings.scratchpad;
   const bool free = on_chip.strides.back() == size &&
                     pace.elements * size <= (scratchpad.banks - 1) * scratchpad.alignment;
-  const Cycles rows =
-      free ? pace.time_for(on_chip.shape) : sweep_cycles({}, &on_chip, pace, scratchpad);
-  const bool stores = tiles.write.space == Space::memory;
-  return {settings.dma.startup, std::max(rows, least_row_cycles(on_chip, stores, settings))};
+  return {settings.dma.startup,
+          free ? pace.time_for(on_chip.shape) : sweep_cycles({}, &on_chip, pace, scratchpad)};
 }
 
 void check_indexed(const Instruction& instruction) {

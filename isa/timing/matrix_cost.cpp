@@ -64,6 +64,16 @@ Cycles beat_of(const MatrixWork& work, const Settings::Matrix& array) {
   return Cycles(is_8_bit(work.type) ? 1 : array.int16_cycles);
 }
 
+Cycles output_time(const MatrixWork& work, const Settings& machine) {
+  if (!work.finishes) return {};
+  const Settings::Matrix& array = machine.matrix;
+  const bool narrow = work.channels * size_of(work.type) < machine.scratchpad.alignment;
+  return std::max(Cycles(narrow ? work.pixels() * array.narrow_output_cycles : 0),
+                  array.outputs_per_cycle
+                      ? array.outputs_per_cycle->time_for(work.pixels() * work.channels)
+                      : Cycles(0));
+}
+
 /// Operands count as being of the wider type, unless `weight_bits` is set. Partial sums are written
 /// and read back.
 int64_t scratchpad_bytes(const MatrixWork& work, const Settings::Matrix& array, int64_t weights) {
@@ -103,9 +113,8 @@ Cost matrix_cost(const MatrixWork& work, const Settings& machine) {
   (!array.preload_weights ? lost.fill_and_drain
    : holds_weights        ? lost.weight_load
                           : lost.output_stage) = gap * (passes.count - 1);
-  const Cycles outputs = array.outputs_per_cycle && work.finishes
-                             ? array.outputs_per_cycle->time_for(work.pixels() * work.channels)
-                             : Cycles(0);
+  const Cycles outputs =
+      output_time(work, machine) + (array.overlap_outputs ? Cycles(0) : cost.work);
   // The next instruction's first pass follows this one's last as any other would.
   if (array.pipelined) cost.overlap = cost.startup - std::clamp(cost.work + gap - outputs, {}, gap);
   lost.output_stage += std::max(outputs - cost.work, Cycles(0));

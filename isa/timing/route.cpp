@@ -38,8 +38,7 @@ Route route_for(Access access, const Settings& settings) {
   const Settings::Memory& memory = settings.memory;
   const auto route = [&](bool own_path, const Latency& latency, const Bandwidth& rate) {
     return Route{own_path ? static_cast<size_t>(access) : static_cast<size_t>(Access::read),
-                 in_cycles(latency, settings.clock_mhz), per_cycle(rate, settings.clock_mhz),
-                 Route::kPlain, access == Access::write};
+                 in_cycles(latency, settings.clock_mhz), per_cycle(rate, settings.clock_mhz)};
   };
   const Bandwidth bandwidth = bandwidth_of(memory);
   if (access == Access::write) {

@@ -17,7 +17,6 @@ struct Route {
   Rate bytes_per_cycle;
   /// How many bytes the path carries for every `kPlain` that arrive.
   int64_t stored = kPlain;
-  bool writes = false;
 
   [[nodiscard]] Cycles time_for(int64_t bytes) const {
     return bytes_per_cycle.time_for(ceil_div(bytes * stored, kPlain));

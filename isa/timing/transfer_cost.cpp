@@ -20,10 +20,4 @@ Cycles transfer_occupancy(const Tile& tile, const Route& route, const Settings& 
   return Cycles(ceil_div(runs.count() * per_run, settings.dma.requests_in_flight));
 }
 
-Cycles least_row_cycles(const Tile& tile, bool stores, const Settings& settings) {
-  const bool narrow = tile.shape.back() * size_of(tile.type) < settings.scratchpad.alignment;
-  return (stores && narrow ? settings.dma.narrow_store_cycles : Cycles(1)) *
-         (tile.elements() / tile.shape.back());
-}
-
 }  // namespace tilesim

@@ -10,7 +10,4 @@ namespace tilesim {
 /// comes from the bursts themselves; this is for choosing tilings.
 Cycles transfer_occupancy(const Tile& tile, const Route& route, const Settings& settings);
 
-/// How long a DMA engine needs for the rows of a tile in the scratchpad, if no bank holds it up.
-Cycles least_row_cycles(const Tile& tile, bool stores, const Settings& settings);
-
 }  // namespace tilesim

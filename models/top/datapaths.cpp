@@ -28,7 +28,8 @@ double array_edge_um2(const Settings& machine) {
   const int64_t taps = array.depthwise ? std::min(array.depthwise_taps, array.rows) : 0;
   const int64_t parts = std::min(array.packed_taps.value_or(array.rows), array.rows);
   const double bits = 8 * (rate(array.weights_per_cycle) + real(taps) * columns) +
-                      32 * real(parts) + (array.pipelined ? 32 * columns : 0);
+                      32 * real(parts) + (array.pipelined ? 32 * columns : 0) +
+                      (array.overlap_outputs ? 32 * columns : 0);
   return rate(array.outputs_per_cycle) * machine.area.multiplier_um2 +
          bits * machine.area.register_um2;
 }

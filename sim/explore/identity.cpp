@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <xxhash.h>
 
+#include "isa/config/settings_file.h"
 #include "isa/program/offload.h"
 #include "isa/program/program_file.h"
 
@@ -44,10 +45,7 @@ void add_target(Hash& hash, const SweepTarget& target) {
   const CompileOptions& compiling = target.session.compile_options();
   hash.add(
       fmt::format("{} {} {}", compiling.fuse, compiling.compact, target.running.max_cycles.count));
-  for (const auto& [key, value] : stored_settings(target.base)) {
-    if (key.starts_with("ethosu.")) hash.add(key);  // since not all of these are stored
-    hash.add(value);
-  }
+  hash.add(to_toml(target.base));
   for (int64_t run = 0; run < target.session.batch().runs(); ++run) {
     for (const ByteView input : target.session.batch().inputs_of(run)) hash.add(input);
   }

@@ -77,8 +77,10 @@ class TopologyReader {
                        with_commas(kMostLayers));
     if (fields.size() == heading_.columns.size() + 2 &&
         fields.back().find(':') != std::string::npos) {
-      if (fields.back() != "1:1")
-        throw InputError("the sparsity is {}; accepted: 1:1", printable(fields.back()));
+      if (fields.back() != "1:1") {
+        throw InputError("the sparsity is {}; accepted: 1:1, with numerics.prune for all layers",
+                         printable(fields.back()));
+      }
       fields.pop_back();
     }
     if (fields.size() != heading_.columns.size() + 1) {

@@ -46,9 +46,9 @@ void SmallModule::set_tiling(size_t kernel, KernelSchedule tiling, AddressRange 
 
 Program SmallModule::program() const {
   Failures failures;
-  const SequentialCode code = select_instructions(kernels, schedule, allocation, true, failures);
-  EXPECT_TRUE(failures.empty());
-  return generate_program(code, kernels, schedule, allocation, settings, {});
+  std::optional<Program> program =
+      generate_program(kernels, {schedule, allocation}, settings, {}, failures);
+  return std::move(program).value();
 }
 
 }  // namespace tilesim::test

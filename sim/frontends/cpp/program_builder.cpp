@@ -104,6 +104,13 @@ ProgramBuilder::ProgramBuilder(ProgramBuilder&&) noexcept = default;
 ProgramBuilder& ProgramBuilder::operator=(ProgramBuilder&&) noexcept = default;
 ProgramBuilder::~ProgramBuilder() = default;
 
+void ProgramBuilder::set_cores(int64_t count) {
+  in_call("set_cores", [&] {
+    std::string line;
+    state_->declarations.cores(State::parse(line, "cores", {{"count", count}}));
+  });
+}
+
 int64_t ProgramBuilder::input(const std::string& name, const std::string& type, const Shape& shape,
                               const Arguments& more) {
   return state_->tensor(TensorRole::input, name, type, shape, more);

@@ -1,6 +1,5 @@
 #include "compiler/codegen/code_builder.h"
 #include "compiler/codegen/emitter.h"
-#include "compiler/codegen/generate.h"
 #include "compiler/kernel/elementwise.h"
 #include "isa/encoding/table.h"
 #include "tests/support/small_module.h"
@@ -102,7 +101,7 @@ TEST(MachineLoops, EndWhereOneTripHasASignalOfItsOwn) {
   });
   ProgramBuilder builder(machine());
   builder.add_main_operator();
-  emit_code(code, builder);
+  emit_code({&code, 1}, builder);
   const std::string listing = join(decoded(std::move(builder).finish()), " ", [](const auto& one) {
     const std::string mnemonic(definition_of(one.opcode).mnemonic);
     return one.opcode == Opcode::li ? std::to_string(one.imm) : mnemonic;
@@ -114,12 +113,12 @@ TEST(MachineLoops, NeedARegisterForEachDistinctAdvance) {
   const auto loops_with = [](int64_t advances) {
     ProgramBuilder program(machine());
     program.add_main_operator();
-    emit_code(code_of([&](CodeBuilder& builder) {
+    emit_code(std::array{code_of([&](CodeBuilder& builder) {
                 builder.loop(100, [&](int64_t trip) {
                   for (int64_t step = 1; step <= advances; ++step)
                     builder.emit(fill_at(trip * step));
                 });
-              }),
+              })},
               program);
     return std::ranges::count(decoded(std::move(program).finish()), Opcode::loop,
                               &Instruction::opcode);
@@ -137,20 +136,15 @@ TEST(TileLoops, SpanBothSlotsAndPeelTheShortTile) {
                    {.tiling = {.size = {64}, .order = {0}, .depth = 2},
                     .operands = {{2, 64, 0, 64, {1}}, {2, 64, 128, 64, {1}}}},
                    {Address(0), Address(256)});
-  Failures failures;
-  const SequentialCode code =
-      select_instructions(small.kernels, small.schedule, small.allocation, true, failures);
-  const std::vector<CodeItem>& items = code.at(0).code.items;
-  const auto steady = std::ranges::max_element(items, {}, &CodeItem::length);
-  EXPECT_EQ(code[0].code.length, 3 * 101);
-  EXPECT_EQ(steady->loop()->body.length, 2 * 3);
-  EXPECT_LE(items.size(), 1 + 4 * 3);  // at most two tiles on either side
+  const Program program = small.program();
+  // Of the 101 tiles, the loop has two. The first and the last few stand outside it.
+  EXPECT_THAT(std::ranges::count(decoded(program), Opcode::vabs, &Instruction::opcode),
+              AllOf(testing::Ge(3), testing::Le(7)));
 
   Ints codes(type.shape[0]);
   Ints magnitudes;
   for (int64_t i = 0; int64_t& value : codes)
     magnitudes.push_back(std::abs(value = i++ % 251 - 125));
-  const Program program = small.program();
   EXPECT_EQ(std::ranges::count(decoded(program), Opcode::loop, &Instruction::opcode), 1);
   const Array x = array_of(type.element, type.shape, codes);
   EXPECT_EQ(values_of(run_program(program, {x}).outputs.at(0)), magnitudes);

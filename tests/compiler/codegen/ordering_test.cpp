@@ -20,7 +20,7 @@ Instruction moving(Opcode opcode, int64_t dst, int64_t src) {
 
 /// "load>" is a wait for the load queue, and ">load" a signal to it.
 std::string ordered(const SequentialCode& code) {
-  const std::vector<SyncPoints> points = derive_ordering(code);
+  const std::vector<SyncPoints> points = derive_ordering({&code, 1}).at(0);
   std::vector<std::string> words;
   const auto add = [&](std::bitset<kUnitCount> units, const char* before, const char* after) {
     for (size_t unit = 0; unit < kUnitCount; ++unit) {

@@ -153,9 +153,7 @@ Program randomly_scheduled(const Model& model, uint64_t seed) {
   const Schedule schedule = schedule_of(context, RandomPlanner(context, seed).plan());
   verify(schedule, module);
   const Allocation allocation = allocate(module, schedule, failures);
-  const SequentialCode code = select_instructions(module, schedule, allocation, true, failures);
-  EXPECT_TRUE(failures.empty());
-  return generate_program(code, module, schedule, allocation, settings, {});
+  return generate_program(module, {schedule, allocation}, settings, {}, failures).value();
 }
 
 /// `TILESIM_SEEDS` asks for more.
@@ -197,11 +195,40 @@ TEST(FusedValues, AreThoseWithoutFusionAtAnySizeOfScratchpad) {
   EXPECT_GT(fused, seeds() / 4);
 }
 
-TEST(FusedValues, AreAllDumpedFromAStoredProgramAndFromItsText) {
-  for (uint64_t seed = 0; seed < 12; ++seed) {
+/// On such slow units the compiler divides even the smallest operators.
+Changes slow_cores(uint64_t seed) {
+  Changes changes = {fmt::format("cores={}", 2 + seed % 4),
+                     "matrix.rows=2",
+                     "matrix.cols=2",
+                     "matrix.float_cycles=64",
+                     "vector.lanes=1",
+                     seed % 3 == 0 ? "scratchpad.size=6KiB" : "memory.device=lpddr4-2400"};
+  for (const char* step : {"simple", "add", "multiply", "compare", "sum", "function"})
+    changes.push_back(fmt::format("vector.{}_cycles=100", step));
+  return changes;
+}
+
+TEST(FusedValues, AreThoseOfOneCoreOnAnyNumber) {
+  uint64_t divided = 0;
+  for (uint64_t seed = 0; seed < seeds() / 2 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const Model model = random_network(seed);
-    const Program program = randomly_scheduled(model, seed);
+    const Tensors expected = unfused_tensors_of(model);
+    EXPECT_NO_THROW({
+      const Program program = model.compile(slow_cores(seed));
+      divided += program.cores > 1 ? 1 : 0;
+      expect_same(tensors_of(program, model), expected, model);
+    });
+  }
+  EXPECT_GT(divided, seeds() / 3);
+}
+
+TEST(FusedValues, AreAllDumpedFromAStoredProgramAndFromItsText) {
+  for (uint64_t seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    const Model model = random_network(seed);
+    const Program program =
+        seed % 2 == 0 ? randomly_scheduled(model, seed) : model.compile(slow_cores(seed));
     const Tensors expected = unfused_tensors_of(model);
     for (const Program& copy :
          {load_program(save_program(program)), assemble(disassemble(program))}) {

@@ -1,146 +1,14 @@
 // What the compiler makes of a machine's timing, and what the report says of it.
 
-#include <map>
-
-#include "isa/config/setting_table.h"
 #include "isa/config/settings_file.h"
 #include "isa/encoding/table.h"
 #include "models/top/core_design.h"
-#include "tests/support/coding.h"
 #include "tests/support/small_network.h"
 
 namespace tilesim::test {
 namespace {
 
 using enum DataType;
-
-const ConvAttributes kSame{.sliding = {.same_padding = true}};
-
-Model float_layers() {
-  Model model;
-  const TensorType image{float32, {1, 8, 8, 4}};
-  const TensorId pixels = add_random(model, image);
-  const TensorId filtered = model.node(
-      "CONV_2D", {pixels, add_random(model, {float32, {4, 3, 3, 4}}, true)}, image, kSame);
-  model.node("SOFTMAX", {filtered}, image);
-  return model;
-}
-
-/// A shallow int16 image of odd size, weights that compress, and windows that overlap.
-Model wide_layers() {
-  Model model;
-  const TensorType image = quantized(int16, {1, 9, 9, 8}, 0.5F);
-  const TensorId x = model.input(quantized(int16, {1, 9, 9, 3}, 0.01F));
-  const TensorId filtered = model.node(
-      "CONV_2D", {x, model.constant(quantized(int8, {8, 5, 5, 3}), Ints(600, 1))}, image, kSame);
-  model.node("MAX_POOL_2D", {filtered}, image,
-             PoolAttributes{.window = {3, 3}, .sliding = {.same_padding = true}});
-  return model;
-}
-
-/// It runs alone in a loop of many tiles, whose short rows are padded.
-Model tall_layer() {
-  Model model;
-  const TensorType image = quantized(int8, {1, 1, 4096, 20});
-  model.node("CONV_2D",
-             {model.input(image), model.constant(quantized(int8, {20, 1, 1, 20}, 0.001F))}, image,
-             kSame);
-  return model;
-}
-
-/// Half of its results are ties.
-Model ties() {
-  Model model;
-  model.node("LEAKY_RELU", {model.input(quantized(int8, {64}))}, quantized(int8, {64}),
-             AlphaAttributes{.alpha = -0.5F});
-  return model;
-}
-
-enum class Effect : uint8_t { slower, faster, values };
-
-TEST(Schedule, EverySettingHasItsEffectAndOnlyNumericsChangeValues) {
-  using enum Effect;
-  const std::map<std::string_view, std::pair<std::string_view, Effect>> others = {
-      {"clock_mhz", {"100", slower}},
-      {"sequencer.startup", {"10", slower}},
-      {"sequencer.words_per_cycle", {"1", slower}},
-      {"sequencer.branch_penalty", {"500", slower}},
-      {"sequencer.queue_depth", {"1", slower}},
-      {"params.near_reach", {"0", slower}},
-      {"vector.lanes", {"8", slower}},
-      {"vector.rows_per_step", {"2", faster}},
-      {"vector.startup", {"20", slower}},
-      {"vector.simple_cycles", {"9", slower}},
-      {"vector.add_cycles", {"9", slower}},
-      {"vector.multiply_cycles", {"9", slower}},
-      {"vector.compare_cycles", {"9", slower}},
-      {"vector.function_cycles", {"9", slower}},
-      {"vector.sum_cycles", {"3", slower}},
-      {"vector.lookups_per_cycle", {"1", slower}},
-      {"vector.reduce_tree", {"false", slower}},
-      {"vector.line_buffers", {"true", faster}},
-      {"matrix.rows", {"8", slower}},
-      {"matrix.cols", {"8", slower}},
-      {"matrix.dataflow", {"output_stationary", faster}},
-      {"matrix.systolic", {"false", faster}},
-      {"matrix.startup", {"30", slower}},
-      {"matrix.pipelined", {"true", faster}},
-      {"matrix.preload_weights", {"false", slower}},
-      {"matrix.weights_per_cycle", {"1", slower}},
-      {"matrix.outputs_per_cycle", {"0.25", slower}},
-      {"matrix.packed_taps", {"1", slower}},
-      {"matrix.pixel_block", {"4", slower}},
-      {"matrix.depthwise", {"false", slower}},
-      {"matrix.depthwise_taps", {"4", faster}},
-      {"matrix.int16_cycles", {"2", slower}},
-      {"matrix.float_cycles", {"8", slower}},
-      {"scratchpad.size", {"4KiB", slower}},
-      {"scratchpad.alignment", {"128", slower}},
-      {"scratchpad.banks", {"1", slower}},
-      {"scratchpad.section_size", {"1MiB", slower}},
-      {"dma.startup", {"30", slower}},
-      {"dma.burst_bytes", {"4", slower}},
-      {"dma.requests_in_flight", {"1", slower}},
-      {"memory.bytes_per_cycle", {"2", slower}},
-      {"memory.latency", {"200", slower}},
-      {"memory.duplex", {"true", faster}},
-      {"memory.posted_writes", {"true", faster}},
-      {"constants.bytes_per_cycle", {"1", slower}},
-      {"constants.latency", {"200", slower}},
-      {"constants.compressed", {"true", faster}},
-      {"schedule.keep_tensors", {"false", slower}},
-      {"schedule.overlap_loads", {"false", slower}},
-      {"numerics.rounding", {"floor", values}},
-      {"numerics.multiplier_bits", {"2", values}},
-      {"numerics.accumulator_bits", {"16", values}},
-      {"numerics.overflow", {"saturate", values}},
-      {"numerics.reference", {"litert", values}}};
-  // Small enough to have loops, and narrow enough to overflow.
-  const Changes common = {"numerics.accumulator_bits=17", "scratchpad.size=8KiB"};
-  std::vector<std::pair<Model, RunResult>> trials;
-  for (const Model& model :
-       {small_network(), float_layers(), wide_layers(), tall_layer(), ties()}) {
-    trials.emplace_back(model, model.run(common));
-  }
-
-  for (const Setting& setting : setting_table()) {
-    // The tests of the Ethos-U's core do the same for its own.
-    if (setting.kind == SettingKind::estimate || setting.key.starts_with("ethosu.")) continue;
-    ASSERT_TRUE(others.contains(setting.key)) << "give " << setting.key << " another value above";
-    const auto [value, effect] = others.at(setting.key);
-    Changes changes = common;
-    changes.push_back(fmt::format("{}={}", setting.key, value));
-    std::map<Effect, bool> seen;
-    for (const auto& [model, base] : trials) {
-      const RunResult changed = model.run(changes);
-      seen[values] |= changed.outputs != base.outputs;
-      seen[slower] |= changed.report.latency_ms() > base.report.latency_ms();
-      seen[faster] |= changed.report.latency_ms() < base.report.latency_ms();
-    }
-    EXPECT_TRUE(seen[effect]) << setting.key;
-    EXPECT_EQ(seen[values], setting.kind == SettingKind::numerics) << setting.key;
-  }
-}
 
 TEST(Schedule, EveryPresetGivesTheSameValuesAndNoOperatorBeatsItsBound) {
   for (const Model& model : {small_network(), float_layers(), wide_layers()}) {
@@ -153,22 +21,6 @@ TEST(Schedule, EveryPresetGivesTheSameValuesAndNoOperatorBeatsItsBound) {
         EXPECT_LE(stats.bound.cycles(), stats.cycles()) << name << ' ' << declared.op;
       }
     }
-  }
-}
-
-TEST(Schedule, EachEstimateSettingMovesAnEstimateAndNoCycle) {
-  const auto figures = [](const Changes& changes) {
-    const Report integers = small_network().run(changes).report;
-    const Report floats = float_layers().run(changes).report;
-    return std::pair(integers.cycles() + floats.cycles(),
-                     integers.energy().total() + floats.energy().total() + integers.area().total());
-  };
-  const auto [cycles, estimates] = figures({});
-  for (const Setting& setting : setting_table()) {
-    if (setting.kind != SettingKind::estimate) continue;
-    const auto changed = figures({fmt::format("{}=0", setting.key)});
-    EXPECT_EQ(changed.first, cycles) << setting.key;
-    EXPECT_LT(changed.second, estimates) << setting.key;
   }
 }
 

@@ -29,7 +29,8 @@ Instruction random_instruction(const InstructionDef& row, Random& random) {
 
 TEST(Encoding, EveryRowSurvivesWordsAndText) {
   Random random(1);
-  const AssemblerOptions far_reach{.settings = machine({"params.near_reach=8MiB"})};
+  const AssemblerOptions far_reach{.settings =
+                                       machine({"params.near_reach=8MiB", "matrix.sparsity=1:4"})};
   for (const InstructionDef& row : instruction_table()) {
     for (int trial = 0; trial < 20; ++trial) {
       const Instruction instruction = random_instruction(row, random);

@@ -79,8 +79,7 @@ struct BusInterfaceBench : testing::Test, Bench {
   }
 
   StubTarget target{"target"};
-  BusInterface bus{"bus", machine({"dma.requests_in_flight=2"}).dma, bench_clock(),
-                   /*use_dmi=*/true};
+  BusInterface bus{"bus", machine({"dma.requests_in_flight=2"}), bench_clock(), {.use_dmi = true}};
   Requester first{bus.add_client()};
   Requester second{bus.add_client()};
   OpenRowMemory open_row;

@@ -89,6 +89,25 @@ TEST(Mechanisms, SlowWeightsAndASlowOutputStageHoldTheArrayUp) {
   EXPECT_EQ(work(fmt::format("{}, finish=false, acc=0xa000", kConv), half), 36 * 64);
 }
 
+TEST(Mechanisms, AnOutputStageCanStopTheArrayAndBeSlowOnNarrowPixels) {
+  EXPECT_EQ(work(kConv, {"matrix.outputs_per_cycle=4", "matrix.overlap_outputs=false"}),
+            36 * 64 + 64 * 32 / 4);
+  const Changes narrow = {"matrix.narrow_output_cycles=50"};
+  EXPECT_EQ(work("mconv 0x8000, 0, 0x4000, [64, 15], [64, 16]", narrow), 64 * 50);
+  EXPECT_EQ(work("mconv 0x8000, 0, 0x4000, [64, 16], [64, 16]", narrow), 64);
+}
+
+TEST(Mechanisms, AShortRowOfPixelsTakesTheLeastTimeOfARow) {
+  EXPECT_EQ(work(kConv, {"matrix.row_cycles=11"}), 36 * 8 * 11);
+  EXPECT_EQ(work(kConv, {"matrix.row_cycles=8"}), 36 * 64);
+}
+
+TEST(Mechanisms, ASmallAccumulatorMemoryMakesTheWeightsComeAgain) {
+  // It holds the sums of 8 pixels, and a pass's 10 rows of weights take longer than those.
+  EXPECT_EQ(work(kConv, {"accumulator.size=512"}), (8 * 36 - 1) * 10 + 8);
+  EXPECT_EQ(work(kConv, {"accumulator.size=4KiB"}), 36 * 64);
+}
+
 TEST(Mechanisms, TapsShareTheRowsOnlyInTheWaysThatTheArrayHas) {
   EXPECT_EQ(work(kConv, {"matrix.packed_taps=4"}), 2 * (3 * 5) * 64);  // 4 taps of 4 channels
   EXPECT_EQ(work("mconv 0, 0, 0, [8, 8, 16], [10, 10, 3], [3, 3]", {"matrix.packed_taps=1"}),

@@ -12,7 +12,7 @@ struct RunControllerBench : testing::Test, Bench {
   RunControllerBench() {
     program = assemble("nop\nhalt", {"k.s"});
     controller.add_core(units);
-    controller.begin(std::array{CoreRun{&program, &options}});
+    controller.begin({&program, &options});
   }
 
   void thread(int64_t moment, const std::function<void()>& body) {

@@ -12,7 +12,7 @@ using ::testing::ElementsAre;
 using ::testing::Not;
 using Words = std::vector<std::string>;
 
-const std::string kAbs = R"(run "$E/kernels/abs.s" )";
+const std::string kAbsKernel = R"(run "$E/kernels/abs.s" )";
 
 /// The first words of each line but the heading.
 std::vector<Words> table_of(const std::string& text, size_t columns) {
@@ -27,7 +27,7 @@ std::vector<Words> table_of(const std::string& text, size_t columns) {
 
 // The cycles of abs.s are those that docs/design/timing.md works out.
 TEST_F(Command, TheLogGivesEachInstructionsCyclesAndWhatHeldItUp) {
-  ASSERT_EQ(tilesim(kAbs + "--log log.txt"), 0) << err_;
+  ASSERT_EQ(tilesim(kAbsKernel + "--log log.txt"), 0) << err_;
   const std::vector<Words> rows = table_of(file("log.txt"), 9);
   ASSERT_EQ(rows.size(), 10);
   EXPECT_THAT(rows[2], ElementsAre("2", "4", "11", "load", "5", "5", "53", "-", "load"));
@@ -50,7 +50,7 @@ TEST_F(Command, AFaultKeepsTheLogAndTheProfileAndNothingElse) {
 }
 
 TEST_F(Command, TheProfileGivesEachCycleToOneLine) {
-  ASSERT_EQ(tilesim(kAbs + "--profile lines.txt"), 0) << err_;
+  ASSERT_EQ(tilesim(kAbsKernel + "--profile lines.txt"), 0) << err_;
   EXPECT_THAT(table_of(file("lines.txt"), 10)[5],
               ElementsAre("15", "18", "1", "20", "16.4%", "16", "0", "4", "26", "vabs"));
 
@@ -127,7 +127,7 @@ TEST_F(Command, APeekThatCannotBeShownIsRefused) {
                                        {"--peek tile@15 --json -", "--json is '-'"},
                                        {"--vectors -", "accepted: a folder"},
                                        {"--log a --profile a", "two outputs"}}) {
-    EXPECT_EQ(tilesim(kAbs + flags), 2) << flags;
+    EXPECT_EQ(tilesim(kAbsKernel + flags), 2) << flags;
     EXPECT_THAT(err_, HasSubstr(message));
   }
   EXPECT_THAT(work_.contents(), ElementsAre());

@@ -99,9 +99,9 @@ TEST_F(OtherCore, TracesAndTheLogNameOnlyItsUnits) {
 }
 
 TEST_F(OtherCore, ThePageGetsItsTable) {
-  RunRecorder recorder(program);
-  text_of(recorder);
-  EXPECT_THAT(run_page({}, program, report(), recorder.recording()),
+  RunRecorders recorders(program);
+  text_of(recorders);
+  EXPECT_THAT(run_page({}, program, report(), recorders),
               HasSubstr(R"({"key":"engine","title":"MAC engine","role":"compute"}])"));
 }
 

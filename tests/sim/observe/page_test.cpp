@@ -41,14 +41,14 @@ TEST_F(Page, InstructionsAddUpToTheirOperatorsRows) {
       EXPECT_EQ((busy[{i, unit}]), row["units"][unit]["busy_cycles"]) << i << ' ' << unit;
     }
   }
-  EXPECT_TRUE(data_["bins"].is_null());
+  EXPECT_TRUE(data_["cores"][0]["bins"].is_null());
 }
 
 TEST_F(Page, OccupancyStaysWithinTheScratchpadAndEndsAtZero) {
   run("$E/shapes/model.tflite --set scratchpad.size=4KiB");
   int64_t peak = 0;
   int64_t bytes = 0;
-  for (const Json& sample : data_["occupancy"]["samples"]) {
+  for (const Json& sample : data_["cores"][0]["occupancy"]["samples"]) {
     bytes = sample[1].get<int64_t>() + sample[2].get<int64_t>() + sample[3].get<int64_t>();
     peak = std::max(peak, bytes);
   }
@@ -69,7 +69,7 @@ TEST_F(Page, MillionsOfInstructionsAreAveraged) {
   run("k.s");
   ASSERT_GT(report_["instructions"], 2'000'000);
   EXPECT_LT(page_.size(), 2'500'000);
-  const Json& bins = data_["bins"];
+  const Json& bins = data_["cores"][0]["bins"];
   EXPECT_GT(bins["from"], 0);
   const Json& vector = bins["tracks"][index_of(Unit::vector)];
   double busy = 0;

@@ -144,6 +144,12 @@ class RunPage(PageTest):
         sort_by("#operators", "Cycles")
         self.assertEqual(numbers(column("#operators", "Cycles")), sorted(cycles))
 
+    def test_each_core_has_its_tracks_and_the_dram_its_figures(self):
+        self.open_run(EXAMPLES / "kernels" / "cores.s", "--set", "memory.device=ddr4-3200")
+        titles = browser.execute_script("return timeline.tracks.map((track) => track.title)")
+        self.assertLessEqual({"0 · DMA in", "1 · DMA out", "1 · Scratchpad"}, set(titles))
+        self.assertIn("row hits", find("#figures").text)
+
     def test_every_unit_has_a_track_and_each_that_computes_has_a_mark(self):
         units = self.open_run(MODEL)["units"]
         self.assertCountEqual(browser.execute_script("return UNITS.map((unit) => unit.key)"), units)

@@ -98,6 +98,10 @@ class Builder:
         """The bytes that a row of that size takes in the scratchpad."""
         return -(-size // self._alignment) * self._alignment
 
+    def cores(self, count: int) -> None:
+        """Say that so many cores run the code."""
+        self._add(f".cores {_operand(count)}")
+
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int], **more: Operand) -> Symbol:
         return self._declare(".input", name, np.dtype(dtype), shape, **more)
 

@@ -137,7 +137,7 @@ function offerChoices() {
   const values = (key) => data.rows.map((row) => row[key]).filter(Number.isFinite);
   const varies = (key) => largest(values(key)) > smallest(values(key));
   byId("y").value = ["latency_ms", "top1", "changed_outputs"].find(varies) ?? "latency_ms";
-  byId("x").value = (varies("area_mm2") ? undefined : SETTINGS[0]?.key) ?? "area_mm2";
+  byId("x").value = (["area_mm2", "latency_ms"].every(varies) ? undefined : SETTINGS[0]?.key) ?? "area_mm2";
   byId("log").checked = largest(values("latency_ms")) > 10 * smallest(values("latency_ms"));
 
   for (const id of ["x", "y", "log"]) byId(id).onchange = showPlots;

@@ -60,6 +60,9 @@ class ProgramBuilder {
   ProgramBuilder& operator=(ProgramBuilder&&) noexcept;
   ~ProgramBuilder();
 
+  /// So many cores run the code.
+  void set_cores(int64_t count);
+
   using Shape = std::vector<int64_t>;
   int64_t input(const std::string& name, const std::string& type, const Shape& shape,
                 const Arguments& more = {});
