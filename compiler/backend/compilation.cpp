@@ -26,7 +26,6 @@ class Compilation {
     if (failures_.empty()) verify(kernels_);
     if (failures_.empty() && settings.cores > 1)
       partition_ = partition_kernels(kernels_, settings, fuse_);
-    seen_ = as_one_core_sees(settings, static_cast<int64_t>(partition_.cores));
   }
 
   Program program() && {
@@ -98,10 +97,13 @@ class Compilation {
   }
 
   Plan plan() {
-    if (partition_.cores > 1) return plan_cores();
+    const bool divides = partition_.cores > 1;
+    if (divides && scaled(partition_.estimate, 1.5) < partition_.on_one_core) return plan_cores();
     // Even after a failure, so that the nodes that do not fit are listed with the others.
     Schedule schedule = schedule_kernels(kernels_, seen_, fuse_, failures_);
     report_failures();
+    // A small gain may be none, since one core overlaps the traffic of a layer with its neighbours.
+    if (divides && scaled(partition_.estimate, 1.03) < schedule.total().cycles) return plan_cores();
     const auto generate_for = [&](const Schedule& one) {
       return generate(with_addresses(one), kernels_);
     };
@@ -125,7 +127,7 @@ class Compilation {
   bool fuse_;
   Partition partition_;
   /// The machine as the scheduler takes it.
-  Settings seen_{};
+  Settings seen_ = as_one_core_sees(settings_);
 };
 
 }  // namespace

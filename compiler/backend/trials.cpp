@@ -10,15 +10,6 @@ namespace {
 constexpr Cycles kShortRun{50'000};
 constexpr int64_t kSmallestTrial = 8192;
 
-CostEstimate total_of(const Schedule& schedule) {
-  CostEstimate total;
-  for (const Group& group : schedule.groups) {
-    total.cycles += group.estimate.cycles;
-    total.traffic += group.estimate.traffic;
-  }
-  return total;
-}
-
 int64_t peak_of(const Schedule& schedule) {
   int64_t peak = 0;
   for (const Group& group : schedule.groups) {
@@ -38,12 +29,12 @@ int64_t size_below(int64_t bytes) {
 
 Schedule best_of_trials(Schedule schedule, const KernelModule& module, const Settings& settings,
                         bool fuse, const std::function<Program(const Schedule&)>& generate) {
-  const Cycles expected = total_of(schedule).cycles;
+  const Cycles expected = schedule.total().cycles;
   if (module.kernels.size() < 2 || expected > kShortRun || !settings.schedule.overlap_loads)
     return schedule;
   // Traffic only breaks ties here, since the cycles are known well.
   const auto score_of = [&](const Schedule& one) {
-    return time_of(generate(one)) + Cycles(total_of(one).traffic.count / 256);
+    return time_of(generate(one)) + Cycles(one.total().traffic.count / 256);
   };
   std::optional<Cycles> lowest;
   Settings smaller = settings;
@@ -53,7 +44,7 @@ Schedule best_of_trials(Schedule schedule, const KernelModule& module, const Set
        size = size_below(size)) {
     Failures failures;
     Schedule trial = schedule_kernels(module, smaller, fuse, failures);
-    if (!failures.empty() || total_of(trial).cycles > scaled(expected, 1.15)) break;
+    if (!failures.empty() || trial.total().cycles > scaled(expected, 1.15)) break;
     if (!lowest) lowest = score_of(schedule);
     if (const Cycles score = score_of(trial); score < *lowest) {
       lowest = score;

@@ -39,7 +39,7 @@ void set_live_range(BufferUse& use, const KernelModule& module) {
   const std::vector<CorePart::Turn>& turns = module.part->turns;
   const auto continues = [&](size_t kernel) {
     return module.kernels[kernel].origin.owner == module.kernels[kernel - 1].origin.owner ||
-           (turns[kernel].is_divided && turns[kernel].stage == turns[kernel - 1].stage);
+           (turns[kernel].cores > 1 && turns[kernel].stage == turns[kernel - 1].stage);
   };
   if (turns[first].stage == turns[last].stage) return;
   while (use.end < turns.size() && continues(use.end)) ++use.end;

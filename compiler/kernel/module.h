@@ -73,8 +73,8 @@ struct CorePart {
   struct Turn {
     size_t stage;
     size_t task;  // among the core's
-    /// Whether the stage has several tasks. The program then declares it as one group.
-    bool is_divided;
+    /// How many are at work meanwhile. If several, the program declares the stage as one group.
+    size_t cores;
   };
 
   size_t core = 0;

@@ -50,6 +50,8 @@ class CoreModuleBuilder {
   void add(size_t stage_index, const CoreTask& task) {
     const Stage& stage = partition_.stages[stage_index];
     const std::map<BufferId, Share> shares = shares_of(stage, task);
+    const size_t at_work =
+        stage.kind == Stage::Kind::pipelined ? partition_.cores : stage.tasks.size();
     std::map<BufferId, BufferId> own;
     for (size_t index = stage.first; const std::optional<LoopRange>& range : task.ranges) {
       Kernel kernel = range ? sliced(partition_.kernels[index], *range) : whole_.kernels[index];
@@ -66,7 +68,7 @@ class CoreModuleBuilder {
         view.buffer = id->second;
       }
       module_.kernels.push_back(std::move(kernel));
-      module_.part->turns.push_back({stage_index, tasks_, stage.tasks.size() > 1});
+      module_.part->turns.push_back({stage_index, tasks_, at_work});
     }
     ++tasks_;
   }

@@ -51,6 +51,8 @@ class Partitioner {
       if (begins_operator(context_.module, end)) try_pipelines(end);
     }
     Partition partition{path(), std::move(context_.split)};
+    partition.estimate = std::ranges::min(best_.back(), {}, &Step::cycles).cycles;
+    partition.on_one_core = alone_before_.back();
     for (const Stage& stage : partition.stages) {
       partition.cores = std::max(partition.cores, stage.tasks.back().core + 1);
     }

@@ -38,6 +38,9 @@ struct Partition {
   std::vector<Kernel> kernels;
   /// How many have a task.
   size_t cores = 1;
+  Cycles estimate;
+  /// By the same rough rules.
+  Cycles on_one_core;
 };
 
 /// The partition with the lowest estimate. Each stage has whole operators, or lies within one.

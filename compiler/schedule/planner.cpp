@@ -8,6 +8,7 @@
 #include "compiler/schedule/operand_buffer.h"
 #include "compiler/schedule/pressure.h"
 #include "isa/base/interrupt.h"
+#include "isa/timing/route.h"
 
 namespace tilesim {
 namespace {
@@ -17,6 +18,16 @@ constexpr size_t kMostMembers = 32;
 constexpr size_t kMostResidents = 256;
 /// A group of more operators than this begins and ends only at narrow points.
 constexpr size_t kFewOperators = 3;
+
+/// The module as it looks to a core that shares the memory's bandwidth with others.
+struct SharedMemory {
+  SharedMemory(const ScheduleContext& alone, size_t cores)
+      : machine(as_one_core_sees(alone.settings, static_cast<int64_t>(cores))),
+        context(alone.module, machine) {}
+
+  Settings machine;
+  ScheduleContext context;
+};
 
 class Planner {
  public:
@@ -42,10 +53,13 @@ class Planner {
   std::vector<PlannedGroup> run(bool fuse) {
     for (size_t end = 1; end < frontiers_.size(); ++end) {
       leave_if_interrupted();
-      GroupOptions alone(context_, end - 1, answers_);
+      const size_t cores = module_.part ? module_.part->turns[end - 1].cores : 1;
+      const ScheduleContext& context =
+          cores == 1 ? context_ : shared_.try_emplace(cores, context_, cores).first->second.context;
+      GroupOptions alone(context, end - 1, answers_[cores]);
       advance(alone);
       if (frontiers_[end].states().empty()) refuse(end - 1);
-      if (fuse) try_chains(end);
+      if (fuse) try_chains(end, context, answers_[cores]);
       frontiers_[end].thin_out();
     }
     std::vector<PlannedGroup> groups;
@@ -86,11 +100,11 @@ class Planner {
   }
 
   /// A group has whole operators, or lies within one.
-  void try_chains(size_t end) {
+  void try_chains(size_t end, const ScheduleContext& context, Answers& answers) {
     const bool spans = settings_.schedule.keep_tensors && begins_operator(module_, end);
     const size_t last_owner = module_.kernels[end - 1].origin.owner;
-    Chain chain(context_, end);
-    GroupOptions single(context_, chain, answers_);
+    Chain chain(context, end);
+    GroupOptions single(context, chain, answers);
     advance(single);
     for (int misfits = 0; misfits < 2 && end - chain.first() < kMostMembers && chain.extend();) {
       const bool within = module_.kernels[chain.first()].origin.owner == last_owner;
@@ -98,7 +112,7 @@ class Planner {
       if (!within && !begins_operator(module_, chain.first())) continue;
       if (!within && is_long(chain) && !narrow_[end]) return;
       if (!within && is_long(chain) && !narrow_[chain.first()]) continue;
-      GroupOptions options(context_, chain, answers_);
+      GroupOptions options(context, chain, answers);
       misfits = advance(options) || !is_long(chain) ? 0 : misfits + 1;
     }
   }
@@ -259,7 +273,9 @@ class Planner {
   std::vector<bool> narrow_;
   std::vector<std::vector<BufferId>> born_at_;  // by kernel
   std::vector<Frontier> frontiers_;             // before each kernel, and after the last
-  Answers answers_;
+  // Both by the number of cores at work.
+  std::map<size_t, SharedMemory> shared_;
+  std::map<size_t, Answers> answers_;
   std::optional<KernelOrigin> refused_;
 };
 

@@ -40,6 +40,15 @@ struct Schedule {
   std::vector<Group> groups;
   std::vector<Residence> buffers;
   int64_t scratchpad_bytes = 0;  // that it was made for
+
+  [[nodiscard]] CostEstimate total() const {
+    CostEstimate sum;
+    for (const Group& group : groups) {
+      sum.cycles += group.estimate.cycles;
+      sum.traffic += group.estimate.traffic;
+    }
+    return sum;
+  }
 };
 
 /// The schedule with the lowest estimate. Unless `fuse`, each kernel is a group of its own. If one

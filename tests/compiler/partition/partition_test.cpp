@@ -80,6 +80,17 @@ TEST(Partition, LeavesAModelThatIsBoundByMemoryOnOneCore) {
   EXPECT_NEAR(speedup(model, starved), 1, 0.02);
 }
 
+TEST(Partition, ALayerOnOneCoreIsTiledForAllTheBandwidth) {
+  // Only the last operator is worth dividing. With a quarter of the bandwidth, the product's tiles
+  // would not need to keep the array busy.
+  Model model = dense_layers(24, 1024, 2);
+  const TensorId product = model.graph.outputs.at(0);
+  model.node("ABS", {product}, model.type(product));
+  EXPECT_GT(
+      speedup(model, {"cores=4", "matrix.rows=64", "matrix.cols=64", "vector.simple_cycles=20"}),
+      1);
+}
+
 TEST(Partition, TheSanitizerMissesNoWaitBetweenCoresThatIsDeleted) {
   const Model model = dense_layers(4, 512, 2);
   const std::string text = disassemble(model.compile(kAmple));
