@@ -91,7 +91,7 @@ struct Known {
     std::vector<Progress> both = *others;
     for (size_t core = 0; core < both.size(); ++core) raise(both[core], (*more)[core]);
     if (both == *others) return;
-    others = both == *more ? more : std::make_shared<std::vector<Progress>>(std::move(both));
+    others = both == *more ? more : std::make_shared<const std::vector<Progress>>(both);
   }
 };
 

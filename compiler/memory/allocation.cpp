@@ -19,16 +19,21 @@ Address within_one_segment(Address first, int64_t bytes) {
   return fits ? first : Address(round_up(first.value, kSegmentBytes));
 }
 
+std::map<BufferId, size_t> preloading_groups(const Schedule& schedule) {
+  std::map<BufferId, size_t> groups;
+  for (size_t i = 0; i < schedule.groups.size(); ++i) {
+    for (const BufferId id : schedule.groups[i].preloads) groups[id] = i;
+  }
+  return groups;
+}
+
 /// All but those in the arena get their addresses.
 std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& schedule) {
   const auto groups_before = [&](size_t kernel) -> size_t {
     return std::ranges::upper_bound(schedule.groups, kernel, {}, &Group::end) -
            schedule.groups.begin();
   };
-  std::map<BufferId, size_t> preloaded_by;
-  for (size_t i = 0; i < schedule.groups.size(); ++i) {
-    for (const BufferId id : schedule.groups[i].preloads) preloaded_by[id] = i;
-  }
+  const std::map<BufferId, size_t> preloaded_by = preloading_groups(schedule);
   const size_t all = std::max<size_t>(schedule.groups.size(), 1);
   std::vector<Placement> placements;
   Address constants;
@@ -41,7 +46,7 @@ std::vector<Placement> live_ranges(const KernelModule& module, const Schedule& s
       placements.push_back({id,
                             Storage::scratchpad,
                             {*address, *address + bytes},
-                            preloaded_by.contains(id) ? preloaded_by[id] : first,
+                            preloaded_by.contains(id) ? preloaded_by.at(id) : first,
                             end});
     }
     const bool is_shared = module.part && module.part->buffers[id].sharing != Sharing::own;

@@ -80,7 +80,7 @@ using PerUnit = std::array<Value, kMaxUnits>;
 
 /// Why a unit with an instruction in hand does nothing. Waveforms hold these numbers, so the waits
 /// for the first five queues come before the named causes, and those for any others after them.
-enum class Stall : uint8_t { params = 5, queue_full, halt, other_core = kMaxUnits + 3 };
+enum class Stall : uint8_t { params = 5, queue_full = 6, halt = 7, other_core = kMaxUnits + 3 };
 inline constexpr size_t kNamedStalls = 3;
 
 template <class Value>

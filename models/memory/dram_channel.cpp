@@ -94,7 +94,7 @@ DramChannel::Commands DramChannel::issue(size_t index, Cycles now, Commands kind
     return one.row == bank.row && column_command_at(bank, one.is_write) <= now;
   });
   access(bank, *hit, now);
-  std::copy(hit + 1, bank.queue.begin() + bank.queued, hit);
+  std::shift_left(hit, bank.queue.begin() + bank.queued, 1);
   full_ &= ~(1U << index);
   if (--bank.queued == 0) busy_ &= ~(1U << index);
   return Commands::column;

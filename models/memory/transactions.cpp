@@ -84,7 +84,7 @@ std::optional<Transactions::Response> Transactions::take() {
   Transaction& one = **found;
   open_.erase(found);
   std::copy_n(one.data.begin(), one.destination.size(), one.destination.begin());
-  const Response response = one.response;
+  Response response = one.response;
   one.release();
   return response;
 }

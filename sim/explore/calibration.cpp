@@ -122,6 +122,7 @@ class Calibrator {
       result_.doubts.emplace_back("there is only one model, so none was left out of the fit");
     for (size_t fold = 0; folds > 1 && fold < folds; ++fold) {
       std::vector<bool> seen;
+      seen.reserve(rows_.size());
       for (const Measurement& row : rows_) seen.push_back(numbers[row.path] % folds != fold);
       const FitPoint best = fit_.best_for(seen);
       for (size_t row = 0; row < rows_.size(); ++row) {

@@ -100,7 +100,8 @@ TrafficResult run_traffic(std::span<const TrafficStream> streams, const Settings
   MemorySystem memories({}, machine);
   for (bool writing = true;;) {
     leave_if_interrupted();
-    if (writing && !(writing = std::ranges::any_of(requesters, &Requester::is_writing))) {
+    if (writing && std::ranges::none_of(requesters, &Requester::is_writing)) {
+      writing = false;
       memories.stop_batching_writes();
     }
     const auto first = std::ranges::min_element(requesters, {}, &Requester::next);

@@ -3,7 +3,7 @@
 // Tensors as functions of an index, for expected values that plain loops work out.
 
 #include "isa/types/elements.h"
-#include "tests/support/model.h"
+#include "tests/support/small_models.h"
 
 namespace tilesim::test {
 
@@ -26,12 +26,6 @@ inline Array float_array(const Dims& shape, const std::vector<float>& values) {
 
 inline TensorId given_input(Model& model, const TensorType& type, const Ints& values) {
   return model.input(type, array_of(type.element, type.shape, values));
-}
-
-inline Model model_in(Format format) {
-  Model model;
-  model.graph.dialect = dialect_of(format);
-  return model;
 }
 
 inline std::string refusal(const Model& model) {

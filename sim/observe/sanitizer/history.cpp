@@ -111,7 +111,8 @@ void History::read(const Starting& reader, const OperandAccess& operand, const R
   shadow.note_read(bytes, reader.actor);
 }
 
-int64_t History::padding_in(Shadow& scratchpad, AddressRange range, std::optional<size_t> owner) {
+int64_t History::padding_in(Shadow& scratchpad, AddressRange range,
+                            std::optional<size_t> owner) const {
   const Address line(range.begin.value - range.begin.value % alignment_);
   for (Address byte = range.begin + -1; byte >= line; byte += -1) {
     if (is_unwritten(scratchpad.at(byte), owner)) continue;

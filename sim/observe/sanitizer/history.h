@@ -51,7 +51,7 @@ class History {
   void find_undefined(const Starting& reader, const OperandAccess& operand, const Region* home,
                       std::optional<size_t> owner, Undefined& undefined);
   /// How many of the bytes, which are unwritten, fill up a line that begins with written ones.
-  int64_t padding_in(Shadow& scratchpad, AddressRange range, std::optional<size_t> owner);
+  int64_t padding_in(Shadow& scratchpad, AddressRange range, std::optional<size_t> owner) const;
 
   const Program& program_;
   UnitTable units_;

@@ -86,9 +86,14 @@ TEST(Partition, ALayerOnOneCoreIsTiledForAllTheBandwidth) {
   Model model = dense_layers(24, 1024, 2);
   const TensorId product = model.graph.outputs.at(0);
   model.node("ABS", {product}, model.type(product));
-  EXPECT_GT(
-      speedup(model, {"cores=4", "matrix.rows=64", "matrix.cols=64", "vector.simple_cycles=20"}),
-      1);
+  const auto report = [&](const char* cores) {
+    return model.run({cores, "matrix.rows=64", "matrix.cols=64", "vector.simple_cycles=900"})
+        .report;
+  };
+  const Report several = report("cores=4");
+  EXPECT_GT(several.operators.at(2).stats.cycles_by_core.at(3), Cycles(0));
+  EXPECT_LE(several.operators[0].stats.cycles() * 100,
+            report("cores=1").operators[0].stats.cycles() * 105);
 }
 
 TEST(Partition, TheSanitizerMissesNoWaitBetweenCoresThatIsDeleted) {

@@ -35,7 +35,7 @@ struct Trial {
   std::string_view value;
   Effect effect;
   /// What the machine needs for the setting to matter.
-  Changes with{};
+  Changes with;
 };
 
 std::map<std::string_view, Trial> trial_of_each_setting() {
@@ -158,7 +158,8 @@ bool is_free(std::string_view key) {
       {"startup", "latency", "penalty", "schedule.", "dataflow", "systolic", "pixel_block",
        "row_cycles", "narrow_output", "section_size", "arbitration", "warm", "mapping", "posted",
        "rounding", "multiplier_bits", "overflow", "reference", "prune"});
-  return std::ranges::any_of(kFree, [&](auto part) { return key.find(part) != key.npos; });
+  return std::ranges::any_of(kFree,
+                             [&](auto part) { return key.find(part) != std::string_view::npos; });
 }
 
 TEST(EachSetting, OfAResourceChangesTheArea) {

@@ -57,7 +57,7 @@ TEST(Dram, RefreshTakesItsShareOfALongStreamAndChannelsAddUp) {
   EXPECT_EQ(one.memories.dram->refreshes, one.cycles.count / 12480);
   EXPECT_NEAR(one.cycles.count, 65536 * 4 + one.memories.dram->refreshes * (560 + 22 + 22), 1500);
   EXPECT_NEAR(on_ddr4({"R:0:4194304:0:1:64"}, "memory.channels=2").cycles.count,
-              one.cycles.count / 2, 3000);
+              one.cycles.count * 0.5, 3000);
 }
 
 TEST(Dram, WritesAreAnsweredAtOnceAndTurningTheBusCostsTime) {
