@@ -1,19 +1,9 @@
 #include "compiler/compile.h"
 
-#include "compiler/ops/op_def.h"
 #include "compiler/ops/verify.h"
 #include "compiler/transforms/transforms.h"
 
 namespace tilesim {
-
-bool decides_shape(const Graph& graph, TensorId input) {
-  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    for (size_t i = 0; node.kind != OpKind::none && i < node.inputs.size(); ++i) {
-      if (definition_of(node.kind).decides_shape(i) && node.inputs[i] == input) return true;
-    }
-    return false;
-  });
-}
 
 Graph after_transforms(Graph graph, TfliteReference reference, const CompileOptions& options) {
   mark_malformed_nodes(graph);

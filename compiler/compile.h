@@ -4,9 +4,6 @@
 
 namespace tilesim {
 
-/// Whether an input of the graph decides a shape. It must get its `data` before compiling.
-bool decides_shape(const Graph& graph, TensorId input);
-
 /// The graph that is lowered: with QDQ groups formed, constants folded and neighbours fused.
 Graph after_transforms(Graph graph, TfliteReference reference, const CompileOptions& options = {});
 

@@ -65,8 +65,10 @@ class Linker {
         graph_(model.graph),
         options_(options),
         last_use_(graph_.tensors.size()),
-        program_{
-            .settings = settings, .memory_bytes = model.memory_bytes, .constants = model.constants},
+        program_{.settings = settings,
+                 .memory_bytes = model.memory_bytes,
+                 .constants = model.constants,
+                 .variables = model.variables},
         offload_{model.npu()} {
     for (const Node& node : graph_.nodes) {
       for (const std::optional<TensorId> id : node.inputs) {

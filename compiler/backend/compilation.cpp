@@ -21,10 +21,11 @@ class Compilation {
         settings_(settings),
         options_(options),
         kernels_(lower_graph(graph, settings, options.compact, failures_)),
-        fuse_(options.fuse && failures_.empty()) {
+        is_supported_(failures_.empty()),
+        fuse_(options.fuse && is_supported_) {
     if (fuse_ && settings.schedule.keep_tensors) fold_copies(kernels_);
-    if (failures_.empty()) verify(kernels_);
-    if (failures_.empty() && settings.cores > 1)
+    if (is_supported_) verify(kernels_);
+    if (is_supported_ && settings.cores > 1)
       partition_ = partition_kernels(kernels_, settings, fuse_);
   }
 
@@ -60,7 +61,7 @@ class Compilation {
   void report_failures() const {
     Problems problems;
     for (const auto& [origin, reason] : failures_) problems.add(graph_.nodes[origin.node], reason);
-    problems.report();
+    problems.report(is_supported_ ? nullptr : &graph_);
   }
 
   Plan with_addresses(Schedule schedule) {
@@ -124,6 +125,8 @@ class Compilation {
   const CompileOptions& options_;
   Failures failures_;
   KernelModule kernels_;
+  /// Whether every node could be lowered. Any later failure is one of the machine.
+  bool is_supported_;
   bool fuse_;
   Partition partition_;
   /// The machine as the scheduler takes it.

@@ -66,6 +66,7 @@ class Lowering {
     declare_outputs();
     KernelModule module = std::move(builder_).finish();
     module.open_sizes = graph_.open_sizes;
+    module.cut = graph_.cut;
     for (const Cache& cache : caches_) {
       module.aliases.push_back(
           {graph_.tensors[cache.present].name, graph_.tensors[cache.past].name});

@@ -113,13 +113,16 @@ void declare(ProgramBuilder& builder, KernelModule module, const Plan& plan) {
   const Schedule& schedule = plan.schedule;
   const Allocation& allocation = plan.allocation;
   for (const OpenSize& size : module.open_sizes) builder.add_open_size(size);
+  builder.cut() = module.cut;
   for (const auto& [name, op] : module.operators) builder.add_operator(name, op);
   declare_groups(builder, module, plan);
   for (const auto& [name, of] : module.aliases) builder.add_alias(name, of);
   for (const Placement& one : allocation.placements) {
-    if (one.storage != Storage::constant) continue;
     const VirtualBuffer& buffer = module.buffers[one.buffer];
+    const bool is_state = buffer.is_variable() && one.storage == Storage::memory;
+    if (one.storage != Storage::constant && !is_state) continue;
     builder.add_constant(buffer.name, buffer.data, one.range.begin);
+    if (is_state) builder.make_last_constant_state();
   }
   builder.reserve(Space::memory, allocation.arena.size(), allocation.arena.begin);
   declare_buffers(builder, module, plan);

@@ -84,6 +84,11 @@ struct Dialect {
   Encodings (*accepts)(OpKind) = [](OpKind) { return kEveryEncoding; };
   /// Throws an InputError for a node that its operator might take, but the format does not.
   void (*check)(const OpView&) = [](const OpView&) {};
+  /// Whether only the newest of the runtimes has a kernel for the node, which the default then
+  /// follows.
+  bool (*is_newer)(const OpView&) = [](const OpView&) { return false; };
+  /// For the nodes into which the importer expands an operator, if they have other rules.
+  const Dialect* of_expansions = nullptr;
 };
 
 }  // namespace tilesim

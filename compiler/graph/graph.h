@@ -3,6 +3,7 @@
 // A model after import: typed tensors, and nodes in an order in which they can run. An operator
 // stands for its function of real numbers, and each tensor's type says how they are encoded.
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -54,6 +55,10 @@ struct Node {
   std::string source_op;
   /// The names of the nodes that have become part of it.
   std::vector<std::string> fused;
+  /// Of the operator in the file's main graph that it comes from.
+  size_t position = 0;
+  /// Whether the importer made it, as one step of an operator of the source.
+  bool is_expansion = false;
 
   [[nodiscard]] std::string shown_op() const {
     return source_op.empty() ? std::string(name_of(kind)) : source_op;
@@ -63,6 +68,9 @@ struct Node {
   }
   [[nodiscard]] bool is(std::initializer_list<OpKind> kinds) const {
     return is_one_of(kind, kinds);
+  }
+  [[nodiscard]] bool uses_variable() const {
+    return is({OpKind::read_variable, OpKind::assign_variable});
   }
 };
 
@@ -76,7 +84,14 @@ struct Graph {
   std::vector<SharedBytes> storage;
   /// The part of the storage that the file does not hold.
   int64_t worked_out_bytes = 0;
+  /// Which part of its model it is.
+  ModelCut cut;
+  /// From the positions of the nodes that are refused: what the user can run instead, if anything.
+  std::function<std::string(std::span<const size_t>)> advise;
 
+  [[nodiscard]] const Dialect& dialect_of(const Node& node) const {
+    return node.is_expansion && dialect.of_expansions != nullptr ? *dialect.of_expansions : dialect;
+  }
   ByteView keep(SharedBytes bytes) { return storage.emplace_back(std::move(bytes)); }
   /// Comes before a constant is worked out. Throws an InputError if they would outgrow their limit.
   void allow_worked_out(int64_t bytes);

@@ -6,6 +6,13 @@
 
 namespace tilesim {
 
+TfliteRules OpView::rules(TfliteReference chosen) const {
+  if (!dialect().has_runtime_variants) return {};
+  if (chosen == TfliteReference::tflite_2_19 && dialect().is_newer(*this))
+    chosen = TfliteReference::litert;
+  return kTfliteRules.at(static_cast<size_t>(chosen));
+}
+
 TensorId OpView::input_id(size_t i) const {
   if (!has_input(i)) throw InputError("its input {} is missing", i);
   return *node_->inputs[i];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/graph/graph.h"
+#include "isa/config/tflite_rules.h"
 
 namespace tilesim {
 
@@ -12,7 +13,9 @@ class OpView {
 
   [[nodiscard]] const Graph& graph() const { return *graph_; }
   [[nodiscard]] const Node& node() const { return *node_; }
-  [[nodiscard]] const Dialect& dialect() const { return graph_->dialect; }
+  [[nodiscard]] const Dialect& dialect() const { return graph_->dialect_of(*node_); }
+  /// Those that hold for this node under `numerics.reference`.
+  [[nodiscard]] TfliteRules rules(TfliteReference chosen) const;
   [[nodiscard]] const Activation& activation() const { return node_->activation; }
   template <class Own>
   [[nodiscard]] const Own& attributes() const {

@@ -3,10 +3,12 @@
 // The sizes that a model leaves open on the axes of its inputs.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
+#include "isa/program/model_cut.h"
 #include "isa/program/open_size.h"
 
 namespace tilesim {
@@ -21,6 +23,11 @@ struct ImportOptions {
   std::optional<std::string> weights;
   /// Whether a language model gets a further output, with the token that it finds most likely.
   bool picks_token = false;
+  /// Whether a batch is a sequence, so that its rows never run together.
+  bool streams = false;
+  ModelCut cut;
+  /// How the user would ask for another cut. By default, the flags of the command.
+  std::function<std::string(const ModelCut&)> words_for;
 };
 
 }  // namespace tilesim

@@ -12,9 +12,10 @@ void Problems::add(const Node& node, const std::string& reason) {
   Group& group =
       same != groups_.end() ? *same : groups_.emplace_back(Group{node.shown_op(), reason});
   group.nodes.push_back(node.name);
+  positions_.push_back(node.position);
 }
 
-void Problems::report() const {
+void Problems::report(const Graph* advising) const {
   if (groups_.empty()) return;
   std::string text = "the model cannot be compiled:";
   for (const auto& [op, reason, nodes] : groups_) {
@@ -24,6 +25,7 @@ void Problems::report() const {
   if (std::ranges::count(groups_, kUnknownOperator, &Group::reason) > 0) {
     text += "\n`tilesim operators` lists those that are supported";
   }
+  if (advising != nullptr && advising->advise) text += advising->advise(positions_);
   throw InputError("{}", text);
 }
 

@@ -14,8 +14,9 @@ class Problems {
  public:
   void add(const Node& node, const std::string& reason);
 
-  /// Throws an InputError with a line for each operator and reason, if there is any.
-  void report() const;
+  /// Throws an InputError with a line for each operator and reason, if there is any. It ends
+  /// with the graph's advice.
+  void report(const Graph* advising = nullptr) const;
 
  private:
   struct Group {
@@ -25,6 +26,7 @@ class Problems {
   };
 
   std::vector<Group> groups_;
+  std::vector<size_t> positions_;
 };
 
 }  // namespace tilesim

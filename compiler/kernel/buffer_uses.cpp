@@ -69,6 +69,9 @@ std::vector<BufferUse> buffer_uses(const KernelModule& module) {
     use.is_input |= declaration.role == TensorRole::input;
     use.is_output |= declaration.role == TensorRole::output;
   }
+  for (BufferId id = 0; id < uses.size(); ++id) {
+    if (module.buffers[id].is_variable()) uses[id].is_input = uses[id].is_output = true;
+  }
   for (BufferId id = 0; module.part && id < uses.size(); ++id) {
     const Sharing sharing = module.part->buffers[id].sharing;
     uses[id].is_output = sharing != Sharing::own;

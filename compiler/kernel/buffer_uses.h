@@ -13,6 +13,7 @@ struct BufferUse {
   size_t begin = 0;
   size_t end = 0;
 
+  /// A variable is both.
   bool is_input = false;
   bool is_output = false;
   /// Whether a dump shows it.

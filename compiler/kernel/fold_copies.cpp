@@ -59,6 +59,7 @@ class CopyFolder {
     const auto works_in_place = [&](size_t reader) {
       return reader == index || std::ranges::binary_search(use.writers, reader);
     };
+    if (module_.buffers[target].is_variable()) return false;  // its old value is needed until then
     // If no byte of the target is written twice, the copy's share of it is its own at all times.
     return !use.must_be_in_memory() && !use.writers.empty() && use.writers.back() < index &&
            std::ranges::all_of(use.readers, works_in_place) && source.shape == nest.extents &&

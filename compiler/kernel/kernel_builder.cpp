@@ -53,6 +53,13 @@ BufferView KernelBuilder::buffer(std::string name, DataType type, const Dims& sh
   return first.dense(in_order(shape, order)).permuted(inverse_order(order));
 }
 
+BufferView KernelBuilder::variable(std::string name, DataType type, const Dims& shape,
+                                   ByteView initial) {
+  const BufferView view = buffer(std::move(name), type, shape);
+  module_.buffers[view.buffer].data = keep(initial);
+  return view;
+}
+
 BufferView KernelBuilder::temporary(DataType type, const Dims& shape) {
   const BufferView view = buffer("temporary", type, shape);
   declare_buffer("temporary", view);

@@ -30,6 +30,8 @@ class KernelBuilder {
   BufferView buffer(std::string name, DataType type, const Dims& shape) {
     return buffer(std::move(name), type, shape, plain_order(shape.size()));
   }
+  /// A buffer that keeps its bytes from one run to the next.
+  BufferView variable(std::string name, DataType type, const Dims& shape, ByteView initial);
   /// A buffer for the operator's own use.
   BufferView temporary(DataType type, const Dims& shape);
 

@@ -15,7 +15,9 @@ struct VirtualBuffer {
   std::string name;
   Storage storage;
   int64_t bytes;
-  SharedBytes data;  // of a constant
+  SharedBytes data;  // of a constant, or what a variable holds at first
+
+  [[nodiscard]] bool is_variable() const { return storage == Storage::memory && !data.empty(); }
 };
 
 /// Where a kernel comes from. Origins sort in the order in which they were lowered.
@@ -91,6 +93,7 @@ struct KernelModule {
   std::vector<BufferSymbol> buffer_symbols;
   std::vector<AliasDecl> aliases;
   std::vector<OpenSize> open_sizes;
+  ModelCut cut;
   std::optional<CorePart> part;
 
   /// No group has kernels of two tasks.

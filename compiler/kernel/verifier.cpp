@@ -94,6 +94,9 @@ class ModuleVerifier {
       check.that(view.buffer < written_.size(), "'{}' is in no buffer", declaration.name);
       if (declaration.role == TensorRole::input) written_[view.buffer] = true;
     }
+    for (BufferId id = 0; id < written_.size(); ++id) {
+      if (module_.buffers[id].is_variable()) written_[id] = true;
+    }
     for (BufferId id = 0; module_.part && id < written_.size(); ++id) {
       written_[id] = module_.part->buffers[id].sharing != Sharing::own;
     }

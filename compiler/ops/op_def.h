@@ -53,6 +53,8 @@ using Shapes = std::vector<Dims>;
 
 inline constexpr size_t kAnyNumber = SIZE_MAX;
 
+inline bool has_bit(uint32_t bits, size_t i) { return i < 32 && ((bits >> i) & 1) != 0; }
+
 /// The three functions throw an InputError with what they found and what is accepted.
 struct OpDef {
   struct TfliteName {
@@ -60,6 +62,8 @@ struct OpDef {
     /// The newest that LiteRT 2.4 runs. Up to there, what a version adds is a type or an option,
     /// and each of those is checked.
     int32_t version = 0;
+    /// For the manual: what of it is refused.
+    std::string_view limits;
   };
 
   /// What its first input of data may be. A dialect may allow less.
@@ -89,9 +93,7 @@ struct OpDef {
   /// The table fills it in.
   OpKind kind = OpKind::none;
 
-  [[nodiscard]] bool decides_shape(size_t input) const {
-    return input < 32 && ((shape_inputs >> input) & 1) != 0;
-  }
+  [[nodiscard]] bool decides_shape(size_t input) const { return has_bit(shape_inputs, input); }
 };
 
 /// In the order of the kinds, which is that of their names.

@@ -27,7 +27,7 @@ class Delayer {
         return reads_[id] == 1 && (continues || is_input[id]);
       };
       chain.push_back(index);
-      if (node.outputs.size() == 1 && is_a_whole_row(index) &&
+      if (node.outputs.size() == 1 && is_a_whole_row(index) && !node.uses_variable() &&
           std::ranges::all_of(inputs, is_own) && reads_[node.outputs[0]] > 0) {
         waiting_[node.outputs[0]] = std::move(chain);
       } else {

@@ -33,7 +33,7 @@ bool fold_node(Graph& graph, const Node& node, TfliteReference reference) {
   const auto is_known = [&](std::optional<TensorId> id) { return !id || graph.data_of(*id); };
   if (node.outputs.empty() || !std::ranges::all_of(node.inputs, is_known)) return false;
   if (std::ranges::all_of(node.outputs, is_known)) return true;
-  if (node.kind == OpKind::none) return false;
+  if (node.kind == OpKind::none || node.uses_variable()) return false;
 
   Graph alone{.dialect = graph.dialect, .nodes = {node}};
   const auto take = [&](TensorId id) {

@@ -15,11 +15,11 @@ namespace tilesim {
 namespace assembly {
 namespace {
 
-constexpr std::array<std::string_view, 26> kDirectives = {
+constexpr std::array<std::string_view, 27> kDirectives = {
     ".format", ".machine", ".memory", ".equ",    ".input",    ".output",    ".tensor",
     ".buffer", ".block",   ".data",   ".values", ".scales",   ".hex",       ".incbin",
     ".word",   ".source",  ".line",   ".resume", ".operator", ".extension", ".alias",
-    ".within", ".dim",     ".group",  ".part",   ".cores"};
+    ".within", ".dim",     ".group",  ".part",   ".cores",    ".cut"};
 
 /// The directive's name in lower case, or nothing for a label or an instruction.
 std::string_view directive_of(const Statement& statement) {
@@ -153,6 +153,7 @@ class Assembler {
     if (directive == ".tensor") declarations_.tensor(statement, TensorRole::internal);
     if (directive == ".buffer") declarations_.buffer(statement);
     if (directive == ".dim") declarations_.open_size(statement);
+    if (directive == ".cut") declarations_.cut(statement);
     if (directive == ".alias") declarations_.alias(statement);
     if (directive == ".group") declarations_.group(statement);
     if (directive == ".block") declarations_.block(statement);

@@ -147,6 +147,12 @@ void Declarations::open_size(const Statement& statement) {
        operands.find("assumed") && symbols_.integer(operands["assumed"], {0, 1}, "assumed") == 1});
 }
 
+void Declarations::cut(const Statement& statement) {
+  const Operands operands(statement, Keys{"from", "to"});
+  if (operands.find("from")) builder_.cut().from.push_back(text_of(operands["from"]));
+  if (operands.find("to")) builder_.cut().to.push_back(text_of(operands["to"]));
+}
+
 void Declarations::alias(const Statement& statement) {
   const Operands operands(statement, Keys{"name", "of"});
   builder_.add_alias(text_of(operands["name"]), text_of(operands["of"]));
@@ -263,7 +269,7 @@ void Declarations::data(const Statement& statement, std::span<const Statement> c
 }
 
 void Declarations::data(const Statement& statement, Bytes bytes) {
-  const Operands operands(statement, Keys{"name", "address", "absent"});
+  const Operands operands(statement, Keys{"name", "address", "absent", "state"});
   SharedBytes contents(std::move(bytes));
   if (const std::optional<Tokens> absent = operands.find("absent")) {
     if (!contents.empty())
@@ -272,6 +278,8 @@ void Declarations::data(const Statement& statement, Bytes bytes) {
   }
   const int64_t size = std::ssize(contents);
   const Address at = builder_.add_constant(text_of(operands["name"]), contents, address(operands));
+  if (operands.find("state") && symbols_.integer(operands["state"], {0, 1}, "state") == 1)
+    builder_.make_last_constant_state();
   define(operands["name"], at.value, {{Space::memory, {at, at + size}}});
 }
 

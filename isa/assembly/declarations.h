@@ -19,6 +19,7 @@ class Declarations {
   void tensor(const Statement& statement, TensorRole role);
   void buffer(const Statement& statement);
   void open_size(const Statement& statement);
+  void cut(const Statement& statement);
   void alias(const Statement& statement);
   void group(const Statement& statement);
   /// For the next instruction.

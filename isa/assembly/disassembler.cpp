@@ -82,6 +82,8 @@ std::string declarations(const Program& program) {
   for (const auto& [name, value, assumed] : program.open_sizes) {
     text += fmt::format(".dim {}, {}{}\n", quote(name), value, assumed ? ", assumed=1" : "");
   }
+  for (const std::string& name : program.cut.from) text += ".cut from=" + quote(name) + '\n';
+  for (const std::string& name : program.cut.to) text += ".cut to=" + quote(name) + '\n';
   if (program.cores > 1) text += fmt::format(".cores {}\n", program.cores);
   text += fmt::format(".memory {:#x}\n\n", program.memory_bytes);
   for (const TensorDecl& tensor : program.tensors) text += tensor_line(tensor);
@@ -104,8 +106,9 @@ std::string declarations(const Program& program) {
 std::string constants(const Program& program) {
   constexpr size_t kBytesPerLine = 64;
   std::string text;
-  for (const auto& [name, address, bytes] : program.constants) {
-    text += fmt::format("\n.data {}, address={:#x}{}\n", quote(name), address.value,
+  for (size_t i = 0; const auto& [name, address, bytes] : program.constants) {
+    text += fmt::format("\n.data {}, address={:#x}{}{}\n", quote(name), address.value,
+                        program.is_variable(i++) ? ", state=1" : "",
                         is_absent(bytes) ? fmt::format(", absent={}", bytes.size()) : "");
     for (size_t at = 0; at < bytes.size() && !is_absent(bytes); at += kBytesPerLine) {
       const ByteView line = ByteView(bytes).subspan(at, std::min(kBytesPerLine, bytes.size() - at));

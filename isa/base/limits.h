@@ -19,7 +19,9 @@ inline constexpr int64_t kMaxCores = 64;
 inline constexpr size_t kMaxRank = 6;
 /// Of a model's file, where one quantized ONNX operator is about four.
 inline constexpr size_t kMaxNodes = 200'000;
-/// Of expressions in assembly, of JSON, and of settings files that extend each other.
+/// How often a model may run the body of a loop, a branch or a function, since each is inlined.
+inline constexpr int64_t kMaxInlinedCalls = 20'000;
+/// Of expressions in assembly, of JSON, of subgraphs, and of settings files that extend each other.
 inline constexpr int kMaxNesting = 64;
 /// That one compiled model may execute, apart from its waits and its scalar instructions.
 inline constexpr int64_t kMaxTileInstructions = 10'000'000;

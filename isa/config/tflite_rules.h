@@ -28,6 +28,8 @@ struct TfliteRules {
   bool lstm_of_operators = false;
   /// A float extreme over all axes starts from the first element, not from the last finite value.
   bool whole_extreme_starts_at_first = false;
+  /// EQUAL and NOT_EQUAL rescale int16 codes, as all comparisons do 8-bit ones.
+  bool rescales_int16_equality = false;
 };
 
 inline constexpr std::array<TfliteRules, kTfliteReferenceNames.size()> kTfliteRules = {{
@@ -39,7 +41,8 @@ inline constexpr std::array<TfliteRules, kTfliteReferenceNames.size()> kTfliteRu
     {.float32_function_factors = true,
      .negates_after_slope = true,
      .float64_fully_connected = true,
-     .whole_extreme_starts_at_first = true},
+     .whole_extreme_starts_at_first = true,
+     .rescales_int16_equality = true},
     // tflite-micro
     {.negates_after_slope = true,
      .relu6_keeps_codes = true,
@@ -47,9 +50,5 @@ inline constexpr std::array<TfliteRules, kTfliteReferenceNames.size()> kTfliteRu
      .float32_softmax_tables = true,
      .lstm_of_operators = true},
 }};
-
-constexpr TfliteRules rules_for(bool has_runtime_variants, TfliteReference reference) {
-  return has_runtime_variants ? kTfliteRules.at(static_cast<size_t>(reference)) : TfliteRules();
-}
 
 }  // namespace tilesim

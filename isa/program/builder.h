@@ -37,6 +37,8 @@ class ProgramBuilder {
   /// Ignores `tensor.address`. Empty strides become dense in memory and padded in the scratchpad.
   /// Returns where it lies.
   Tile add_tensor(TensorDecl tensor, std::optional<Address> at = {});
+  void make_last_constant_state() { program_.variables.push_back(program_.constants.size() - 1); }
+  ModelCut& cut() { return program_.cut; }
   void add_open_size(OpenSize size) { program_.open_sizes.push_back(std::move(size)); }
   void add_alias(std::string name, std::string of);
   /// For the next instruction. The program keeps it only if that declaration overlaps another.

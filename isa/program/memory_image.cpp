@@ -68,6 +68,25 @@ void MemoryImage::put_inputs(const Program& program, std::span<const ByteView> i
   }
 }
 
+std::vector<Bytes> MemoryImage::variables(const Program& program) const {
+  std::vector<Bytes> values;
+  for (const size_t constant : program.variables) {
+    const auto& [name, address, bytes] = program.constants[constant];
+    lent_.copy_in({address, address + std::ssize(bytes)});
+    values.push_back(copy_of(bytes_.subspan(address.value, bytes.size())));
+  }
+  return values;
+}
+
+void MemoryImage::put_variables(const Program& program, std::span<const Bytes> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto& [name, address, bytes] = program.constants[program.variables.at(i)];
+    const AddressRange range{address, address + std::ssize(bytes)};
+    lent_.copy_in(range);
+    put(address, values[i], range);
+  }
+}
+
 Array MemoryImage::read(const TensorDecl& tensor) const {
   lent_.copy_in(tensor.tile().extent());
   return {tensor.type.element, tensor.type.shape, gather(tensor.tile(), bytes_)};

@@ -23,6 +23,10 @@ class MemoryImage {
   void restore(const Program& program, AddressRange range);
   void put_inputs(const Program& program, std::span<const ByteView> inputs);
 
+  /// These two carry state from one run to the next. With no `values`, the initial ones stay.
+  [[nodiscard]] std::vector<Bytes> variables(const Program& program) const;
+  void put_variables(const Program& program, std::span<const Bytes> values);
+
   /// All of it, which copies in what is lent.
   [[nodiscard]] ByteSpan bytes() const;
   /// For one who consults `lent` before each access.

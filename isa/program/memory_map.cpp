@@ -10,8 +10,8 @@ MemoryMap::MemoryMap(const Program& program, const Settings& machine)
   // An Ethos-U has routes by region, and weights that are compressed already.
   if (program.offload || (!bytes_per_cycle && !latency && !compressed)) return;
   const Route plain = route_for(Access::constant, machine);
-  for (const auto& [name, address, bytes] : program.constants) {
-    if (bytes.empty()) continue;
+  for (size_t i = 0; const auto& [name, address, bytes] : program.constants) {
+    if (program.is_variable(i++) || bytes.empty()) continue;
     Route route = plain;
     if (compressed && is_absent(bytes)) {
       throw InputError("constants.compressed is true; accepted without the weights' values: false");

@@ -7,6 +7,7 @@
 
 #include "isa/base/shared_bytes.h"
 #include "isa/encoding/codec.h"
+#include "isa/program/model_cut.h"
 #include "isa/program/open_size.h"
 #include "isa/types/tensor.h"
 
@@ -161,12 +162,16 @@ struct Program {
   /// The size of external memory. Constants and blocks are put there; the rest starts as zero.
   int64_t memory_bytes = 0;
   std::vector<ConstantDecl> constants;
+  /// The positions of the constants that are state, in rising order. In a sequence of runs, each
+  /// keeps what the run before has left in it.
+  std::vector<size_t> variables;
   std::vector<BlockDecl> blocks;
   std::vector<TensorDecl> tensors;
   std::vector<BufferDecl> buffers;
   std::vector<AliasDecl> aliases;
   /// Of the model that it was compiled from, for the report.
   std::vector<OpenSize> open_sizes;
+  ModelCut cut;
   std::vector<OperandDecl> operands;  // in the order of the code
   std::vector<PartDecl> parts;        // the same
   std::vector<OperatorDecl> operators;
@@ -185,6 +190,9 @@ struct Program {
   };
   [[nodiscard]] std::vector<State> states() const;
 
+  [[nodiscard]] bool is_variable(size_t constant) const {
+    return std::ranges::binary_search(variables, constant);
+  }
   /// Whether no constant is absent.
   [[nodiscard]] bool has_values() const;
 

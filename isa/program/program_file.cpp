@@ -241,6 +241,9 @@ Bytes save_program(const Program& program) {
   stored.code = program.code;
   stored.memory_bytes = program.memory_bytes;
   for (const ConstantDecl& constant : program.constants) store_constant(constant, stored);
+  for (const size_t constant : program.variables) stored.constants[constant]->is_state = true;
+  stored.cut_from = program.cut.from;
+  stored.cut_to = program.cut.to;
   for (const auto& [name, address, block] : program.blocks) {
     tsp::BlockT& one = append(stored.blocks);
     one.name = name;
@@ -293,11 +296,13 @@ Program load_program(const SharedBytes& file) {
   Program program{.cores = stored.cores,
                   .code = std::move(stored.code),
                   .memory_bytes = stored.memory_bytes,
+                  .cut = {stored.cut_from, stored.cut_to},
                   .operator_at = load_map(stored.operator_at),
                   .source = stored.source,
                   .line_at = load_map(stored.line_at)};
   for (const auto& one : stored.settings) set_setting(program.settings, one->key, one->value);
   for (const auto& one : stored.constants) {
+    if (one->is_state) program.variables.push_back(program.constants.size());
     program.constants.push_back({one->name, load_address(*one), load_constant(*one, file, data)});
   }
   for (const auto& one : stored.blocks) program.blocks.push_back(load_block(*one));

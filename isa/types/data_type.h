@@ -78,7 +78,7 @@ inline constexpr auto kTypes = [] {
     {DataType::bfloat16,     "bfloat16",     floating,         16,  8,  7, ieee, "",   16},
     {DataType::float8e4m3fn, "float8e4m3fn", floating,          8,  4,  3, nan,  "",   17},
     {DataType::float8e5m2,   "float8e5m2",   floating,          8,  5,  2, ieee, "",   19},
-    {DataType::int4,         "int4",         signed_integer,    4,  0,  0, none, "",   22},
+    {DataType::int4,         "int4",         signed_integer,    4,  0,  0, none, "",   22,  17},
     {DataType::uint4,        "uint4",        unsigned_integer,  4,  0,  0, none, "",   21},
     {DataType::float4e2m1,   "float4e2m1",   floating,          4,  2,  1, none, "",   23},
     {DataType::float8e8m0,   "float8e8m0",   floating,          8,  8,  0, nan,  "",   24},

@@ -182,7 +182,7 @@ void add_state(vela::Model& model, std::span<const Operand> variables) {
     const ethosu::FeatureMap* use = use_of(part.call, range, /*is_output=*/false);
     const bool centred =
         variable.type.element == DataType::int8 && use != nullptr && use->precision.is_signed;
-    model.constants.push_back(
+    model.add_variable(
         {variable.name, range.begin, Bytes(range.size(), centred ? use->zero_point : 0)});
   }
 }

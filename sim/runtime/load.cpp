@@ -5,8 +5,9 @@
 
 #include <filesystem>
 
-#include "compiler/compile.h"
 #include "compiler/import/onnx/import.h"
+#include "compiler/import/onnx/part.h"
+#include "compiler/import/tflite/builtins.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/vela/pte_file.h"
 #include "compiler/import/vela/tflite_file.h"
@@ -26,9 +27,9 @@ namespace {
 
 /// Gives the inputs that decide a shape their values.
 void bind_shape_inputs(tflite::Model& model, GivenInputs& given) {
-  Graph& graph = model.graph;
+  Graph& graph = model.main.graph;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    if (!decides_shape(graph, graph.inputs[i])) continue;
+    if (!tflite::decides_shape(graph, graph.inputs[i])) continue;
     Tensor& tensor = graph.tensors[graph.inputs[i]];
     std::optional<GivenInput>& input = given[i];
     if (!input) {
@@ -61,17 +62,32 @@ std::vector<std::string> names_in(const std::vector<Named>& items) {
   return names;
 }
 
+/// Gives the graph its cut, and the advice that follows a refusal.
+void prepare_advice(Graph& graph, Wiring wiring, const ImportOptions& options) {
+  graph.cut = options.cut;
+  graph.advise = [wiring = std::make_shared<const Wiring>(std::move(wiring)), made = options.cut,
+                  words_for = options.words_for](std::span<const size_t> refused) -> std::string {
+    const auto [cut, operators, all] = largest_part(*wiring, made, refused);
+    if (cut.to.empty()) return "";
+    return fmt::format("\nthe largest part without these has {} of the {} operators{}:\n  {}",
+                       with_commas(operators), with_commas(all),
+                       cut.from == made.from ? "" : ", and inputs of its own",
+                       words_for ? words_for(cut) : flags_of(cut));
+  };
+}
+
 ImportedModel from_tflite(const std::string& path, SharedBytes file, const InputSource& inputs,
                           const ImportOptions& options) {
   tflite::Model model =
-      with_context(path, [&] { return tflite::read_model(std::move(file), options.signature); });
+      with_context(path, [&] { return tflite::read_model(std::move(file), options); });
   std::vector<std::string> ids;
-  ids.reserve(model.graph.inputs.size());
-  for (const TensorId id : model.graph.inputs) ids.push_back(model.graph.tensors[id].id);
+  ids.reserve(model.inputs.size());
+  for (const TensorId id : model.main.graph.inputs) ids.push_back(model.main.graph.tensors[id].id);
   GivenInputs given = inputs(names_in(model.inputs), ids, {});
   bind_shape_inputs(model, given);
+  prepare_advice(model.main.graph, std::move(model.wiring), options);
   Graph graph = with_context(
-      path, [&] { return import_tflite(std::move(model), arrays_of(given), options.dims); });
+      path, [&] { return import_tflite(std::move(model), arrays_of(given), options); });
   return {std::move(graph), std::move(given)};
 }
 
@@ -90,7 +106,7 @@ void convert_early(GivenInput& given, const Declared& declared) {
 }
 
 /// An initializer that is given an array becomes an input, after the others.
-GivenInputs inputs_of(onnx::Model& model, const InputSource& source) {
+GivenInputs inputs_of(onnx::Model& model, const InputSource& source, const ModelCut& cut) {
   const std::vector<std::string> names = names_in(model.inputs);
   const std::vector<std::string> initializers = names_in(model.constants);
   GivenInputs given;
@@ -101,7 +117,12 @@ GivenInputs inputs_of(onnx::Model& model, const InputSource& source) {
                    [&] { model.override_constant(initializers[index - names.size()]); });
     }
     if (input) {
-      const Declared& declared = model.inputs[given.size()];
+      Declared& declared = model.inputs[given.size()];
+      // The file need not declare a tensor at which a part begins.
+      if (!declared.element && declared.problem.empty() && !input->raw &&
+          std::ranges::count(cut.from, declared.name) > 0) {
+        declared.element = input->array.element;
+      }
       with_context(input_place(*input, declared.name), [&] { convert_early(*input, declared); });
     }
     if (index++ < names.size() || input) given.push_back(std::move(input));
@@ -109,14 +130,24 @@ GivenInputs inputs_of(onnx::Model& model, const InputSource& source) {
   return given;
 }
 
+onnx::Model read_onnx(const std::string& path, ByteView file, const ModelCut& cut) {
+  return with_context(path, [&] {
+    onnx::Model model = onnx::read_model(file, path);
+    if (!cut.is_whole()) onnx::cut_out(model, cut);
+    return model;
+  });
+}
+
 ImportedModel from_onnx(const std::string& path, SharedBytes file, const InputSource& inputs,
                         const ImportOptions& options) {
-  onnx::Model model =
-      with_context(path, [&] { return onnx::read_model(std::exchange(file, {}), path); });
-  ImportedModel imported{.given = inputs_of(model, inputs), .included = model.included};
+  onnx::Model model = read_onnx(path, std::exchange(file, {}), options.cut);
+  ImportedModel imported{.given = inputs_of(model, inputs, options.cut),
+                         .included = model.included};
+  Wiring wiring = onnx::wiring_of(model);
   imported.graph = with_context(path, [&] {
     return onnx::import_model(std::move(model), arrays_of(imported.given), options.dims);
   });
+  prepare_advice(imported.graph, std::move(wiring), options);
   return imported;
 }
 
@@ -156,6 +187,12 @@ void refuse_needless_options(const SourceFile& source, const ImportOptions& opti
         "topology",
         source.path);
   }
+  if (!options.cut.is_whole() && (described || source.kind != FileKind::model)) {
+    throw InputError(
+        "{}: it cannot be cut; accepted with --from or --to: a TFLite or ONNX model that is not "
+        "compiled yet",
+        source.path);
+  }
   if (options.signature && source.kind == FileKind::model && !is_tflite_file(source.bytes)) {
     throw InputError("{}: signature '{}' is asked for, and {} has no signatures", source.path,
                      printable(*options.signature), described ? "a workload" : "an ONNX model");
@@ -190,7 +227,7 @@ vela::Model read_vela(SharedBytes file, const ImportOptions& options) {
     throw InputError("Vela has fixed its sizes; accepted with --dim: the source model");
   }
   if (is_tflite_file(file)) {
-    return vela::import_tflite(tflite::read_model(std::move(file), options.signature));
+    return vela::import_tflite(tflite::read_model(std::move(file), options));
   }
   if (vela::is_pte_file(file)) return vela::import_pte(std::move(file), options.signature);
   if (options.signature) {
@@ -225,6 +262,25 @@ VelaImport import_vela(SourceFile source, const InputSource& inputs,
   return {std::make_shared<vela::Model>(std::move(model)), std::move(given)};
 }
 
+/// Of a TFLite file, where a step has one row. One input alone is no state, so a batch will do.
+std::vector<Declared> streamed_inputs(const SourceFile& source, const ImportOptions& options) {
+  const tflite::Model model = tflite::read_model(source.bytes, options);
+  std::vector<Declared> inputs = model.inputs;
+  if (source.kind == FileKind::vela) {
+    const Graph graph = vela::import_tflite(model).graph;
+    std::erase_if(inputs, [&](const Declared& input) {
+      return std::ranges::none_of(
+          graph.inputs, [&](TensorId id) { return graph.tensors[id].name == input.name; });
+    });
+  }
+  for (Declared& input : inputs) {
+    if (!input.shape || input.shape->empty() || options.dims.contains(input.size_name(0))) continue;
+    Declared::Size& first = input.shape->front();
+    first.fixed = first.fixed.value_or(first.usual);
+  }
+  return inputs.size() > 1 ? inputs : std::vector<Declared>();
+}
+
 Settings preset_of(NpuModel model) {
   Settings preset = default_settings();
   apply_config(preset, ethosu::npu_of(model).name());
@@ -250,11 +306,11 @@ InputSource inputs_from(std::span<const std::string> arguments) {
 std::vector<Declared> declared_inputs(const SourceFile& source, const SessionOptions& options) {
   if (source.transformer)
     return with_context(source.path, [&] { return source.transformer->inputs(options.importing); });
-  if (source.kind == FileKind::model && !is_tflite_file(source.bytes) &&
-      onnx::is_onnx_file(source.bytes)) {
-    return with_context(source.path,
-                        [&] { return onnx::read_model(source.bytes, source.path).inputs; });
-  }
+  refuse_needless_options(source, options.importing);
+  if (is_tflite_file(source.bytes))
+    return with_context(source.path, [&] { return streamed_inputs(source, options.importing); });
+  if (source.kind == FileKind::model && onnx::is_onnx_file(source.bytes))
+    return read_onnx(source.path, source.bytes, options.importing.cut).inputs;
   if (source.kind == FileKind::model || source.kind == FileKind::vela) return {};
   std::vector<std::string> included;
   const Program program = program_in(source, options.machine.applied_to(), included);

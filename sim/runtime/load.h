@@ -28,7 +28,7 @@ struct ImportedModel {
   std::vector<std::string> included;
 };
 
-/// What an ONNX model, a configuration or a program says of its inputs. Empty for anything else.
+/// What a source says of the inputs of a step. Empty if none of them can be state.
 std::vector<Declared> declared_inputs(const SourceFile& source, const SessionOptions& options);
 
 ImportedModel import_model(SourceFile source, const InputSource& inputs,

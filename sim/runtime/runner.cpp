@@ -29,6 +29,7 @@ class Runner : private Listener {
  private:
   void on_write(const DynamicInstruction& inst, const Tile& tile, ByteView elements) override;
   /// `which` goes in front of a fault's message.
+  void run_step(const RunOptions& options, std::string_view which);
   void simulate_with(RunOptions options, std::string_view which);
   void drive(const RunOptions& options, std::string_view which);
   [[nodiscard]] std::vector<Bytes> outputs() const;
@@ -64,7 +65,7 @@ std::vector<Bytes> Runner::first_run(RunResult& result) {
   std::exception_ptr fault;
   try {
     if (driver_ && request_.sanitize.value_or(false)) sanitize_streams(program_);
-    simulate_with(options, "");
+    run_step(options, "");
   } catch (const Fault&) {
     fault = std::current_exception();
   }
@@ -82,7 +83,7 @@ std::vector<Bytes> Runner::later_run(int64_t run, std::vector<Listener*> listene
   memory_->put_inputs(program_, batch_.inputs_of(run));
   RunOptions options = request_.options;
   options.listeners = std::move(listeners);
-  simulate_with(options, fmt::format("in {}, ", batch_.title_of(run)));
+  run_step(options, fmt::format("in {}, ", batch_.title_of(run)));
   return outputs();
 }
 
@@ -91,6 +92,13 @@ void Runner::on_write(const DynamicInstruction& /*inst*/, const Tile& tile, Byte
   const AddressRange range = tile.extent();
   const AddressRange before = overwritten_.value_or(range);
   overwritten_ = {std::min(before.begin, range.begin), std::max(before.end, range.end)};
+}
+
+void Runner::run_step(const RunOptions& options, std::string_view which) {
+  std::vector<Bytes>* const variables = options.values ? request_.variables : nullptr;
+  if (variables != nullptr) memory_->put_variables(program_, *variables);
+  simulate_with(options, which);
+  if (variables != nullptr) *variables = memory_->variables(program_);
 }
 
 void Runner::simulate_with(RunOptions options, std::string_view which) {
@@ -170,7 +178,7 @@ RunResult run_batch(const Program& program, const Settings& machine, const Batch
   begin(0);
   std::vector<Bytes> first = runner.first_run(result);
   deliver(first);
-  if (request.processes > 1 && runs > 2) {
+  if (request.processes > 1 && runs > 2 && request.variables == nullptr) {
     const auto make = [&](int64_t run) { return runner.later_run(run, {}); };
     BatchWorkers(make, runs, std::move(first), request.processes).run(begin, deliver);
   } else {

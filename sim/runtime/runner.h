@@ -28,6 +28,9 @@ struct RunRequest {
   /// With more than one, the runs after the first are made in copies of this process, which must
   /// have one thread, and no listener hears them.
   size_t processes = 1;
+  /// If it is given, the runs are a sequence. It holds the bytes of the program's variables
+  /// between them, and is empty before the first.
+  std::vector<Bytes>* variables = nullptr;
   /// Room for the program's external memory, if the caller lends it.
   uint8_t* workspace = nullptr;
   /// The units that the core is built from.
@@ -44,7 +47,7 @@ struct RunResult {
 /// The type and shape that each output has for the whole batch, without data.
 std::vector<Array> joined_outputs(const Program& program, const Batch& batch);
 
-/// Runs a program once for each item of the batch, each time from reset.
+/// Runs a program once for each item of the batch, each time from reset but for `variables`.
 RunResult run_batch(const Program& program, const Settings& machine, const Batch& batch,
                     const RunRequest& request = {});
 

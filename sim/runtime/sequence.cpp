@@ -6,6 +6,7 @@
 #include "isa/types/elements.h"
 #include "sim/io/conversion.h"
 #include "sim/runtime/bound_inputs.h"
+#include "sim/runtime/state_pairs.h"
 
 namespace tilesim {
 namespace {
@@ -81,6 +82,10 @@ std::optional<Sequence> Sequence::load(const SourceFile& source, Options options
         "or a config.json or its folder",
         source.path, kTokenInput);
   }
+  if (declared.empty() && !options.states.empty())
+    throw InputError(
+        "{}: none of its inputs can be state; accepted with --state: a model with several",
+        source.path);
   if (declared.empty()) return std::nullopt;
   options.session.importing.picks_token = options.generate.has_value();
   options.values = options.values && has_weights(source);
@@ -88,7 +93,10 @@ std::optional<Sequence> Sequence::load(const SourceFile& source, Options options
   sequence.take_inputs(std::move(declared), inputs);
   with_context(source.path, [&] { sequence.begin(); });
   sequence.first_ = sequence.load_step();
-  with_context(source.path, [&] { sequence.check_state(); });
+  with_context(source.path, [&] {
+    sequence.find_state();
+    sequence.check_state();
+  });
   sequence.options_.session.importing.dims.clear();  // from here on the arrays give them all
   return sequence;
 }
@@ -161,7 +169,8 @@ void Sequence::begin_cache(Input& cache) {
     cache.now = made_up(declared.name, zeros(*declared.element, shape, options_.values));
 }
 
-/// Makes the inputs of the first step. Any other of a fixed size starts as zeros, if it is state.
+/// Makes the inputs of the first step. Any other starts as zeros, if it is state, with 1 for an
+/// open size.
 void Sequence::begin() {
   for (Input& input : inputs_) {
     if (input.given)
@@ -183,17 +192,37 @@ void Sequence::begin() {
     if (!element || !sizes || name == kMask || name == kPositions) continue;
     if (input.declared.is_past() && ids != nullptr) begin_cache(input);
     std::vector<int64_t> shape;
-    for (const Declared::Size& size : *sizes) shape.push_back(size.fixed.value_or(-1));
-    if (input.now || std::ranges::count(shape, -1) > 0) continue;
-    input.now = made_up(name, zeros(*element, shape, /*with_data=*/true));
+    while (shape.size() < sizes->size())
+      shape.push_back(size_of_axis(input.declared, shape.size(), 1));
+    if (!input.now) input.now = made_up(name, zeros(*element, shape, /*with_data=*/true));
   }
   prepare(0);
+}
+
+std::vector<Program::State> Sequence::states_of(const Program& program) const {
+  std::vector<Program::State> all = program.states();
+  all.insert(all.end(), carried_.begin(), carried_.end());
+  return all;
+}
+
+void Sequence::find_state() {
+  const Program& program = first_->program();
+  std::vector<Supply> supplies;
+  for (const TensorDecl* tensor : program.tensors_with(TensorRole::input)) {
+    const Input& input = *find(tensor->name);
+    const bool is_own =
+        tensor->name == kTokenInput || tensor->name == kMask || tensor->name == kPositions;
+    supplies.push_back(is_own || input.varies ? Supply::each_step
+                       : input.given          ? Supply::once
+                                              : Supply::never);
+  }
+  carried_ = pair_states(program, supplies, options_.states, steps() > 1, options_.notify);
 }
 
 /// Only state may start as zeros, and every cache must be state.
 void Sequence::check_state() const {
   const Program& program = first_->program();
-  const std::vector<Program::State> states = program.states();
+  const std::vector<Program::State> states = states_of(program);
   for (size_t i = 0; const TensorDecl* tensor : program.tensors_with(TensorRole::input)) {
     const Input& input = *find(tensor->name);
     const bool is_state = std::ranges::count(states, i++, &Program::State::input) > 0;
@@ -262,7 +291,7 @@ Batch Sequence::batch_for(const Program& program) const {
 /// Moves each state to its input, and makes a chosen token the next one.
 void Sequence::take_over(const Program& program, std::vector<Array>& outputs) {
   const std::vector<const TensorDecl*> inputs = program.tensors_with(TensorRole::input);
-  const std::vector<Program::State> states = program.states();
+  const std::vector<Program::State> states = states_of(program);
   Input* const ids = find(kTokenInput);
   if (ids != nullptr && !states.empty()) context_ += token_shape()[1];
   for (const auto [input, output] : states)
@@ -289,13 +318,16 @@ std::vector<std::string> Sequence::files_read() const {
 Sequence::Result Sequence::run(RunRequest request) {
   const auto on_step = std::exchange(request.on_run, {});
   request.options.values = options_.values;
+  std::vector<Bytes> variables;
+  request.variables = &variables;
   Result result;
   Session session = *first_;
   for (int64_t step = 0; step < steps(); ++step) {
     if (on_step) on_step(step);
     const auto fits = [&](const TensorDecl* input) {
-      return !input->fixed &&
-             Batch::accepts(input->type.shape, find(input->name)->now->array.shape);
+      const Array& now = find(input->name)->now->array;
+      return (!input->fixed || *input->fixed == now.data) &&
+             Batch::accepts(input->type.shape, now.shape);
     };
     RunResult ran;
     with_context(fmt::format("step {} of {}", step + 1, steps()), [&] {
@@ -336,7 +368,7 @@ void Sequence::collect(const Program& program, std::span<const Array> outputs, i
     all = {step == 0 ? token : with_columns(all[0], token)};
     return;
   }
-  const std::vector<Program::State> states = program.states();
+  const std::vector<Program::State> states = states_of(program);
   const bool has_steps = std::ranges::count(inputs_, true, &Input::varies) > 0;
   all.resize(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {

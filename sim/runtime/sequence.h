@@ -18,6 +18,9 @@ class Sequence {
     std::optional<int64_t> generate;
     bool values = true;
     Notify notify;
+    /// "INPUT=OUTPUT" for state that the model does not show, or "INPUT=" for an input that is
+    /// none.
+    std::vector<std::string> states;
   };
 
   struct Result {
@@ -29,8 +32,8 @@ class Sequence {
     RunResult first;
   };
 
-  /// Loads the first step. Nothing if there is only to be a stream, and this kind of source has no
-  /// state, so that a batch does the same.
+  /// Loads the first step. Nothing if there is only to be a stream, and none of the inputs can be
+  /// state. A batch with a request that has `variables` then does the same.
   static std::optional<Sequence> load(const SourceFile& source, Options options,
                                       const InputSource& inputs);
 
@@ -58,6 +61,7 @@ class Sequence {
   [[nodiscard]] int64_t size_of_axis(const Declared& input, size_t axis, int64_t usual) const;
   void begin_cache(Input& cache);
   void begin();
+  void find_state();
   void check_state() const;
   void prepare(int64_t step);
   [[nodiscard]] Session load_step() const;
@@ -68,6 +72,7 @@ class Sequence {
 
   [[nodiscard]] const Input* find(std::string_view name) const;
   Input* find(std::string_view name);
+  [[nodiscard]] std::vector<Program::State> states_of(const Program& program) const;
   /// The batch and the tokens of the present step.
   [[nodiscard]] Dims token_shape() const;
 
@@ -79,6 +84,8 @@ class Sequence {
   /// How many tokens the caches hold.
   int64_t context_ = 0;
   std::optional<Session> first_;
+  /// Those that the program does not declare, since the host carries them.
+  std::vector<Program::State> carried_;
 };
 
 }  // namespace tilesim

@@ -1,5 +1,6 @@
 #include "compiler/compile.h"
 
+#include "compiler/import/tflite/builtins.h"
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
 #include "isa/program/checks.h"
@@ -88,7 +89,7 @@ TEST(Compile, AnInputThatDecidesAShapeIsRecordedAndEnforced) {
   const TensorId x = model.input(quantized(int8, {2, 2}));
   const TensorId axes = model.input({int32, {1}});
   model.node("MEAN", {x, axes}, quantized(int8, {2}));
-  EXPECT_TRUE(decides_shape(model.graph, axes) && !decides_shape(model.graph, x));
+  EXPECT_TRUE(tflite::decides_shape(model.graph, axes) && !tflite::decides_shape(model.graph, x));
   model.graph.tensors[axes].data = model.graph.keep(array_of(int32, {1}, {1}).data);
   const Program program = load_program(save_program(model.compile()));
   const Array values = array_of(int8, {2, 2}, {2, 4, 10, 20});

@@ -3,6 +3,7 @@
 #include "compiler/compile.h"
 #include "compiler/graph/printer.h"
 #include "compiler/import/onnx/import.h"
+#include "compiler/import/tflite/builtins.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/workload/safetensors.h"
 #include "isa/assembly/assembler.h"
@@ -77,7 +78,7 @@ void compile_and_run(Graph graph) {
     if (tensor.type.bytes() > kMostBytes / 16) return;
   }
   for (const TensorId input : graph.inputs) {
-    if (decides_shape(graph, input)) return;
+    if (tflite::decides_shape(graph, input)) return;
   }
   run(compile(std::move(graph), default_settings()));
 }

@@ -1,12 +1,42 @@
 #include "compiler/import/blocks/node_builder.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "compiler/graph/movement_shapes.h"
 #include "compiler/ops/op_def.h"
 #include "isa/types/elements.h"
+#include "isa/types/type_set.h"
 
 namespace tilesim {
+namespace {
+
+/// start, start + delta, ... up to the limit.
+template <class Number>
+std::vector<Number> steps_between(Graph& graph,
+                                  const std::array<std::vector<Number>, 3>& operands) {
+  const auto& [start, limit, delta] = operands;
+  if (start.size() != 1 || limit.size() != 1 || delta.size() != 1) {
+    throw InputError("its inputs are {}, {} and {}; accepted: scalars", bracketed(start),
+                     bracketed(limit), bracketed(delta));
+  }
+  const auto wide = [](Number value) { return static_cast<long double>(value); };
+  const long double count = std::ceil((wide(limit[0]) - wide(start[0])) / wide(delta[0]));
+  constexpr int64_t kLongest = kMaxTensorBytes / sizeof(int64_t);
+  if (delta[0] == 0 || !std::isless(count, kLongest)) {
+    throw InputError("it goes from {} to {} by {}; accepted: under {} steps", start[0], limit[0],
+                     delta[0], kLongest);
+  }
+  const auto size = static_cast<int64_t>(std::max(count, 0.0L));
+  graph.allow_worked_out(size * int64_t{sizeof(Number)});
+  std::vector<Number> values(size);
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = static_cast<Number>(wide(start[0]) + wide(delta[0]) * i);
+  }
+  return values;
+}
+
+}  // namespace
 
 Dims NodeBuilder::shape(TensorId id, size_t rank, std::string_view role) const {
   if (shape(id).size() == rank) return shape(id);
@@ -36,6 +66,20 @@ TensorId NodeBuilder::constant(std::span<const int64_t> values, const Dims& shap
   return constant(Array{DataType::int64, shape, copy_of(bytes_of(values))});
 }
 
+TensorId NodeBuilder::progression(const std::array<TensorId, 3>& operands) {
+  const DataType type = element(operands[0]);
+  const auto steps = [&](auto decode) {
+    const auto values = [&](size_t i) {
+      require_type("a bound", element(operands.at(i)), {type});
+      return decode(type, graph_.data_of(operands.at(i)).value_or(ByteView()));
+    };
+    const auto all = steps_between(graph_, std::array{values(0), values(1), values(2)});
+    const DataType wide = is_float(type) ? DataType::float32 : DataType::int64;
+    return cast(constant({wide, {std::ssize(all)}, copy_of(bytes_of(all))}), type);
+  };
+  return is_float(type) ? steps(decode_floats) : steps(decode_integers);
+}
+
 TensorId NodeBuilder::scalar(float value, DataType element) {
   Array array{element, {}, Bytes(size_of(element))};
   if (is_float(element)) {
@@ -55,6 +99,8 @@ Node NodeBuilder::new_node(OpKind kind, const NodeInputs& inputs,
   node.name = name_;
   node.source_op = op_;
   node.inputs = inputs;
+  node.position = position_;
+  node.is_expansion = true;
   return node;
 }
 
@@ -137,6 +183,21 @@ TensorId NodeBuilder::cast(TensorId id, DataType element) {
 
 TensorId NodeBuilder::transposed(TensorId id, std::span<const int64_t> order) {
   return infer(OpKind::transpose, {id, constant(order)}, type(id));
+}
+
+TensorId NodeBuilder::at(TensorId id, size_t axis, int64_t position) {
+  const Dims rest = ReducedShape(shape(id), Ints{static_cast<int64_t>(axis)}).without;
+  return reshaped(sliced(id, axis, position, 1), rest);
+}
+
+TensorId NodeBuilder::stacked(const std::vector<TensorId>& parts, int64_t axis) {
+  if (parts.empty()) throw InputError("it has no steps; accepted: 1 or more");
+  return apply(OpKind::pack, parts, AxisAttributes{axis});
+}
+
+TensorId NodeBuilder::weighed(TensorId x, TensorId weights, std::optional<TensorId> bias) {
+  return infer(OpKind::batch_matmul, {x, weights, bias}, {element(x)},
+               MatMulAttributes{{false, true}});
 }
 
 TensorId NodeBuilder::reduced(OpKind kind, TensorId id, const Ints& axes, bool keep_dims) {

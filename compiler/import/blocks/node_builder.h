@@ -10,6 +10,13 @@ namespace tilesim {
 using Ints = std::vector<int64_t>;
 using NodeInputs = std::vector<std::optional<TensorId>>;
 
+/// first, first + 1, ... up to the last axis of `rank`.
+inline Ints axes_from(size_t first, size_t rank) {
+  Ints axes;
+  for (size_t axis = first; axis < rank; ++axis) axes.push_back(static_cast<int64_t>(axis));
+  return axes;
+}
+
 /// For what an operator works out on the way, which may not fit 16 bits although its result does.
 inline DataType working_type(DataType element) {
   return is_float(element) ? DataType::float32 : element;
@@ -20,7 +27,10 @@ inline DataType working_type(DataType element) {
 class NodeBuilder {
  public:
   NodeBuilder(Graph& graph, std::string name, std::string op)
-      : graph_(graph), name_(std::move(name)), op_(std::move(op)) {}
+      : NodeBuilder(graph, {.name = std::move(name), .source_op = std::move(op)}) {}
+  /// Every node that it adds has the names and the position of `source`.
+  NodeBuilder(Graph& graph, const Node& source)
+      : graph_(graph), name_(source.name), op_(source.shown_op()), position_(source.position) {}
 
   Graph& graph() { return graph_; }
 
@@ -35,8 +45,13 @@ class NodeBuilder {
   TensorId constant(std::span<const int64_t> values, const Dims& shape);
   TensorId constant(std::span<const int64_t> list) { return constant(list, {std::ssize(list)}); }
   TensorId scalar(float value, DataType element);
+  TensorId filled(float value, DataType element, const Dims& shape) {
+    return broadcast(scalar(value, element), shape);
+  }
   /// The int32 constant first, first + 1, ...
   TensorId counting(int64_t first, const Dims& shape);
+  /// From the constants start, limit and delta.
+  TensorId progression(const std::array<TensorId, 3>& operands);
 
   /// For a node whose result's shape the caller knows. No attributes are the defaults.
   TensorId add(OpKind kind, const NodeInputs& inputs, const TensorType& result,
@@ -68,6 +83,11 @@ class NodeBuilder {
   TensorId joined(const std::vector<TensorId>& parts, size_t axis);
 
   TensorId transposed(TensorId id, std::span<const int64_t> order);
+  /// Without that axis, and with a new one.
+  TensorId at(TensorId id, size_t axis, int64_t position);
+  TensorId stacked(const std::vector<TensorId>& parts, int64_t axis);
+  /// x times the transpose of `weights`, plus the bias.
+  TensorId weighed(TensorId x, TensorId weights, std::optional<TensorId> bias = {});
 
  private:
   [[nodiscard]] Node new_node(OpKind kind, const NodeInputs& inputs,
@@ -77,6 +97,7 @@ class NodeBuilder {
   Graph& graph_;
   std::string name_;
   std::string op_;
+  size_t position_;
 };
 
 }  // namespace tilesim

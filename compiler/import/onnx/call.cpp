@@ -3,13 +3,16 @@
 #include "compiler/graph/movement_shapes.h"
 #include "compiler/ops/op_def.h"
 #include "isa/types/elements.h"
+#include "isa/types/type_set.h"
 
 namespace tilesim::onnx {
 
-Call::Call(Values& values, const SourceNode& source, const Node& blank)
-    : NodeBuilder(values.graph(), blank.name, blank.source_op),
+Call::Call(Values& values, const SourceNode& source, const Node& blank, Inliner inliner)
+    : NodeBuilder(values.graph(), blank),
       values_(values),
       source_(source),
+      name_(blank.name),
+      inliner_(std::move(inliner)),
       opset_(values.opset()),
       first_own_(values.graph().tensors.size()),
       results_(source.outputs.size()) {
@@ -38,6 +41,28 @@ TensorId Call::cache_input(size_t i) {
 
 TensorId Call::moved_input(size_t i) {
   return type(stored_input(i)).quantization.per_tensor() ? stored_input(i) : input(i);
+}
+
+Term Call::real_input(size_t i) {
+  require_type(fmt::format("its input {}", i), element(input(i)), kWideFloatTypes);
+  return term(cast(input(i), DataType::float32));
+}
+
+TensorId Call::known_input(size_t i, std::string_view role) {
+  values_.fold_shape(stored_input(i), role);
+  return input(i);
+}
+
+int64_t Call::integer_from(size_t i, std::string_view role) {
+  const Ints values = integers_from(i, role);
+  if (values.size() == 1) return values[0];
+  throw InputError("{} is {}; accepted: one number", role, bracketed(values));
+}
+
+std::optional<Ints> Call::known_integers(TensorId id) {
+  const std::optional<ByteView> value = values_.try_fold(id);
+  if (!value || is_float(element(id))) return std::nullopt;
+  return decode_integers(element(id), *value);
 }
 
 Ints Call::integers_from(size_t i, std::string_view role) {
@@ -109,9 +134,17 @@ void Call::without_effect(std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) used_attributes_.emplace(name);
 }
 
+std::vector<TensorId> Call::run(std::string_view attribute, std::span<const TensorId> arguments,
+                                std::optional<int64_t> pass) {
+  const auto body = this->attribute<std::shared_ptr<const Body>>(attribute);
+  if (!body) throw InputError("its attribute {} is missing", attribute);
+  return inliner_(**body, arguments, pass ? fmt::format("{}/{}", name_, *pass) : name_);
+}
+
 void Call::set_result(TensorId id, size_t i) {
   if (i >= results_.size()) throw InputError("its output {} is missing", i);
-  const bool own = id >= first_own_ && !values_.graph().tensors[id].relabels;
+  const bool own = id >= first_own_ && !values_.graph().tensors[id].relabels &&
+                   std::ranges::count(results_, id) == 0;
   results_[i] = own ? id : add(OpKind::reshape, {id}, type(id));
 }
 

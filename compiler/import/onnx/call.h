@@ -2,20 +2,13 @@
 
 #include <set>
 
-#include "compiler/import/blocks/node_builder.h"
+#include "compiler/import/blocks/term.h"
 #include "compiler/import/onnx/model.h"
 #include "compiler/import/onnx/values.h"
 #include "isa/base/error.h"
 #include "isa/base/text.h"
 
 namespace tilesim::onnx {
-
-/// first, first + 1, ... up to the last axis of `rank`.
-inline Ints axes_from(size_t first, size_t rank) {
-  Ints axes;
-  for (size_t axis = first; axis < rank; ++axis) axes.push_back(static_cast<int64_t>(axis));
-  return axes;
-}
 
 /// What products of this type add up to.
 inline DataType sum_type(DataType element) { return is_float(element) ? element : DataType::int32; }
@@ -24,8 +17,12 @@ inline DataType sum_type(DataType element) { return is_float(element) ? element 
 /// throws as an InputError. An input, attribute or output that it leaves alone is refused for it.
 class Call : public NodeBuilder {
  public:
+  /// Adds a body's nodes, with a label for their names, and gives its results.
+  using Inliner = std::function<std::vector<TensorId>(const Body&, std::span<const TensorId>,
+                                                      const std::string&)>;
+
   /// Every node that it adds has the names of `blank`.
-  Call(Values& values, const SourceNode& source, const Node& blank);
+  Call(Values& values, const SourceNode& source, const Node& blank, Inliner inliner);
 
   [[nodiscard]] int64_t opset() const { return opset_; }
   Values& values() { return values_; }
@@ -43,9 +40,15 @@ class Call : public NodeBuilder {
   TensorId cache_input(size_t i);
   /// For an operator that only moves elements: the input with its one scale, if it has one.
   TensorId moved_input(size_t i);
-  /// The value of an input that decides a shape.
+  /// In float32, which it must be, or a narrower float.
+  Term real_input(size_t i);
+  /// The value of an input that decides a shape, or that input as a constant.
+  TensorId known_input(size_t i, std::string_view role);
+  int64_t integer_from(size_t i, std::string_view role);
   Ints integers_from(size_t i, std::string_view role);
   std::vector<float> reals_from(size_t i, std::string_view role);
+  /// Empty unless they follow from constants alone.
+  std::optional<Ints> known_integers(TensorId id);
   /// A list that was an attribute before opset `since`, and is input `i` from then on.
   std::optional<Ints> list(std::string_view name, size_t i, int64_t since);
   /// From here on, the node reads as one with these inputs, in this opset.
@@ -70,7 +73,16 @@ class Call : public NodeBuilder {
   /// For attributes that have no effect on any type or mode that is accepted.
   void without_effect(std::initializer_list<std::string_view> names);
 
+  /// The results of the body in that attribute, for one pass of a loop if it has several.
+  std::vector<TensorId> run(std::string_view attribute, std::span<const TensorId> arguments,
+                            std::optional<int64_t> pass = {});
+
   void set_result(TensorId id, size_t i = 0);
+  /// Rounded to the type of the first input.
+  void set_real_result(const Term& value, size_t i = 0) {
+    const TensorId wide = value.in(*this);
+    set_result(cast(wide, element(input(0))), i);
+  }
   [[nodiscard]] TensorId result() const { return results_.at(0).value(); }
 
   void check_all_used() const;
@@ -83,6 +95,8 @@ class Call : public NodeBuilder {
 
   Values& values_;
   const SourceNode& source_;
+  std::string name_;
+  Inliner inliner_;
   int64_t opset_;
   TensorId first_own_;  // the tensors from here on are this node's
   NodeInputs inputs_;

@@ -1,7 +1,5 @@
 // Operators whose results are known when compiling.
 
-#include <cmath>
-
 #include "compiler/import/onnx/translations.h"
 #include "isa/types/elements.h"
 
@@ -17,30 +15,6 @@ std::optional<TensorId> tensor_attribute(Call& call, std::string_view name) {
 
 TensorId floats(Call& call, const std::vector<float>& values, const Dims& shape) {
   return call.constant({DataType::float32, shape, copy_of(bytes_of(values))});
-}
-
-/// start, start + delta, ... up to the limit.
-template <class Number>
-std::vector<Number> progression(Graph& graph, const std::array<std::vector<Number>, 3>& operands) {
-  const auto& [start, limit, delta] = operands;
-  if (start.size() != 1 || limit.size() != 1 || delta.size() != 1) {
-    throw InputError("its inputs are {}, {} and {}; accepted: scalars", bracketed(start),
-                     bracketed(limit), bracketed(delta));
-  }
-  const auto wide = [](Number value) { return static_cast<long double>(value); };
-  const long double count = std::ceil((wide(limit[0]) - wide(start[0])) / wide(delta[0]));
-  constexpr int64_t kLongest = kMaxTensorBytes / sizeof(int64_t);
-  if (delta[0] == 0 || !std::isless(count, kLongest)) {
-    throw InputError("it goes from {} to {} by {}; accepted: under {} steps", start[0], limit[0],
-                     delta[0], kLongest);
-  }
-  const auto size = static_cast<int64_t>(std::max(count, 0.0L));
-  graph.allow_worked_out(size * int64_t{sizeof(Number)});
-  std::vector<Number> values(size);
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = static_cast<Number>(wide(start[0]) + wide(delta[0]) * i);
-  }
-  return values;
 }
 
 }  // namespace
@@ -81,18 +55,9 @@ void size_of_tensor(Call& call, const Translation& /*row*/) {
 }
 
 void range(Call& call, const Translation& /*row*/) {
-  const DataType element = call.element(call.input(0));
   if (call.opset() >= 27) call.require_default("stash_type", 1);
-  if (is_float(element)) {
-    const std::vector<float> values = progression<float>(
-        call.graph(),
-        {call.reals_from(0, "start"), call.reals_from(1, "limit"), call.reals_from(2, "delta")});
-    return call.set_result(call.cast(floats(call, values, {std::ssize(values)}), element));
-  }
-  const Ints values = progression<int64_t>(
-      call.graph(), {call.integers_from(0, "start"), call.integers_from(1, "limit"),
-                     call.integers_from(2, "delta")});
-  call.set_result(call.cast(call.constant(values), element));
+  call.set_result(call.progression(
+      {call.known_input(0, "start"), call.known_input(1, "limit"), call.known_input(2, "delta")}));
 }
 
 }  // namespace tilesim::onnx

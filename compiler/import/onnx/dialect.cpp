@@ -1,7 +1,8 @@
 #include "compiler/import/onnx/dialect.h"
 
-#include "compiler/import/onnx/translations.h"
+#include "compiler/graph/op_view.h"
 #include "compiler/ops/support/image.h"
+#include "isa/base/text.h"
 
 namespace tilesim::onnx {
 namespace {
@@ -9,15 +10,8 @@ namespace {
 Encodings accepts(OpKind kind) {
   switch (kind) {
     case OpKind::cast: return kPlain;
-    case OpKind::floor_mod: return kInteger;
     case OpKind::reshape: return kUniform;
-    // No row of the translations names these two as its main operator.
-    case OpKind::not_equal:
-    case OpKind::resize_nearest_neighbor: return kEveryEncoding;
-    default:
-      return std::ranges::count(translation_table(), kind, &Translation::becomes) > 0
-                 ? kEveryEncoding
-                 : 0;
+    default: return kEveryEncoding;
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 /// A tensor with a letter for each axis. Those that an ellipsis stands for have digits, the last
 /// being 9.
-struct Term {
+struct Operand {
   TensorId id;
   std::string labels;
 };
@@ -42,10 +42,10 @@ class Contraction {
  public:
   explicit Contraction(Call& call) : call_(call) {}
 
-  Term operand(TensorId id, std::string_view text) {
+  Operand operand(TensorId id, std::string_view text) {
     const Dims shape = call_.shape(id);
-    Term term{id,
-              labels_of(text, shape.size() - std::min(labels_of(text, 0).size(), shape.size()))};
+    Operand term{id,
+                 labels_of(text, shape.size() - std::min(labels_of(text, 0).size(), shape.size()))};
     if (term.labels.size() != shape.size()) {
       throw InputError("an input has shape {}; accepted: the axes of '{}'", bracketed(shape),
                        printable(text));
@@ -58,7 +58,7 @@ class Contraction {
   }
 
   /// Takes the diagonal of a label that is repeated, and sums over those that are not `needed`.
-  Term simplified(Term term, std::string_view needed) {
+  Operand simplified(Operand term, std::string_view needed) {
     for (size_t i = 0; i < term.labels.size(); ++i) {
       const size_t twin = term.labels.find(term.labels[i], i + 1);
       if (twin != std::string::npos) return simplified(diagonal(term, i, twin), needed);
@@ -74,7 +74,7 @@ class Contraction {
   }
 
   /// Each has only labels that the other has too, or that are `needed` later.
-  Term product(const Term& a, const Term& b, std::string_view needed, DataType result) {
+  Operand product(const Operand& a, const Operand& b, std::string_view needed, DataType result) {
     const std::string shared = filtered(a.labels, [&](char one) { return has(b.labels, one); });
     const std::string batch = filtered(shared, [&](char one) { return has(needed, one); });
     const std::string depth = filtered(shared, [&](char one) { return !has(needed, one); });
@@ -98,7 +98,7 @@ class Contraction {
     return {call_.reshaped(sums, sizes_of(labels)), labels};
   }
 
-  TensorId arranged(const Term& term, std::string_view labels) {
+  TensorId arranged(const Operand& term, std::string_view labels) {
     Dims order;
     for (const char label : labels) order.push_back(static_cast<int64_t>(term.labels.find(label)));
     return order == plain_order(order.size()) ? term.id : call_.transposed(term.id, order);
@@ -111,7 +111,7 @@ class Contraction {
     return sizes;
   }
 
-  TensorId matrices(const Term& term, const std::string& batch, const std::string& rows,
+  TensorId matrices(const Operand& term, const std::string& batch, const std::string& rows,
                     const std::string& columns) {
     const std::string all = batch + rows + columns;
     TensorId id = arranged(term, all);
@@ -120,7 +120,7 @@ class Contraction {
     return call_.reshaped(id, {count(batch), count(rows), count(columns)});
   }
 
-  Term diagonal(const Term& term, size_t first, size_t second) {
+  Operand diagonal(const Operand& term, size_t first, size_t second) {
     const Dims shape = call_.shape(term.id);
     if (shape[first] != shape[second]) {
       throw InputError("an input has shape {}; accepted: equal sizes for '{}'", bracketed(shape),
@@ -177,19 +177,19 @@ void einsum(Call& call, const Translation& /*row*/) {
                      counted(static_cast<int64_t>(call.input_count()), "input"));
   }
   Contraction contraction(call);
-  std::vector<Term> terms;
+  std::vector<Operand> terms;
   terms.reserve(texts.size());
   for (const std::string_view text : texts)
     terms.push_back(contraction.operand(call.input(terms.size()), text));
   const auto labels_from = [&](size_t first) {
-    return join(std::span(terms).subspan(first), "", &Term::labels);
+    return join(std::span(terms).subspan(first), "", &Operand::labels);
   };
   const std::string wanted = result_labels(equation, labels_from(0));
   const DataType element = call.element(terms[0].id);
-  Term result = contraction.simplified(terms[0], wanted + labels_from(1));
+  Operand result = contraction.simplified(terms[0], wanted + labels_from(1));
   for (size_t i = 1; i < terms.size(); ++i) {
     const std::string needed = wanted + labels_from(i + 1);
-    const Term next = contraction.simplified(terms[i], needed + result.labels);
+    const Operand next = contraction.simplified(terms[i], needed + result.labels);
     result = contraction.product(result, next, needed,
                                  i + 1 < terms.size() ? working_type(element) : element);
   }

@@ -128,9 +128,36 @@ void power(Call& call, const Translation& row) {
   call.set_result(call.apply(row.becomes, {base, call.cast(exponent, type)}));
 }
 
+/// With `fmod` the remainder has the sign of the dividend.
 void modulo(Call& call, const Translation& row) {
-  call.require_default("fmod", 0);
-  same_type(call, row);
+  if (!call.flag("fmod")) return same_type(call, row);
+  const std::vector<TensorId> inputs = inputs_alike(call);
+  const Term a = term(inputs[0]);
+  const Term b = term(call.input(1));
+  if (!is_float(call.element(inputs[0]))) return call.set_result((a - a / b * b).in(call));
+  const Term magnitude(row.becomes, {absolute(a), absolute(b)});
+  call.set_result(choose(a < 0.0F, -magnitude, magnitude).in(call));
+}
+
+void average(Call& call, const Translation& /*row*/) {
+  inputs_alike(call);
+  Term sum = call.real_input(0);
+  for (size_t i = 1; i < call.input_count(); ++i) sum = term((sum + call.real_input(i)).in(call));
+  call.set_real_result(sum / static_cast<float>(call.input_count()));
+}
+
+void is_nan(Call& call, const Translation& row) {
+  const TensorId x = call.input(0);
+  call.set_result(call.infer(row.becomes, {x, x}, {DataType::boolean}));
+}
+
+void is_infinite(Call& call, const Translation& /*row*/) {
+  const Term x = term(call.cast(call.input(0), DataType::float32));
+  const bool above = call.flag("detect_positive", true);
+  const bool below = call.flag("detect_negative", true);
+  const Term upward = above && below ? absolute(x) : above ? x : -x;
+  call.set_result(
+      (upward > (above || below ? std::numeric_limits<float>::max() : Activation().max)).in(call));
 }
 
 void cast(Call& call, const Translation& /*row*/) {

@@ -267,4 +267,16 @@ void resize(Call& call, const Translation& /*row*/) {
                            {x, call.constant(result.shape.part(2, 4))}, result, attributes));
 }
 
+/// What Resize was before opset 10. Its scales were an attribute before opset 9.
+void upsample(Call& call, const Translation& row) {
+  using Floats = std::vector<float>;
+  const Floats listed = call.attribute<Floats>("scales").value_or(Floats());
+  const TensorId scales =
+      call.opset() >= 9
+          ? call.input(1)
+          : call.constant({DataType::float32, {std::ssize(listed)}, copy_of(bytes_of(listed))});
+  call.read_as({call.moved_input(0), scales}, 10);
+  resize(call, row);
+}
+
 }  // namespace tilesim::onnx

@@ -55,15 +55,17 @@ void fused_matmul(Call& call, const Translation& /*row*/) {
 }
 
 void gemm(Call& call, const Translation& /*row*/) {
-  const TensorId a = call.input(0);
+  const Dims given = call.shape(call.input(0));
+  if (given.empty()) throw InputError("an input is a scalar; accepted: 1 axis or more");
+  const TensorId a = call.reshaped(call.input(0), given.widened(2, 1));
   const TensorId b = call.input(1);
-  if (call.shape(a).size() != 2 || call.shape(b).size() != 2) {
-    throw InputError("the inputs have shapes {} and {}; accepted: 2 axes each",
-                     bracketed(call.shape(a)), bracketed(call.shape(b)));
-  }
-  const MatMulAttributes attributes{.transposed = {call.flag("transA"), call.flag("transB")}};
+  const MatMulAttributes attributes{
+      .transposed = {call.flag("transA") && given.size() > 1, call.flag("transB")}};
   const TensorType type{sum_type(call.element(a)),
-                        product_shape(call.shape(a), call.shape(b), attributes)};
+                        product_shape(call.shape(a), call.shape(b, 2, "second input"), attributes)};
+  const auto finish = [&](TensorId id) {
+    call.set_result(given.size() > 1 ? id : call.reshaped(id, {type.shape.back()}));
+  };
   const DataType working = working_type(type.element);
   const auto scaled = [&](TensorId id, float factor, DataType result) {
     if (factor == 1) return id;
@@ -76,13 +78,29 @@ void gemm(Call& call, const Translation& /*row*/) {
   if (c) c = scaled(*c, beta, working);
 
   // One number for each column is a bias, which the matrix unit adds itself.
-  if (alpha == 1 && (!c || call.shape(*c).widened(2, 1) == Dims{1, type.shape[1]})) {
-    if (c) c = call.reshaped(*c, Dims{type.shape[1]});
-    return call.set_result(call.add(OpKind::batch_matmul, {a, b, c}, type, attributes));
+  if (alpha == 1 && (!c || call.shape(*c).widened(2, 1) == Dims{1, type.shape.back()})) {
+    if (c) c = call.reshaped(*c, Dims{type.shape.back()});
+    return finish(call.add(OpKind::batch_matmul, {a, b, c}, type, attributes));
   }
   const TensorId sums = call.add(OpKind::batch_matmul, {a, b}, {working, type.shape}, attributes);
   const TensorId product = scaled(sums, alpha, c ? working : type.element);
-  call.set_result(c ? call.add(OpKind::add, {product, c}, type) : product);
+  finish(c ? call.add(OpKind::add, {product, c}, type) : product);
+}
+
+/// Each row meets a copy of the weights of each group that it has chosen.
+void grouped_matmul(Call& call, const Translation& row) {
+  const Dims rows = call.shape(call.input(0), 2, "input");
+  const int64_t chosen = call.shape(call.input(2), 2, "indices tensor")[1];
+  call.require_shape(call.input(2), {rows[0], chosen}, "indices tensor");
+  static_cast<void>(call.shape(call.input(1), 3, "weights tensor"));
+  const auto picked = [&](size_t i) {
+    return call.apply(OpKind::gather, {call.input(i), call.input(2)});
+  };
+  const TensorId sums =
+      call.infer(row.becomes, {call.reshaped(call.input(0), {rows[0], 1, 1, rows[1]}), picked(1)},
+                 {DataType::float32}, MatMulAttributes{{false, call.flag("transB")}});
+  const Term products = term(call.reshaped(sums, {rows[0], chosen, call.shape(sums).back()}));
+  call.set_real_result(call.has_input(3) ? products + term(picked(3)) : products);
 }
 
 }  // namespace tilesim::onnx

@@ -77,6 +77,14 @@ Declared declared(const proto::ValueInfoProto& info) {
   return result;
 }
 
+/// The call of a function, while that is read.
+struct Caller {
+  /// Null for one that the function has, but the call does not give.
+  std::map<std::string, const proto::AttributeProto*> attributes;
+  std::set<std::string> absent_inputs;
+  int depth = 0;
+};
+
 class Reader {
  public:
   explicit Reader(const std::string& path) : path_(path) {}
@@ -84,10 +92,9 @@ class Reader {
   Model run(const proto::ModelProto& source) && {
     read_versions(source);
     for (const auto& function : source.functions()) {
-      functions_.insert(full_name(function.domain(), function.name()));
+      functions_.emplace(full_name(function.domain(), function.name()), &function);
     }
     const proto::GraphProto& graph = source.graph();
-    check_node_count(graph.node_size());
     std::set<std::string> constants;
     for (const proto::TensorProto& stored : graph.initializer()) {
       constants.insert(model_.constants.emplace_back(tensor(stored, /*may_map=*/true)).name);
@@ -103,7 +110,7 @@ class Reader {
     }
     for (const auto& info : graph.output()) model_.outputs.push_back(declared(info));
     for (const auto& info : graph.value_info()) model_.internal.push_back(declared(info));
-    for (const proto::NodeProto& node : graph.node()) add_node(node);
+    for (const proto::NodeProto& node : graph.node()) model_.nodes.push_back(node_of(node, {}));
     return std::move(model_);
   }
 
@@ -190,7 +197,7 @@ class Reader {
     return file.sharing(ByteView(file).subspan(offset, length));
   }
 
-  Attribute attribute(const proto::AttributeProto& given) {
+  Attribute attribute(const proto::AttributeProto& given, const Caller& caller) {
     switch (given.type()) {
       case proto::AttributeProto::INT: return given.i();
       case proto::AttributeProto::FLOAT: return given.f();
@@ -200,15 +207,74 @@ class Reader {
       case proto::AttributeProto::FLOATS:
         return std::vector(given.floats().begin(), given.floats().end());
       case proto::AttributeProto::TENSOR: return tensor(given.t());
+      case proto::AttributeProto::STRINGS:
+        return std::vector(given.strings().begin(), given.strings().end());
+      case proto::AttributeProto::GRAPH: return body_of(given.g(), caller);
       default: return {};
     }
   }
 
-  void add_node(const proto::NodeProto& stored) {
+  std::shared_ptr<const Body> body_of(const proto::GraphProto& graph, const Caller& caller) {
+    auto body = std::make_shared<Body>();
+    for (const auto& stored : graph.initializer()) body->constants.push_back(tensor(stored));
+    for (const auto& info : graph.input()) body->inputs.push_back(info.name());
+    for (const auto& info : graph.output()) body->outputs.push_back(info.name());
+    for (const auto& node : graph.node()) body->nodes.push_back(node_of(node, caller));
+    return body;
+  }
+
+  std::shared_ptr<const Body> body_of(const proto::FunctionProto& function, const SourceNode& call,
+                                      Caller own) {
+    auto body = std::make_shared<Body>();
+    for (const std::string& name : function.attribute()) own.attributes.emplace(name, nullptr);
+    for (size_t i = 0; const std::string& name : function.input()) {
+      if (i >= call.inputs.size() || call.inputs[i++].empty()) {
+        own.absent_inputs.insert(name);
+      } else {
+        body->inputs.push_back(name);
+      }
+    }
+    body->outputs.assign(function.output().begin(), function.output().end());
+    for (const auto& node : function.node()) body->nodes.push_back(node_of(node, own));
+    return body;
+  }
+
+  /// A reference to an attribute of the function around the node gives way to that of the call.
+  static Caller attributes_of(const proto::NodeProto& stored, const Caller& caller,
+                              SourceNode& node) {
+    Caller own{.depth = caller.depth + 1};
+    for (const auto& given : stored.attribute()) {
+      const auto referred = caller.attributes.find(given.ref_attr_name());
+      const proto::AttributeProto* value =
+          referred != caller.attributes.end() ? referred->second : &given;
+      if (value == nullptr) continue;
+      if (own.attributes.emplace(given.name(), value).second && value->ref_attr_name().empty())
+        continue;
+      node.problem = fmt::format(
+          "its attribute '{}' {}; accepted: one value", printable(given.name()),
+          value->ref_attr_name().empty() ? "is there twice" : "refers to one that no call gives");
+    }
+    return own;
+  }
+
+  SourceNode node_of(const proto::NodeProto& stored, const Caller& caller) {
+    check_node_count(++nodes_);
+    if (caller.depth > kMaxNesting)
+      throw InputError("its subgraphs and functions nest too deep; accepted: {}", kMaxNesting);
     SourceNode node{full_name(stored.domain(), stored.op_type()),
                     stored.name(),
                     {stored.input().begin(), stored.input().end()},
                     {stored.output().begin(), stored.output().end()}};
+    for (std::string& name : node.inputs) {
+      if (caller.absent_inputs.contains(name)) name.clear();
+    }
+    const Caller own = attributes_of(stored, caller, node);
+    if (const auto function = functions_.find(node.op); function != functions_.end()) {
+      if (functions_.count(node.op) > 1)
+        node.problem = "the model defines several functions of this name; accepted: one";
+      node.attributes.emplace(kFunctionBody, body_of(*function->second, node, own));
+      return node;
+    }
     if (is_default_domain(stored.domain()) && model_.opset == 0) {
       throw InputError("the model uses {}, and names no opset for it", printable(node.op));
     }
@@ -216,23 +282,19 @@ class Reader {
       node.problem =
           fmt::format("the opset of its domain is {}; accepted: {}", opset, kNewestForeignOpset);
     }
-    if (functions_.contains(node.op)) {
-      node.problem = "the model defines a function of this name; accepted: inlined functions";
+    Caller within = caller;
+    within.depth = own.depth;
+    for (const auto& [name, given] : own.attributes) {
+      if (name != kFunctionBody) node.attributes.emplace(name, attribute(*given, within));
     }
-    for (const auto& given : stored.attribute()) {
-      const bool is_new = node.attributes.try_emplace(given.name(), attribute(given)).second;
-      if (is_new && given.ref_attr_name().empty()) continue;
-      node.problem =
-          fmt::format("its attribute '{}' {}; accepted: one value", printable(given.name()),
-                      is_new ? "refers to a function's" : "is there twice");
-    }
-    model_.nodes.push_back(std::move(node));
+    return node;
   }
 
   const std::string& path_;
   Model model_;
   std::map<std::string, int64_t> foreign_opsets_;
-  std::set<std::string> functions_;
+  std::multimap<std::string, const proto::FunctionProto*> functions_;
+  size_t nodes_ = 0;
   std::map<std::string, SharedBytes> files_;
 };
 

@@ -22,9 +22,12 @@ struct StoredTensor {
   SharedBytes mapped;
 };
 
+struct Body;
+
 /// The first alternative stands for a kind that no supported operator takes.
 using Attribute = std::variant<std::monostate, int64_t, float, std::string, std::vector<int64_t>,
-                               std::vector<float>, StoredTensor>;
+                               std::vector<float>, std::vector<std::string>, StoredTensor,
+                               std::shared_ptr<const Body>>;
 
 struct SourceNode {
   /// With its domain in front, unless that is the default one.
@@ -36,6 +39,18 @@ struct SourceNode {
   /// What we do not understand of it, whatever its operator.
   std::string problem;
 };
+
+/// A graph within a node, whose nodes may also read the tensors around it.
+struct Body {
+  std::vector<StoredTensor> constants;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<SourceNode> nodes;
+};
+
+/// A call of one of the model's own functions has this attribute alone. The body has the call's
+/// attributes in place, and only the inputs that the call gives.
+inline constexpr std::string_view kFunctionBody = "";
 
 struct Model {
   int64_t opset = 0;

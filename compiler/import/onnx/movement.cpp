@@ -198,6 +198,12 @@ void pad(Call& call, const Translation& row) {
     pairs[2 * axis + i / axes.size()] = pads[i];
     shape[axis] += pads[i];
   }
+  // What is cropped beyond the data comes off the border on its other side.
+  for (size_t i = 0; mode == PadMode::constant && i < pairs.size(); ++i) {
+    const int64_t excess = std::min<int64_t>(pairs[i] + call.shape(x)[i / 2], 0);
+    pairs[i] -= excess;
+    pairs[i ^ 1U] += excess;
+  }
   std::optional<TensorId> value = call.opset() < 11
                                       ? call.scalar(call.real("value", 0), call.element(x))
                                       : call.optional_input(2);
@@ -212,6 +218,22 @@ void pad(Call& call, const Translation& row) {
   }
   call.set_result(call.add(row.becomes, {x, call.constant(pairs, {std::ssize(shape), 2}), value},
                            {call.element(x), shape}, PadAttributes{mode}));
+}
+
+void center_crop_pad(Call& call, const Translation& row) {
+  const TensorId x = call.input(0);
+  const Dims shape = call.shape(x);
+  const Ints axes =
+      distinct_axes(call.attribute<Ints>("axes").value_or(axes_from(0, shape.size())), shape);
+  const Dims sizes = checked_shape(call.integers_from(1, "shape"), DataType::int8);
+  require_length("axes", axes, sizes.size());
+  Ints pairs(2 * shape.size());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t growth = sizes[i] - shape[axes[i]];
+    pairs[2 * axes[i]] = growth / 2;
+    pairs[2 * axes[i] + 1] = growth - growth / 2;
+  }
+  call.set_result(call.apply(row.becomes, {x, call.constant(pairs, {std::ssize(shape), 2})}));
 }
 
 void expand(Call& call, const Translation& row) {

@@ -1,5 +1,6 @@
 // Operators that go by an element's position along an axis.
 
+#include "compiler/import/blocks/along_axis.h"
 #include "compiler/import/blocks/attention.h"
 #include "compiler/import/onnx/translations.h"
 
@@ -21,12 +22,6 @@ void rotate_input(Call& call, TensorId cos, TensorId sin, int64_t heads) {
   }
   const TensorId result = rotated(call, split, cos, sin, call.flag("interleaved"));
   call.set_result(has_heads ? result : call.reshaped(swap_heads(call, result), call.shape(x)));
-}
-
-int64_t one_integer(Call& call, size_t i, std::string_view role) {
-  const Ints values = call.integers_from(i, role);
-  if (values.size() == 1) return values[0];
-  throw InputError("{} is {}; accepted: one number", role, bracketed(values));
 }
 
 }  // namespace
@@ -100,39 +95,24 @@ void triangle(Call& call, const Translation& row) {
       call.type(x)));
 }
 
-/// Each round adds the sums that lie twice as far back as in the round before.
-void cumulative_sum(Call& call, const Translation& row) {
+void cumulative(Call& call, const Translation& row) {
   const TensorId x = call.input(0);
-  const size_t axis = checked_axis(one_integer(call, 1, "axis"), call.shape(x));
-  const int64_t length = call.shape(x)[axis];
-  const bool reverse = call.flag("reverse");
-  // These two count from where the sums begin.
-  const auto part = [&](TensorId id, int64_t first, int64_t count) {
-    return call.sliced(id, axis, reverse ? length - first - count : first, count);
-  };
-  const auto joined = [&](TensorId early, TensorId late) {
-    return call.joined({reverse ? late : early, reverse ? early : late}, axis);
-  };
-  TensorId sums = call.cast(x, working_type(call.element(x)));
-  if (call.flag("exclusive") && length > 0) {
-    Dims one = call.shape(x);
-    one[axis] = 1;
-    const TensorId zeros = call.broadcast(call.scalar(0, call.element(sums)), one);
-    sums = joined(zeros, part(sums, 0, length - 1));
-  }
-  for (int64_t back = 1; back < length; back *= 2) {
-    const TensorId done = part(sums, 0, back);
-    sums = joined(done, call.apply(row.becomes, {part(sums, 0, length - back),
-                                                 part(sums, back, length - back)}));
-  }
-  call.set_result(call.cast(sums, call.element(x)));
+  const size_t axis = checked_axis(call.integer_from(1, "axis"), call.shape(x));
+  call.set_result(running(call, x, axis, row.becomes == OpKind::add ? kAddition : kMultiplication,
+                          call.flag("reverse"), call.flag("exclusive")));
+}
+
+void log_cumulative_exp(Call& call, const Translation& /*row*/) {
+  const TensorId x = call.real_input(0).in(call);
+  const size_t axis = checked_axis(call.integer("axis", 0), call.shape(x));
+  call.set_real_result(term(running(call, x, axis, {log_add_exp, Activation().min})));
 }
 
 void top_k(Call& call, const Translation& row) {
   call.without_effect({"sorted"});  // they always are
   const TopKAttributes attributes{
       call.integer("axis", -1),
-      call.opset() < 10 ? call.required_integer("k") : one_integer(call, 1, "k"),
+      call.opset() < 10 ? call.required_integer("k") : call.integer_from(1, "k"),
       call.flag("largest", true)};
   const std::vector<TensorId> results =
       call.infer(row.becomes, {call.input(0)},

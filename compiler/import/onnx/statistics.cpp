@@ -1,15 +1,33 @@
 // Reductions, and the operators that normalise by one.
 
+#include "compiler/import/blocks/along_axis.h"
 #include "compiler/import/onnx/translations.h"
 
 namespace tilesim::onnx {
 namespace {
 
-TensorId reduced_as_given(Call& call, OpKind kind, TensorId x, int64_t input_since = 18) {
-  Ints axes = call.list("axes", 1, input_since).value_or(Ints());
+Ints axes_as_given(Call& call, int64_t input_since = 18) {
+  const Ints axes = call.list("axes", 1, input_since).value_or(Ints());
   const bool none_means_none = call.opset() >= input_since && call.flag("noop_with_empty_axes");
-  if (axes.empty() && !none_means_none) axes = axes_from(0, call.shape(x).size());
-  return call.reduced(kind, x, axes, call.flag("keepdims", true));
+  return axes.empty() && !none_means_none ? axes_from(0, call.shape(call.input(0)).size()) : axes;
+}
+
+TensorId reduced_as_given(Call& call, OpKind kind, TensorId x, int64_t input_since = 18) {
+  return call.reduced(kind, x, axes_as_given(call, input_since), call.flag("keepdims", true));
+}
+
+Term over(Call& call, OpKind kind, const Term& x, const Ints& axes) {
+  return term(call.reduced(kind, x.in(call), axes, /*keep_dims=*/true));
+}
+
+Term norm_over(Call& call, const Term& x, const Ints& axes) {
+  const int64_t p = call.integer("p", 2);
+  if (p < 1) throw InputError("p is {}; accepted: from 1", p);
+  if (p == 1) return over(call, OpKind::sum, absolute(x), axes);
+  if (p == 2) return square_root(over(call, OpKind::sum, x * x, axes));
+  const Term sum =
+      over(call, OpKind::sum, {OpKind::pow, {absolute(x), static_cast<float>(p)}}, axes);
+  return {OpKind::pow, {sum, 1 / static_cast<float>(p)}};
 }
 
 TensorId sum_of_squares(Call& call) {
@@ -48,6 +66,77 @@ void reduce_l2(Call& call, const Translation& row) {
 void reduce_sum_square(Call& call, const Translation& /*row*/) {
   const TensorId sum = sum_of_squares(call);
   call.set_result(call.cast(sum, call.element(call.input(0))));
+}
+
+void reduce_product(Call& call, const Translation& /*row*/) {
+  const TensorId x = call.input(0);
+  call.set_result(product_over(call, x, axes_as_given(call), call.flag("keepdims", true)));
+}
+
+void reduce_log_sum(Call& call, const Translation& /*row*/) {
+  call.set_real_result(
+      logarithm(term(reduced_as_given(call, OpKind::sum, call.real_input(0).in(call)))));
+}
+
+/// The largest is taken out first, unless it is infinite, so that no power overflows.
+void reduce_log_sum_exp(Call& call, const Translation& /*row*/) {
+  const Term x = call.real_input(0);
+  const Ints axes = axes_as_given(call);
+  const Term largest = over(call, OpKind::reduce_max, x, axes);
+  const Term shift = choose(absolute(largest) < Activation().max, largest, 0.0F);
+  const TensorId result =
+      (logarithm(over(call, OpKind::sum, exponential(x - shift), axes)) + shift).in(call);
+  const ReducedShape shape(call.shape(call.input(0)), axes);
+  call.set_real_result(term(call.reshaped(result, shape.result(call.flag("keepdims", true)))));
+}
+
+void global_lp_pool(Call& call, const Translation& /*row*/) {
+  call.set_real_result(
+      norm_over(call, call.real_input(0), axes_from(2, call.shape(call.input(0)).size())));
+}
+
+void lp_normalization(Call& call, const Translation& /*row*/) {
+  const Term x = call.real_input(0);
+  const Term norm = norm_over(call, x, {call.integer("axis", -1)});
+  call.set_real_result(choose(equals(norm, 0.0F), 0.0F, x / norm));
+}
+
+void mean_variance_normalization(Call& call, const Translation& /*row*/) {
+  const Ints axes = call.attribute<Ints>("axes").value_or(Ints{0, 2, 3});
+  const Term x = call.real_input(0);
+  const Term centred = x - over(call, OpKind::mean, x, axes);
+  const Term deviation = square_root(over(call, OpKind::mean, centred * centred, axes));
+  call.set_real_result(centred / (deviation + call.real("epsilon", 1e-9F)));
+}
+
+void response_normalization(Call& call, const Translation& row) {
+  const int64_t size = call.required_integer("size");
+  if (size < 1) throw InputError("size is {}; accepted: from 1", size);
+  const Term x = call.real_input(0);
+  const size_t axis = checked_axis(1, call.shape(call.input(0)));
+  const Term squares = term(neighbouring_squares(call, x.in(call), axis, (size - 1) / 2, size / 2));
+  const Term base =
+      squares * (call.real("alpha", 1e-4F) / static_cast<float>(size)) + call.real("bias", 1);
+  call.set_real_result(x / Term(row.becomes, {base, call.real("beta", 0.75F)}));
+}
+
+/// Before opset 21, the scale and the bias have an element for each group, and not for each
+/// channel.
+void group_normalization(Call& call, const Translation& row) {
+  if (call.opset() >= 21) call.require_default("stash_type", 1);
+  const TensorId x = call.input(0);
+  const Dims shape = call.shape(x);
+  const int64_t channels = shape[checked_axis(1, shape)];
+  const int64_t groups = call.required_integer("num_groups");
+  if (groups < 1 || channels % groups != 0)
+    throw InputError("num_groups is {}; accepted: a divisor of {}", groups, channels);
+  const Dims grouped = {shape[0], groups, channels / groups, shape.part(2, shape.size()).product()};
+  const Dims spread = {groups, call.opset() >= 21 ? grouped[2] : 1, 1};
+  const NodeInputs inputs = {call.reshaped(x, grouped), call.reshaped(call.input(1), spread),
+                             call.reshaped(call.input(2), spread)};
+  const TensorId result = call.add(row.becomes, inputs, {call.element(x), grouped},
+                                   NormalizationAttributes{2, call.real("epsilon", 1e-5F)});
+  call.set_result(call.reshaped(result, shape));
 }
 
 void global_pool(Call& call, const Translation& row) {

@@ -16,6 +16,8 @@ struct Translation {
   OpKind becomes = OpKind::none;
   /// For the manual: which of that operator's encodings apply to this one.
   Encodings encodings = kEveryEncoding;
+  /// For the manual too: what of it is refused.
+  std::string_view limits;
 };
 
 /// In the order of the names. It includes those that operators' definitions give.
@@ -25,26 +27,39 @@ const Translation* find_translation(std::string_view name);
 
 // elementwise.cpp
 Translate same_type, variadic, comparison, where, with_alpha, hard_sigmoid, gelu, relu, clip,
-    reciprocal, power, modulo, cast, cast_like;
+    reciprocal, power, modulo, average, is_nan, is_infinite, cast, cast_like;
+// formulas.cpp
+Translate formula, gated_unit;
 // movement.cpp
 Translate identity, dropout, reshape, flatten, squeeze, unsqueeze, transpose, slice, split, concat,
-    pad, expand, tile, gather, depth_to_space, space_to_depth;
+    pad, center_crop_pad, expand, tile, gather, depth_to_space, space_to_depth;
+// indexing.cpp
+Translate gather_by_element, gather_by_coordinates, scatter_by_element, scatter_by_coordinates,
+    one_hot_of, hardmax, eye_like, reverse_sequence, likelihood_loss;
+// control_flow.cpp
+Translate branch, loop, scan, own_function;
+// recurrent.cpp
+Translate rnn, gru, lstm;
+// linear_attention.cpp
+Translate linear_attention, causal_conv;
 // constants.cpp
 Translate constant, constant_of_shape, shape_of, size_of_tensor, range;
 // statistics.cpp
-Translate reduce, reduce_l1, reduce_l2, reduce_sum_square, global_pool, arg_extreme, softmax,
-    layer_normalization, instance_normalization, batch_normalization;
+Translate reduce, reduce_l1, reduce_l2, reduce_sum_square, reduce_product, reduce_log_sum,
+    reduce_log_sum_exp, global_pool, global_lp_pool, lp_normalization, mean_variance_normalization,
+    response_normalization, group_normalization, arg_extreme, softmax, layer_normalization,
+    instance_normalization, batch_normalization;
 // images.cpp
-Translate conv, conv_transpose, average_pool, max_pool, resize;
+Translate conv, conv_transpose, average_pool, max_pool, resize, upsample;
 // matrices.cpp
-Translate matmul, fused_matmul, gemm;
+Translate matmul, fused_matmul, gemm, grouped_matmul;
 // einsum.cpp
 Translate einsum;
 // attention.cpp
 Translate standard_attention, multi_head_attention, projected_attention, group_query_attention;
 // positions.cpp
-Translate rotary_embedding, contrib_rotary_embedding, tensor_scatter, triangle, cumulative_sum,
-    top_k;
+Translate rotary_embedding, contrib_rotary_embedding, tensor_scatter, triangle, cumulative,
+    log_cumulative_exp, top_k;
 // fused.cpp
 Translate skip_normalization, embed_normalization, bias_gelu, quick_gelu;
 // block_scales.cpp

@@ -1,24 +1,29 @@
 #include "compiler/import/onnx/values.h"
 
-#include <set>
+#include <ranges>
 
-#include "compiler/transforms/transforms.h"
+#include "compiler/graph/op_view.h"
 #include "isa/base/error.h"
 #include "isa/base/text.h"
 
 namespace tilesim::onnx {
 
-void Values::name(TensorId id, const std::string& name) {
+void Values::bind(TensorId id, const std::string& name) {
   if (name.empty()) throw InputError("a tensor has no name");
-  if (!names_.try_emplace(name, id).second) {
+  if (!scopes_.back().names.try_emplace(name, id).second) {
     throw InputError("tensor '{}' gets a value twice", printable(name));
   }
-  graph_.tensors[id].name = graph_.tensors[id].id = name;
+}
+
+void Values::name(TensorId id, const std::string& name) {
+  bind(id, name);
+  graph_.tensors[id].name = graph_.tensors[id].id = label() + name;
 }
 
 TensorId Values::named(const std::string& name) const {
-  const auto found = names_.find(name);
-  if (found != names_.end()) return found->second;
+  for (const Scope& scope : std::views::reverse(scopes_)) {
+    if (const auto found = scope.names.find(name); found != scope.names.end()) return found->second;
+  }
   throw InputError("tensor '{}' is used before it has a value", printable(name));
 }
 
@@ -34,37 +39,6 @@ TensorId Values::relabelled(TensorId id, const Quantization& quantization) {
   if (tensor.type.quantization == quantization) return stored;
   return graph_.add(
       {tensor.name, tensor.id, {tensor.type.element, tensor.type.shape, quantization}, {}, stored});
-}
-
-Values::Origin Values::origin_of(TensorId id) {
-  for (; listed_ < graph_.nodes.size(); ++listed_) {
-    for (const TensorId result : graph_.nodes[listed_].outputs) producers_[result] = listed_;
-  }
-  Origin origin;
-  std::set<TensorId> seen;
-  for (std::vector<TensorId> open = {id}; !open.empty();) {
-    const TensorId next = graph_.stored_as(open.back());
-    open.pop_back();
-    if (graph_.tensors[next].data || !seen.insert(next).second) continue;
-    const auto producer = producers_.find(next);
-    if (producer == producers_.end()) {
-      origin.inputs.push_back(next);
-      continue;
-    }
-    origin.nodes.push_back(producer->second);
-    for (const std::optional<TensorId> input : graph_.nodes[producer->second].inputs) {
-      if (input) open.push_back(*input);
-    }
-  }
-  std::ranges::sort(origin.nodes);
-  return origin;
-}
-
-std::optional<ByteView> Values::try_fold(TensorId id) {
-  if (const Origin origin = origin_of(id); origin.inputs.empty()) {
-    for (const size_t index : origin.nodes) fold_node(graph_, graph_.nodes[index]);
-  }
-  return graph_.data_of(id);
 }
 
 void Values::fix_input(TensorId id) {
@@ -84,14 +58,14 @@ void Values::fix_input(TensorId id) {
 
 ByteView Values::fold_shape(TensorId id, std::string_view role) {
   if (graph_.tensors[id].type.bytes() == 0) return {};
-  // Sizes, axes and pads are short lists of integers. Anything else is the model's data.
+  // Sizes, axes, pads and switches are short lists of integers. Anything else is the model's data.
   const auto is_data = [&](TensorId input) {
     const TensorType& type = graph_.tensors[input].type;
-    const bool integers = type.element == DataType::int32 || type.element == DataType::int64;
+    const bool integers = is_size_type(type.element) || type.element == DataType::boolean;
     const bool brief = type.shape.size() <= 1 && type.shape.product() <= 2 * int64_t{kMaxRank};
     return input != graph_.stored_as(id) && (!integers || !brief);
   };
-  if (const Origin origin = origin_of(id); std::ranges::none_of(origin.inputs, is_data)) {
+  if (const auto origin = folder_.origin_of(id); std::ranges::none_of(origin.inputs, is_data)) {
     for (const TensorId input : origin.inputs) fix_input(input);
   }
   if (const std::optional<ByteView> value = try_fold(id)) return *value;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "compiler/graph/graph.h"
+#include "compiler/import/blocks/folder.h"
 #include "compiler/import/onnx/dialect.h"
 #include "compiler/import/onnx/model.h"
 
@@ -23,14 +23,21 @@ class Values {
   /// Both throw an InputError unless each name gets its value once, and before it is used.
   void name(TensorId id, const std::string& name);
   [[nodiscard]] TensorId named(const std::string& name) const;
-  [[nodiscard]] bool has(const std::string& name) const { return names_.contains(name); }
+  [[nodiscard]] bool has(const std::string& name) const { return scopes_[0].names.contains(name); }
+
+  /// The names of a body last until it ends. Its tensors are shown with `label` in front.
+  void begin_body(std::string label) { scopes_.push_back({std::move(label) + '/'}); }
+  void end_body() { scopes_.pop_back(); }
+  [[nodiscard]] const std::string& label() const { return scopes_.back().label; }
+  /// As `name`, for a tensor that keeps the name under which it is shown.
+  void bind(TensorId id, const std::string& name);
 
   TensorId constant(StoredTensor stored);
   /// The same codes with another quantization, or with none.
   TensorId relabelled(TensorId id, const Quantization& quantization);
 
   /// The tensor's value, if it follows from constants alone.
-  std::optional<ByteView> try_fold(TensorId id);
+  std::optional<ByteView> try_fold(TensorId id) { return folder_.try_fold(id); }
   /// The value of a tensor that decides a shape. The inputs of the model that it follows from are
   /// fixed to what the user gave. Throws an InputError if it depends on data.
   ByteView fold_shape(TensorId id, std::string_view role);
@@ -39,20 +46,18 @@ class Values {
   Graph finish() &&;
 
  private:
-  /// What stands between a tensor and the constants: nodes in their order, and inputs of the model.
-  struct Origin {
-    std::vector<size_t> nodes;
-    std::vector<TensorId> inputs;
+  struct Scope {
+    std::string label;
+    std::map<std::string, TensorId> names;
   };
-  Origin origin_of(TensorId id);
+
   void fix_input(TensorId id);
 
   int64_t opset_;
   std::span<const Array* const> given_;
   Graph graph_{.dialect = dialect()};
-  std::map<std::string, TensorId> names_;
-  std::map<TensorId, size_t> producers_;
-  size_t listed_ = 0;  // the nodes that are among those
+  Folder folder_{graph_};
+  std::vector<Scope> scopes_{1};
 };
 
 }  // namespace tilesim::onnx

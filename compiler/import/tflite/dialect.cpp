@@ -14,40 +14,45 @@ Encodings accepts(OpKind kind) {
     case add:
     case arg_max:
     case arg_min:
+    case div:
     case equal:
+    case greater:
     case greater_equal:
     case less:
+    case less_equal:
     case maximum:
     case mean:
     case minimum:
     case mul:
+    case not_equal:
     case reduce_max:
     case reduce_min:
     case sub:
     case sum: return kQuantized | kPlain;
     case ceil:
+    case cos:
     case floor:
     case pow:
     case round:
+    case sin:
     case sqrt: return kFloat;
     case conv_2d:
+    case depthwise_conv_2d:
     case exp:
+    case fully_connected:
+    case gelu:
     case leaky_relu:
     case log:
     case logistic:
     case max_pool_2d:
+    case prelu:
     case softmax:
-    case tanh: return kQuantized | kFloat;
+    case tanh:
+    case transpose_conv: return kQuantized | kFloat;
     case dequantize: return kReal;
-    case div:
-    case greater:
-    case less_equal:
-    case not_equal: return kQuantized8 | kPlain;
     case elu:
-    case gelu:
     case hard_swish:
-    case log_softmax:
-    case prelu: return kQuantized8 | kFloat;
+    case log_softmax: return kQuantized8 | kFloat;
     case neg:
     case sign: return kPlain;
     case quantize: return kQuantized | kQuantized32 | kFloat;
@@ -64,9 +69,9 @@ void check_quantized_weights(const OpView& op) {
   const bool of_matrices = op.node().is({OpKind::fully_connected, OpKind::batch_matmul});
   require_alike(op);
   if (of_matrices && input == int16) {
-    require_scales("filter", weights, {int8, int16});
+    require_scales("filter", weights, {int4, int8, int16});
   } else {
-    require_scales("filter", weights, {input == uint8 ? uint8 : int8});
+    require_scales("filter", weights, input == uint8 ? TypeSet{uint8} : TypeSet{int4, int8});
   }
   const std::vector<int64_t>& zeros = weights.quantization.zero_points;
   if (std::ranges::count(zeros, zeros[0]) != std::ssize(zeros)) {
@@ -78,13 +83,6 @@ void check_quantized_weights(const OpView& op) {
 
 void check_product(const OpView& op) {
   const TensorType& input = op.input_type(0);
-  const DataType weights = op.input_type(1).element;
-  if (is_float(input.element) && is_8_bit(weights)) {
-    throw InputError(
-        "it is hybrid, with float data and {} weights (dynamic-range quantization); accepted: all "
-        "floats or all integers",
-        name_of(weights));
-  }
   if (!input.quantization.scales.empty()) check_quantized_weights(op);
   if (is_8_bit(input.element) && op.has_input(2)) {
     require_type("the bias", op.input_type(2).element, {DataType::int32});
@@ -116,22 +114,34 @@ void check(const OpView& op) {
   }
 }
 
+bool is_newer(const OpView& op) {
+  return op.node().is({OpKind::div, OpKind::not_equal, OpKind::prelu}) &&
+         op.input_type(0).element == DataType::int16;
+}
+
+constexpr Dialect kIntegerArithmetic{.name = "tflite",
+                                     .rounding = RoundingRule::fixed_point,
+                                     .common_scale = CommonScale::of_inputs,
+                                     .sum_width = SumWidth::of_bias,
+                                     .has_runtime_variants = true,
+                                     .integer_kernels = true,
+                                     .float32_tables = true,
+                                     .ignores_scales = true};
+
 }  // namespace
 
+/// The steps of an expansion round as the kernels do, and have none of their other limits.
 const Dialect& dialect() {
-  static constexpr Dialect kDialect{.name = "tflite",
-                                    .rounding = RoundingRule::fixed_point,
-                                    .nan = NanRule::never_displaces,
-                                    .common_scale = CommonScale::of_inputs,
-                                    .sum_width = SumWidth::of_bias,
-                                    .has_runtime_variants = true,
-                                    .integer_kernels = true,
-                                    .float32_tables = true,
-                                    .ignores_scales = true,
-                                    .finite_results = true,
-                                    .one_element_type = true,
-                                    .accepts = accepts,
-                                    .check = check};
+  static constexpr Dialect kDialect = [] {
+    Dialect kernels = kIntegerArithmetic;
+    kernels.nan = NanRule::never_displaces;
+    kernels.finite_results = kernels.one_element_type = true;
+    kernels.accepts = accepts;
+    kernels.check = check;
+    kernels.is_newer = is_newer;
+    kernels.of_expansions = &kIntegerArithmetic;
+    return kernels;
+  }();
   return kDialect;
 }
 

@@ -11,10 +11,10 @@ using tflite::Model;
 
 Graph with_shapes(Model model, const InputShapes& inputs) {
   for (size_t i = 0; i < inputs.shapes.size(); ++i) {
-    model.graph.tensors[model.graph.inputs[i]].type.shape =
+    model.main.graph.tensors[model.main.graph.inputs[i]].type.shape =
         checked_input_shape(model.inputs[i], inputs.shapes[i]);
   }
-  model.graph.open_sizes = inputs.open_sizes;
+  model.main.graph.open_sizes = inputs.open_sizes;
   return tflite::infer_shapes(std::move(model));
 }
 
@@ -39,8 +39,9 @@ std::vector<size_t> batched_inputs(const Model& model, GivenArrays given, const 
 }
 
 /// The graph for one row of the `batched` inputs, unless the rows must go through it together.
+/// The steps of a stream never do.
 std::optional<Graph> for_one_row(const Model& model, InputShapes inputs,
-                                 std::span<const size_t> batched) {
+                                 std::span<const size_t> batched, bool streams) {
   const int64_t rows = inputs.shapes[batched[0]][0];
   const auto differs = [&](size_t i) { return inputs.shapes[i][0] != rows; };
   if (std::ranges::any_of(batched, differs)) return std::nullopt;
@@ -53,6 +54,7 @@ std::optional<Graph> for_one_row(const Model& model, InputShapes inputs,
     return with_shapes(model, inputs);
   };
   Graph one = with_rows(1);
+  if (streams) return one;
   if (!is_sound(one)) return std::nullopt;
   // All the rows together may be too large, and then two must tell.
   const auto fits = [&](size_t i) {
@@ -76,10 +78,12 @@ bool is_tflite_file(ByteView bytes) {
   return bytes.size() >= 8 && tfl::ModelBufferHasIdentifier(bytes.data());
 }
 
-Graph import_tflite(Model model, GivenArrays given, const GivenSizes& dims) {
+Graph import_tflite(Model model, GivenArrays given, const ImportOptions& options) {
+  const GivenSizes& dims = options.dims;
   const InputShapes inputs = settle_input_shapes(model.inputs, given, dims);
   if (const std::vector<size_t> batched = batched_inputs(model, given, dims); !batched.empty()) {
-    if (std::optional<Graph> graph = for_one_row(model, inputs, batched)) return std::move(*graph);
+    if (std::optional<Graph> graph = for_one_row(model, inputs, batched, options.streams))
+      return std::move(*graph);
   }
   return with_shapes(std::move(model), inputs);
 }

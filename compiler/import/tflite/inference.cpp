@@ -2,93 +2,97 @@
 
 #include "compiler/graph/problems.h"
 #include "compiler/import/tflite/builtins.h"
+#include "compiler/import/tflite/expansion.h"
 #include "compiler/import/tflite/result_shapes.h"
 #include "compiler/import/vela/model.h"
-#include "compiler/transforms/transforms.h"
-#include "isa/base/error.h"
-#include "isa/types/elements.h"
 
 namespace tilesim::tflite {
 namespace {
 
-/// The tensors whose values some shape follows from.
-std::vector<bool> shape_values(const Graph& graph) {
-  std::vector<bool> needed(graph.tensors.size());
-  for (size_t index = graph.nodes.size(); index-- > 0;) {
-    const Node& node = graph.nodes[index];
-    if (node.source_op == kShape.builtin) continue;
-    const bool all = node.source_op == kReduceProd.builtin ||
-                     std::ranges::any_of(node.outputs, [&](TensorId id) { return needed[id]; });
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      const std::optional<TensorId> id = node.inputs[i];
-      if (id && (all || (node.kind != OpKind::none && definition_of(node.kind).decides_shape(i))))
-        needed[*id] = true;
-    }
-  }
-  return needed;
-}
+/// A subgraph that operators call.
+struct Callee {
+  Subgraph own;
+  /// Its constants and variables in the model's graph, which all calls share.
+  std::map<TensorId, TensorId> shared;
+};
 
 class Inference {
  public:
-  explicit Inference(Model model)
-      : graph_(std::move(model.graph)),
-        lists_(std::move(model.lists)),
-        needed_(shape_values(graph_)),
-        unknown_(graph_.tensors.size()) {}
+  explicit Inference(Model model) : main_(std::move(model.main)), file_(model.file) {
+    around_.variables = main_.variables;
+    around_.call = [this](const Node& caller, int64_t subgraph,
+                          const std::vector<TensorId>& arguments, const std::string& label) {
+      return guard_([&] { return call(caller, callee(subgraph), arguments, label); });
+    };
+  }
 
   Graph run() && {
-    std::vector<Node> kept;
-    for (size_t index = 0; index < graph_.nodes.size(); ++index) {
-      Node& node = graph_.nodes[index];
-      if (!resolve(node, index)) kept.push_back(std::move(node));
+    std::vector<Node> nodes = std::exchange(graph_.nodes, {});
+    // Vela may put it after the first reads of the variables.
+    std::ranges::stable_partition(nodes,
+                                  [](const Node& node) { return node.source_op == "CALL_ONCE"; });
+    for (const Node& node : nodes) {
+      around_.initializes = false;
+      resolve(node, main_.stored(node));
     }
-    graph_.nodes = std::move(kept);
+    const auto is_known = [&](TensorId id) { return graph_.data_of(id).has_value(); };
+    std::erase_if(graph_.nodes, [&](const Node& node) {
+      return node.kind != OpKind::none && node.problem.empty() &&
+             std::ranges::all_of(node.outputs, is_known);
+    });
     return std::move(graph_);
   }
 
  private:
-  /// Returns whether nothing is left of the node.
-  bool resolve(Node& node, size_t index) {
-    if (vela::is_part(node)) return false;  // its results have the shapes that the file stores
-    const bool has_kind = node.kind != OpKind::none;
-    const bool is_known =
-        has_kind || node.source_op == kShape.builtin || node.source_op == kReduceProd.builtin;
-    const auto is_unknown = [&](std::optional<TensorId> id) { return id && unknown_[*id]; };
-    const bool follows_problem = std::ranges::any_of(node.inputs, is_unknown);
-    if (!is_known || !node.problem.empty()) {
-      // Where the hints have been right so far, the nodes after it can still be checked.
-      if (follows_problem || !hints_hold_) give_up(node);
-    } else if (follows_problem) {
-      node.kind = OpKind::none;
-      give_up(node);
-      return false;
-    } else if (infer_and_fold(node, index)) {
-      return true;
-    }
-    if (!has_kind) node.problem = kUnknownOperator;
-    return false;
-  }
-
-  /// Returns whether the node was folded.
-  bool infer_and_fold(Node& node, size_t index) {
+  void resolve(Node node, const tfl::Operator* stored) {
+    // Its results have the shapes that the file stores.
+    if (vela::is_part(node)) return graph_.nodes.push_back(std::move(node));
+    const ExpansionDef* expansion = find_expansion(node.shown_op());
+    if (node.kind == OpKind::none && expansion == nullptr) node.problem = kUnknownOperator;
+    const bool follows_problem = std::ranges::any_of(
+        node.inputs, [&](std::optional<TensorId> id) { return id && unknown_.contains(*id); });
+    // Where the hints have been right so far, the nodes after a refused one can still be checked.
+    const bool keeps_hints = !node.problem.empty() && !follows_problem && hints_hold_;
     try {
-      if (node.kind == OpKind::reshape) choose_new_shape(node, index);
-      set_shapes(node, result_shapes({graph_, node}, lists_[index]));
-      return fold(node);
+      if (node.problem.empty() && !follows_problem) return add_sound(node, stored, expansion);
     } catch (const InputError& error) {
       node.problem = error.what();
-      give_up(node);
-      return false;
+    } catch (const FailedInside&) {
+      node.kind = OpKind::none;
     }
+    if (node.problem.empty()) node.kind = OpKind::none;
+    if (!keeps_hints) unknown_.insert(node.outputs.begin(), node.outputs.end());
+    ++failures_;
+    graph_.nodes.push_back(std::move(node));
   }
 
-  void give_up(const Node& node) {
-    for (const TensorId id : node.outputs) unknown_[id] = true;
+  void add_sound(Node& node, const tfl::Operator* stored, const ExpansionDef* expansion) {
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (node.inputs[i] && decides_shape(node, i)) around_.folder.try_fold(*node.inputs[i]);
+    }
+    const Shapes hints = shapes_of(node);
+    if (expansion != nullptr &&
+        (expansion->applies == nullptr || expansion->applies({graph_, node}))) {
+      Expansion x(around_, node, stored);
+      expansion->expand(x);
+    } else {
+      std::vector<int64_t> list = list_option(stored);
+      if (node.kind == OpKind::reshape) choose_new_shape(node, list);
+      set_shapes(node, result_shapes({graph_, node}, list));
+      graph_.nodes.push_back(node);
+    }
+    hints_hold_ = hints_hold_ && shapes_of(node) == hints;
+  }
+
+  [[nodiscard]] Shapes shapes_of(const Node& node) const {
+    Shapes shapes;
+    for (const TensorId id : node.outputs) shapes.push_back(graph_.tensors[id].type.shape);
+    return shapes;
   }
 
   /// Leaves the second input only if it is a list of int32. Otherwise the option decides, in which
   /// [0] stands for a scalar. With neither, only TFLite Micro runs the model, by the stored shape.
-  void choose_new_shape(Node& node, size_t index) {
+  void choose_new_shape(Node& node, std::vector<int64_t>& sizes) {
     const OpView op{graph_, node};
     if (node.inputs.size() == 2) {
       if (node.inputs[1] && op.input_type(1).element == DataType::int32 &&
@@ -97,7 +101,6 @@ class Inference {
       }
       node.inputs.pop_back();
     }
-    std::vector<int64_t>& sizes = lists_[index];
     if (sizes.empty() && op.input_shape(0).product() != 1) {
       sizes.assign(op.output_type().shape.begin(), op.output_type().shape.end());
     } else if (sizes == std::vector<int64_t>{0}) {
@@ -111,42 +114,74 @@ class Inference {
     }
     for (size_t i = 0; i < shapes.size(); ++i) {
       TensorType& type = graph_.tensors[node.outputs[i]].type;
-      hints_hold_ = hints_hold_ && type.shape == shapes[i];
       type.shape = checked_shape(shapes[i], type.element);
     }
   }
 
-  bool fold(const Node& node) {
-    const OpView op{graph_, node};
-    if (node.source_op == kShape.builtin) return give(node, op.input_shape(0));
-    if (node.source_op == kReduceProd.builtin) return multiply(node, op);
-    return std::ranges::any_of(node.outputs, [&](TensorId id) { return needed_[id]; }) &&
-           fold_node(graph_, node);
+  Callee& callee(int64_t index) {
+    if (const auto known = callees_.find(index); known != callees_.end()) return known->second;
+    Subgraph own =
+        read_subgraph(file_, element(tfl::GetModel(file_.data())->subgraphs(), index, "subgraph"));
+    if (!own.graph.outputs.empty()) check_dataflow(own.graph);
+    for (const SharedBytes& bytes : own.graph.storage) graph_.keep(bytes);
+    return callees_[index] = {std::move(own)};
   }
 
-  bool give(const Node& node, const Dims& sizes) {
-    Tensor& result = graph_.tensors[node.outputs[0]];
-    if (!is_size_type(result.type.element)) return false;
-    Bytes bytes(result.type.bytes());
-    encode_integers(result.type.element, sizes, bytes);
-    result.data = graph_.keep(std::move(bytes));
-    return true;
+  /// The callee's tensor in the model's graph.
+  TensorId instance_of(Callee& called, TensorId id, const std::string& label) {
+    if (called.shared.contains(id)) return called.shared[id];
+    Tensor tensor = called.own.graph.tensors[id];
+    tensor.name = label + '/' + tensor.name;
+    tensor.id.clear();
+    const TensorId made = graph_.add(tensor);
+    if (tensor.data) called.shared[id] = made;
+    if (called.own.variables.contains(id)) around_.variables.insert(made);
+    return made;
   }
 
-  bool multiply(const Node& node, const OpView& op) {
-    const TensorType& type = op.input_type(0);
-    if (!graph_.data_of(*node.inputs[0]) || !is_size_type(type.element) || type.shape.size() != 1 ||
-        type.shape[0] > int64_t{kMaxRank} || op.integers(1).empty()) {
-      return false;
+  std::vector<TensorId> call(const Node& caller, Callee& called,
+                             const std::vector<TensorId>& arguments, const std::string& label) {
+    const Graph& body = called.own.graph;
+    if (arguments.size() != body.inputs.size()) {
+      throw InputError("it passes {}; accepted by its subgraph: {}",
+                       counted(std::ssize(arguments), "tensor"), body.inputs.size());
     }
-    const int64_t product = Dims(op.integers(0)).product();
-    return kInt32Bounds.contains(product) && give(node, {product});
+    std::map<TensorId, TensorId> local;
+    for (size_t i = 0; const TensorId id : body.inputs) {
+      const TensorId argument = arguments[i++];
+      local[id] = Expansion(around_, caller, nullptr)
+                      .relabelled(argument, body.tensors[id].type.quantization);
+    }
+    const auto in_model = [&](TensorId id) {
+      if (!local.contains(id)) local[id] = instance_of(called, id, label);
+      return local[id];
+    };
+    const int64_t failures = failures_;
+    for (Node node : body.nodes) {
+      check_node_count(graph_.nodes.size() + 1);
+      const tfl::Operator* stored = called.own.stored(node);
+      node.name = label + '/' + node.name;
+      node.position = caller.position;
+      for (std::optional<TensorId>& id : node.inputs) {
+        if (id) id = in_model(*id);
+      }
+      std::ranges::transform(node.outputs, node.outputs.begin(), in_model);
+      resolve(std::move(node), stored);
+    }
+    if (failures_ > failures) throw FailedInside();
+    std::vector<TensorId> results(body.outputs.size());
+    std::ranges::transform(body.outputs, results.begin(), in_model);
+    return results;
   }
 
-  Graph graph_;
-  std::map<size_t, std::vector<int64_t>> lists_;
-  std::vector<bool> needed_;
-  std::vector<bool> unknown_;  // by tensor: whether a problem before it hides its shape
+  Subgraph main_;
+  ByteView file_;
+  Graph& graph_ = main_.graph;
+  Surroundings around_{graph_};
+  InliningGuard guard_;
+  std::map<int64_t, Callee> callees_;
+  std::set<TensorId> unknown_;  // those whose shapes a problem before them hides
+  int64_t failures_ = 0;
   bool hints_hold_ = true;
 };
 

@@ -4,8 +4,8 @@
 
 namespace tilesim::tflite {
 
-/// Gives each result the shape that follows from the model's inputs, and folds the nodes that
-/// compute a shape. A node whose inputs do not suit it gets a `problem`.
+/// Gives each result the shape that follows from the model's inputs, folds the nodes that compute
+/// a shape, and expands those that need it. A node whose inputs do not suit it gets a `problem`.
 Graph infer_shapes(Model model);
 
 }  // namespace tilesim::tflite

@@ -2,20 +2,18 @@
 
 // One signature of a TFLite file, before its shapes are known.
 
-#include <set>
-
-#include "compiler/graph/graph.h"
 #include "compiler/graph/input_shapes.h"
+#include "compiler/graph/wiring.h"
+#include "compiler/import/tflite/subgraph.h"
 
 namespace tilesim::tflite {
 
 struct Model {
-  /// The shapes of all but its constants are only the file's hints.
-  Graph graph;
+  Subgraph main;
+  /// It lies in the graph's storage, and has the subgraphs that operators call.
+  ByteView file;
   std::vector<Declared> inputs;
-  /// A RESHAPE's `new_shape` or a SQUEEZE's `squeeze_dims`, by the position of its node.
-  std::map<size_t, std::vector<int64_t>> lists;
-  std::set<TensorId> variables;
+  Wiring wiring;
   /// Of a model that Vela has compiled: each tensor's offset in the arena, or -1.
   std::vector<int64_t> arena_offsets;
 
@@ -28,9 +26,9 @@ bool has_npu_operator(ByteView file);
 /// Whether it is a sound file that Vela has written, with such an operator or not.
 bool is_by_vela(ByteView file);
 
-/// With no `signature` it takes `serving_default`, or else the first subgraph. Throws an InputError
-/// for a damaged file. What is sound but not supported is left in the nodes' `problem`, for the
-/// compiler to report all at once.
-Model read_model(SharedBytes file, const std::optional<std::string>& signature = {});
+/// With no signature it takes `serving_default`, or else the first subgraph. Throws an InputError
+/// for a damaged file or a bad cut. What is sound but not supported is left in the nodes'
+/// `problem`, for the compiler to report all at once.
+Model read_model(SharedBytes bytes, const ImportOptions& options = {});
 
 }  // namespace tilesim::tflite

@@ -7,18 +7,6 @@
 namespace tilesim::tflite {
 namespace {
 
-Activation activation_of(tfl::Activation activation) {
-  switch (activation) {
-    case tfl::Activation::NONE: return {};
-    case tfl::Activation::RELU: return {.min = 0};
-    case tfl::Activation::RELU_N1_TO_1: return {-1, 1};
-    case tfl::Activation::RELU6: return {0, 6};
-    default:
-      throw InputError("the fused activation is {} ({}); accepted: NONE, RELU, RELU_N1_TO_1, RELU6",
-                       static_cast<int>(activation), tfl::EnumNameActivation(activation));
-  }
-}
-
 template <class Options>
 const Options& required(const Options* options) {
   if (options == nullptr) throw InputError("its options are missing");
@@ -78,23 +66,10 @@ ResizeAttributes resize(const Options* options) {
 }
 
 LstmAttributes lstm(const tfl::Lstm& options) {
-  if (options.activation() != tfl::Activation::TANH) {
-    throw InputError("the cell's activation is {}; accepted: TANH",
-                     tfl::EnumNameActivation(options.activation()));
-  }
   if (options.diagonal_recurrent_tensors()) {
     throw InputError("its recurrent weights are diagonal; accepted: whole matrices");
   }
-  if (options.projection_clip() != 0) {
-    throw InputError("proj_clip is {}; accepted: 0", options.projection_clip());
-  }
   return {.time_major = options.time_major(), .cell_clip = options.cell_clip()};
-}
-
-/// Options that are left out are all zero.
-template <class Options, class Member>
-Member option(const Options* options, Member (Options::*member)() const) {
-  return options == nullptr ? Member{} : (options->*member)();
 }
 
 FullyConnectedAttributes fully_connected(const tfl::FullyConnected* options) {
@@ -117,45 +92,42 @@ std::optional<Attributes> read_attributes(const tfl::Operator& op, tfl::Builtin 
     case MAX_POOL_2D: return pool(required(op.options_as_Pool()));
     case FULLY_CONNECTED: return fully_connected(op.options_as_FullyConnected());
     case SOFTMAX: return SoftmaxAttributes{.beta = required(op.options_as_Softmax()).beta()};
-    case ADD: return AddAttributes{option(op.options_as_Add(), &tfl::Add::pot_scale_int16)};
-    case SUB: return AddAttributes{option(op.options_as_Sub(), &tfl::Sub::pot_scale_int16)};
+    case ADD: return AddAttributes{option_of(&op, &tfl::Add::pot_scale_int16)};
+    case SUB: return AddAttributes{option_of(&op, &tfl::Sub::pot_scale_int16)};
     case STRIDED_SLICE: return strided_slice(op.options_as_StridedSlice());
     case ELU: return AlphaAttributes{1};
-    case LEAKY_RELU:
-      return AlphaAttributes{option(op.options_as_LeakyRelu(), &tfl::LeakyRelu::alpha)};
-    case GELU: return GeluAttributes{option(op.options_as_Gelu(), &tfl::Gelu::approximate)};
+    case LEAKY_RELU: return AlphaAttributes{option_of(&op, &tfl::LeakyRelu::alpha)};
+    case GELU: return GeluAttributes{option_of(&op, &tfl::Gelu::approximate)};
     case BATCH_MATMUL:
-      return MatMulAttributes{{option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_x),
-                               option(op.options_as_BatchMatMul(), &tfl::BatchMatMul::adj_y)}};
+      return MatMulAttributes{
+          {option_of(&op, &tfl::BatchMatMul::adj_x), option_of(&op, &tfl::BatchMatMul::adj_y)}};
     case UNIDIRECTIONAL_SEQUENCE_LSTM: return lstm(required(op.options_as_Lstm()));
     case RESIZE_BILINEAR: return resize(op.options_as_ResizeBilinear());
     case RESIZE_NEAREST_NEIGHBOR: return resize(op.options_as_ResizeNearest());
-    case CONCATENATION:
-      return AxisAttributes{option(op.options_as_Concatenation(), &tfl::Concatenation::axis)};
-    case PACK: return AxisAttributes{option(op.options_as_Pack(), &tfl::Pack::axis)};
-    case UNPACK: return AxisAttributes{option(op.options_as_Unpack(), &tfl::Unpack::axis)};
+    case CONCATENATION: return AxisAttributes{option_of(&op, &tfl::Concatenation::axis)};
+    case PACK: return AxisAttributes{option_of(&op, &tfl::Pack::axis)};
+    case UNPACK: return AxisAttributes{option_of(&op, &tfl::Unpack::axis)};
     case GATHER:
-      return GatherAttributes{option(op.options_as_Gather(), &tfl::Gather::axis),
-                              option(op.options_as_Gather(), &tfl::Gather::batch_dims)};
+      return GatherAttributes{option_of(&op, &tfl::Gather::axis),
+                              option_of(&op, &tfl::Gather::batch_dims)};
     case SPACE_TO_DEPTH:
       return BlockAttributes{required(op.options_as_SpaceToDepth()).block_size()};
     case DEPTH_TO_SPACE:
       return BlockAttributes{required(op.options_as_DepthToSpace()).block_size()};
     case MIRROR_PAD:
-      return PadAttributes{option(op.options_as_MirrorPad(), &tfl::MirrorPad::symmetric) != 0
-                               ? PadMode::symmetric
-                               : PadMode::reflect};
+      return PadAttributes{option_of(&op, &tfl::MirrorPad::symmetric) != 0 ? PadMode::symmetric
+                                                                           : PadMode::reflect};
     case SUM:
     case REDUCE_MAX:
     case REDUCE_MIN:
-    case MEAN: return ReduceAttributes{option(op.options_as_Reducer(), &tfl::Reducer::keep_dims)};
+    case MEAN: return ReduceAttributes{option_of(&op, &tfl::Reducer::keep_dims)};
     default: return std::nullopt;
   }
 }
 
 template <class Options>
 Activation fused(const Options* options) {
-  return activation_of(option(options, &Options::activation));
+  return options == nullptr ? Activation() : activation_of(options->activation());
 }
 
 Activation read_activation(const tfl::Operator& op, tfl::Builtin code) {
@@ -207,6 +179,18 @@ void check_output_type(const Options* options, DataType stored) {
 
 }  // namespace
 
+Activation activation_of(tfl::Activation activation) {
+  switch (activation) {
+    case tfl::Activation::NONE: return {};
+    case tfl::Activation::RELU: return {.min = 0};
+    case tfl::Activation::RELU_N1_TO_1: return {-1, 1};
+    case tfl::Activation::RELU6: return {0, 6};
+    default:
+      throw InputError("the fused activation is {} ({}); accepted: NONE, RELU, RELU_N1_TO_1, RELU6",
+                       static_cast<int>(activation), tfl::EnumNameActivation(activation));
+  }
+}
+
 DataType type_of(tfl::Type type) {
   if (const auto found = find_type(&TypeDef::tflite, static_cast<int>(type))) return *found;
   throw InputError("its type is {} ({}); accepted: {}", static_cast<int>(type),
@@ -238,14 +222,15 @@ void check_options(const tfl::Operator& op, const Graph& graph, const Node& node
   check_output_type(op.options_as_Shape(), result);
 }
 
-std::vector<int64_t> list_option(const tfl::Operator& op, tfl::Builtin code) {
-  switch (code) {
-    case tfl::Builtin::RESHAPE:
-      return values_of<int64_t>(option(op.options_as_Reshape(), &tfl::Reshape::new_shape));
-    case tfl::Builtin::SQUEEZE:
-      return values_of<int64_t>(option(op.options_as_Squeeze(), &tfl::Squeeze::squeeze_dims));
-    default: return {};
-  }
+std::vector<int64_t> list_option(const tfl::Operator* op) {
+  const auto* new_shape = option_of(op, &tfl::Reshape::new_shape);
+  return values_of<int64_t>(new_shape != nullptr ? new_shape
+                                                 : option_of(op, &tfl::Squeeze::squeeze_dims));
+}
+
+std::string variable_name(const tfl::Operator* op) {
+  const std::string container = text_of(option_of(op, &tfl::VarHandle::container));
+  return (container.empty() ? "" : container + '/') + text_of(option_of(op, &tfl::VarHandle::name));
 }
 
 void read_options(const tfl::Operator& op, tfl::Builtin code, Node& node) {

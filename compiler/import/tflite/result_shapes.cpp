@@ -1,6 +1,5 @@
 #include "compiler/import/tflite/result_shapes.h"
 
-#include "compiler/import/tflite/builtins.h"
 #include "isa/base/error.h"
 #include "isa/base/text.h"
 
@@ -33,10 +32,6 @@ Dims padded_shape(const OpView& op) {
 
 Shapes result_shapes(const OpView& op, Numbers list) {
   const Node& node = op.node();
-  if (node.source_op == kShape.builtin) return {Dims{std::ssize(op.input_shape(0))}};
-  if (node.source_op == kReduceProd.builtin) {
-    return {ReducedShape(op.input_shape(0), op.integers(1)).without};
-  }
   switch (node.kind) {
     case OpKind::reshape:
       if (op.input_count() < 2) return {reshaped_shape(op.input_shape(0), list)};

@@ -146,7 +146,8 @@ class Tracker {
 }  // namespace
 
 bool keeps_rows_apart(const Graph& one, const Graph& many, int64_t rows) {
-  return Tracker(one, many, rows).run();
+  // A loop over the rows makes another graph.
+  return one.tensors.size() == many.tensors.size() && Tracker(one, many, rows).run();
 }
 
 }  // namespace tilesim::tflite

@@ -46,6 +46,7 @@ struct Model {
   /// Of the tensors that must lie in a certain place.
   std::map<TensorId, Address> addresses;
   std::vector<ConstantDecl> constants;
+  std::vector<size_t> variables;  // as in a Program
   int64_t memory_bytes = 0;
 
   [[nodiscard]] NpuModel npu() const { return parts.at(0).call.stream.model; }
@@ -56,6 +57,11 @@ struct Model {
   /// A part that shares no region with another.
   Part& add_part(ethosu::Stream stream, ByteView weights, const RegionSizes& sizes,
                  bool dedicated_sram);
+
+  void add_variable(ConstantDecl initial) {
+    variables.push_back(constants.size());
+    constants.push_back(std::move(initial));
+  }
 
   /// The last step of an import. It gives the parts their rows and their operands their addresses,
   /// with a copy by the CPU wherever a tensor cannot simply lie where a stream has it.

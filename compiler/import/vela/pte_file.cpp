@@ -140,8 +140,7 @@ class Importer {
     if (data.state_bytes > 0) {
       Bytes state = copy_of(data.state);
       state.resize(data.state_bytes);
-      model_.constants.push_back(
-          {"state", part.call.regions[kState].range.begin, std::move(state)});
+      model_.add_variable({"state", part.call.regions[kState].range.begin, std::move(state)});
     }
     return part;
   }

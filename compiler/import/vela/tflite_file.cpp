@@ -31,17 +31,25 @@ void check_order(Graph graph) {
 class Importer {
  public:
   explicit Importer(tflite::Model file)
-      : offsets_(std::move(file.arena_offsets)), variables_(std::move(file.variables)) {
+      : offsets_(std::move(file.arena_offsets)), variables_(file.main.variables) {
     size_t operations = 0;
-    for (Node& node : file.graph.nodes) {
+    for (Node& node : file.main.graph.nodes) {
       if (!is_part(node)) continue;
-      with_context(place_of(operators_.size()), [&] { take_operator(file.graph, node); });
+      with_context(place_of(operators_.size()), [&] { take_operator(file.main.graph, node); });
       ethosu::check_operation_count(operations +=
                                     operators_.back().payload.stream.operations.size());
     }
-    for (const Tensor& tensor : file.graph.tensors) stored_bytes_.push_back(tensor.type.bytes());
-    check_order(file.graph);
+    for (const Tensor& tensor : file.main.graph.tensors)
+      stored_bytes_.push_back(tensor.type.bytes());
+    check_order(file.main.graph);
     model_.graph = tflite::infer_shapes(std::move(file));
+    offsets_.resize(model_.graph.tensors.size(), -1);
+    stored_bytes_.resize(model_.graph.tensors.size());
+    // Any tensor that an expansion has made may pass between two calls.
+    for (TensorId id = 0; Tensor & made : model_.graph.tensors) {
+      if (made.id.empty()) made.id = std::to_string(id);
+      ++id;
+    }
   }
 
   Model run() && {
@@ -49,6 +57,7 @@ class Importer {
     for (const Node& node : model_.graph.nodes) {
       if (is_part(node)) with_context(place_of(model_.parts.size()), [&] { add_part(node); });
     }
+    place_variables();
     model_.finish();
     return std::move(model_);
   }
@@ -57,9 +66,7 @@ class Importer {
   static std::string place_of(size_t part) { return fmt::format("ethos-u operator {}", part + 1); }
 
   [[nodiscard]] const Tensor& tensor(TensorId id) const { return model_.graph.tensors[id]; }
-  [[nodiscard]] int64_t offset_of(TensorId id) const {
-    return id < offsets_.size() ? offsets_[id] : -1;
-  }
+  [[nodiscard]] int64_t offset_of(TensorId id) const { return offsets_[id]; }
   [[nodiscard]] bool separate_io() const { return operators_[0].payload.separate_io; }
 
   /// Leaves the node only the tensors that pass between operators.
@@ -218,10 +225,27 @@ class Importer {
     });
   }
 
+  /// A variable of the CPU's operators lies beside the arena, so that all their calls reach it.
+  /// Reading and assigning it are then copies.
+  void place_variables() {
+    for (Node& node : model_.graph.nodes) {
+      if (!node.uses_variable()) continue;
+      const TensorId id = node.inputs[0].value();
+      if (const auto initial = std::exchange(model_.graph.tensors[id].data, std::nullopt)) {
+        model_.addresses[id] = allocate(model_.memory_bytes, std::ssize(*initial)).begin;
+        model_.add_variable({tensor(id).name, model_.addresses[id], copy_of(*initial)});
+      }
+      if (node.kind == OpKind::assign_variable)
+        model_.addresses[node.outputs[0]] = model_.addresses.at(id);
+      node.inputs = {node.inputs.back()};
+      node.kind = OpKind::reshape;
+    }
+  }
+
   /// Each step of an LSTM has a variable of its own, at the same address.
   void add_state(TensorId id, Address address) {
     if (!state_.insert(address).second) return;
-    model_.constants.push_back({tensor(id).name, address, copy_of(tensor(id).data.value())});
+    model_.add_variable({tensor(id).name, address, copy_of(tensor(id).data.value())});
   }
 
   Model model_;

@@ -5,6 +5,14 @@
 namespace tilesim {
 namespace {
 
+/// In TFLite, int16 data has int8 slopes.
+void check_prelu(const OpView& op) {
+  if (!op.dialect().one_element_type || op.input_type(0).element != DataType::int16)
+    return check_binary(op);
+  check_unary(op);
+  require_quantized("slope", op.input_type(1), {DataType::int8});
+}
+
 /// Works out both branches, each with a rounding of its own, and selects.
 void lower_prelu(OperatorContext& op) {
   VectorExpression expression(op.builder());
@@ -41,7 +49,7 @@ void lower_prelu(OperatorContext& op) {
 OpDef define_prelu() {
   return {.accepts = kReal,
           .most_inputs = 2,
-          .check = check_binary,
+          .check = check_prelu,
           .infer = infer_broadcast,
           .lower = lower_prelu,
           .grouping = Grouping::any,

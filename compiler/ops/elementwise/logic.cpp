@@ -43,7 +43,11 @@ Value compare_bytes(VectorExpression& expression, OperatorContext& op, Compariso
 Value comparison(VectorExpression& expression, OperatorContext& op, Comparison test) {
   const TensorType& a = op.input_type(0);
   const TensorType& b = op.input_type(1);
-  if (compares_bytes(op)) return compare_bytes(expression, op, test);
+  const bool tests_equality = test == Comparison::eq || test == Comparison::ne;
+  if (compares_bytes(op) ||
+      (has_integer_kernel(op) && a.element == int16 && b.quantization.per_tensor() &&
+       tests_equality && Numerics(op).rules().rescales_int16_equality))
+    return compare_bytes(expression, op, test);
   const bool as_stored = op.dialect().ignores_scales ||
                          (a.quantization.per_tensor() && a.quantization == b.quantization);
   const auto read = [&](size_t i) {

@@ -24,6 +24,7 @@ OpDef define_sin() {
           .infer = infer_same,
           .lower = lower_sin,
           .grouping = Grouping::any,
+          .tflite = {"SIN", 2},
           .onnx = "Sin"};
 }
 
@@ -33,6 +34,7 @@ OpDef define_cos() {
           .infer = infer_same,
           .lower = lower_cos,
           .grouping = Grouping::any,
+          .tflite = {"COS", 2},
           .onnx = "Cos"};
 }
 

@@ -136,7 +136,7 @@ OpDef define_concatenation() {
           .infer = infer_concatenation,
           .lower = lower_concatenation,
           .grouping = Grouping::any,
-          .tflite = {"CONCATENATION", 7}};
+          .tflite = {"CONCATENATION", 7, "A fused activation"}};
 }
 
 OpDef define_pack() {

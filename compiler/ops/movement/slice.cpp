@@ -113,7 +113,7 @@ OpDef define_strided_slice() {
           .lower = lower_strided_slice,
           .grouping = Grouping::moves,
           .mixing = Mixing::slices,
-          .tflite = {"STRIDED_SLICE", 8}};
+          .tflite = {"STRIDED_SLICE", 8, "Ends that are offsets"}};
 }
 
 OpDef define_split() {

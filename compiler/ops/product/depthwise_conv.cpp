@@ -36,7 +36,7 @@ void lower_depthwise_conv(OperatorContext& op) {
 }  // namespace
 
 OpDef define_depthwise_conv_2d() {
-  return {.accepts = kQuantized | kFloat,
+  return {.accepts = kQuantized | kPlain,
           .most_inputs = 3,
           .attributes = ConvAttributes(),
           .check = check_depthwise_conv,

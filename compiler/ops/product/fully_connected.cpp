@@ -30,7 +30,7 @@ void lower_fully_connected(OperatorContext& op) {
 }  // namespace
 
 OpDef define_fully_connected() {
-  return {.accepts = kQuantized | kFloat,
+  return {.accepts = kQuantized | kPlain,
           .most_inputs = 3,
           .attributes = FullyConnectedAttributes(),
           .check = check_fully_connected,
@@ -38,7 +38,7 @@ OpDef define_fully_connected() {
           .lower = lower_fully_connected,
           .grouping = Grouping::product,
           .mixing = Mixing::weighs_rows,
-          .tflite = {"FULLY_CONNECTED", 17}};
+          .tflite = {"FULLY_CONNECTED", 17, "Shuffled weights"}};
 }
 
 }  // namespace tilesim

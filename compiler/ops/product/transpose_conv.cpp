@@ -127,7 +127,7 @@ void lower_transpose_conv(OperatorContext& op) {
 }  // namespace
 
 OpDef define_transpose_conv() {
-  return {.accepts = kQuantized | kFloat,
+  return {.accepts = kQuantized | kPlain,
           .most_inputs = 4,
           .shape_inputs = 0b1000,
           .attributes = ConvAttributes(),

@@ -19,7 +19,7 @@ void require_floats(const OpView& op) {
 
 void require_plain_integers(const OpView& op) {
   require_type("the input", op.input_type(0).element, {int8, uint8, int16});
-  require_type("the filter", op.input_type(1).element, {int8, uint8, int16});
+  require_type("the filter", op.input_type(1).element, {int4, int8, uint8, int16});
   require_type("the output", op.output_type().element, {int32});
   if (holds_reals(op.input_type(1)) || holds_reals(op.output_type())) {
     throw InputError(

@@ -46,7 +46,8 @@ class Lstm {
       }
       previous = at_step(output, step);
       if (!layer_.projects) views_.hidden = previous;
-      views_.new_state = states_.at(step % 2);
+      const bool is_result = step + 1 == layer_.steps && op_.output_count() > 1;
+      views_.new_state = is_result ? op_.output_at(1) : states_.at(step % 2);
       update_cells(op_, layer_, views_);
       views_.old_state = views_.new_state;
       if (layer_.projects) multiply(previous, views_.hidden, projection_);
@@ -122,16 +123,25 @@ class Lstm {
   Dense projection_;
 };
 
-void check_lstm(const OpView& op) { static_cast<void>(LstmLayer(op)); }
+void check_lstm(const OpView& op) {
+  const LstmLayer layer(op);
+  if (op.output_count() == 1 || op.output_type().bytes() > 0) return;
+  throw InputError("its result has shape {}; accepted: sizes from 1",
+                   bracketed(op.output_type().shape));
+}
 
-/// Its state has the size that the file stores, so that fixes its batch.
+/// Its state has the size that the file stores, so that fixes its batch. A second result is the
+/// last state of its cells.
 Shapes infer_lstm(const OpView& op) {
   const Dims& sequence = op.input_shape(kSequence, 3);
   const int64_t batch = sequence[op.attributes<LstmAttributes>().time_major ? 1 : 0];
-  const int64_t outputs =
-      op.input_shape(LstmLayer::input_of(kRecurrentWeights, LstmLayer::kOutputGate), 2)[1];
+  const Dims& recurrent =
+      op.input_shape(LstmLayer::input_of(kRecurrentWeights, LstmLayer::kOutputGate), 2);
+  const int64_t outputs = recurrent[1];
   const Dims& state = op.input_shape(kOutputState);
-  if (state.product() == batch * outputs) return {Dims{sequence[0], sequence[1], outputs}};
+  Shapes shapes = {Dims{sequence[0], sequence[1], outputs}};
+  if (op.output_count() > 1) shapes.push_back({batch, recurrent[0]});
+  if (state.product() == batch * outputs) return shapes;
   throw InputError("the output state has shape {}; accepted: {}", bracketed(state),
                    bracketed(Dims{batch, outputs}));
 }
@@ -143,6 +153,7 @@ void lower_lstm(OperatorContext& op) { Lstm(op).run(); }
 OpDef define_unidirectional_sequence_lstm() {
   return {.accepts = kQuantized8 | kFloat,
           .most_inputs = 25,
+          .most_outputs = 2,
           .attributes = LstmAttributes(),
           .check = check_lstm,
           .infer = infer_lstm,

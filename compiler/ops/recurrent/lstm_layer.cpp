@@ -18,12 +18,6 @@ constexpr std::array kGateNames = {"input", "forget", "cell", "output"};
 void require_tensor(const LstmLayer& layer, std::string_view role, const TensorType& type,
                     const Dims& shape, DataType codes) {
   require_shape(role, type, shape);
-  if (layer.floats && is_8_bit(type.element)) {
-    throw InputError(
-        "it is hybrid, with float data and {} weights (dynamic-range quantization); accepted: all "
-        "floats or all integers",
-        name_of(type.element));
-  }
   if (!layer.floats && codes != int32) return require_quantized(role, type, {codes});
   require_type(fmt::format("the {}", role), type.element, {layer.floats ? float32 : int32});
 }

@@ -115,7 +115,7 @@ void lower_top_k(OperatorContext& op) {
     ranking.pick(position);
     copy(op.builder(), part, position);
   }
-  load_indexed(op.builder(), values, table_along(input, axis), indices);
+  tilesim::load_indexed(op.builder(), values, table_along(input, axis), indices);
 }
 
 }  // namespace

@@ -42,6 +42,16 @@ BufferView OperatorContext::input(size_t i) {
   return bindings_[id]->view;
 }
 
+BufferView OperatorContext::variable() {
+  const Tensor& tensor = graph().tensors[input_id(0)];
+  std::optional<TensorBinding>& binding = bindings_[input_id(0)];
+  if (!binding) {
+    binding = {builder_.variable(tensor.name, tensor.type.element, tensor.type.shape,
+                                 tensor.data.value())};
+  }
+  return binding->view;
+}
+
 BufferView OperatorContext::input_permuted(size_t i, const Dims& order) {
   const TensorType& type = input_type(i);
   const Dims shape = in_order(type.shape, order);

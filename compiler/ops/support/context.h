@@ -46,6 +46,9 @@ class OperatorContext : public OpView {
   BufferView input_permuted(size_t i, const Dims& order);
   BufferView input(size_t i, const Dims& shape);
 
+  /// The variable that the first input stands for.
+  BufferView variable();
+
   /// Makes a buffer for a result, laid out like the largest input of its rank. A cache has one
   /// already.
   BufferView output_at(size_t i);

@@ -11,9 +11,7 @@ class Numerics {
  public:
   explicit Numerics(const OperatorContext& op) : op_(op), settings_(op.settings().numerics) {}
 
-  [[nodiscard]] TfliteRules rules() const {
-    return rules_for(op_.dialect().has_runtime_variants, settings_.reference);
-  }
+  [[nodiscard]] TfliteRules rules() const { return op_.rules(settings_.reference); }
   /// Whether the rounding and the multipliers are those of `RoundingRule::fixed_point`, untouched.
   [[nodiscard]] bool is_exact_fixed_point() const {
     return is_fixed_point() && !settings_.rounding && !settings_.multiplier_bits;

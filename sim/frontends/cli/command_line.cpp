@@ -1,7 +1,9 @@
 #include "sim/frontends/cli/command_line.h"
 
+#include <filesystem>
 #include <sstream>
 
+#include "compiler/graph/wiring.h"
 #include "isa/base/text.h"
 #include "sim/frontends/cli/description.h"
 #include "sim/frontends/cli/log.h"
@@ -129,6 +131,19 @@ Options options_of(const Command& command, Arguments& arguments) {
   return options;
 }
 
+/// The user's own command, for another cut. Inputs that it gives do not suit another beginning.
+std::string command_for(const Command& command, const std::vector<po::option>& given,
+                        const ModelCut& made, const ModelCut& cut) {
+  std::string text = fmt::format("tilesim {}", command.name);
+  for (const po::option& option : given) {
+    const std::string& key = option.string_key;
+    if (key == "from" || key == "to" || (key == "input" && cut.from != made.from)) continue;
+    for (const std::string& word : option.original_tokens)
+      text += ' ' + shell_word(printable(word));
+  }
+  return text + ' ' + flags_of(cut);
+}
+
 void perform(const Command& command, const std::vector<std::string>& words) {
   Arguments arguments;
   const Options options = options_of(command, arguments);
@@ -156,6 +171,12 @@ void perform(const Command& command, const std::vector<std::string>& words) {
   arguments.operands = operands;
   if (!operands.empty()) arguments.file = operands[0];
   po::notify(given);
+  if (std::error_code ignored;
+      operands.size() == 1 && !std::filesystem::is_directory(operands[0], ignored)) {
+    arguments.importing.words_for = [&](const ModelCut& cut) {
+      return command_for(command, parsed.options, arguments.importing.cut, cut);
+    };
+  }
   show_from(given.contains("verbose") ? Level::debug
             : given.contains("quiet") ? Level::warning
                                       : Level::note);

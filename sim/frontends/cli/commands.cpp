@@ -34,7 +34,10 @@ std::vector<std::string> files_read(const Arguments& arguments, std::vector<std:
 }
 
 SessionOptions session_options(const Arguments& arguments) {
-  return {arguments.machine, arguments.importing, arguments.compiling, arguments.debug_db};
+  SessionOptions options{arguments.machine, arguments.importing, arguments.compiling,
+                         arguments.debug_db};
+  options.importing.streams = arguments.stream;
+  return options;
 }
 
 RunOptions run_options(const Arguments& arguments) {

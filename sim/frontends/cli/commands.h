@@ -50,6 +50,7 @@ struct Arguments {
   std::optional<std::string> processes;
   CompileOptions compiling;
   std::optional<std::string> emit;
+  std::vector<std::string> states;
   ImportOptions importing;
   /// Empty unless a flag says so.
   std::optional<bool> sanitize;

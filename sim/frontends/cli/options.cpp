@@ -37,6 +37,11 @@ void import_options(Options& options, Arguments& to) {
                         "a size that the model leaves open, and that no input gives")(
       "signature", text("NAME", to.importing.signature),
       "the signature of a TFLite model to run, instead of its default one")(
+      "from", po::value(&to.importing.cut.from)->value_name("TENSOR"),
+      "take only the part of the model after this tensor, which becomes an input; may be repeated")(
+      "to", po::value(&to.importing.cut.to)->value_name("TENSOR"),
+      "take only the part of the model that makes this tensor, which becomes an output; may be "
+      "repeated")(
       "weights", text("TYPE", to.importing.weights),
       "for a config.json, its folder or a topology, the format of the weights: float32, float16, "
       "bfloat16, float8e4m3fn, float8e5m2, int8, int4, uint4 or mxfp4");
@@ -109,9 +114,11 @@ void run_options(Options& options, Arguments& to) {
   options.add_options()("timing-only", po::bool_switch(&to.timing_only),
                         "skip the arithmetic: the same report sooner, but no values");
   options.add_options()("stream", po::bool_switch(&to.stream),
-                        "run a batch as a sequence, in which state such as a cache carries over")(
-      "generate", text("N", to.generate),
-      "let a language model pick N tokens greedily after the prompt that -i gives")(
+                        "run a batch as a sequence, in which state carries over")(
+      "state", po::value(&to.states)->value_name("INPUT=OUTPUT"),
+      "with --stream, the output that is this input of the next step; with none after =, it is no "
+      "state")("generate", text("N", to.generate),
+               "let a language model pick N tokens greedily after the prompt that -i gives")(
       "group", text("op|layer", to.group), "sum the table's rows by kind of operator, or by layer");
   options.add_options()("what-if", po::bool_switch(&to.studying.what_if),
                         "rerun with each resource doubled, and rank them by cycles saved");

@@ -47,6 +47,8 @@ void check_flags(const Arguments& arguments) {
     throw InputError("-o or --dump is '-'; accepted: a folder");
   }
   if (arguments.timing_only) refuse_flags_for_values(arguments, "it or --timing-only");
+  if (!arguments.states.empty() && !arguments.stream)
+    throw InputError("found --state without --stream; accepted: both");
   if (!arguments.stream && !arguments.generate) return;
   for (const auto& [flag, given] : {std::pair{"--stream", arguments.stream && arguments.generate},
                                     {"--accuracy", arguments.accuracy},
@@ -63,13 +65,14 @@ std::optional<Sequence> sequence_of(const Arguments& arguments, const SourceFile
   if (!arguments.stream && !arguments.generate) return std::nullopt;
   return Sequence::load(source,
                         {session_options(arguments), tokens_to_generate(arguments.generate),
-                         !arguments.timing_only, note},
+                         !arguments.timing_only, note, arguments.states},
                         inputs_from(arguments.inputs));
 }
 
 bool asks_for_studies(const Arguments& arguments, const Session& session) {
+  // A stream has no run under the default numerics to be compared with.
   return arguments.studying.labels || arguments.studying.what_if ||
-         session.machine().numerics != default_settings().numerics;
+         (!arguments.stream && session.machine().numerics != default_settings().numerics);
 }
 
 /// `run` takes the request, once that has what draws the bar.
@@ -154,6 +157,12 @@ class Run {
     }
     if (asks_for_studies(arguments_, session_)) studies_.emplace(arguments_, session_);
     if (session_.has_random_inputs() && request_.options.values) log(Level::note, kRandomInputs);
+    std::vector<Bytes> variables;
+    if (arguments_.stream) {
+      request_.variables = &variables;
+    } else if (session_.batch().runs() > 1 && !program().variables.empty()) {
+      log(Level::note, "each run starts from the initial state; --stream carries it on");
+    }
     if (arguments_.processes) request_.processes = processes_of(arguments_);
     if (!studies_ || !studies_->judges_outputs())
       request_.bytes_kept = 1 << 10;  // to show how they begin

@@ -1,9 +1,32 @@
 #include "sim/frontends/python/arguments.h"
 
+#include <iomanip>
+#include <sstream>
+
 #include "isa/base/text.h"
 #include "isa/config/setting_table.h"
 
 namespace tilesim::python {
+
+ImportOptions importing_of(const Importing& importing) {
+  const auto keywords_for = [](const ModelCut& cut) {
+    const auto list = [](const Words& names) {
+      return '[' +
+             join(names, ", ",
+                  [](const std::string& name) {
+                    std::ostringstream text;
+                    text << std::quoted(printable(name));
+                    return text.str();
+                  }) +
+             ']';
+    };
+    return (cut.from.empty() ? "" : "from_=" + list(cut.from) + ", ") + "to=" + list(cut.to);
+  };
+  const auto& [dims, signature, weights, from, to] = importing;
+  return with_dims(
+      {.signature = signature, .weights = weights, .cut = {from, to}, .words_for = keywords_for},
+      dims);
+}
 
 std::string place_of(const Inputs& inputs, size_t index) {
   const std::optional<std::string>& name = inputs[index].first;

@@ -14,11 +14,12 @@ using File = std::pair<std::string, Bytes>;
 using Machine = std::pair<std::optional<std::string>, std::vector<std::string>>;
 /// They all have names, or none has.
 using Inputs = std::vector<std::pair<std::optional<std::string>, Bytes>>;
-/// "NAME=N" for open sizes, a signature, and a weight format.
+using Words = std::vector<std::string>;
+/// "NAME=N" for open sizes, a signature, a weight format, and where a part begins and ends.
 using Importing =
-    std::tuple<std::vector<std::string>, std::optional<std::string>, std::optional<std::string>>;
-/// Whether to stream, and how many tokens to generate.
-using Stepping = std::pair<bool, std::optional<std::string>>;
+    std::tuple<Words, std::optional<std::string>, std::optional<std::string>, Words, Words>;
+/// Whether to stream, how many tokens to generate, and "INPUT=OUTPUT" for state.
+using Stepping = std::tuple<bool, std::optional<std::string>, Words>;
 /// Whether to fuse, whether to compact, and how to import.
 using Compiling = std::tuple<bool, bool, Importing>;
 /// What was run, and on what.
@@ -26,10 +27,7 @@ using Heading = std::pair<std::string, std::string>;
 
 inline MachineChoice choice_of(const Machine& machine) { return {machine.first, machine.second}; }
 
-inline ImportOptions importing_of(const Importing& importing) {
-  const auto& [dims, signature, weights] = importing;
-  return with_dims({.signature = signature, .weights = weights}, dims);
-}
+ImportOptions importing_of(const Importing& importing);
 inline SessionOptions options_of(const Machine& machine, const Compiling& compiling) {
   const auto& [fuse, compact, importing] = compiling;
   return {choice_of(machine), importing_of(importing), {.fuse = fuse, .compact = compact}};

@@ -77,8 +77,10 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
   options.debug_database = debug_db;
   const SourceFile source = source_of(file.first, std::move(file.second));
   std::optional<Sequence> sequence;
-  if (const auto& [stream, generate] = stepping; stream || generate) {
-    sequence = Sequence::load(source, {options, tokens_to_generate(generate), values},
+  const auto& [stream, generate, states] = stepping;
+  options.importing.streams = stream;
+  if (stream || generate) {
+    sequence = Sequence::load(source, {options, tokens_to_generate(generate), values, {}, states},
                               arrays_from(inputs));
   }
   Session session =
@@ -92,6 +94,8 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
     all = sequence->run(request);
   } else {
     session.bind_inputs({}, request.options.values);
+    std::vector<Bytes> variables;
+    if (stream) request.variables = &variables;
     all.first = session.run(request);
     all.report = all.first.report;
   }
@@ -104,7 +108,7 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
   for (const auto& [tensor, array] : result.dump) {
     tensors.emplace_back(raw(tensor->name), raw(tensor->id), format_npy(array));
   }
-  json = raw(sequence ? to_json(all.report) : json_of(session, result, request.options));
+  json = raw(sequence || stream ? to_json(all.report) : json_of(session, result, request.options));
   table = raw(to_table(all.report));
   if (page) {
     html = raw(run_page({page->first, page->second}, program, result.report, *recorder));

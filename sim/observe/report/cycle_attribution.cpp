@@ -8,6 +8,7 @@ namespace tilesim {
 CycleAttribution::CycleAttribution(const Program& program, const Settings& machine)
     : report_{.machine = machine,
               .open_sizes = program.open_sizes,
+              .cut = program.cut,
               .groups = program.groups,
               .peak_scratchpad_bytes = program.peak_bytes(Space::scratchpad),
               .peak_memory_bytes = program.peak_bytes(Space::memory),

@@ -157,6 +157,7 @@ std::string to_json(const Report& report) {
   if (report.steps > 1) json["steps"] = report.steps;
   if (report.tokens) add_tokens(json, *report.tokens, report.machine);
   for (const OpenSize& size : report.open_sizes) json["open_sizes"][size.name] = size.value;
+  if (!report.cut.is_whole()) json["part"] = {{"from", report.cut.from}, {"to", report.cut.to}};
   json["parameter_loads"] = {{"near", report.near_loads}, {"far", report.far_loads}};
   json["limiting_unit"] = report.limiting_unit().name;
   for (const auto& [declared, stats] : report.operators) {

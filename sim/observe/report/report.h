@@ -100,6 +100,7 @@ struct Report {
   int64_t runs = 1;
   int64_t steps = 1;
   std::vector<OpenSize> open_sizes;
+  ModelCut cut;
   int64_t near_loads = 0;
   int64_t far_loads = 0;
   std::vector<OperatorReport> operators;

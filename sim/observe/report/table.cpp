@@ -63,6 +63,15 @@ std::string open_sizes_line(std::span<const OpenSize> sizes) {
   return sizes.empty() ? "" : fmt::format("open sizes: {}\n", join(sizes, ", ", text_of));
 }
 
+std::string part_line(const ModelCut& cut) {
+  const auto end = [](const std::vector<std::string>& names, const char* usual) {
+    return names.empty() ? usual : "'" + join(names, "', '", printable) + "'";
+  };
+  if (cut.is_whole()) return "";
+  return fmt::format("only a part of the model: from {} to {}\n", end(cut.from, "its inputs"),
+                     end(cut.to, "its outputs"));
+}
+
 /// Nothing unless the program was compiled.
 std::string schedule_lines(const Report& report, const OperatorStats& total, bool has_rows) {
   if (report.groups.empty()) return "";
@@ -251,7 +260,7 @@ std::string to_table(const Report& report, std::optional<RowGrouping> grouping) 
                                 : "",
              limit.title, percent(total.unit(limit.unit).busy, total.cycles())) +
          token_lines(report) + core_lines(report) + schedule_lines(report, total, !grouping) +
-         memory_lines(report.memories, total.cycles(), report.machine) +
+         memory_lines(report.memories, total.cycles(), report.machine) + part_line(report.cut) +
          open_sizes_line(report.open_sizes) + overheads +
          fmt::format("estimates, for ranking designs: {:.4g} uJ, {:.3g} mm2\n",
                      report.energy().total(), report.area().total());

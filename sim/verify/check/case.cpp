@@ -32,6 +32,14 @@ void read_keys(const std::string& path, Case& result) {
     }
     if (object.contains("signature")) result.importing.signature = json::text(object, "signature");
     if (object.contains("weights")) result.importing.weights = json::text(object, "weights");
+    const auto is_names = [](const json::Json& value) {
+      return value.is_array() && std::ranges::all_of(value, &json::Json::is_string);
+    };
+    for (const auto& [key, names] :
+         {std::pair{"from", &result.importing.cut.from}, {"to", &result.importing.cut.to}}) {
+      if (object.contains(key))
+        json::checked(object, key, is_names, "a list of names").get_to(*names);
+    }
     const json::Json& dims = json::checked(
         object, "dims",
         [](const json::Json& value) { return value.is_null() || value.is_object(); },
@@ -72,6 +80,7 @@ ImportOptions Case::importing_unless(ImportOptions given) const {
   given.dims.insert(importing.dims.begin(), importing.dims.end());
   if (!given.signature) given.signature = importing.signature;
   if (!given.weights) given.weights = importing.weights;
+  if (given.cut.is_whole()) given.cut = importing.cut;
   return given;
 }
 

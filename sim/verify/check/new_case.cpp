@@ -68,11 +68,13 @@ class CaseWriter {
     }
     if (!made_.note.empty()) object["note"] = made_.note;
     if (!object.contains("against")) {  // or else they are that model's
-      for (const char* key : {"dims", "signature", "weights"}) object.erase(key);
+      for (const char* key : {"dims", "signature", "weights", "from", "to"}) object.erase(key);
     }
     if (!made_.importing.dims.empty()) object["dims"] = made_.importing.dims;
     if (made_.importing.signature) object["signature"] = *made_.importing.signature;
     if (made_.importing.weights) object["weights"] = *made_.importing.weights;
+    if (!made_.importing.cut.from.empty()) object["from"] = made_.importing.cut.from;
+    if (!made_.importing.cut.to.empty()) object["to"] = made_.importing.cut.to;
     if (made_.tolerance.lsb > 0) object["lsb"] = made_.tolerance.lsb;
     if (made_.tolerance.atol > 0) object["atol"] = made_.tolerance.atol;
     if (made_.tolerance.rtol > 0) object["rtol"] = made_.tolerance.rtol;

@@ -70,7 +70,7 @@ IsolatedNode with_mixed_types(IsolatedNode node) {
 
 IsolatedNode::IsolatedNode(const Graph& graph, const Node& node, const TensorValues& values,
                            const Settings& machine)
-    : dialect(graph.dialect),
+    : dialect(graph.dialect_of(node)),
       kind(node.kind),
       attributes(node.attributes),
       activation(node.activation),

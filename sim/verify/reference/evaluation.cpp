@@ -1,4 +1,5 @@
 #include "sim/verify/reference/evaluation.h"
+#include "compiler/graph/op_view.h"
 #include "isa/types/float_limits.h"
 
 namespace tilesim::reference {
@@ -49,8 +50,8 @@ std::vector<int64_t> Operand::integers() const {
 
 Evaluation::Evaluation(const Graph& graph, const Node& node, const TensorValues& values,
                        const Settings::Numerics& numerics, const ExpectedSink& sink)
-    : dialect(graph.dialect),
-      rules(rules_for(dialect.has_runtime_variants, numerics.reference)),
+    : dialect(graph.dialect_of(node)),
+      rules(OpView(graph, node).rules(numerics.reference)),
       activation(node.activation),
       numerics(numerics),
       output(graph.tensors[node.outputs.at(0)].type),

@@ -32,7 +32,10 @@ template <class Test>
 void compare(const Evaluation& op, Test test) {
   const Operand& a = op.input(0);
   const Operand& b = op.input(1);
-  if (op.has_integer_kernel() && is_8_bit(a.type.element)) return compare_bytes(op, test);
+  const bool rescales = is_8_bit(a.type.element) ||
+                        (a.type.element == DataType::int16 && op.rules.rescales_int16_equality &&
+                         op.node().is({OpKind::equal, OpKind::not_equal}));
+  if (op.has_integer_kernel() && rescales) return compare_bytes(op, test);
   const bool codes = op.dialect.ignores_scales || (a.type.quantization.per_tensor() &&
                                                    a.type.quantization == b.type.quantization);
   op.each_pair([&](size_t /*i*/, size_t j, size_t k) {

@@ -181,6 +181,7 @@ class Recurrence {
           op_.put(row * shape[2] + i, Cell::range(previous[i]));
         if (given) previous = row_of(*given, row, shape[2]);
       }
+      for (int64_t i = 0; i < cells; ++i) op_.put(batch * cells + i, Cell::range(states[i]), 1);
     }
   }
 

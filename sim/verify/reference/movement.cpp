@@ -53,6 +53,15 @@ int64_t checked_index(Real index, int64_t size) {
 
 }  // namespace
 
+/// A run that is checked starts from the initial values.
+void evaluate_read_variable(const Evaluation& op) {
+  op.each([&](size_t i) { return Expected::exactly(op.input(0).stored[i]); });
+}
+
+void evaluate_assign_variable(const Evaluation& op) {
+  op.each([&](size_t i) { return Expected::exactly(op.input(1).stored[i]); });
+}
+
 void evaluate_reshape(const Evaluation& op) {
   const Recoding x(op, op.input(0));
   op.each([&](size_t i) { return x.moved(i, i); });

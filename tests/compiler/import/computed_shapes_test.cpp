@@ -9,7 +9,7 @@ using enum DataType;
 /// The reader leaves it to inference to refuse an operator that has no definition.
 void infer_shapes(Model& model) {
   for (Node& node : model.graph.nodes) node.problem.clear();
-  model.graph = tflite::infer_shapes({model.graph});
+  model.graph = tflite::infer_shapes({{model.graph}});
 }
 
 /// As the converter writes a dense layer on a sequence, with an open batch size.
@@ -50,11 +50,12 @@ TEST(ComputedShapes, TheBatchWithinADilatedConvolutionIsCorrected) {
   EXPECT_EQ(model.output(), (Ints{3, 6, 9, 12}));
 }
 
-TEST(ComputedShapes, AProductOfDataIsRefused) {
+TEST(ComputedShapes, AProductOfDataRuns) {
   Model model;
-  model.node("REDUCE_PROD", {model.input({int32, {2}}), model.int32s({1}, {0})}, {int32, {}});
+  const TensorId x = model.input({int32, {3}}, array_of(int32, {3}, {2, -3, 7}));
+  model.node("REDUCE_PROD", {x, model.int32s({1}, {0})}, {int32, {}});
   infer_shapes(model);
-  EXPECT_THAT(error_of([&] { return model.compile(); }), HasSubstr("REDUCE_PROD at 't2'"));
+  EXPECT_EQ(model.output(), (Ints{-42}));
 }
 
 }  // namespace

@@ -160,13 +160,13 @@ TEST(OnnxImport, RefusesWhatItDoesNotUnderstand) {
               }),
               HasSubstr("the opset of its domain is 2"));
   EXPECT_THAT(refusal([](auto& model) { model.add_functions()->set_name("Elu"); }),
-              HasSubstr("the model defines a function of this name"));
+              HasSubstr("accepted by its body: 0"));
   EXPECT_THAT(
       refusal([&](auto& model) { *node(model)->add_attribute() = node(model)->attribute(0); }),
       HasSubstr("'alpha' is there twice"));
   EXPECT_THAT(
       refusal([&](auto& model) { node(model)->mutable_attribute(0)->set_ref_attr_name("a"); }),
-      HasSubstr("'alpha' refers to a function's"));
+      HasSubstr("'alpha' refers to one that no call gives"));
 }
 
 TEST(OnnxImport, SpaceToDepthHasAModeFromOpset28) {

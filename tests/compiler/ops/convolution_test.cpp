@@ -194,7 +194,7 @@ TEST(WeightedSums, RefusalsNameWhatTheyFound) {
   const Dims pixel = {1, 1, 1, 2};
   const auto codes = [](const Dims& shape) { return quantized(int8, shape); };
   EXPECT_THAT(refusal("CONV_2D", {float32, pixel}, codes({2, 1, 1, 2}), {float32, pixel}),
-              HasSubstr("it is hybrid, with float data and int8 weights"));
+              HasSubstr("the filter is int8"));
   EXPECT_THAT(refusal("BATCH_MATMUL", {int8, {2, 2}}, codes({2, 2}), {int32, {2, 2}}),
               HasSubstr("the input has no scale, but the filter or the output has"));
   EXPECT_THAT(refusal("BATCH_MATMUL", codes({2, 3}), codes({2, 3}), codes({2, 3})),

@@ -191,7 +191,8 @@ TEST(Lstm, RefusalsNameWhatTheyFound) {
               HasSubstr("it has input 5 but no input matrix for the input gate"));
   EXPECT_THAT(refusal({}, [](Graph&, Node& node) { node.inputs.pop_back(); }),
               HasSubstr("its hidden state has no scale"));
-  EXPECT_THAT(retyped({.floats = true}, 1, quantized(int8, {4, 4})), HasSubstr("it is hybrid"));
+  EXPECT_THAT(retyped({.floats = true}, 1, quantized(int8, {4, 4})),
+              HasSubstr("is int8; accepted: float32"));
   EXPECT_THAT(retyped({}, 6, quantized(int8, {2, 8})),
               HasSubstr("the forget gate's recurrent matrix has shape [2, 8]; accepted: [4, 4]"));
   EXPECT_THAT(retyped({}, 19, quantized(int16, {2, 4}, 0.001F)), HasSubstr("a power of two"));

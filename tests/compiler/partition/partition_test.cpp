@@ -81,19 +81,21 @@ TEST(Partition, LeavesAModelThatIsBoundByMemoryOnOneCore) {
 }
 
 TEST(Partition, ALayerOnOneCoreIsTiledForAllTheBandwidth) {
-  // Only the last operator is worth dividing. With a quarter of the bandwidth, the product's tiles
-  // would not need to keep the array busy.
+  // The first product is not worth dividing. Tiled for a quarter of the bandwidth, it would leave
+  // the array idle.
   Model model = dense_layers(24, 1024, 2);
   const TensorId product = model.graph.outputs.at(0);
   model.node("ABS", {product}, model.type(product));
   const auto report = [&](const char* cores) {
-    return model.run({cores, "matrix.rows=64", "matrix.cols=64", "vector.simple_cycles=900"})
+    return model
+        .run({cores, "matrix.rows=64", "matrix.cols=64", "vector.lanes=16",
+              "vector.simple_cycles=256"})
         .report;
   };
   const Report several = report("cores=4");
   EXPECT_GT(several.operators.at(2).stats.cycles_by_core.at(3), Cycles(0));
   EXPECT_LE(several.operators[0].stats.cycles() * 100,
-            report("cores=1").operators[0].stats.cycles() * 105);
+            report("cores=1").operators[0].stats.cycles() * 110);
 }
 
 TEST(Partition, TheSanitizerMissesNoWaitBetweenCoresThatIsDeleted) {

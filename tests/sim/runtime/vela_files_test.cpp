@@ -257,17 +257,17 @@ TEST(VelaFiles, UnsupportedOperatorsOfAllRunsAreListedAndTheNpuCanStillBeTimed) 
     if (code->builtin() != tfl::Builtin::FLOOR && code->builtin() != tfl::Builtin::NEG) continue;
     const auto* table = reinterpret_cast<const flatbuffers::Table*>(code);
     file.at(table->GetAddressOf(tfl::Code::VT_BUILTIN) - file.data()) = static_cast<uint8_t>(
-        code->builtin() == tfl::Builtin::NEG ? tfl::Builtin::RFFT2D : tfl::Builtin::DENSIFY);
+        code->builtin() == tfl::Builtin::NEG ? tfl::Builtin::RFFT2D : tfl::Builtin::UNIQUE);
   }
   const Session session = load(file);
   EXPECT_THAT(error_of([&] { session.run(); }),
-              AllOf(HasSubstr("DENSIFY at 'floor'"), HasSubstr("RFFT2D at 'negated'"),
+              AllOf(HasSubstr("UNIQUE at 'floor'"), HasSubstr("RFFT2D at 'negated'"),
                     HasSubstr("--timing-only")));
   const Report timed = session.run({{.values = false}}).report;
   EXPECT_EQ(timed.cycles(), load(fixture("mixed_u55.tflite")).run().report.cycles());
   EXPECT_THAT(to_table(timed), HasSubstr("not run"));
   EXPECT_THAT(list_calls(session.program()),
-              ::testing::ContainsRegex("# not compiled: [A-Z0-9, ]*DENSIFY"));
+              ::testing::ContainsRegex("# not compiled: [A-Z0-9, ]*UNIQUE"));
 }
 
 TEST(VelaFiles, TheMemoryPlanMustHoldTheTensors) {

@@ -24,10 +24,11 @@ Inputs: TypeAlias = Array | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 Value: TypeAlias = bool | int | float | str | np.generic
 Settings: TypeAlias = Mapping[str, Value]
 Dims: TypeAlias = Mapping[str, int]
+Names: TypeAlias = str | Sequence[str]
 
 File: TypeAlias = tuple[bytes, bytes]
 Machine: TypeAlias = tuple[bytes | None, list[str]]
-Importing: TypeAlias = tuple[list[str], str | None, str | None]
+Importing: TypeAlias = tuple[list[str], str | None, str | None, list[str], list[str]]
 
 
 def path_of(path: StrPath) -> bytes:
@@ -67,10 +68,24 @@ def machine_of(config: StrPath | None, settings: Settings | None) -> Machine:
     return None if config is None else path_of(config), changes
 
 
-def importing_of(dims: Dims | None, signature: str | None, weights: str | None) -> Importing:
+def names_of(names: Names | None, keyword: str) -> list[str]:
+    listed = [names] if isinstance(names, str) else names or []
+    if not isinstance(listed, Sequence) or not all(isinstance(name, str) for name in listed):
+        raise InputError(f"{keyword} is {names!r}; accepted: a name or a list of them")
+    return list(listed)
+
+
+def importing_of(
+    dims: Dims | None,
+    signature: str | None,
+    weights: str | None,
+    from_: Names | None,
+    to: Names | None,
+) -> Importing:
     if not isinstance(dims, Mapping | None):
         raise InputError(f"dims is a {type(dims).__name__}; accepted: a dict")
-    return [f"{name}={word_of(size)}" for name, size in (dims or {}).items()], signature, weights
+    sizes = [f"{name}={word_of(size)}" for name, size in (dims or {}).items()]
+    return sizes, signature, weights, names_of(from_, "from_"), names_of(to, "to")
 
 
 def limit_of(max_cycles: int | None) -> str | None:

@@ -20,6 +20,7 @@ from tilesim._arguments import (
     Importing,
     Inputs,
     Machine,
+    Names,
     Settings,
     Source,
     StrPath,
@@ -154,6 +155,8 @@ def check(
     dims: Dims | None = None,
     signature: str | None = None,
     weights: str | None = None,
+    from_: Names | None = None,
+    to: Names | None = None,
     sanitize: bool | None = None,
     save_to: StrPath | None = None,
 ) -> Verdict:
@@ -175,7 +178,9 @@ def check(
     machine, arrays = machine_of(config, settings), arrays_of(inputs)
     _core.settings(machine)  # so that a bad setting is one error, not one for each case
     with TemporaryDirectory() as scratch:
-        checker = _Checker(Path(scratch), machine, sanitize, importing_of(dims, signature, weights))
+        checker = _Checker(
+            Path(scratch), machine, sanitize, importing_of(dims, signature, weights, from_, to)
+        )
         path = checker.path_to(source, "source")
         checker.against = None if against is None else checker.path_to(against, "against")
         if outputs is not None:

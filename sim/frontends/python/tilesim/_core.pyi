@@ -6,7 +6,7 @@ _File: TypeAlias = tuple[bytes, bytes]
 _Machine: TypeAlias = tuple[bytes | None, list[str]]
 _Inputs: TypeAlias = list[tuple[str | None, bytes]]
 _Declared: TypeAlias = tuple[bytes, str, list[int], list[float], list[int], int]
-_Importing: TypeAlias = tuple[list[str], str | None, str | None]
+_Importing: TypeAlias = tuple[list[str], str | None, str | None, list[str], list[str]]
 _Compiling: TypeAlias = tuple[bool, bool, _Importing]
 _Task: TypeAlias = tuple[int, bool]
 
@@ -38,7 +38,7 @@ def run(
     dump: bool,
     page: tuple[bytes, bytes] | None,
     debug_db: bytes | None,
-    stepping: tuple[bool, str | None],
+    stepping: tuple[bool, str | None, list[str]],
     /,
 ) -> tuple[list[bytes], list[tuple[bytes, bytes, bytes]], bytes, bytes, bytes | None]: ...
 def check(

@@ -8,6 +8,7 @@ from tilesim import _core
 from tilesim._arguments import (
     Dims,
     Inputs,
+    Names,
     Settings,
     Source,
     StrPath,
@@ -95,6 +96,8 @@ def compile(
     dims: Dims | None = None,
     signature: str | None = None,
     weights: str | None = None,
+    from_: Names | None = None,
+    to: Names | None = None,
     fuse: bool = True,
     compact: bool = True,
 ) -> Program:
@@ -108,7 +111,7 @@ def compile(
             file_of(model),
             machine,
             arrays_of(inputs),
-            (fuse, compact, importing_of(dims, signature, weights)),
+            (fuse, compact, importing_of(dims, signature, weights, from_, to)),
             True,
         )
     )

@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tilesim import _core
@@ -6,6 +7,7 @@ from tilesim._arguments import (
     Array,
     Dims,
     Inputs,
+    Names,
     Settings,
     Source,
     StrPath,
@@ -43,6 +45,8 @@ def run(
     dims: Dims | None = None,
     signature: str | None = None,
     weights: str | None = None,
+    from_: Names | None = None,
+    to: Names | None = None,
     fuse: bool = True,
     compact: bool = True,
     max_cycles: int | None = None,
@@ -52,6 +56,7 @@ def run(
     page: bool = False,
     debug_db: StrPath | None = None,
     stream: bool = False,
+    state: Mapping[str, str | None] | None = None,
     generate: int | None = None,
 ) -> RunResult:
     """Run a model, a program or a file of assembly text, as `tilesim run` does.
@@ -63,27 +68,34 @@ def run(
     What Vela has compiled runs on its Ethos-U, and is sanitized as a program is. `debug_db` is the
     path of Vela's debug database, which names its rows.
 
-    With `stream`, a batch is a sequence in which state carries over. With `generate`, a language
-    model picks so many tokens after its prompt, and those are the one output.
+    With `stream`, a batch is a sequence in which state carries over. `state` names the output
+    that continues an input, or None, where the model does not show that. With `generate`, a
+    language model picks so many tokens after its prompt, and those are the one output.
     """
     if timing_only and (sanitize or dump):
         wanted = "sanitize" if sanitize else "dump"
         raise InputError(f"{wanted} needs values; accepted: it or timing_only")
     if stream and generate is not None:
         raise InputError("found stream and generate; accepted: one of them")
+    if state is not None and not (stream and isinstance(state, Mapping)):
+        raise InputError("state is given; accepted: a dict, together with stream=True")
     file, machine = file_of(source), machine_of(config, settings)
     outputs, dumped, report, table, html = _core.run(
         file,
         machine,
         arrays_of(inputs),
-        (fuse, compact, importing_of(dims, signature, weights)),
+        (fuse, compact, importing_of(dims, signature, weights, from_, to)),
         limit_of(max_cycles),
         not timing_only,
         sanitize,
         dump,
         heading_of([file[0]], machine) if page else None,
         None if debug_db is None else path_of(debug_db),
-        (stream, limit_of(generate)),
+        (
+            stream,
+            limit_of(generate),
+            [f"{name}={output or ''}" for name, output in (state or {}).items()],
+        ),
     )
     uses = Counter(name for name, _, _ in dumped)
     return RunResult(

@@ -17,6 +17,7 @@ from tilesim import _core
 from tilesim._arguments import (
     Dims,
     Inputs,
+    Names,
     Settings,
     Source,
     StrPath,
@@ -123,6 +124,8 @@ def sweep(
     dims: Dims | None = None,
     signature: str | None = None,
     weights: str | None = None,
+    from_: Names | None = None,
+    to: Names | None = None,
     fuse: bool = True,
     compact: bool = True,
     max_cycles: int | None = None,
@@ -151,7 +154,7 @@ def sweep(
         [_axis(keys, values) for keys, values in vary.items()],
         arrays_of(inputs),
         None if labels is None else to_npy(labels),
-        (fuse, compact, importing_of(dims, signature, weights)),
+        (fuse, compact, importing_of(dims, signature, weights, from_, to)),
         limit_of(max_cycles),
         sanitize,
     )
