@@ -111,7 +111,7 @@ void DramChannel::activate(Bank& bank, Cycles now) {
   not_before(bank.precharge, now, device_.ras);
   not_before(groups_[bank.group].activate, now, device_.rrd.same);
   not_before(all_.activate, now, device_.rrd.other);
-  std::shift_left(activates_.begin(), activates_.end(), 1);
+  std::ranges::rotate(activates_, activates_.begin() + 1);
   activates_.back() = now + Cycles(device_.faw);
   not_before(all_.activate, activates_.front(), 0);
 }

@@ -55,7 +55,7 @@ class Model:
         )
 
     def op(self, name, inputs, outputs=None, chosen=None, intermediates=None):
-        """The last results are the outputs. By default there is one of floats. Returns the first."""
+        """The last results are the outputs. By default there is one float. Returns the first."""
         outputs = [self.tensor()] if outputs is None else np.atleast_1d(outputs).tolist()
         number = getattr(schema.BuiltinOperator, name, schema.BuiltinOperator.CUSTOM)
         custom = None if hasattr(schema.BuiltinOperator, name) else name

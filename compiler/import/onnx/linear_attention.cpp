@@ -8,18 +8,18 @@ namespace tilesim::onnx {
 namespace {
 
 /// Batch, tokens, heads and their size, where each head is repeated to make `wanted` of them.
-TensorId linear_heads(Call& call, size_t input, int64_t heads, int64_t wanted) {
+TensorId linear_heads(Call& call, size_t input, int64_t given, int64_t wanted) {
   const TensorId packed = call.real_input(input).in(call);
   const Dims shape = call.shape(packed, 3, fmt::format("input {}", input));
-  if (heads < 1 || shape[2] % heads != 0 || wanted % heads != 0) {
+  if (given < 1 || shape[2] % given != 0 || wanted % given != 0) {
     throw InputError(
         "its input {} has shape {} for {} heads; accepted: whole heads, which divide {}", input,
-        bracketed(shape), heads, wanted);
+        bracketed(shape), given, wanted);
   }
-  const int64_t size = shape[2] / heads;
-  TensorId split = call.reshaped(packed, {shape[0], shape[1], heads, 1, size});
-  if (wanted > heads)
-    split = call.broadcast(split, {shape[0], shape[1], heads, wanted / heads, size});
+  const int64_t size = shape[2] / given;
+  TensorId split = call.reshaped(packed, {shape[0], shape[1], given, 1, size});
+  if (wanted > given)
+    split = call.broadcast(split, {shape[0], shape[1], given, wanted / given, size});
   return call.reshaped(split, {shape[0], shape[1], wanted, size});
 }
 

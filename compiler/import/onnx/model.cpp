@@ -228,7 +228,8 @@ class Reader {
     auto body = std::make_shared<Body>();
     for (const std::string& name : function.attribute()) own.attributes.emplace(name, nullptr);
     for (size_t i = 0; const std::string& name : function.input()) {
-      if (i >= call.inputs.size() || call.inputs[i++].empty()) {
+      const size_t position = i++;
+      if (position >= call.inputs.size() || call.inputs[position].empty()) {
         own.absent_inputs.insert(name);
       } else {
         body->inputs.push_back(name);

@@ -50,7 +50,7 @@ struct Body {
 
 /// A call of one of the model's own functions has this attribute alone. The body has the call's
 /// attributes in place, and only the inputs that the call gives.
-inline constexpr std::string_view kFunctionBody = "";
+inline constexpr std::string_view kFunctionBody;
 
 struct Model {
   int64_t opset = 0;

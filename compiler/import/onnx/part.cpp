@@ -83,6 +83,7 @@ void cut_out(Model& model, const ModelCut& cut) {
   const Wiring part = part_of(wiring_of(model), cut);
   std::vector<Declared> inputs;
   std::vector<Declared> outputs;
+  outputs.reserve(cut.to.size());
   for (const size_t input : part.inputs) inputs.push_back(as_input(model, part.names[input]));
   for (const std::string& name : cut.to) outputs.push_back(as_declared(model, name));
   // Shapes inside a model often stay behind when its inputs are edited.

@@ -42,7 +42,8 @@ void broadcast_arguments(Expansion& x) {
 void range_of(Expansion& x) {
   std::array<TensorId, 3> operands{};
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (x.graph().data_of(operands.at(i) = x.input(i))) continue;
+    operands.at(i) = x.input(i);
+    if (x.graph().data_of(operands.at(i))) continue;
     throw InputError("its input {} depends on data; accepted: constants and shapes", i);
   }
   x.set_result(x.progression(operands));

@@ -12,6 +12,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
+ImportOptions importing_in(const json::Json& object) {
+  ImportOptions importing;
+  if (object.contains("signature")) importing.signature = json::text(object, "signature");
+  if (object.contains("weights")) importing.weights = json::text(object, "weights");
+  const auto is_names = [](const json::Json& value) {
+    return value.is_array() && std::ranges::all_of(value, &json::Json::is_string);
+  };
+  for (const auto& [key, names] :
+       {std::pair{"from", &importing.cut.from}, {"to", &importing.cut.to}}) {
+    if (object.contains(key))
+      json::checked(object, key, is_names, "a list of names").get_to(*names);
+  }
+  const json::Json& dims = json::checked(
+      object, "dims", [](const json::Json& value) { return value.is_null() || value.is_object(); },
+      "an object with a size for each name");
+  for (const auto& dim : dims.items()) importing.dims[dim.key()] = json::count(dims, dim.key());
+  return importing;
+}
+
 void read_keys(const std::string& path, Case& result) {
   const json::Json object = json::read_object(path);
   with_context(path, [&] {
@@ -30,23 +49,7 @@ void read_keys(const std::string& path, Case& result) {
       json::checked(object, "input_names", names_each, "a name for each input_N.npy")
           .get_to(result.input_names);
     }
-    if (object.contains("signature")) result.importing.signature = json::text(object, "signature");
-    if (object.contains("weights")) result.importing.weights = json::text(object, "weights");
-    const auto is_names = [](const json::Json& value) {
-      return value.is_array() && std::ranges::all_of(value, &json::Json::is_string);
-    };
-    for (const auto& [key, names] :
-         {std::pair{"from", &result.importing.cut.from}, {"to", &result.importing.cut.to}}) {
-      if (object.contains(key))
-        json::checked(object, key, is_names, "a list of names").get_to(*names);
-    }
-    const json::Json& dims = json::checked(
-        object, "dims",
-        [](const json::Json& value) { return value.is_null() || value.is_object(); },
-        "an object with a size for each name");
-    for (const auto& dim : dims.items()) {
-      result.importing.dims[dim.key()] = json::count(dims, dim.key());
-    }
+    result.importing = importing_in(object);
   });
 }
 
