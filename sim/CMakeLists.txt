@@ -3,7 +3,7 @@ tilesim_group(sim/observe USES models/interfaces isa/assembly)
 target_link_libraries(tilesim_sim_observe PUBLIC nlohmann_json::nlohmann_json)
 tilesim_group(sim/runtime SYSTEMC USES sim/io sim/observe models/top models/ethosu compiler)
 tilesim_group(sim/verify  USES sim/runtime LINKS pugixml::pugixml)
-tilesim_group(sim/explore USES sim/runtime LINKS PkgConfig::XXHASH)
+tilesim_group(sim/explore USES sim/verify LINKS PkgConfig::XXHASH)
 
 # The shared libraries take whole object files from these, and must not get the file readers.
 set_target_properties(tilesim_sim_io tilesim_sim_runtime PROPERTIES UNITY_BUILD OFF)

@@ -17,6 +17,8 @@ namespace tilesim {
 struct ImportOptions {
   /// Open sizes, by name.
   std::map<std::string, int64_t> dims;
+  /// For assembly text, values in place of those of its `.equ` lines.
+  std::map<std::string, int64_t> defines;
   /// Which of a TFLite model's signatures to run.
   std::optional<std::string> signature;
   /// The format that a workload's weights are to have.

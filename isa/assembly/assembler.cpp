@@ -1,4 +1,4 @@
-// Four passes over the statements: settings, extensions, then declarations and labels, then code.
+// Three passes over the statements: settings and extensions, declarations and labels, then code.
 
 #include "isa/assembly/assembler.h"
 
@@ -6,6 +6,7 @@
 #include <set>
 
 #include "isa/assembly/declarations.h"
+#include "isa/assembly/expander.h"
 #include "isa/assembly/instruction_text.h"
 #include "isa/config/setting_table.h"
 #include "isa/encoding/extensions.h"
@@ -15,11 +16,13 @@ namespace tilesim {
 namespace assembly {
 namespace {
 
-constexpr std::array<std::string_view, 27> kDirectives = {
-    ".format", ".machine", ".memory", ".equ",    ".input",    ".output",    ".tensor",
-    ".buffer", ".block",   ".data",   ".values", ".scales",   ".hex",       ".incbin",
-    ".word",   ".source",  ".line",   ".resume", ".operator", ".extension", ".alias",
-    ".within", ".dim",     ".group",  ".part",   ".cores",    ".cut"};
+constexpr auto kDirectives = std::to_array<std::string_view>(
+    {".format", ".machine", ".memory", ".equ", ".input", ".output", ".tensor", ".buffer", ".block",
+     ".data", ".values", ".scales", ".hex", ".incbin", ".word", ".source", ".line", ".resume",
+     ".operator", ".extension", ".alias", ".within", ".dim", ".group", ".part", ".cores", ".cut",
+     ".reg", ".assert",
+     // The expander takes these. They are here for the message about an unknown one.
+     ".macro", ".endm", ".rept", ".endr", ".if", ".elif", ".else", ".endif", ".include"});
 
 /// The directive's name in lower case, or nothing for a label or an instruction.
 std::string_view directive_of(const Statement& statement) {
@@ -29,16 +32,6 @@ std::string_view directive_of(const Statement& statement) {
 
 bool is_contents(const Statement& statement) {
   return std::ranges::count(Declarations::kContents, directive_of(statement)) > 0;
-}
-
-/// The statements without the operands of instructions, which would be most of the memory.
-std::vector<Statement> outline_of(std::string_view text) {
-  std::vector<Statement> outline;
-  parse_statements(text, [&](Statement&& statement) {
-    if (directive_of(statement).empty()) statement = {statement.head, statement.is_label};
-    outline.push_back(std::move(statement));
-  });
-  return outline;
 }
 
 Tokens only_operand(const Statement& statement, std::string_view name) {
@@ -67,6 +60,14 @@ Settings read_settings(std::span<const Statement> statements, const Settings& as
         "instruction has its own round, acc_bits and overflow");
   }
   return settings;
+}
+
+std::vector<Statement> preamble_of(Expander& expander) {
+  std::vector<Statement> preamble;
+  expander.outside_blocks([&](Statement&& statement) {
+    if (is_preamble(statement)) preamble.push_back(std::move(statement));
+  });
+  return preamble;
 }
 
 std::vector<std::string> read_extensions(std::span<const Statement> statements) {
@@ -101,41 +102,61 @@ std::vector<std::string_view> address_names() {
 class Assembler {
  public:
   Assembler(std::string_view text, const AssemblerOptions& options)
-      : text_(text),
-        outline_(outline_of(text)),
-        own_lines_(options.own_lines),
-        builder_(read_settings(outline_, options.settings)),
+      : expander_(text, options.path, options.included),
+        preamble_(preamble_of(expander_)),
+        options_(options),
+        builder_(read_settings(preamble_, options.settings)),
         symbols_(builder_.settings().scratchpad.alignment),
         declarations_(builder_, symbols_, options) {
     builder_.set_source(options.path.substr(options.path.find_last_of('/') + 1));
   }
 
   Program run() && {
-    const std::vector<std::string> named = read_extensions(outline_);
-    for (std::span rest = outline_; !rest.empty();) {
-      const size_t taken = at_token(rest[0].head, [&] { return declare(rest); });
-      rest = rest.subspan(taken);
-    }
+    const std::vector<std::string> named = read_extensions(preamble_);
+    const auto value_of = [&](Tokens tokens) { return value_now(tokens); };
+    expander_.expand(value_of, [&](Statement&& statement) { collect(std::move(statement)); });
+    end_data();
+    for (const auto& [name, value] : options_.defines)
+      require_equate(name, declarations_.equates());
     if (words_ > 0) builder_.resume_operator(0);
-    parse_statements(text_, [&](const Statement& statement) {
+    expander_.expand(value_of, [&](const Statement& statement) {
       if (!statement.is_label) at_token(statement.head, [&] { emit(statement); });
     });
     Program program = std::move(builder_).finish();
     check_named(program, named);
+    program.equates = declarations_.equates();
     return program;
   }
 
  private:
-  /// Handles the first of the statements, and returns how many belong to it.
-  size_t declare(std::span<const Statement> rest) {
-    const Statement& statement = rest[0];
-    const std::string_view directive = directive_of(statement);
-    if (directive == ".data") {
-      const std::span contents(rest.begin() + 1,
-                               std::find_if_not(rest.begin() + 1, rest.end(), is_contents));
-      declarations_.data(statement, contents);
-      return 1 + contents.size();
+  /// A `.data` is declared once its contents have ended.
+  void collect(Statement statement) {
+    if (data_.empty() || !is_contents(statement)) end_data();
+    if (!data_.empty() || directive_of(statement) == ".data") {
+      data_.push_back(std::move(statement));
+    } else {
+      at_token(statement.head, [&] { declare(statement); });
     }
+  }
+
+  void end_data() {
+    if (data_.empty()) return;
+    at_token(data_[0].head, [&] { declarations_.data(data_[0], std::span(data_).subspan(1)); });
+    data_.clear();
+  }
+
+  /// A condition may come within a `.data`'s contents, or ask about them.
+  int64_t value_now(Tokens tokens) {
+    const auto is_declared_next = [&](const Token& token) {
+      return !data_.empty() && !data_[0].operands.empty() &&
+             token.text == data_[0].operands[0].value[0].text;
+    };
+    if (std::ranges::any_of(tokens, is_declared_next)) end_data();
+    return symbols_.integer(tokens);
+  }
+
+  void declare(const Statement& statement) {
+    const std::string_view directive = directive_of(statement);
     if (is_contents(statement)) throw InputError("{} must follow a .data line", directive);
     if (statement.is_label) {
       symbols_.define(statement.head, words_);
@@ -146,6 +167,8 @@ class Assembler {
     }
     if (directive == ".operator") operators_.push(declarations_.add_operator(statement));
     if (directive == ".equ") declarations_.constant(statement);
+    if (directive == ".reg") declarations_.registers(statement);
+    if (directive == ".assert") require(statement);
     if (directive == ".cores") declarations_.cores(statement);
     if (directive == ".memory") declarations_.memory(statement);
     if (directive == ".input") declarations_.tensor(statement, TensorRole::input);
@@ -157,12 +180,22 @@ class Assembler {
     if (directive == ".alias") declarations_.alias(statement);
     if (directive == ".group") declarations_.group(statement);
     if (directive == ".block") declarations_.block(statement);
-    return 1;
+  }
+
+  void require(const Statement& statement) const {
+    const Operands operands(statement, std::to_array<std::string_view>({"condition", "message"}));
+    const Tokens condition = operands["condition"];
+    if (symbols_.integer(condition) != 0) return;
+    const std::optional<Tokens> message = operands.find("message");
+    throw TextError(condition[0], "{}",
+                    message ? printable(text_of(*message))
+                            : join(condition, " ", &Token::text) + " does not hold");
   }
 
   void emit(const Statement& statement) {
     const std::string_view directive = directive_of(statement);
-    builder_.set_line(given_line_.value_or(statement.head.line));
+    if (!has_given_line_)
+      builder_.set_line(main_line(statement.head), expansion_of(statement.head));
     if (directive.empty()) {
       builder_.emit(parse_instruction(statement, symbols_, builder_));
     } else if (directive == ".word") {
@@ -185,22 +218,31 @@ class Assembler {
     } else if (directive == ".resume") {
       const Tokens index = only_operand(statement, "operator");
       builder_.resume_operator(symbols_.integer(index, {0, INT32_MAX}, "the operator"));
-    } else if (directive == ".source" && !own_lines_) {
+    } else if (directive == ".source" && !options_.own_lines) {
       builder_.set_source(text_of(only_operand(statement, "file")));
-    } else if (directive == ".line" && !own_lines_) {
-      given_line_ = symbols_.integer(only_operand(statement, "line"), {0, UINT32_MAX}, "the line");
+    } else if (directive == ".line" && !options_.own_lines) {
+      take_line(statement);
     }
   }
 
-  std::string_view text_;
-  std::vector<Statement> outline_;
-  bool own_lines_;
+  void take_line(const Statement& statement) {
+    const Operands operands(statement, std::to_array<std::string_view>({"line", "expansion"}));
+    const std::optional<Tokens> expansion = operands.find("expansion");
+    builder_.set_line(symbols_.integer(operands["line"], {0, UINT32_MAX}, "the line"),
+                      expansion ? text_of(*expansion) : "");
+    has_given_line_ = true;
+  }
+
+  Expander expander_;
+  std::vector<Statement> preamble_;
+  const AssemblerOptions& options_;
   ProgramBuilder builder_;
   Symbols symbols_;
   Declarations declarations_;
   int64_t words_ = 0;
   std::queue<size_t> operators_;  // declared, and not yet reached by the code
-  std::optional<int64_t> given_line_;
+  std::vector<Statement> data_;   // a `.data` and its contents so far
+  bool has_given_line_ = false;
 };
 
 }  // namespace
@@ -208,12 +250,21 @@ class Assembler {
 
 Program assemble(std::string_view text, const AssemblerOptions& options) {
   try {
-    return assembly::Assembler(text, options).run();
-  } catch (const assembly::TextError& error) {
-    throw InputError("{}:{}", options.path, error.what());
+    Program program = assembly::Assembler(text, options).run();
+    if (options.own_lines) program.text = std::make_shared<const std::string>(text);
+    return program;
+  } catch (const assembly::TextError&) {
+    throw;
   } catch (const InputError& error) {
     throw InputError("{}: {}", options.path, error.what());
   }
+}
+
+void require_equate(std::string_view name, std::span<const std::string> equates) {
+  const std::vector<std::string_view> known(equates.begin(), equates.end());
+  if (std::ranges::count(known, name) > 0) return;
+  throw InputError("it has no constant '{}'{}; accepted: {}", printable(name),
+                   suggestion(name, known), known.empty() ? "the name of an .equ" : join(known));
 }
 
 }  // namespace tilesim

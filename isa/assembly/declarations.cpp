@@ -15,6 +15,15 @@ DataType type_of(Tokens tokens) {
   return static_cast<DataType>(choice_of(tokens, kDataTypeNames, "type"));
 }
 
+/// Whether a declaration has a type and a shape, in place of a size or an address.
+bool has_shape(const Statement& statement) {
+  const auto names_one = [](const Operand& operand) {
+    const std::string key = operand.key ? lower_case(operand.key->text) : "";
+    return key == "shape" || (key.empty() && operand.value[0].is('['));
+  };
+  return std::ranges::any_of(statement.operands, names_one);
+}
+
 void append_hex(Tokens tokens, Bytes& bytes) {
   const std::string digits = text_of(tokens);
   for (size_t at = 0; at < digits.size(); at += 2) {
@@ -53,11 +62,22 @@ std::optional<size_t> Declarations::index_in(const Operands& operands, std::stri
 
 void Declarations::constant(const Statement& statement) {
   const Operands operands(statement, Keys{"name", "value"});
-  const Tokens name = operands["name"];
-  if (!is_name(text_of(name)) || name[0].kind != Token::Kind::name) {
-    throw TextError(name[0], "found '{}'; accepted: a name", printable(name[0].text));
+  const Token& name = name_in(operands["name"]);
+  const auto given = options_.defines.find(std::string(name.text));
+  const int64_t own = symbols_.integer(operands["value"]);
+  symbols_.define(name, given == options_.defines.end() ? own : given->second);
+  if (is_name(name.text)) equates_.emplace_back(name.text);
+}
+
+void Declarations::registers(const Statement& statement) {
+  if (statement.operands.empty()) throw InputError(".reg needs a name");
+  for (const Operand& operand : statement.operands) {
+    if (operand.key) {
+      symbols_.name_register(*operand.key, name_in(operand.value));
+    } else {
+      symbols_.allot_register(name_in(operand.value));
+    }
   }
-  define(name, symbols_.integer(operands["value"]));
 }
 
 void Declarations::cores(const Statement& statement) {
@@ -84,6 +104,20 @@ Quantization Declarations::quantization(const Operands& operands) const {
   return result;
 }
 
+std::optional<Dims> Declarations::strides_in(const Operands& operands, size_t rank,
+                                             Bounds bounds) const {
+  const std::optional<Tokens> tokens = operands.find("strides");
+  if (!tokens) return std::nullopt;
+  const std::vector<Tokens> items = list_items(*tokens);
+  if (items.size() != rank) {
+    throw TextError((*tokens)[0], "there are {} strides; accepted: {}, one for each axis",
+                    items.size(), rank);
+  }
+  Dims strides;
+  for (const Tokens item : items) strides.push_back(symbols_.integer(item, bounds, "this stride"));
+  return strides;
+}
+
 void Declarations::tensor(const Statement& statement, TensorRole role) {
   const Operands operands(statement, Keys{"name", "type", "shape", "scale", "zero_point", "axis",
                                           "space", "address", "strides", "id", "operator", "writer",
@@ -99,14 +133,7 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
       throw TextError((*space)[0], "there is both a space and a transient; accepted: one of them");
     tensor.space = static_cast<Space>(choice_of(*space, kSpaceNames, "space"));
   }
-  if (const std::optional<Tokens> tokens = operands.find("strides")) {
-    const std::vector<int64_t> strides = symbols_.integers(*tokens);
-    if (strides.size() != tensor.type.shape.size()) {
-      throw TextError((*tokens)[0], "there are {} strides; accepted: {}, one for each axis",
-                      strides.size(), tensor.type.shape.size());
-    }
-    tensor.strides = Dims(strides);
-  }
+  tensor.strides = strides_in(operands, tensor.type.shape.size(), {}).value_or(Dims());
   tensor.producer = index_in(operands, "operator");
   tensor.writer = operands.find("writer") ? index_in(operands, "writer") : tensor.producer;
   tensor.first_writer = index_in(operands, "first_writer");
@@ -125,19 +152,39 @@ void Declarations::tensor(const Statement& statement, TensorRole role) {
   const bool has_place = !tensor.transient;
   const Tile placed = builder_.add_tensor(std::move(tensor), address(operands));
   if (has_place)
-    define(operands["name"], placed.address.value, {{placed.space, placed.extent(), type}});
+    define(operands["name"], placed.address.value, {{placed.space, placed.extent(), placed}});
+}
+
+Tile Declarations::typed_tile(const Operands& operands, Space space) const {
+  const DataType type = type_of(operands["type"]);
+  const Dims shape = checked_shape(symbols_.integers(operands["shape"]), type);
+  const int64_t alignment = space == Space::memory ? 1 : symbols_.alignment();
+  return {space, Address(0), type, shape, padded_strides(shape, type, alignment)};
 }
 
 void Declarations::buffer(const Statement& statement) {
-  const Operands operands(statement, Keys{"name", "bytes", "address", "operator", "space", "core"});
+  const bool typed = has_shape(statement);
+  const Operands operands(
+      statement,
+      typed ? Keys{"name", "type", "shape", "address", "operator", "space", "core", "strides"}
+            : Keys{"name", "bytes", "address", "operator", "space", "core"});
   const std::optional<Tokens> named = operands.find("space");
   const Space space =
       named ? static_cast<Space>(choice_of(*named, kSpaceNames, "space")) : Space::scratchpad;
-  const int64_t bytes = symbols_.integer(operands["bytes"], {0, UINT32_MAX}, "bytes");
+  std::optional<Tile> tile;
+  if (typed) {
+    tile = typed_tile(operands, space);
+    tile->strides = strides_in(operands, tile->rank(), {0, INT32_MAX}).value_or(tile->strides);
+  }
+  // The last row keeps its padding, so that instructions may work on whole rows.
+  const int64_t bytes = tile ? std::max(tile->extent().size(),
+                                        tile->shape.empty() ? 0 : tile->shape[0] * tile->strides[0])
+                             : symbols_.integer(operands["bytes"], {0, UINT32_MAX}, "bytes");
   const Address at =
       builder_.add_buffer(text_of(operands["name"]), bytes, address(operands),
                           index_in(operands, "operator"), space, index_in(operands, "core"));
-  define(operands["name"], at.value, {{space, {at, at + bytes}}});
+  if (tile) tile->address = at;
+  define(operands["name"], at.value, {{space, {at, at + bytes}, tile, /*is_whole_tile=*/typed}});
 }
 
 void Declarations::open_size(const Statement& statement) {
@@ -225,6 +272,7 @@ void Declarations::block(const Statement& statement) {
     }
     block.set_scale(scale, scale_of(*tokens));
   }
+  builder_.set_line(main_line(statement.head));
   const Address at = builder_.add_block(text_of(operands["name"]), block, address(operands));
   define(operands["name"], at.value, {{Space::memory, {at, at + kParamRegisterBytes}}});
 }
@@ -255,7 +303,7 @@ void Declarations::append_contents(const Statement& statement, Bytes& bytes) con
     append_hex(Operands(statement, Keys{"digits"})["digits"], bytes);
   } else {
     const Tokens file = Operands(statement, Keys{"file"})["file"];
-    const std::string path = path_beside(options_.path, text_of(file));
+    const std::string path = path_beside(std::string(file[0].frame->file), text_of(file));
     const Bytes included = at_token(file[0], [&] { return read_file(path); });
     if (options_.included != nullptr) options_.included->push_back(path);
     bytes.insert(bytes.end(), included.begin(), included.end());
@@ -269,7 +317,10 @@ void Declarations::data(const Statement& statement, std::span<const Statement> c
 }
 
 void Declarations::data(const Statement& statement, Bytes bytes) {
-  const Operands operands(statement, Keys{"name", "address", "absent", "state"});
+  const bool typed = has_shape(statement);
+  const Operands operands(statement,
+                          typed ? Keys{"name", "type", "shape", "address", "absent", "state"}
+                                : Keys{"name", "address", "absent", "state"});
   SharedBytes contents(std::move(bytes));
   if (const std::optional<Tokens> absent = operands.find("absent")) {
     if (!contents.empty())
@@ -277,10 +328,18 @@ void Declarations::data(const Statement& statement, Bytes bytes) {
     contents = {nullptr, absent_bytes(symbols_.integer(*absent, kSizes, "absent"))};
   }
   const int64_t size = std::ssize(contents);
+  std::optional<Tile> tile;
+  if (typed) tile = typed_tile(operands, Space::memory);
+  if (tile && tile->bytes() != size) {
+    throw TextError(statement.head, "its contents have {}; accepted: {}, for {}",
+                    counted(size, "byte"), with_commas(tile->bytes()),
+                    describe(tile->type, tile->shape));
+  }
   const Address at = builder_.add_constant(text_of(operands["name"]), contents, address(operands));
   if (operands.find("state") && symbols_.integer(operands["state"], {0, 1}, "state") == 1)
     builder_.make_last_constant_state();
-  define(operands["name"], at.value, {{Space::memory, {at, at + size}}});
+  if (tile) tile->address = at;
+  define(operands["name"], at.value, {{Space::memory, {at, at + size}, tile}});
 }
 
 }  // namespace tilesim::assembly

@@ -3,7 +3,7 @@
 // The directives that declare tensors, buffers, blocks and constants.
 
 #include "isa/assembly/assembler.h"
-#include "isa/assembly/values.h"
+#include "isa/assembly/symbols.h"
 #include "isa/program/builder.h"
 
 namespace tilesim::assembly {
@@ -14,6 +14,9 @@ class Declarations {
       : builder_(builder), symbols_(symbols), options_(options) {}
 
   void constant(const Statement& statement);
+  /// The names of the constants, apart from local ones.
+  [[nodiscard]] const std::vector<std::string>& equates() const { return equates_; }
+  void registers(const Statement& statement);
   void cores(const Statement& statement);
   void memory(const Statement& statement);
   void tensor(const Statement& statement, TensorRole role);
@@ -40,11 +43,16 @@ class Declarations {
   [[nodiscard]] std::optional<size_t> index_in(const Operands& operands,
                                                std::string_view key) const;
   [[nodiscard]] Quantization quantization(const Operands& operands) const;
+  [[nodiscard]] std::optional<Dims> strides_in(const Operands& operands, size_t rank,
+                                               Bounds bounds) const;
+  /// At address 0.
+  [[nodiscard]] Tile typed_tile(const Operands& operands, Space space) const;
   void append_contents(const Statement& statement, Bytes& bytes) const;
 
   ProgramBuilder& builder_;
   Symbols& symbols_;
   const AssemblerOptions& options_;
+  std::vector<std::string> equates_;
 };
 
 }  // namespace tilesim::assembly

@@ -121,7 +121,7 @@ std::string constants(const Program& program) {
 /// The instructions by position. Words that are none, or that a mark divides, stay raw.
 std::map<int64_t, std::optional<Instruction>> split_code(const Program& program) {
   std::set<int64_t> marks;
-  for (const CodeMap* map : {&program.operator_at, &program.line_at}) {
+  for (const CodeMap* map : {&program.operator_at, &program.line_at, &program.expansion_at}) {
     for (const CodeMap::Change& change : map->changes()) marks.insert(change.word);
   }
   std::map<int64_t, std::optional<Instruction>> pieces;
@@ -162,27 +162,30 @@ class OperatorLines {
   size_t current_ = 0;
 };
 
+std::string line_directive(const Program& program, int64_t word) {
+  const std::string_view expansion = program.expansion_of(word);
+  return fmt::format(".line {}{}\n", program.line_at.at(word),
+                     expansion.empty() ? "" : ", " + quote(expansion));
+}
+
 std::string code(const Program& program) {
   const auto pieces = split_code(program);
   std::map<int64_t, std::string> labels;
   for (const auto& [word, instruction] : pieces) {
-    if (instruction &&
-        std::ranges::count(definition_of(instruction->opcode).fields, &field::target) > 0 &&
+    if (instruction && definition_of(instruction->opcode).has(field::target) &&
         pieces.contains(instruction->target)) {
       labels[instruction->target] = fmt::format("at_{}", instruction->target);
     }
   }
 
-  int64_t line = program.line_at.at(0);
-  std::string text = fmt::format("\n.source {}\n.line {}\n", quote(program.source), line);
+  std::string line = line_directive(program, 0);
+  std::string text = fmt::format("\n.source {}\n{}", quote(program.source), line);
   OperatorLines operators(program);
   auto named = program.operands.begin();
   auto part = program.parts.begin();
   for (const auto& [word, instruction] : pieces) {
     text += operators.switch_to(program.operator_at.at(word));
-    if (program.line_at.at(word) != line) {
-      text += fmt::format(".line {}\n", line = program.line_at.at(word));
-    }
+    if (std::string own = line_directive(program, word); own != line) text += line = std::move(own);
     if (labels.contains(word)) text += labels[word] + ":\n";
     for (; named != program.operands.end() && named->word <= word; ++named) {
       text += fmt::format("  .within {}={}\n", named->operand, quote(named->name));
@@ -208,9 +211,7 @@ std::string disassemble(const Program& program) {
 std::string describe_instruction(const Program& program, int64_t word) {
   std::string text = fmt::format("word {}", word);
   if (word >= std::ssize(program.code)) return text;
-  if (const int64_t line = program.line_at.at(word); line > 0) {
-    text += fmt::format(" ({}:{})", printable(program.source), line);
-  }
+  if (const std::string place = program.place_of(word); !place.empty()) text += " (" + place + ")";
   const std::optional<Instruction> instruction = try_decode(std::span(program.code).subspan(word));
   return fmt::format("{} of operator '{}': {}", text,
                      printable(program.operators[program.operator_at.at(word)].name),

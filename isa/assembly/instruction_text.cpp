@@ -1,24 +1,22 @@
 #include "isa/assembly/instruction_text.h"
 
 #include "isa/assembly/regions.h"
+#include "isa/assembly/views.h"
 
 namespace tilesim::assembly {
 namespace {
 
-bool has(const InstructionDef& def, const Field& field) {
-  return std::ranges::count(def.fields, &field) > 0;
-}
-
-int64_t parse_register(Tokens tokens, const Field& field) {
+int64_t parse_register(Tokens tokens, const Field& field, const Symbols& symbols) {
   const char prefix = field.syntax == Syntax::reg ? 'r' : 'p';
   const bool optional = &field == &field::params;
   const std::string text = text_of(tokens);
   if (optional && lower_case(text) == "none") return 0;
   const int64_t first = prefix == 'r' ? 0 : 1;
-  const std::optional<int64_t> number = register_number(text, prefix);
+  const std::optional<int64_t> number = symbols.register_of(tokens[0], prefix);
   if (number && *number >= first && *number <= field.bounds.max) return *number;
-  throw TextError(tokens[0], "{} is '{}'; accepted: {}{} to {}{}{}", field.name, printable(text),
-                  prefix, first, prefix, field.bounds.max, optional ? ", or none" : "");
+  throw TextError(tokens[0], "{} is '{}'; accepted: {}{} to {}{}{}, or a name from .reg",
+                  field.name, printable(text), prefix, first, prefix, field.bounds.max,
+                  optional ? ", none" : "");
 }
 
 /// A shape, a window or strides may leave out outer axes.
@@ -51,7 +49,7 @@ std::vector<int64_t> parse_values(Tokens tokens, const Field& field, const Symbo
                                   DataType dst_type) {
   switch (field.syntax) {
     case Syntax::reg:
-    case Syntax::param_reg: return {parse_register(tokens, field)};
+    case Syntax::param_reg: return {parse_register(tokens, field, symbols)};
     case Syntax::choice:
       return {static_cast<int64_t>(choice_of(tokens, field.choices, field.name))};
     case Syntax::sizes:
@@ -76,7 +74,7 @@ void assign(Instruction& instruction, const Field& field, Tokens tokens, const S
 void take_types(Instruction& instruction, const Operands& operands, const Symbols& symbols) {
   const InstructionDef& def = definition_of(instruction.opcode);
   const std::optional<Tokens> common = operands.find(field::type.name);
-  if (common && has(def, field::bias_type)) {
+  if (common && def.has(field::bias_type)) {
     const auto type = static_cast<DataType>(choice_of(*common, kDataTypeNames, field::type.name));
     if (is_float(type)) instruction.bias_type = type;  // an integer bias is wider than the rest
   }
@@ -85,7 +83,7 @@ void take_types(Instruction& instruction, const Operands& operands, const Symbol
        {&field::dst_type, &field::src_type, &field::src2_type, &field::weight_type}) {
     const std::optional<Tokens> own = operands.find(type->name);
     const std::optional<Tokens> tokens = own ? own : common;
-    if (tokens && has(def, *type)) assign(instruction, *type, *tokens, symbols);
+    if (tokens && def.has(*type)) assign(instruction, *type, *tokens, symbols);
   }
 }
 
@@ -104,9 +102,12 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
                               ProgramBuilder& builder) {
   const InstructionDef& def = definition_named(statement.head);
   std::vector<std::string_view> names = names_of(def.fields, &Field::name);
-  if (has(def, field::dst_type) || has(def, field::src_type)) names.push_back(field::type.name);
+  if (def.has(field::dst_type) || def.has(field::src_type)) names.push_back(field::type.name);
   const Operands operands(statement, names);
-  for (size_t i = 0; i < def.required; ++i) (void)operands[names[i]];
+  Views views(def, operands, symbols);
+  for (size_t i = 0; i < def.required; ++i) {
+    if (!views.may_give(*def.fields[i])) (void)operands[names[i]];
+  }
 
   Instruction instruction{.opcode = def.opcode};
   take_types(instruction, operands, symbols);  // first, since a value is read by its type
@@ -120,16 +121,18 @@ Instruction parse_instruction(const Statement& statement, const Symbols& symbols
   }
   if (!instruction.start || !instruction.finish) (void)operands[field::acc.name];
 
+  views.give_shapes(instruction);
   for (const Field* field : def.fields) {
     if (field->syntax != Syntax::strides || operands.find(field->name)) continue;
     const Instruction whole = builder.with_default_strides(instruction);
     for (int i = 0; i < field->count; ++i) field->set(instruction, i, field->get(whole, i));
   }
+  views.give_strides(instruction);
   check_instruction(instruction);
   check_regions(instruction, operands, symbols);
   for (const Field* address : def.fields) {
     if (const auto named = region_of(*address, operands, symbols)) {
-      builder.name_operand(std::string(address->name), std::string(named->first.text));
+      builder.name_operand(std::string(address->name), std::string(named->name.text));
     }
   }
   return instruction;
@@ -160,7 +163,7 @@ std::string format_value(const Field& field, const Instruction& instruction) {
 
 std::string format_instruction(const Instruction& instruction, std::string_view target_label) {
   const InstructionDef& def = definition_of(instruction.opcode);
-  const bool ordering = has(def, field::flag);
+  const bool ordering = def.has(field::flag);
   const size_t unnamed = def.semantics.has_value() || ordering ? 0 : def.required;
   std::string text(def.mnemonic);
   text.reserve(24 * def.fields.size());

@@ -2,7 +2,7 @@
 
 // One instruction to text and back.
 
-#include "isa/assembly/values.h"
+#include "isa/assembly/symbols.h"
 #include "isa/program/builder.h"
 
 namespace tilesim::assembly {

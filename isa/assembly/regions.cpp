@@ -2,8 +2,8 @@
 
 namespace tilesim::assembly {
 
-std::optional<std::pair<Token, Region>> region_of(const Field& address, const Operands& operands,
-                                                  const Symbols& symbols) {
+std::optional<Mention> region_of(const Field& address, const Operands& operands,
+                                 const Symbols& symbols) {
   const std::optional<Tokens> tokens = operands.find(address.name);
   return tokens && address.syntax == Syntax::pointer ? symbols.region_in(*tokens) : std::nullopt;
 }
@@ -23,7 +23,7 @@ std::optional<Tile> tile_of(const Field& address, Instruction instruction) {
 
 void take_tensor_types(Instruction& instruction, const Operands& operands, const Symbols& symbols) {
   using namespace field;  // NOLINT(google-build-using-namespace)
-  const std::vector<const Field*>& fields = definition_of(instruction.opcode).fields;
+  const InstructionDef& def = definition_of(instruction.opcode);
   for (const auto& [address, its_type] : {std::pair{&dst, &type},
                                           {&src2, &type},
                                           {&src, &type},
@@ -36,8 +36,8 @@ void take_tensor_types(Instruction& instruction, const Operands& operands, const
                                           {&indices, &index_type},
                                           {&bias, &bias_type}}) {
     const auto named = region_of(*address, operands, symbols);
-    if (named && named->second.type && std::ranges::count(fields, its_type) > 0) {
-      its_type->set(instruction, 0, static_cast<int64_t>(*named->second.type));
+    if (named && named->region.tile && def.has(*its_type)) {
+      its_type->set(instruction, 0, static_cast<int64_t>(named->region.tile->type));
     }
   }
 }
@@ -48,16 +48,17 @@ void check_regions(const Instruction& instruction, const Operands& operands,
     const auto named = region_of(*address, operands, symbols);
     const std::optional<Tile> tile = named ? tile_of(*address, instruction) : std::nullopt;
     if (!tile) continue;
-    const auto& [name, region] = *named;
+    const Token& name = named->name;
+    const Region& region = named->region;
     if (tile->space != region.space) {
       throw TextError(name, "'{}' lies in the {}; accepted for {}: the {}", name.text,
                       name_of(region.space), address->name, name_of(tile->space));
     }
     const bool is_mask = address == &field::mask ||
                          (address == &field::dst && instruction.opcode == Opcode::vcompare);
-    if (is_mask && region.type && size_of(*region.type) != 1) {
+    if (is_mask && region.tile && size_of(region.tile->type) != 1) {
       throw TextError(name, "'{}' is {}; accepted for {}: bool, int8, uint8", name.text,
-                      name_of(*region.type), address->name);
+                      name_of(region.tile->type), address->name);
     }
     const AddressRange used = tile->extent();
     const bool moves = address->get(instruction, 0) != 0;

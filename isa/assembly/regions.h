@@ -2,14 +2,14 @@
 
 // What follows from an address operand's being based on a declared name.
 
-#include "isa/assembly/values.h"
+#include "isa/assembly/symbols.h"
 #include "isa/encoding/table.h"
 
 namespace tilesim::assembly {
 
-/// The name and the bytes of the declaration that an address operand is based on, if there is one.
-std::optional<std::pair<Token, Region>> region_of(const Field& address, const Operands& operands,
-                                                  const Symbols& symbols);
+/// The declaration that an address operand is based on, if there is one.
+std::optional<Mention> region_of(const Field& address, const Operands& operands,
+                                 const Symbols& symbols);
 
 /// The tile that an address operand stands for, if the instruction uses it.
 std::optional<Tile> tile_of(const Field& address, Instruction instruction);

@@ -1,11 +1,14 @@
 #include "isa/assembly/statement.h"
 
 #include <algorithm>
+#include <array>
 
 #include "isa/base/text.h"
 
 namespace tilesim::assembly {
 namespace {
+
+constexpr std::array<std::string_view, 6> kDigraphs = {"==", "!=", "<=", ">=", "&&", "||"};
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -35,34 +38,23 @@ Token cut(Token token) {
     token.kind = Token::Kind::string;
     while (length < rest.size() && rest[length] != '"') length += rest[length] == '\\' ? 2 : 1;
     if (length++ >= rest.size()) throw TextError(token, "this string has no closing quote");
-  } else if (std::string_view("=,:[]()+-*/").find(rest[0]) == std::string_view::npos) {
+  } else if (std::ranges::count(kDigraphs, rest.substr(0, 2)) > 0) {
+    length = 2;
+  } else if (std::string_view("=,:[]()+-*/%<>!").find(rest[0]) == std::string_view::npos) {
     throw TextError(token, "unexpected character {}", quote(rest.substr(0, 1)));
   }
   token.text = rest.substr(0, length);
   return token;
 }
 
-void tokenize(std::string_view line, int64_t number, std::vector<Token>& tokens) {
+void tokenize(std::string_view line, int64_t number, const Frame* frame,
+              std::vector<Token>& tokens) {
   for (size_t at = 0; (at = line.find_first_not_of(" \t", at)) != std::string_view::npos;) {
     const std::string_view rest = line.substr(at);
     if (rest[0] == '#' || rest[0] == ';' || rest.starts_with("//")) return;
-    tokens.push_back(cut({Token::Kind::symbol, rest, number, static_cast<int64_t>(at) + 1}));
+    tokens.push_back(cut({Token::Kind::symbol, rest, number, static_cast<int64_t>(at) + 1, frame}));
     at += tokens.back().text.size();
   }
-}
-
-Operand parse_operand(Tokens tokens, const Token& before) {
-  Operand operand;
-  if (tokens.size() >= 2 && tokens[0].kind == Token::Kind::name && tokens[1].is('=')) {
-    operand.key = tokens[0];
-    tokens = tokens.subspan(2);
-  }
-  if (tokens.empty()) {
-    const Token& last = operand.key.value_or(before);
-    throw TextError(last, "a value is missing after '{}'", last.text);
-  }
-  operand.value.assign(tokens.begin(), tokens.end());
-  return operand;
 }
 
 void parse_line(Tokens tokens, const TakeStatement& take) {
@@ -84,22 +76,79 @@ void parse_line(Tokens tokens, const TakeStatement& take) {
           parse_operand(tokens.subspan(first, i - first), tokens[first - 1]));
       first = i + 1;
     } else {
-      depth += tokens[i].is('[') ? 1 : tokens[i].is(']') ? -1 : 0;
+      depth += nesting_of(tokens[i]);
     }
   }
   take(std::move(statement));
 }
 
+std::string with_places(const Token& at, std::string_view message) {
+  const auto place = [](const Token& token) {
+    const std::string file = token.frame != nullptr ? fmt::format("{}:", token.frame->file) : "";
+    return fmt::format("{}{}:{}", file, token.line, token.column);
+  };
+  constexpr int kMostFrames = 8;
+  std::string text = fmt::format("{}: {}", place(at), message);
+  int frames = 0;
+  for (const Frame* frame = at.frame; frame != nullptr && !frame->how.empty();
+       frame = frame->from.frame) {
+    if (++frames > kMostFrames) return text + "\n  and so on";
+    text += fmt::format("\n  {} at {}", frame->how, place(frame->from));
+  }
+  return text;
+}
+
 }  // namespace
 
-void parse_statements(std::string_view text, const TakeStatement& take) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+int64_t main_line(const Token& token) {
+  if (token.frame == nullptr) return 0;
+  const Frame* main = token.frame;
+  while (!main->how.empty()) main = main->from.frame;
+  const Token* at = &token;
+  while (at->frame->file != main->file) at = &at->frame->from;
+  return at->line;
+}
+
+std::string expansion_of(const Token& token) {
+  if (token.frame->how.empty()) return "";
+  const auto place = [](const Token& at) {
+    const std::string_view file = at.frame->file;
+    return fmt::format("{}:{}", file.substr(file.find_last_of('/') + 1), at.line);
+  };
+  std::string text = place(token);
+  for (const Frame* frame = token.frame; !frame->how.empty(); frame = frame->from.frame) {
+    text += fmt::format(", {} at {}", frame->how, place(frame->from));
+  }
+  return text;
+}
+
+TextError::TextError(std::string text, const Token& at)
+    : InputError("{}", with_places(at, text)),
+      file(at.frame != nullptr ? at.frame->file : ""),
+      line(at.line),
+      reason(std::move(text)) {}
+
+Operand parse_operand(Tokens tokens, const Token& before) {
+  Operand operand;
+  if (tokens.size() >= 2 && tokens[0].kind == Token::Kind::name && tokens[1].is('=')) {
+    operand.key = tokens[0];
+    tokens = tokens.subspan(2);
+  }
+  if (tokens.empty()) {
+    const Token& last = operand.key.value_or(before);
+    throw TextError(last, "a value is missing after '{}'", last.text);
+  }
+  operand.value.assign(tokens.begin(), tokens.end());
+  return operand;
+}
+
+void parse_statements(std::string_view text, const TakeStatement& take, const Frame* frame) {
+  const std::vector<std::string_view> lines = lines_of(text);
   std::vector<Token> tokens;
-  for (int64_t number = 1; !text.empty(); ++number) {
-    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    tokenize(text.substr(0, end), number, tokens);
-    text.remove_prefix(std::min(end + (text.substr(end, 2) == "\r\n" ? 2 : 1), text.size()));
-    if (!text.empty() && !tokens.empty() && tokens.back().is(',')) continue;  // on the next line
+  for (int64_t number = 1; number <= std::ssize(lines); ++number) {
+    tokenize(lines[number - 1], number, frame, tokens);
+    const bool goes_on = number < std::ssize(lines) && !tokens.empty() && tokens.back().is(',');
+    if (goes_on) continue;
     parse_line(tokens, take);
     tokens.clear();
   }

@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 #include <utility>
+#include <vector>
 
 namespace tilesim {
 
@@ -15,6 +17,14 @@ class InputError : public std::runtime_error {
   template <class... Args>
   explicit InputError(fmt::format_string<Args...> format, Args&&... args)
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// One line about an instruction of a program.
+struct Remark {
+  int64_t word = 0;
+  std::string text;
+  /// In place of the instruction's, if it is about a declaration.
+  int64_t line = 0;
 };
 
 /// The simulated program did something that the machine does not allow.
@@ -36,9 +46,17 @@ class Fault : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)), kind_(kind) {}
 
   [[nodiscard]] Kind kind() const { return kind_; }
+  /// The instructions that the message blames, the likeliest cause first.
+  [[nodiscard]] const std::vector<Remark>& remarks() const { return remarks_; }
+  [[nodiscard]] Fault with(const std::vector<Remark>& remarks) const {
+    Fault fault = *this;
+    fault.remarks_.insert(fault.remarks_.end(), remarks.begin(), remarks.end());
+    return fault;
+  }
 
  private:
   Kind kind_;
+  std::vector<Remark> remarks_;
 };
 
 /// Runs `action`, putting `place` in front of the message of any InputError that it throws.

@@ -21,8 +21,11 @@ inline constexpr size_t kMaxRank = 6;
 inline constexpr size_t kMaxNodes = 200'000;
 /// How often a model may run the body of a loop, a branch or a function, since each is inlined.
 inline constexpr int64_t kMaxInlinedCalls = 20'000;
-/// Of expressions in assembly, of JSON, of subgraphs, and of settings files that extend each other.
+/// Of expressions and macros in assembly, of JSON, of subgraphs, and of settings files that extend
+/// each other.
 inline constexpr int kMaxNesting = 64;
+/// That the macros, repetitions and included files of one assembly text may add to it.
+inline constexpr int64_t kMaxExpandedTokens = 10'000'000;
 /// That one compiled model may execute, apart from its waits and its scalar instructions.
 inline constexpr int64_t kMaxTileInstructions = 10'000'000;
 /// Strides of zero let a small range stand for a huge tile, so its elements have a limit too.

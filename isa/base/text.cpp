@@ -106,6 +106,17 @@ std::string with_commas(int64_t value) {
   return text;
 }
 
+std::vector<std::string_view> lines_of(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::vector<std::string_view> lines;
+  for (std::string_view part : pieces(text, '\n')) {
+    if (part.starts_with(kByteOrderMark)) part.remove_prefix(kByteOrderMark.size());
+    if (part.ends_with('\r')) part.remove_suffix(1);
+    for (const std::string_view line : pieces(part, '\r')) lines.push_back(line);
+  }
+  return lines;
+}
+
 std::vector<std::string_view> pieces(std::string_view text, char separator) {
   std::vector<std::string_view> all;
   for (size_t start = 0; start <= text.size(); start += all.back().size() + 1) {

@@ -68,6 +68,10 @@ std::string counted(int64_t count, std::string_view noun);
 /// Without the white space at either end.
 std::string_view trimmed(std::string_view text);
 
+/// The lines of a text, whatever ends them, each without a byte-order mark. As with `pieces`, the
+/// last is empty if the text ends in a line end.
+std::vector<std::string_view> lines_of(std::string_view text);
+
 /// What lies between the separators, as it is or trimmed.
 std::vector<std::string_view> pieces(std::string_view text, char separator);
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -59,7 +59,7 @@ Address ProgramBuilder::add_block(std::string name, ParameterBlock block,
                                   std::optional<Address> at) {
   block.check();
   const Address address = reserve(Space::memory, kParamRegisterBytes, at);
-  program_.blocks.push_back({std::move(name), address, std::move(block)});
+  program_.blocks.push_back({std::move(name), address, std::move(block), line_});
   return address;
 }
 
@@ -118,6 +118,11 @@ void ProgramBuilder::mark_next_word() {
   if (program_.operators.empty()) add_main_operator();
   program_.operator_at.set_from(std::ssize(program_.code), static_cast<int64_t>(operator_));
   program_.line_at.set_from(std::ssize(program_.code), line_);
+  std::vector<std::string>& expansions = program_.expansions;
+  if (!expansion_.empty() && (expansions.empty() || expansions.back() != expansion_))
+    expansions.push_back(expansion_);
+  program_.expansion_at.set_from(std::ssize(program_.code),
+                                 expansion_.empty() ? 0 : std::ssize(expansions));
 }
 
 void ProgramBuilder::emit(const Instruction& instruction) {
@@ -188,11 +193,10 @@ Instruction ProgramBuilder::with_default_strides(Instruction instruction) const 
     return padded_strides(sizes, type, alignment);
   };
   const InstructionDef& row = definition_of(in.opcode);
-  const auto has_field = [&](const Field& one) { return std::ranges::count(row.fields, &one) > 0; };
   const bool transfer = row.unit == Unit::load || row.unit == Unit::store;
   // A row with a single `type` has it for every operand, and a comparison writes bools.
-  const bool one_type = has_field(field::type);
-  const DataType dst_type = has_field(field::test) ? DataType::boolean : in.dst_type;
+  const bool one_type = row.has(field::type);
+  const DataType dst_type = row.has(field::test) ? DataType::boolean : in.dst_type;
   in.dst_strides = as_array<3>(padded(shape, one_type ? in.src_type : dst_type));
   in.src_strides = as_array<3>(padded(shape, in.src_type));
   in.src2_strides = as_array<3>(padded(shape, one_type ? in.src_type : in.src2_type));
@@ -201,16 +205,16 @@ Instruction ProgramBuilder::with_default_strides(Instruction instruction) const 
     (row.unit == Unit::load ? in.src_strides : in.dst_strides) =
         as_array<3>(dense_strides(shape, in.src_type));
     in.src2_strides = {size_of(in.src2_type), 0, 0};  // a list of indices
-  } else if (has_field(field::weights)) {
+  } else if (row.has(field::weights)) {
     padded(Dims{in.shape[2], in.src_shape[2]}.followed_by(Dims(in.window)), in.src2_type);
     in.src_strides = as_array<3>(padded(Dims(in.src_shape), in.src_type));
     in.weight_strides = default_weight_strides(in, alignment);
-    if (has_field(field::weight_scales)) {
+    if (row.has(field::weight_scales)) {
       const Dims blocks = MatrixOperands(in).scales.shape;
       in.scale_strides = as_array<2>(padded(blocks, in.scale_type));
       in.mask_strides = as_array<3>(padded(blocks, in.zero_type).followed_by({0}));
     }
-  } else if (has_field(field::window_strides)) {
+  } else if (row.has(field::window_strides)) {
     const Dims strides = padded(shape.followed_by(Dims(in.window)), in.src_type);
     in.src_strides = as_array<3>(strides);
     in.window_strides = as_array<2>(strides, 3);

@@ -52,7 +52,10 @@ class ProgramBuilder {
   size_t add_main_operator() { return add_operator("main", std::string(kPlainOp)); }
   void resume_operator(size_t index);
   void set_source(std::string file) { program_.source = std::move(file); }
-  void set_line(int64_t line) { line_ = line; }
+  void set_line(int64_t line, std::string expansion = "") {
+    line_ = line;
+    expansion_ = std::move(expansion);
+  }
 
   void emit(const Instruction& instruction);
   void emit_word(Word word);
@@ -82,6 +85,7 @@ class ProgramBuilder {
   int64_t scratchpad_used_ = 0;
   size_t operator_ = 0;
   int64_t line_ = 0;
+  std::string expansion_;
   std::vector<std::optional<int64_t>> labels_;
   std::vector<std::pair<size_t, Label>> branches_;
 };

@@ -25,7 +25,7 @@ std::vector<Occupant> initial_data(const Program& program) {
   for (const auto& [name, address, bytes] : program.constants) {
     all.push_back({name, Space::memory, {address, address + std::ssize(bytes)}});
   }
-  for (const auto& [name, address, block] : program.blocks) {
+  for (const auto& [name, address, block, line] : program.blocks) {
     all.push_back({name, Space::memory, {address, address + std::ssize(block.bytes())}});
   }
   return all;
@@ -313,6 +313,11 @@ void check_program(const Program& program) {
   for (const BufferDecl& buffer : program.buffers) check_operator(program, buffer.owner);
   check_operator(program, 0);
   for (const auto& change : program.operator_at.changes()) check_operator(program, change.value);
+  for (const auto& change : program.expansion_at.changes()) {
+    if (change.value <= std::ssize(program.expansions)) continue;
+    throw InputError("there is no expansion {}; {} are listed", change.value,
+                     program.expansions.size());
+  }
   check_placement(program);
   check_ids(program);
   check_names(program);

@@ -19,7 +19,7 @@ MemoryImage::MemoryImage(const Program& program, std::span<const ByteView> input
   for (const auto& [name, address, bytes] : program.constants) {
     bytes.size() >= kWorthLending ? lent_.add(address, bytes) : put(address, bytes, all);
   }
-  for (const auto& [name, address, block] : program.blocks) put(address, block.bytes(), all);
+  for (const auto& [name, address, block, line] : program.blocks) put(address, block.bytes(), all);
   put_inputs(program, inputs);
 }
 
@@ -37,7 +37,8 @@ ByteSpan MemoryImage::bytes() const {
 void MemoryImage::restore(const Program& program, AddressRange range) {
   std::fill_n(bytes_.data() + range.begin.value, range.size(), 0);
   for (const auto& [name, address, bytes] : program.constants) put(address, bytes, range);
-  for (const auto& [name, address, block] : program.blocks) put(address, block.bytes(), range);
+  for (const auto& [name, address, block, line] : program.blocks)
+    put(address, block.bytes(), range);
 }
 
 void MemoryImage::put(Address address, ByteView bytes, AddressRange within) {

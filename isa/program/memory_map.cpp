@@ -20,7 +20,7 @@ MemoryMap::MemoryMap(const Program& program, const Settings& machine)
       route.stored = ceil_div(compressed_size(bytes) * Route::kPlain, std::ssize(bytes));
     constants_.push_back({{address, address + std::ssize(bytes)}, route});
   }
-  for (const auto& [name, address, block] : program.blocks) {
+  for (const auto& [name, address, block, line] : program.blocks) {
     constants_.push_back({{address, address + std::ssize(block.bytes())}, plain});
   }
   std::ranges::sort(constants_, {}, [](const Constant& one) { return one.range.begin; });

@@ -42,6 +42,17 @@ std::vector<Program::State> Program::states() const {
   return found;
 }
 
+std::string_view Program::expansion_of(int64_t word) const {
+  const int64_t number = expansion_at.at(word);
+  return number == 0 ? std::string_view() : expansions.at(number - 1);
+}
+
+std::string Program::place_of(int64_t word) const {
+  if (expansion_at.at(word) > 0) return printable(expansion_of(word));
+  const int64_t line = line_at.at(word);
+  return line > 0 ? fmt::format("{}:{}", printable(source), line) : "";
+}
+
 bool Program::has_values() const {
   return std::ranges::none_of(constants, is_absent, &ConstantDecl::bytes);
 }

@@ -132,6 +132,8 @@ struct BlockDecl {
   std::string name;
   Address address;
   ParameterBlock block;
+  /// Of the text that declares it. A program's file does not keep it.
+  int64_t line = 0;
 };
 
 /// A value for each word of the code, stored where it changes. It is 0 before the first change.
@@ -179,6 +181,13 @@ struct Program {
   CodeMap operator_at;
   std::string source;
   CodeMap line_at;  // 0 where there is no source line
+  /// The ways by which macros, repetitions and included files have led to instructions, as text.
+  std::vector<std::string> expansions;
+  CodeMap expansion_at;  // counts them from 1
+  /// Of the assembly text that it has just been made from, which its file does not keep: the main
+  /// file, and the names of its `.equ` lines.
+  std::shared_ptr<const std::string> text;
+  std::vector<std::string> equates;
   /// What Vela has compiled takes the place of `code`. `operators` then lists the NPU's alone.
   std::shared_ptr<const Offload> offload;
 
@@ -193,6 +202,11 @@ struct Program {
   [[nodiscard]] bool is_variable(size_t constant) const {
     return std::ranges::binary_search(variables, constant);
   }
+  /// Empty for a word that comes straight from its line.
+  [[nodiscard]] std::string_view expansion_of(int64_t word) const;
+  /// "abs.s:8" with its expansion, or nothing if the word has no line.
+  [[nodiscard]] std::string place_of(int64_t word) const;
+
   /// Whether no constant is absent.
   [[nodiscard]] bool has_values() const;
 

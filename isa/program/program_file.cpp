@@ -244,7 +244,7 @@ Bytes save_program(const Program& program) {
   for (const size_t constant : program.variables) stored.constants[constant]->is_state = true;
   stored.cut_from = program.cut.from;
   stored.cut_to = program.cut.to;
-  for (const auto& [name, address, block] : program.blocks) {
+  for (const auto& [name, address, block, line] : program.blocks) {
     tsp::BlockT& one = append(stored.blocks);
     one.name = name;
     store_address(address, one);
@@ -276,6 +276,8 @@ Bytes save_program(const Program& program) {
   stored.operator_at = store_map(program.operator_at);
   stored.source = program.source;
   stored.line_at = store_map(program.line_at);
+  stored.expansions = program.expansions;
+  stored.expansion_at = store_map(program.expansion_at);
   if (is_small) return pack(stored);
 
   // The start of the data is a field, whose value does not change the size of the table.
@@ -299,7 +301,9 @@ Program load_program(const SharedBytes& file) {
                   .cut = {stored.cut_from, stored.cut_to},
                   .operator_at = load_map(stored.operator_at),
                   .source = stored.source,
-                  .line_at = load_map(stored.line_at)};
+                  .line_at = load_map(stored.line_at),
+                  .expansions = stored.expansions,
+                  .expansion_at = load_map(stored.expansion_at)};
   for (const auto& one : stored.settings) set_setting(program.settings, one->key, one->value);
   for (const auto& one : stored.constants) {
     if (one->is_state) program.variables.push_back(program.constants.size());

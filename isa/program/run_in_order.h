@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "isa/program/memory_image.h"
-#include "isa/semantics/simd/kernels.h"
+#include "isa/semantics/semantics.h"
 
 namespace tilesim {
 
@@ -11,6 +11,17 @@ namespace tilesim {
 /// registers added in. A branch comes with whether it is taken.
 void for_each_issued(const Program& program,
                      const std::function<void(const Instruction&, bool taken)>& visit);
+
+/// What a core's instructions change, apart from the sequencer's registers.
+struct InOrderCore {
+  ByteSpan memory;
+  const simd::KernelSet* kernels;
+  Bytes scratchpad;
+  std::array<ParamBytes, kParamRegisterCount> blocks{};
+
+  /// The base registers are added in, and the tiles lie within the memories.
+  void execute(const Instruction& instruction);
+};
 
 /// Carries out a program's instructions one after another, without time or queues. That is right
 /// for a compiled program, whose tiles it trusts to lie within the memories; the compiler uses it

@@ -69,6 +69,10 @@ struct InstructionDef {
   /// Empty unless the instruction works on tiles.
   std::optional<InstructionSemantics> semantics;
   std::string_view summary;
+
+  [[nodiscard]] bool has(const Field& field) const {
+    return std::ranges::count(fields, &field) > 0;
+  }
 };
 
 // The instructions of each family, which are defined beside their semantics.

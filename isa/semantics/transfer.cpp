@@ -25,8 +25,9 @@ Cost transfer_cost(const Instruction& instruction, const Settings& settings) {
   const auto& scratchpad = settings.scratchpad;
   const bool free = on_chip.strides.back() == size &&
                     pace.elements * size <= (scratchpad.banks - 1) * scratchpad.alignment;
-  return {settings.dma.startup,
-          free ? pace.time_for(on_chip.shape) : sweep_cycles({}, &on_chip, pace, scratchpad)};
+  const Cycles paced = pace.time_for(on_chip.shape);
+  const Cycles work = free ? paced : sweep_cycles({}, &on_chip, pace, scratchpad);
+  return {settings.dma.startup, work, {.bank_conflicts = work - paced}};
 }
 
 void check_indexed(const Instruction& instruction) {

@@ -12,12 +12,17 @@ namespace tilesim {
 struct RunEnded : std::exception {};
 
 /// A fault as a run reports it.
-inline std::exception_ptr fault_in(Cycles cycle, Fault::Kind kind, std::string_view text) {
+inline std::exception_ptr fault_in(Cycles cycle, Fault::Kind kind, std::string_view text,
+                                   std::optional<int64_t> word = {}) {
   constexpr std::array<std::string_view, 7> kNames = {
       "illegal instruction", "bad address", "bad operand", "overflow", "deadlock",
       "limit reached",       "bus error"};
+  const Fault fault(kind, "{} in cycle {}: {}", kNames.at(static_cast<size_t>(kind)), cycle.count,
+                    text);
+  if (!word) return std::make_exception_ptr(fault);
+  const std::string_view message = fault.what();
   return std::make_exception_ptr(
-      Fault(kind, "{} in cycle {}: {}", kNames.at(static_cast<size_t>(kind)), cycle.count, text));
+      fault.with({{*word, std::string(message.substr(0, message.find('\n')))}}));
 }
 
 /// What a blocked unit waits for, in case that turns out to be a deadlock.

@@ -72,7 +72,8 @@ void RunController::fail(const DynamicInstruction& inst, std::exception_ptr erro
   } catch (const Fault& fault) {
     fault_word_ = inst.word;
     const std::string core = program_->cores > 1 ? fmt::format("on core {} ", inst.core) : "";
-    report(fault.kind(), fmt::format("{}\n  {}at {}", fault.what(), core, place_of(inst)));
+    report(fault.kind(), fmt::format("{}\n  {}at {}", fault.what(), core, place_of(inst)),
+           inst.word);
   } catch (...) {
     finish(std::current_exception());
   }
@@ -89,21 +90,25 @@ std::string RunController::place_of(const DynamicInstruction& inst) const {
 
 void RunController::report_deadlock() {
   std::string waits;
+  const DynamicInstruction* first_wait = nullptr;  // the others may only wait for this one
   for (size_t core = 0; core < program_->cores; ++core) {
     for (const UnitInfo& row : cores_[core].units) {
       const UnitId unit{core, row.unit};
       const auto& [inst, what, other] = thread_of(unit).reason;
       if (inst == nullptr) continue;
       if (waits.empty()) fault_word_ = inst->word;
+      if (inst->decoded.waits() && (first_wait == nullptr || inst->number < first_wait->number))
+        first_wait = inst;
       waits += fmt::format("\n  {} waits for {} at {}", name_of(unit),
                            fmt::format(fmt::runtime(what), name_of(other)), place_of(*inst));
     }
   }
-  report(Fault::Kind::deadlock, "no unit can go on" + waits);
+  report(Fault::Kind::deadlock, "no unit can go on" + waits,
+         first_wait != nullptr ? first_wait->word : fault_word_);
 }
 
-void RunController::report(Fault::Kind kind, std::string_view text) {
-  finish(fault_in(elapsed(), kind, text));
+void RunController::report(Fault::Kind kind, std::string_view text, int64_t word) {
+  finish(fault_in(elapsed(), kind, text, word));
 }
 
 }  // namespace tilesim

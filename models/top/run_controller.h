@@ -56,7 +56,7 @@ class RunController : public sc_core::sc_module, public StatusInterface {
   [[nodiscard]] std::string name_of(UnitId unit) const;
   [[nodiscard]] std::string place_of(const DynamicInstruction& inst) const;
   void report_deadlock();
-  void report(Fault::Kind kind, std::string_view text);
+  void report(Fault::Kind kind, std::string_view text, int64_t word);
 
   Clock clock_;
   std::vector<CoreState> cores_;

@@ -57,6 +57,8 @@ void Grid::add_axis(std::string_view text) {
       if (key == kWeightsKey) continue;  // which formats there are depends on the workload
       if (key.starts_with(kDimPrefix)) {
         with_dims({}, std::array{fmt::format("{}={}", key.substr(kDimPrefix.size()), value)});
+      } else if (is_define(key)) {
+        with_defines({}, std::array{fmt::format("{}={}", key.substr(kDefinePrefix.size()), value)});
       } else {
         set_setting(changed, key, value);
       }

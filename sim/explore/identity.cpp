@@ -50,6 +50,9 @@ void add_target(Hash& hash, const SweepTarget& target) {
     for (const ByteView input : target.session.batch().inputs_of(run)) hash.add(input);
   }
   hash.add(bytes_of(target.quality.labels));
+  if (!target.tuning) return;
+  hash.add(target.tuning->source.bytes);  // it may have branches that its own values do not take
+  if (target.tuning->model) hash.add(target.tuning->model->bytes);
 }
 
 }  // namespace

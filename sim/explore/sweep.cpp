@@ -61,8 +61,9 @@ size_t Sweep::known() const {
 
 Sweep::Group Sweep::group_at(size_t row) const {
   std::vector<std::string> changes = grid_.changes(point_at(row));
-  std::erase_if(changes,
-                [](std::string_view key) { return !is_numerics(key) && !is_of_workload(key); });
+  std::erase_if(changes, [](std::string_view key) {
+    return !is_numerics(key) && !is_of_workload(key) && !is_define(key);
+  });
   return {row % targets_.size(), std::move(changes)};
 }
 

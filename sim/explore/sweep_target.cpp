@@ -1,8 +1,11 @@
 #include "sim/explore/sweep_target.h"
 
+#include "isa/assembly/assembler.h"
 #include "isa/base/text.h"
 #include "models/ethosu/units.h"
 #include "models/top/core_design.h"
+#include "sim/verify/check/checks.h"
+#include "sim/verify/check/oracle.h"
 
 namespace tilesim {
 namespace {
@@ -90,11 +93,103 @@ void refuse_findings(const SweepTarget& target) {
   }
 }
 
+/// Throws a Failure unless the kernel computes the model.
+void refuse_wrong_values(const Session& kernel, const SourceFile& model,
+                         const SessionOptions& options, bool sanitize) {
+  const Outcome outcome = judge_kernel(
+      kernel, model,
+      {.machine = options.machine, .sanitize = sanitize, .importing = options.importing});
+  if (outcome.status == Status::success) return;
+  throw Failure(outcome.status, outcome.status == Status::fault && !outcome.findings.empty()
+                                    ? outcome.findings[0].text()
+                                    : outcome.summary);
+}
+
+/// As `run` would load it with these constants and settings. Given inputs stay.
+SweepTarget tuned(const SweepTarget& target, const Tuning& tuning,
+                  std::span<const std::string> changes) {
+  SessionOptions options = tuning.options;
+  for (const std::string& change : changes) {
+    if (is_define(change)) {
+      options.importing =
+          with_defines(options.importing, std::array{change.substr(kDefinePrefix.size())});
+    } else {
+      options.machine.changes.push_back(change);
+    }
+  }
+  SessionOptions own = options;
+  if (tuning.model) own.importing = shared_with(tuning.source.kind, options.importing);
+  Session session = Session::load(tuning.source, own);
+  const auto inputs_of = [](const Session& one) {
+    return join(one.program().tensors_with(TensorRole::input), ", ", [](const TensorDecl* input) {
+      return describe(input->type.element, input->type.shape);
+    });
+  };
+  if (inputs_of(session) == inputs_of(target.session)) {
+    session.bind_inputs(target.session.batch());
+  } else if (target.session.has_random_inputs()) {
+    session.bind_inputs();
+  } else {
+    throw InputError("it takes {}; accepted: {}, as given", inputs_of(session),
+                     inputs_of(target.session));
+  }
+  SweepTarget point{
+      target.name, std::move(session), target.base, target.running, {target.quality.labels}};
+  if (tuning.model) {
+    refuse_wrong_values(point.session, *tuning.model, options, tuning.sanitizes);
+  } else if (tuning.sanitizes && point.session.program().has_values()) {
+    refuse_findings(point);
+  }
+  return point;
+}
+
+/// Throws an InputError for a varied constant that no point could have.
+void check_defines(const Session& kernel, const SweepTargetOptions& options) {
+  for (const std::string& change : options.a_point) {
+    if (!is_define(change)) continue;
+    const std::string name =
+        change.substr(kDefinePrefix.size(), change.find('=') - kDefinePrefix.size());
+    if (!kernel.program().text) {
+      throw InputError("{}: it has no constants to vary; accepted with define.NAME: assembly text",
+                       kernel.path());
+    }
+    with_context(kernel.path(), [&] { require_equate(name, kernel.program().equates); });
+    if (options.session.importing.defines.contains(name)) {
+      throw InputError("the constant '{}' is both given and varied; accepted: one of them",
+                       printable(name));
+    }
+  }
+}
+
+/// Checks the target now, or leaves that to each point if they have their own programs.
+void prepare_checks(SweepTarget& target, const SourceFile& source,
+                    const SweepTargetOptions& options) {
+  const Session& session = target.session;
+  const bool sanitizes = session.sanitizes(options.sanitize);
+  if (options.against && source.kind == FileKind::model) {
+    throw InputError("{}: this is a model; accepted with --against: a kernel", source.path);
+  }
+  check_defines(session, options);
+  if (std::ranges::any_of(options.a_point, is_define)) {
+    target.tuning = {source, options.session, sanitizes, options.against};
+  } else if (options.against) {
+    try {
+      refuse_wrong_values(session, *options.against, options.session, sanitizes);
+    } catch (const Failure& failure) {
+      throw Failure(failure.status,
+                    fmt::format("{} is wrong at every point: {}", source.path, failure.what()));
+    }
+  } else if (sanitizes && session.program().has_values()) {
+    refuse_findings(target);
+  }
+}
+
 }  // namespace
 
 Settings SweepTarget::machine_with(std::span<const std::string> changes) const {
   MachineChoice choice{.changes = {changes.begin(), changes.end()}};
   std::erase_if(choice.changes, is_of_workload);
+  std::erase_if(choice.changes, is_define);
   return choice.applied_to(base);
 }
 
@@ -115,6 +210,8 @@ SweepTarget load_target(SourceFile source, const InputSource& inputs,
   if (kind == FileKind::model) loading.machine = able_to_compile(base.applied_to());
   if (kind == FileKind::program) loading.machine = {};
   loading.importing = importing_at(loading.importing, options.a_point);
+  if (options.against) loading.importing = shared_with(kind, loading.importing);
+  const SourceFile kernel = kind == FileKind::model ? SourceFile{source.path, {}, kind} : source;
   Session session = Session::load(std::move(source), loading, inputs);
   if (options.notify) tell_assumed_sizes(session.program().open_sizes, options.notify);
   if (resizing && std::ranges::any_of(session.given(), &std::optional<GivenInput>::has_value)) {
@@ -129,8 +226,7 @@ SweepTarget load_target(SourceFile source, const InputSource& inputs,
                                                      : base.applied_to(session.program().settings),
                      .running = options.running,
                      .resizing = std::move(resizing)};
-  if (session.sanitizes(options.sanitize) && session.program().has_values())
-    refuse_findings(target);
+  prepare_checks(target, kernel, options);
   return target;
 }
 
@@ -146,8 +242,10 @@ SweepRow evaluate_point(const SweepTarget& target, std::span<const std::string> 
     row.values.push_back(change.substr(change.find('=') + 1));
   const Settings machine = target.machine_with(changes);
   try {
-    if (target.resizing) {
-      SweepTarget sized = resized(target, *target.resizing, changes, with_values);
+    if (target.resizing || target.tuning) {
+      SweepTarget sized = target.tuning
+                              ? tuned(target, *target.tuning, changes)
+                              : resized(target, target.resizing.value(), changes, with_values);
       if (with_values) sized.quality.run_reference(sized.session, {sized.running});
       measure(sized, machine, with_values, row);
     } else {
@@ -156,6 +254,8 @@ SweepRow evaluate_point(const SweepTarget& target, std::span<const std::string> 
   } catch (const InputError& error) {
     row.status = status_of(target.session.graph() != nullptr ? "cannot compile" : "does not fit",
                            error.what());
+  } catch (const Failure& failure) {
+    row.status = status_of(failure.status == Status::mismatch ? "wrong" : "fault", failure.what());
   } catch (const Fault& fault) {
     row.status = status_of("fault", fault.what());
   }

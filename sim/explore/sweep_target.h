@@ -12,9 +12,17 @@ struct Resizing {
   ImportOptions importing;
 };
 
+/// What it takes to assemble a kernel again with the constants of a point, and to check it.
+struct Tuning {
+  SourceFile source;
+  SessionOptions options;
+  bool sanitizes;
+  std::optional<SourceFile> model;
+};
+
 struct SweepTarget {
   std::string name;
-  /// A model is compiled anew for each point. Anything else is held fixed.
+  /// A model is compiled anew for each point. Anything else is held fixed, but for `tuning`.
   Session session;
   /// What a point's changes apply to.
   Settings base;
@@ -22,6 +30,8 @@ struct SweepTarget {
   QualityJudge quality;
   /// Only if a sweep varies open sizes.
   std::optional<Resizing> resizing;
+  /// Only if it varies a kernel's constants.
+  std::optional<Tuning> tuning;
 
   [[nodiscard]] Settings machine_with(std::span<const std::string> changes) const;
   /// With the core that runs it.
@@ -35,11 +45,14 @@ struct SweepTargetOptions {
   /// The "KEY=VALUE" changes of any one point, for the sizes among them.
   std::vector<std::string> a_point;
   Notify notify;
+  /// What a kernel must compute.
+  std::optional<SourceFile> against;
 };
 
 /// The base need not be able to run it, since a point may change what stands in the way. Throws an
 /// InputError for what no point could mend: a bad file, bad inputs or an unsupported operator.
-/// The sanitizer watches one run here, since what it finds does not depend on a point's timing.
+/// The sanitizer and `against` judge a fixed program here, since their verdicts do not depend on a
+/// point's timing.
 SweepTarget load_target(SourceFile source, const InputSource& inputs,
                         const SweepTargetOptions& options);
 

@@ -55,6 +55,10 @@ inline bool is_of_workload(std::string_view key) {
   return key.starts_with(kDimPrefix) || key.substr(0, key.find('=')) == kWeightsKey;
 }
 
+/// A key that starts so is a constant of a kernel. It tunes the work, and does not change it.
+inline constexpr std::string_view kDefinePrefix = "define.";
+inline bool is_define(std::string_view key) { return key.starts_with(kDefinePrefix); }
+
 struct SweepTable {
   std::vector<std::string> keys;
   std::vector<std::string> models;

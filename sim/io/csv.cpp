@@ -17,17 +17,6 @@ std::string field_of(const std::string& text) {
 
 }  // namespace
 
-std::vector<std::string_view> lines_of(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  std::vector<std::string_view> lines;
-  for (std::string_view part : pieces(text, '\n')) {
-    if (part.starts_with(kByteOrderMark)) part.remove_prefix(kByteOrderMark.size());
-    if (part.ends_with('\r')) part.remove_suffix(1);
-    for (const std::string_view line : pieces(part, '\r')) lines.push_back(line);
-  }
-  return lines;
-}
-
 std::vector<std::string> csv_fields(std::string_view line, char separator) {
   std::vector<std::string> fields;
   const auto keep = [](void* text, size_t size, void* to) {

@@ -11,10 +11,6 @@ namespace tilesim {
 /// What spreadsheets put between fields.
 inline constexpr std::string_view kCsvSeparators = ",;\t";
 
-/// The lines of a text, whatever ends them, each without a byte-order mark. As with `pieces`, the
-/// last is empty if the text ends in a line end.
-std::vector<std::string_view> lines_of(std::string_view text);
-
 /// Without the empty fields at the end.
 std::vector<std::string> csv_fields(std::string_view line, char separator = ',');
 

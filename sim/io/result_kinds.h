@@ -37,6 +37,7 @@ inline constexpr ResultKind kChromeTrace{"a trace", R"("otherData":{"clock_mhz":
 inline constexpr ResultKind kWaveform{"a trace", "$versiontilesim"};
 inline constexpr ResultKind kPage{"a page of tilesim's", R"(href="data:,"><title>)", 512};
 inline constexpr ResultKind kVectors{"a list of golden vectors", R"({"schema":1,"code_words":)"};
+inline constexpr ResultKind kChecks{"a result of `check`", R"({"schema":1,"checks":)"};
 inline constexpr ResultKind kJunit{"a result of `check`", R"(<testsuitesname="tilesimcheck")"};
 
 /// For a file that does not show what it is. The caller has read it, or an index that lists it.

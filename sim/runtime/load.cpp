@@ -193,6 +193,10 @@ void refuse_needless_options(const SourceFile& source, const ImportOptions& opti
         "compiled yet",
         source.path);
   }
+  if (!options.defines.empty() && source.kind != FileKind::assembly) {
+    throw InputError("{}: it has no constants to define; accepted with -D: assembly text",
+                     source.path);
+  }
   if (options.signature && source.kind == FileKind::model && !is_tflite_file(source.bytes)) {
     throw InputError("{}: signature '{}' is asked for, and {} has no signatures", source.path,
                      printable(*options.signature), described ? "a workload" : "an ONNX model");
@@ -287,12 +291,14 @@ Settings preset_of(NpuModel model) {
   return preset;
 }
 
-Program program_in(const SourceFile& source, const Settings& machine,
+Program program_in(const SourceFile& source, const SessionOptions& options,
                    std::vector<std::string>& included) {
   if (source.kind == FileKind::program) {
     return with_context(source.path, [&] { return load_program(source.bytes); });
   }
-  return assemble(as_text(source.bytes), {source.path, machine, /*own_lines=*/true, &included});
+  return assemble(as_text(source.bytes),
+                  {source.path, options.machine.applied_to(), /*own_lines=*/true, &included,
+                   options.importing.defines});
 }
 
 }  // namespace
@@ -313,7 +319,7 @@ std::vector<Declared> declared_inputs(const SourceFile& source, const SessionOpt
     return read_onnx(source.path, source.bytes, options.importing.cut).inputs;
   if (source.kind == FileKind::model || source.kind == FileKind::vela) return {};
   std::vector<std::string> included;
-  const Program program = program_in(source, options.machine.applied_to(), included);
+  const Program program = program_in(source, options, included);
   std::vector<Declared> all;
   for (const TensorDecl* input : program.tensors_with(TensorRole::input)) {
     Declared& one =
@@ -380,7 +386,7 @@ Session Session::load(SourceFile source, const SessionOptions& options, const In
     throw InputError("{}: this is a program; accepted with --dim or --signature: a model", path);
   }
   std::vector<std::string> included;
-  Program program = program_in(source, chosen, included);
+  Program program = program_in(source, options, included);
   const Settings machine = options.machine.applied_to(program.settings);
   Session session = with_context(path + ": the program does not fit the machine",
                                  [&] { return Session(std::move(program), machine); });

@@ -45,22 +45,36 @@ ImportOptions with_dims(ImportOptions options, std::span<const std::string> argu
   return options;
 }
 
+ImportOptions with_defines(ImportOptions options, std::span<const std::string> arguments) {
+  for (const std::string& argument : arguments) {
+    const size_t equals = argument.find('=');
+    const std::optional<int64_t> value = parse_integer(argument.substr(equals + 1));
+    if (equals == std::string::npos || equals == 0 || !value) {
+      throw InputError("a constant is given as '{}'; accepted: NAME=INTEGER", printable(argument));
+    }
+    const std::string name = argument.substr(0, equals);
+    if (!options.defines.emplace(name, *value).second) {
+      throw InputError("the constant '{}' is given twice", printable(name));
+    }
+  }
+  return options;
+}
+
+int64_t integer_option(std::string_view what, std::string_view text, Bounds accepted) {
+  const std::optional<int64_t> value = parse_integer(text);
+  if (value && accepted.contains(*value)) return *value;
+  throw InputError("{} is '{}'; accepted: {} to {}", what, printable(text), accepted.min,
+                   accepted.max);
+}
+
 std::optional<int64_t> tokens_to_generate(const std::optional<std::string>& count) {
-  constexpr Bounds kAccepted{1, 1 << 20};
   if (!count) return std::nullopt;
-  if (const int64_t value = parse_integer(*count).value_or(0); kAccepted.contains(value))
-    return value;
-  throw InputError("the number of tokens to generate is '{}'; accepted: {} to {}",
-                   printable(*count), kAccepted.min, kAccepted.max);
+  return integer_option("the number of tokens to generate", *count, {1, 1 << 20});
 }
 
 RunOptions with_cycle_limit(RunOptions options, const std::optional<std::string>& cycles) {
   if (!cycles) return options;
-  const std::optional<int64_t> limit = parse_integer(*cycles);
-  if (!limit || *limit < 1 || *limit > kMaxCycleLimit) {
-    throw InputError("--max-cycles is '{}'; accepted: 1 to {}", printable(*cycles), kMaxCycleLimit);
-  }
-  options.max_cycles = Cycles(*limit);
+  options.max_cycles = Cycles(integer_option("--max-cycles", *cycles, {1, kMaxCycleLimit}));
   options.max_instructions = INT64_MAX;
   return options;
 }

@@ -36,6 +36,12 @@ struct SessionOptions {
 /// for a name that it has already.
 ImportOptions with_dims(ImportOptions options, std::span<const std::string> arguments);
 
+/// The same for the "NAME=VALUE" arguments of -D.
+ImportOptions with_defines(ImportOptions options, std::span<const std::string> arguments);
+
+/// Throws an InputError that names `what`, unless the text is an integer within the bounds.
+int64_t integer_option(std::string_view what, std::string_view text, Bounds accepted);
+
 /// Throws an InputError if it is out of range.
 std::optional<int64_t> tokens_to_generate(const std::optional<std::string>& count);
 

@@ -123,7 +123,7 @@ void Runner::simulate_with(RunOptions options, std::string_view which) {
         "the sanitizer needs more memory than the host has; --no-sanitize runs without it");
   }
   if (sanitizer) fault = sanitizer->verdict(std::move(fault));
-  if (fault) throw Fault(fault->kind(), "{}{}", which, fault->what());
+  if (fault) throw Fault(fault->kind(), "{}{}", which, fault->what()).with(fault->remarks());
 }
 
 void Runner::drive(const RunOptions& options, std::string_view which) {

@@ -19,34 +19,38 @@ std::string_view word_for(Status status) {
 }
 
 std::string lines_for(const CheckResult& result, bool with_figures) {
-  const auto& [status, summary, details, report] = result.outcome;
+  const auto& [status, summary, details, report, findings] = result.outcome;
   std::string text = fmt::format("{:<6}{}{}{}\n", word_for(status), printable(result.path),
                                  summary.empty() ? "" : ": ", summary);
   if (status == Status::success && !with_figures) return text;
   for (const std::string_view line : pieces(details, '\n')) {
     if (!line.empty()) text += fmt::format("      {}\n", line);
   }
+  // Editors and CI services look for these at the start of a line.
+  for (const Annotation& finding : findings) text += finding.text() + '\n';
   return text;
 }
 
 CheckOptions checking_of(const Arguments& arguments) {
-  return {.machine = arguments.machine,
-          .inputs = arguments.inputs,
-          .against = arguments.against,
-          .sanitize = arguments.sanitize,
-          .importing = arguments.importing,
-          .checks_cycles = arguments.baseline.has_value(),
-          .notify = note};
+  return with_runs({.machine = arguments.machine,
+                    .inputs = arguments.inputs,
+                    .against = arguments.against,
+                    .sanitize = arguments.sanitize,
+                    .importing = arguments.importing,
+                    .checks_cycles = arguments.baseline.has_value(),
+                    .notify = note},
+                   arguments.runs, arguments.seed);
 }
 
-std::vector<CheckResult> run_and_print(Suite suite, std::optional<BaselineFile>& baseline) {
+std::vector<CheckResult> run_and_print(Suite suite, std::optional<BaselineFile>& baseline,
+                                       const TextSink& show) {
   const size_t count = suite.paths.size();
   const bool shows_bar = ProgressBar::wanted() && count > 1;
   suite.on_result = [&](CheckResult& result) {
     if (baseline) baseline->consider(result);
     if (shows_bar) wipe_bar();
     if (result.outcome.status == Status::success && !shows(Level::note)) return;
-    print(lines_for(result, count == 1 || shows(Level::debug)));
+    show(lines_for(result, count == 1 || shows(Level::debug)));
   };
   suite.on_progress = [&](size_t ended) {
     if (shows_bar && ended < count) {
@@ -55,9 +59,16 @@ std::vector<CheckResult> run_and_print(Suite suite, std::optional<BaselineFile>&
   };
   std::vector<CheckResult> results = suite.run();
   for (const CheckResult& gone : baseline ? baseline->vanished() : std::vector<CheckResult>()) {
-    print(lines_for(results.emplace_back(gone), false));
+    show(lines_for(results.emplace_back(gone), false));
   }
   return results;
+}
+
+void deliver_results(const Arguments& arguments, std::span<const CheckResult> results,
+                     OutputFiles& files) {
+  if (arguments.junit) files.add(*arguments.junit, bytes_of(to_junit(results)), result::kJunit);
+  if (arguments.json == "-") return print(to_json(results));
+  if (arguments.json) files.add(*arguments.json, bytes_of(to_json(results)), result::kChecks);
 }
 
 }  // namespace
@@ -65,11 +76,7 @@ std::vector<CheckResult> run_and_print(Suite suite, std::optional<BaselineFile>&
 size_t processes_of(const Arguments& arguments) {
   if (!arguments.processes) return usable_processors();
   constexpr int64_t kMost = 512;  // each takes a file descriptor
-  const std::optional<int64_t> count = parse_integer(*arguments.processes);
-  if (!count || *count < 1 || *count > kMost) {
-    throw InputError("-j is '{}'; accepted: 1 to {}", printable(*arguments.processes), kMost);
-  }
-  return *count;
+  return integer_option("-j", *arguments.processes, {1, kMost});
 }
 
 void check(const Arguments& arguments) {
@@ -82,6 +89,11 @@ void check(const Arguments& arguments) {
   const CheckOptions options = checking_of(arguments);
   OutputFiles files({});  // no check reads a JUnit file or a baseline
   if (arguments.junit) files.require_replaceable(*arguments.junit, result::kJunit);
+  const bool prints_json = arguments.json == "-";
+  if (arguments.json && !prints_json) files.require_replaceable(*arguments.json, result::kChecks);
+  const TextSink show = [&](std::string_view text) {
+    if (!prints_json) print(text);
+  };
   const Suite suite{
       find_checks(arguments.operands, /*whole_folders=*/arguments.against.has_value()),
       [&](const std::string& path, const std::string& save_to) {
@@ -91,10 +103,10 @@ void check(const Arguments& arguments) {
   std::optional<BaselineFile> baseline;
   if (arguments.baseline) baseline.emplace(*arguments.baseline, arguments.update);
 
-  const std::vector<CheckResult> results = run_and_print(suite, baseline);
+  const std::vector<CheckResult> results = run_and_print(suite, baseline, show);
   const auto failed = std::ranges::count_if(
       results, [](const CheckResult& result) { return result.outcome.status != Status::success; });
-  print(fmt::format("{} passed, {} failed\n", results.size() - failed, failed));
+  show(fmt::format("{} passed, {} failed\n", results.size() - failed, failed));
 
   if (baseline && failed == 0 && !baseline->covered_any()) {
     throw InputError("{}: none of these checks runs a program, so no cycles are compared",
@@ -103,7 +115,7 @@ void check(const Arguments& arguments) {
   if (baseline && baseline->lacks_a_machine()) {
     log(Level::warning, "the baseline does not say which machine it is of; --update adds that");
   }
-  if (arguments.junit) files.add(*arguments.junit, bytes_of(to_junit(results)), result::kJunit);
+  deliver_results(arguments, results, files);
   if (baseline && arguments.update && failed == 0) {
     files.add(*arguments.baseline, bytes_of(baseline->updated_text()), result::kKnown);
   } else if (arguments.update) {

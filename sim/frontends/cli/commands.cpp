@@ -28,6 +28,7 @@ void deliver(const Arguments& arguments, std::vector<std::string> inputs, ByteVi
 
 std::vector<std::string> files_read(const Arguments& arguments, std::vector<std::string> paths) {
   paths.push_back(arguments.file);
+  if (arguments.against) paths.push_back(*arguments.against);
   if (arguments.studying.labels) paths.push_back(*arguments.studying.labels);
   std::ranges::copy(arguments.machine.files(), std::back_inserter(paths));
   return paths;
@@ -63,9 +64,11 @@ void compile(const Arguments& arguments) {
 void assemble(const Arguments& arguments) {
   const SharedBytes text = read_source(arguments.file, FileKind::assembly).bytes;
   std::vector<std::string> included;
-  const Program program = tilesim::assemble(
-      as_text(text),
-      {.path = arguments.file, .settings = arguments.machine.applied_to(), .included = &included});
+  const Program program =
+      tilesim::assemble(as_text(text), {.path = arguments.file,
+                                        .settings = arguments.machine.applied_to(),
+                                        .included = &included,
+                                        .defines = arguments.importing.defines});
   deliver(arguments, files_read(arguments, included), save_program(program), result::kProgram);
 }
 

@@ -47,6 +47,8 @@ struct Arguments {
   std::optional<std::string> baseline;
   bool update = false;
   std::optional<std::string> against;
+  std::optional<std::string> runs;
+  std::optional<std::string> seed;
   std::optional<std::string> processes;
   CompileOptions compiling;
   std::optional<std::string> emit;

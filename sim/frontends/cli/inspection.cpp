@@ -10,6 +10,7 @@
 #include "sim/observe/golden/vector_writer.h"
 #include "sim/observe/html/run_page.h"
 #include "sim/observe/trace/trace.h"
+#include "sim/verify/check/oracle.h"
 
 namespace tilesim::cli {
 namespace {
@@ -26,6 +27,30 @@ void refuse_on_ethosu(const Arguments& arguments) {
          "--trace"}}) {
     if (given) throw InputError("{}: this runs on an Ethos-U. {}", arguments.file, reason);
   }
+}
+
+/// Of the model of --against, on the kernel's machine.
+Cycles compiled_cycles(const Arguments& arguments, const Session& kernel) {
+  SessionOptions options = session_options(arguments);
+  options.importing = for_the_model(options.importing);
+  Settings machine = kernel.machine();
+  machine.numerics = options.machine.applied_to().numerics;
+  Session model =
+      Session::load(read_source(*arguments.against, FileKind::model), options).on(machine);
+  const auto interface_of = [](const Session& session) {
+    const auto text = [&](TensorRole role) {
+      return join(session.program().tensors_with(role), ", ", [](const TensorDecl* one) {
+        return describe(one->type.element, one->type.shape);
+      });
+    };
+    return fmt::format("takes {} and gives {}", text(TensorRole::input), text(TensorRole::output));
+  };
+  if (interface_of(model) != interface_of(kernel)) {
+    throw InputError("{}: it {}; accepted: a model that {}, as the kernel does", *arguments.against,
+                     interface_of(model), interface_of(kernel));
+  }
+  model.bind_inputs({}, /*values=*/false);
+  return model.run({.options = {.values = false}}).report.cycles();
 }
 
 }  // namespace
@@ -65,10 +90,7 @@ Inspection::Inspection(const Arguments& arguments, const Session& session, Outpu
     for (size_t core = 0; core < program.cores; ++core) logs->add(program, sink, core);
     inspectors_.push_back(std::move(logs));
   }
-  if (profile) {
-    inspectors_.push_back(
-        std::make_unique<LineProfile>(program, machine, open_trace(*profile, result::kProfile)));
-  }
+  if (profile) add_profile(arguments, session);
   if (vectors) {
     const bool earlier = is_of_kind(fmt::format("{}/{}", *vectors, kVectorList), result::kVectors);
     const auto open = [&files, earlier, folder = *vectors](std::string_view name) {
@@ -88,15 +110,25 @@ Inspection::Inspection(const Arguments& arguments, const Session& session, Outpu
             ? chrome_trace(program, machine, open_trace(*trace, result::kChromeTrace))
             : vcd_trace(program, machine, open_trace(*trace, result::kWaveform)));
   }
-  if (arguments.html) {
-    auto recorder = std::make_unique<RunRecorders>(program);
-    write_page_ = [&program, &recording = *recorder, heading = page_heading(arguments),
-                   sink = files.open(*arguments.html, result::kPage)](const Report& report) {
-      sink(run_page(heading, program, report, recording));
-    };
-    inspectors_.push_back(std::move(recorder));
-  }
+  if (arguments.html) add_page(arguments, session, request);
   for (const auto& inspector : inspectors_) request.inspectors.push_back(inspector.get());
+}
+
+void Inspection::add_profile(const Arguments& arguments, const Session& session) {
+  std::optional<Cycles> compiled;
+  if (arguments.against) compiled = compiled_cycles(arguments, session);
+  const TextSink sink = open_trace(*arguments.inspecting.profile, result::kProfile);
+  inspectors_.push_back(std::make_unique<LineProfile>(session.program(), session.machine(), sink));
+  endings_.emplace_back([=](const Report& report) { sink(distances_text(report, compiled)); });
+}
+
+void Inspection::add_page(const Arguments& arguments, const Session& session, RunRequest& request) {
+  const auto page = std::make_shared<RunPage>(session.program(), session.machine());
+  page->add_inspectors(request.inspectors);
+  endings_.emplace_back([page, heading = page_heading(arguments),
+                         sink = files_.open(*arguments.html, result::kPage)](const Report& report) {
+    sink(page->text(heading, report));
+  });
 }
 
 TextSink Inspection::open_trace(const std::string& path, const ResultKind& kind) {
@@ -104,8 +136,8 @@ TextSink Inspection::open_trace(const std::string& path, const ResultKind& kind)
   return files_.open(traces_.emplace_back(path), kind);
 }
 
-void Inspection::write_page(const Report& report) const {
-  if (write_page_) write_page_(report);
+void Inspection::finish(const Report& report) const {
+  for (const auto& ending : endings_) ending(report);
 }
 
 void Inspection::keep_traces() {

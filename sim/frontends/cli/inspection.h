@@ -15,18 +15,20 @@ class Inspection {
   Inspection(const Arguments& arguments, const Session& session, OutputFiles& files,
              RunRequest& request);
 
-  /// After the run, if one was asked for.
-  void write_page(const Report& report) const;
+  /// Writes what needs the report: the page, and the end of the profile.
+  void finish(const Report& report) const;
   /// After a fault, when nothing else is written, the log, profile and trace are needed most.
   void keep_traces();
 
  private:
+  void add_profile(const Arguments& arguments, const Session& session);
+  void add_page(const Arguments& arguments, const Session& session, RunRequest& request);
   TextSink open_trace(const std::string& path, const ResultKind& kind);
 
   OutputFiles& files_;
   std::vector<std::unique_ptr<Inspector>> inspectors_;
   std::vector<std::string> traces_;
-  std::function<void(const Report&)> write_page_;
+  std::vector<std::function<void(const Report&)>> endings_;
 };
 
 }  // namespace tilesim::cli

@@ -47,6 +47,15 @@ void import_options(Options& options, Arguments& to) {
       "bfloat16, float8e4m3fn, float8e5m2, int8, int4, uint4 or mxfp4");
 }
 
+void define_option(Options& options, Arguments& to) {
+  const auto keep = [&to](const std::vector<std::string>& defines) {
+    to.importing = with_context("-D", [&] { return with_defines(to.importing, defines); });
+  };
+  options.add_options()(
+      "define,D", po::value<std::vector<std::string>>()->value_name("NAME=VALUE")->notifier(keep),
+      "for assembly text, a value in place of that of an .equ");
+}
+
 void compiler_options(Options& options, Arguments& to) {
   import_options(options, to);
   options.add_options()("no-fuse", off(to.compiling.fuse),
@@ -111,6 +120,9 @@ void run_options(Options& options, Arguments& to) {
                         "real arithmetic; this is much slower");
   options.add_options()("html", text("FILE", to.html),
                         "write the report as a page, with a timeline and a roofline");
+  options.add_options()(
+      "against", text("MODEL", to.against),
+      "end a kernel's --profile with the cycles of the compiler's code for this model");
   options.add_options()("timing-only", po::bool_switch(&to.timing_only),
                         "skip the arithmetic: the same report sooner, but no values");
   options.add_options()("stream", po::bool_switch(&to.stream),
@@ -129,6 +141,7 @@ void run_options(Options& options, Arguments& to) {
                         "its --enable-debug-db wrote");
   labels_option(options, to.studying);
   sanitizer_options(options, to);
+  define_option(options, to);
   inspection_options(options, to.inspecting);
   compiler_options(options, to);
   machine_options(options, to);
@@ -139,7 +152,9 @@ void sweep_options(Options& options, Arguments& to) {
   options.add_options()(
       "vary", po::value(&study.axes)->value_name("KEY=VALUES")->required(),
       "a setting's values: 4,8,16 or 8..32:8 or 16KiB..1MiB:x2. Keys joined by + vary together. "
-      "The key dim.NAME is an open size, and weights is that of --weights")(
+      "The key dim.NAME is an open size, define.NAME a kernel's .equ, and weights is that of "
+      "--weights")("against", text("MODEL", to.against),
+                   "count only the points at which a kernel agrees with this model")(
       "csv", text("FILE", study.csv),
       "save rows there as they finish, and resume from it; - prints them")(
       "limit", po::value(&study.limits)->value_name("[MODEL:]METRIC=BOUND"),
@@ -159,6 +174,7 @@ void sweep_options(Options& options, Arguments& to) {
       "run only part I of 1 to N; to join the parts, cat their CSVs into one and resume from it")(
       "max-cycles", text("N", to.max_cycles), "give up on a point that has not ended by then");
   sanitizer_options(options, to);
+  define_option(options, to);
   compiler_options(options, to);
   machine_options(options, to);
 }
@@ -190,6 +206,7 @@ void traffic_options(Options& options, Arguments& to) {
 void assemble_options(Options& options, Arguments& to) {
   options.add_options()("output,o", text("PROGRAM.tsp", to.output)->required(),
                         "the program to write");
+  define_option(options, to);
   machine_options(options, to);
 }
 
@@ -236,6 +253,10 @@ void check_options(Options& options, Arguments& to) {
       "an input for a PATH that is not a case")(
       "output,o", text("DIR", to.output),
       "where a kernel's first mismatch is saved as a case; tilesim-failures by default")(
+      "runs", text("N", to.runs),
+      "how many inputs to try on a kernel with --against, or on a model")(
+      "seed", text("N", to.seed), "try other random inputs")(
+      "json", text("FILE", to.json), "write the results as JSON; with - it replaces the text")(
       "junit", text("FILE", to.junit), "write the results as JUnit XML")(
       "baseline", text("FILE", to.baseline),
       "fail if cycles have grown, or the checks or the machine differ, since this file was "
@@ -243,6 +264,7 @@ void check_options(Options& options, Arguments& to) {
       "jobs,j", text("N", to.processes),
       "check that many at once; by default, one for each processor");
   sanitizer_options(options, to);
+  define_option(options, to);
   import_options(options, to);
   machine_options(options, to);
 }
@@ -252,6 +274,7 @@ void record_options(Options& options, Arguments& to) {
       "input,i", po::value(&to.inputs)->value_name("[NAME=]X.npy"),
       "an input, as for `run`; by default, those that the case has");
   sanitizer_options(options, to);
+  define_option(options, to);
   import_options(options, to);
   machine_options(options, to);
 }

@@ -10,6 +10,7 @@
 #include "sim/io/npy.h"
 #include "sim/runtime/run_list.h"
 #include "sim/runtime/sequence.h"
+#include "sim/verify/check/oracle.h"
 #include "sim/verify/comparison/accuracy.h"
 
 namespace tilesim::cli {
@@ -45,6 +46,12 @@ void refuse_flags_for_values(const Arguments& arguments, std::string_view why) {
 void check_flags(const Arguments& arguments) {
   if (arguments.output == "-" || arguments.dump == "-") {
     throw InputError("-o or --dump is '-'; accepted: a folder");
+  }
+  if (arguments.against &&
+      (!arguments.inspecting.profile || arguments.stream || arguments.generate)) {
+    throw InputError(
+        "--against is given; accepted: with --profile, for a single step. `tilesim check` compares "
+        "values");
   }
   if (arguments.timing_only) refuse_flags_for_values(arguments, "it or --timing-only");
   if (!arguments.states.empty() && !arguments.stream)
@@ -179,7 +186,7 @@ class Run {
       stopwatch.lap("compared with real arithmetic");
     }
     if (studies_) studies_->follow(result);
-    inspection.write_page(result.report);
+    inspection.finish(result.report);
     finish(result.report, result.dump, result.outputs);
   }
 
@@ -192,7 +199,7 @@ class Run {
     const Sequence::Result result =
         with_progress(program(), sequence.steps(), request_, inspection,
                       [&](const RunRequest& request) { return sequence.run(request); });
-    inspection.write_page(result.first.report);
+    inspection.finish(result.first.report);
     for (size_t i = 0; i < std::min(paths.size(), result.outputs.size()); ++i) {
       files_.add(paths[i], format_npy(result.outputs[i]), result::kArray);
     }
@@ -237,8 +244,9 @@ void run(const Arguments& arguments) {
   if (std::optional<Sequence> sequence = sequence_of(arguments, source)) {
     return Run(arguments, sequence->first(), sequence->files_read()).as_sequence(*sequence);
   }
-  Session session =
-      Session::load(std::move(source), session_options(arguments), inputs_from(arguments.inputs));
+  SessionOptions options = session_options(arguments);
+  if (arguments.against) options.importing = shared_with(source.kind, options.importing);
+  Session session = Session::load(std::move(source), options, inputs_from(arguments.inputs));
   const Program& program = session.program();
   const bool needs_values = !arguments.timing_only || asks_for_studies(arguments, session);
   session.bind_inputs(note, needs_values && program.has_values());

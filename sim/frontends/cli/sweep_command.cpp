@@ -30,8 +30,9 @@ Shard shard_of(const StudyArguments& studying) {
 }
 
 std::vector<SweepTarget> targets_of(const Arguments& arguments, const Grid& grid) {
-  const SweepTargetOptions options{session_options(arguments), run_options(arguments),
-                                   arguments.sanitize, grid.changes(0), note};
+  SweepTargetOptions options{session_options(arguments), run_options(arguments), arguments.sanitize,
+                             grid.changes(0), note};
+  if (arguments.against) options.against = read_source(*arguments.against, FileKind::model);
   std::vector<SweepTarget> targets;
   for (const std::string& path : arguments.operands) {
     const auto same = [&](const SweepTarget& other) {

@@ -20,8 +20,7 @@ decltype(auto) in_call(std::string_view call, Action action) {
   try {
     return action();
   } catch (const assembly::TextError& error) {
-    const std::string_view text = error.what();
-    throw Error(fmt::format("{}: {}", printable(call), text.substr(text.find(": ") + 2)));
+    throw Error(fmt::format("{}: {}", printable(call), error.reason));
   } catch (const InputError& error) {
     throw Error(fmt::format("{}: {}", printable(call), error.what()));
   }

@@ -22,10 +22,13 @@ ImportOptions importing_of(const Importing& importing) {
     };
     return (cut.from.empty() ? "" : "from_=" + list(cut.from) + ", ") + "to=" + list(cut.to);
   };
-  const auto& [dims, signature, weights, from, to] = importing;
-  return with_dims(
-      {.signature = signature, .weights = weights, .cut = {from, to}, .words_for = keywords_for},
-      dims);
+  const auto& [dims, signature, weights, from, to, defines] = importing;
+  return with_defines(with_dims({.signature = signature,
+                                 .weights = weights,
+                                 .cut = {from, to},
+                                 .words_for = keywords_for},
+                                dims),
+                      defines);
 }
 
 std::string place_of(const Inputs& inputs, size_t index) {

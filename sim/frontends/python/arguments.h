@@ -15,9 +15,10 @@ using Machine = std::pair<std::optional<std::string>, std::vector<std::string>>;
 /// They all have names, or none has.
 using Inputs = std::vector<std::pair<std::optional<std::string>, Bytes>>;
 using Words = std::vector<std::string>;
-/// "NAME=N" for open sizes, a signature, a weight format, and where a part begins and ends.
+/// "NAME=N" for open sizes, a signature, a weight format, where a part begins and ends, and
+/// "NAME=VALUE" for a kernel's constants.
 using Importing =
-    std::tuple<Words, std::optional<std::string>, std::optional<std::string>, Words, Words>;
+    std::tuple<Words, std::optional<std::string>, std::optional<std::string>, Words, Words, Words>;
 /// Whether to stream, how many tokens to generate, and "INPUT=OUTPUT" for state.
 using Stepping = std::tuple<bool, std::optional<std::string>, Words>;
 /// Whether to fuse, whether to compact, and how to import.

@@ -47,10 +47,12 @@ Bytes compile(File file, const Machine& machine, const Inputs& inputs, const Com
           .program());
 }
 
-Bytes assemble(const File& file, const Machine& machine) {
+Bytes assemble(const File& file, const Machine& machine, const Words& defines) {
   const SourceFile source = source_of(file.first, file.second, FileKind::assembly);
   return save_program(
-      tilesim::assemble(as_text(source.bytes), {source.path, choice_of(machine).applied_to()}));
+      tilesim::assemble(as_text(source.bytes), {.path = source.path,
+                                                .settings = choice_of(machine).applied_to(),
+                                                .defines = with_defines({}, defines).defines}));
 }
 
 Bytes disassemble(const Bytes& program) { return raw(tilesim::disassemble(load_program(program))); }
@@ -87,8 +89,8 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
       sequence ? sequence->first() : Session::load(source, options, arrays_from(inputs));
   const Program& program = session.program();
   if (!dump && !sanitize.value_or(false) && !program.has_values()) request.options.values = false;
-  std::optional<RunRecorders> recorder;
-  if (page) request.inspectors.push_back(&recorder.emplace(program));
+  std::optional<RunPage> recorder;
+  if (page) recorder.emplace(program, session.machine()).add_inspectors(request.inspectors);
   Sequence::Result all;
   if (sequence) {
     all = sequence->run(request);
@@ -110,9 +112,7 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
   }
   json = raw(sequence || stream ? to_json(all.report) : json_of(session, result, request.options));
   table = raw(to_table(all.report));
-  if (page) {
-    html = raw(run_page({page->first, page->second}, program, result.report, *recorder));
-  }
+  if (page) html = raw(recorder->text({page->first, page->second}, result.report));
   return ran;
 }
 
@@ -124,16 +124,22 @@ std::vector<Bytes> find_checks(const std::string& path, bool whole_folder) {
   return all;
 }
 
-std::tuple<bool, Bytes, Bytes, Bytes> check(const std::string& path, const Machine& machine,
-                                            const std::vector<std::string>& input_arguments,
-                                            const std::optional<std::string>& against,
-                                            std::optional<bool> sanitize,
-                                            const Importing& importing,
-                                            const std::string& save_to) {
-  const auto [status, summary, details, report] = check_path(
-      path, {choice_of(machine), input_arguments, against, sanitize, importing_of(importing)},
-      save_to);
-  return {status == Status::success, raw(summary), raw(details), raw(report)};
+Checked check(const std::string& path, const Machine& machine, const Words& input_arguments,
+              const std::optional<std::string>& against, std::optional<bool> sanitize,
+              const Importing& importing, const std::string& save_to,
+              const std::optional<std::string>& runs, const std::optional<std::string>& seed) {
+  const CheckOptions options{choice_of(machine), input_arguments, against, sanitize,
+                             importing_of(importing)};
+  const Outcome outcome = check_path(path, with_runs(options, runs, seed), save_to);
+  Checked checked{outcome.status == Status::success,
+                  raw(outcome.summary),
+                  raw(outcome.details),
+                  raw(outcome.report),
+                  {}};
+  for (const auto& [file, line, message] : outcome.findings) {
+    std::get<4>(checked).emplace_back(raw(file), line, raw(message));
+  }
+  return checked;
 }
 
 }  // namespace tilesim::python

@@ -13,7 +13,7 @@ std::vector<std::string> settings(const Machine& machine);
 /// Unless `model_only`, it also takes whatever else can be run.
 Bytes compile(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
               bool model_only);
-Bytes assemble(const File& file, const Machine& machine);
+Bytes assemble(const File& file, const Machine& machine, const Words& defines);
 Bytes disassemble(const Bytes& program);
 /// A program: all of it, or nothing.
 void save(const std::string& path, const Bytes& contents);
@@ -35,11 +35,13 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
 
 std::vector<Bytes> find_checks(const std::string& path, bool whole_folder);
 
-/// Whether it passed, the summary, the details and the report.
-std::tuple<bool, Bytes, Bytes, Bytes> check(const std::string& path, const Machine& machine,
-                                            const std::vector<std::string>& input_arguments,
-                                            const std::optional<std::string>& against,
-                                            std::optional<bool> sanitize,
-                                            const Importing& importing, const std::string& save_to);
+/// Whether it passed, the summary, the details, the report, and each finding's file, line and
+/// message.
+using Checked =
+    std::tuple<bool, Bytes, Bytes, Bytes, std::vector<std::tuple<Bytes, int64_t, Bytes>>>;
+Checked check(const std::string& path, const Machine& machine, const Words& input_arguments,
+              const std::optional<std::string>& against, std::optional<bool> sanitize,
+              const Importing& importing, const std::string& save_to,
+              const std::optional<std::string>& runs, const std::optional<std::string>& seed);
 
 }  // namespace tilesim::python

@@ -11,14 +11,17 @@ std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Mach
                                   const std::vector<std::string>& axes, const Inputs& inputs,
                                   const std::optional<Bytes>& labels, const Compiling& compiling,
                                   const std::optional<std::string>& max_cycles,
-                                  std::optional<bool> sanitize) {
+                                  std::optional<bool> sanitize,
+                                  const std::optional<File>& against) {
   Grid grid(axes);
   const RunOptions running = with_cycle_limit({}, max_cycles);
+  std::optional<SourceFile> model;
+  if (against) model = source_of(against->first, against->second, FileKind::model);
   std::vector<SweepTarget> loaded;
   for (auto& [name, file, machine] : targets) {
-    SweepTarget& target = loaded.emplace_back(
-        load_target(source_of(file.first, std::move(file.second)), arrays_from(inputs),
-                    {options_of(machine, compiling), running, sanitize, grid.changes(0)}));
+    SweepTarget& target = loaded.emplace_back(load_target(
+        source_of(file.first, std::move(file.second)), arrays_from(inputs),
+        {options_of(machine, compiling), running, sanitize, grid.changes(0), {}, model}));
     target.name = name;
     if (labels) target.quality.read_labels(target.session, "labels", *labels);
   }
@@ -28,7 +31,7 @@ std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Mach
 std::tuple<std::vector<std::string>, std::optional<Bytes>, std::vector<Bytes>> needs(
     const Study& study, size_t target) {
   const SweepTarget& loaded = study.sweep.targets().at(target);
-  if (loaded.session.graph() == nullptr && !loaded.session.program().offload) {
+  if (loaded.session.graph() == nullptr && !loaded.session.program().offload && !loaded.tuning) {
     return {changes_to(loaded.base), save_program(loaded.session.program()), {}};
   }
   std::vector<Bytes> paths;

@@ -22,11 +22,10 @@ std::unique_ptr<Study> make_study(std::vector<std::tuple<std::string, File, Mach
                                   const std::vector<std::string>& axes, const Inputs& inputs,
                                   const std::optional<Bytes>& labels, const Compiling& compiling,
                                   const std::optional<std::string>& max_cycles,
-                                  std::optional<bool> sanitize);
+                                  std::optional<bool> sanitize, const std::optional<File>& against);
 
 /// What a worker needs of a target, since it can read none of our files: all settings of the base
-/// machine; for a program or assembly text, the program; and for a model, the paths of its other
-/// files.
+/// machine; for a fixed program, that program; and for anything else, the paths of its other files.
 std::tuple<std::vector<std::string>, std::optional<Bytes>, std::vector<Bytes>> needs(
     const Study& study, size_t target);
 

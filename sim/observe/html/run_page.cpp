@@ -17,6 +17,7 @@ using Json = nlohmann::ordered_json;
 using Recording = RunRecorder::Recording;
 
 constexpr size_t kMostListed = 8000;
+constexpr size_t kLongestLine = 200;
 
 Json report_data(const Report& report) {
   Json json = Json::parse(to_json(report));
@@ -70,7 +71,7 @@ Json roofs(const Report& report) {
 using ByKey = decltype(Recording::by_key);
 
 /// Of all cores together.
-ByKey executions_of(const RunRecorders& recorders) {
+ByKey executions_of(const PerCore<RunRecorder>& recorders) {
   ByKey all;
   for (const RunRecorder& core : recorders.all()) {
     for (const auto& [key, own] : core.recording().by_key) {
@@ -152,12 +153,38 @@ Json occupancy(const Recording& recording) {
   return {{"grain", recording.occupancy_grain}, {"samples", samples}};
 }
 
+/// [text], or for a line that has run, [text, executions, compute, traffic, setup, stalled, the
+/// cause of that, bank conflicts]
+Json source_lines(std::string_view text, const LineProfile& profile) {
+  Json lines = Json::array();
+  for (const std::string_view line : lines_of(text))
+    lines.push_back({line.substr(0, kLongestLine)});
+  if (lines.back()[0] == "") lines.erase(lines.size() - 1);
+  for (const LineProfile::Row& row : profile.rows()) {
+    const OperatorStats& stats = row.stats;
+    Json& line = lines.at(row.line - 1);
+    line = {line[0],           stats.instructions, stats.compute.count, stats.traffic.count,
+            stats.setup.count, row.stalled.count,  row.waits_for,       row.bank_conflicts.count};
+  }
+  return lines;
+}
+
 }  // namespace
 
-std::string run_page(const PageHeading& heading, const Program& program, const Report& report,
-                     const RunRecorders& recorders) {
+RunPage::RunPage(const Program& program, const Settings& machine) : program_(program) {
+  while (recorders_.all().size() < program.cores) recorders_.add(program);
+  if (program.text && lines_of(*program.text).size() <= kMostListed)
+    lines_.emplace(program, machine);
+}
+
+void RunPage::add_inspectors(std::vector<Inspector*>& inspectors) {
+  inspectors.push_back(&recorders_);
+  if (lines_) inspectors.push_back(&*lines_);
+}
+
+std::string RunPage::text(const PageHeading& heading, const Report& report) const {
   Json cores = Json::array();
-  for (const RunRecorder& core : recorders.all()) {
+  for (const RunRecorder& core : recorders_.all()) {
     cores.push_back({{"slices", slices(report.units, core.recording())},
                      {"bins", bins(report.units, core.recording())},
                      {"occupancy", occupancy(core.recording())}});
@@ -168,7 +195,8 @@ std::string run_page(const PageHeading& heading, const Program& program, const R
                   {"scratchpad_bytes", report.machine.scratchpad.addressable()},
                   {"units", unit_rows(report.units)},
                   {"stall_names", stall_names(report.units)},
-                  {"instructions", instructions(program, report.units, executions_of(recorders))},
+                  {"instructions", instructions(program_, report.units, executions_of(recorders_))},
+                  {"source", lines_ ? source_lines(*program_.text, *lines_) : Json::array()},
                   {"cores", cores}});
 }
 

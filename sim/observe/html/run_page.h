@@ -1,12 +1,24 @@
 #pragma once
 
+#include "sim/observe/debug/line_profile.h"
 #include "sim/observe/html/document.h"
 #include "sim/observe/html/run_recorder.h"
 #include "sim/observe/report/report.h"
 
 namespace tilesim {
 
-std::string run_page(const PageHeading& heading, const Program& program, const Report& report,
-                     const RunRecorders& recorders);
+/// Watches a run, and then makes its page. The program must outlive it.
+class RunPage {
+ public:
+  RunPage(const Program& program, const Settings& machine);
+
+  void add_inspectors(std::vector<Inspector*>& inspectors);
+  [[nodiscard]] std::string text(const PageHeading& heading, const Report& report) const;
+
+ private:
+  const Program& program_;
+  PerCore<RunRecorder> recorders_;
+  std::optional<LineProfile> lines_;  // if the program has its text
+};
 
 }  // namespace tilesim

@@ -73,10 +73,4 @@ class RunRecorder : public Slicer {
   std::map<int64_t, PerUnit<Usage>> shares_;
 };
 
-struct RunRecorders : PerCore<RunRecorder> {
-  explicit RunRecorders(const Program& program) {
-    while (all().size() < program.cores) add(program);
-  }
-};
-
 }  // namespace tilesim

@@ -79,17 +79,41 @@ std::string Findings::text(const Kept& kept) const {
   return text;
 }
 
-std::string Findings::text() const {
+std::vector<const Findings::Kept*> Findings::earliest() const {
   std::vector<const Kept*> in_order;
   in_order.reserve(kept_.size());
   for (const auto& [key, kept] : kept_) in_order.push_back(&kept);
   std::ranges::sort(in_order, {}, &Kept::order);
   in_order.resize(std::min(in_order.size(), kMostShown));
+  return in_order;
+}
+
+std::vector<Remark> Findings::remarks() const {
+  std::vector<Remark> remarks;
+  for (const Kept* kept : earliest()) {
+    auto [kind, site, party, other, detail] = kept->finding;
+    // A missing wait belongs before the one that comes later in the program.
+    const bool on_one_core = party.actor.unit.core == other.actor.unit.core;
+    if (kind == Finding::Kind::race && on_one_core && other.actor.number > party.actor.number)
+      std::swap(party, other);
+    if (party.actor.number < 0) continue;
+    std::string text = fmt::format("{}: {}", kKindNames.at(static_cast<size_t>(kind)), site.text());
+    if (const std::string place = program_.place_of(other.actor.word); other.actor.number >= 0) {
+      text += fmt::format(", {} here and {} at {}", party.did, other.did,
+                          place.empty() ? fmt::format("word {}", other.actor.word) : place);
+    }
+    remarks.push_back(
+        {party.actor.word, detail.empty() ? text : fmt::format("{}; {}", text, detail)});
+  }
+  return remarks;
+}
+
+std::string Findings::text() const {
   return fmt::format(
       "the sanitizer has {}{} finding{}{}\n\n{}", dropped_ ? "over " : "", kept_.size(),
       kept_.size() == 1 ? "" : "s",
       kept_.size() > kMostShown ? fmt::format("; these are the first {}", kMostShown) : "",
-      join(in_order, "\n\n", [&](const Kept* kept) { return text(*kept); }));
+      join(earliest(), "\n\n", [&](const Kept* kept) { return text(*kept); }));
 }
 
 }  // namespace tilesim

@@ -72,6 +72,8 @@ class Findings {
   [[nodiscard]] bool empty() const { return kept_.empty(); }
   /// The earliest findings in full, and a count of the rest.
   [[nodiscard]] std::string text() const;
+  /// Those of them that an instruction has, in a line each.
+  [[nodiscard]] std::vector<Remark> remarks() const;
 
  private:
   struct Kept {
@@ -81,6 +83,7 @@ class Findings {
     int64_t times = 1;
   };
 
+  [[nodiscard]] std::vector<const Kept*> earliest() const;
   [[nodiscard]] std::string text(const Kept& kept) const;
 
   const Program& program_;

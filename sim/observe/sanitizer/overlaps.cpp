@@ -32,7 +32,7 @@ Overlaps::Overlaps(const Program& program, const Settings& machine, Findings& fi
     return Tile::dense(Space::memory, address, DataType::uint8, {std::ssize(bytes)});
   };
   for (const auto& [name, at, bytes] : program.constants) give(name, tile_of(at, bytes));
-  for (const auto& [name, at, block] : program.blocks) give(name, tile_of(at, block.bytes()));
+  for (const auto& [name, at, block, line] : program.blocks) give(name, tile_of(at, block.bytes()));
   for (const TensorDecl* input : program.tensors_with(TensorRole::input)) {
     give(input->name, input->tile());
   }

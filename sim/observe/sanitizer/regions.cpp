@@ -46,7 +46,7 @@ std::vector<Region> declared_regions(const Program& program, int64_t alignment) 
   for (const auto& [name, address, bytes] : program.constants) {
     all.push_back({Kind::constant, name, Space::memory, {address, address + std::ssize(bytes)}});
   }
-  for (const auto& [name, address, block] : program.blocks) {
+  for (const auto& [name, address, block, line] : program.blocks) {
     all.push_back({Kind::block, name, Space::memory, {address, address + kParamRegisterBytes}});
   }
   return all;

@@ -165,9 +165,11 @@ void Sanitizer::check_outputs() {
 std::optional<Fault> Sanitizer::verdict(std::optional<Fault> fault) {
   if (!fault) check_outputs();
   if (findings_.empty()) return fault;
-  if (!fault) return Fault(Fault::Kind::finding, "{}", findings_.text());
+  if (!fault) return Fault(Fault::Kind::finding, "{}", findings_.text()).with(findings_.remarks());
   // Findings come before a fault, since they are likely to be its cause.
-  return Fault(fault->kind(), "{}\n\nthen the run faulted: {}", findings_.text(), fault->what());
+  return Fault(fault->kind(), "{}\n\nthen the run faulted: {}", findings_.text(), fault->what())
+      .with(findings_.remarks())
+      .with(fault->remarks());
 }
 
 }  // namespace tilesim

@@ -101,8 +101,7 @@ UndefinedByteProbe::Influence UndefinedByteProbe::influence(const Tile& result) 
 
 std::optional<std::string> UndefinedByteProbe::overflow(const Tile& result) {
   Instruction strict = inst_.decoded;
-  const std::vector<const Field*>& fields = definition_of(strict.opcode).fields;
-  if (std::ranges::count(fields, &field::overflow) == 0 || is_float(strict.src_type) ||
+  if (!definition_of(strict.opcode).has(field::overflow) || is_float(strict.src_type) ||
       std::exchange(strict.overflow, Overflow::fault) != Overflow::wrap) {
     return std::nullopt;
   }

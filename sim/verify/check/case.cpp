@@ -24,10 +24,18 @@ ImportOptions importing_in(const json::Json& object) {
     if (object.contains(key))
       json::checked(object, key, is_names, "a list of names").get_to(*names);
   }
-  const json::Json& dims = json::checked(
-      object, "dims", [](const json::Json& value) { return value.is_null() || value.is_object(); },
-      "an object with a size for each name");
+  const auto is_table = [](const json::Json& value) {
+    return value.is_null() || value.is_object();
+  };
+  const json::Json& dims =
+      json::checked(object, "dims", is_table, "an object with a size for each name");
   for (const auto& dim : dims.items()) importing.dims[dim.key()] = json::count(dims, dim.key());
+  const json::Json& defines =
+      json::checked(object, "defines", is_table, "an object with a value for each name");
+  for (const auto& one : defines.items()) {
+    json::checked(defines, one.key(), &json::Json::is_number_integer, "an integer")
+        .get_to(importing.defines[one.key()]);
+  }
   return importing;
 }
 
@@ -81,6 +89,7 @@ bool is_checkpoint(const std::string& folder) {
 
 ImportOptions Case::importing_unless(ImportOptions given) const {
   given.dims.insert(importing.dims.begin(), importing.dims.end());
+  given.defines.insert(importing.defines.begin(), importing.defines.end());
   if (!given.signature) given.signature = importing.signature;
   if (!given.weights) given.weights = importing.weights;
   if (given.cut.is_whole()) given.cut = importing.cut;

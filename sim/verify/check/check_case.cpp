@@ -38,11 +38,50 @@ class StoredAnswers {
 
   [[nodiscard]] Outcome check() const {
     WatchedRuns runner(session_, options_.sanitize);
-    const Outcome outcome = compared(runner.run(session_.batch()));
-    return runner.with_findings(outcome);
+    std::optional<RunResult> result;
+    try {
+      result = runner.run(session_.batch());
+    } catch (const Fault& fault) {
+      if (session_.graph() != nullptr) throw;
+      return runner.with_findings(outcome_of(fault));
+    }
+    const Outcome outcome = compared(*result);
+    const bool is_wrong_kernel = outcome.status == Status::mismatch && session_.graph() == nullptr;
+    return runner.with_findings(outcome, is_wrong_kernel ? traced(*result) : trace::Explanation());
   }
 
  private:
+  [[nodiscard]] trace::Explanation traced(const RunResult& result) const {
+    const auto same_size = [](const Array& one, const Array& other) {
+      return one.element == other.element && one.shape == other.shape;
+    };
+    if (session_.program().offload || !std::ranges::equal(result.outputs, answers_, same_size))
+      return {};
+    std::vector<trace::Trial> trials;
+    for (int64_t run = 0; run < session_.batch().runs(); ++run) {
+      trace::Trial trial;
+      for (const ByteView input : session_.batch().inputs_of(run))
+        trial.inputs.push_back(copy_of(input));
+      for (size_t i = 0; i < answers_.size(); ++i) {
+        const int64_t bytes = declared_[i]->type.bytes();
+        trial.answers.push_back(copy_of(ByteView(answers_[i].data).subspan(run * bytes, bytes)));
+        trial.is_wrong |= !std::ranges::equal(
+            trial.answers[i], ByteView(result.outputs[i].data).subspan(run * bytes, bytes));
+      }
+      trials.push_back(std::move(trial));
+    }
+    std::optional<Oracle> model;
+    try {
+      if (case_.against) model = oracle(options_.machine.applied_to().numerics);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the diagnosis has said so
+    }
+    if (!model)
+      return trace::explain({session_.program(), nullptr, std::move(trials), {case_.tolerance}});
+    if (!gives_the_answers(*model)) return {};  // the kernel may be the right one
+    return trace::explain(
+        model->evidence_on(session_.program(), std::move(trials), case_.tolerance));
+  }
+
   [[nodiscard]] Outcome compared(const RunResult& result) const {
     Outcome outcome{.report = to_json(result.report)};
     for (size_t i = 0; i < answers_.size(); ++i) {
@@ -76,15 +115,15 @@ class StoredAnswers {
     Settings machine = session_.machine();
     machine.numerics = numerics;
     if (case_.against && session_.program().offload) {
-      return {*case_.against, inputs_like(session_.program(), session_.batch()), machine,
-              options_.importing};
+      return {read_source(*case_.against, FileKind::model),
+              inputs_like(session_.program(), session_.batch()), machine, options_.importing};
     }
     std::vector<std::string> arguments = case_.input_arguments();
     for (size_t i = 0; case_.against && i < arguments.size(); ++i) {
       arguments[i] = session_.given()[i].value().path;  // a kernel's names are not the model's
     }
-    return {case_.against.value_or(case_.model), inputs_from(arguments), machine,
-            options_.importing};
+    return {read_source(case_.against.value_or(case_.model), FileKind::model),
+            inputs_from(arguments), machine, options_.importing};
   }
 
   [[nodiscard]] bool gives_the_answers(const Oracle& oracle) const {

@@ -80,13 +80,15 @@ Session load_kernel(const std::string& path, const CheckOptions& options) {
 
 class KernelCheck {
  public:
-  KernelCheck(const std::string& path, const CheckOptions& options, const std::string& save_to)
-      : path_(path),
-        options_(options),
-        save_to_(save_to),
-        kernel_(load_kernel(path, options)),
-        oracle_(*options.against, inputs_like(kernel_.program(), kernel_.batch()),
-                judging_machine(), options.importing) {}
+  /// Without `save_to`, a failure is not explained either.
+  KernelCheck(Session kernel, SourceFile model, const CheckOptions& options,
+              std::optional<std::string> save_to)
+      : options_(options),
+        save_to_(std::move(save_to)),
+        kernel_(std::move(kernel)),
+        model_(std::move(model)),
+        oracle_(model_, inputs_like(kernel_.program(), kernel_.batch()), judging_machine(),
+                options.importing) {}
 
   Outcome check() {
     const std::string misdeclared_input =
@@ -95,17 +97,23 @@ class KernelCheck {
         compare_declarations(kernel_.program(), oracle_.graph, TensorRole::output);
     int64_t refused = 0;
     for (Probe& probe : probes()) {
-      if (!has_answers(probe)) {
+      if (has_answers(probe)) {
+        tried_.push_back(std::move(probe));
+      } else {
         ++refused;
-        continue;
       }
+    }
+    for (size_t run = 0; const Probe& probe : tried_) {
+      trace::Trial& trial = trials_[run++];
       try {
-        run_kernel(probe);
+        run_kernel(probe, trial);
       } catch (const Fault& fault) {
-        return saved({Status::fault, fmt::format("on {}: {}", probe.label, fault.what())}, probe);
+        Outcome outcome = outcome_of(fault);
+        outcome.summary = fmt::format("on {}: {}", probe.label, outcome.summary);
+        trial.is_wrong = true;
+        return saved(std::move(outcome), probe);
       }
       if (runner_.findings().empty()) ++sound_runs_;
-      tried_.push_back(std::move(probe));
     }
     if (tried_.empty()) {
       throw InputError("the model faults on every input that was tried; give some with -i");
@@ -114,6 +122,8 @@ class KernelCheck {
     if (const auto diagnosis =
             all_equal_ ? std::nullopt
                        : diagnose(oracle_.graph, oracle_.machine, runs_, options_.tolerance)) {
+      for (size_t run = 0; run < diagnosis->run; ++run)
+        trials_[run].is_wrong = false;  // but for rounding
       return saved({Status::mismatch,
                     fmt::format("{}, over {}{}", diagnosis->summary,
                                 counted(std::ssize(runs_), "run"), other_reference()),
@@ -123,7 +133,8 @@ class KernelCheck {
     if (sound_runs_ < tried_.size()) return saved({}, tried_[sound_runs_]);
     for (const std::string& wrong : {misdeclared_output, misdeclared_input}) {
       if (!wrong.empty()) {
-        return {Status::mismatch, "the codes are right, but " + wrong, "", report_};
+        return runner_.with_findings(
+            {Status::mismatch, "the codes are right, but " + wrong, "", report_});
       }
     }
     std::string summary =
@@ -145,7 +156,7 @@ class KernelCheck {
     if (!kernel_.program().offload) return "";
     std::vector<std::string> fitting;
     for (const Settings& other : under_other_references(oracle_.graph, oracle_.machine)) {
-      const Oracle judge(*options_.against, inputs_like(kernel_.program(), kernel_.batch()), other,
+      const Oracle judge(model_, inputs_like(kernel_.program(), kernel_.batch()), other,
                          options_.importing);
       if (gives_the_same(judge)) fitting.push_back(reference_setting(other));
     }
@@ -177,8 +188,12 @@ class KernelCheck {
                                                              : run.label});
       for (const TensorId id : oracle_.graph.inputs) probe.inputs.push_back(run.inputs.at(id));
     }
-    std::ranges::move(probes_for(oracle_.graph, oracle_.machine, kernel_.program()),
-                      std::back_inserter(all));
+    const std::optional<int64_t> more =
+        options_.runs ? std::optional(std::max<int64_t>(*options_.runs - std::ssize(all), 0))
+                      : std::nullopt;
+    std::ranges::move(
+        probes_for(oracle_.graph, oracle_.machine, kernel_.program(), {options_.seed, more}),
+        std::back_inserter(all));
     return all;
   }
 
@@ -191,19 +206,24 @@ class KernelCheck {
   /// An index out of range, or a divisor of zero, is no test of the kernel.
   bool has_answers(const Probe& probe) {
     try {
-      answers_ = oracle_.answers(batch_of(probe).inputs_of(0));
+      trace::Trial trial;
+      for (const Array& input : probe.inputs) trial.inputs.push_back(input.data);
+      for (Array& answer : oracle_.answers(trial.input_views()))
+        trial.answers.push_back(std::move(answer.data));
+      trials_.push_back(std::move(trial));
       return true;
     } catch (const Fault&) {
       return false;
     }
   }
 
-  void run_kernel(const Probe& probe) {
+  void run_kernel(const Probe& probe, trace::Trial& trial) {
     const Batch batch = batch_of(probe);
     RunResult result = runner_.run(batch, /*dump=*/true);
     result.outputs = as_declared(std::move(result.outputs), oracle_.program, TensorRole::output);
     if (report_.empty()) report_ = to_json(result.report);
-    all_equal_ = all_equal_ && result.outputs == answers_;
+    trial.is_wrong = !std::ranges::equal(result.outputs, trial.answers, {}, &Array::data);
+    all_equal_ = all_equal_ && !trial.is_wrong;
     Observation& run = runs_.emplace_back(oracle_.observations(batch)[0]);
     run.label = probe.label;
     oracle_.observe(run, kernel_.program(), result.dump);
@@ -212,15 +232,19 @@ class KernelCheck {
     }
   }
 
-  [[nodiscard]] Outcome saved(Outcome failure, const Probe& probe) const {
-    failure = runner_.with_findings(std::move(failure));
+  [[nodiscard]] Outcome saved(Outcome failure, const Probe& probe) {
+    const bool explains = save_to_ && failure.status != Status::success;
+    failure = runner_.with_findings(
+        failure, explains ? trace::explain(oracle_.evidence_on(
+                                kernel_.program(), std::move(trials_), options_.tolerance))
+                          : trace::Explanation());
     failure.report = report_;
-    if (save_to_.empty()) return failure;
-    const CaseFile kernel{path_, false};
+    if (!save_to_ || save_to_->empty()) return failure;
+    const CaseFile kernel{kernel_.path(), false};
     const Program& program = kernel_.program();
     const NewCase made{
         kernel,
-        CaseFile{*options_.against, oracle_.is_one_file},
+        CaseFile{model_.path, oracle_.is_one_file},
         "the model of `against`",
         fmt::format("The {} first failed on {}.", noun_for(program), probe.label),
         as_declared(probe.inputs, program, TensorRole::input),
@@ -229,22 +253,22 @@ class KernelCheck {
         options_.tolerance,
         kernel_.files_read()};
     try {
-      write_case(save_to_, made);
-      failure.details += detail("saved", "as the case " + printable(save_to_));
+      write_case(*save_to_, made);
+      failure.details += detail("saved", "as the case " + printable(*save_to_));
     } catch (const InputError& error) {  // the verdict matters more
       failure.details += detail("not saved", error.what());
     }
     return failure;
   }
 
-  const std::string& path_;
   const CheckOptions& options_;
-  const std::string& save_to_;
+  std::optional<std::string> save_to_;
   Session kernel_;
+  SourceFile model_;
   Oracle oracle_;
   WatchedRuns runner_{kernel_, options_.sanitize};
-  size_t sound_runs_ = 0;       // before the first with a finding
-  std::vector<Array> answers_;  // to the latest probe
+  size_t sound_runs_ = 0;  // before the first with a finding
+  std::vector<trace::Trial> trials_;
   std::vector<Probe> tried_;
   std::vector<Observation> runs_;
   bool all_equal_ = true;
@@ -255,7 +279,14 @@ class KernelCheck {
 
 Outcome check_kernel(const std::string& path, const CheckOptions& options,
                      const std::string& save_to) {
-  return KernelCheck(path, options, save_to).check();
+  Session kernel = load_kernel(path, options);
+  return KernelCheck(std::move(kernel), read_source(*options.against, FileKind::model), options,
+                     save_to)
+      .check();
+}
+
+Outcome judge_kernel(Session kernel, const SourceFile& model, const CheckOptions& options) {
+  return KernelCheck(std::move(kernel), model, options, std::nullopt).check();
 }
 
 }  // namespace tilesim

@@ -1,3 +1,6 @@
+#include <random>
+
+#include "sim/runtime/random_inputs.h"
 #include "sim/verify/check/checks.h"
 #include "sim/verify/comparison/accuracy.h"
 #include "sim/verify/diagnose/diagnosis.h"
@@ -29,6 +32,24 @@ Outcome explained(ReferenceComparison& comparison, const CheckedTensor& wrong, S
   return outcome;
 }
 
+/// Inputs that decide a shape keep their values.
+Batch random_batch(const Session& model, const CheckOptions& options) {
+  const std::vector<const TensorDecl*> inputs = model.program().tensors_with(TensorRole::input);
+  const int64_t runs = options.runs.value_or(1);
+  std::mt19937_64 seeds(options.seed.value_or(1));
+  Batch batch;
+  for (const TensorDecl* input : inputs) {
+    Array all{input->type.element,
+              runs > 1 ? Dims{runs}.followed_by(input->type.shape) : input->type.shape};
+    for (int64_t run = 0; run < runs; ++run) {
+      const Bytes part = input->fixed ? *input->fixed : random_input(*input, seeds()).data;
+      all.data.insert(all.data.end(), part.begin(), part.end());
+    }
+    batch.add(input->type, std::move(all));
+  }
+  return batch;
+}
+
 }  // namespace
 
 Outcome check_model(const std::string& path, const CheckOptions& options) {
@@ -37,6 +58,8 @@ Outcome check_model(const std::string& path, const CheckOptions& options) {
   if (options.notify) tell_assumed_sizes(model.program().open_sizes, options.notify);
   model.bind_inputs(options.notify);
   const Graph& graph = *model.graph();
+  if (model.has_random_inputs() && (options.runs || options.seed))
+    model.bind_inputs(random_batch(model, options));
   const Batch& batch = model.batch();
   if (model.sanitizes(options.sanitize)) model.run({.sanitize = true});
   Outcome outcome;
@@ -53,6 +76,7 @@ Outcome check_model(const std::string& path, const CheckOptions& options) {
     if (run > 0) continue;
     outcome.summary = counted(std::ssize(comparison.graph.nodes), "operator") +
                       " within the bounds of real arithmetic";
+    if (options.runs) outcome.summary += " in " + counted(batch.runs(), "run");
     outcome.report = to_json(comparison.report);
     comparison.report.accuracy = accuracy_by_row(comparison);
     outcome.details = accuracy_table(comparison.report);

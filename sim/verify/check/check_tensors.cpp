@@ -65,7 +65,8 @@ Outcome compare_tensors(const std::string& folder, const CheckOptions& options,
     }
     return given;
   };
-  Oracle oracle(*options.against, inputs, machine, stored.importing_unless(options.importing));
+  Oracle oracle(read_source(*options.against, FileKind::model), inputs, machine,
+                stored.importing_unless(options.importing));
   const Graph& graph = oracle.graph;
   other_references = under_other_references(graph, machine);
   if (!stored.outputs.empty() && stored.outputs.size() != graph.outputs.size()) {

@@ -4,7 +4,7 @@
 
 #include "compiler/graph/open_sizes.h"
 #include "sim/io/conversion.h"
-#include "sim/runtime/options.h"
+#include "sim/runtime/session.h"
 #include "sim/runtime/status.h"
 #include "sim/verify/diagnose/comparison.h"
 
@@ -22,6 +22,23 @@ struct CheckOptions {
   /// Whether a kernel with no answers may pass on its cycles alone.
   bool checks_cycles = false;
   Notify notify;
+  /// How many runs a kernel or a model gets, and what their random inputs start from.
+  std::optional<int64_t> runs;
+  std::optional<int64_t> seed;
+};
+
+/// Throws an InputError if either is out of range.
+CheckOptions with_runs(CheckOptions options, const std::optional<std::string>& runs,
+                       const std::optional<std::string>& seed);
+
+/// What an editor or a CI service can show beside a line.
+struct Annotation {
+  std::string file;
+  int64_t line = 0;  // none
+  std::string message;
+
+  /// "file:line: message"
+  [[nodiscard]] std::string text() const;
 };
 
 struct Outcome {
@@ -31,7 +48,12 @@ struct Outcome {
   std::string details;
   /// As JSON, if a program ran.
   std::string report;
+  /// Of a kernel that fails, the likeliest cause first.
+  std::vector<Annotation> findings;
 };
+
+/// An error's first line is the summary.
+Outcome outcome_of(const std::exception& error);
 
 /// A case's outputs against the stored ones. Without those, it is checked as its file would be.
 Outcome check_case(const std::string& folder, const CheckOptions& options,
@@ -44,6 +66,9 @@ Outcome check_model(const std::string& path, const CheckOptions& options);
 /// fails is saved as a case, unless `save_to` is empty.
 Outcome check_kernel(const std::string& path, const CheckOptions& options,
                      const std::string& save_to);
+
+/// The same verdict on a kernel whose inputs are bound, without the search for a line at fault.
+Outcome judge_kernel(Session kernel, const SourceFile& model, const CheckOptions& options);
 
 /// A folder of tensors from elsewhere, against `options.against`.
 Outcome check_tensors(const std::string& folder, const CheckOptions& options);

@@ -23,18 +23,8 @@ bool is_error(const CheckResult& result) {
   return result.outcome.status != Status::success && !is_failure(result);
 }
 
-std::string_view type_of(Status status) {
-  switch (status) {
-    case Status::mismatch: return "values";
-    case Status::regression: return "cycles";
-    case Status::bad_input: return "input";
-    case Status::fault: return "fault";
-    default: return "bug";
-  }
-}
-
 void add_case(pugi::xml_node element, const CheckResult& result) {
-  const auto& [status, summary, details, report] = result.outcome;
+  const auto& [status, summary, details, report, findings] = result.outcome;
   const size_t slash = result.path.rfind('/');
   set(element, "classname", slash == std::string::npos ? "." : result.path.substr(0, slash));
   set(element, "name", result.path.substr(slash + 1));
@@ -44,10 +34,10 @@ void add_case(pugi::xml_node element, const CheckResult& result) {
                                              : is_error(result) ? "error"
                                                                 : "system-out");
   if (status != Status::success) {
-    set(body, "type", type_of(status));
+    set(body, "type", kind_of(status));
     set(body, "message", summary);
   }
-  body.text() = legible(summary + '\n' + details).c_str();
+  body.text() = legible(summary + '\n' + details + join(findings, "\n", &Annotation::text)).c_str();
 }
 
 }  // namespace

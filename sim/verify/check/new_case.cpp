@@ -68,9 +68,11 @@ class CaseWriter {
     }
     if (!made_.note.empty()) object["note"] = made_.note;
     if (!object.contains("against")) {  // or else they are that model's
-      for (const char* key : {"dims", "signature", "weights", "from", "to"}) object.erase(key);
+      for (const char* key : {"dims", "defines", "signature", "weights", "from", "to"})
+        object.erase(key);
     }
     if (!made_.importing.dims.empty()) object["dims"] = made_.importing.dims;
+    if (!made_.importing.defines.empty()) object["defines"] = made_.importing.defines;
     if (made_.importing.signature) object["signature"] = *made_.importing.signature;
     if (made_.importing.weights) object["weights"] = *made_.importing.weights;
     if (!made_.importing.cut.from.empty()) object["from"] = made_.importing.cut.from;

@@ -29,17 +29,17 @@ void give_outputs_nodes(Graph& graph) {
 
 }  // namespace
 
-Oracle::Oracle(const std::string& path, const InputSource& inputs, const Settings& machine,
+Oracle::Oracle(const SourceFile& source, const InputSource& inputs, const Settings& machine,
                const ImportOptions& importing)
     : machine(machine) {
   // A machine that suits a kernel may be too small for the model, and size changes no value.
   this->machine.cores = 1;  // since it runs in order
   int64_t& size = this->machine.scratchpad.size;
   size = std::max(size, default_settings().scratchpad.size);
-  ImportedModel model = import_model(read_source(path, FileKind::model), inputs, importing);
+  ImportedModel model = import_model(source, inputs, for_the_model(importing));
   given = std::move(model.given);
   is_one_file = model.included.empty();
-  with_context(path, [&] {
+  with_context(source.path, [&] {
     graph = after_transforms(std::move(model.graph), machine.numerics.reference, {.fuse = false});
     give_outputs_nodes(graph);
     program = compile_as_given(graph, this->machine);
@@ -54,6 +54,15 @@ std::vector<Array> Oracle::answers(std::span<const ByteView> inputs) const {
     outputs.push_back(memory.read(*output));
   }
   return outputs;
+}
+
+trace::Evidence Oracle::evidence_on(const Program& kernel, std::vector<trace::Trial> trials,
+                                    const Tolerance& tolerance) const {
+  const bool near_ties = std::ranges::any_of(
+      graph.nodes, [&](const Node& node) { return quantizes_a_float_sum(graph, node); });
+  trace::Evidence evidence{kernel, &program, std::move(trials), {tolerance, near_ties}};
+  for (const Tensor& tensor : graph.tensors) evidence.tensors.push_back(tensor.type);
+  return evidence;
 }
 
 std::vector<Observation> Oracle::observations(const Batch& batch) const {
@@ -128,9 +137,14 @@ InputSource inputs_like(const Program& kernel, const Batch& batch) {
   };
 }
 
+ImportOptions for_the_model(ImportOptions importing) {
+  importing.defines.clear();
+  return importing;
+}
+
 ImportOptions shared_with(FileKind kind, const ImportOptions& importing) {
   if (kind == FileKind::model) return importing;
-  ImportOptions shared;
+  ImportOptions shared{.defines = importing.defines};
   if (kind == FileKind::vela) shared.signature = importing.signature;
   return shared;
 }

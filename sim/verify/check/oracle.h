@@ -2,17 +2,21 @@
 
 #include "sim/runtime/session.h"
 #include "sim/verify/diagnose/diagnosis.h"
+#include "sim/verify/trace/explanation.h"
 
 namespace tilesim {
 
 /// A model as the judge of something that should compute it.
 struct Oracle {
   /// The machine gives the numerics, and the alignment that a diagnosis assumes.
-  Oracle(const std::string& path, const InputSource& inputs, const Settings& machine,
+  Oracle(const SourceFile& source, const InputSource& inputs, const Settings& machine,
          const ImportOptions& importing);
 
   /// The outputs of one run. Throws a Fault if the model refuses these inputs.
   [[nodiscard]] std::vector<Array> answers(std::span<const ByteView> inputs) const;
+
+  [[nodiscard]] trace::Evidence evidence_on(const Program& kernel, std::vector<trace::Trial> trials,
+                                            const Tolerance& tolerance) const;
 
   /// One for each run of the batch, with no results yet.
   [[nodiscard]] std::vector<Observation> observations(const Batch& batch) const;
@@ -41,7 +45,8 @@ inline std::string_view noun_for(const Program& kernel) {
 /// the inputs that decide a shape. Both arguments must outlive the result.
 InputSource inputs_like(const Program& kernel, const Batch& batch);
 
-/// Those of the judging model's options that also hold for a file of this kind.
+/// Of the options for a kernel and its model together, those that hold for each.
+ImportOptions for_the_model(ImportOptions importing);
 ImportOptions shared_with(FileKind kind, const ImportOptions& importing);
 
 /// `machine` with each of the other references in turn, if the graph is a TFLite model's.

@@ -5,6 +5,7 @@
 
 #include "sim/runtime/processes.h"
 #include "sim/verify/check/case.h"
+#include "sim/verify/check/json_reading.h"
 
 namespace tilesim {
 namespace {
@@ -64,8 +65,12 @@ std::vector<std::string> folders_to_save_in(const Suite& suite) {
 
 /// For the way from one process to another. No text holds a NUL.
 std::string packed(const Outcome& outcome) {
-  return fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', static_cast<int>(outcome.status),
-                     outcome.summary, outcome.details, outcome.report);
+  std::string text = fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', static_cast<int>(outcome.status),
+                                 outcome.summary, outcome.details, outcome.report);
+  for (const auto& [file, line, message] : outcome.findings) {
+    text += fmt::format("{0}{1}{0}{2}{0}{3}", '\0', file, line, message);
+  }
+  return text;
 }
 
 Outcome unpacked(const ProcessResult& process) {
@@ -73,17 +78,13 @@ Outcome unpacked(const ProcessResult& process) {
     return {Status::own_bug, "its process ended with " + process.failure};
   }
   const std::vector<std::string_view> parts = pieces(process.output, '\0');
-  return {static_cast<Status>(parse_integer(parts.at(0)).value()), std::string(parts.at(1)),
-          std::string(parts.at(2)), std::string(parts.at(3))};
-}
-
-/// An error's first line is the summary.
-Outcome outcome_of(const std::exception& error) {
-  const Failure failure = failure_of(error);
-  const std::string_view message = failure.what();
-  const size_t end = message.find('\n');
-  return {failure.status, std::string(message.substr(0, end)),
-          end == std::string_view::npos ? "" : std::string(message.substr(end + 1)) + '\n'};
+  const auto text = [&](size_t i) { return std::string(parts.at(i)); };
+  const auto number = [&](size_t i) { return parse_integer(parts.at(i)).value(); };
+  Outcome outcome{static_cast<Status>(number(0)), text(1), text(2), text(3)};
+  for (size_t i = 4; i < parts.size(); i += 3) {
+    outcome.findings.push_back({text(i), number(i + 1), text(i + 2)});
+  }
+  return outcome;
 }
 
 }  // namespace
@@ -122,6 +123,45 @@ std::vector<CheckResult> Suite::run() const {
     on_progress(results.size() + early.size());
   });
   return results;
+}
+
+std::string_view kind_of(Status status) {
+  switch (status) {
+    case Status::success: return "ok";
+    case Status::mismatch: return "values";
+    case Status::regression: return "cycles";
+    case Status::bad_input: return "input";
+    case Status::fault: return "fault";
+    default: return "bug";
+  }
+}
+
+std::string to_json(std::span<const CheckResult> results) {
+  json::Json checks = json::Json::array();
+  int64_t passed = 0;
+  for (const auto& [path, outcome, seconds] : results) {
+    json::Json findings = json::Json::array();
+    for (const auto& [file, line, message] : outcome.findings) {
+      findings.push_back(
+          {{"file", file}, {"line", line > 0 ? json::Json(line) : nullptr}, {"message", message}});
+    }
+    passed += outcome.status == Status::success ? 1 : 0;
+    checks.push_back(
+        {{"path", path},
+         {"passed", outcome.status == Status::success},
+         {"status", kind_of(outcome.status)},
+         {"summary", outcome.summary},
+         {"cycles",
+          outcome.report.empty() ? nullptr : json::Json::parse(outcome.report).at("cycles")},
+         {"findings", findings},
+         {"details", outcome.details}});
+  }
+  return json::text_of({{"schema", 1},
+                        {"checks", checks},
+                        {"passed", passed},
+                        {"failed", std::ssize(results) - passed}},
+                       2) +
+         '\n';
 }
 
 Status gravest(std::span<const CheckResult> results) {

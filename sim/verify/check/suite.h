@@ -37,6 +37,11 @@ struct Suite {
 /// The first that any result has of: a bug, a mismatch, a fault, bad input, a regression.
 Status gravest(std::span<const CheckResult> results);
 
+/// "ok", or what is wrong: "values", "cycles", "input", "fault" or "bug".
+std::string_view kind_of(Status status);
+
+std::string to_json(std::span<const CheckResult> results);
+
 /// A mismatch or a regression is a `failure`, and whatever else did not pass an `error`.
 std::string to_junit(std::span<const CheckResult> results);
 

@@ -9,21 +9,23 @@ RunResult WatchedRuns::run(const Batch& batch, bool dump) {
   try {
     return run(sanitize_ && findings_.empty());
   } catch (const Fault& fault) {
+    remarks_.insert(remarks_.end(), fault.remarks().begin(), fault.remarks().end());
     if (fault.kind() != Fault::Kind::finding) throw;
     findings_ = fault.what();
   }
   return run(false);
 }
 
-Outcome WatchedRuns::with_findings(Outcome outcome) const {
-  if (findings_.empty()) return outcome;
-  if (outcome.status != Status::success) {
+Outcome WatchedRuns::with_findings(Outcome outcome, const trace::Explanation& explanation) const {
+  outcome.details += explanation.details;
+  if (!findings_.empty() && outcome.status != Status::success) {
     outcome.details += findings_ + '\n';
-    return outcome;
+  } else if (!findings_.empty()) {
+    const size_t end = findings_.find('\n');
+    outcome = {Status::fault, findings_.substr(0, end), findings_.substr(end + 1) + '\n',
+               outcome.report};
   }
-  const size_t end = findings_.find('\n');
-  return {Status::fault, findings_.substr(0, end), findings_.substr(end + 1) + '\n',
-          outcome.report};
+  return annotated(std::move(outcome), session_, remarks_, explanation);
 }
 
 }  // namespace tilesim

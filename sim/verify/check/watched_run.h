@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/runtime/session.h"
-#include "sim/verify/check/checks.h"
+#include "sim/verify/check/annotations.h"
 
 namespace tilesim {
 
@@ -16,13 +16,15 @@ class WatchedRuns {
 
   /// Those of the first run that had any. Later runs are not sanitized.
   [[nodiscard]] const std::string& findings() const { return findings_; }
-  /// A mismatch gains the findings as details, and a success becomes a fault.
-  [[nodiscard]] Outcome with_findings(Outcome outcome) const;
+  /// A failure gains the explanation and the findings, and a success with findings becomes a fault.
+  [[nodiscard]] Outcome with_findings(Outcome outcome,
+                                      const trace::Explanation& explanation = {}) const;
 
  private:
   const Session& session_;
   bool sanitize_;
   std::string findings_;
+  std::vector<Remark> remarks_;
 };
 
 }  // namespace tilesim

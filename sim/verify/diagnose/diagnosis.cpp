@@ -65,6 +65,7 @@ class Examination {
       for (size_t i = 0; i < elements.size(); ++i) elements[i].input = input[i];
     }
     const bool floats = is_float(comparison.type.element);
+    const bool is_inexact = floats || quantizes_a_float_sum(graph_, node);
     const Expectation exact = expectation(node, output, run);
     std::vector<Real> slack(floats ? exact.size() : 0);
     for (size_t i = 0; i < exact.size(); ++i) {
@@ -72,9 +73,9 @@ class Examination {
       const Real fraction = exact[i].ideal - std::floor(exact[i].ideal);
       elements[i].tie = !floats && std::fabs(fraction - 0.5L) < 0x1p-14L;
       elements[i].saturated = exact[i].saturated;
-      if (!floats || exact[i].unbounded()) continue;
+      if (!is_inexact || exact[i].unbounded()) continue;
       elements[i].wrong = elements[i].wrong && !exact[i].admits(elements[i].found);
-      slack[i] = exact[i].high - exact[i].low;
+      if (floats) slack[i] = exact[i].high - exact[i].low;
     }
     return slack;
   }
@@ -168,6 +169,13 @@ class Examination {
 std::optional<Diagnosis> diagnose(const Graph& graph, const Settings& machine,
                                   std::span<const Observation> runs, const Tolerance& tolerance) {
   return Examination(graph, machine, runs, tolerance).run();
+}
+
+bool quantizes_a_float_sum(const Graph& graph, const Node& node) {
+  return !graph.dialect.integer_kernels &&
+         !is_float(graph.tensors[node.outputs.at(0)].type.element) &&
+         node.is({OpKind::layer_normalization, OpKind::rms_normalization, OpKind::l2_normalization,
+                  OpKind::softmax, OpKind::log_softmax});
 }
 
 TensorValues input_values(const Graph& graph, std::span<const ByteView> inputs) {

@@ -32,6 +32,10 @@ std::optional<Diagnosis> diagnose(const Graph& graph, const Settings& machine,
                                   std::span<const Observation> runs,
                                   const Tolerance& tolerance = {});
 
+/// Whether the node's codes come from a sum of floats, whose order its format leaves open. Beside a
+/// tie, either code is then right.
+bool quantizes_a_float_sum(const Graph& graph, const Node& node);
+
 /// The graph's inputs, from the elements of each.
 TensorValues input_values(const Graph& graph, std::span<const ByteView> inputs);
 

@@ -10,6 +10,8 @@ namespace tilesim::probes {
 /// The engine's output is fixed by the standard; that of the distributions is not.
 class Random {
  public:
+  explicit Random(uint64_t seed) : engine_(seed) {}
+
   uint64_t bits() { return engine_(); }
   int64_t between(int64_t low, int64_t high) {
     return low + static_cast<int64_t>(bits() % (high - low + 1));
@@ -22,7 +24,7 @@ class Random {
   }
 
  private:
-  std::mt19937_64 engine_{1};  // NOLINT(bugprone-random-generator-seed): the same every time
+  std::mt19937_64 engine_;
 };
 
 /// An input of the model.
@@ -73,6 +75,9 @@ class Inputs {
     }
     return levels;
   }
+
+  /// Of all that is random in the probes.
+  uint64_t seed = 1;
 
  private:
   std::vector<Input> inputs_;

@@ -70,7 +70,7 @@ class Searches {
     runs_ = std::clamp<int64_t>((1 << 24) / work, 16, 192);
   }
 
-  /// BatchWorkers the budget and the runs among the nodes. If there is not enough for all, those
+  /// Shares the budget and the runs among the nodes. If there is not enough for all, those
   /// with few results come first, since chance serves them worst, and of those the quick ones,
   /// which leave most of their share to the others.
   void add(std::vector<Probe>& all, bool (*applies)(const Graph&, const Node&),
@@ -115,13 +115,22 @@ class Searches {
 
 }  // namespace
 
-std::vector<Probe> probes_for(const Graph& graph, const Settings& machine, const Program& kernel) {
-  const probes::Inputs inputs(graph, kernel);
+std::vector<Probe> probes_for(const Graph& graph, const Settings& machine, const Program& kernel,
+                              const ProbeOptions& options) {
+  probes::Inputs inputs(graph, kernel);
+  inputs.seed = options.seed.value_or(inputs.seed);
   std::vector<Probe> all = probes::edge_values_for(graph, inputs);
-  if (inputs.size() == 0) return all;
-  const Searches searches(graph, machine, inputs);
-  searches.add(all, needs_extremes, probes::lone_extremes_for);
-  searches.add(all, needs_ties, probes::ties_for);
+  if (inputs.size() > 0) {
+    const Searches searches(graph, machine, inputs);
+    searches.add(all, needs_extremes, probes::lone_extremes_for);
+    searches.add(all, needs_ties, probes::ties_for);
+  }
+  const int64_t usual = std::ssize(all);
+  const int64_t count = options.count.value_or(usual);
+  for (int64_t i = 1; i < count && count < usual; ++i) std::swap(all[i], all[i * usual / count]);
+  all.resize(std::min(count, usual));
+  std::ranges::move(probes::random_values_for(graph, inputs, count - usual),
+                    std::back_inserter(all));
   return all;
 }
 

@@ -25,6 +25,7 @@ Search::Search(const Graph& graph, const Node& node, const Settings& machine, co
       node(node),
       machine(machine),
       inputs(inputs),
+      random(inputs.seed),
       needed_(graph.tensors.size()),
       work_(inputs.size() / 4) {
   for (size_t index = &node - graph.nodes.data() + 1; index-- > 0;) {

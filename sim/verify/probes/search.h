@@ -49,6 +49,9 @@ class Search {
 /// Random and edge values, which need no search.
 std::vector<Probe> edge_values_for(const Graph& graph, const Inputs& inputs);
 
+/// Further random values.
+std::vector<Probe> random_values_for(const Graph& graph, const Inputs& inputs, int64_t count);
+
 /// Inputs at which the node's results lie at or just beside ties, before they are rounded.
 std::vector<Probe> ties_for(Search& search);
 

@@ -81,8 +81,10 @@ bool is_product(const Node& node) {
 
 class Prober {
  public:
-  Prober(const Graph& graph, const Inputs& inputs)
-      : inputs_(inputs.all()), multiplies_(std::ranges::any_of(graph.nodes, is_product)) {
+  Prober(const Graph& graph, const Inputs& inputs, uint64_t seed)
+      : inputs_(inputs.all()),
+        multiplies_(std::ranges::any_of(graph.nodes, is_product)),
+        random_(seed) {
     for (const Input& input : inputs_) {
       uses_.push_back(use_of(graph, input));
       largest_ = std::max(largest_, input.size());
@@ -111,9 +113,12 @@ class Prober {
     add("positive values", runs_for(64),
         [&](const Place& at) { return at.zero + std::fabs(spread(at, 0)) + at.use.step(); });
     add("zeros and ones", 1, [&](const Place& at) { return at.zero + between(0, 1); });
+    return random("random values", std::max<int64_t>(4, runs_for(16384)));
+  }
+
+  std::vector<Probe> random(std::string_view kind, int64_t runs) {
     // Narrower ranges keep long sums from saturating.
-    add("random values", std::max<int64_t>(4, runs_for(16384)),
-        [&](const Place& at) { return at.zero + spread(at, at.run % 4); });
+    add(kind, runs, [&](const Place& at) { return at.zero + spread(at, at.run % 4); });
     return std::move(probes_);
   }
 
@@ -214,7 +219,12 @@ class Prober {
 }  // namespace
 
 std::vector<Probe> edge_values_for(const Graph& graph, const Inputs& inputs) {
-  return Prober(graph, inputs).run();
+  return Prober(graph, inputs, inputs.seed).run();
+}
+
+std::vector<Probe> random_values_for(const Graph& graph, const Inputs& inputs, int64_t count) {
+  if (count <= 0) return {};
+  return Prober(graph, inputs, ~inputs.seed).random("further random values", count);
 }
 
 }  // namespace tilesim::probes

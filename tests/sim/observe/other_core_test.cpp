@@ -99,9 +99,11 @@ TEST_F(OtherCore, TracesAndTheLogNameOnlyItsUnits) {
 }
 
 TEST_F(OtherCore, ThePageGetsItsTable) {
-  RunRecorders recorders(program);
-  text_of(recorders);
-  EXPECT_THAT(run_page({}, program, report(), recorders),
+  RunPage page(program, machine());
+  std::vector<Inspector*> inspectors;
+  page.add_inspectors(inspectors);
+  for (Inspector* inspector : inspectors) text_of(*inspector);
+  EXPECT_THAT(page.text({}, report()),
               HasSubstr(R"({"key":"engine","title":"MAC engine","role":"compute"}])"));
 }
 

@@ -6,7 +6,7 @@
 
 from tilesim import _core
 from tilesim._builder import Builder, Symbol
-from tilesim._check import Verdict, assert_passes, check
+from tilesim._check import Finding, Verdict, assert_passes, check
 from tilesim._errors import Error, FaultError, InputError, InternalError, MismatchError
 from tilesim._program import Program, Tensor, assemble, compile
 from tilesim._report import Report
@@ -19,6 +19,7 @@ __all__ = [
     "Builder",
     "Error",
     "FaultError",
+    "Finding",
     "InputError",
     "InternalError",
     "MismatchError",

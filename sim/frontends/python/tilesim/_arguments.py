@@ -24,11 +24,12 @@ Inputs: TypeAlias = Array | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 Value: TypeAlias = bool | int | float | str | np.generic
 Settings: TypeAlias = Mapping[str, Value]
 Dims: TypeAlias = Mapping[str, int]
+Defines: TypeAlias = Mapping[str, int]
 Names: TypeAlias = str | Sequence[str]
 
 File: TypeAlias = tuple[bytes, bytes]
 Machine: TypeAlias = tuple[bytes | None, list[str]]
-Importing: TypeAlias = tuple[list[str], str | None, str | None, list[str], list[str]]
+Importing: TypeAlias = tuple[list[str], str | None, str | None, list[str], list[str], list[str]]
 
 
 def path_of(path: StrPath) -> bytes:
@@ -61,11 +62,14 @@ def word_of(value: object) -> str:
     return str(plain).lower() if isinstance(plain, bool) else str(plain)
 
 
+def pairs_of(values: Mapping[str, Value] | None, keyword: str) -> list[str]:
+    if not isinstance(values, Mapping | None):
+        raise InputError(f"{keyword} is a {type(values).__name__}; accepted: a dict")
+    return [f"{name}={word_of(value)}" for name, value in (values or {}).items()]
+
+
 def machine_of(config: StrPath | None, settings: Settings | None) -> Machine:
-    if not isinstance(settings, Mapping | None):
-        raise InputError(f"settings is a {type(settings).__name__}; accepted: a dict")
-    changes = [f"{key}={word_of(value)}" for key, value in (settings or {}).items()]
-    return None if config is None else path_of(config), changes
+    return None if config is None else path_of(config), pairs_of(settings, "settings")
 
 
 def names_of(names: Names | None, keyword: str) -> list[str]:
@@ -81,11 +85,10 @@ def importing_of(
     weights: str | None,
     from_: Names | None,
     to: Names | None,
+    defines: Defines | None = None,
 ) -> Importing:
-    if not isinstance(dims, Mapping | None):
-        raise InputError(f"dims is a {type(dims).__name__}; accepted: a dict")
-    sizes = [f"{name}={word_of(size)}" for name, size in (dims or {}).items()]
-    return sizes, signature, weights, names_of(from_, "from_"), names_of(to, "to")
+    cut = names_of(from_, "from_"), names_of(to, "to")
+    return pairs_of(dims, "dims"), signature, weights, *cut, pairs_of(defines, "defines")
 
 
 def limit_of(max_cycles: int | None) -> str | None:

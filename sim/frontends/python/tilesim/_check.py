@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from tilesim import _core
 from tilesim._arguments import (
     Array,
+    Defines,
     Dims,
     Importing,
     Inputs,
@@ -27,11 +28,24 @@ from tilesim._arguments import (
     arrays_of,
     file_of,
     importing_of,
+    limit_of,
     machine_of,
     path_of,
 )
 from tilesim._errors import FaultError, InputError, MismatchError, text_of
 from tilesim._report import Report
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A place in a kernel that fails, and what is wrong there. It prints as file:line: message."""
+
+    file: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{'' if self.line is None else f':{self.line}'}: {self.message}"
 
 
 @dataclass(frozen=True)
@@ -42,12 +56,14 @@ class Verdict:
     summary: str
     details: str = field(default="", repr=False)
     report: Report | None = field(default=None, repr=False)
+    findings: tuple[Finding, ...] = field(default=(), repr=False)
 
     def __bool__(self) -> bool:
         return self.passed
 
     def __str__(self) -> str:
-        return f"{self.summary}\n{textwrap.indent(self.details, '  ')}".rstrip()
+        text = f"{self.summary}\n{textwrap.indent(self.details, '  ')}".rstrip()
+        return "\n".join([text, *map(str, self.findings)])
 
 
 @dataclass
@@ -56,6 +72,8 @@ class _Checker:
     machine: Machine
     sanitize: bool | None
     importing: Importing
+    runs: str | None
+    seed: str | None
     against: bytes | None = None
     input_arguments: list[bytes] = field(default_factory=list)
     # Answers and tolerances need a case.
@@ -86,7 +104,7 @@ class _Checker:
 
     def one(self, path: bytes, save_to: bytes = b"") -> Verdict:
         try:
-            passed, summary, details, report = _core.check(
+            passed, summary, details, report, findings = _core.check(
                 path,
                 self.machine,
                 self.input_arguments,
@@ -94,6 +112,8 @@ class _Checker:
                 self.sanitize,
                 self.importing,
                 save_to,
+                self.runs,
+                self.seed,
             )
         except FaultError as fault:
             return _failed(fault)
@@ -104,6 +124,10 @@ class _Checker:
             self._without_scratch(text_of(summary)) or "the outputs are the expected ones",
             self._without_scratch(text_of(details)),
             Report(text_of(report)) if report else None,
+            tuple(
+                Finding(self._without_scratch(text_of(file)), line or None, text_of(message))
+                for file, line, message in findings
+            ),
         )
 
     def all_at(self, path: bytes, save_to: bytes = b"") -> Verdict:
@@ -112,16 +136,17 @@ class _Checker:
         paths = _core.find_checks(path, self.against is not None)
         if len(paths) == 1:
             return self.one(paths[0], save_to)
-        failures = []
+        failures, findings = [], list[Finding]()
         for case in paths:
             try:
                 verdict = self.one(case)
             except InputError as error:
                 verdict = _failed(error)
             if not verdict:
-                failures.append(f"{text_of(case)}: {verdict}\n")
+                failures.append(f"{text_of(case)}: {replace(verdict, findings=())}\n")
+                findings += verdict.findings
         summary = f"{len(paths) - len(failures)} passed, {len(failures)} failed"
-        return Verdict(not failures, summary, "".join(failures))
+        return Verdict(not failures, summary, "".join(failures), findings=tuple(findings))
 
     def _without_scratch(self, text: str) -> str:
         return text.replace(f"{self.scratch}{os.sep}", "")
@@ -152,6 +177,7 @@ def check(
     against: Source | None = None,
     config: StrPath | None = None,
     settings: Settings | None = None,
+    defines: Defines | None = None,
     dims: Dims | None = None,
     signature: str | None = None,
     weights: str | None = None,
@@ -159,13 +185,16 @@ def check(
     to: Names | None = None,
     sanitize: bool | None = None,
     save_to: StrPath | None = None,
+    runs: int | None = None,
+    seed: int | None = None,
 ) -> Verdict:
     """Check a model, a kernel, a folder of cases or one of tensors, as `tilesim check` does.
 
     With `outputs`, the source must give those, within `lsb`, or for floats `atol` and `rtol`. With
     `against`, it must compute that model, within the same, and `save_to` keeps the first input that
     fails as a case. A model alone must lie within the bounds of real arithmetic. A fault fails the
-    check, and so does a finding of the sanitizer in a kernel.
+    check, and so does a finding of the sanitizer in a kernel. `runs` and `seed` give the number of
+    generated inputs and their random values.
     """
     tolerance = {"lsb": lsb, "atol": atol, "rtol": rtol}
     is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
@@ -178,8 +207,9 @@ def check(
     machine, arrays = machine_of(config, settings), arrays_of(inputs)
     _core.settings(machine)  # so that a bad setting is one error, not one for each case
     with TemporaryDirectory() as scratch:
+        importing = importing_of(dims, signature, weights, from_, to, defines)
         checker = _Checker(
-            Path(scratch), machine, sanitize, importing_of(dims, signature, weights, from_, to)
+            Path(scratch), machine, sanitize, importing, limit_of(runs), limit_of(seed)
         )
         path = checker.path_to(source, "source")
         checker.against = None if against is None else checker.path_to(against, "against")

@@ -6,7 +6,7 @@ _File: TypeAlias = tuple[bytes, bytes]
 _Machine: TypeAlias = tuple[bytes | None, list[str]]
 _Inputs: TypeAlias = list[tuple[str | None, bytes]]
 _Declared: TypeAlias = tuple[bytes, str, list[int], list[float], list[int], int]
-_Importing: TypeAlias = tuple[list[str], str | None, str | None, list[str], list[str]]
+_Importing: TypeAlias = tuple[list[str], str | None, str | None, list[str], list[str], list[str]]
 _Compiling: TypeAlias = tuple[bool, bool, _Importing]
 _Task: TypeAlias = tuple[int, bool]
 
@@ -24,7 +24,7 @@ def compile(
     model_only: bool,
     /,
 ) -> bytes: ...
-def assemble(file: _File, machine: _Machine, /) -> bytes: ...
+def assemble(file: _File, machine: _Machine, defines: list[str], /) -> bytes: ...
 def disassemble(program: bytes, /) -> bytes: ...
 def save(path: bytes, contents: bytes, /) -> None: ...
 def run(
@@ -49,8 +49,10 @@ def check(
     sanitize: bool | None,
     importing: _Importing,
     save_to: bytes,
+    runs: str | None,
+    seed: str | None,
     /,
-) -> tuple[bool, bytes, bytes, bytes]: ...
+) -> tuple[bool, bytes, bytes, bytes, list[tuple[bytes, int, bytes]]]: ...
 
 class Study:
     def __init__(
@@ -62,6 +64,7 @@ class Study:
         compiling: _Compiling,
         max_cycles: str | None,
         sanitize: bool | None,
+        against: _File | None,
         /,
     ) -> None: ...
     def id(self) -> str: ...

@@ -6,6 +6,7 @@ import numpy as np
 
 from tilesim import _core
 from tilesim._arguments import (
+    Defines,
     Dims,
     Inputs,
     Names,
@@ -16,6 +17,7 @@ from tilesim._arguments import (
     file_of,
     importing_of,
     machine_of,
+    pairs_of,
     path_of,
 )
 from tilesim._errors import text_of
@@ -122,7 +124,11 @@ def assemble(
     *,
     config: StrPath | None = None,
     settings: Settings | None = None,
+    defines: Defines | None = None,
 ) -> Program:
-    """Assemble text. A `str` is the text itself, and a `Path` names a file."""
+    """Assemble text. A `str` is the text itself, and a `Path` names a file.
+
+    `defines` gives values in place of those of its `.equ` lines.
+    """
     file = (b"<text>", text.encode()) if isinstance(text, str) else file_of(text)
-    return Program(_core.assemble(file, machine_of(config, settings)))
+    return Program(_core.assemble(file, machine_of(config, settings), pairs_of(defines, "defines")))

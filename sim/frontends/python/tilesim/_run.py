@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from tilesim import _core
 from tilesim._arguments import (
     Array,
+    Defines,
     Dims,
     Inputs,
     Names,
@@ -42,6 +43,7 @@ def run(
     *,
     config: StrPath | None = None,
     settings: Settings | None = None,
+    defines: Defines | None = None,
     dims: Dims | None = None,
     signature: str | None = None,
     weights: str | None = None,
@@ -84,7 +86,7 @@ def run(
         file,
         machine,
         arrays_of(inputs),
-        (fuse, compact, importing_of(dims, signature, weights, from_, to)),
+        (fuse, compact, importing_of(dims, signature, weights, from_, to, defines)),
         limit_of(max_cycles),
         not timing_only,
         sanitize,

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from tilesim import _core
 from tilesim._arguments import (
+    Defines,
     Dims,
     Inputs,
     Names,
@@ -119,8 +120,10 @@ def sweep(
     inputs: Inputs | None = None,
     *,
     labels: ArrayLike | None = None,
+    against: Source | None = None,
     config: StrPath | None = None,
     settings: Settings | None = None,
+    defines: Defines | None = None,
     dims: Dims | None = None,
     signature: str | None = None,
     weights: str | None = None,
@@ -138,7 +141,10 @@ def sweep(
     """Run one source, or each of a list, at every point of a grid, as `tilesim sweep` does.
 
     `vary` gives each key its values, or text such as "16KiB..1MiB:x2". A tuple of keys takes
-    tuples of values. Rows are added to the file `csv` as they end, and a later call resumes from
+    tuples of values. The key "define.NAME" varies a kernel's constant, and with `against`, only the
+    points count at which a kernel computes that model.
+
+    Rows are added to the file `csv` as they end, and a later call resumes from
     it. They run on `executor`, `chunksize` to a task, or else in this process. `progress` is
     called with the number of rows that are done, and that of all.
     """
@@ -154,9 +160,10 @@ def sweep(
         [_axis(keys, values) for keys, values in vary.items()],
         arrays_of(inputs),
         None if labels is None else to_npy(labels),
-        (fuse, compact, importing_of(dims, signature, weights, from_, to)),
+        (fuse, compact, importing_of(dims, signature, weights, from_, to, defines)),
         limit_of(max_cycles),
         sanitize,
+        None if against is None else file_of(against),
     )
     journal = None if csv is None else path_of(csv)
     with closing(plan.study([(file[0], file, machine) for file in files])) as study:

@@ -37,6 +37,7 @@ class Plan:
     compiling: tuple[bool, bool, Importing]
     max_cycles: str | None
     sanitize: bool | None
+    against: File | None
 
     def study(self, subjects: list[tuple[bytes, File, Machine]]) -> _core.Study:
         return _core.Study(
@@ -47,6 +48,7 @@ class Plan:
             self.compiling,
             self.max_cycles,
             self.sanitize,
+            self.against,
         )
 
 
@@ -55,14 +57,17 @@ class _Subject:
     name: bytes
     contents: bytes
     settings: list[str]
-    # An ONNX model's external data, by its path from the model.
+    # With included files or external data: its own path and those, all from one folder.
+    place: str
     beside: dict[str, bytes]
 
     def unpacked(self, folder: Path) -> tuple[bytes, File, Machine]:
         for relative, contents in self.beside.items():
             (folder / relative).parent.mkdir(parents=True, exist_ok=True)
             (folder / relative).write_bytes(contents)
-        path = os.fsencode(folder / "model") if self.beside else self.name
+        if self.beside:
+            (folder / self.place).parent.mkdir(parents=True, exist_ok=True)
+        path = os.fsencode(folder / self.place) if self.beside else self.name
         return self.name, (path, self.contents), (None, self.settings)
 
 
@@ -71,12 +76,19 @@ def parcel_of(plan: Plan, files: list[File], study: _core.Study) -> bytes:
     subjects = []
     for index, (name, contents) in enumerate(files):
         settings, program, included = study.needs(index)
-        folder = Path(os.fsdecode(name)).parent
-        beside = {
-            os.path.relpath(path, folder): file_of(path)[1] for path in map(os.fsdecode, included)
-        }
-        subjects.append(_Subject(name, program or contents, settings, beside))
-    return pickle.dumps((replace(plan, sanitize=False), subjects))  # that has been done
+        own, *others = (Path(os.path.abspath(os.fsdecode(path))) for path in [name, *included])
+        folder = os.path.commonpath([path.parent for path in [own, *others]])
+        beside = {str(path.relative_to(folder)): file_of(path)[1] for path in others}
+        subjects.append(
+            _Subject(name, program or contents, settings, str(own.relative_to(folder)), beside)
+        )
+    if not any("define." in axis for axis in plan.axes):
+        # Each program is fixed, and has been assembled and checked.
+        fuse, compact, importing = plan.compiling
+        plan = replace(
+            plan, sanitize=False, against=None, compiling=(fuse, compact, (*importing[:5], []))
+        )
+    return pickle.dumps((plan, subjects))
 
 
 def _unpack(parcel: bytes) -> _core.Study:

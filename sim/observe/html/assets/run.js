@@ -127,6 +127,7 @@ function showLegendsAndNotes() {
       ...Object.entries(entries).map(([title, name]) => element("span", {}, swatch(name), title)),
     );
   legend("operators-legend", { ...CAUSES, "lower bound": "text" });
+  legend("source-legend", CAUSES);
   legend("groups-legend", { "bytes moved": "orange", "least possible": "text" });
   legend("timeline-legend", { stalled: "line" });
   const [bins] = data.cores.flatMap((core) => core.bins ?? []).sort((a, b) => a.from - b.from);
@@ -148,18 +149,21 @@ function showLegendsAndNotes() {
       : "";
 }
 
+/** The pieces of a bar, whose whole width stands for `longest` cycles. */
+function causeParts(row, longest) {
+  return Object.entries(CAUSES).map(([cause, name]) => {
+    const part = painted(name);
+    part.style.width = `${(100 * row[`${cause}_cycles`]) / longest}%`;
+    return part;
+  });
+}
+
 function operatorTable() {
   const longest = largest(operators.map((row) => Math.max(row.cycles, row.lower_bound.cycles)));
-  const length = (cycles) => `${(100 * cycles) / longest}%`;
   const bar = (_, row) => {
-    const parts = Object.entries(CAUSES).map(([cause, name]) => {
-      const part = painted(name);
-      part.style.width = length(row[`${cause}_cycles`]);
-      return part;
-    });
     const bound = element("i", { className: "bound" });
-    bound.style.left = length(row.lower_bound.cycles);
-    return element("div", { className: "bar" }, ...parts, bound);
+    bound.style.left = `${(100 * row.lower_bound.cycles) / longest}%`;
+    return element("div", { className: "bar" }, ...causeParts(row, longest), bound);
   };
   const table = new SortableTable(
     byId("operators"),
@@ -204,6 +208,28 @@ function showGroups() {
     ],
     (row) => choose(row.costliest),
   ).setRows(groups.filter((row) => row.cycles + row.bytes_moved > 0));
+}
+
+function showSource() {
+  if (data.source.length === 0) return;
+  byId("source").hidden = false;
+  const rows = data.source.map(([text, executions, compute, traffic, setup, stalled, cause, conflicts], index) => ({
+    ...{ line: index + 1, text, executions, stalled, cause, conflicts },
+    ...{ compute_cycles: compute, traffic_cycles: traffic, setup_cycles: setup },
+    cycles: compute + traffic + setup || undefined,
+  }));
+  const most = Math.max(1, largest(rows.map((row) => row.cycles ?? 0)));
+  const bar = (_, row) => element("div", { className: "bar" }, ...causeParts(row, most));
+  new SortableTable(byId("source-lines"), [
+    { title: "Line", value: (row) => row.line, style: "number" },
+    numberColumn("Times", (row) => row.executions),
+    numberColumn("Cycles", (row) => row.cycles),
+    { ...numberColumn("By cause", (row) => row.cycles, bar), hint: (row) => (row.cycles ? causesOf(row) : ""), style: "wide" },
+    numberColumn("Conflicts", (row) => row.conflicts || undefined),
+    numberColumn("Stalled", (row) => row.stalled || undefined),
+    { title: "Waits for", value: (row) => row.cause || undefined },
+    { title: "Source", value: (row) => row.text, style: "code source" },
+  ]).setRows(rows);
 }
 
 function showCpuOperators() {
@@ -282,6 +308,7 @@ showSummary();
 showLegendsAndNotes();
 showCpuOperators();
 showGroups();
+showSource();
 const table = operatorTable();
 const listing = instructionTable();
 const timeline = new Timeline(
