@@ -7,6 +7,7 @@ import onnx
 HEAD = '<ir_version: 8, opset_import: ["" : 17]>'
 BLUR = [1] * 27
 EDGES = [-1, -1, -1, 0, 0, 0, 1, 1, 1] * 3
+TAPS = [i * 5 % 11 - 5 for i in range(72)]
 
 
 def listed(values: list[int]) -> str:
@@ -35,6 +36,29 @@ MODELS = {
         features = Transpose<perm = [1, 2, 0]>(y)
         peaks = ReduceMax<axes = [0, 1], keepdims = 0>(features)
     }}
+    """,
+    "residual": f"""
+    residual (int8[12, 10, 8] x) => (int8[12, 10, 8] y)
+    <int8[3, 3, 8] filters = {{{listed(TAPS)}}}, int64[1] first = {{0}}, int64[1] second = {{1}},
+     float x_scale = {{0.5}}, int8 x_zero = {{-2}}, float w_scale = {{0.25}}, int8 w_zero = {{0}},
+     float c_scale = {{2}}, int8 c_zero = {{1}}, float y_scale = {{1}}, int8 y_zero = {{3}}>
+    {{
+        planes = Transpose<perm = [2, 0, 1]>(x)
+        batch = Unsqueeze(planes, first)
+        by_channel = Transpose<perm = [2, 0, 1]>(filters)
+        w = Unsqueeze(by_channel, second)
+        filtered = QLinearConv<pads = [1, 1, 1, 1], group = 8>(
+            batch, x_scale, x_zero, w, w_scale, w_zero, c_scale, c_zero)
+        a = DequantizeLinear(filtered, c_scale, c_zero)
+        b = DequantizeLinear(batch, x_scale, x_zero)
+        sum = Add(a, b)
+        codes = QuantizeLinear(sum, y_scale, y_zero)
+        result = Squeeze(codes, first)
+        y = Transpose<perm = [1, 2, 0]>(result)
+    }}
+    """,
+    "softmax": """
+    softmax (float[24, 50] x) => (float[24, 50] y) { y = Softmax(x) }
     """,
 }
 

@@ -137,7 +137,7 @@ void Views::give_reduction_shapes(Instruction& instruction) {
   const size_t result_rank = shape ? list_items(*shape).size() : dst->tile.rank();
   const size_t window_rank =
       window ? list_items(*window).size() : sizes.size() - std::min(result_rank, sizes.size());
-  const bool keeps_axes = !window && result_rank == sizes.size();
+  const bool keeps_axes = result_rank == sizes.size();
   const Dims result =
       values_of(field::shape, instruction).widened(std::max<size_t>(3, sizes.size()), 1);
   Tile outer = src->tile;
@@ -199,7 +199,8 @@ std::optional<Dims> Views::strides_for(const View& view, const Dims& shape,
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] <= tile.shape[axis]) continue;
     if (!view.is_whole) return std::nullopt;
-    if (tile.shape[axis] > 1 || view.address == &field::dst || def_.unit != Unit::vector) {
+    if (tile.shape[axis] > 1 || view.address == &field::dst || def_.unit != Unit::vector ||
+        def_.has(field::window)) {
       throw TextError(view.name, "{} is {}, which does not hold {}; accepted: that with {}=",
                       view.address->name, bracketed(view.tile.shape), bracketed(shape),
                       strides.name);

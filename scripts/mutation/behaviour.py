@@ -82,10 +82,12 @@ class Listing:
                 self.code.append(Instruction(line, head, _operands(rest)))
 
 
-def sizes_for(strides: str, operands: Operands) -> list[int] | None:
+def sizes_for(strides: str, instruction: Instruction) -> list[int] | None:
     """Those of the axes that a list of strides goes along."""
+    operands = instruction.operands
     if strides == "weight_strides":
-        return [2, *numbers(operands["window"]), 2]
+        depth = 1 if instruction.mnemonic == "mdepthwise" else numbers(operands["src_shape"])[2]
+        return [numbers(operands["shape"])[2], *numbers(operands["window"]), depth]
     if strides == "window_strides":
         return numbers(operands["window"])
     if strides == "src_strides" and "src_shape" in operands:
@@ -158,7 +160,7 @@ class _Machine:
                 operands[key] = str(
                     (self.value(f"r{address[1] or 0}") + int(address[2], 0)) % 2**32
                 )
-            elif sizes := sizes_for(key, given):
+            elif sizes := sizes_for(key, instruction):
                 operands[key] = str(
                     [step for step, n in zip(numbers(text), sizes, strict=True) if n > 1]
                 )

@@ -118,7 +118,7 @@ class Mutator:
             if key in ADDRESSES and (address := old.value_of(key)):
                 yield "offset", old.with_operand(key, f"{address} + {self.slip(64)}")
             elif all(one.operands.get(key) == operands[key] for one in made):
-                yield from self.of_list(old, key, operands)
+                yield from self.of_list(old, key, made[0])
 
     def of_registers(self, old: Statement) -> Iterator[tuple[str, Statement]]:
         for index, operand in enumerate(old.operands):
@@ -135,13 +135,11 @@ class Mutator:
                 )
 
     def of_list(
-        self, old: Statement, key: str, operands: dict[str, str]
+        self, old: Statement, key: str, made: Instruction
     ) -> Iterator[tuple[str, Statement]]:
         is_count = key in ("shape", "src_shape", "window")
-        if "shape" not in operands or not (
-            sizes := numbers(operands[key]) if is_count else sizes_for(key, operands)
-        ):
-            return
+        operands = made.operands
+        sizes = (numbers(operands[key]) if is_count else sizes_for(key, made)) or []
         for axis in (axis for axis, size in enumerate(sizes) if size > 1):
             values = numbers(operands[key])
             values[axis] += self.slip(values[axis])

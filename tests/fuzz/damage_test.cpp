@@ -30,6 +30,8 @@ TEST(Damage, EndsInARefusalAFaultOrAResult) {
       std::string(as_text(bytes_of(Ints{std::ssize(header)}))) + header + "twelve bytes";
   for (const auto& [target, whole] : std::vector<std::pair<std::string, std::string>>{
            {"assembly", kernel},
+           {"assembly", file("examples/kernels/residual.s")},
+           {"assembly", file("examples/kernels/softmax.s")},
            {"program", file("tests/fixtures/format1/shapes.tsp")},
            {"npy", file("examples/shapes/output_0.npy")},
            {"settings", file("examples/small.toml")},

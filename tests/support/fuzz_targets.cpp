@@ -84,7 +84,7 @@ void compile_and_run(Graph graph) {
 }
 
 void assembly(ByteView bytes) {
-  if (names_a_file(bytes, ".incbin")) return;
+  if (names_a_file(bytes, ".incbin") || names_a_file(bytes, ".include")) return;
   store_and_run(assemble(as_text(bytes), {folder().path("kernel.s")}));
 }
 

@@ -79,7 +79,7 @@ void add_field_edits(const BlockDecl& declared, int64_t reader, const BlockValue
 
 }  // namespace
 
-std::vector<Edit> block_edits(const Program& program, std::span<const Step> steps,
+std::vector<Edit> block_edits(const Program& program, const Code& code, std::span<const Step> steps,
                               std::span<const int64_t> words, std::span<const TensorType> tensors) {
   const BlockValues pool(tensors, steps);
   std::vector<Edit> edits;
@@ -106,6 +106,7 @@ std::vector<Edit> block_edits(const Program& program, std::span<const Step> step
                "block '{}' in p{}{}", printable(other.name),
                static_cast<int>(step.instruction.params),
                block != nullptr ? fmt::format(" in place of '{}'", printable(block->name)) : ""),
+           .code = copies_from(program, code, step.word),
            .other_block = &other});
     }
   }

@@ -5,7 +5,7 @@
 namespace tilesim::trace {
 
 /// Those of `edits_for` that concern parameter blocks: another block, or another value in one.
-std::vector<Edit> block_edits(const Program& program, std::span<const Step> steps,
+std::vector<Edit> block_edits(const Program& program, const Code& code, std::span<const Step> steps,
                               std::span<const int64_t> words, std::span<const TensorType> tensors);
 
 /// Null if none starts there.

@@ -60,7 +60,10 @@ struct Pools {
 class Editor {
  public:
   Editor(const Program& program, const Code& code, std::span<const Step> steps)
-      : code_(code), declared_(declarations_of(program)), defaults_(program.settings) {
+      : program_(program),
+        code_(code),
+        declared_(declarations_of(program)),
+        defaults_(program.settings) {
     for (const Step& step : steps) executed_.insert(step.word);
     for (const auto& [word, instruction] : code) collect(word, instruction);
     for (const TensorDecl& tensor : program.tensors) pools_.add(tensor.tile());
@@ -85,6 +88,7 @@ class Editor {
     word_ = word;
     edits_ = &edits;
     seen_.clear();
+    copies_ = copies_from(program_, code_, word);
     const Instruction& instruction = code_.at(word);
     const InstructionDef& def = definition_of(instruction.opcode);
     if (instruction.is_ordering()) return;
@@ -93,10 +97,11 @@ class Editor {
     }
     for (const InstructionDef& other : instruction_table()) {
       if (&other == &def || other.fields != def.fields || other.unit != def.unit) continue;
-      Instruction changed = instruction;
-      changed.opcode = other.opcode;
-      keep(kNeighbour, {{word, changed}},
-           fmt::format("{} in place of {}", other.mnemonic, def.mnemonic));
+      Code changed = copies_;
+      for (auto& [copy, own] : changed) {
+        if (own.opcode == def.opcode) own.opcode = other.opcode;
+      }
+      keep(kNeighbour, changed, fmt::format("{} in place of {}", other.mnemonic, def.mnemonic));
     }
   }
 
@@ -214,35 +219,48 @@ class Editor {
     return changed;
   }
 
-  /// For this instruction alone, and then for all like it, since a mistake is often copied.
+  /// For the instruction's line, for this copy of it alone, and for all instructions like it, since
+  /// people repeat a mistake.
   void change(int rank, const Field& field, int index, int64_t value) {
     const Instruction& old = code_.at(word_);
     if (value == field.get(old, index) || !field.bounds_at(index).contains(value) ||
         !seen_.emplace(&field, index, value).second) {
       return;
     }
+    Code alike;
+    for (auto other = code_.find(word_); other != code_.end() && alike.size() < kMostAlike;
+         ++other) {
+      if (other->second.opcode == old.opcode && are_equal(field, old, other->second))
+        alike.insert(*other);
+    }
+    change_all(rank, copies_, field, index, value);
+    if (copies_.size() > 1) change_all(rank + 1, {{word_, old}}, field, index, value);
+    if (alike.size() > copies_.size()) change_all(rank + 1, alike, field, index, value);
+  }
+
+  /// The addresses of the others move by as much as that of the first.
+  void change_all(int rank, Code code, const Field& field, int index, int64_t value) {
+    const Instruction& old = code_.at(word_);
+    const bool moves = field.syntax == Syntax::pointer && !field.is_base(index);
+    for (auto& [word, instruction] : code) {
+      const int64_t own =
+          moves ? field.get(instruction, index) + value - field.get(old, index) : value;
+      if (definition_of(instruction.opcode).has(field)) field.set(instruction, index, own);
+    }
+    const std::string text = fmt::format("{}={} in place of {}", field.name,
+                                         value_text(field, code.at(word_)), value_text(field, old));
+    Code following = code;
     const bool moves_strides =
         field.syntax == Syntax::sizes || field.choices.data() == kDataTypeNames.data();
-    std::array<Code, 2> alike;  // with strides that follow, and with those that stay
     try {
-      for (auto other = code_.find(word_); other != code_.end() && alike[1].size() < kMostAlike;
-           ++other) {
-        const auto& [word, instruction] = *other;
-        if (instruction.opcode != old.opcode || !are_equal(field, old, instruction)) continue;
-        Instruction& changed = alike[1][word] = instruction;
-        field.set(changed, index, value);
-        alike[0][word] = moves_strides ? with_following_strides(instruction, changed) : changed;
+      for (auto& [word, instruction] : following) {
+        if (moves_strides) instruction = with_following_strides(code_.at(word), instruction);
       }
     } catch (const InputError&) {  // a tile that no memory holds
       return;
     }
-    const std::string text =
-        fmt::format("{}={} in place of {}", field.name, value_text(field, alike[1].at(word_)),
-                    value_text(field, old));
-    for (size_t i = 0; i < (alike[0] == alike[1] ? 1 : 2); ++i) {
-      keep(rank, {*alike.at(i).begin()}, text);
-      if (alike.at(i).size() > 1) keep(rank + 1, alike.at(i), text);
-    }
+    if (following != code) keep(rank, std::move(following), text);
+    keep(rank, std::move(code), text);
   }
 
   void keep(int rank, Code code, std::string text) {
@@ -281,6 +299,7 @@ class Editor {
 
   static constexpr size_t kMostAlike = 16;
 
+  const Program& program_;
   const Code& code_;
   std::vector<Declaration> declared_;
   ProgramBuilder defaults_;
@@ -289,6 +308,7 @@ class Editor {
   Pool products_;
 
   int64_t word_ = 0;
+  Code copies_;
   std::vector<Edit>* edits_ = nullptr;
   std::set<std::tuple<const Field*, int, int64_t>> seen_;
 };
@@ -297,7 +317,7 @@ class Editor {
 
 std::vector<Edit> edits_for(const Program& program, const Code& code, std::span<const Step> steps,
                             std::span<const int64_t> words, std::span<const TensorType> tensors) {
-  std::vector<Edit> edits = block_edits(program, steps, words, tensors);
+  std::vector<Edit> edits = block_edits(program, code, steps, words, tensors);
   Editor editor(program, code, steps);
   for (const int64_t word : words) editor.add_edits(word, edits);
   std::ranges::stable_sort(edits, {}, &Edit::rank);

@@ -19,7 +19,7 @@ struct Edit {
   std::string text;
   /// In place of the instructions at these words.
   Code code;
-  /// The block that the instruction at `word` is to load or to read.
+  /// The block that those instructions are to load or to read.
   const BlockDecl* other_block = nullptr;
   /// In place of the block at the same address.
   std::optional<BlockDecl> new_block;

@@ -52,7 +52,7 @@ class Explainer {
 
  private:
   [[nodiscard]] std::string place_of(const Step& step) const {
-    const std::string line = program_.place_of(step.word);
+    const std::string line = origin_of(program_, step.word).first;
     const std::string core = program_.cores > 1 ? fmt::format(" on core {}", step.core) : "";
     return (line.empty() ? fmt::format("#{} at word {}", step.number, step.word) : line) + core;
   }
@@ -109,6 +109,8 @@ class Explainer {
         break;
       }
     }
+    if (const std::string expansion = origin_of(program_, step.word).second; !expansion.empty())
+      text += ", " + expansion;
     text += passes_of(links);
     if (step.instruction.params == ParamRegister::none) return text;
     const int number = static_cast<int>(step.instruction.params);
@@ -240,8 +242,12 @@ class Explainer {
       if (link.block_load) near.insert(steps_[*link.block_load].word);
     }
     std::vector<int64_t> words;
+    std::set<std::string> lines;
     for (const auto& [word, instruction] : code_) {
-      if (!instruction.is_ordering()) words.push_back(word);
+      // A line's first copy stands for the others.
+      const auto [line, expansion] = origin_of(program_, word);
+      const bool is_first = expansion.empty() || lines.insert(line).second;
+      if (!instruction.is_ordering() && (is_first || near.contains(word))) words.push_back(word);
     }
     std::ranges::stable_partition(words, [&](int64_t word) { return near.contains(word); });
     words.resize(std::min(words.size(), kMostWordsEdited));
@@ -263,7 +269,7 @@ class Explainer {
 
   void add_repair(const Edit& edit, bool is_clean) {
     const auto place_at = [&](int64_t word) {
-      const std::string line = program_.place_of(word);
+      const std::string line = origin_of(program_, word).first;
       return line.empty() ? fmt::format("word {}", word) : line;
     };
     std::set<std::string> others;

@@ -84,7 +84,7 @@ bool Repairer::walk(const Edit& edit, const std::function<bool(Step&, const Foot
   steps_ = 0;
   try {
     return for_each_step(code_, program_.cores, instruction_limit_, [&](Step& step) {
-      if (edit.other_block != nullptr && step.word == edit.word && step.loads_block()) {
+      if (edit.other_block != nullptr && edit.code.contains(step.word) && step.loads_block()) {
         step.instruction.src = edit.other_block->address;
       }
       work_ += kWorkOfAStep;
@@ -125,7 +125,7 @@ bool Repairer::passes(const Edit& edit, const Trial& trial) {
     ParamBytes& block =
         sandbox_.core(step.core).blocks.at(static_cast<size_t>(step.instruction.params));
     const bool borrows =
-        edit.other_block != nullptr && step.word == edit.word && !step.loads_block();
+        edit.other_block != nullptr && edit.code.contains(step.word) && !step.loads_block();
     const ParamBytes own = block;
     if (borrows) std::ranges::copy(edit.other_block->block.bytes(), block.begin());
     if (work_ < kMostWork) sandbox_.execute(step, tiles);
@@ -188,7 +188,9 @@ std::vector<Repair> Repairer::search(std::span<const Edit> edits) {
     if (work_ >= kMostWork || found.size() == kMostRepairs ||
         (!found.empty() && edit.rank > found[0].edit->rank))
       break;
-    const auto says_the_same = [&](const Repair& other) { return other.edit->word == edit.word; };
+    const auto says_the_same = [&](const Repair& other) {
+      return other.edit->word == edit.word || other.edit->code.contains(edit.word);
+    };
     if (std::ranges::any_of(found, says_the_same)) continue;
     if (const std::optional<Repair> repair = try_out(edit))
       (repair->is_clean ? found : unclean).push_back(*repair);

@@ -80,6 +80,24 @@ Code code_of(const Program& program) {
   return code;
 }
 
+std::pair<std::string, std::string> origin_of(const Program& program, int64_t word) {
+  const std::string place = program.place_of(word);
+  const size_t end = program.expansion_of(word).empty() ? std::string::npos : place.find(", in");
+  return {place.substr(0, end), end == std::string::npos ? "" : place.substr(end + 2)};
+}
+
+Code copies_from(const Program& program, const Code& code, int64_t word) {
+  constexpr size_t kMostCopies = 256;
+  Code copies = {*code.find(word)};
+  if (program.expansion_of(word).empty()) return copies;
+  const std::string line = origin_of(program, word).first;
+  for (auto other = code.upper_bound(word); other != code.end() && copies.size() < kMostCopies;
+       ++other) {
+    if (origin_of(program, other->first).first == line) copies.insert(*other);
+  }
+  return copies;
+}
+
 Footprint Step::footprint() const {
   if (!loads_block()) return definition_of(instruction.opcode).semantics->footprint(instruction);
   return {

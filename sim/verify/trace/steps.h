@@ -16,6 +16,13 @@ using Code = std::map<int64_t, Instruction>;
 
 Code code_of(const Program& program);
 
+/// "abs.s:8" without the macro calls and repetitions that lead there, and then those.
+std::pair<std::string, std::string> origin_of(const Program& program, int64_t word);
+
+/// The instruction at `word`, with any later ones that a macro or a repetition has made from the
+/// same line.
+Code copies_from(const Program& program, const Code& code, int64_t word);
+
 /// One execution of a tile instruction or a parameter load.
 struct Step {
   int64_t word = 0;

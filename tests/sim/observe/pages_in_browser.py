@@ -144,6 +144,17 @@ class RunPage(PageTest):
         sort_by("#operators", "Cycles")
         self.assertEqual(numbers(column("#operators", "Cycles")), sorted(cycles))
 
+    def test_a_kernel_shows_its_source_with_the_cycles(self):
+        kernel = EXAMPLES / "kernels" / "softmax.s"
+        report = self.open_run(kernel)
+        shown = [line.strip() for line in column("#source-lines", "Source")]
+        self.assertEqual(shown, [line.strip() for line in kernel.read_text().splitlines()])
+        cycles = [cell for cell in column("#source-lines", "Cycles") if cell[:1].isdigit()]
+        self.assertEqual(sum(numbers(cycles)), report["cycles"])
+        self.assertIn("wait_store", column("#source-lines", "Waits for"))
+        self.open_run(MODEL)
+        self.assertFalse(find("#source").is_displayed())
+
     def test_each_core_has_its_tracks_and_the_dram_its_figures(self):
         self.open_run(EXAMPLES / "kernels" / "cores.s", "--set", "memory.device=ddr4-3200")
         titles = browser.execute_script("return timeline.tracks.map((track) => track.title)")

@@ -32,7 +32,7 @@ def test_a_tolerance_holds_against_a_model_and_in_the_saved_case():
 
 def test_a_kernel_is_sanitized_unless_that_is_turned_off():
     late = "li r2, 2000\nagain: loop r2, again"
-    racy = tilesim.assemble(RIGHT.replace("wait from=vector, to=store", late))
+    racy = tilesim.assemble(RIGHT.replace("sync from=vector, to=store", late))
     assert not tilesim.check(racy, against=ABS)
     assert tilesim.check(racy, against=ABS, sanitize=False)
     for call in (tilesim.run, partial(tilesim.sweep, vary={"memory.latency": [10]})):
@@ -77,7 +77,7 @@ def test_a_tree_of_cases_names_those_that_fail():
 
 
 def test_a_fault_fails_the_check():
-    stuck = tilesim.assemble(RIGHT.replace("signal from=load, to=vector", ""))
+    stuck = tilesim.assemble(RIGHT.replace("sync from=load", "wait from=load"))
     assert "deadlock" in tilesim.check(stuck, against=ABS).summary
     assert "deadlock" in tilesim.check(stuck, outputs=np.zeros((16, 15), np.int8)).summary
 
