@@ -57,6 +57,27 @@ MODELS = {
         y = Transpose<perm = [1, 2, 0]>(result)
     }}
     """,
+    "pool": """
+    pool (int8[8, 12, 20] x) => (int8[4, 6, 20] pooled, int8[20] sums)
+    <int64[5] blocks = {4, 2, 6, 2, 20}, int64[2] pixels = {0, 1},
+     float x_scale = {0.5}, int8 x_zero = {6}, float s_scale = {16}, int8 s_zero = {-5}>
+    {
+        windows = Reshape(x, blocks)
+        pooled = ReduceMax<axes = [1, 3], keepdims = 0>(windows)
+        real = DequantizeLinear(pooled, x_scale, x_zero)
+        totals = ReduceSum<keepdims = 0>(real, pixels)
+        sums = QuantizeLinear(totals, s_scale, s_zero)
+    }
+    """,
+    "long_product": """
+    product (int8[20, 96] a, int8[24, 96] b) => (int8[20, 24] y)
+    <float a_scale = {0.5}, int8 a_zero = {3}, float b_scale = {0.25}, int8 b_zero = {0},
+     float y_scale = {128}, int8 y_zero = {-7}>
+    {
+        columns = Transpose(b)
+        y = QLinearMatMul(a, a_scale, a_zero, columns, b_scale, b_zero, y_scale, y_zero)
+    }
+    """,
     "softmax": """
     softmax (float[24, 50] x) => (float[24, 50] y) { y = Softmax(x) }
     """,

@@ -272,8 +272,8 @@ void Declarations::block(const Statement& statement) {
     }
     block.set_scale(scale, scale_of(*tokens));
   }
-  builder_.set_line(main_line(statement.head));
-  const Address at = builder_.add_block(text_of(operands["name"]), block, address(operands));
+  const Address at = builder_.add_block(text_of(operands["name"]), block, address(operands),
+                                        main_line(statement.head));
   define(operands["name"], at.value, {{Space::memory, {at, at + kParamRegisterBytes}}});
 }
 

@@ -156,7 +156,8 @@ void Views::give_reduction_shapes(Instruction& instruction) {
   }
   const Tile inner = src->tile.permuted(reduced);
   set_shape(instruction, field::window, &*src, inner.shape);
-  if (src->is_whole && !shape && outer.shape.product() != Dims(instruction.shape).product()) {
+  if (src->is_whole && !shape && !is_given(field::src_strides) &&
+      outer.shape.product() != Dims(instruction.shape).product()) {
     throw TextError(src->name, "src is {}, and dst is {}; accepted for dst: {}, or any with shape=",
                     bracketed(sizes), bracketed(dst->tile.shape), bracketed(outer.shape));
   }

@@ -55,11 +55,11 @@ Address ProgramBuilder::add_constant(std::string name, SharedBytes bytes,
   return address;
 }
 
-Address ProgramBuilder::add_block(std::string name, ParameterBlock block,
-                                  std::optional<Address> at) {
+Address ProgramBuilder::add_block(std::string name, ParameterBlock block, std::optional<Address> at,
+                                  int64_t line) {
   block.check();
   const Address address = reserve(Space::memory, kParamRegisterBytes, at);
-  program_.blocks.push_back({std::move(name), address, std::move(block), line_});
+  program_.blocks.push_back({std::move(name), address, std::move(block), line});
   return address;
 }
 

@@ -30,7 +30,8 @@ class ProgramBuilder {
   /// Makes room in a memory without declaring anything.
   Address reserve(Space space, int64_t bytes, std::optional<Address> at = {});
   Address add_constant(std::string name, SharedBytes bytes, std::optional<Address> at = {});
-  Address add_block(std::string name, ParameterBlock block, std::optional<Address> at = {});
+  Address add_block(std::string name, ParameterBlock block, std::optional<Address> at = {},
+                    int64_t line = 0);
   Address add_buffer(std::string name, int64_t bytes, std::optional<Address> at = {},
                      std::optional<size_t> owner = {}, Space space = Space::scratchpad,
                      std::optional<size_t> core = {});

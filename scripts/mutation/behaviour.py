@@ -125,7 +125,7 @@ class _Machine:
     def scalar(self, mnemonic: str, words: list[str]) -> bool:
         """Whether it branches."""
         values = [self.value(word) for word in words if not word.startswith("at_")]
-        a, b = (values[1:] + [0, 0])[:2]
+        a, b = [*values[1:], 0, 0][:2]
         results = {"li": a, "addi": a + b, "add": a + b, "sub": a - b, "mul": a * b}
         if mnemonic == "loop":
             results["loop"] = values[0] - 1

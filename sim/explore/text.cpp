@@ -65,11 +65,12 @@ std::string front_rows(const SweepTable& table, const Rows& rows, std::span<cons
 
 std::string failures(const SweepTable& table, const Rows& rows) {
   if (rows.empty()) return "";
-  // A kernel's author wants to know of each.
-  const size_t most =
-      std::ranges::any_of(table.keys, is_define) ? kMostShownInFull : kMostFailuresShown;
-  std::string text = fmt::format("{} cannot run{}\n", counted(std::ssize(rows), "point"),
-                                 rows.size() > most ? ", such as:" : ":");
+  // A kernel's author wants to know of each, and some run but are wrong.
+  const bool tunes = std::ranges::any_of(table.keys, is_define);
+  const size_t most = tunes ? kMostShownInFull : kMostFailuresShown;
+  std::string text =
+      fmt::format("{} {}{}\n", counted(std::ssize(rows), "point"), tunes ? "skipped" : "cannot run",
+                  rows.size() > most ? ", such as:" : ":");
   for (const SweepRow* row : std::span(rows).first(std::min(rows.size(), most))) {
     text += fmt::format("  {}: {}\n", join(changes_of(table, *row), " "), row->status);
   }

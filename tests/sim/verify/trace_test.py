@@ -18,7 +18,10 @@ import tilesim
 KERNELS = EXAMPLES / "kernels"
 ABS = EXAMPLES / "tutorial/abs.onnx"
 SOUND = [
-    *(KERNELS / f"{name}.s" for name in ["conv", "matmul", "residual", "softmax"]),
+    *(
+        KERNELS / f"{name}.s"
+        for name in ["conv", "long_product", "matmul", "pool", "residual", "softmax"]
+    ),
     EXAMPLES / "dense/dense.s",
     EXAMPLES / "tutorial/abs.s",
 ]
@@ -115,7 +118,8 @@ def test_a_race_and_a_deadlock_are_found_where_the_wait_is_missed():
 
 
 def test_a_compiled_program_is_traced_by_instruction_number():
-    text = "m (int32[4, 6] x) => (int32[3, 6] y) <int64[1] a = {%d}, int64[1] b = {%d}> { s = Slice(x, a, b) y = Neg(s) }"
+    text = """m (int32[4, 6] x) => (int32[3, 6] y) <int64[1] a = {%d}, int64[1] b = {%d}>
+        { s = Slice(x, a, b) y = Neg(s) }"""
     program = tilesim.compile(model_of(text % (0, 3)))
     verdict = tilesim.check(program, against=model_of(text % (1, 4)))
     assert "x[0, 0]; the model reads x[1, 0]" in verdict.details
@@ -156,7 +160,8 @@ def test_a_gather_is_followed_through_its_indices():
 def test_a_float_sum_may_round_either_way_only_beside_a_tie():
     model = model_of("""m (int8[128, 200] x) => (int8[128, 200] y)
         <float s = {0.05}, int8 z = {0}, float t = {0.03}, float[1] g = {1}>
-        { r = DequantizeLinear(x, s, z) n = RMSNormalization<epsilon = 1e-5>(r, g) y = QuantizeLinear(n, t, z) }""")
+        { r = DequantizeLinear(x, s, z) n = RMSNormalization<epsilon = 1e-5>(r, g)
+          y = QuantizeLinear(n, t, z) }""")
     text = """
         .input x, int8, [128, 200]
         .output y, int8, [128, 200]

@@ -161,7 +161,7 @@ class Builder:
         """Check everything, and give the program."""
         text = "".join(f"{statement}\n" for statement, _ in self._statements)
         try:
-            return Program(_core.assemble((_TEXT.encode(), text.encode()), self._machine))
+            return Program(_core.assemble((_TEXT.encode(), text.encode()), self._machine, []))
         except InputError as error:
             found = re.fullmatch(rf"{_TEXT}:(\d+):\d+: (.*)", str(error), re.DOTALL)
             if found is None:

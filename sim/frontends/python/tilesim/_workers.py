@@ -76,7 +76,9 @@ def parcel_of(plan: Plan, files: list[File], study: _core.Study) -> bytes:
     subjects = []
     for index, (name, contents) in enumerate(files):
         settings, program, included = study.needs(index)
-        own, *others = (Path(os.path.abspath(os.fsdecode(path))) for path in [name, *included])
+        own, *others = (
+            Path(os.path.normpath(Path.cwd() / os.fsdecode(path))) for path in [name, *included]
+        )
         folder = os.path.commonpath([path.parent for path in [own, *others]])
         beside = {str(path.relative_to(folder)): file_of(path)[1] for path in others}
         subjects.append(
