@@ -318,7 +318,8 @@ void Expander::nest(const Token& at, bool is_block, const std::function<void()>&
 }
 
 void Expander::spend(int64_t tokens, const Token& at) {
-  if ((tokens_ += tokens) <= kMaxExpandedTokens) return;
+  tokens_ += tokens;
+  if (tokens_ <= kMaxExpandedTokens) return;
   throw TextError(at, "this makes too much text; accepted: {} tokens in all",
                   with_commas(kMaxExpandedTokens));
 }

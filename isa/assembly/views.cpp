@@ -212,35 +212,36 @@ std::optional<Dims> Views::strides_for(const View& view, const Dims& shape,
 }
 
 void Views::give_strides(Instruction& instruction) const {
-  for (const View& view : views_) {
-    const bool is_window = view.address == &field::window;
-    const Field& strides = is_window
-                               ? field::window_strides
-                               : *std::ranges::find(kStridedOperands, view.address, [](auto pair) {
-                                    return pair.first;
-                                  })->second;
-    std::optional<Tile> used = tile_of(is_window ? field::src : *view.address, instruction);
-    if (!used) continue;
-    check_type(view, used->type, strides);
-    if (is_given(strides) || size_of(view.tile.type) != size_of(used->type)) continue;
+  for (const View& view : views_) give_strides(view, instruction);
+}
 
-    Dims shape = used->shape;
-    if (!def_.has(field::weights))
-      shape = is_window ? Dims(instruction.window) : Dims(instruction.shape);
-    // A filter may be one row, in which the default strides hold.
-    const bool is_row = view.address == &field::weights && view.tile.rank() <= 2;
-    if (is_row) shape = {shape[0], shape.part(1, 4).product()};
-    const std::optional<Dims> found = strides_for(view, shape, strides);
-    if (!found) continue;
-    for (int i = 0; i < (is_row ? 1 : strides.count); ++i) {
-      if (shape[i] == 1) continue;
-      at_token(view.name, [&] { check_value(strides, i, (*found)[i]); });
-      strides.set(instruction, i, (*found)[i]);
-    }
-    for (int i = 1; is_row && i < strides.count; ++i) {
-      strides.set(instruction, i,
-                  strides.get(instruction, i) * found->back() / size_of(used->type));
-    }
+void Views::give_strides(const View& view, Instruction& instruction) const {
+  const bool is_window = view.address == &field::window;
+  const Field& strides = is_window
+                             ? field::window_strides
+                             : *std::ranges::find(kStridedOperands, view.address, [](auto pair) {
+                                  return pair.first;
+                                })->second;
+  std::optional<Tile> used = tile_of(is_window ? field::src : *view.address, instruction);
+  if (!used) return;
+  check_type(view, used->type, strides);
+  if (is_given(strides) || size_of(view.tile.type) != size_of(used->type)) return;
+
+  Dims shape = used->shape;
+  if (!def_.has(field::weights))
+    shape = is_window ? Dims(instruction.window) : Dims(instruction.shape);
+  // A filter may be one row, in which the default strides hold.
+  const bool is_row = view.address == &field::weights && view.tile.rank() <= 2;
+  if (is_row) shape = {shape[0], shape.part(1, 4).product()};
+  const std::optional<Dims> found = strides_for(view, shape, strides);
+  if (!found) return;
+  for (int i = 0; i < (is_row ? 1 : strides.count); ++i) {
+    if (shape[i] == 1) continue;
+    at_token(view.name, [&] { check_value(strides, i, (*found)[i]); });
+    strides.set(instruction, i, (*found)[i]);
+  }
+  for (int i = 1; is_row && i < strides.count; ++i) {
+    strides.set(instruction, i, strides.get(instruction, i) * found->back() / size_of(used->type));
   }
 }
 

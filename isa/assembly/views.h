@@ -37,6 +37,7 @@ class Views {
   void give_reduction_shapes(Instruction& instruction);
   void give_matrix_shapes(Instruction& instruction);
   void check_type(const View& view, DataType used, const Field& strides) const;
+  void give_strides(const View& view, Instruction& instruction) const;
   /// Empty if a tensor does not hold the shape, which then keeps the default strides.
   [[nodiscard]] std::optional<Dims> strides_for(const View& view, const Dims& shape,
                                                 const Field& strides) const;

@@ -159,7 +159,7 @@ Json source_lines(std::string_view text, const LineProfile& profile) {
   Json lines = Json::array();
   for (const std::string_view line : lines_of(text))
     lines.push_back({line.substr(0, kLongestLine)});
-  if (lines.back()[0] == "") lines.erase(lines.size() - 1);
+  if (lines.back()[0].get_ref<std::string&>().empty()) lines.erase(lines.size() - 1);
   for (const LineProfile::Row& row : profile.rows()) {
     const OperatorStats& stats = row.stats;
     Json& line = lines.at(row.line - 1);

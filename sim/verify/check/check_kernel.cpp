@@ -235,8 +235,8 @@ class KernelCheck {
   [[nodiscard]] Outcome saved(Outcome failure, const Probe& probe) {
     const bool explains = save_to_ && failure.status != Status::success;
     failure = runner_.with_findings(
-        failure, explains ? trace::explain(oracle_.evidence_on(
-                                kernel_.program(), std::move(trials_), options_.tolerance))
+        failure, explains ? trace::explain(
+                                oracle_.evidence_on(kernel_.program(), trials_, options_.tolerance))
                           : trace::Explanation());
     failure.report = report_;
     if (!save_to_ || save_to_->empty()) return failure;

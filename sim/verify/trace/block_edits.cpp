@@ -34,7 +34,9 @@ struct BlockValues {
         for (const double weight : scales) factors.insert(source * weight / result);
       }
     }
-    std::erase_if(factors, [](double factor) { return !(factor > 0x1p-30 && factor < 0x1p30); });
+    std::erase_if(factors, [](double factor) {
+      return std::isnan(factor) || factor <= 0x1p-30 || factor >= 0x1p30;
+    });
   }
 };
 

@@ -178,7 +178,7 @@ class Editor {
     for (const int64_t advance : pools_.advances) backward.insert(-advance);
     offer(kUsedElsewhere, {0});
     for (const Pool* pool :
-         {&pools_.advances, &pools_.counts, &pools_.offsets[0], &pools_.offsets[1]})
+         {&pools_.advances, &pools_.counts, &pools_.offsets.front(), &pools_.offsets.back()})
       offer(kUsedElsewhere, *pool);
     for (const Pool& pool : {backward, products_, pools_.sizes, neighbours_of(value)})
       offer(kNeighbour, pool);

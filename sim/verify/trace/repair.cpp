@@ -6,7 +6,6 @@
 namespace tilesim::trace {
 namespace {
 
-constexpr int64_t kMostInstructions = 400'000;
 constexpr size_t kMostRepairs = 3;
 /// Work counts about a nanosecond each, so this is a few seconds.
 constexpr int64_t kMostWork = int64_t{1} << 32;
@@ -35,16 +34,15 @@ Tolerance for_floats(Tolerance tolerance, DataType type, std::span<const Real> e
 
 }  // namespace
 
-Repairer::Repairer(const Program& program, const Code& code, std::span<const Trial> trials,
+Repairer::Repairer(const Program& program, Code code, std::span<const Trial> trials,
                    const Leeway& leeway)
     : program_(program),
-      code_(code),
+      code_(std::move(code)),
       trials_(trials),
       leeway_(leeway),
       outputs_(program.tensors_with(TensorRole::output)),
       declared_(declarations_of(program)),
-      sandbox_(program, trials[0].input_views()),
-      instruction_limit_(kMostInstructions) {}
+      sandbox_(program, trials[0].input_views()) {}
 
 bool Repairer::record(std::vector<Step>& steps) {
   sandbox_.reset(trials_[0].input_views());

@@ -17,8 +17,7 @@ struct Repair {
 class Repairer {
  public:
   /// The program is wrong in the first trial. All arguments must outlive it.
-  Repairer(const Program& program, const Code& code, std::span<const Trial> trials,
-           const Leeway& leeway);
+  Repairer(const Program& program, Code code, std::span<const Trial> trials, const Leeway& leeway);
 
   /// The steps of the program as it is, in the first trial, and whether it reaches its end.
   bool record(std::vector<Step>& steps);
@@ -31,6 +30,8 @@ class Repairer {
   std::vector<Repair> search(std::span<const Edit> edits);
 
  private:
+  static constexpr int64_t kMostInstructions = 400'000;
+
   std::optional<Repair> try_out(const Edit& edit);
   bool is_clean(const Edit& edit);
   bool keeps_to_declarations(const Edit& edit);
@@ -44,7 +45,7 @@ class Repairer {
   std::vector<const TensorDecl*> outputs_;
   std::vector<Declaration> declared_;
   Sandbox sandbox_;
-  int64_t instruction_limit_;
+  int64_t instruction_limit_ = kMostInstructions;
   int64_t work_ = 0;
   int64_t steps_ = 0;  // of the latest walk
 };

@@ -172,7 +172,7 @@ std::vector<Box> boxes_of(const Dims& shape, const Elements& elements) {
   for (auto row = rows.begin(); row != rows.end();) {
     const auto& [first, own] = *row;
     int64_t last = first;
-    while (++row != rows.end() && row->first == last + 1 && row->second == own) ++last;
+    for (++row; row != rows.end() && row->first == last + 1 && row->second == own; ++row) ++last;
     for (Box& box : boxes_of(inner, own)) {
       box.insert(box.begin(), {first, last});
       boxes.push_back(std::move(box));

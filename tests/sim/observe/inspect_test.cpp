@@ -14,11 +14,12 @@ using Words = std::vector<std::string>;
 
 const std::string kAbsKernel = R"(run "$E/kernels/abs.s" )";
 
-/// The first words of each line but the heading.
+/// The first words of each line but the heading and the remarks.
 std::vector<Words> table_of(const std::string& text, size_t columns) {
   std::vector<Words> rows;
   std::istringstream lines(text.substr(text.find('\n') + 1));
   for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with('#')) continue;
     std::istringstream words(line);
     for (std::string& word : rows.emplace_back(columns)) words >> word;
   }

@@ -33,13 +33,11 @@ TEST_F(Against, NamesTheMistakeInAKernel) {
       {"params=p1", "params=p1, src_type=uint8", "the input is read with the wrong signedness"},
       {"params=p1", "params=p1, dst_type=uint8", "the result is clamped with the wrong signedness"},
       {"params=p1", "params=none", "the codes are used as they are"},
-      {"shape=[256, 15], params", "shape=[3840], params", "a flat loop runs over padded data"},
-      {"src=x, shape=[256, 15]", "src=x, shape=[3840]", "dense input is read as if padded"},
-      {"dst=y, src=tile, shape=[256, 15]", "dst=y, src=tile, shape=[3840]",
-       "a padded result is stored as if dense"},
-      {"dst=y, src=tile, shape=[256, 15]", "dst=y, src=tile, shape=[255, 15]",
-       "the last row is left out"},
-      {"wait from=load, to=vector", "", "the input is read before it has been loaded"},
+      {"params=p1", "params=p1, shape=[3840]", "a flat loop runs over padded data"},
+      {"src=x", "src=x, shape=[3840]", "dense input is read as if padded"},
+      {"dst=y, src=tile", "dst=y, src=tile, shape=[3840]", "a padded result is stored as if dense"},
+      {"dst=y, src=tile", "dst=y, src=tile, shape=[255, 15]", "the last row is left out"},
+      {"sync from=load, to=vector", "", "the input is read before it has been loaded"},
   };
   for (const auto& [from, to, mistake] : faults) {
     edit("abs.s", "wrong.s", from, to);
@@ -107,7 +105,7 @@ TEST_F(Against, TheDeclarationsMustAgree) {
 }
 
 TEST_F(Against, AFaultIsSavedAsACaseToo) {
-  edit("abs.s", "stuck.s", "signal from=load, to=vector", "");
+  edit("abs.s", "stuck.s", "sync from=load", "wait from=load");
   EXPECT_EQ(tilesim("check stuck.s --against abs.onnx"), 3);
   EXPECT_EQ(tilesim("check tilesim-failures/stuck"), 3);
   EXPECT_THAT(out_, HasSubstr("deadlock"));

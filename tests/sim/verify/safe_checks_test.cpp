@@ -21,8 +21,8 @@ class SafeChecks : public CheckCommand {
 
 TEST_F(SafeChecks, AKernelIsSanitizedUnlessThatIsTurnedOff) {
   // The store starts so late that the race cannot show.
-  edit("abs.s", "racy.s", "wait from=vector, to=store", "li r2, 2000\nagain: loop r2, again");
-  edit("abs.s", "idle.s", "store dst=y, src=tile, shape=[256, 15]", "");
+  edit("abs.s", "racy.s", "sync from=vector, to=store", "li r2, 2000\nagain: loop r2, again");
+  edit("abs.s", "idle.s", "store dst=y, src=tile", "");
   ASSERT_EQ(tilesim("asm racy.s -o racy.tsp"), 0) << err_;
   for (const char* command : {"run racy.s", "run racy.tsp", "run idle.s", "record racy.s -o case",
                               "check racy.s --against abs.onnx", "check case",
@@ -98,8 +98,7 @@ TEST_F(SafeChecks, TheDenseExampleEqualsItsModel) {
 }
 
 TEST_F(SafeChecks, WrongValuesAreDiagnosedBesideTheFindings) {
-  edit("abs.s", "short.s", "src=tile, shape=[256, 15]\n  halt",
-       "src=tile, shape=[255, 15]\n  halt");
+  edit("abs.s", "short.s", "dst=y, src=tile", "dst=y, src=tile, shape=[255, 15]");
   for (const char* command : {"check short.s --against abs.onnx", "check tilesim-failures"}) {
     EXPECT_EQ(tilesim(command), 1) << command;
     EXPECT_THAT(out_, AllOf(HasSubstr("the last row"), HasSubstr("output left unwritten")));

@@ -45,6 +45,7 @@ def test_a_wrong_kernel_gets_the_commands_diagnosis_and_leaves_no_files():
     verdict = tilesim.check(tilesim.assemble(WRONG), against=ABS)
     assert not verdict and "mistake" in verdict.details and not list(Path().iterdir())
     Path("wrong.s").write_text(WRONG)
+    verdict = tilesim.check("wrong.s", against=ABS)
     printed = output_of("sh", "-c", f"'{BUILD}/bin/tilesim' check wrong.s --against '{ABS}'; true")
     assert all(line.strip() in printed for line in str(verdict).splitlines())
 
