@@ -17,8 +17,10 @@ target_link_libraries(tilesim_isa_types PRIVATE Eigen3::Eigen)
 # Unoptimised, the kernels are fifty times slower, which no debugging session needs.
 set_source_files_properties(semantics/simd/highway.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
-# These have plain loops over all the weights, which g++ puts on vectors only at this level.
+# These have plain loops over whole tiles, which g++ puts on vectors only at this level.
+file(GLOB plans CONFIGURE_DEPENDS semantics/plans/*.cpp)
 set_source_files_properties(ethosu/weight_stream.cpp ethosu/weights.cpp ethosu/window_fast.cpp
+  layout/tile.cpp semantics/matrix_float.cpp ${plans}
   PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 # The presets are built into the library.

@@ -1,62 +1,76 @@
-"""Compare tilesim's CPU time on a model with TFLite's reference kernels, XNNPACK and SCALE-Sim.
+"""Compare tilesim's CPU time for each further input of a batch with that of a runtime.
 
-pip install tensorflow-cpu==2.19.1 scalesim==3.0.0 'numpy<2'
-python scripts/compare_speed.py MODEL.tflite [INPUT.npy]
+pip install ai-edge-litert onnxruntime
+python scripts/compare_speed.py MODEL [INPUT.npy ...] [-- FLAGS OF tilesim run]
 
-It also needs GNU time, for the peak of memory.
+A TFLite model goes to XNNPACK and an ONNX model to onnxruntime, each on one thread.
 """
 
 import argparse
-import contextlib
-import importlib.util
-import io
-import json
-import math
+import re
 import resource
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-import tensorflow as tf
 from numpy.typing import NDArray
 
-Resolver = tf.lite.experimental.OpResolverType
 Word = str | Path
+Arrays = list[NDArray[Any]]
 
-# tilesim's `default`: a 16 x 16 array that holds the weights, 256 KiB and 16 bytes a cycle.
-SCALE_SIM_SETTINGS = """
-[general]
-run_name = default
-[run_presets]
-InterfaceBandwidth = USER
-UseRamulatorTrace = False
-[architecture_presets]
-ArrayHeight = 16
-ArrayWidth = 16
-IfmapSramSzkB = 96
-FilterSramSzkB = 96
-OfmapSramSzkB = 64
-IfmapOffset = 0
-FilterOffset = 10000000
-OfmapOffset = 20000000
-Dataflow = ws
-Bandwidth = 16
-ReadRequestBuffer = 32
-WriteRequestBuffer = 32
-[sparsity]
-SparsitySupport = false
-[layout]
-""" + "".join(
-    f"{name}CustomLayout = False\n{name}SRAMBankBandwidth = 10\n"
-    f"{name}SRAMBankNum = 10\n{name}SRAMBankPort = 2\n"
-    for name in ("Ifmap", "Filter")
-)
-SCALE_SIM_MACS = 10_000_000  # a whole network would take it minutes
+
+class Runtime(Protocol):
+    name: str
+
+    def made_up_inputs(self) -> Arrays: ...
+    def infer(self, inputs: Arrays) -> None: ...
+
+
+def random_array(shape: list[int], dtype: Any) -> NDArray[Any]:
+    return np.random.default_rng(0).integers(0, 256, shape).astype(dtype)
+
+
+class Xnnpack:
+    name = "XNNPACK"
+
+    def __init__(self, model: Path) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        self.interpreter = Interpreter(str(model), num_threads=1)
+        self.interpreter.allocate_tensors()
+        self.inputs = self.interpreter.get_input_details()
+
+    def made_up_inputs(self) -> Arrays:
+        return [random_array(tensor["shape"], tensor["dtype"]) for tensor in self.inputs]
+
+    def infer(self, inputs: Arrays) -> None:
+        for tensor, values in zip(self.inputs, inputs, strict=True):
+            self.interpreter.set_tensor(tensor["index"], values)
+        self.interpreter.invoke()
+
+
+class OnnxRuntime:
+    name = "onnxruntime"
+
+    def __init__(self, model: Path) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(model, options)
+        self.names = [tensor.name for tensor in self.session.get_inputs()]
+
+    def made_up_inputs(self) -> Arrays:
+        sys.exit("Give an array for each input: " + ", ".join(self.names))
+
+    def infer(self, inputs: Arrays) -> None:
+        self.session.run(None, dict(zip(self.names, inputs, strict=True)))
 
 
 def command_seconds(*command: Word) -> float:
@@ -69,131 +83,62 @@ def command_seconds(*command: Word) -> float:
     return used() - before
 
 
-def peak_megabytes(*command: Word) -> float:
-    """A child of this process would start from TensorFlow's own peak."""
-    done = subprocess.run(["time", "-f", "%M", *command], check=True, capture_output=True)
-    return int(done.stderr.split()[-1]) * 1024 / 1e6
-
-
-class Tflite:
-    """One thread. With the automatic resolver, XNNPACK takes the operators that it has."""
-
-    def __init__(self, model: Path, resolver: Any) -> None:
-        self.interpreter = tf.lite.Interpreter(
-            str(model), num_threads=1, experimental_op_resolver_type=resolver
-        )
-        self.interpreter.allocate_tensors()
-        self.input = self.interpreter.get_input_details()[0]
-
-    def infer(self, values: NDArray[Any]) -> NDArray[Any]:
-        self.interpreter.set_tensor(self.input["index"], values)
-        self.interpreter.invoke()
-        return np.asarray(
-            self.interpreter.get_tensor(self.interpreter.get_output_details()[0]["index"])
-        )
-
-    def seconds_each(self, batch: NDArray[Any]) -> float:
-        self.infer(batch[0])  # so that its weights are in the cache
-        before = time.process_time()
-        for values in batch:
-            self.infer(values)
-        return (time.process_time() - before) / len(batch)
-
-
-def scale_sim_rate(model: Tflite, folder: Path) -> float:
-    """MACs a second, on the model's first ordinary convolutions."""
-    from scalesim.scale_sim import scalesim
-
-    shapes = {t["index"]: t["shape"].tolist() for t in model.interpreter.get_tensor_details()}
-    layers, layouts, macs = ["name,"], ["name,"], 0
-    for op in model.interpreter._get_ops_details():
-        if op["op_name"] != "CONV_2D" or macs >= SCALE_SIM_MACS:
-            continue
-        _, height, width, filters = shapes[op["outputs"][0]]
-        _, rows, columns, depth = shapes[op["inputs"][1]]
-        sizes = (height + rows - 1, width + columns - 1, rows, columns, depth, filters, 1)
-        layers.append(f"c{op['index']}," + "".join(f"{size}," for size in sizes))
-        layouts.append(f"c{op['index']}," + "1," * 20)
-        macs += height * width * filters * rows * columns * depth
-    if macs == 0:
-        return math.nan
-    files = {
-        "config": SCALE_SIM_SETTINGS,
-        "topology": "\n".join(layers),
-        "layout": "\n".join(layouts),
-    }
-    for name, text in files.items():
-        (folder / name).write_text(text)
-    paths = {name: str(folder / name) for name in files}
+def seconds_each(runtime: Runtime, runs: list[Arrays]) -> float:
+    runtime.infer(runs[0])  # so that its weights are in the cache
     before = time.process_time()
-    with contextlib.redirect_stdout(io.StringIO()):
-        scalesim(save_disk_space=True, verbose=False, **paths).run_scale(str(folder / "results"))
-    return macs / (time.process_time() - before)
+    for inputs in runs:
+        runtime.infer(inputs)
+    return (time.process_time() - before) / len(runs)
 
 
-def inputs_for(model: Tflite, given: Path | None, count: int) -> NDArray[Any]:
-    """They all differ: one array, shifted along by its place in the batch."""
-    shape, dtype = model.input["shape"], model.input["dtype"]
-    first = np.load(given) if given else np.random.default_rng(0).integers(0, 256, shape)
-    return np.stack([np.roll(first.astype(dtype), shift) for shift in range(count)])
+def input_flags(runs: list[Arrays], stem: Path) -> list[Word]:
+    flags: list[Word] = []
+    for index, arrays in enumerate(zip(*runs, strict=True)):
+        path = stem.with_suffix(f".{index}.npy")
+        np.save(path, np.stack(arrays))
+        flags += ["-i", path]
+    return flags
 
 
-def compare(options: argparse.Namespace, folder: Path) -> None:
-    reference = Tflite(options.model, Resolver.BUILTIN_REF)
-    xnnpack = Tflite(options.model, Resolver.AUTO)
-    run = (options.tilesim, "run", options.model, "-o", folder, "-i")
-    one, many = folder / "one.npy", folder / "many.npy"
-    np.save(one, inputs_for(reference, options.input, 1)[0])
-    command_seconds(*run, one, "--json", folder / "report.json")
-    report = json.loads((folder / "report.json").read_text())
-    macs = sum(operator["macs"] for operator in report["operators"])
-    batch = inputs_for(reference, options.input, options.batch)
-    np.save(many, batch)
+def compare(options: argparse.Namespace, flags: list[str], folder: Path) -> None:
+    is_onnx = options.model.suffix == ".onnx"
+    runtime: Runtime = OnnxRuntime(options.model) if is_onnx else Xnnpack(options.model)
+    first = [np.load(path) for path in options.inputs] or runtime.made_up_inputs()
+    # They all differ: each array is shifted along by its place in the batch.
+    runs = [[np.roll(array, shift) for array in first] for shift in range(options.batch)]
+    run = [options.tilesim, "run", options.simulated or options.model, "-o", folder, *flags]
+    one = [*run, *input_flags(runs[:1], folder / "one")]
+    many = [*run, *input_flags(runs, folder / "many")]
+    log = subprocess.run([*one, "--verbose"], check=True, capture_output=True, text=True).stderr
 
-    # They take turns, so that a busy spell of the host slows them all.
-    few = batch[:3]
+    def further_input() -> float:
+        return (command_seconds(*many) - command_seconds(*one)) / (len(runs) - 1)
+
     rivals: dict[str, Callable[[], float]] = {
-        "reference kernels": lambda: reference.seconds_each(few),
-        "XNNPACK": lambda: xnnpack.seconds_each(batch),
-        "tilesim, cold": lambda: command_seconds(*run, one),
-        "  with --sanitize": lambda: command_seconds(*run, one, "--sanitize"),
-        "  with --trace": lambda: command_seconds(*run, one, "--trace", folder / "trace.json"),
-        "tilesim, per input": lambda: command_seconds(*run, many) / len(batch),
+        runtime.name: lambda: seconds_each(runtime, runs),
+        "tilesim, each further input": further_input,
+        "tilesim, a whole process": lambda: command_seconds(*one),
+        "  with --sanitize": lambda: command_seconds(*one, "--sanitize"),
     }
+    # They take turns, so that a busy spell of the host slows them all.
     rounds = [{name: take() for name, take in rivals.items()} for _ in range(options.repeats)]
-    seconds = {name: statistics.median(one[name] for one in rounds) for name in rivals}
-    last = np.load(folder / "output_0.npy")[-1]
-    if not np.array_equal(last, reference.infer(batch[-1])):
-        print("The last output differs from the reference kernels'.")
-    if importlib.util.find_spec("scalesim"):
-        seconds["SCALE-Sim, scaled"] = macs / scale_sim_rate(reference, folder)
-
-    ours = seconds["tilesim, per input"]
-    print(f"{options.model}: {macs:,} MACs, {report['cycles']:,} cycles")
-    print(f"{'':20}{'ms':>12}{'M MACs/s':>12}{'/ per input':>13}")
+    seconds = {name: statistics.median(taken[name] for taken in rounds) for name in rivals}
+    print(f"{options.model}, {len(runs)} inputs,", *re.findall(r"with the \w+ kernels", log))
     for name, taken in seconds.items():
-        print(f"{name:20}{1000 * taken:12.2f}{macs / taken / 1e6:12.1f}{taken / ours:13.2f}")
-    for over, under in (
-        ("tilesim, per input", "XNNPACK"),
-        ("tilesim, cold", "reference kernels"),
-        ("  with --sanitize", "tilesim, cold"),
-        ("  with --trace", "tilesim, cold"),
-    ):
-        print(f"{over.strip()} / {under}: {seconds[over] / seconds[under]:.2f}")
-    print(
-        f"peak: {peak_megabytes(*run, one):.0f} MB cold, {peak_megabytes(*run, many):.0f} MB batch"
-    )
+        print(f"{name:30}{1000 * taken:10.2f} ms{taken / seconds[runtime.name]:9.2f}x")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("model", type=Path, help="with one input")
-    parser.add_argument("input", type=Path, nargs="?", help="by default, random codes")
+    parser.add_argument("model", type=Path)
+    parser.add_argument("inputs", type=Path, nargs="*", help="for TFLite, random codes will do")
+    parser.add_argument("--simulated", type=Path, help="such as what Vela has made of the model")
     parser.add_argument("--tilesim", type=Path, default=Path("build/bin/tilesim"))
     parser.add_argument("--batch", type=int, default=100, help="inputs of one `tilesim run`")
     parser.add_argument("--repeats", type=int, default=5, help="of which the median is taken")
+    own = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     with tempfile.TemporaryDirectory() as folder:
-        compare(parser.parse_args(), Path(folder))
+        compare(parser.parse_args(sys.argv[1:own]), sys.argv[own + 1 :], Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <optional>
 
 namespace tilesim {
 
@@ -46,6 +48,10 @@ struct AddressRange {
   }
   [[nodiscard]] constexpr bool overlaps(AddressRange other) const {
     return begin < other.end && other.begin < end;
+  }
+  /// The least range that covers both.
+  [[nodiscard]] constexpr AddressRange joined_with(const std::optional<AddressRange>& other) const {
+    return other ? AddressRange{std::min(begin, other->begin), std::max(end, other->end)} : *this;
   }
 };
 

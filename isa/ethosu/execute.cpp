@@ -18,11 +18,11 @@ void execute(const Transfer& transfer, const Memory& memory) {
 
 struct KernelExecutor::State {
   const Npu& npu;
-  const simd::KernelSet& kernels;
+  const simd::KernelSet* kernels;
   WeightCache cache{npu};
 };
 
-KernelExecutor::KernelExecutor(const Npu& npu, const simd::KernelSet& kernels)
+KernelExecutor::KernelExecutor(const Npu& npu, const simd::KernelSet* kernels)
     : state_(std::make_unique<State>(State{npu, kernels})) {}
 KernelExecutor::~KernelExecutor() = default;
 
@@ -35,7 +35,10 @@ void KernelExecutor::execute(const Kernel& kernel, const Memory& memory) {
   Values results;
   if (kernel.has_weights()) {
     const Weights& weights = state_->cache.weights_of(kernel, memory);
-    if (try_fast_convolution(kernel, weights, output, state_->kernels, memory)) return;
+    if (state_->kernels != nullptr &&
+        try_fast_convolution(kernel, weights, output, *state_->kernels, memory)) {
+      return;
+    }
     results = slide_window(kernel, weights.values, memory);
   } else {
     results =

@@ -15,7 +15,7 @@ void execute(const Transfer& transfer, const Memory& memory);
 /// It keeps the weights that it has decoded, for later stripes and later runs.
 class KernelExecutor {
  public:
-  KernelExecutor(const Npu& npu, const simd::KernelSet& kernels);
+  KernelExecutor(const Npu& npu, const simd::KernelSet* kernels);
   ~KernelExecutor();
 
   void execute(const Kernel& kernel, const Memory& memory);

@@ -191,7 +191,7 @@ const Weights& WeightCache::weights_of(const Kernel& kernel, const Memory& memor
     entries_.clear();
     bytes_ = 0;
   }
-  bytes_ += std::ssize(key_) + std::ssize(bytes_of(weights.values));
+  bytes_ += std::ssize(key_) + 2 * std::ssize(bytes_of(weights.values));  // with their panels
   return entries_.emplace(key_, std::move(weights)).first->second;
 }
 

@@ -3,9 +3,12 @@
 // What a kernel reads beside its feature maps: weights, and a bias and a scale for each channel.
 
 #include <map>
+#include <optional>
+#include <tuple>
 #include <vector>
 
 #include "isa/ethosu/memory.h"
+#include "isa/semantics/simd/arguments.h"
 
 namespace tilesim::ethosu {
 
@@ -16,6 +19,13 @@ struct Weights {
   /// These include zero.
   int16_t min = 0;
   int16_t max = 0;
+
+  /// What the SIMD kernels last made of them, and all else that it depends on.
+  struct Packed {
+    std::tuple<const void*, int64_t, int64_t, bool> key;
+    simd::Panels panels;
+  };
+  mutable std::optional<Packed> packed;
 };
 
 /// Decodes each stream once. It knows one by its bytes and not by its address, so no write to

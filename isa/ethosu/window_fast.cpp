@@ -31,7 +31,8 @@ bool suits_kernels(const Kernel& kernel, const Weights& weights) {
   return precision.bytes == 1 && precision.bounds().contains(kernel.ifm.zero_point) &&
          weights.max - weights.min <= UINT8_MAX &&
          (kernel.accumulator_bits == 32 || largest_sum(kernel) <= INT32_MAX) &&
-         std::max({patch_of(kernel).elements(), terms_of(kernel) * kColumnGroup,
+         std::max({patch_of(kernel).elements(),
+                   terms_of(kernel) * round_up(ofm.depth, kColumnGroup),
                    ofm.pixels() * round_up(ofm.depth, kColumnGroup)}) <= kLargestBuffer;
 }
 
@@ -107,6 +108,17 @@ simd::Weights codes_of(const Kernel& kernel, const Weights& weights, int64_t run
           run_taps * kernel.ifm.shape.depth};
 }
 
+const simd::Panels& panels_for(const simd::Convolution& job, const Kernel& kernel,
+                               const Weights& weights, const simd::KernelSet& kernels) {
+  const int64_t run_taps = job.windows.run_taps;
+  const decltype(Weights::Packed::key) key{&kernels, run_taps, job.image.zero, job.image.is_signed};
+  if (!weights.packed || weights.packed->key != key) {
+    weights.packed = {key,
+                      kernels.pack(job, codes_of(kernel, weights, run_taps), simd::Packing::quads)};
+  }
+  return weights.packed->panels;
+}
+
 /// Returns false unless the kernels can also take the sums to bytes.
 bool set_scales(const Kernel& kernel, std::span<const ChannelScale> channels,
                 simd::ColumnScales& scales) {
@@ -145,16 +157,16 @@ bool try_fast_convolution(const Kernel& kernel, const Weights& weights, const Ou
   thread_local Bytes storage;
   const int64_t size = ofm.shape.pixels() * columns * (gives_bytes ? 1 : 4);
   const ByteSpan results(reuse(storage, size), size);
-  (dense ? kernels.convolve : kernels.depthwise)(
-      {.image = image_of(kernel, memory),
-       .windows = windows_of(kernel, run_taps),
-       .weights = codes_of(kernel, weights, run_taps),
-       .columns = depth,
-       .partial_sums = nullptr,
-       .scales = scales.with(static_cast<int32_t>(ofm.zero_point), output.bounds()),
-       .scaled = gives_bytes,
-       .results = results.data(),
-       .result_columns = columns});
+  const simd::Convolution job{
+      .image = image_of(kernel, memory),
+      .windows = windows_of(kernel, run_taps),
+      .columns = depth,
+      .depthwise = !dense,
+      .scales = scales.with(static_cast<int32_t>(ofm.zero_point), output.bounds()),
+      .scaled = gives_bytes,
+      .results = results.data(),
+      .result_stride = columns * (gives_bytes ? 1 : 4)};
+  kernels.convolve(job, panels_for(job, kernel, weights, kernels));
 
   if (gives_bytes) {
     if (const ByteView table = output.table(); !table.empty()) {

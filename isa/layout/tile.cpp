@@ -1,34 +1,8 @@
 #include "isa/layout/tile.h"
 
-#include <utility>
-
 #include "isa/layout/copy_run.h"
 
 namespace tilesim {
-namespace {
-
-/// Calls `visit(address, offset in dense order, length)` for each run. It does what `Runs` does,
-/// but with a plain loop along the innermost axis, since a run is often a single element.
-template <class Visit>
-void for_each_run(Tile tile, Visit visit) {
-  if (tile.elements() == 0) return;
-  merge_axes({&tile, 1});
-  size_t axes = tile.rank();
-  int64_t length = size_of(tile.type);
-  if (tile.strides.back() == length) length *= tile.shape[--axes];
-  if (axes == 0) return visit(tile.address.value, 0, length);
-
-  const int64_t count = tile.shape[axes - 1];
-  const int64_t stride = tile.strides[axes - 1];
-  int64_t offset = 0;
-  for_each_index(tile.shape.part(0, axes - 1), [&](const Dims& row) {
-    const int64_t address = tile.address.value + row.dot(tile.strides);
-    const int64_t first = std::exchange(offset, offset + count * length);
-    for (int64_t i = 0; i < count; ++i) visit(address + i * stride, first + i * length, length);
-  });
-}
-
-}  // namespace
 
 Dims dense_strides(const Dims& shape, DataType type) { return padded_strides(shape, type, 1); }
 
@@ -137,10 +111,59 @@ Runs::Runs(Tile tile) : address_(tile.address), length_(size_of(tile.type)) {
   index_ = Dims::filled(outer, 0);
 }
 
-void gather(const Tile& tile, ByteView memory, ByteSpan dense) {
-  for_each_run(tile, [=](int64_t address, int64_t offset, int64_t length) {
-    copy_run(&dense[offset], &memory[address], length);
+TileCopy::TileCopy(const Tile& from, const Tile& to) : length_(size_of(from.type)) {
+  std::array tiles = {from, to};
+  merge_axes(tiles);
+  const Dims& shape = tiles[0].shape;
+  size_t axes = shape.size();
+  if (tiles[0].strides.back() == length_ && tiles[1].strides.back() == length_) {
+    length_ *= shape[--axes];
+  }
+  const size_t outer = axes > 0 ? axes - 1 : 0;
+  const auto side = [&](const Tile& tile) {
+    return Side{tile.address, tile.strides.part(0, outer), tile.strides[outer]};
+  };
+  rows_ = shape.part(0, outer);
+  runs_ = from.elements() == 0 ? 0 : axes > 0 ? shape[outer] : 1;
+  from_ = side(tiles[0]);
+  to_ = side(tiles[1]);
+}
+
+template <class Element>
+void TileCopy::copy_elements(const uint8_t* from, uint8_t* to) const {
+  const int64_t count = runs_;
+  const int64_t in = from_.run_stride;
+  const int64_t out = to_.run_stride;
+  if (in == 0 && out == sizeof(Element)) {  // on its own, this loop is put on vectors
+    const auto repeated = load_as<Element>(from);
+    for (int64_t i = 0; i < count; ++i) store_as(to + i * sizeof(Element), repeated);
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i) store_as(to + i * out, load_as<Element>(from + i * in));
+}
+
+void TileCopy::copy_row(const uint8_t* from, uint8_t* to) const {
+  switch (length_) {
+    case 1: return copy_elements<uint8_t>(from, to);
+    case 2: return copy_elements<uint16_t>(from, to);
+    case 4: return copy_elements<uint32_t>(from, to);
+    default: break;
+  }
+  for (int64_t i = 0; i < runs_; ++i) {
+    copy_run(to + i * to_.run_stride, from + i * from_.run_stride, length_);
+  }
+}
+
+void TileCopy::operator()(const uint8_t* source, uint8_t* destination) const {
+  if (runs_ == 0) return;
+  for_each_index(rows_, [&](const Dims& row) {
+    copy_row(source + (from_.address.value + row.dot(from_.row_strides)),
+             destination + (to_.address.value + row.dot(to_.row_strides)));
   });
+}
+
+void gather(const Tile& tile, ByteView memory, ByteSpan dense) {
+  TileCopy::gathering(tile)(memory.data(), dense.data());
 }
 
 Bytes gather(const Tile& tile, ByteView memory) {
@@ -150,9 +173,7 @@ Bytes gather(const Tile& tile, ByteView memory) {
 }
 
 void scatter(const Tile& tile, ByteView dense, ByteSpan memory) {
-  for_each_run(tile, [=](int64_t address, int64_t offset, int64_t length) {
-    copy_run(&memory[address], &dense[offset], length);
-  });
+  TileCopy::scattering(tile)(dense.data(), memory.data());
 }
 
 }  // namespace tilesim

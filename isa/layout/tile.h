@@ -44,6 +44,8 @@ struct Tile {
 
   /// The same bytes as another type of the same size.
   [[nodiscard]] Tile as(DataType other) const { return {space, address, other, shape, strides}; }
+  /// The same elements in dense order, at address 0.
+  [[nodiscard]] Tile made_dense() const { return dense(space, {}, type, shape); }
   /// `count` positions along `axis`, `step` apart, beginning at `start`.
   [[nodiscard]] Tile slice(size_t axis, int64_t start, int64_t count, int64_t step = 1) const;
   /// Axis i of the result is axis `order[i]` of this tile. Axes left out stay at position 0.
@@ -96,6 +98,36 @@ class Runs {
   Dims shape_;
   Dims strides_;
   Dims index_;
+};
+
+/// A copy from one tile to another of the same shape and element size, worked out once.
+class TileCopy {
+ public:
+  TileCopy(const Tile& from, const Tile& to);
+
+  /// These copy from and to elements in dense order.
+  static TileCopy gathering(const Tile& from) { return {from, from.made_dense()}; }
+  static TileCopy scattering(const Tile& to) { return {to.made_dense(), to}; }
+
+  /// The tiles' addresses count from these pointers.
+  void operator()(const uint8_t* source, uint8_t* destination) const;
+
+ private:
+  struct Side {
+    Address address;
+    Dims row_strides;
+    int64_t run_stride = 0;
+  };
+
+  template <class Element>
+  void copy_elements(const uint8_t* from, uint8_t* to) const;
+  void copy_row(const uint8_t* from, uint8_t* to) const;
+
+  Dims rows_;
+  int64_t runs_ = 1;  // in each row
+  int64_t length_;    // of each run
+  Side from_;
+  Side to_;
 };
 
 /// Copies between a tile, which must lie within `memory`, and its elements in dense order.

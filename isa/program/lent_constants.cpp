@@ -24,15 +24,20 @@ void LentConstants::copy_in(AddressRange range) {
   lent_.erase(first, last);
 }
 
-void LentConstants::read(Tile tile, std::span<const int64_t> offsets, AddressRange range,
-                         ByteSpan dense) {
+ByteView LentConstants::locate(Tile& tile, AddressRange range) {
   const auto found = first_ending_after(range.begin);
   if (found != lent_.end() && found->range.begin <= range.begin && range.end <= found->range.end) {
     tile.address = Address(tile.address - found->range.begin);
-    return gather(tile, offsets, found->bytes, dense);
+    return found->bytes;
   }
   copy_in(range);
-  gather(tile, offsets, memory_, dense);
+  return memory_;
+}
+
+void LentConstants::read(Tile tile, std::span<const int64_t> offsets, AddressRange range,
+                         ByteSpan dense) {
+  const ByteView bytes = locate(tile, range);
+  gather(tile, offsets, bytes, dense);
 }
 
 }  // namespace tilesim

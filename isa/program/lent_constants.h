@@ -18,6 +18,9 @@ class LentConstants {
   /// Makes the memory itself hold these addresses.
   void copy_in(AddressRange range);
 
+  /// The bytes that hold `range`, within which the tile lies. It moves the tile to its place there.
+  ByteView locate(Tile& tile, AddressRange range);
+
   /// As `gather` on the memory. The tile, moved by any of the offsets, lies within `range`.
   void read(Tile tile, std::span<const int64_t> offsets, AddressRange range, ByteSpan dense);
 

@@ -2,6 +2,7 @@
 
 #include "isa/base/interrupt.h"
 #include "isa/encoding/table.h"
+#include "isa/semantics/plans/plan.h"
 #include "isa/semantics/scalar.h"
 #include "isa/semantics/transfer.h"
 
@@ -40,7 +41,7 @@ void InOrderCore::execute(const Instruction& instruction) {
   }
   Bytes result(write.bytes());
   if (def.semantics->execute != nullptr) {
-    def.semantics->execute({instruction, block, scratchpad, result, kernels});
+    compute(*def.semantics, {instruction, block, scratchpad, result, kernels});
   } else if (instruction.opcode == Opcode::load_indexed) {
     const auto [entry, offsets] = select_entries(reads[0], reads[1], scratchpad);
     gather(entry, offsets, memory, result);

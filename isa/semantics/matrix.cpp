@@ -122,25 +122,13 @@ void execute(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
   const MatrixOperands operands(instruction);
   if (operands.work.floats()) return execute_float_matrix(execution, operands);
-  if (try_fast_matrix(execution, operands)) return;
 
-  const std::vector<ChannelScale> channels = channel_scales(execution, operands);
+  const MatrixFinish finish(execution, operands);
   const Tile partial = partial_sums(instruction);
   std::vector<int64_t> sums =
       instruction.start ? std::vector<int64_t>(partial.elements()) : execution.integers(partial);
-  accumulate(execution, operands, channels, sums);
-  if (!instruction.finish) return encode_integers(partial.type, sums, execution.result);
-
-  const std::vector<int64_t> bias = instruction.add_bias ? execution.integers(operands.bias)
-                                                         : std::vector<int64_t>(channels.size());
-  const OutputStage output = execution.block<MatrixBlock>().output;
-  const Bounds bounds = output.bounds(instruction.dst_type);
-  for (size_t i = 0; i < sums.size(); ++i) {
-    const size_t channel = i % channels.size();
-    const int64_t sum = instruction.accumulator().add(sums[i], bias[channel]);
-    sums[i] = output.finish(rescale(sum, channels[channel].scale(), instruction.round), bounds);
-  }
-  encode_integers(instruction.dst_type, sums, execution.result);
+  accumulate(execution, operands, finish.channels, sums);
+  finish(sums, execution.result);
 }
 
 }  // namespace
@@ -216,6 +204,27 @@ std::vector<ChannelScale> channel_scales(const Execution& execution,
                 operands.scales.bytes());
   }
   return channels;
+}
+
+MatrixFinish::MatrixFinish(const Execution& execution, const MatrixOperands& operands)
+    : finishes(execution.instruction.finish),
+      type(finishes ? execution.instruction.dst_type : partial_sums(execution.instruction).type),
+      accumulator(execution.instruction.accumulator()),
+      rounding(execution.instruction.round),
+      output(execution.block<MatrixBlock>().output),
+      channels(channel_scales(execution, operands)),
+      bias(finishes && execution.instruction.add_bias ? execution.integers(operands.bias)
+                                                      : std::vector<int64_t>(channels.size())) {}
+
+void MatrixFinish::operator()(std::span<int64_t> sums, ByteSpan result) const {
+  const Bounds bounds = output.bounds(type);
+  for (size_t first = 0; finishes && first < sums.size(); first += channels.size()) {
+    for (size_t c = 0; c < channels.size(); ++c) {
+      const int64_t sum = accumulated(accumulator, sums[first + c], bias[c]);
+      sums[first + c] = output.finish(rescale(sum, channels[c].scale(), rounding), bounds);
+    }
+  }
+  encode_integers(type, sums, result);
 }
 
 std::vector<InstructionDef> matrix_instructions() {

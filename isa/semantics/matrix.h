@@ -11,6 +11,11 @@ struct MatrixOperands {
 
   /// With nothing between the weights.
   [[nodiscard]] Dims dense_weight_strides() const;
+  /// One element of `type` for each weight, from address 0.
+  [[nodiscard]] Tile dense_weights(DataType type) const {
+    return Tile::dense(Space::scratchpad, {}, type,
+                       {work.channels, weights.shape[1], weights.shape[2], work.depth});
+  }
 
   MatrixWork work;
   Tile input;  // rows, columns, channels
@@ -45,8 +50,25 @@ void for_each_tap(const Instruction& in, int64_t row, int64_t column, Visit visi
 std::vector<ChannelScale> channel_scales(const Execution& execution,
                                          const MatrixOperands& operands);
 
-/// The 8-bit path on the SIMD kernels. Returns false, having written nothing, if it does not apply.
-bool try_fast_matrix(const Execution& execution, const MatrixOperands& operands);
+/// What an integer instruction does with its sums. It keeps what it has read for that.
+struct MatrixFinish {
+  MatrixFinish(const Execution& execution, const MatrixOperands& operands);
+
+  /// Changes `sums` on their way to `result`.
+  void operator()(std::span<int64_t> sums, ByteSpan result) const;
+
+  /// Otherwise they are stored as partial sums.
+  bool finishes;
+  DataType type;
+  Accumulator accumulator;
+  Rounding rounding;
+  OutputStage output;
+  std::vector<ChannelScale> channels;
+  std::vector<int64_t> bias;
+};
+
+/// The weights of an instruction on floats, in dense order, as they enter the array.
+std::vector<float> float_weights(const Execution& execution, const MatrixOperands& operands);
 
 void execute_float_matrix(const Execution& execution, const MatrixOperands& operands);
 

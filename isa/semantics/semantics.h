@@ -46,6 +46,7 @@ struct InstructionSemantics {
   void (*check)(const Instruction&);
   Footprint (*footprint)(const Instruction&);
   Cost (*cost)(const Instruction&, const Settings&);
+  /// The general path, which defines the result; `compute` in plans/plan.h may take a faster one.
   /// Null for a transfer, which only moves elements of its first source to its destination.
   void (*execute)(const Execution&);
 };

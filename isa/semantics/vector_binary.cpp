@@ -1,7 +1,6 @@
 // Vector instructions with two sources.
 
 #include "isa/semantics/stages.h"
-#include "isa/semantics/vector_fast.h"
 #include "isa/timing/vector_cost.h"
 #include "isa/types/float_order.h"
 
@@ -85,8 +84,6 @@ void binary(const Execution& execution) {
     }
   }
   const auto block = execution.block<BinaryBlock>();
-  if (try_fast_binary(execution, block)) return;
-
   auto a = read_source(execution, instruction.src_tile(), block.src, block.widen);
   const auto b = read_source(execution, instruction.src2_tile(), block.src2, block.widen);
   const Rounding rounding = instruction.round;

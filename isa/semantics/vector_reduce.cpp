@@ -1,8 +1,8 @@
 // Reductions: each element of `dst` combines a window of `src`, in ascending order.
 
-#include <limits>
 #include <numeric>
 
+#include "isa/semantics/reduction.h"
 #include "isa/semantics/stages.h"
 #include "isa/timing/reduction_cost.h"
 #include "isa/types/float_order.h"
@@ -10,16 +10,8 @@
 namespace tilesim {
 namespace {
 
-/// `src` with the two axes of the window after the three of the result.
-Tile windows(const Instruction& instruction) {
-  Tile tile = instruction.src_tile();
-  tile.shape = tile.shape.followed_by(Dims(instruction.window));
-  tile.strides = tile.strides.followed_by(Dims(instruction.window_strides));
-  return tile;
-}
-
 Footprint footprint(const Instruction& instruction) {
-  return accumulating_footprint(instruction, {windows(instruction)});
+  return accumulating_footprint(instruction, {reduction_windows(instruction)});
 }
 
 Cost cost(const Instruction& instruction, const Settings& settings) {
@@ -32,7 +24,7 @@ template <class Number, class Read, class Combine>
 void fold(std::vector<Number>& results, const Instruction& instruction, Read read,
           Combine combine) {
   constexpr int64_t kElementsAtATime = 1 << 14;
-  const Tile all = windows(instruction);
+  const Tile all = reduction_windows(instruction);
   const int64_t window = Dims(instruction.window).product();
   const int64_t batch = ceil_div(kElementsAtATime, window);
   auto result = results.begin();
@@ -50,7 +42,7 @@ void fold(std::vector<Number>& results, const Instruction& instruction, Read rea
 /// Combines each window of 8-bit codes in 32 bits, and hands it to `add(result, combined)`.
 template <class Code, class Combine, class Add>
 void fold_codes(const Execution& execution, int32_t identity, Combine combine, Add add) {
-  const Tile all = windows(execution.instruction);
+  const Tile all = reduction_windows(execution.instruction);
   const int64_t count = all.shape[2];
   const int64_t stride = all.strides[2];
   std::vector<int32_t> row(count);
@@ -70,7 +62,7 @@ void fold_codes(const Execution& execution, int32_t identity, Combine combine, A
   });
 }
 
-/// A wrapping sum may be regrouped, and the extreme code gives the extreme value if none wraps.
+/// A sum that wraps or surely fits may be regrouped, and the extreme code gives the extreme value.
 template <class Code>
 void fold_codes(std::span<int64_t> results, const Execution& execution, ReduceKind kind,
                 int64_t zero) {
@@ -90,21 +82,22 @@ void fold_codes(std::span<int64_t> results, const Execution& execution, ReduceKi
 
 bool suits_fold_codes(const Execution& execution, int32_t zero) {
   const Instruction& in = execution.instruction;
-  return execution.kernels != nullptr && is_8_bit(in.src_type) && in.acc_bits >= 32 &&
-         in.overflow == Overflow::wrap && bounds_of(in.src_type).contains(zero) &&
-         Dims(in.window).product() <= INT32_MAX / UINT8_MAX;
+  const int64_t window = Dims(in.window).product();
+  if (execution.kernels == nullptr || !is_8_bit(in.src_type) ||
+      !bounds_of(in.src_type).contains(zero) || window > INT32_MAX / UINT8_MAX) {
+    return false;
+  }
+  return (in.acc_bits >= 32 && in.overflow == Overflow::wrap) ||
+         (in.start && window * UINT8_MAX <= signed_bounds(in.acc_bits).max);
 }
 
 void reduce_floats(const Execution& execution) {
   const Instruction& instruction = execution.instruction;
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const ReduceKind kind = instruction.kind;
   const Tile partial = partial_sums(instruction);
-  const float identity = kind == ReduceKind::sum   ? 0.0F
-                         : kind == ReduceKind::max ? -kInfinity
-                                                   : kInfinity;
-  std::vector<float> results =
-      instruction.start ? std::vector(partial.elements(), identity) : execution.floats(partial);
+  std::vector<float> results = instruction.start
+                                   ? std::vector(partial.elements(), float_identity(kind))
+                                   : execution.floats(partial);
   const auto read = [&](const Tile& tile) { return execution.floats(tile); };
   fold(results, instruction, read, [&](float a, float b) {
     return kind == ReduceKind::sum   ? a + b

@@ -4,7 +4,6 @@
 
 #include "isa/layout/copy_run.h"
 #include "isa/semantics/stages.h"
-#include "isa/semantics/vector_fast.h"
 #include "isa/timing/vector_cost.h"
 
 namespace tilesim {
@@ -62,7 +61,7 @@ void convert(const Execution& execution) {
     std::ranges::transform(execution.floats(src), values.begin(),
                            [&](float real) { return round_to_integer(real, instruction.round); });
     write_result(execution, values, {{}, output.zero, output.min, output.max});
-  } else if (!try_fast_unary(execution, src_zero, /*absolute=*/false, output)) {
+  } else {
     map_integers(execution, src_zero, output, std::identity());
   }
 }
@@ -80,7 +79,7 @@ void absolute(const Execution& execution) {
     std::vector<float> values = execution.floats(instruction.src_tile());
     for (float& value : values) value = std::fabs(value);
     encode_floats(instruction.dst_type, values, execution.result);
-  } else if (!try_fast_unary(execution, src_zero, /*absolute=*/true, output)) {
+  } else {
     map_integers(execution, src_zero, output, [](Wide x) { return x < 0 ? -x : x; });
   }
 }

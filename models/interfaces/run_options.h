@@ -15,7 +15,8 @@ struct RunOptions {
   bool values = true;
   /// What the scratchpad holds at first, and so what padding holds.
   uint8_t scratchpad_fill = 0xA5;
-  const simd::KernelSet* kernels = &simd::fastest_kernels();
+  /// Null takes the general path throughout.
+  const simd::KernelSet* kernels = simd::chosen_kernels();
   /// Runs of one program on one machine may share it.
   DecodedCode* decoded = nullptr;
 };

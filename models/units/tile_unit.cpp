@@ -1,6 +1,7 @@
 #include "models/units/tile_unit.h"
 
 #include "isa/encoding/table.h"
+#include "isa/semantics/plans/plan.h"
 
 namespace tilesim {
 namespace {
@@ -33,8 +34,8 @@ void TileUnit::compute(DynamicInstruction& inst, const Cost& cost) {
   if (options().values) {
     buffer = scratchpad->allocate(destination.bytes());
     const ByteSpan result(buffer.data(), destination.bytes());
-    semantics_of(inst).execute(
-        {inst.decoded, inst.params, scratchpad->read(), result, options().kernels});
+    tilesim::compute(semantics_of(inst),
+                     {inst.decoded, inst.params, scratchpad->read(), result, options().kernels});
     publish(&Listener::on_write, inst, destination, result);
   }
   scratchpad->write(inst, destination, std::move(buffer));

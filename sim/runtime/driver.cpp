@@ -1,5 +1,7 @@
 #include "sim/runtime/driver.h"
 
+#include "isa/base/interrupt.h"
+#include "isa/program/run_in_order.h"
 #include "models/ethosu/core.h"
 #include "sim/observe/report/cycle_attribution.h"
 #include "sim/runtime/simulate.h"
@@ -7,9 +9,10 @@
 
 namespace tilesim {
 
-Driver::Driver(const Program& program, const Settings& machine, const simd::KernelSet& kernels)
+Driver::Driver(const Program& program, const Settings& machine, const simd::KernelSet* kernels)
     : program_(program),
       machine_(machine),
+      kernels_(kernels),
       executor_(ethosu::npu_of(program.offload->model), kernels) {}
 
 void Driver::run(MemoryImage& memory, const RunOptions& options, bool dump) {
@@ -35,6 +38,25 @@ void Driver::run(MemoryImage& memory, const RunOptions& options, bool dump) {
       const TensorDecl* tensor = &program_.tensors[output];
       const auto copy = std::ranges::find(dump_, tensor, &DumpedTensor::declared);
       if (copy != dump_.end()) copy->values = memory.read(*tensor);
+    }
+  }
+}
+
+void Driver::replay(MemoryImage& memory) {
+  for (const Call& call : program_.offload->calls) {
+    const auto* npu = std::get_if<NpuCall>(&call.work);
+    if (npu == nullptr) {
+      on_cpu(call, memory, [&](MemoryImage& own) {
+        run_in_order(std::get<Program>(call.work), own.bytes(), kernels_);
+      });
+      continue;
+    }
+    Bytes shared_buffer(ethosu::npu_of(npu->stream.model).shared_buffer_bytes());
+    const ethosu::Memory regions(memory.bytes(), npu->regions, shared_buffer);
+    for (const ethosu::Operation& operation : npu->stream.operations) {
+      leave_if_interrupted();
+      if (operation.kernel() != nullptr) executor_.execute(*operation.kernel(), regions);
+      if (operation.transfer() != nullptr) execute(*operation.transfer(), regions);
     }
   }
 }
@@ -71,24 +93,30 @@ void Driver::call_npu(const NpuCall& call, MemoryImage& memory, const RunOptions
 Report Driver::call_cpu(const Call& call, MemoryImage& memory, const RunOptions& options) const {
   const auto& program = std::get<Program>(call.work);
   CycleAttribution attribution(program, machine_);
-  if (program.code.empty()) return attribution.report();
+  on_cpu(call, memory, [&](MemoryImage& own) {
+    // The run's limit is on the NPU's cycles. Our compiler's programs always end.
+    simulate(program, machine_, own,
+             {.listeners = {&attribution},
+              .max_instructions = INT64_MAX,
+              .values = options.values,
+              .kernels = options.kernels});
+  });
+  return attribution.report();
+}
+
+void Driver::on_cpu(const Call& call, MemoryImage& memory,
+                    const std::function<void(MemoryImage&)>& run) const {
+  const auto& program = std::get<Program>(call.work);
+  if (program.code.empty()) return;
   std::vector<Bytes> inputs;
   inputs.reserve(call.inputs.size());
   for (const size_t input : call.inputs)
     inputs.push_back(memory.read(program_.tensors[input]).data);
   MemoryImage own(program, std::vector<ByteView>(inputs.begin(), inputs.end()));
-
-  // The run's limit is on the NPU's cycles. Our compiler's programs always end.
-  simulate(program, machine_, own,
-           {.listeners = {&attribution},
-            .max_instructions = INT64_MAX,
-            .values = options.values,
-            .kernels = options.kernels});
-
+  run(own);
   for (size_t i = 0; const TensorDecl* output : program.tensors_with(TensorRole::output)) {
     scatter(program_.tensors[call.outputs[i++]].tile(), own.read(*output).data, memory.bytes());
   }
-  return attribution.report();
 }
 
 }  // namespace tilesim

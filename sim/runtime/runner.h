@@ -12,6 +12,7 @@
 namespace tilesim {
 
 struct RunRequest {
+  /// Its listeners hear the first run.
   RunOptions options;
   bool dump = false;
   /// Called before each run of the batch, with its index.
@@ -26,7 +27,7 @@ struct RunRequest {
   /// How much of the start of each output the result holds.
   int64_t bytes_kept = INT64_MAX;
   /// With more than one, the runs after the first are made in copies of this process, which must
-  /// have one thread, and no listener hears them.
+  /// have one thread.
   size_t processes = 1;
   /// If it is given, the runs are a sequence. It holds the bytes of the program's variables
   /// between them, and is empty before the first.
@@ -35,6 +36,8 @@ struct RunRequest {
   uint8_t* workspace = nullptr;
   /// The units that the core is built from.
   const CoreDesign* core = &standard_core();
+  /// Whether our compiler has just made the program, which then has no races.
+  bool is_compiled = false;
 };
 
 /// The report and the dump describe the first run.

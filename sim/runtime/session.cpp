@@ -63,6 +63,7 @@ RunResult Session::run(const Batch& batch, RunRequest request) const {
   if (request.options.values) require_values();
   // A command stream's sanitizer needs no values.
   request.sanitize = (request.options.values || offload != nullptr) && sanitizes(request.sanitize);
+  request.is_compiled = !sanitizes(std::nullopt);
   return run_batch(*program_, machine_, batch, request);
 }
 

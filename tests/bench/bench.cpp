@@ -4,6 +4,7 @@
 #include <benchmark/benchmark.h>
 
 #include "isa/assembly/assembler.h"
+#include "isa/semantics/plans/plan.h"
 #include "sim/runtime/random_inputs.h"
 #include "sim/runtime/session.h"
 
@@ -38,7 +39,7 @@ void execute(benchmark::State& state, const Instruction& instruction, const simd
     store_as(params.data(), MatrixBlock{.output = {.scale = small, .zero = -128}});
   }
   while (state.KeepRunning()) {
-    semantics.execute({instruction, params, scratchpad.data, result, set});
+    compute(semantics, {instruction, params, scratchpad.data, result, set});
     benchmark::DoNotOptimize(result.data());
   }
   const int64_t macs = semantics.cost(instruction, default_settings()).macs;

@@ -94,7 +94,7 @@ class HostileCall {
 class HostileOrders {
  public:
   HostileOrders(const Program& program, std::span<const ByteView> inputs)
-      : executor_(ethosu::npu_of(program.offload->model), simd::fastest_kernels()) {
+      : executor_(ethosu::npu_of(program.offload->model), simd::chosen_kernels()) {
     MemoryImage image(program, inputs);
     Random random(1);
     std::ranges::generate(image.bytes(), [&] { return random.between(0, 255); });
@@ -140,7 +140,7 @@ class HostileOrders {
       inputs.push_back(gather(program.tensors[input].tile(), memory));
     }
     const MemoryImage image(own, std::vector<ByteView>(inputs.begin(), inputs.end()));
-    run_in_order(own, image.bytes(), &simd::fastest_kernels());
+    run_in_order(own, image.bytes(), simd::chosen_kernels());
     for (size_t i = 0; const TensorDecl* output : own.tensors_with(TensorRole::output)) {
       scatter(program.tensors[call.outputs[i++]].tile(), image.read(*output).data, memory);
     }

@@ -2,6 +2,7 @@
 
 // What the kernels take. Arrays with an entry for each column are padded to whole groups.
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -39,7 +40,7 @@ struct Rescale {
   uint8_t* bytes;
 };
 
-/// Pixels of adjacent channels, each of which stands for its code less `zero`.
+/// Pixels of adjacent channels. Each is a float32, or a byte that stands for its code less `zero`.
 struct Image {
   const uint8_t* codes;
   bool is_signed;
@@ -66,8 +67,8 @@ struct Windows {
   int64_t run_taps;
 };
 
-/// The weights of a column for one run are adjacent. Each stands for its code less the column's
-/// zero.
+/// The weights of a column for one run are adjacent. Each is a float32, or a byte that stands for
+/// its code less the column's zero.
 struct Weights {
   const uint8_t* codes;
   bool is_signed;
@@ -76,21 +77,54 @@ struct Weights {
   int64_t run_stride;
 };
 
-/// A row of `columns` sums, modulo 2^32, for each window. A depthwise column takes only the channel
-/// of its own number, and has runs of one tap and a `column_stride` of 1.
+/// How terms lie in a lane of 32 bits. Quads are the fastest, but can only wrap, and hold for one
+/// zero point of the image. Where the host or the weights rule them out, pairs take their place.
+enum class Packing : uint8_t { pairs, quads, floats };
+
+/// Weights in the order and the form in which one kernel set multiplies them.
+struct Panels {
+  struct alignas(64) Line {
+    std::array<int32_t, 16> lanes;
+  };
+
+  Panels(Packing form, int64_t size) : packing(form), lines(size / 16 + 1) {}
+  [[nodiscard]] int32_t* lanes() { return reinterpret_cast<int32_t*>(lines.data()); }
+  [[nodiscard]] const int32_t* lanes() const {
+    return reinterpret_cast<const int32_t*>(lines.data());
+  }
+
+  Packing packing;
+  std::vector<Line> lines;
+};
+
+/// A row of `columns` sums for each window. A depthwise column takes only the channel of its own
+/// number, and has runs of one tap and adjacent columns of weights.
 struct Convolution {
   Image image;
   Windows windows;
-  Weights weights;
   int64_t columns;
-  /// Unless it is null, the sums begin as these dense rows of int32.
-  const uint8_t* partial_sums;
-  Scales scales;
-  /// Whether the results are scaled bytes, or int32 sums with only the offsets added.
-  bool scaled;
-  /// Rows of `result_columns`, which is `columns` in whole groups.
+  bool depthwise;
+  /// Unless it is null, the sums begin as these dense rows of int32 or float32.
+  const uint8_t* partial_sums = nullptr;
+  /// With 0, integer sums are taken modulo 2^32. Otherwise they are held between this and its
+  /// complement after each term. It is below 2^30.
+  int32_t limit = 0;
+  /// With floats only the offsets count, which are float32 and may be null.
+  Scales scales{};
+  /// Whether the results are scaled bytes, or sums with only the offsets added.
+  bool scaled = false;
+  uint8_t* results = nullptr;
+  int64_t result_stride = 0;
+};
+
+/// Adjacent elements of the operands of an elementwise instruction. The results may be one of the
+/// sources.
+struct Row {
+  std::array<const uint8_t*, 3> sources;
+  /// Whether a source is one element for the whole row.
+  std::array<bool, 3> repeats;
   uint8_t* results;
-  int64_t result_columns;
+  int64_t count;
 };
 
 /// Host memory that is kept between instructions, to spare the allocation and the zeroing.

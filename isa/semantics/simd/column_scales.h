@@ -48,7 +48,7 @@ class ColumnScales {
   [[nodiscard]] int32_t* offsets() { return array(kOffsets); }
 
   /// For clamp(scaled + zero, bounds). `bounds` less `zero` must lie within kExactUpTo of 0.
-  [[nodiscard]] Scales with(int32_t zero, Bounds bounds) {
+  [[nodiscard]] Scales with(int32_t zero, Bounds bounds) const {
     return {.offsets = array(kOffsets),
             .lefts = array(kLefts),
             .multipliers = array(kMultipliers),
@@ -63,6 +63,7 @@ class ColumnScales {
  private:
   enum Array : uint8_t { kOffsets, kLefts, kMultipliers, kRights, kDrops, kArrayCount };
   int32_t* array(Array which) { return &arrays_[which * columns_]; }
+  [[nodiscard]] const int32_t* array(Array which) const { return &arrays_[which * columns_]; }
 
   Rounding rounding_;
   int64_t columns_;

@@ -1,11 +1,14 @@
 // Highway compiles this file once for each instruction set, by including it again.
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <utility>
 #include <vector>
 
 #include "isa/base/bytes.h"
 #include "isa/base/units.h"
+#include "isa/layout/copy_run.h"
 #include "isa/semantics/simd/arguments.h"
 #include "isa/semantics/simd/kernels.h"
 
@@ -21,27 +24,29 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#if HWY_TARGET != HWY_SCALAR
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 // Each needs those before it.
 #include "isa/semantics/simd/results.h"
 //
 #include "isa/semantics/simd/operands.h"
 //
-#include "isa/semantics/simd/convolve.h"
 #include "isa/semantics/simd/depthwise.h"
+#include "isa/semantics/simd/panels.h"
+//
+#include "isa/semantics/simd/convolve.h"
+#include "isa/semantics/simd/float_rows.h"
 #endif
 
 namespace tilesim::simd::HWY_NAMESPACE {
 
-void add_kernels(std::vector<KernelSet>& sets) {
-#if HWY_TARGET == HWY_SCALAR
-  sets.push_back(scalar_kernels());  // one lane cannot hold a pair
-#else
-  sets.push_back({hwy::TargetName(HWY_TARGET), convolve<Pairs>, depthwise, rescale_rows});
+void add_kernels([[maybe_unused]] std::vector<KernelSet>& sets) {
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  sets.push_back(
+      {hwy::TargetName(HWY_TARGET), pack, convolve, rescale_rows, float_kernel, conversion});
 #endif
 #if HWY_TARGET == HWY_AVX3
   if (__builtin_cpu_supports("avx512vnni")) {
-    sets.push_back({"VNNI", convolve_with_vnni, depthwise, rescale_rows});
+    sets.push_back({"VNNI", pack_for_vnni, convolve, rescale_rows, float_kernel, conversion});
   }
 #endif
 }

@@ -1,4 +1,5 @@
-// The forms in which the host multiplies codes. A lane holds kGroup successive terms of one sum.
+// The forms in which the host multiplies. A lane holds kGroup successive terms of one sum, which
+// are made from codes of kCodeBytes each.
 
 HWY_BEFORE_NAMESPACE();
 namespace tilesim::simd::HWY_NAMESPACE {
@@ -23,25 +24,39 @@ struct Coding {
   int32_t zero;
 };
 
+/// What a saturating sum is held to, and the lanes in which one has been.
+struct Limits {
+  HWY_INLINE explicit Limits(int32_t limit)
+      : max(hn::Set(Lanes(), limit)), min(hn::Not(max)), met(hn::Zero(Lanes())) {}
+  [[nodiscard]] HWY_INLINE bool are_met() const {
+    return !hn::AllTrue(Lanes(), hn::Eq(met, hn::Zero(Lanes())));
+  }
+
+  Vector max;
+  Vector min;
+  Vector met;
+};
+
 /// Values in 16 bits, which every instruction set can multiply in pairs.
 struct Pairs {
   using Element = int16_t;
+  static constexpr Packing kPacking = Packing::pairs;
   static constexpr int64_t kGroup = 2;
+  static constexpr int64_t kCodeBytes = 1;
+  /// Whether the terms must be added to the partial sum in their order.
+  static constexpr bool kOrdered = false;
 
-  class Sum {
-   public:
-    HWY_INLINE Sum() : low_(hn::Zero(Lanes())), high_(low_) {}
-    HWY_INLINE void add(Vector inputs, Vector weights) {
-      const hn::Repartition<int16_t, Lanes> pairs;
-      low_ = hn::ReorderWidenMulAccumulate(Lanes(), hn::BitCast(pairs, inputs),
-                                           hn::BitCast(pairs, weights), low_, high_);
-    }
-    HWY_INLINE Vector total() const { return hn::RearrangeToOddPlusEven(low_, high_); }
-
-   private:
-    Vector low_;
-    Vector high_;  // only on hosts that do not add a pair as they multiply it
-  };
+  static HWY_INLINE Vector products(Vector inputs, Vector weights) {
+    const hn::Repartition<int16_t, Lanes> pairs;
+    Vector high = hn::Zero(Lanes());  // only on hosts that do not add a pair as they multiply it
+    const Vector low = hn::ReorderWidenMulAccumulate(
+        Lanes(), hn::BitCast(pairs, inputs), hn::BitCast(pairs, weights), hn::Zero(Lanes()), high);
+    return hn::RearrangeToOddPlusEven(low, high);
+  }
+  static HWY_INLINE Vector add(Vector sum, Vector inputs, Vector weights, Limits& /*none*/) {
+    return hn::Add(sum, products(inputs, weights));
+  }
+  static void deliver(const Chunk& chunk) { deliver_integers(chunk); }
 
   template <class Tag>
   static HWY_INLINE auto inputs(Tag tag, const uint8_t* codes, Coding coding) {
@@ -55,26 +70,63 @@ struct Pairs {
   static Element background(Coding /*coding*/) { return 0; }
 };
 
+/// The same operands, one term at a time.
+struct SaturatingPairs : Pairs {
+  static constexpr bool kOrdered = true;
+
+  static HWY_INLINE Vector add(Vector sum, Vector inputs, Vector weights, Limits& limits) {
+    const Vector first = hn::And(inputs, hn::Set(Lanes(), UINT16_MAX));
+    sum = limited(hn::Add(sum, products(first, weights)), limits);
+    return limited(hn::Add(sum, products(hn::Xor(inputs, first), weights)), limits);
+  }
+  static HWY_INLINE Vector limited(Vector exact, Limits& limits) {
+    const Vector sum = hn::Min(hn::Max(exact, limits.min), limits.max);
+    limits.met = hn::Or(limits.met, hn::Xor(sum, exact));
+    return sum;
+  }
+};
+
+/// The product is rounded before it is added.
+struct Floats {
+  using Element = int32_t;
+  static constexpr Packing kPacking = Packing::floats;
+  static constexpr int64_t kGroup = 1;
+  static constexpr int64_t kCodeBytes = 4;
+  static constexpr bool kOrdered = true;
+
+  static HWY_INLINE Vector add(Vector sum, Vector inputs, Vector weights, Limits& /*none*/) {
+    return as_bits(hn::Add(as_reals(sum), hn::Mul(as_reals(inputs), as_reals(weights))));
+  }
+  static void deliver(const Chunk& chunk) { deliver_floats(chunk); }
+
+  template <class Tag>
+  static HWY_INLINE auto inputs(Tag tag, const uint8_t* codes, Coding /*none*/) {
+    return hn::BitCast(tag, hn::LoadU(hn::Repartition<uint8_t, Tag>(), codes));
+  }
+  template <class Tag>
+  static HWY_INLINE auto weights(Tag tag, const uint8_t* codes, Coding coding) {
+    return inputs(tag, codes, coding);
+  }
+  static Element background(Coding /*coding*/) { return 0; }
+};
+
 #if HWY_TARGET == HWY_AVX3
 
 /// Unsigned inputs and signed weights in 8 bits, for VNNI. The weights' zero points must be 0, and
-/// the caller takes away what the inputs' adds.
+/// each sum begins by taking away what the inputs' adds.
 struct Quads {
   using Element = int8_t;
+  static constexpr Packing kPacking = Packing::quads;
   static constexpr int64_t kGroup = 4;
+  static constexpr int64_t kCodeBytes = 1;
+  static constexpr bool kOrdered = false;
 
-  class Sum {
-   public:
-    HWY_INLINE Sum() : sum_(hn::Zero(Lanes())) {}
-    /// Highway 1.0 has no such product, and the intrinsic would need all its callers built for it.
-    HWY_INLINE void add(Vector inputs, Vector weights) {
-      asm("vpdpbusd %2, %1, %0" : "+v"(sum_.raw) : "v"(inputs.raw), "v"(weights.raw));
-    }
-    HWY_INLINE Vector total() const { return sum_; }
-
-   private:
-    Vector sum_;
-  };
+  /// Highway 1.0 has no such product, and the intrinsic would need all its callers built for it.
+  static HWY_INLINE Vector add(Vector sum, Vector inputs, Vector weights, Limits& /*none*/) {
+    asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(inputs.raw), "v"(weights.raw));
+    return sum;
+  }
+  static void deliver(const Chunk& chunk) { deliver_integers(chunk); }
 
   template <class Tag>
   static HWY_INLINE auto inputs(Tag tag, const uint8_t* codes, Coding coding) {

@@ -9,6 +9,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// A lane for each column.
 using Lanes = hn::CappedTag<int32_t, kColumnGroup>;
 using Vector = hn::Vec<Lanes>;
+using FloatLanes = hn::Rebind<float, Lanes>;
+using Reals = hn::Vec<FloatLanes>;
 inline constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(Lanes()));
 
 /// How many windows' sums are made before they are scaled, so that they stay in the first cache.
@@ -110,36 +112,99 @@ HWY_INLINE void store_bytes(Vector values, uint8_t* to) {
   hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<Lanes>(), values)), bytes, to);
 }
 
-/// Through bytes, since `from` need not be aligned even to a lane.
-HWY_INLINE Vector load_sums(const uint8_t* from) {
+// These go through bytes, since the address need not be aligned even to a lane.
+
+HWY_INLINE Vector load_lanes(const uint8_t* from) {
   return hn::BitCast(Lanes(), hn::LoadU(hn::Repartition<uint8_t, Lanes>(), from));
 }
+HWY_INLINE void store_lanes(Vector values, uint8_t* to) {
+  const hn::Repartition<uint8_t, Lanes> bytes;
+  hn::StoreU(hn::BitCast(bytes, values), bytes, to);
+}
 
-/// Turns one vector of columns into results, for the windows from `first` on that `sums` holds.
-HWY_NOINLINE void deliver(const Convolution& job, int32_t* sums, int64_t first, int64_t column) {
-  int32_t* const end = sums + kLanes * std::min(kChunk, job.windows.count - first);
-  if (job.partial_sums != nullptr) {
+HWY_INLINE Reals as_reals(Vector bits) { return hn::BitCast(FloatLanes(), bits); }
+HWY_INLINE Vector as_bits(Reals values) { return hn::BitCast(Lanes(), values); }
+
+/// Every NaN is stored as the same one.
+HWY_INLINE Vector canonical(Reals values) {
+  const Reals nan = as_reals(hn::Set(Lanes(), 0x7FC00000));
+  return as_bits(hn::IfThenElse(hn::Eq(values, values), values, nan));
+}
+
+/// One vector of columns of the sums of the windows from `first` on, which fill at most a chunk.
+struct Chunk {
+  Chunk(const Convolution& of, int32_t* room, int64_t first_window, int64_t first_column)
+      : job(of),
+        sums(room),
+        first(first_window),
+        column(first_column),
+        count(std::min(kChunk, of.windows.count - first_window)) {}
+
+  /// With `adds`, the partial sums go on top of what it holds.
+  HWY_INLINE void take_partial_sums(bool adds) const {
     const uint8_t* partial = job.partial_sums + 4 * (first * job.columns + column);
-    for (int32_t* sum = sums; sum != end; sum += kLanes, partial += 4 * job.columns) {
-      hn::Store(hn::Add(hn::Load(Lanes(), sum), load_sums(partial)), Lanes(), sum);
+    for (int64_t i = 0; i < count; ++i) {
+      const Vector held = adds ? hn::Load(Lanes(), sums + i * kLanes) : hn::Zero(Lanes());
+      hn::Store(hn::Add(held, load_lanes(partial + 4 * i * job.columns)), Lanes(),
+                sums + i * kLanes);
     }
   }
-  const int64_t size = job.scaled ? 1 : 4;
-  const int64_t stride = size * job.result_columns;
-  uint8_t* result = job.results + first * stride + size * column;
-  if (job.scaled) {
-    return Scaler(job.scales, column).use([=](auto scale) HWY_ATTR {
-      uint8_t* to = result;
+
+  /// For sums that keep their order.
+  HWY_INLINE void begin() const {
+    std::fill_n(sums, round_up(count, kPixelGroup) * kLanes, 0);
+    if (job.partial_sums != nullptr) take_partial_sums(/*adds=*/false);
+  }
+
+  /// `store(sum, to)` writes a result of `kSize` bytes for each lane.
+  template <int64_t kSize, class Store>
+  HWY_INLINE void write(Store store) const {
+    const int64_t stride = job.result_stride;
+    const int64_t columns = job.columns - column;
+    const int32_t* const end = sums + count * kLanes;
+    uint8_t* to = job.results + first * stride + kSize * column;
+    if (columns >= kLanes) {
+#pragma GCC unroll 2
       for (const int32_t* sum = sums; sum != end; sum += kLanes, to += stride) {
-        store_bytes(scale(hn::Load(Lanes(), sum)), to);
+        store(hn::Load(Lanes(), sum), to);
       }
+      return;
+    }
+    for (const int32_t* sum = sums; sum != end; sum += kLanes, to += stride) {
+      std::array<uint8_t, kSize * kLanes> whole;
+      store(hn::Load(Lanes(), sum), whole.data());
+      copy_run(to, whole.data(), kSize * columns);
+    }
+  }
+
+  const Convolution& job;
+  int32_t* sums;
+  int64_t first;
+  int64_t column;
+  int64_t count;
+};
+
+HWY_NOINLINE void deliver_integers(const Chunk chunk) {
+  const Convolution& job = chunk.job;
+  if (job.partial_sums != nullptr && job.limit == 0) chunk.take_partial_sums(/*adds=*/true);
+  if (job.scaled) {
+    return Scaler(job.scales, chunk.column).use([&](auto scale) HWY_ATTR {
+      chunk.write<1>([=](Vector sum, uint8_t* to) HWY_ATTR { store_bytes(scale(sum), to); });
     });
   }
-  const hn::Repartition<uint8_t, Lanes> bytes;
-  const Vector offset = hn::LoadU(Lanes(), job.scales.offsets + column);
-  for (; sums != end; sums += kLanes, result += stride) {
-    hn::StoreU(hn::BitCast(bytes, hn::Add(hn::Load(Lanes(), sums), offset)), bytes, result);
-  }
+  const int32_t* offsets = job.scales.offsets;
+  const Vector offset =
+      offsets != nullptr ? hn::LoadU(Lanes(), offsets + chunk.column) : hn::Zero(Lanes());
+  chunk.write<4>([=](Vector sum, uint8_t* to) HWY_ATTR { store_lanes(hn::Add(sum, offset), to); });
+}
+
+HWY_NOINLINE void deliver_floats(const Chunk chunk) {
+  const int32_t* offsets = chunk.job.scales.offsets;
+  // Adding -0 changes nothing, not even the sign of a zero.
+  const Reals bias = as_reals(offsets != nullptr ? hn::LoadU(Lanes(), offsets + chunk.column)
+                                                 : hn::Set(Lanes(), INT32_MIN));
+  chunk.write<4>([=](Vector sum, uint8_t* to)
+                     HWY_ATTR { store_lanes(canonical(hn::Add(as_reals(sum), bias)), to); });
 }
 
 void rescale_rows(const Rescale& job) {

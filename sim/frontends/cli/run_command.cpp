@@ -180,7 +180,8 @@ class Run {
     RunResult result =
         with_progress(program(), session_.batch().runs(), request_, inspection,
                       [&](const RunRequest& request) { return session_.run(request); });
-    stopwatch.lap(fmt::format("simulated with the {} kernels", request_.options.kernels->name));
+    stopwatch.lap(
+        fmt::format("simulated with the {} kernels", simd::name_of(request_.options.kernels)));
     if (arguments_.accuracy) {
       result.report.accuracy = accuracy_of_first_run(session_);
       stopwatch.lap("compared with real arithmetic");

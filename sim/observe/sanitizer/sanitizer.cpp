@@ -1,5 +1,6 @@
 #include "sim/observe/sanitizer/sanitizer.h"
 
+#include "isa/encoding/table.h"
 #include "sim/observe/sanitizer/undefined_byte_probe.h"
 
 namespace tilesim {
@@ -116,6 +117,7 @@ void Sanitizer::refuse_padding(const Starting& starting, const Undefined& undefi
 void Sanitizer::transfer(const Starting& starting, const Accesses& accesses,
                          const Region* destination, std::span<const Region* const> sources) {
   if (accesses.reads.size() > 1) {
+    has_followed_data_ = true;
     Undefined indices;
     history_.read(starting, accesses.reads[1], sources[1], indices);
     refuse_padding(starting, indices, "it reaches an index");
@@ -138,19 +140,28 @@ void Sanitizer::compute(const Starting& starting, const Accesses& accesses,
 
   UndefinedByteProbe probe(inst, cores_[inst.core].scratchpad.at(inst.start), undefined.ranges);
   UndefinedByteProbe::Influence influence;
-  if (!undefined.ranges.empty()) influence = probe.influence(result);
+  if (!undefined.ranges.empty()) {
+    influence = probe.influence(result);
+    has_followed_data_ = true;
+  }
   if (influence.fault) {
     refuse_padding(starting, undefined, "with other bytes there, this faults: " + *influence.fault);
   }
   history_.write(starting, *accesses.write, destination, undefined, influence.on_result);
 
-  if (undefined.unwritten || (modular_[inst.owner] && inst.decoded.acc_bits == 32)) return;
+  if (undefined.unwritten || !watches_sums(inst)) return;
   if (std::optional<std::string> overflow = probe.overflow(result)) {
     findings_.add({.kind = Finding::Kind::overflow,
                    .site = {result.space, result.extent(), destination},
                    .party = {"summed", starting.actor},
                    .detail = std::move(*overflow)});
   }
+}
+
+bool Sanitizer::watches_sums(const DynamicInstruction& inst) const {
+  const Instruction& in = inst.decoded;
+  return definition_of(in.opcode).has(field::overflow) && !is_float(in.src_type) &&
+         in.overflow == Overflow::wrap && (!modular_[inst.owner] || in.acc_bits != 32);
 }
 
 void Sanitizer::check_outputs() {

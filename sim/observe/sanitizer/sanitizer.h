@@ -28,6 +28,11 @@ class Sanitizer : public Listener {
   /// After the run: the fault that ended it, if any, together with the findings.
   std::optional<Fault> verdict(std::optional<Fault> fault);
 
+  /// Whether it is a finding if a sum of this instruction wraps around.
+  [[nodiscard]] bool watches_sums(const DynamicInstruction& inst) const;
+  /// Whether other data could have given other findings, apart from those sums.
+  [[nodiscard]] bool has_followed_data() const { return has_followed_data_; }
+
   /// The scratchpad of core 0 in the present cycle.
   ByteView scratchpad(Cycles now) { return cores_[0].scratchpad.at(now); }
   /// Which of the bytes hold a value, counting the results of all the instructions that have
@@ -68,6 +73,7 @@ class Sanitizer : public Listener {
   std::vector<bool> modular_;
   /// Findings point to these.
   std::deque<Region> outputs_;
+  bool has_followed_data_ = false;
 };
 
 }  // namespace tilesim

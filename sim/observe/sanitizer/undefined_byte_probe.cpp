@@ -1,7 +1,7 @@
 #include "sim/observe/sanitizer/undefined_byte_probe.h"
 
 #include "isa/encoding/table.h"
-#include "isa/semantics/matrix.h"
+#include "isa/semantics/plans/plan.h"
 
 namespace tilesim {
 namespace {
@@ -11,35 +11,6 @@ constexpr std::array<std::optional<uint8_t>, 5> kFills = {0x00, 0xFF, 0x7F, 0x80
 
 void mark_differences(ByteView a, ByteView b, ByteSpan marks) {
   for (size_t i = 0; i < marks.size(); ++i) marks[i] |= a[i] != b[i] ? 1 : 0;
-}
-
-Wide farthest(Bounds values, int64_t zero) {
-  return std::max(Wide{values.max} - zero, Wide{zero} - values.min);
-}
-
-Wide largest_in(const Execution& execution, const Tile& tile) {
-  Bounds found{0, 0};
-  for (const int64_t value : execution.integers(tile)) {
-    found = {std::min(found.min, value), std::max(found.max, value)};
-  }
-  return farthest(found, 0);
-}
-
-/// Whether the sums of a matrix instruction fit whatever its codes are. Nearly all do, and looking
-/// at each addition would take far longer than the SIMD kernels do.
-bool surely_fits(const Execution& execution) {
-  const Instruction& instruction = execution.instruction;
-  const MatrixOperands operands(instruction);
-  Wide weight = 0;
-  for (const ChannelScale& channel : channel_scales(execution, operands)) {
-    weight = std::max(weight, farthest(bounds_of(instruction.src2_type), channel.weight_zero));
-  }
-  const int64_t zero = execution.block<MatrixBlock>().src_zero;
-  Wide largest = farthest(bounds_of(instruction.src_type), zero) * weight * operands.work.taps *
-                 operands.work.depth;
-  if (!instruction.start) largest += largest_in(execution, partial_sums(instruction));
-  if (instruction.finish && instruction.add_bias) largest += largest_in(execution, operands.bias);
-  return largest <= signed_bounds(instruction.acc_bits).max;
 }
 
 }  // namespace
@@ -72,9 +43,8 @@ void UndefinedByteProbe::fill(std::optional<uint8_t> byte) {
 
 Bytes UndefinedByteProbe::execute(const Instruction& instruction, const Tile& result) const {
   Bytes elements(result.bytes());
-  definition_of(instruction.opcode)
-      .semantics->execute(
-          {instruction, inst_.params, scratchpad_, elements, &simd::fastest_kernels()});
+  compute(*definition_of(instruction.opcode).semantics,
+          {instruction, inst_.params, scratchpad_, elements, simd::chosen_kernels()});
   return elements;
 }
 
@@ -101,15 +71,8 @@ UndefinedByteProbe::Influence UndefinedByteProbe::influence(const Tile& result) 
 
 std::optional<std::string> UndefinedByteProbe::overflow(const Tile& result) {
   Instruction strict = inst_.decoded;
-  if (!definition_of(strict.opcode).has(field::overflow) || is_float(strict.src_type) ||
-      std::exchange(strict.overflow, Overflow::fault) != Overflow::wrap) {
-    return std::nullopt;
-  }
+  strict.overflow = Overflow::fault;
   fill(0);
-  const bool is_product = strict.opcode == Opcode::mconv || strict.opcode == Opcode::mdepthwise;
-  if (is_product && surely_fits({strict, inst_.params, scratchpad_})) {
-    return std::nullopt;
-  }
   try {
     (void)execute(strict, result);
   } catch (const Fault& fault) {  // the machine reports any other itself

@@ -77,7 +77,7 @@ TensorValues Search::operands(const Point& point) {
     data.reserve(arrays.size());
     for (const Array& array : arrays) data.emplace_back(array.data);
     const MemoryImage memory(*program_, data);
-    run_in_order(*program_, memory.bytes(), &simd::fastest_kernels());
+    run_in_order(*program_, memory.bytes(), simd::chosen_kernels());
     for (size_t i = 0; const TensorDecl* output : program_->tensors_with(TensorRole::output)) {
       values[computed_[i++]] = memory.read(*output);
     }

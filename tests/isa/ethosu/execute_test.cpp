@@ -45,7 +45,7 @@ class Bench {
   }
 
   void run(const StreamWriter& writer) const {
-    KernelExecutor executor(npu, simd::fastest_kernels());
+    KernelExecutor executor(npu, simd::chosen_kernels());
     for (const Operation& operation : writer.decoded(npu.model).operations) {
       if (operation.kernel() != nullptr) executor.execute(*operation.kernel(), memory);
       if (operation.transfer() != nullptr) execute(*operation.transfer(), memory);
