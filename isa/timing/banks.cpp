@@ -107,18 +107,18 @@ class Sweep {
 /// A loop meets the same few sweeps again and again, and a large one takes long to walk.
 Cycles remembered_sweep(std::span<const Tile> tiles, size_t read_count, const Pace& pace,
                         const Settings::Scratchpad& scratchpad) {
-  constexpr int64_t kWorthKeeping = 1024;  // elements
+  constexpr int64_t kWorthKeeping = 128;  // elements
   constexpr size_t kMostKept = 1 << 14;
   const auto walk = [&] { return Sweep(tiles, read_count, pace, scratchpad).along(0); };
   if (tiles[0].elements() < kWorthKeeping) return walk();
   thread_local std::unordered_map<std::string, Cycles> known;
-  std::string key(
-      as_text(bytes_of(Dims{static_cast<int64_t>(read_count), pace.elements, pace.rows,
-                            pace.cycles.count, scratchpad.banks, scratchpad.alignment})));
+  thread_local std::string key;
+  key = as_text(bytes_of(Dims{static_cast<int64_t>(read_count), pace.elements, pace.rows,
+                              pace.cycles.count, scratchpad.banks, scratchpad.alignment}));
   key += as_text(bytes_of(tiles[0].shape));
   for (const Tile& tile : tiles) {
-    key +=
-        as_text(bytes_of(Dims{std::ssize(tile.strides), size_of(tile.type), tile.address.value}));
+    const int64_t place = tile.address.value % (scratchpad.banks * scratchpad.alignment);
+    key += as_text(bytes_of(Dims{std::ssize(tile.strides), size_of(tile.type), place}));
     key += as_text(bytes_of(tile.strides));
   }
   if (known.size() == kMostKept) known.clear();

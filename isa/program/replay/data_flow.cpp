@@ -6,6 +6,17 @@
 namespace tilesim {
 namespace {
 
+/// The same bytes, in as few runs as another order of the axes gives.
+Runs runs_covering(const Tile& tile) {
+  std::vector<int64_t> order;
+  for (size_t axis = 0; axis < tile.rank(); ++axis) {
+    if (tile.strides[axis] != 0) order.push_back(static_cast<int64_t>(axis));
+  }
+  std::ranges::sort(order, std::greater(), [&](int64_t axis) { return tile.strides[axis]; });
+  return Runs(order.empty() ? Tile::dense(tile.space, tile.address, tile.type, {1})
+                            : tile.permuted(Dims(order)));
+}
+
 bool has_flag(Runs runs, const Bytes& flags) {
   for (bool more = true; more; more = runs.next()) {
     if (std::memchr(&flags[runs.address().value], 1, runs.length()) != nullptr) return true;
@@ -86,12 +97,12 @@ DataFlow::Access DataFlow::access_of(const Recording::Operation& operation) cons
     return access;
   }
   const auto [write, reads] = def.semantics->footprint(in);
-  if (write.space == Space::scratchpad && write.elements() > 0) access.write.emplace(write);
+  if (write.space == Space::scratchpad && write.elements() > 0) access.write = runs_covering(write);
   for (size_t i = 0; i < reads.size(); ++i) {
     if (reads[i].space == Space::memory) {
       access.reads_varying_memory = varies(reads[i].extent());
     } else if (reads[i].elements() > 0) {
-      access.reads.push_back({Runs(reads[i]), is_held_by_plan(in, i)});
+      access.reads.push_back({runs_covering(reads[i]), is_held_by_plan(in, i)});
     }
   }
   return access;

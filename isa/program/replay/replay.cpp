@@ -21,13 +21,12 @@ std::optional<Tile> target_in_place(const InstructionDef& def, const Footprint& 
   const std::optional<Tile> rows = write.reshaped({pixels, write.shape[2]});
   if (!rows || rows->strides[1] != size) return std::nullopt;
   const int64_t pitch = pixels > 1 ? rows->strides[0] : write.shape[2] * size;
-  const auto is_in_the_way = [&](const Tile& read) {
+  if (pitch < write.shape[2] * size) return std::nullopt;
+  for (size_t i = 0; i < tiles.reads.size(); ++i) {
+    const Tile& read = tiles.reads[i];
     const bool is_same = read.as(write.type) == write && size_of(read.type) == size;
-    return read.extent().overlaps(write.extent()) &&
-           (!is_same || def.has(field::window) || def.unit == Unit::matrix);
-  };
-  if (pitch < write.shape[2] * size || std::ranges::any_of(tiles.reads, is_in_the_way)) {
-    return std::nullopt;
+    const bool is_window = i == 0 && def.has(field::window);
+    if (read.extent().overlaps(write.extent()) && (is_window || !is_same)) return std::nullopt;
   }
   return Tile{write.space, {}, write.type, write.shape, {write.shape[1] * pitch, pitch, size}};
 }
@@ -51,7 +50,7 @@ bool Replay::run() {
   if (!order_) return plan_and_run();
   return std::ranges::all_of(*order_, [&](uint32_t action) {
     leave_if_interrupted();
-    return actions_[action]();
+    return actions_[action].run();
   });
 }
 
@@ -70,12 +69,12 @@ bool Replay::plan_and_run() {
         actions_.size() < kMostActions) {
       own = planned(operation);
     }
-    if (!own && !actions_[shared] && !has_weights) actions_[shared] = planned(operation);
-    if (!own && !actions_[shared]) actions_[shared] = unplanned(operation);
-    holds_weights.push_back(own != nullptr);
-    order.push_back(own ? actions_.size() : shared);
-    if (own) actions_.push_back(std::move(own));
-    if (!actions_[order[step++]]()) return false;
+    if (!own.plan && !actions_[shared].plan && !has_weights) actions_[shared] = planned(operation);
+    if (!own.plan && !actions_[shared].plan) actions_[shared] = unplanned(operation);
+    holds_weights.push_back(own.plan != nullptr);
+    order.push_back(own.plan ? actions_.size() : shared);
+    if (own.plan) actions_.push_back(std::move(own));
+    if (!actions_[order[step++]].run()) return false;
   }
   const std::vector<bool> needed = flow_.needed_steps(holds_weights);
   order_.emplace();
@@ -96,32 +95,32 @@ Replay::Action Replay::planned(const Operation& operation) {
                        target.value_or(tiles.write.made_dense()),
                        &panels_});
   if (!plan) return {};
-  if (target) {
-    return [plan = std::move(plan), scratchpad, to = &scratchpad[tiles.write.address.value]] {
-      return plan(scratchpad, to);
-    };
-  }
-  return [this, plan = std::move(plan), scratchpad, bytes = tiles.write.bytes(),
-          copy = TileCopy::scattering(tiles.write)] {
-    if (!plan(scratchpad, simd::reuse(buffer_, bytes))) return false;
-    copy(buffer_.data(), scratchpad.data());
-    return true;
-  };
+  if (target) return {std::move(plan), scratchpad, &scratchpad[tiles.write.address.value]};
+  return through_buffer(std::move(plan), tiles.write, scratchpad);
+}
+
+Replay::Action Replay::through_buffer(Plan plan, const Tile& write, ByteSpan scratchpad) {
+  return {[this, plan = std::move(plan), bytes = write.bytes(), copy = TileCopy::scattering(write)](
+              ByteView from, uint8_t* to) {
+            if (!plan(from, simd::reuse(buffer_, bytes))) return false;
+            copy(buffer_.data(), to);
+            return true;
+          },
+          scratchpad, scratchpad.data()};
 }
 
 Replay::Action Replay::unplanned(const Operation& operation) {
   const InstructionDef& def = definition_of(operation.instruction.opcode);
-  if (!def.semantics) return [] { return true; };  // each operation has its parameters with it
+  // Each operation has its parameters with it, so their loads have nothing to do.
+  if (!def.semantics) return {[](ByteView, uint8_t*) { return true; }};
   if (def.semantics->execute == nullptr) return transfer(operation);
   const Tile write = def.semantics->footprint(operation.instruction).write;
-  return [this, &operation, &def, bytes = write.bytes(), copy = TileCopy::scattering(write)] {
-    Bytes& scratchpad = scratchpads_[operation.core];
-    const ByteSpan result(simd::reuse(buffer_, bytes), bytes);
+  const auto anew = [this, &operation, &def, bytes = write.bytes()](ByteView from, uint8_t* to) {
     compute(*def.semantics,
-            {operation.instruction, operation.params, scratchpad, result, kernels_});
-    copy(result.data(), scratchpad.data());
+            {operation.instruction, operation.params, from, ByteSpan(to, bytes), kernels_});
     return true;
   };
+  return through_buffer(anew, write, scratchpads_[operation.core]);
 }
 
 Replay::Action Replay::transfer(const Operation& operation) {
@@ -129,32 +128,27 @@ Replay::Action Replay::transfer(const Operation& operation) {
   const ByteSpan scratchpad = scratchpads_[operation.core];
   const Footprint tiles = definition_of(in.opcode).semantics->footprint(in);
   const bool stores = tiles.write.space == Space::memory;
-  Tile from = tiles.reads[0];
-  const AddressRange outside = (stores ? tiles.write : from).extent();
-  // Only the entries that a table's indices select have to be there.
+  Tile read = tiles.reads[0];
+  const AddressRange outside = (stores ? tiles.write : read).extent();
+  // A table may claim entries that the memory does not have.
   if (outside.size() > 0 && !outside.within(std::ssize(memory_.own_bytes()))) {
-    return [] { return false; };
+    return {[](ByteView, uint8_t*) { return false; }};
   }
-  const ByteView source = stores ? scratchpad : memory_.lent().locate(from, outside);
+  const ByteView source = stores ? scratchpad : memory_.lent().locate(read, outside);
   const ByteSpan destination = stores ? memory_.own_bytes() : scratchpad;
-  if (!in.is_indexed()) {
-    return [source, destination, copy = TileCopy(from, tiles.write)] {
-      copy(source.data(), destination.data());
-      return true;
-    };
-  }
-  return [=] {
+  if (!in.is_indexed()) return {copying(read, tiles.write), source, destination.data()};
+  return {[=](ByteView, uint8_t*) {
     const auto [entry, offsets] =
-        select_entries(stores ? tiles.write : from, tiles.reads[1], scratchpad);
+        select_entries(stores ? tiles.write : read, tiles.reads[1], scratchpad);
     if (stores) {
-      scatter(entry, offsets, gather(from, source), destination);
+      scatter(entry, offsets, gather(read, source), destination);
     } else {
       Bytes elements(tiles.write.bytes());
       gather(entry, offsets, source, elements);
       scatter(tiles.write, elements, destination);
     }
     return true;
-  };
+  }};
 }
 
 }  // namespace tilesim

@@ -24,12 +24,20 @@ class Replay {
 
  private:
   using Operation = Recording::Operation;
-  using Action = std::function<bool()>;
+
+  struct Action {
+    Plan plan;
+    ByteView source;
+    uint8_t* destination = nullptr;
+
+    [[nodiscard]] bool run() const { return plan(source, destination); }
+  };
 
   bool plan_and_run();
   /// Empty if the operation has no plan.
   Action planned(const Operation& operation);
   Action unplanned(const Operation& operation);
+  Action through_buffer(Plan plan, const Tile& write, ByteSpan scratchpad);
   Action transfer(const Operation& operation);
 
   Recording recording_;

@@ -166,10 +166,7 @@ Plan plan_conversion(const Planning& planning) {
   const Instruction& in = planning.instruction();
   if (in.params == ParamRegister::none && in.src_type == in.dst_type &&
       in.src_type != DataType::boolean && !is_packable(in.src_type)) {
-    return [copy = TileCopy(in.src_tile(), planning.target)](ByteView scratchpad, uint8_t* to) {
-      copy(scratchpad.data(), to);
-      return true;
-    };
+    return copying(in.src_tile(), planning.target);
   }
   const auto [src_zero, output] = planning.execution.block<ConvertBlock>();
   return plan_unary(planning, src_zero, output, /*absolute=*/false);

@@ -11,6 +11,12 @@ bool is_product(Opcode opcode) {
 
 }  // namespace
 
+size_t PanelPool::SampleHash::operator()(std::string_view bytes) const {
+  constexpr size_t kSample = 2048;
+  const std::hash<std::string_view> hash;
+  return hash(bytes.substr(0, kSample)) + 3 * hash(bytes.substr(bytes.size() / 2, kSample));
+}
+
 std::shared_ptr<const simd::Panels> PanelPool::share(simd::Panels panels) {
   auto own = std::make_shared<const simd::Panels>(std::move(panels));
   const auto [place, is_new] = by_content_.try_emplace(as_text(bytes_of(own->lines)), own);
@@ -32,6 +38,13 @@ Plan plan_of(const Planning& planning) {
 bool is_held_by_plan(const Instruction& instruction, size_t read) {
   // The input, the weights, and then any partial sums.
   return is_product(instruction.opcode) && read != 0 && (read != 2 || instruction.start);
+}
+
+Plan copying(const Tile& from, const Tile& to) {
+  return [copy = TileCopy(from, to)](ByteView source, uint8_t* destination) {
+    copy(source.data(), destination);
+    return true;
+  };
 }
 
 void compute(const InstructionSemantics& semantics, const Execution& execution) {

@@ -21,7 +21,11 @@ class PanelPool {
   [[nodiscard]] int64_t bytes() const { return bytes_; }
 
  private:
-  std::unordered_map<std::string_view, std::shared_ptr<const simd::Panels>> by_content_;
+  struct SampleHash {
+    size_t operator()(std::string_view bytes) const;
+  };
+
+  std::unordered_map<std::string_view, std::shared_ptr<const simd::Panels>, SampleHash> by_content_;
   int64_t bytes_ = 0;
 };
 
@@ -29,7 +33,7 @@ struct Planning {
   /// It has kernels, and needs no `result`.
   const Execution& execution;
   /// Where the results go, from address 0. Its rows of adjacent elements are evenly spaced. They
-  /// overlap no source, unless that has the very same elements and the instruction has no window.
+  /// overlap no source, unless that has the very same elements and is not read through a window.
   Tile target;
   PanelPool* pool = nullptr;
 
@@ -46,6 +50,8 @@ bool is_held_by_plan(const Instruction& instruction, size_t read);
 
 /// Carries out an instruction that computes, by a plan if it has one.
 void compute(const InstructionSemantics& semantics, const Execution& execution);
+
+Plan copying(const Tile& from, const Tile& to);
 
 // What `plan_of` chooses from.
 Plan plan_integer_matrix(const Planning& planning);

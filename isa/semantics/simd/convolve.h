@@ -6,19 +6,31 @@ namespace tilesim::simd::HWY_NAMESPACE {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop a vector's alignment
 
+/// Pixels in the form in which they are multiplied, row after row.
+struct Patch {
+  const uint8_t* elements;
+  int64_t pixel_stride;
+};
+
 template <class Form>
-const Form::Element* make_patch(const Image image, const Windows windows) {
+Patch make_patch(const Image image, const Windows windows) {
   using Element = Form::Element;
   const hn::Repartition<Element, Lanes> tag;
   constexpr int64_t kWidth = kLanes * Form::kGroup;
   const Coding coding(image.is_signed, image.zero);
   const Overlap overlap(image, windows);
+  const bool dense = image.pixel_stride == image.channels * Form::kCodeBytes;
+  if (Form::kPacking == Packing::floats && overlap.fills_patch &&
+      (dense || windows.run_taps == 1) &&
+      (windows.height == 1 || image.row_stride == windows.width * image.pixel_stride)) {
+    return {image.codes + overlap.first_code, image.pixel_stride};
+  }
+
   const int64_t size = windows.height * windows.width * image.channels;
   thread_local std::vector<Element> storage;
   Element* patch = reuse_aligned(storage, size + kWidth);
   if (!overlap.fills_patch) std::fill_n(patch, size, Form::background(coding));
 
-  const bool dense = image.pixel_stride == image.channels;
   const int64_t pieces = dense ? 1 : overlap.columns;
   const int64_t length = image.channels * (dense ? overlap.columns : 1);
   for (int64_t y = 0; y < overlap.rows; ++y) {
@@ -31,7 +43,7 @@ const Form::Element* make_patch(const Image image, const Windows windows) {
     }
     hn::StoreU(hn::Set(tag, Form::background(coding)), tag, to);  // over what went too far
   }
-  return patch;
+  return {reinterpret_cast<const uint8_t*>(patch), image.channels * int64_t{sizeof(Element)}};
 }
 
 /// As a float, for which some hosts need only the load and no shuffle.
@@ -39,74 +51,79 @@ HWY_INLINE Vector broadcast(const uint8_t* lane) {
   return as_bits(hn::Set(FloatLanes(), load_as<float>(lane)));
 }
 
-/// The sums of `kRows` windows and `kVectors` vectors of columns. Each vector has a chunk of `out`.
+/// The sums of `kRows` windows and `kVectors` vectors of columns, from `first` and `column` on.
+/// Each vector has a chunk of `out`.
 template <class Form, int64_t kRows, int64_t kVectors>
-HWY_INLINE void multiply(const Convolution& job, const typename Form::Element* patch,
-                         const int64_t* origins, const int32_t* panel, int32_t* out,
-                         Limits& limits) {
-  const int64_t channels = job.image.channels;
-  const int64_t length = job.windows.run_taps * channels;
-  const auto place = [&](int64_t i) {
-    return out + (i % kVectors * kChunk + i / kVectors) * kLanes;
-  };
-  const typename Form::Element* windows[kRows];
-  for (int64_t r = 0; r < kRows; ++r) windows[r] = patch + origins[r] * channels;
+HWY_INLINE void multiply(const Convolution& job, const Patch patch, int64_t first, int64_t column,
+                         const int32_t* panel, int32_t* out, Limits& limits) {
+  const int64_t length = job.windows.run_taps * job.image.channels * sizeof(typename Form::Element);
+  const uint8_t* windows[kRows];
+  for (int64_t r = 0; r < kRows; ++r) {
+    windows[r] = patch.elements + job.windows.origins[first + r] * patch.pixel_stride;
+  }
   Vector sums[kRows * kVectors];
 #pragma GCC unroll 16
   for (int64_t i = 0; i < kRows * kVectors; ++i) {
-    sums[i] = hn::Load(Lanes(), Form::kOrdered ? place(i) : panel + i % kVectors * kLanes);
+    sums[i] = hn::Load(Lanes(), panel + i % kVectors * kLanes);
+  }
+  if (job.partial_sums != nullptr) {
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kRows * kVectors; ++i) {
+      sums[i] = hn::Add(sums[i],
+                        partial_sums_of(job, first + i / kVectors, column + i % kVectors * kLanes));
+    }
   }
   for (const int64_t run : job.windows.runs) {
-    const int64_t end = run * channels + length;
+    const int64_t end = run * patch.pixel_stride + length;
 
 #pragma GCC unroll 2
-    for (int64_t at = run * channels; at < end; at += Form::kGroup) {
+    for (int64_t at = end - length; at < end; at += 4) {
       panel += kVectors * kLanes;
 #pragma GCC unroll 16
       for (int64_t i = 0; i < kRows * kVectors; ++i) {
-        const auto* inputs = reinterpret_cast<const uint8_t*>(windows[i / kVectors] + at);
-        sums[i] = Form::add(sums[i], broadcast(inputs),
+        sums[i] = Form::add(sums[i], broadcast(windows[i / kVectors] + at),
                             hn::Load(Lanes(), panel + i % kVectors * kLanes), limits);
       }
     }
   }
 #pragma GCC unroll 16
-  for (int64_t i = 0; i < kRows * kVectors; ++i) hn::Store(sums[i], Lanes(), place(i));
+  for (int64_t i = 0; i < kRows * kVectors; ++i) {
+    hn::Store(sums[i], Lanes(), out + (i % kVectors * kChunk + i / kVectors) * kLanes);
+  }
 }
 
 /// Returns whether a sum has met the limit, as do those below.
 template <class Form, int64_t kVectors>
-HWY_NOINLINE bool multiply_chunk(const Convolution& job, const typename Form::Element* patch,
-                                 std::span<const int64_t> origins, const int32_t* panel,
-                                 int32_t* out) {
+HWY_NOINLINE bool multiply_chunk(const Chunk& chunk, const Patch patch, const int32_t* panel) {
   constexpr int64_t kRows = kVectors * kPixelGroup <= kSums ? kPixelGroup : kPixelGroup / 2;
+  const auto [job, sums, first, column, count] = chunk;
   Limits limits(job.limit);
   int64_t row = 0;
-  for (; row + 1 < std::ssize(origins); row += kRows) {
-    multiply<Form, kRows, kVectors>(job, patch, &origins[row], panel, out + row * kLanes, limits);
+  for (; row + 1 < count; row += kRows) {
+    multiply<Form, kRows, kVectors>(job, patch, first + row, column, panel, sums + row * kLanes,
+                                    limits);
   }
-  if (row < std::ssize(origins)) {  // as in a fully connected layer
-    multiply<Form, 1, kVectors>(job, patch, &origins[row], panel, out + row * kLanes, limits);
+  if (row < count) {  // as in a fully connected layer
+    multiply<Form, 1, kVectors>(job, patch, first + row, column, panel, sums + row * kLanes,
+                                limits);
   }
   return limits.are_met();
 }
 
 template <class Form, int64_t kVectors = kMostVectors>
-bool convolve_from(const Convolution& job, const typename Form::Element* patch,
-                   const Panels& panels, int64_t column) {
+bool convolve_from(const Convolution& job, const Patch patch, const Panels& panels,
+                   int64_t column) {
   constexpr int64_t kWidth = kVectors * kLanes;
   HWY_ALIGN int32_t sums[kChunk * kWidth];
+  const int64_t rows = panel_rows<Form>(job);
   bool met = false;
   for (; panel_width(job, column) == kWidth; column += kWidth) {
-    const int32_t* panel = panels.lanes() + column * panel_rows<Form>(job);
     for (int64_t first = 0; first < job.windows.count; first += kChunk) {
-      const auto chunk = [&](int64_t c) {
-        return Chunk(job, sums + c * kChunk, first, column + c);
-      };
-      for (int64_t c = 0; Form::kOrdered && c < kWidth; c += kLanes) chunk(c).begin();
-      met |= multiply_chunk<Form, kVectors>(
-          job, patch, job.windows.origins.subspan(first, chunk(0).count), panel, sums);
-      for (int64_t c = 0; c < kWidth; c += kLanes) Form::deliver(chunk(c));
+      met |= multiply_chunk<Form, kVectors>({job, sums, first, column}, patch,
+                                            panels.lanes() + column * rows);
+      for (int64_t c = 0; c < kWidth; c += kLanes) {
+        Form::deliver({job, sums + c * kChunk, first, column + c});
+      }
     }
   }
   if constexpr (kVectors > 1) met |= convolve_from<Form, kVectors - 1>(job, patch, panels, column);

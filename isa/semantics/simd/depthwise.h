@@ -43,17 +43,21 @@ HWY_INLINE void fill_strip(const Image image, const Overlap overlap, int64_t pat
 }
 
 template <class Form>
-HWY_INLINE void filter_windows(const int32_t* strip, const int64_t* origins,
-                               std::span<const int64_t> taps, const int32_t* filter, int32_t* out,
+HWY_INLINE void filter_windows(const Convolution& job, const int32_t* strip, int64_t first,
+                               int64_t channel, const int32_t* filter, int32_t* out,
                                Limits& limits) {
   const int32_t* windows[kPixelGroup];
   Vector sums[kPixelGroup];
 #pragma GCC unroll 8
   for (int64_t r = 0; r < kPixelGroup; ++r) {
-    windows[r] = strip + origins[r] * kLanes;
-    sums[r] = Form::kOrdered ? hn::Load(Lanes(), out + r * kLanes) : hn::Zero(Lanes());
+    windows[r] = strip + job.windows.origins[first + r] * kLanes;
+    sums[r] = hn::Zero(Lanes());
   }
-  for (const int64_t tap : taps) {
+  if (job.partial_sums != nullptr) {
+#pragma GCC unroll 8
+    for (int64_t r = 0; r < kPixelGroup; ++r) sums[r] = partial_sums_of(job, first + r, channel);
+  }
+  for (const int64_t tap : job.windows.runs) {
     const Vector weights = hn::Load(Lanes(), std::exchange(filter, filter + kLanes));
 #pragma GCC unroll 8
     for (int64_t r = 0; r < kPixelGroup; ++r) {
@@ -81,10 +85,8 @@ bool depthwise(const Convolution& job, const Panels& panels) {
     const int32_t* filter = panels.lanes() + channel * std::ssize(windows.runs);
     for (int64_t first = 0; first < windows.count; first += kChunk) {
       const Chunk chunk(job, sums, first, channel);
-      if (Form::kOrdered) chunk.begin();
       for (int64_t row = 0; row < chunk.count; row += kPixelGroup) {
-        filter_windows<Form>(strip, &windows.origins[first + row], windows.runs, filter,
-                             sums + row * kLanes, limits);
+        filter_windows<Form>(job, strip, first + row, channel, filter, sums + row * kLanes, limits);
       }
       Form::deliver(chunk);
     }

@@ -43,8 +43,6 @@ struct Pairs {
   static constexpr Packing kPacking = Packing::pairs;
   static constexpr int64_t kGroup = 2;
   static constexpr int64_t kCodeBytes = 1;
-  /// Whether the terms must be added to the partial sum in their order.
-  static constexpr bool kOrdered = false;
 
   static HWY_INLINE Vector products(Vector inputs, Vector weights) {
     const hn::Repartition<int16_t, Lanes> pairs;
@@ -72,8 +70,6 @@ struct Pairs {
 
 /// The same operands, one term at a time.
 struct SaturatingPairs : Pairs {
-  static constexpr bool kOrdered = true;
-
   static HWY_INLINE Vector add(Vector sum, Vector inputs, Vector weights, Limits& limits) {
     const Vector first = hn::And(inputs, hn::Set(Lanes(), UINT16_MAX));
     sum = limited(hn::Add(sum, products(first, weights)), limits);
@@ -92,7 +88,6 @@ struct Floats {
   static constexpr Packing kPacking = Packing::floats;
   static constexpr int64_t kGroup = 1;
   static constexpr int64_t kCodeBytes = 4;
-  static constexpr bool kOrdered = true;
 
   static HWY_INLINE Vector add(Vector sum, Vector inputs, Vector weights, Limits& /*none*/) {
     return as_bits(hn::Add(as_reals(sum), hn::Mul(as_reals(inputs), as_reals(weights))));
@@ -119,7 +114,6 @@ struct Quads {
   static constexpr Packing kPacking = Packing::quads;
   static constexpr int64_t kGroup = 4;
   static constexpr int64_t kCodeBytes = 1;
-  static constexpr bool kOrdered = false;
 
   /// Highway 1.0 has no such product, and the intrinsic would need all its callers built for it.
   static HWY_INLINE Vector add(Vector sum, Vector inputs, Vector weights, Limits& /*none*/) {

@@ -131,6 +131,12 @@ HWY_INLINE Vector canonical(Reals values) {
   return as_bits(hn::IfThenElse(hn::Eq(values, values), values, nan));
 }
 
+/// One vector of columns of a window's partial sums. Past the last window it gives that one's.
+HWY_INLINE Vector partial_sums_of(const Convolution& job, int64_t window, int64_t column) {
+  return load_lanes(job.partial_sums +
+                    4 * (std::min(window, job.windows.count - 1) * job.columns + column));
+}
+
 /// One vector of columns of the sums of the windows from `first` on, which fill at most a chunk.
 struct Chunk {
   Chunk(const Convolution& of, int32_t* room, int64_t first_window, int64_t first_column)
@@ -139,22 +145,6 @@ struct Chunk {
         first(first_window),
         column(first_column),
         count(std::min(kChunk, of.windows.count - first_window)) {}
-
-  /// With `adds`, the partial sums go on top of what it holds.
-  HWY_INLINE void take_partial_sums(bool adds) const {
-    const uint8_t* partial = job.partial_sums + 4 * (first * job.columns + column);
-    for (int64_t i = 0; i < count; ++i) {
-      const Vector held = adds ? hn::Load(Lanes(), sums + i * kLanes) : hn::Zero(Lanes());
-      hn::Store(hn::Add(held, load_lanes(partial + 4 * i * job.columns)), Lanes(),
-                sums + i * kLanes);
-    }
-  }
-
-  /// For sums that keep their order.
-  HWY_INLINE void begin() const {
-    std::fill_n(sums, round_up(count, kPixelGroup) * kLanes, 0);
-    if (job.partial_sums != nullptr) take_partial_sums(/*adds=*/false);
-  }
 
   /// `store(sum, to)` writes a result of `kSize` bytes for each lane.
   template <int64_t kSize, class Store>
@@ -184,9 +174,8 @@ struct Chunk {
   int64_t count;
 };
 
-HWY_NOINLINE void deliver_integers(const Chunk chunk) {
+HWY_NOINLINE void deliver_integers(const Chunk& chunk) {
   const Convolution& job = chunk.job;
-  if (job.partial_sums != nullptr && job.limit == 0) chunk.take_partial_sums(/*adds=*/true);
   if (job.scaled) {
     return Scaler(job.scales, chunk.column).use([&](auto scale) HWY_ATTR {
       chunk.write<1>([=](Vector sum, uint8_t* to) HWY_ATTR { store_bytes(scale(sum), to); });
@@ -198,7 +187,7 @@ HWY_NOINLINE void deliver_integers(const Chunk chunk) {
   chunk.write<4>([=](Vector sum, uint8_t* to) HWY_ATTR { store_lanes(hn::Add(sum, offset), to); });
 }
 
-HWY_NOINLINE void deliver_floats(const Chunk chunk) {
+HWY_NOINLINE void deliver_floats(const Chunk& chunk) {
   const int32_t* offsets = chunk.job.scales.offsets;
   // Adding -0 changes nothing, not even the sign of a zero.
   const Reals bias = as_reals(offsets != nullptr ? hn::LoadU(Lanes(), offsets + chunk.column)
