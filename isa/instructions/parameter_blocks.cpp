@@ -35,6 +35,14 @@ void check_field(const BlockField& field, int64_t value) {
 
 }  // namespace
 
+void OutputStage::finish(std::span<int64_t> scaled, DataType type) const {
+  // Clamping before the zero point is added keeps the sum within 64 bits.
+  const int64_t offset = zero;
+  const int64_t least = saturate(Wide{bounds(type).min} - offset);
+  const int64_t most = saturate(Wide{bounds(type).max} - offset);
+  for (int64_t& value : scaled) value = std::min(std::max(value, least), most) + offset;
+}
+
 Bounds OutputStage::bounds(DataType type) const {
   const Bounds limits = bounds_of(type);
   const int64_t high = saturate(max == INT32_MAX ? INT64_MAX : max, limits);

@@ -19,11 +19,15 @@ struct OutputStage {
   int32_t min = INT32_MIN;  // at their defaults, these leave only the limits of the type
   int32_t max = INT32_MAX;
 
+  [[nodiscard]] bool changes_nothing() const {
+    return scale == Scale{} && zero == 0 && min == INT32_MIN && max == INT32_MAX;
+  }
   /// Where the stage and `type` disagree, the type wins; where min and max do, max wins.
   [[nodiscard]] Bounds bounds(DataType type) const;
   [[nodiscard]] int64_t finish(int64_t scaled, Bounds limits) const {
     return saturate(Wide{scaled} + zero, limits);
   }
+  void finish(std::span<int64_t> scaled, DataType type) const;
 };
 
 struct InputStage {

@@ -217,12 +217,16 @@ MatrixFinish::MatrixFinish(const Execution& execution, const MatrixOperands& ope
                                                       : std::vector<int64_t>(channels.size())) {}
 
 void MatrixFinish::operator()(std::span<int64_t> sums, ByteSpan result) const {
-  const Bounds bounds = output.bounds(type);
-  for (size_t first = 0; finishes && first < sums.size(); first += channels.size()) {
-    for (size_t c = 0; c < channels.size(); ++c) {
-      const int64_t sum = accumulated(accumulator, sums[first + c], bias[c]);
-      sums[first + c] = output.finish(rescale(sum, channels[c].scale(), rounding), bounds);
+  if (finishes) {
+    for (size_t first = 0; first < sums.size(); first += bias.size()) {
+      for (size_t c = 0; c < bias.size(); ++c) {
+        sums[first + c] = accumulated(accumulator, sums[first + c], bias[c]);
+      }
     }
+    std::vector<Scale> scales(channels.size());
+    std::ranges::transform(channels, scales.begin(), &ChannelScale::scale);
+    rescale_all(sums, scales, rounding);
+    output.finish(sums, type);
   }
   encode_integers(type, sums, result);
 }

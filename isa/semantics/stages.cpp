@@ -3,9 +3,12 @@
 namespace tilesim {
 namespace {
 
-void rescale_all(std::span<int64_t> values, Scale scale, Rounding rounding, int32_t divisor) {
-  if (divisor == 1 && scale.shift < 31 && scale.multiplier == 1 << scale.shift) return;
-  for (int64_t& value : values) value = rescale(value, scale, rounding, divisor);
+void apply_scale(std::span<int64_t> values, Scale scale, Rounding rounding, int32_t divisor) {
+  if (divisor != 1) {
+    for (int64_t& value : values) value = rescale(value, scale, rounding, divisor);
+  } else if (scale.shift >= 31 || scale.multiplier != 1 << scale.shift) {
+    rescale_all(values, {&scale, 1}, rounding);
+  }
 }
 
 }  // namespace
@@ -19,20 +22,15 @@ std::vector<int64_t> read_source(const Execution& execution, const Tile& tile, I
       value = narrowed(Wide{narrowed(Wide{value} - stage.zero)} * factor);
     }
   }
-  rescale_all(values, stage.scale, execution.instruction.round, 1);
+  apply_scale(values, stage.scale, execution.instruction.round, 1);
   return values;
 }
 
 void write_result(const Execution& execution, std::span<int64_t> values, const OutputStage& output,
                   int32_t divisor) {
   const Instruction& instruction = execution.instruction;
-  rescale_all(values, output.scale, instruction.round, divisor);
-  // Clamping before the zero point is added keeps the sum within 64 bits.
-  const int64_t zero = output.zero;
-  const Bounds bounds = output.bounds(instruction.dst_type);
-  const int64_t least = saturate(Wide{bounds.min} - zero);
-  const int64_t most = saturate(Wide{bounds.max} - zero);
-  for (int64_t& value : values) value = std::min(std::max(value, least), most) + zero;
+  apply_scale(values, output.scale, instruction.round, divisor);
+  output.finish(values, instruction.dst_type);
   encode_integers(instruction.dst_type, values, execution.result);
 }
 

@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "isa/layout/copy_run.h"
 #include "isa/semantics/semantics.h"
 #include "isa/timing/vector_cost.h"
 
@@ -57,12 +56,20 @@ void select(const Execution& execution) {
   const std::vector<Tile> sources = select_footprint(execution.instruction).reads;
   const Bytes where_set = gather(sources[0], execution.scratchpad);
   const Bytes elsewhere = gather(sources[1], execution.scratchpad);
+  const Bytes mask = gather(sources[2], execution.scratchpad);
   const std::array choices = {elsewhere.data(), where_set.data()};
-  const int64_t size = size_of(sources[0].type);
-  int64_t at = 0;
-  for (const uint8_t mask : gather(sources[2], execution.scratchpad)) {
-    copy_run(&execution.result[at], choices[mask != 0 ? 1 : 0] + at, size);
-    at += size;
+  const auto choose = [&]<class Element>(Element) {
+    uint8_t* const result = execution.result.data();
+    for (size_t at = 0; const uint8_t flag : mask) {
+      store_as(result + at, load_as<Element>(choices[flag != 0 ? 1 : 0] + at));
+      at += sizeof(Element);
+    }
+  };
+  switch (size_of(sources[0].type)) {
+    case 1: return choose(uint8_t{});
+    case 2: return choose(uint16_t{});
+    case 4: return choose(uint32_t{});
+    default: return choose(uint64_t{});
   }
 }
 

@@ -51,6 +51,16 @@ Integer rescaled(Integer product, int shift, Rounding rounding, int32_t divisor)
 /// Whether 64 bits hold it with room to spare, which is far quicker than 128.
 bool is_small(Wide value) { return static_cast<int64_t>(value << 2) >> 2 == value; }
 
+/// With the rounding known, the compiler leaves a few operations for each value.
+template <Rounding kRounding>
+[[gnu::flatten]] void rescale_with(std::span<int64_t> values, std::span<const Scale> scales) {
+  size_t next = 0;
+  for (int64_t& value : values) {
+    value = rescale(value, scales[next], kRounding);
+    if (++next == scales.size()) next = 0;
+  }
+}
+
 }  // namespace
 
 Scale Scale::from_real(double real, int bits) {
@@ -88,6 +98,13 @@ int64_t rescale(int64_t value, Scale scale, Rounding rounding, int32_t divisor) 
     return rescaled(value * scale.multiplier, scale.shift, rounding, divisor);
   }
   return saturate(rescaled(Wide{value} * scale.multiplier, scale.shift, rounding, divisor));
+}
+
+void rescale_all(std::span<int64_t> values, std::span<const Scale> scales, Rounding rounding) {
+  using enum Rounding;
+  constexpr std::array kLoops = {rescale_with<even>,  rescale_with<away>,  rescale_with<up>,
+                                 rescale_with<twice>, rescale_with<floor>, rescale_with<trunc>};
+  kLoops.at(static_cast<size_t>(rounding))(values, scales);
 }
 
 int64_t round_to_integer(float value, Rounding rounding) {

@@ -3,6 +3,7 @@
 // Fixed-point multiplication and rounding. Products are exact; results saturate at 64 bits.
 
 #include <algorithm>
+#include <span>
 
 #include "isa/types/data_type.h"
 
@@ -43,6 +44,9 @@ Wide shift_rounded(Wide value, int shift, Rounding rounding);
 
 /// value * scale / divisor, for a positive divisor.
 int64_t rescale(int64_t value, Scale scale, Rounding rounding, int32_t divisor = 1);
+
+/// The same for each value, with the scales in turn and again from the first.
+void rescale_all(std::span<int64_t> values, std::span<const Scale> scales, Rounding rounding);
 
 /// NaN gives the lowest integer.
 int64_t round_to_integer(float value, Rounding rounding);

@@ -162,12 +162,11 @@ void IntegerProduct::bound_sums(const Execution& execution, const MatrixOperands
 
 void IntegerProduct::let_kernels_finish() {
   const OutputStage& output = finish_.output;
-  const auto changes_nothing = [](const ChannelScale& channel) {
+  const auto is_one = [](const ChannelScale& channel) {
     return channel.multiplier == 1 && channel.shift == 0;
   };
-  scaled_ = finish_.finishes &&
-            (target_.type != DataType::int32 || output.zero != 0 || output.min != INT32_MIN ||
-             output.max != INT32_MAX || !std::ranges::all_of(finish_.channels, changes_nothing));
+  scaled_ = finish_.finishes && (target_.type != DataType::int32 || !output.changes_nothing() ||
+                                 !std::ranges::all_of(finish_.channels, is_one));
   if (scaled_ && !(is_8_bit(target_.type) && is_small_zero(output.zero))) return;
   simd::ColumnScales scales(round_up(std::ssize(finish_.channels), simd::kColumnGroup),
                             finish_.rounding);

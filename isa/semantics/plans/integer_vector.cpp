@@ -80,8 +80,10 @@ class ScaledResults {
         zero_(output.zero),
         bounds_(output.bounds(planning.target.type)),
         scales_(simd::kColumnGroup, planning.instruction().round),
-        suits_(is_short_integer(planning.target.type) && is_small_zero(output.zero) &&
-               scales_.set_all(output.scale)) {}
+        suits_(planning.target.type == DataType::int32
+                   ? output.changes_nothing()
+                   : is_short_integer(planning.target.type) && is_small_zero(output.zero) &&
+                         scales_.set_all(output.scale)) {}
 
   [[nodiscard]] bool suit_kernels() const { return suits_; }
 
@@ -100,6 +102,7 @@ class ScaledResults {
 
  private:
   void store(ChunkOfValues& values, int64_t count, uint8_t* __restrict to) const {
+    if (size_ == 4) return void(std::memcpy(to, values.data(), 4 * count));
     std::array<uint8_t, kElementsInChunk> bytes;
     kernels_->rescale({in_groups(values, count), scales_.with(zero_, bounds_),
                        size_ == 1 ? bytes.data() : nullptr});

@@ -319,6 +319,7 @@ TEST_F(Plans, ElementwiseIntegersAgree) {
                              widen,
                              output(in.dst_type, product ? 5 : widen)};
     compare_with(in, binary);
+    if (trial % 4 == 0) in.dst_type = int32;
     compare(in);
     in.opcode = random_.one_of({vabs, vconvert});
     compare_with(in, AbsBlock{binary.src.zero, output(in.dst_type, 0)});
