@@ -1,4 +1,4 @@
-"""Show how tilesim's CPU time and memory grow with ten times the work, of four kinds.
+"""Show how tilesim's CPU time and memory grow with ten times the work, of several kinds.
 
 pip install onnx
 python scripts/measure_growth.py
@@ -18,6 +18,7 @@ import onnx
 
 Words = list[str | Path]
 CHANNELS = 16
+CONFIG = Path(__file__).parent.parent / "examples/llm/config.json"
 
 
 def network(folder: Path, layers: int, height: int, width: int) -> Words:
@@ -49,7 +50,7 @@ def network(folder: Path, layers: int, height: int, width: int) -> Words:
     graph = onnx.helper.make_graph(nodes, "chain", [first], [last], constants)
     path = folder / "model.onnx"
     onnx.save(onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 17)]), path)
-    return [path]
+    return ["run", path, "-o", folder]
 
 
 def batch(folder: Path, runs: int) -> Words:
@@ -62,7 +63,21 @@ def assembly(folder: Path, lines: int) -> Words:
     path.write_text(
         "".join(f"vadd {i % 64 * 64}, 8192, 16384, [64]\n" for i in range(lines)) + "halt\n"
     )
-    return [path, "--no-sanitize"]  # it reads bytes that nothing wrote
+    return ["run", path, "--no-sanitize"]  # it reads bytes that nothing wrote
+
+
+def sweep(folder: Path, points: int) -> Words:
+    model = network(folder, 4, 32, 32)[1]
+    return ["sweep", model, "-j", "1", "--vary", f"memory.latency=1..{points}"]
+
+
+def cores(folder: Path, count: int) -> Words:
+    """Each core has the same work."""
+    return [*network(folder, 8, 64 * count, 256), "--set", f"cores={count}"]
+
+
+def tokens(folder: Path, count: int) -> Words:
+    return ["run", CONFIG, "--dim", "tokens=1", "--generate", str(count)]
 
 
 KINDS: dict[str, tuple[int, Callable[[Path, int], Words]]] = {
@@ -70,6 +85,9 @@ KINDS: dict[str, tuple[int, Callable[[Path, int], Words]]] = {
     "rows of a tensor": (1_000, lambda folder, size: network(folder, 4, size, 256)),
     "inputs of a batch": (1_000, batch),
     "lines of assembly": (50_000, assembly),
+    "points of a sweep": (50, sweep),
+    "cores": (4, cores),
+    "generated tokens": (4, tokens),
 }
 
 
@@ -93,12 +111,12 @@ def main() -> None:
         folder = Path(name)
         for kind, (size, make) in KINDS.items():
             (seconds, memory), (more_seconds, more_memory) = (
-                measure([tilesim, "run", *make(folder, size * times), "-o", folder])
-                for times in (1, 10)
+                measure([tilesim, *make(folder, size * times)]) for times in (1, 10)
             )
             print(
                 f"{size:,} {kind}: {seconds:.3f} s, {memory:.0f} MB; ten times as many: "
-                f"{more_seconds:.2f} s ({more_seconds / seconds:.1f}x), {more_memory:.0f} MB"
+                f"{more_seconds:.2f} s ({more_seconds / seconds:.1f}x), "
+                f"{more_memory:.0f} MB ({more_memory / memory:.1f}x)"
             )
 
 

@@ -24,9 +24,7 @@ struct OutputStage {
   }
   /// Where the stage and `type` disagree, the type wins; where min and max do, max wins.
   [[nodiscard]] Bounds bounds(DataType type) const;
-  [[nodiscard]] int64_t finish(int64_t scaled, Bounds limits) const {
-    return saturate(Wide{scaled} + zero, limits);
-  }
+  /// Adds the zero point and clamps.
   void finish(std::span<int64_t> scaled, DataType type) const;
 };
 

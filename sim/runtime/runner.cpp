@@ -214,6 +214,7 @@ std::vector<Array> joined_outputs(const Program& program, const Batch& batch) {
 
 RunResult run_batch(const Program& program, const Settings& machine, const Batch& batch,
                     const RunRequest& request) {
+  simd::check_choice_of_kernels();
   // Without values there are no outputs, and every run is like the first.
   const bool values = request.options.values;
   const int64_t runs = values ? batch.runs() : 1;

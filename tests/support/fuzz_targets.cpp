@@ -17,10 +17,17 @@
 #include "isa/program/offload.h"
 #include "isa/program/program_file.h"
 #include "isa/types/elements.h"
+#include "sim/explore/csv_format.h"
+#include "sim/explore/label_file.h"
+#include "sim/explore/measurements.h"
+#include "sim/explore/range.h"
 #include "sim/io/npy.h"
 #include "sim/observe/sanitizer/stream_sanitizer.h"
 #include "sim/runtime/load.h"
 #include "sim/runtime/session.h"
+#include "sim/runtime/traffic.h"
+#include "sim/verify/check/case.h"
+#include "sim/verify/check/cycles.h"
 #include "tests/support/common.h"
 
 namespace tilesim::test {
@@ -211,11 +218,46 @@ void vela(ByteView bytes) {
   list_and_run(Session::load(std::move(source)).program());
 }
 
+/// Vela's debug database.
+void rows(ByteView bytes) {
+  static const SourceFile model =
+      read_source(source_path("tests/fixtures/ethosu/mixed_u55.tflite"));
+  Session::load(model, {.debug_database = folder().write("rows.xml", as_text(bytes))});
+}
+
+/// What a flag holds.
+void lists(ByteView bytes) {
+  const std::string_view text = as_text(bytes);
+  if (text.starts_with("R:") || text.starts_with("W:")) return void(parse_stream(text));
+  for (const std::string& value : expand_values(text)) scaled_value(value, 0.5);
+}
+
+void labels(ByteView bytes) { parse_labels(bytes, /*are_files=*/bytes.size() % 2 == 1); }
+
+void measurements(ByteView bytes) {
+  read_measurements(folder().write("cycles.csv", as_text(bytes)));
+}
+
+void baseline(ByteView bytes) { read_baseline(folder().write("baseline.json", as_text(bytes))); }
+
+void stored_case(ByteView bytes) {
+  if (names_a_file(bytes, "")) return;
+  folder().write("case/case.json", as_text(bytes));
+  folder().write("case/shapes.tsp", "");
+  read_case(folder().path("case"));
+}
+
+/// A header, or a row under the usual one.
+void sweep(ByteView bytes) {
+  const CsvFormat format{{"vector.lanes"}, all_metrics()};
+  if (!format.layout_in_header(as_text(bytes))) (void)format.parse(as_text(bytes));
+}
+
 }  // namespace
 
 Outcome feed(std::string_view target, ByteView bytes) {
   using Target = std::pair<std::string_view, void (*)(ByteView)>;
-  constexpr std::array<Target, 12> kTargets = {{{"assembly", assembly},
+  constexpr std::array<Target, 19> kTargets = {{{"assembly", assembly},
                                                 {"program", program},
                                                 {"npy", npy},
                                                 {"settings", settings},
@@ -226,7 +268,14 @@ Outcome feed(std::string_view target, ByteView bytes) {
                                                 {"weights", weights},
                                                 {"vela", vela},
                                                 {"workload", described},
-                                                {"safetensors", safetensors}}};
+                                                {"safetensors", safetensors},
+                                                {"rows", rows},
+                                                {"lists", lists},
+                                                {"labels", labels},
+                                                {"measurements", measurements},
+                                                {"baseline", baseline},
+                                                {"case", stored_case},
+                                                {"sweep", sweep}}};
   const size_t index = index_of(target, names_of(kTargets, &Target::first), "fuzz target");
   try {
     kTargets.at(index).second(bytes);

@@ -36,8 +36,10 @@ struct KernelSet {
 std::span<const KernelSet> available_kernels();
 
 /// The set that the environment variable TILESIM_SIMD names, or else the fastest. Null stands for
-/// the general path, whose name is "scalar". Throws an InputError for a name that the host lacks.
+/// the general path, whose name is "scalar".
 const KernelSet* chosen_kernels();
+/// Throws an InputError if the host has no set of that name.
+void check_choice_of_kernels();
 
 inline std::string_view name_of(const KernelSet* set) {
   return set != nullptr ? set->name : "scalar";

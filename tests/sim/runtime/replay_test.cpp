@@ -63,7 +63,7 @@ TEST(Replay, GivesTheBytesOfSingleRunsOnAnyMachine) {
   for (uint64_t seed = 0; seed < 30; ++seed) models.push_back(random_network(seed));
   for (size_t i = 0; i < models.size(); ++i) {
     for (const Changes& changes : machines) {
-      SCOPED_TRACE(fmt::format("model {} with {}", i, fmt::join(changes, " ")));
+      SCOPED_TRACE(fmt::format("model {} with {}", i, join(changes, " ")));
       const Session session(models[i].graph, machine(changes));
       expect_as_single_runs(session);
       if (changes.empty()) expect_as_single_runs(session, /*sanitize=*/true);
@@ -94,9 +94,13 @@ TEST(Replay, DoesNotKeepParametersThatComeFromAnInput) {
     .output y, int8, [16]
     .buffer a, int32, [16]
     .buffer b, int8, [16]
-    li r1, x
-    pload.near p1, r1, 0, bytes=4
+    .block middle, sign
     load dst=a, src=x
+    sync from=load, to=store
+    store dst=middle, src=a, shape=[1], type=int32
+    sync from=store, to=sequencer
+    li r1, middle
+    pload.near p1, r1, 0, bytes=4
     sync from=load, to=vector
     vsign dst=b, src=a, params=p1
     sync from=vector, to=store

@@ -1,4 +1,5 @@
 // What both pages use. Names from a model only ever become text nodes.
+/* exported percent, count, bytes, swatch */
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
