@@ -152,15 +152,20 @@ HWY_INLINE hn::Vec<Doubles> rough_exponential(hn::Vec<Doubles> x) {
   const Doubles tag;
   // Adding this leaves round(x / ln 2), with the exponent's bias, in the lowest bits.
   const auto magic = hn::Set(tag, 0x1.8p52 + 1023);
-  const auto shifted = hn::MulAdd(x, hn::Set(tag, std::numbers::log2e), magic);
-  const auto rest = hn::NegMulAdd(hn::Sub(shifted, magic), hn::Set(tag, std::numbers::ln2), x);
-  double factorial = 3628800;
-  auto sum = hn::Set(tag, 1 / factorial);
-#pragma GCC unroll 10
-  for (int power = 10; power > 0; --power) {
-    factorial /= power;
-    sum = hn::MulAdd(sum, rest, hn::Set(tag, 1 / factorial));
+  const auto shifted = hn::Add(hn::Mul(x, hn::Set(tag, std::numbers::log2e)), magic);
+  const auto rest = hn::Sub(x, hn::Mul(hn::Sub(shifted, magic), hn::Set(tag, std::numbers::ln2)));
+  // The series up to the power 11, whose even and odd terms the host can sum side by side.
+  const auto square = hn::Mul(rest, rest);
+  double factorial = 39916800;
+  auto odd = hn::Set(tag, 1 / factorial);
+  auto even = hn::Set(tag, 11 / factorial);
+#pragma GCC unroll 5
+  for (int power = 9; power > 0; power -= 2) {
+    factorial /= (power + 2) * (power + 1);
+    odd = hn::Add(hn::Mul(odd, square), hn::Set(tag, 1 / factorial));
+    even = hn::Add(hn::Mul(even, square), hn::Set(tag, power / factorial));
   }
+  const auto sum = hn::Add(even, hn::Mul(odd, rest));
   const auto exponent = hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<Doubles>(), shifted));
   return hn::Mul(sum, hn::BitCast(tag, exponent));
 }
