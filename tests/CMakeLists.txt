@@ -50,7 +50,7 @@ add_executable(tilesim_fuzzer EXCLUDE_FROM_ALL
   fuzz/fuzzer.cpp support/common.cpp support/fuzz_targets.cpp support/systemc_main.cpp)
 tilesim_configure(tilesim_fuzzer)
 target_compile_definitions(tilesim_fuzzer PRIVATE TILESIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(tilesim_fuzzer PRIVATE tilesim_sim_runtime GTest::gmock)
+target_link_libraries(tilesim_fuzzer PRIVATE tilesim_sim_explore tilesim_sim_verify GTest::gmock)
 target_link_options(tilesim_fuzzer PRIVATE -fsanitize=fuzzer)
 
 add_executable(tilesim_bench bench/bench.cpp support/systemc_main.cpp)

@@ -24,9 +24,8 @@ inline const Json& member(const Json& object, std::string_view key) {
   return found == object.end() ? absent : *found;
 }
 
-inline const Json& checked(const Json& object, std::string_view key,
-                           const std::function<bool(const Json&)>& suits,
-                           std::string_view accepted) {
+const Json& checked(const Json& object, std::string_view key, std::predicate<Json> auto suits,
+                    std::string_view accepted) {
   const Json& value = member(object, key);
   if (suits(value)) return value;
   const std::string found = value.is_null()         ? "missing"
