@@ -27,7 +27,7 @@ inline const Json& member(const Json& object, std::string_view key) {
 const Json& checked(const Json& object, std::string_view key, std::predicate<Json> auto suits,
                     std::string_view accepted) {
   const Json& value = member(object, key);
-  if (suits(value)) return value;
+  if (std::invoke(suits, value)) return value;
   const std::string found = value.is_null()         ? "missing"
                             : value.is_structured() ? fmt::format("an {}", value.type_name())
                                                     : printable(text_of(value));
