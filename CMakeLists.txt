@@ -24,14 +24,17 @@ if(TILESIM_BUILD_TESTS)
 endif()
 
 include(cmake/dependencies.cmake)
-# Compiling eight files at a time is about three times as fast, since they share their templates.
+# Compiling many files at a time is several times as fast, since they share their templates.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 endif()
 include(cmake/targets.cmake)
 
 add_subdirectory(isa)
 add_subdirectory(models)
+# Only the machine itself gains enough from the highest level to repay its longer build.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_subdirectory(compiler)
 add_subdirectory(sim)
 get_property(groups GLOBAL PROPERTY TILESIM_GROUPS)

@@ -16,5 +16,5 @@ tilesim_schema(tilesim_compiler_import import/vela/pte.fbs)
 tilesim_operator_list(tilesim_compiler_graph op_kinds compiler/ops "OpDef define_")
 
 # The shared libraries must not get the importers through a batch that holds one of these.
-file(GLOB vela_sources CONFIGURE_DEPENDS import/vela/*.cpp)
-set_source_files_properties(manual.cpp ${vela_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(manual.cpp import/vela/model.cpp import/vela/rows.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

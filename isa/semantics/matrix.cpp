@@ -57,7 +57,7 @@ void check_sparsity(const Instruction& instruction) {
   }
 }
 
-void check(const Instruction& instruction) {
+void check_product(const Instruction& instruction) {
   check_types(instruction);
   check_sparsity(instruction);
   const int64_t inputs = instruction.src_shape[2];
@@ -75,7 +75,7 @@ void check(const Instruction& instruction) {
   }
 }
 
-Footprint footprint(const Instruction& instruction) {
+Footprint product_footprint(const Instruction& instruction) {
   const MatrixOperands operands(instruction);
   Footprint tiles = accumulating_footprint(instruction, {operands.input, operands.weights});
   if (instruction.add_bias && instruction.finish) tiles.reads.push_back(operands.bias);
@@ -84,7 +84,7 @@ Footprint footprint(const Instruction& instruction) {
   return tiles;
 }
 
-Cost cost(const Instruction& instruction, const Settings& settings) {
+Cost product_cost(const Instruction& instruction, const Settings& settings) {
   return matrix_cost(MatrixOperands(instruction).work, settings);
 }
 
@@ -242,13 +242,13 @@ std::vector<InstructionDef> matrix_instructions() {
   const Fields scaled = {&dst, &src, &weights, &weight_scales, &shape, &src_shape, &window, &step, &dilation, &pad, &dst_type, &src_type, &weight_type, &dst_strides, &src_strides, &weight_strides, &high_first, &scale_type, &scale_strides, &block_size, &block_offset, &zero, &has_zeros, &weight_zeros, &zero_type, &zero_strides, &add_bias, &bias, &bias_type, &acc, &start, &finish};
   return {
     {Opcode::mconv, "mconv", Unit::matrix, with_sparsity(matrix), 5, "matrix",
-     {{check, footprint, cost, execute}},
+     {{check_product, product_footprint, product_cost, execute}},
      "Convolution, or with a 1 x 1 window a matrix product: `dst[y, x, k] = output(bias[k] + sum((src - src_zero) * (weights[k] - weight_zero)))` over the window's rows, columns and channels, in that order. Taps outside `src_shape` add nothing. Takes integers of 8 and 16 bits, or floats. Weights may also have 4 bits."},
     {Opcode::mdepthwise, "mdepthwise", Unit::matrix, matrix, 5, "matrix",
-     {{check, footprint, cost, execute}},
+     {{check_product, product_footprint, product_cost, execute}},
      "As `mconv`, but with m times as many output channels as input channels, output channel k reads only input channel k / m. Needs `matrix.depthwise`."},
     {Opcode::mconv_scaled, "mconv.scaled", Unit::matrix, with_sparsity(scaled), 6, "",
-     {{check, footprint, cost, execute}},
+     {{check_product, product_footprint, product_cost, execute}},
      "As `mconv` on floats, with weights that are codes. On its way into the array, each becomes `(code - zero point) * scale`, worked out in float32 and rounded to `src_type`."},
   };
   // clang-format on

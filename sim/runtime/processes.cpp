@@ -18,8 +18,6 @@
 namespace tilesim {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 InputError host_refuses(std::string_view what, int error) {
   return InputError("the host cannot {}: {}", what, std::generic_category().message(error));
 }
@@ -69,7 +67,8 @@ class Child {
 
   ProcessResult finish() {
     const int status = reap();
-    const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+    const double seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     if (WIFSIGNALED(status)) {
       const int signal = WTERMSIG(status);
       return {"", fmt::format("signal {} ({})", signal, strsignal(signal)), seconds};
@@ -91,7 +90,7 @@ class Child {
   }
 
   pid_t pid_;
-  Clock::time_point start_ = Clock::now();
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::string output_;
 };
 

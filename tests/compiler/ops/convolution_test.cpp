@@ -5,7 +5,7 @@ namespace {
 
 using enum DataType;
 
-struct Case {
+struct ConvolutionCase {
   std::string name;
   Dims input;
   Dims filter;  // a leading 1 makes it depthwise
@@ -18,7 +18,7 @@ struct Case {
 /// One convolution, with the plain loops that it must equal.
 class Layer {
  public:
-  explicit Layer(const Case& shapes) : case_(shapes), depthwise_(shapes.filter[0] == 1) {
+  explicit Layer(const ConvolutionCase& shapes) : case_(shapes), depthwise_(shapes.filter[0] == 1) {
     const int64_t centre = shapes.type == uint8 ? 128 : 0;
     TensorType filter = quantized(shapes.type, shapes.filter, 0.01F, centre == 0 ? 0 : 140);
     for (int64_t k = 1; k < shapes.output[3] && shapes.type == int8; ++k) {
@@ -74,12 +74,12 @@ class Layer {
     return products;
   }
 
-  Case case_;
+  ConvolutionCase case_;
   bool depthwise_;
   TensorId x_, w_, bias_, y_;
 };
 
-std::vector<Case> cases() {
+std::vector<ConvolutionCase> cases() {
   const ConvAttributes same{.sliding = {.same_padding = true}};
   const ConvAttributes strided{.sliding = {.step = {2, 3}, .same_padding = true}};
   return {

@@ -27,9 +27,9 @@ constexpr float kStateScale = 0.0078F;
 constexpr int64_t kStateZero = -4;
 
 /// A layer whose values follow a formula, so that another program can build the same one.
-class Layer {
+class LstmLayer {
  public:
-  explicit Layer(const Options& options) : options_(options), inputs_(25) {
+  explicit LstmLayer(const Options& options) : options_(options), inputs_(25) {
     const Dims shape =
         options.time_major ? Dims{kSteps, kBatch, kWidth} : Dims{kBatch, kSteps, kWidth};
     add(0, quantized(int8, shape, 0.02F, 11));
@@ -129,7 +129,7 @@ std::vector<Options> variants() {
 TEST(Lstm, FloatsFollowTheDefinition) {
   for (Options options : variants()) {
     options.floats = true;
-    const Layer layer(options);
+    const LstmLayer layer(options);
     const Array output = layer.model.run().outputs.at(0);
     const std::vector<float> found = decode_floats(float32, output.data);
     // A step has some 30 roundings of 6e-8 in numbers near 1, and there are three.
@@ -148,7 +148,7 @@ TEST(Lstm, IntegersEqualTfliteAndStayNearTheDefinition) {
                                       {-15, -9,  6, -11, -10, -5,  4, -5,  -16, -13, 14, -9,
                                        -12, -12, 4, -9,  -24, -22, 3, -21, -23, -18, -3, -17}};
   for (size_t i = 0; i < recorded.size(); ++i) {
-    const Layer layer(variants()[i]);
+    const LstmLayer layer(variants()[i]);
     layer.model.expect_everywhere(recorded[i]);
     Reals steps = layer.exact();
     for (double& value : steps) value = value / kStateScale + kStateZero;
@@ -160,7 +160,7 @@ TEST(Lstm, IntegersEqualTfliteAndStayNearTheDefinition) {
 
 TEST(Lstm, TheReferenceAdmitsFewCodesAndCatchesTheNext) {
   for (const Options& options : variants()) {
-    ReferenceComparison comparison = Layer(options).model.comparison();
+    ReferenceComparison comparison = LstmLayer(options).model.comparison();
     const CheckedTensor result = comparison.checked.at(0);
     for (const Expected& one : result.expected) EXPECT_LE(one.high - one.low, 2);
 
@@ -176,7 +176,7 @@ TEST(Lstm, TheReferenceAdmitsFewCodesAndCatchesTheNext) {
 
 TEST(Lstm, RefusalsNameWhatTheyFound) {
   const auto refusal = [](const Options& options, const std::function<void(Graph&, Node&)>& edit) {
-    Layer layer(options);
+    LstmLayer layer(options);
     edit(layer.model.graph, layer.model.graph.nodes[0]);
     return error_of([&] { return layer.model.compile(); });
   };

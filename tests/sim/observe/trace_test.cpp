@@ -12,7 +12,7 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using ::testing::Pair;
 
-constexpr std::string_view kModel = "$E/shapes/model.tflite";
+constexpr std::string_view kTracedModel = "$E/shapes/model.tflite";
 
 /// The small scratchpad makes transfers overlap, NVDLA has a pipelined array, and the odd clock has
 /// cycles that are no whole number of nanoseconds.
@@ -79,7 +79,7 @@ class Trace : public Command {
 TEST_F(Trace, SlicesOfATrackNeverOverlap) {
   std::set<std::string> with_overlapping_jobs;
   for (const char* machine : kMachines) {
-    run(fmt::format("{} {}", kModel, machine));
+    run(fmt::format("{} {}", kTracedModel, machine));
     std::map<int64_t, int64_t> ends;
     for (const Json& slice : where("ph", "X")) {
       EXPECT_GE(nanoseconds(slice["ts"]), std::exchange(ends[slice["tid"]], end_of(slice)))
@@ -95,7 +95,7 @@ TEST_F(Trace, SlicesOfATrackNeverOverlap) {
 
 TEST_F(Trace, SlicesAddUpToEachUnitsBusyAndStalledCycles) {
   for (const char* machine : kMachines) {
-    run(fmt::format("{} {}", kModel, machine));
+    run(fmt::format("{} {}", kTracedModel, machine));
     const double clock = report_["settings"]["clock_mhz"];
     std::map<std::pair<std::string, std::string>, int64_t> sums;
     for (const Json& slice : where("ph", "X")) {
@@ -113,7 +113,7 @@ TEST_F(Trace, SlicesAddUpToEachUnitsBusyAndStalledCycles) {
 }
 
 TEST_F(Trace, OperatorsHaveTheSpansOfTheReport) {
-  run(kModel);
+  run(kTracedModel);
   const std::vector<Json> spans = where("cat", "operator");
   ASSERT_EQ(spans.size(), report_["operators"].size());
   for (const Json& span : spans) {
@@ -157,7 +157,7 @@ TEST_F(Trace, AnArrowLeadsFromTheWorkBeforeEachSignalToTheWorkAfterItsWait) {
 }
 
 TEST_F(Trace, RatesAddUpToTheWorkAndQueuesEndEmpty) {
-  run(kModel);
+  run(kTracedModel);
   const auto area = [&](const char* name, const char* unit) {
     const auto values = counter(fmt::format("{}, rate", name), unit);
     double sum = 0;
@@ -206,21 +206,21 @@ TEST_F(Trace, TheScratchpadHoldsATileFromItsWriteToItsLastRead) {
 }
 
 TEST_F(Trace, ItChangesNeitherTheReportNorTheOutputs) {
-  ASSERT_EQ(tilesim(fmt::format("run {} --json -", kModel)), 0);
+  ASSERT_EQ(tilesim(fmt::format("run {} --json -", kTracedModel)), 0);
   const std::string plain = out_;
-  run(fmt::format("{} -i $E/shapes/input_0.npy -o out --html page.html", kModel));
+  run(fmt::format("{} -i $E/shapes/input_0.npy -o out --html page.html", kTracedModel));
   EXPECT_EQ(file("r.json"), plain);
   EXPECT_EQ(file("out/output_0.npy"), expected_output());
 }
 
 TEST_F(Trace, ItIsKeptAndWellFormedAfterAFault) {
-  run(fmt::format("{} --max-cycles 2000 --html page.html", kModel), 3);
+  run(fmt::format("{} --max-cycles 2000 --html page.html", kTracedModel), 3);
   EXPECT_FALSE(where("name", "mconv").empty());
   EXPECT_THAT(work_.contents(), ElementsAre("t.json"));
 }
 
 TEST_F(Trace, OtherExtensionsAreRefused) {
-  EXPECT_EQ(tilesim(fmt::format("run {} --trace t.fst", kModel)), 2);
+  EXPECT_EQ(tilesim(fmt::format("run {} --trace t.fst", kTracedModel)), 2);
   EXPECT_THAT(err_, HasSubstr("--trace is 't.fst'; accepted: a name that ends in .json or .vcd"));
   EXPECT_THAT(work_.contents(), IsEmpty());
 }
@@ -287,7 +287,7 @@ class Waves : public Command {
 
 TEST_F(Waves, GtkwaveReadsEachUnitsBusyAndStalledCycles) {
   for (const char* machine : kMachines) {
-    run(fmt::format("{} {}", kModel, machine));
+    run(fmt::format("{} {}", kTracedModel, machine));
     for (const auto& [unit, figures] : report_["units"].items()) {
       EXPECT_EQ(cycles_at(unit + ".busy", 1), figures["busy_cycles"]) << unit << ' ' << machine;
       for (const auto& [stall, cause_name] : standard_core().units().stalls()) {
@@ -302,7 +302,7 @@ TEST_F(Waves, GtkwaveReadsEachUnitsBusyAndStalledCycles) {
 }
 
 TEST_F(Waves, TimeOnlyRises) {
-  run(fmt::format("{} {}", kModel, kMachines[1]));
+  run(fmt::format("{} {}", kTracedModel, kMachines[1]));
   std::istringstream lines(file("t.vcd"));
   int64_t last = -1;
   for (std::string line; std::getline(lines, line);) {
