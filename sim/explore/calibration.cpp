@@ -4,6 +4,7 @@
 
 #include "isa/base/text.h"
 #include "sim/explore/fit.h"
+#include "sim/runtime/options.h"
 #include "sim/runtime/processes.h"
 
 namespace tilesim {
@@ -169,6 +170,10 @@ class Calibrator {
 };
 
 }  // namespace
+
+size_t folds_of(const std::optional<std::string>& text) {
+  return text ? integer_option("--folds", *text, {1, 1000}) : 3;
+}
 
 Calibration calibrate(const CalibrationRequest& request) { return Calibrator(request).run(); }
 

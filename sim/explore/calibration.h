@@ -14,7 +14,7 @@ struct CalibrationRequest {
   /// Its config replaces those of the rows.
   SessionOptions session;
   /// The models are dealt into so many parts, each of which is left out of a fit of its own.
-  size_t folds = 3;
+  size_t folds;
   size_t processes = 1;
   SweepListener listener;
 };
@@ -38,6 +38,9 @@ struct Calibration {
   std::vector<std::string> doubts;
   std::vector<std::string> files_read;
 };
+
+/// As the user gave it, if at all.
+size_t folds_of(const std::optional<std::string>& text);
 
 /// A row's own settings come after the fitted ones. Throws an InputError, with the row's place, if
 /// that row cannot run at the fitted values.

@@ -103,9 +103,13 @@ size_t usable_processors() {
 
 void run_in_processes(size_t count, size_t at_once, const std::function<std::string(size_t)>& work,
                       const std::function<void(size_t, ProcessResult)>& done) {
+  if (at_once == kNoProcesses) {
+    for (size_t i = 0; i < count; ++i) done(i, {work(i)});
+    return;
+  }
   std::list<Child> running;
   for (size_t next = 0; next < count || !running.empty();) {
-    for (; next < count && running.size() < std::max<size_t>(at_once, 1); ++next) {
+    for (; next < count && running.size() < at_once; ++next) {
       running.emplace_back(next, [&] { return work(next); });
     }
     std::vector<pollfd> pipes;

@@ -85,6 +85,16 @@ TrafficStream parse_stream(std::string_view text) {
   return stream;
 }
 
+std::vector<TrafficStream> parse_streams(std::span<const std::string> texts) {
+  if (texts.empty()) throw InputError("there is no stream; accepted: one or more");
+  std::vector<TrafficStream> streams;
+  for (const std::string& text : texts) {
+    streams.push_back(with_context(fmt::format("--stream {}", printable(text)),
+                                   [&] { return parse_stream(text); }));
+  }
+  return streams;
+}
+
 TrafficResult run_traffic(std::span<const TrafficStream> streams, const Settings& machine) {
   const DramDevice* device = machine.memory.device;
   TrafficResult result{.burst_bytes =

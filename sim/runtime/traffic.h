@@ -23,6 +23,7 @@ struct TrafficStream {
 
 /// Reads "R|W:BASE:RUN_BYTES:STRIDE:RUNS:IN_FLIGHT". Throws an InputError for anything else.
 TrafficStream parse_stream(std::string_view text);
+std::vector<TrafficStream> parse_streams(std::span<const std::string> texts);
 
 struct TrafficResult {
   struct Stream {

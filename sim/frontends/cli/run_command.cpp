@@ -158,10 +158,7 @@ class Run {
   }
 
   void as_batch(Stopwatch& stopwatch) && {
-    if (arguments_.accuracy && session_.graph() == nullptr) {
-      throw InputError("{}: this is {}; accepted with --accuracy: a model", arguments_.file,
-                       program().offload ? "compiled already" : "a program");
-    }
+    if (arguments_.accuracy) require_real_arithmetic(session_);
     if (asks_for_studies(arguments_, session_)) studies_.emplace(arguments_, session_);
     if (session_.has_random_inputs() && request_.options.values) log(Level::note, kRandomInputs);
     std::vector<Bytes> variables;

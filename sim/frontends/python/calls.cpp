@@ -3,12 +3,18 @@
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
 #include "isa/program/program_file.h"
+#include "sim/explore/calibration_report.h"
 #include "sim/explore/json.h"
+#include "sim/explore/text.h"
+#include "sim/explore/traffic_report.h"
 #include "sim/io/npy.h"
 #include "sim/io/output_files.h"
+#include "sim/observe/debug/line_profile.h"
 #include "sim/observe/html/run_page.h"
+#include "sim/runtime/processes.h"
 #include "sim/runtime/sequence.h"
 #include "sim/verify/check/suite.h"
+#include "sim/verify/comparison/accuracy.h"
 
 namespace tilesim::python {
 namespace {
@@ -24,12 +30,13 @@ std::vector<Declared> declared(const Program& program, TensorRole role) {
   return all;
 }
 
-/// Under other numerics, the report also says how they changed the outputs.
-std::string json_of(const Session& session, const RunResult& result, const RunOptions& running) {
-  if (!running.values || has_default_numerics(session.machine())) return to_json(result.report);
-  QualityJudge quality;
-  quality.run_reference(session, {running});
-  return with_studies(to_json(result.report), quality.judge(session, result.outputs), {});
+/// How other numerics have changed the outputs.
+std::optional<Quality> quality_of(const Session& session, const RunResult& result,
+                                  const RunOptions& running) {
+  if (!running.values || has_default_numerics(session.machine())) return std::nullopt;
+  QualityJudge judge;
+  judge.run_reference(session, {running});
+  return judge.judge(session, result.outputs);
 }
 
 }  // namespace
@@ -70,8 +77,9 @@ std::pair<std::vector<Declared>, std::vector<Declared>> interface(const File& pr
 
 Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
         const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
-        bool dump, const std::optional<Heading>& page, const std::optional<std::string>& debug_db,
-        const Stepping& stepping) {
+        const Extras& extras, const std::optional<Heading>& page,
+        const std::optional<std::string>& debug_db, const Stepping& stepping) {
+  const auto [dump, profiles, measures_accuracy, ranks] = extras;
   RunRequest request{.options = with_cycle_limit({.values = values}, max_cycles),
                      .dump = dump,
                      .sanitize = sanitize};
@@ -89,8 +97,19 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
       sequence ? sequence->first() : Session::load(source, options, arrays_from(inputs));
   const Program& program = session.program();
   if (!dump && !sanitize.value_or(false) && !program.has_values()) request.options.values = false;
+  if (measures_accuracy) require_real_arithmetic(session);
+  if (profiles && program.offload) {
+    throw InputError("{}: this runs on an Ethos-U, whose commands have no lines; accepted: page",
+                     session.path());
+  }
   std::optional<RunPage> recorder;
   if (page) recorder.emplace(program, session.machine()).add_inspectors(request.inspectors);
+  std::string profile_text;
+  std::optional<LineProfile> lines;
+  if (profiles) {
+    request.inspectors.push_back(&lines.emplace(
+        program, session.machine(), [&](std::string_view text) { profile_text += text; }));
+  }
   Sequence::Result all;
   if (sequence) {
     all = sequence->run(request);
@@ -102,18 +121,44 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
     all.report = all.first.report;
   }
   const RunResult& result = all.first;
+  if (measures_accuracy) all.report.accuracy = accuracy_of_first_run(session);
+  const int64_t cycles = all.report.cycles().count;
+  std::vector<WhatIf> ranking;
+  if (ranks) {
+    ranking = rank_resources({session.path(), session, session.machine(), request.options}, cycles,
+                             kNoProcesses);
+  }
 
   Ran ran;
-  auto& [outputs, tensors, json, table, html] = ran;
+  auto& [outputs, tensors, json, table, html, profile] = ran;
   for (const Array& output : sequence ? all.outputs : result.outputs)
     outputs.push_back(format_npy(output));
   for (const auto& [tensor, array] : result.dump) {
     tensors.emplace_back(raw(tensor->name), raw(tensor->id), format_npy(array));
   }
-  json = raw(sequence || stream ? to_json(all.report) : json_of(session, result, request.options));
-  table = raw(to_table(all.report));
+  json = raw(with_studies(
+      to_json(all.report),
+      stream || generate ? std::nullopt : quality_of(session, result, request.options), ranking));
+  table = raw(to_table(all.report) + accuracy_table(all.report) +
+              (ranks ? what_if_text(ranking, cycles) : ""));
+  if (profiles) profile = raw(profile_text + distances_text(result.report, std::nullopt));
   if (page) html = raw(recorder->text({page->first, page->second}, result.report));
   return ran;
+}
+
+std::pair<Bytes, Bytes> calibrate(const std::string& table, const Words& axes,
+                                  const Machine& machine, const Compiling& compiling,
+                                  const std::optional<std::string>& folds) {
+  const std::vector<Measurement> rows = read_measurements(table);
+  const Calibration found = tilesim::calibrate(
+      {rows, axes, options_of(machine, compiling), folds_of(folds), kNoProcesses});
+  return {raw(calibration_json(found, rows)), raw(calibration_text(found, rows))};
+}
+
+std::pair<Bytes, Bytes> traffic(const Words& streams, const Machine& machine) {
+  const Settings settings = choice_of(machine).applied_to();
+  const TrafficResult result = run_traffic(parse_streams(streams), settings);
+  return {raw(traffic_json(result, settings)), raw(traffic_table(result, streams, settings))};
 }
 
 std::vector<Bytes> find_checks(const std::string& path, bool whole_folder) {

@@ -25,13 +25,19 @@ using Declared = std::tuple<Bytes, std::string, std::vector<int64_t>, std::vecto
 std::pair<std::vector<Declared>, std::vector<Declared>> interface(const File& program);
 
 /// The outputs; each dumped tensor's name, id and values; the report as JSON and as a table; and
-/// the page, if there is a heading for it.
+/// the page and the profile, which are empty unless asked for.
 using Ran = std::tuple<std::vector<Bytes>, std::vector<std::tuple<Bytes, Bytes, Bytes>>, Bytes,
-                       Bytes, std::optional<Bytes>>;
+                       Bytes, Bytes, Bytes>;
 Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling& compiling,
         const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
-        bool dump, const std::optional<Heading>& page, const std::optional<std::string>& debug_db,
-        const Stepping& stepping);
+        const Extras& extras, const std::optional<Heading>& page,
+        const std::optional<std::string>& debug_db, const Stepping& stepping);
+
+/// Each gives its result as JSON and as a table.
+std::pair<Bytes, Bytes> calibrate(const std::string& table, const Words& axes,
+                                  const Machine& machine, const Compiling& compiling,
+                                  const std::optional<std::string>& folds);
+std::pair<Bytes, Bytes> traffic(const Words& streams, const Machine& machine);
 
 std::vector<Bytes> find_checks(const std::string& path, bool whole_folder);
 

@@ -74,6 +74,8 @@ void define(py::module_& core) {
       .def("disassemble", locked(disassemble))
       .def("save", locked(save))
       .def("run", locked(run))
+      .def("calibrate", locked(calibrate))
+      .def("traffic", locked(traffic))
       .def("check", locked(check));
 
   py::class_<Study>(core, "Study")

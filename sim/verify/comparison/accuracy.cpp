@@ -45,6 +45,15 @@ std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& 
   return rows;
 }
 
+void require_real_arithmetic(const Session& session) {
+  const Program& program = session.program();
+  if (session.graph() != nullptr && program.has_values()) return;
+  throw InputError("{}: this is {}; accepted with --accuracy: a model", session.path(),
+                   program.offload              ? "compiled already"
+                   : session.graph() == nullptr ? "a program"
+                                                : "without its weights");
+}
+
 std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Session& model) {
   const Graph& graph = *model.graph();
   TensorValues inputs;

@@ -26,7 +26,10 @@ class AccuracyMeter {
 /// For `Report::accuracy`. A row with several results gets the worst figures of any.
 std::vector<std::optional<Accuracy>> accuracy_by_row(const ReferenceComparison& comparison);
 
-/// The same for a model, from a run of its own.
+/// Throws an InputError unless it is a model with its weights.
+void require_real_arithmetic(const Session& session);
+
+/// For `Report::accuracy` too, from a run of its own.
 std::vector<std::optional<Accuracy>> accuracy_of_first_run(const Session& model);
 
 }  // namespace tilesim

@@ -8,8 +8,9 @@ from tilesim import _core
 from tilesim._builder import Builder, Symbol
 from tilesim._check import Finding, Verdict, assert_passes, check
 from tilesim._errors import Error, FaultError, InputError, InternalError, MismatchError
+from tilesim._machines import calibrate, traffic
 from tilesim._program import Program, Tensor, assemble, compile
-from tilesim._report import Report
+from tilesim._report import Figures, Report
 from tilesim._run import RunResult, run
 from tilesim._sweep import SweepResult, sweep
 
@@ -19,6 +20,7 @@ __all__ = [
     "Builder",
     "Error",
     "FaultError",
+    "Figures",
     "Finding",
     "InputError",
     "InternalError",
@@ -32,10 +34,12 @@ __all__ = [
     "Verdict",
     "assemble",
     "assert_passes",
+    "calibrate",
     "check",
     "compile",
     "run",
     "sweep",
+    "traffic",
 ]
 
 # Tracebacks and pickles then hold only public names.

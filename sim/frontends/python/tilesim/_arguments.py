@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -25,6 +25,7 @@ Value: TypeAlias = bool | int | float | str | np.generic
 Settings: TypeAlias = Mapping[str, Value]
 Dims: TypeAlias = Mapping[str, int]
 Defines: TypeAlias = Mapping[str, int]
+Axes: TypeAlias = Mapping[Any, Iterable[Any]]
 Names: TypeAlias = str | Sequence[str]
 
 File: TypeAlias = tuple[bytes, bytes]
@@ -66,6 +67,26 @@ def pairs_of(values: Mapping[str, Value] | None, keyword: str) -> list[str]:
     if not isinstance(values, Mapping | None):
         raise InputError(f"{keyword} is a {type(values).__name__}; accepted: a dict")
     return [f"{name}={word_of(value)}" for name, value in (values or {}).items()]
+
+
+def _axis(keys: str | tuple[str, ...], values: Any) -> str:
+    if isinstance(keys, str) and isinstance(values, str):
+        return f"{keys}={values}"
+    steps = list(values) if isinstance(values, Iterable) else []
+    if not steps:
+        raise InputError(f"vary[{keys!r}] is {values!r}; accepted: a string, or some values")
+    if isinstance(keys, str):
+        return f"{keys}={','.join(map(word_of, steps))}"
+    for step in steps:
+        if not isinstance(step, tuple | list) or len(step) != len(keys):
+            raise InputError(f"vary[{keys!r}] has {step!r}; accepted: a value for each key")
+    return "+".join(_axis(key, [step[i] for step in steps]) for i, key in enumerate(keys))
+
+
+def axes_of(vary: Axes) -> list[str]:
+    if not isinstance(vary, Mapping):
+        raise InputError(f"vary is a {type(vary).__name__}; accepted: a dict")
+    return [_axis(keys, values) for keys, values in vary.items()]
 
 
 def machine_of(config: StrPath | None, settings: Settings | None) -> Machine:

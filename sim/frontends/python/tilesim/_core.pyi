@@ -35,12 +35,21 @@ def run(
     max_cycles: str | None,
     values: bool,
     sanitize: bool | None,
-    dump: bool,
+    extras: tuple[bool, bool, bool, bool],
     page: tuple[bytes, bytes] | None,
     debug_db: bytes | None,
     stepping: tuple[bool, str | None, list[str]],
     /,
-) -> tuple[list[bytes], list[tuple[bytes, bytes, bytes]], bytes, bytes, bytes | None]: ...
+) -> tuple[list[bytes], list[tuple[bytes, bytes, bytes]], bytes, bytes, bytes, bytes]: ...
+def calibrate(
+    table: bytes,
+    axes: list[str],
+    machine: _Machine,
+    compiling: _Compiling,
+    folds: str | None,
+    /,
+) -> tuple[bytes, bytes]: ...
+def traffic(streams: list[str], machine: _Machine, /) -> tuple[bytes, bytes]: ...
 def check(
     path: bytes,
     machine: _Machine,

@@ -21,13 +21,39 @@ _SHOWN = {
 }
 
 
-class Report(Mapping[str, Any]):
-    """Where the cycles went: a mapping with the keys of the JSON report."""
+class Figures(Mapping[str, Any]):
+    """A mapping with the keys of a command's `--json`. It prints as the command's table."""
 
-    def __init__(self, text: str, table: str | None = None, page: str | None = None) -> None:
+    def __init__(self, text: str, table: str | None) -> None:
         self._text = text
         self._fields: dict[str, Any] = json.loads(text)
         self._table = table
+
+    def to_json(self) -> str:
+        """The text of `--json`."""
+        return self._text
+
+    def __getitem__(self, key: str) -> Any:
+        return self._fields[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __repr__(self) -> str:
+        return f"<Figures: {', '.join(self)}>"
+
+    def __str__(self) -> str:
+        return (self._table or self._text).rstrip()
+
+
+class Report(Figures):
+    """Where the cycles went: a mapping with the keys of the JSON report."""
+
+    def __init__(self, text: str, table: str | None = None, page: str | None = None) -> None:
+        super().__init__(text, table)
         self._page = page
 
     @property
@@ -49,22 +75,9 @@ class Report(Mapping[str, Any]):
         """The page of `run --html`, if the run was asked for one."""
         return self._page
 
-    def to_json(self) -> str:
-        """The text of `run --json`."""
-        return self._text
-
     def to_pandas(self) -> pandas.DataFrame:
         """A row for each operator."""
         return data_frame(self["operators"])
-
-    def __getitem__(self, key: str) -> Any:
-        return self._fields[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fields)
-
-    def __len__(self) -> int:
-        return len(self._fields)
 
     def __repr__(self) -> str:
         return f"<Report: {self._totals()}>"

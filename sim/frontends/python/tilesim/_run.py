@@ -27,14 +27,21 @@ from tilesim._report import Report
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
-    """The outputs in the model's order, the report, and with `dump` each operator's result."""
+    """The outputs in the model's order, the report, and `tensors` and `profile` if asked for."""
 
     outputs: list[Array]
     report: Report
     tensors: dict[str, Array] = field(repr=False)
+    profile: str | None = field(default=None, repr=False)
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()
+
+
+def _refuse_together(given: bool, keyword: str, **others: bool | None) -> None:
+    for other, is_given in others.items():
+        if given and is_given:
+            raise InputError(f"found {keyword} and {other}; accepted: one of them")
 
 
 def run(
@@ -56,6 +63,9 @@ def run(
     sanitize: bool | None = None,
     dump: bool = False,
     page: bool = False,
+    profile: bool = False,
+    accuracy: bool = False,
+    what_if: bool = False,
     debug_db: StrPath | None = None,
     stream: bool = False,
     state: Mapping[str, str | None] | None = None,
@@ -67,6 +77,9 @@ def run(
     batch. Without any, they are seeded random data. With `page`, the report has a timeline.
     A program or assembly text is sanitized unless `sanitize` is False, and a model if it is True.
 
+    `dump` keeps each operator's result, and `profile` the cycles of each source line. `accuracy`
+    and `what_if` add to the report what the flags of those names do.
+
     What Vela has compiled runs on its Ethos-U, and is sanitized as a program is. `debug_db` is the
     path of Vela's debug database, which names its rows.
 
@@ -74,15 +87,14 @@ def run(
     that continues an input, or None, where the model does not show that. With `generate`, a
     language model picks so many tokens after its prompt, and those are the one output.
     """
-    if timing_only and (sanitize or dump):
-        wanted = "sanitize" if sanitize else "dump"
-        raise InputError(f"{wanted} needs values; accepted: it or timing_only")
-    if stream and generate is not None:
-        raise InputError("found stream and generate; accepted: one of them")
+    _refuse_together(timing_only, "timing_only", sanitize=sanitize, dump=dump, accuracy=accuracy)
+    _refuse_together(stream, "stream", generate=generate is not None)
+    _refuse_together(stream, "stream", accuracy=accuracy, what_if=what_if)
+    _refuse_together(generate is not None, "generate", accuracy=accuracy, what_if=what_if)
     if state is not None and not (stream and isinstance(state, Mapping)):
         raise InputError("state is given; accepted: a dict, together with stream=True")
     file, machine = file_of(source), machine_of(config, settings)
-    outputs, dumped, report, table, html = _core.run(
+    outputs, dumped, report, table, html, lines = _core.run(
         file,
         machine,
         arrays_of(inputs),
@@ -90,7 +102,7 @@ def run(
         limit_of(max_cycles),
         not timing_only,
         sanitize,
-        dump,
+        (dump, profile, accuracy, what_if),
         heading_of([file[0]], machine) if page else None,
         None if debug_db is None else path_of(debug_db),
         (
@@ -107,4 +119,5 @@ def run(
             text_of(name if uses[name] == 1 else b"%s#%s" % (name, unique)): from_npy(values)
             for name, unique, values in dumped
         },
+        text_of(lines) if profile else None,
     )

@@ -3,18 +3,19 @@ from __future__ import annotations
 import csv as csv_module
 import io
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
 from html import escape
 from itertools import count, takewhile
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from tilesim import _core
 from tilesim._arguments import (
+    Axes,
     Defines,
     Dims,
     Inputs,
@@ -23,6 +24,7 @@ from tilesim._arguments import (
     Source,
     StrPath,
     arrays_of,
+    axes_of,
     file_of,
     heading_of,
     importing_of,
@@ -30,7 +32,6 @@ from tilesim._arguments import (
     machine_of,
     path_of,
     to_npy,
-    word_of,
 )
 from tilesim._display import data_frame, html_frame
 from tilesim._errors import InputError, text_of
@@ -38,8 +39,6 @@ from tilesim._workers import DaskClient, Lines, Plan, Task, Workers, evaluate_he
 
 if TYPE_CHECKING:
     import pandas
-
-Axes: TypeAlias = Mapping[Any, Iterable[Any]]
 
 
 class SweepResult:
@@ -100,20 +99,6 @@ def _rows_of(text: str) -> list[dict[str, Any]]:
     return [dict(zip(header, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _axis(keys: str | tuple[str, ...], values: Any) -> str:
-    if isinstance(keys, str) and isinstance(values, str):
-        return f"{keys}={values}"
-    steps = list(values) if isinstance(values, Iterable) else []
-    if not steps:
-        raise InputError(f"vary[{keys!r}] is {values!r}; accepted: a string, or some values")
-    if isinstance(keys, str):
-        return f"{keys}={','.join(map(word_of, steps))}"
-    for step in steps:
-        if not isinstance(step, tuple | list) or len(step) != len(keys):
-            raise InputError(f"vary[{keys!r}] has {step!r}; accepted: a value for each key")
-    return "+".join(_axis(key, [step[i] for step in steps]) for i, key in enumerate(keys))
-
-
 def sweep(
     source: Source | Sequence[Source],
     vary: Axes,
@@ -157,7 +142,7 @@ def sweep(
         raise InputError("the list of sources is empty, or has one twice; accepted: each once")
     machine = machine_of(config, settings)
     plan = Plan(
-        [_axis(keys, values) for keys, values in vary.items()],
+        axes_of(vary),
         arrays_of(inputs),
         None if labels is None else to_npy(labels),
         (fuse, compact, importing_of(dims, signature, weights, from_, to, defines)),

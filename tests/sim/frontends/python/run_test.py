@@ -138,7 +138,7 @@ def test_a_program_describes_its_inputs_and_outputs():
         (MODEL, {"settings": {"matrix.rows": [4]}}, "accepted: a number, a bool or a string"),
         (MODEL, {"config": "nvdla"}, "unknown preset"),
         (MODEL, {"max_cycles": 0}, "^max_cycles is '0'"),
-        (MODEL, {"timing_only": True, "dump": True}, "dump needs values"),
+        (MODEL, {"timing_only": True, "dump": True}, "found timing_only and dump"),
     ],
 )
 def test_bad_input_is_an_input_error_that_says_why(source, options, message):
