@@ -2,7 +2,7 @@
 
 // The results of studies, for a terminal.
 
-#include "sim/explore/choice.h"
+#include "sim/explore/sweep/choice.h"
 #include "sim/explore/what_if.h"
 
 namespace tilesim {

@@ -1,7 +1,7 @@
 #include "sim/explore/what_if.h"
 
 #include "isa/config/setting_table.h"
-#include "sim/explore/range.h"
+#include "sim/explore/sweep/range.h"
 #include "sim/runtime/processes.h"
 
 namespace tilesim {

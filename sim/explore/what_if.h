@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/explore/sweep.h"
+#include "sim/explore/sweep/sweep.h"
 
 namespace tilesim {
 

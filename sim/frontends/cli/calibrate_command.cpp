@@ -1,6 +1,6 @@
 #include "isa/base/text.h"
 #include "isa/config/settings_file.h"
-#include "sim/explore/calibration_report.h"
+#include "sim/explore/calibration/calibration_report.h"
 #include "sim/frontends/cli/log.h"
 #include "sim/frontends/cli/studies.h"
 #include "sim/io/output_files.h"

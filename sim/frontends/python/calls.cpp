@@ -3,7 +3,7 @@
 #include "isa/assembly/assembler.h"
 #include "isa/assembly/disassembler.h"
 #include "isa/program/program_file.h"
-#include "sim/explore/calibration_report.h"
+#include "sim/explore/calibration/calibration_report.h"
 #include "sim/explore/json.h"
 #include "sim/explore/text.h"
 #include "sim/explore/traffic_report.h"

@@ -1,7 +1,7 @@
 #include "sim/frontends/python/study.h"
 
 #include "isa/program/program_file.h"
-#include "sim/explore/sweep_page.h"
+#include "sim/explore/sweep/sweep_page.h"
 #include "sim/explore/text.h"
 #include "sim/io/output_files.h"
 

@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "sim/explore/journal.h"
+#include "sim/explore/sweep/journal.h"
 #include "sim/frontends/python/arguments.h"
 
 namespace tilesim::python {

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "sim/explore/fit.h"
+#include "sim/explore/calibration/fit.h"
 #include "tests/support/command.h"
 
 namespace tilesim::test {

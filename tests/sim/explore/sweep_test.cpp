@@ -1,8 +1,8 @@
-#include "sim/explore/sweep.h"
+#include "sim/explore/sweep/sweep.h"
 
-#include "sim/explore/choice.h"
-#include "sim/explore/quality.h"
-#include "sim/explore/range.h"
+#include "sim/explore/quality/quality.h"
+#include "sim/explore/sweep/choice.h"
+#include "sim/explore/sweep/range.h"
 #include "tests/support/model.h"
 
 namespace tilesim::test {
