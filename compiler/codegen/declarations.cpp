@@ -20,8 +20,7 @@ void declare_groups(ProgramBuilder& builder, const KernelModule& module, const P
     for (; next < schedule.groups.size() && owner(schedule.groups[next].first) == op; ++next) {
       const Group& group = schedule.groups[next];
       declared.last = owner(group.end - 1);
-      declared.scratchpad_bytes =
-          std::max(declared.scratchpad_bytes, group.resident_bytes + group.workspace.size());
+      declared.scratchpad_bytes = std::max(declared.scratchpad_bytes, group.peak_bytes);
       declared.memory_bytes = std::max(declared.memory_bytes, memory[next]);
     }
     declared.memory_bytes += private_bytes;

@@ -22,6 +22,10 @@ size_t wire_named(const Wiring& wiring, const std::string& name) {
     const int64_t number = parse_integer(name.substr(1)).value_or(-1);
     if (number >= 0 && number < std::ssize(names) && !names[number].empty()) return number;
   }
+  // A converter joins the names of the nodes that it has fused, and reports show only the first.
+  const auto begins_so = [&](const std::string& whole) { return whole.starts_with(name + ';'); };
+  if (std::ranges::count_if(names, begins_so) == 1)
+    return std::ranges::find_if(names, begins_so) - names.begin();
   throw InputError("the model has no tensor '{}'{}; accepted: a name from its main graph{}",
                    printable(name), suggestion(name, names_of(names, std::identity())),
                    wiring.is_numbered ? ", or '#N' for its tensor N" : "");

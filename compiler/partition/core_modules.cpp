@@ -157,8 +157,7 @@ Schedule outline_of(const KernelModule& module, const Partition& partition,
       if (is_alone) groups.push_back({.first = first});
       Group& group = groups.back();
       group.end = first = is_alone ? first + (own->end - own->first) : stage.end;
-      group.resident_bytes =
-          std::max(group.resident_bytes, own->resident_bytes + own->workspace.size());
+      group.peak_bytes = std::max(group.peak_bytes, own->peak_bytes);
     }
     ++index;
   }

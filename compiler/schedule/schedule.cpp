@@ -55,8 +55,8 @@ void count_tiles(const Schedule& schedule, Failures& failures) {
 }
 
 /// Closes the largest gap that nothing uses, by whole rounds of the banks, so that the program fits
-/// a machine with no more than it needs.
-void close_gap(Schedule& schedule, const KernelModule& module, const Settings& settings) {
+/// a machine with no more than it needs. Returns that size.
+int64_t close_gap(Schedule& schedule, const KernelModule& module, const Settings& settings) {
   std::vector<AddressRange> used;
   for (const Group& group : schedule.groups) {
     if (group.workspace.size() > 0) used.push_back(group.workspace);
@@ -81,6 +81,18 @@ void close_gap(Schedule& schedule, const KernelModule& module, const Settings& s
   for (Residence& residence : schedule.buffers) {
     if (residence.address) residence.address = closed(*residence.address);
   }
+  return next.value - shift;
+}
+
+void count_peaks(std::span<Group> groups, int64_t bytes_needed) {
+  for (size_t i = 0; Group & group : groups) {
+    const AddressRange next = ++i < groups.size() ? groups[i].workspace : AddressRange();
+    const int64_t shared =
+        std::min(next.end, group.workspace.end) - std::max(next.begin, group.workspace.begin);
+    const int64_t early = next.size() - std::max<int64_t>(shared, 0);
+    group.peak_bytes =
+        std::min(group.resident_bytes + group.workspace.size() + early, bytes_needed);
+  }
 }
 
 }  // namespace
@@ -97,7 +109,7 @@ Schedule schedule_kernels(const KernelModule& module, const Settings& settings, 
   const ScheduleContext context(module, settings);
   Schedule schedule = schedule_of(context, plan_groups(context, fuse, failures));
   count_tiles(schedule, failures);
-  close_gap(schedule, module, settings);
+  count_peaks(schedule.groups, close_gap(schedule, module, settings));
   return schedule;
 }
 

@@ -25,6 +25,8 @@ struct Group {
   /// It holds all the slots.
   AddressRange workspace;
   std::optional<Fusion> fusion;
+  /// On chip, with the next group's workspace, since loads into that begin early.
+  int64_t peak_bytes = 0;
 
   /// What the choice was made from.
   int64_t free_bytes = 0;

@@ -167,7 +167,8 @@ class Expression {
       value = region(next(), /*with_shape=*/false).range.size();
     } else if (function == "stride") {
       const Dims strides = region(next(), /*with_shape=*/true).tile.value().strides;
-      value = strides[position(take(',') ? integer() : 0, {0, std::ssize(strides) - 1}, "axis")];
+      const int64_t rank = std::ssize(strides);
+      value = strides[position(take(',') ? integer() : 0, rank, rank - 1, "axis")];
     } else if (function == "padded") {
       const int64_t alignment = symbols_.alignment();
       value = checked((Wide{integer()} + alignment - 1) & -Wide{alignment});
@@ -182,10 +183,28 @@ class Expression {
     return value;
   }
 
-  [[nodiscard]] int64_t position(int64_t value, Bounds bounds, std::string_view what) const {
-    if (bounds.contains(value)) return value;
-    throw TextError(tokens_[next_ - 1], "this {} is {}; accepted: {} to {}", what, value,
-                    bounds.min, bounds.max);
+  /// A negative one counts from the end.
+  [[nodiscard]] int64_t position(int64_t value, int64_t size, int64_t last,
+                                 std::string_view what) const {
+    if (value >= -size && value <= last) return value < 0 ? value + size : value;
+    throw TextError(tokens_[next_ - 1], "this {} is {}; accepted: {} to {}", what, value, -size,
+                    last);
+  }
+
+  /// After the colon of `first:end:step`.
+  Tile sliced(const Tile& tile, size_t axis, std::optional<int64_t> first) {
+    const int64_t size = tile.shape[axis];
+    const auto is_left_out = [&] { return sees(':') || sees(',') || sees(']'); };
+    std::optional<int64_t> end;
+    if (!is_left_out()) end = position(integer(), size, size, "end");
+    const int64_t step = take(':') && !is_left_out() ? integer() : 1;
+    if (step == 0 || step < -INT32_MAX || step > INT32_MAX)
+      throw TextError(tokens_[next_ - 1], "this step is {}; accepted: 32 bits, other than 0", step);
+    const int64_t start = first.value_or(step > 0 ? 0 : size - 1);
+    const int64_t span = step > 0 ? end.value_or(size) - start : start - end.value_or(-1);
+    if (span <= 0)
+      throw TextError(tokens_[next_ - 1], "this slice is empty; accepted: one with an element");
+    return tile.slice(axis, start, ceil_div(span, std::abs(step)), step);
   }
 
   /// As in NumPy, an index drops its axis and a slice keeps it.
@@ -201,13 +220,11 @@ class Expression {
                         tile.rank(), name.text, bracketed(region(name, true).tile.value().shape));
       }
       const int64_t size = tile.shape[axis];
-      const int64_t first = sees(':') ? 0 : position(integer(), {0, size - 1}, "index");
-      int64_t end = first + 1;
-      if (take(':')) {
-        end = sees(',') || sees(']') ? size : position(integer(), {first + 1, size}, "end");
-        kept.push_back(static_cast<int64_t>(axis));
-      }
-      tile = tile.slice(axis, first, end - first);
+      std::optional<int64_t> first;
+      if (!sees(':')) first = position(integer(), size, size - 1, "index");
+      const bool is_slice = take(':');
+      if (is_slice) kept.push_back(static_cast<int64_t>(axis));
+      tile = is_slice ? sliced(tile, axis, first) : tile.slice(axis, first.value(), 1);
     }
     expect(']', opening);
     for (; axis < tile.rank(); ++axis) kept.push_back(static_cast<int64_t>(axis));

@@ -38,7 +38,8 @@ std::string suggestion(std::string_view name, Names known) {
     return edit_distance(lower, lower_case(other));
   };
   const auto nearest = std::ranges::min_element(known, {}, distance);
-  if (nearest == known.end() || distance(*nearest) > (name.size() + 2) / 3) return "";
+  if (nearest == known.end() || nearest->empty() || distance(*nearest) > (name.size() + 2) / 3)
+    return "";
   return fmt::format(" (did you mean '{}'?)", printable(*nearest));
 }
 

@@ -62,13 +62,15 @@ int64_t Program::peak_bytes(Space space) const {
   for (const GroupDecl& group : groups) {
     peak = std::max(peak, space == Space::memory ? group.memory_bytes : group.scratchpad_bytes);
   }
-  if (!groups.empty()) return peak;
-  if (space == Space::memory) return memory_bytes;
+  if (space == Space::memory) return groups.empty() ? memory_bytes : peak;
+  const auto reach = [&](Address end) {  // further ones lie in the accumulator memory
+    if (end.value <= settings.scratchpad.size) peak = std::max(peak, end.value);
+  };
   for (const TensorDecl& tensor : tensors) {
-    if (tensor.lies_in(space)) peak = std::max(peak, tensor.tile().extent().end.value);
+    if (tensor.lies_in(space)) reach(tensor.tile().extent().end);
   }
   for (const BufferDecl& buffer : buffers) {
-    if (buffer.space == space) peak = std::max(peak, buffer.address.value + buffer.bytes);
+    if (buffer.space == space) reach(buffer.address + buffer.bytes);
   }
   return peak;
 }

@@ -210,7 +210,7 @@ struct Program {
   /// Whether no constant is absent.
   [[nodiscard]] bool has_values() const;
 
-  /// The most that is in use at once. Without groups, all that is declared counts as in use.
+  /// Off chip, the most that a group needs. On chip, or without groups, all that is declared.
   [[nodiscard]] int64_t peak_bytes(Space space) const;
 };
 

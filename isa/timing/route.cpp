@@ -1,6 +1,7 @@
 #include "isa/timing/route.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "isa/timing/dram.h"
@@ -51,6 +52,15 @@ Route route_for(Access access, const Settings& settings) {
                  constants.bytes_per_cycle.value_or(bandwidth));
   }
   return route(true, memory.latency, bandwidth);
+}
+
+double peak_bytes_per_cycle(const Settings& settings) {
+  std::array<double, kPathCount> paths{};
+  for (const Access access : {Access::read, Access::write, Access::constant}) {
+    const Route route = route_for(access, settings);
+    paths.at(route.path) = route.bytes_per_cycle.per_cycle();
+  }
+  return paths[0] + paths[1] + paths[2];
 }
 
 Settings at_peak_rates(Settings machine) {

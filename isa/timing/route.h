@@ -30,6 +30,9 @@ Cycles in_cycles(const Latency& latency, double clock_mhz);
 /// constant.
 Route route_for(Access access, const Settings& settings);
 
+/// Of all paths to the memory together.
+double peak_bytes_per_cycle(const Settings& settings);
+
 // These give the machine with only a simple memory in place of its interconnect, cache and DRAM.
 
 /// One that is at least as fast, for lower bounds.

@@ -59,6 +59,9 @@ void Grid::add_axis(std::string_view text) {
         with_dims({}, std::array{fmt::format("{}={}", key.substr(kDimPrefix.size()), value)});
       } else if (is_define(key)) {
         with_defines({}, std::array{fmt::format("{}={}", key.substr(kDefinePrefix.size()), value)});
+      } else if (key != lower_case(key) && key.find('.') == std::string::npos) {
+        throw InputError("'{0}' is no setting; accepted for a kernel's constant: {1}{0}",
+                         printable(key), kDefinePrefix);
       } else {
         set_setting(changed, key, value);
       }

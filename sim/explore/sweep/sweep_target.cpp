@@ -79,17 +79,16 @@ SweepTarget resized(const SweepTarget& target, const Resizing& resizing,
 }
 
 void refuse_findings(const SweepTarget& target) {
-  const Session& session = target.session;
-  Batch first;
-  const std::vector<ByteView> values = session.batch().inputs_of(0);
-  for (size_t i = 0; const TensorDecl* input : session.program().tensors_with(TensorRole::input)) {
-    first.add(input->type, {input->type.element, input->type.shape, copy_of(values[i++])});
-  }
   try {
-    session.run(first, {.options = target.running, .sanitize = true});
+    target.session.run({.options = target.running, .sanitize = true, .bytes_kept = 0});
   } catch (const Fault& fault) {
-    // Any other fault is the status of the rows that have it.
-    if (fault.kind() == Fault::Kind::finding) throw;
+    // The rows are only timed, so they would miss these. Any other is the status of those that have
+    // it.
+    using enum Fault::Kind;
+    const bool has_own_numerics = target.session.graph() == nullptr;
+    if (fault.kind() == finding || fault.kind() == bad_operand ||
+        (fault.kind() == overflow && has_own_numerics))
+      throw;
   }
 }
 

@@ -56,7 +56,7 @@ Cycles compiled_cycles(const Arguments& arguments, const Session& kernel) {
 }  // namespace
 
 Inspection::Inspection(const Arguments& arguments, const Session& session, OutputFiles& files,
-                       RunRequest& request)
+                       RunRequest& request, int64_t steps)
     : files_(files) {
   const auto& [log, profile, peek_texts, vectors, trace] = arguments.inspecting;
   if (vectors == "-") throw InputError("--vectors is '-'; accepted: a folder");
@@ -110,7 +110,7 @@ Inspection::Inspection(const Arguments& arguments, const Session& session, Outpu
             ? chrome_trace(program, machine, open_trace(*trace, result::kChromeTrace))
             : vcd_trace(program, machine, open_trace(*trace, result::kWaveform)));
   }
-  if (arguments.html) add_page(arguments, session, request);
+  if (arguments.html) add_page(arguments, session, request, steps);
   for (const auto& inspector : inspectors_) request.inspectors.push_back(inspector.get());
 }
 
@@ -122,12 +122,13 @@ void Inspection::add_profile(const Arguments& arguments, const Session& session)
   endings_.emplace_back([=](const Report& report) { sink(distances_text(report, compiled)); });
 }
 
-void Inspection::add_page(const Arguments& arguments, const Session& session, RunRequest& request) {
+void Inspection::add_page(const Arguments& arguments, const Session& session, RunRequest& request,
+                          int64_t steps) {
   const auto page = std::make_shared<RunPage>(session.program(), session.machine());
   page->add_inspectors(request.inspectors);
-  endings_.emplace_back([page, heading = page_heading(arguments),
+  endings_.emplace_back([page, steps, heading = page_heading(arguments),
                          sink = files_.open(*arguments.html, result::kPage)](const Report& report) {
-    sink(page->text(heading, report));
+    sink(page->text(heading, report, steps));
   });
 }
 

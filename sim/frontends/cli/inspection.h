@@ -13,7 +13,7 @@ class Inspection {
  public:
   /// Adds them to the request. They write to `files`, or to standard output.
   Inspection(const Arguments& arguments, const Session& session, OutputFiles& files,
-             RunRequest& request);
+             RunRequest& request, int64_t steps = 1);
 
   /// Writes what needs the report: the page, and the end of the profile.
   void finish(const Report& report) const;
@@ -22,7 +22,8 @@ class Inspection {
 
  private:
   void add_profile(const Arguments& arguments, const Session& session);
-  void add_page(const Arguments& arguments, const Session& session, RunRequest& request);
+  void add_page(const Arguments& arguments, const Session& session, RunRequest& request,
+                int64_t steps);
   TextSink open_trace(const std::string& path, const ResultKind& kind);
 
   OutputFiles& files_;

@@ -192,7 +192,7 @@ class Run {
     std::vector<std::string> paths;
     if (arguments_.output) paths = claim_outputs(files_, *arguments_.output, program());
     if (arguments_.dump) claim_dump(files_, *arguments_.dump, program());
-    Inspection inspection(arguments_, session_, files_, request_);
+    Inspection inspection(arguments_, session_, files_, request_, sequence.steps());
 
     const Sequence::Result result =
         with_progress(program(), sequence.steps(), request_, inspection,

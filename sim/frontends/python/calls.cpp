@@ -23,7 +23,7 @@ std::vector<Declared> declared(const Program& program, TensorRole role) {
   std::vector<Declared> all;
   for (const TensorDecl* tensor : program.tensors_with(role)) {
     const auto& [element, shape, quantization] = tensor->type;
-    all.emplace_back(raw(tensor->name), name_of(element),
+    all.emplace_back(raw(tensor->name), name_of(numpy_type(element)),
                      std::vector<int64_t>(shape.begin(), shape.end()), quantization.scales,
                      quantization.zero_points, quantization.axis);
   }
@@ -142,7 +142,8 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
   table = raw(to_table(all.report) + accuracy_table(all.report) +
               (ranks ? what_if_text(ranking, cycles) : ""));
   if (profiles) profile = raw(profile_text + distances_text(result.report, std::nullopt));
-  if (page) html = raw(recorder->text({page->first, page->second}, result.report));
+  if (page)
+    html = raw(recorder->text({page->first, page->second}, result.report, all.report.steps));
   return ran;
 }
 

@@ -18,7 +18,7 @@ Bytes disassemble(const Bytes& program);
 /// A program: all of it, or nothing.
 void save(const std::string& path, const Bytes& contents);
 
-/// The name, element type, shape, scales, zero points and axis.
+/// The name, NumPy's element type, shape, scales, zero points and axis.
 using Declared = std::tuple<Bytes, std::string, std::vector<int64_t>, std::vector<float>,
                             std::vector<int64_t>, int64_t>;
 /// The inputs and the outputs.

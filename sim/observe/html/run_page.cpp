@@ -48,12 +48,8 @@ Json stall_names(const UnitTable& units) {
 /// The peaks of the roofline, with what they are made of.
 Json roofs(const Report& report) {
   const Settings machine = at_peak_rates(report.machine);
-  std::array<double, kPathCount> paths{};
-  for (const Access access : {Access::read, Access::write, Access::constant}) {
-    const Route route = route_for(access, machine);
-    paths.at(route.path) = route.bytes_per_cycle.per_cycle();
-  }
-  Json peaks = {{"bytes", paths[0] + paths[1] + paths[2]}, {"memory", paths[0]}};
+  Json peaks = {{"bytes", peak_bytes_per_cycle(machine)},
+                {"memory", route_for(Access::read, machine).bytes_per_cycle.per_cycle()}};
   if (report.npu) {
     const ethosu::Npu& npu = ethosu::npu_of(*report.npu);
     peaks["array"] = npu.cores * npu.macs;
@@ -182,7 +178,7 @@ void RunPage::add_inspectors(std::vector<Inspector*>& inspectors) {
   if (lines_) inspectors.push_back(&*lines_);
 }
 
-std::string RunPage::text(const PageHeading& heading, const Report& report) const {
+std::string RunPage::text(const PageHeading& heading, const Report& report, int64_t steps) const {
   Json cores = Json::array();
   for (const RunRecorder& core : recorders_.all()) {
     cores.push_back({{"slices", slices(report.units, core.recording())},
@@ -191,6 +187,7 @@ std::string RunPage::text(const PageHeading& heading, const Report& report) cons
   }
   return page_of("run.html", heading,
                  {{"report", report_data(report)},
+                  {"steps", steps},
                   {"roofs", roofs(report)},
                   {"scratchpad_bytes", report.machine.scratchpad.addressable()},
                   {"units", unit_rows(report.units)},

@@ -15,7 +15,7 @@ CycleAttribution::CycleAttribution(const Program& program, const Settings& machi
               .tokens = token_figures(program)},
       memory_(program, at_peak_rates(machine)),
       busy_until_(program.cores),
-      hidden_until_(program.operators.size()) {
+      hidden_until_(program.operators.size(), {busy_until_}) {
   for (const OperatorDecl& declared : program.operators) report_.operators.push_back({declared});
 }
 
@@ -49,9 +49,8 @@ void CycleAttribution::count_hidden(size_t charged, Cycles until) {
     if (inst.owner == charged || (inst.computes() && inst.work_start > now_)) continue;
     const size_t unit = index_of(inst.unit);
     HiddenUntil& counted = hidden_until_[inst.owner];
-    if (std::exchange(inst.computes() ? counted.work.at(unit) : counted.traffic, until) == until) {
-      continue;
-    }
+    Cycles& last = inst.computes() ? counted.work[inst.core].at(unit) : counted.traffic;
+    if (std::exchange(last, until) == until) continue;
     LowerBound& bound = stats(inst.owner).bound;
     (inst.computes() ? bound.hidden_work.at(unit) : bound.hidden_traffic) += until - now_;
   }

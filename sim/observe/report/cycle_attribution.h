@@ -43,7 +43,7 @@ class CycleAttribution : public Inspector {
   };
 
   struct HiddenUntil {
-    PerUnit<Cycles> work;
+    std::vector<PerUnit<Cycles>> work;  // by core
     Cycles traffic;
   };
 

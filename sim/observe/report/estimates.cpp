@@ -60,12 +60,7 @@ struct Floorplan {
   }
 
   [[nodiscard]] double phy() const {
-    std::array<double, kPathCount> paths{};
-    for (const Access access : {Access::read, Access::write, Access::constant}) {
-      const Route route = route_for(access, machine);
-      paths.at(route.path) = route.bytes_per_cycle.per_cycle();
-    }
-    return (paths[0] + paths[1] + paths[2]) * machine.clock_mhz / 1000 * um2.phy_um2;
+    return peak_bytes_per_cycle(machine) * machine.clock_mhz / 1000 * um2.phy_um2;
   }
 
   /// A stage of registers for each core and direction. No core sends more than a burst a cycle.

@@ -34,9 +34,12 @@ Cycles LowerBound::of(Unit unit) const {
                   Cycles(0));
 }
 
+Cycles LowerBound::busiest_path() const {
+  return whole(std::max(std::ranges::max(path_cycles), miss_cycles));
+}
+
 Cycles LowerBound::bandwidth() const {
-  return std::clamp(whole(std::ranges::max(path_cycles)) - hidden_traffic, Cycles(0),
-                    longest_traffic.value_or(kNever));
+  return std::clamp(busiest_path() - hidden_traffic, Cycles(0), longest_traffic.value_or(kNever));
 }
 
 Cycles LowerBound::cycles() const {
@@ -49,6 +52,7 @@ Cycles LowerBound::cycles() const {
 LowerBound& LowerBound::operator+=(const LowerBound& other) {
   add_each(unit_cycles, other.unit_cycles);
   add_each(path_cycles, other.path_cycles);
+  miss_cycles += other.miss_cycles;
   if (other.longest_traffic)
     longest_traffic = longest_traffic.value_or(Cycles()) + *other.longest_traffic;
   return *this;
@@ -69,7 +73,7 @@ std::string_view OperatorStats::limit(const UnitTable& table) const {
   for (const UnitInfo& row : table) {
     if (row.datapath) consider(row.name, unit(row.unit).busy);
   }
-  consider("bandwidth", whole(std::ranges::max(bound.path_cycles)));  // hidden or not, as above
+  consider("bandwidth", bound.busiest_path());
   if (most * 2 < cycles()) return traffic >= setup ? "latency" : "setup";
   return resource;
 }

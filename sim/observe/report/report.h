@@ -27,14 +27,19 @@ struct UnitReport {
 struct LowerBound {
   PerUnit<double> unit_cycles{};
   std::array<double, kPathCount> path_cycles{};
+  /// For the lines that pass between a cache and the memory.
+  double miss_cycles = 0;
   PerUnit<Cycles> hidden_work{};
   /// All units that use external memory count as one.
   Cycles hidden_traffic;
-  /// A DRAM answers writes before it does them, so bandwidth bounds no more than was taken.
+  /// A DRAM or a cache answers writes before it does them, so bandwidth bounds no more than was
+  /// taken.
   std::optional<Cycles> longest_traffic;
 
   /// 0 for a unit that does not compute.
   [[nodiscard]] Cycles of(Unit unit) const;
+  /// Hidden or not.
+  [[nodiscard]] Cycles busiest_path() const;
   [[nodiscard]] Cycles bandwidth() const;
   [[nodiscard]] Cycles cycles() const;
 

@@ -13,7 +13,16 @@ void take_means(OperatorStats& stats, int64_t cores) {
     std::ranges::for_each(unit.stalled, divide);
   }
   for (Activity& done : stats.events.activity) divide(done.work);
+  for (Cycles& hidden : stats.bound.hidden_work) hidden.count = ceil_div(hidden.count, cores);
   for (double& cycles : stats.bound.unit_cycles) cycles /= static_cast<double>(cores);
+}
+
+/// Compression would shorten the lines by an amount that the cache does not know.
+double miss_cycles(const Report& report) {
+  const std::optional<CacheStats>& cache = report.memories.cache;
+  if (!cache || report.machine.constants.compressed) return 0;
+  const int64_t bytes = (cache->fills + cache->write_backs) * report.machine.cache.line_bytes;
+  return static_cast<double>(bytes) / peak_bytes_per_cycle(report.machine);
 }
 
 /// The memories do not know the operators, so each gets its share by the bytes that it moves.
@@ -28,7 +37,8 @@ void share_out_memories(Report& report) {
                   static_cast<double>(total.events.memory_bytes)
             : static_cast<double>(stats.cycles().count) / static_cast<double>(total.cycles().count);
     stats.events.shared = {memory * share, cache * share};
-    if (report.memories.dram) stats.bound.longest_traffic = stats.cycles();
+    stats.bound.miss_cycles = miss_cycles(report) * share;
+    stats.bound.longest_traffic = stats.cycles();
   }
 }
 

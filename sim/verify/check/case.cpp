@@ -39,6 +39,17 @@ ImportOptions importing_in(const json::Json& object) {
   return importing;
 }
 
+/// Other keys are notes, but a check would pass without what one of these was meant to say.
+void refuse_slips(const json::Json& object) {
+  for (const auto& [key, value] : object.items()) {
+    for (const std::string_view meant : {"dims", "defines"}) {
+      const std::string lower = lower_case(key);
+      if (value.is_object() && key != meant && (lower == meant || lower + 's' == meant))
+        throw InputError("found the key '{}'; accepted: '{}'", printable(key), meant);
+    }
+  }
+}
+
 void read_keys(const std::string& path, Case& result) {
   const json::Json object = json::read_object(path);
   with_context(path, [&] {
@@ -57,6 +68,7 @@ void read_keys(const std::string& path, Case& result) {
       json::checked(object, "input_names", names_each, "a name for each input_N.npy")
           .get_to(result.input_names);
     }
+    refuse_slips(object);
     result.importing = importing_in(object);
   });
 }

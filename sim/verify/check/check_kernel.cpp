@@ -66,6 +66,21 @@ std::string compare_declarations(const Program& kernel, const Graph& graph, Tens
   return wrong;
 }
 
+/// They narrow what is tried, so a verdict must name those that the model does not have.
+std::string declared_ranges(const Program& kernel, const Program& model) {
+  const Declarations wanted = model.tensors_with(TensorRole::input);
+  std::string text;
+  for (size_t i = 0; const TensorDecl* own : kernel.tensors_with(TensorRole::input)) {
+    const std::optional<Bounds> whole = wanted.at(i++)->range;
+    if (!own->range ||
+        (whole && own->range->contains(whole->min) && own->range->contains(whole->max)))
+      continue;
+    text += fmt::format(", with '{}' only from {} to {}", printable(own->name), own->range->min,
+                        own->range->max);
+  }
+  return text;
+}
+
 Session load_kernel(const std::string& path, const CheckOptions& options) {
   SourceFile source = read_source(path);
   if (vela_left_all_to_cpu(source)) {
@@ -140,6 +155,7 @@ class KernelCheck {
     std::string summary =
         fmt::format("{} the model in {}", all_equal_ ? "equal to" : "within rounding of",
                     counted(std::ssize(runs_), "run"));
+    summary += declared_ranges(kernel_.program(), oracle_.program);
     if (refused > 0) summary += fmt::format("; the model faults on {} more", refused);
     return {Status::success, summary, "", report_};
   }

@@ -79,10 +79,12 @@ void add_values(std::vector<Kind>& kinds, const TensorComparison& comparison) {
     least = std::min(least, element.input);
     most = std::max(most, element.input);
   }
-  kinds.push_back({"where the input is at most " + value_text(*comparison.input, first, most),
-                   [&all, most](size_t i) { return all[i].input <= most; }, true});
-  kinds.push_back({"where the input is at least " + value_text(*comparison.input, first, least),
-                   [&all, least](size_t i) { return all[i].input >= least; }, true});
+  if (std::isfinite(most))
+    kinds.push_back({"where the input is at most " + value_text(*comparison.input, first, most),
+                     [&all, most](size_t i) { return all[i].input <= most; }, true});
+  if (std::isfinite(least))
+    kinds.push_back({"where the input is at least " + value_text(*comparison.input, first, least),
+                     [&all, least](size_t i) { return all[i].input >= least; }, true});
 }
 
 /// Empty if no kind holds all the wrong elements, or only by what could be chance.

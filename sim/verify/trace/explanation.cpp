@@ -302,19 +302,30 @@ class Explainer {
   Explanation result_;
 };
 
+/// Extreme inputs take a sound float kernel far from the model, too. So a repair must mend the
+/// first trial, and keep right those that are right already.
+void drop_extremes(Evidence& evidence) {
+  std::vector<Trial> kept = {evidence.trials[0]};
+  Repairer repairer(evidence.program, code_of(evidence.program), evidence.trials, evidence.leeway);
+  for (const Trial& trial : evidence.trials | std::views::drop(1)) {
+    if (repairer.passes({}, trial)) kept.push_back(trial);
+  }
+  evidence.trials = std::move(kept);
+}
+
 }  // namespace
 
 Explanation explain(Evidence evidence) {
+  if (evidence.program.offload) return {};
+  std::vector<Trial>& trials = evidence.trials;
+  std::ranges::stable_partition(trials, &Trial::is_wrong);
   const auto is_float_output = [](const TensorDecl* output) {
     return is_float(output->type.element);
   };
-  // Extreme inputs take a sound float kernel far from the model, too.
-  const bool floats =
-      std::ranges::any_of(evidence.program.tensors_with(TensorRole::output), is_float_output);
-  std::vector<Trial>& trials = evidence.trials;
-  std::ranges::stable_partition(trials, &Trial::is_wrong);
-  trials.resize(std::min<size_t>(trials.size(), floats ? 1 : kMostTrials));
-  return evidence.program.offload ? Explanation() : Explainer(evidence).run();
+  if (std::ranges::any_of(evidence.program.tensors_with(TensorRole::output), is_float_output))
+    drop_extremes(evidence);
+  trials.resize(std::min(trials.size(), kMostTrials));
+  return Explainer(evidence).run();
 }
 
 }  // namespace tilesim::trace

@@ -24,6 +24,9 @@ class Repairer {
   /// After a run that reached its end.
   [[nodiscard]] std::optional<OutputElement> first_wrong(const Trial& trial) const;
 
+  /// Whether it gives the answers, with the blocks of that edit.
+  bool passes(const Edit& edit, const Trial& trial);
+
   /// The first few edits of the lowest rank that give the answers in all trials, and leave the
   /// sanitizer content. Failing that, the first that only gives the answers. It gives up after a
   /// fixed amount of work, so the result does not depend on the host.
@@ -35,7 +38,6 @@ class Repairer {
   std::optional<Repair> try_out(const Edit& edit);
   bool is_clean(const Edit& edit);
   bool keeps_to_declarations(const Edit& edit);
-  bool passes(const Edit& edit, const Trial& trial);
   bool walk(const Edit& edit, const std::function<bool(Step&, const Footprint&)>& visit);
 
   const Program& program_;

@@ -242,6 +242,22 @@ TEST(Views, AProductTakesAPartOfItsWeights) {
   EXPECT_EQ(values_of(result.outputs[0]), (Ints{3 + 40, 23 + 240}));
 }
 
+TEST(Views, NegativeIndicesAndStepsPickWhatNumPyPicks) {
+  for (const auto& [index, picked] : {std::pair<std::string_view, Ints>{"-1, -3:", {9, 10, 11}},
+                                      {"0, :-3", {0, 1, 2}},
+                                      {"1, ::2", {6, 8, 10}},
+                                      {"0, ::-2", {5, 3, 1}},
+                                      {"-2, 4:1:-1", {4, 3, 2}},
+                                      {"1, 1:6:2", {7, 9, 11}}}) {
+    const RunResult result =
+        run_text(fmt::format(".input x, int8, [2, 6]\n.output y, int8, [3]\n.buffer t, int8, [3]\n"
+                             "load t, x[{}]\nsync load, store\nstore y, t\nhalt",
+                             index),
+                 {array_of(DataType::int8, {2, 6}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11})});
+    EXPECT_EQ(values_of(result.outputs[0]), picked) << index;
+  }
+}
+
 TEST(Views, ShapesAndTypesThatDisagreeAreRefused) {
   const std::string head =
       ".input x, int8, [8, 6]\n.buffer t, int8, [4, 6]\n.buffer f, float32, [4]\n.buffer raw, 8\n";
@@ -250,8 +266,10 @@ TEST(Views, ShapesAndTypesThatDisagreeAreRefused) {
        {head + "load t, x, [24]", "dst is [4, 6], which does not hold [1, 1, 24]"},
        {head + "load f, x", "'f' is float32; accepted: int8"},
        {head + "vabs t, t, [4], type=int16", "'t' is int8, and is used as int16"},
-       {head + "load t[4], x", "this index is 4; accepted: 0 to 3"},
-       {head + "load t[2:2], x", "this end is 2; accepted: 3 to 4"},
+       {head + "load t[4], x", "this index is 4; accepted: -4 to 3"},
+       {head + "load t[2:2], x", "this slice is empty"},
+       {head + "load t[:5], x", "this end is 5; accepted: -4 to 4"},
+       {head + "load t[::0], x", "this step is 0"},
        {head + "load t[0, 0, 0], x", "too many indices"},
        {head + "load raw[0], x", "'raw' has no shape"},
        {head + "vabs raw, raw", "vabs needs the operand shape"},

@@ -57,6 +57,17 @@ TEST_F(Page, OccupancyStaysWithinTheScratchpadAndEndsAtZero) {
   EXPECT_GT(peak, 2048);
 }
 
+TEST_F(Page, NoMoreIsLiveThanThePeakThatTheReportGives) {
+  for (const char* flags : {"", "--no-fuse", "--set cores=2", "--set scratchpad.size=12KiB"}) {
+    run(fmt::format("$E/shapes/model.tflite {}", flags));
+    for (const Json& sample : data_["cores"][0]["occupancy"]["samples"]) {
+      EXPECT_LE(sample[1].get<int64_t>() + sample[2].get<int64_t>() + sample[3].get<int64_t>(),
+                report_["peak_scratchpad_bytes"])
+          << flags;
+    }
+  }
+}
+
 TEST_F(Page, MillionsOfInstructionsAreAveraged) {
   work_.write("k.s", R"(
     li r1, 500000

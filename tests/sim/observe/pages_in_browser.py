@@ -161,6 +161,16 @@ class RunPage(PageTest):
         self.assertLessEqual({"0 · DMA in", "1 · DMA out", "1 · Scratchpad"}, set(titles))
         self.assertIn("row hits", find("#figures").text)
 
+    def test_a_part_and_a_sequence_say_that_they_are_not_the_whole(self):
+        self.open_run(MODEL, "--to", "shapes/stem/Relu")
+        self.assertIn("only the part from the inputs to shapes/stem/Relu", find("#machine").text)
+        sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+        sizes |= {"model_type": "llama", "num_hidden_layers": 1, "vocab_size": 64}
+        self.open_run(
+            self.kernel(json.dumps(sizes), "config.json"), "--dim=tokens=4", "--generate=3"
+        )
+        self.assertIn("only the first of 3 steps", find("#machine").text)
+
     def test_every_unit_has_a_track_and_each_that_computes_has_a_mark(self):
         units = self.open_run(MODEL)["units"]
         self.assertCountEqual(browser.execute_script("return UNITS.map((unit) => unit.key)"), units)

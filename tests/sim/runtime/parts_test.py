@@ -137,3 +137,9 @@ def test_a_bad_cut(cut, message):
 def test_a_program_cannot_be_cut():
     with pytest.raises(tilesim.InputError, match="it cannot be cut"):
         tilesim.run(tilesim.compile(detector(False).save()), to="trunk")
+
+
+def test_a_tensor_goes_by_the_first_of_its_joined_names():
+    path = detector(False, names=("boxes;bias;conv", "scores")).save()
+    [boxes] = tilesim.run(path, IMAGE, to="boxes").outputs
+    np.testing.assert_array_equal(boxes, LiteRT(path)(IMAGE)[0])

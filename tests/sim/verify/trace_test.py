@@ -284,3 +284,59 @@ def test_the_mutation_tool_measures_and_can_fail():
     done = measure("--caught", "100")
     assert done.returncode == 0 and "12    100.0%" in done.stdout
     assert measure("--located", "101").returncode == 1
+
+
+RELU = """
+.input x, {0}, [64]{1}
+.output y, {0}, [64]
+.buffer a, {0}, [64]
+.buffer b, {0}, [64]
+.buffer limit, {0}, [1]
+  load dst=a, src=x
+  sync from=load, to=vector
+  vfill dst=limit, value=0
+  vmax dst=b, src=a, src2=limit
+  vfill dst=limit, value=60
+  vmin dst=b, src=b, src2=limit
+  sync from=vector, to=store
+  store dst=y, src=b
+  halt
+"""
+
+
+def test_a_repair_of_floats_spoils_no_run_that_was_right():
+    """Storing `a` mends a run of large values, and spoils all that have a negative one."""
+    Path("k.s").write_text(RELU.format("float32", ""))
+    model = model_of("relu (float[64] x) => (float[64] y) { y = Relu(x) }")
+    verdict = tilesim.check("k.s", against=model)
+    assert not verdict
+    assert "src=a in place of b" not in verdict.details
+
+
+def test_a_verdict_names_the_range_that_has_narrowed_it():
+    model = model_of("relu (int8[64] x) => (int8[64] y) { y = Relu(x) }")
+    Path("k.s").write_text(RELU.format("int8", ", range=[-9, 9]"))
+    assert tilesim.check("k.s", against=model).summary.endswith("with 'x' only from -9 to 9")
+    Path("k.s").write_text(RELU.format("int8", ""))
+    assert not tilesim.check("k.s", against=model)
+
+
+def test_a_case_that_misspells_its_constants_is_refused():
+    Path("case").mkdir()
+    case = {"model": str(SOUND[-1]), "against": str(ABS), "define": {"ROWS": 7}}
+    Path("case/case.json").write_text(json.dumps(case))
+    assert "found the key 'define'; accepted: 'defines'" in failing("check", "case").stdout
+
+
+def test_a_sweep_meets_the_fault_of_a_later_input():
+    Path("k.s").write_text("""
+      .input x, int32, [4]
+      .buffer a, int32, [4]
+        load dst=a, src=x
+        sync from=load, to=vector
+        vdiv dst=a, src=a, src2=a
+        halt""")
+    np.save("x.npy", np.array([[1, 2, 3, 4], [1, 2, 0, 4]], np.int32))
+    done = failing("sweep", "k.s", "-i", "x.npy", "--vary", "vector.lanes=16,32")
+    assert done.returncode == 3 and "zero" in done.stderr
+    assert "define.ROWS" in failing("sweep", "k.s", "--vary", "ROWS=1,2").stderr

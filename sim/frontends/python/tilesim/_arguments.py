@@ -76,7 +76,9 @@ def _axis(keys: str | tuple[str, ...], values: Any) -> str:
     if not steps:
         raise InputError(f"vary[{keys!r}] is {values!r}; accepted: a string, or some values")
     if isinstance(keys, str):
-        return f"{keys}={','.join(map(word_of, steps))}"
+        # The fields of a `memory.mapping` may be joined either way.
+        joint = "-" if keys == "memory.mapping" else ","
+        return f"{keys}={','.join(word_of(step).replace(',', joint) for step in steps)}"
     for step in steps:
         if not isinstance(step, tuple | list) or len(step) != len(keys):
             raise InputError(f"vary[{keys!r}] has {step!r}; accepted: a value for each key")

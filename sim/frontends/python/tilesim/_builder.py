@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -19,10 +19,19 @@ from tilesim._program import Program
 
 
 class Symbol:
-    """A declared address. Add an offset in bytes or a register to it: `tile + 64 + "r2"`."""
+    """A declared address. Add an offset in bytes or a register to it: `tile + 64 + "r2"`.
+
+    If it has a shape, an index gives a view of it: `x[0:8, 16:]`.
+    """
+
+    __iter__ = None  # an index never raises IndexError
 
     def __init__(self, text: str) -> None:
         self._text = text
+
+    def __getitem__(self, index: int | slice | tuple[int | slice, ...]) -> Symbol:
+        axes = index if isinstance(index, tuple) else (index,)
+        return Symbol(f"{self}[{', '.join(map(_index, axes))}]")
 
     def __add__(self, offset: int | str) -> Symbol:
         return Symbol(f"{self} + {_operand(offset)}")
@@ -56,6 +65,19 @@ def _operand(value: Operand) -> str:
     if not re.fullmatch(r'(?:[\w .+*()-]|/(?!/))+|"[^"\\\r\n]*"', word, re.ASCII):
         raise InputError(f"an operand is {word!r}; accepted: a name, a number or an expression")
     return word
+
+
+def _type(dtype: Any) -> Operand:
+    """A type that NumPy lacks, such as "bfloat16", goes by its name."""
+    try:
+        return cast("Operand", np.dtype(dtype))
+    except TypeError:
+        return cast("Operand", dtype)
+
+
+def _index(index: int | slice) -> str:
+    parts = (index.start, index.stop, index.step) if isinstance(index, slice) else (index,)
+    return ":".join("" if part is None else _operand(part) for part in parts)
 
 
 def _name(name: str) -> str:
@@ -103,17 +125,21 @@ class Builder:
         self._add(f".cores {_operand(count)}")
 
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int], **more: Operand) -> Symbol:
-        return self._declare(".input", name, np.dtype(dtype), shape, **more)
+        return self._declare(".input", name, _type(dtype), shape, **more)
 
     def output(self, name: str, dtype: DTypeLike, shape: Sequence[int], **more: Operand) -> Symbol:
-        return self._declare(".output", name, np.dtype(dtype), shape, **more)
+        return self._declare(".output", name, _type(dtype), shape, **more)
 
     def tensor(self, name: str, dtype: DTypeLike, shape: Sequence[int], **more: Operand) -> Symbol:
         """An intermediate result, which a dump has."""
-        return self._declare(".tensor", name, np.dtype(dtype), shape, **more)
+        return self._declare(".tensor", name, _type(dtype), shape, **more)
 
-    def buffer(self, name: str, size: int, **more: Operand) -> Symbol:
-        return self._declare(".buffer", name, size, **more)
+    def buffer(
+        self, name: str, size: int | DTypeLike, shape: Sequence[int] | None = None, **more: Operand
+    ) -> Symbol:
+        """So many bytes of the scratchpad, or a padded tile of a type and a shape."""
+        layout = (cast("int", size),) if shape is None else (_type(size), shape)
+        return self._declare(".buffer", name, *layout, **more)
 
     def alias(self, name: str, of: str) -> None:
         """Say that two declarations share bytes on purpose."""

@@ -28,6 +28,7 @@ class Tensor:
     """An input or output of a program: real = scale * (code - zero point).
 
     It has one scale and zero point, a pair for each position on `axis`, or none.
+    `dtype` is that of its arrays, which is wider for a type that NumPy lacks.
     """
 
     name: str

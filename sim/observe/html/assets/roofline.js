@@ -102,7 +102,7 @@ function drawRoofline(points, chosen, onChoose) {
   const datasets = [
     ...marks.filter((set) => set.data.length > 0),
     roof(array, "array", {
-      slope: `${bandwidth > data.roofs.memory ? "all paths" : "memory"}: ${short(bandwidth)} B a cycle`,
+      slope: `${data.report.cache ? "cache" : bandwidth > data.roofs.memory ? "all paths" : "memory"}: ${short(bandwidth)} B a cycle`,
     }),
     ...(hasDepthwise ? [roof(depthwise, "depthwise", { borderDash: [4, 4], borderWidth: 1 })] : []),
   ];

@@ -67,6 +67,11 @@ function memoryFigures() {
   ].filter(Boolean);
 }
 
+function partTitle({ from, to }) {
+  const end = (tensors, otherwise) => tensors.map((name) => name.split(";")[0]).join(", ") || otherwise;
+  return `only the part from ${end(from, "the inputs")} to ${end(to, "the outputs")}`;
+}
+
 function showSummary() {
   const core = isEthosU
     ? [report.core, `${data.roofs.array} MACs a cycle`]
@@ -82,6 +87,8 @@ function showSummary() {
     report.cache && `${bytes(settings["cache.size"])} cache`,
     report.dram ? settings["memory.device"] : !report.cache && `memory at ${short(data.roofs.memory)} B a cycle`,
     report.runs > 1 && `the first of ${whole(report.runs)} runs`,
+    data.steps > 1 && `only the first of ${whole(data.steps)} steps`,
+    report.part && partTitle(report.part),
   ]);
   const share = (cause) => report[`${cause}_cycles`] / report.cycles;
   const main = Object.keys(CAUSES).reduce((a, b) => (share(b) > share(a) ? b : a));
@@ -95,7 +102,7 @@ function showSummary() {
     ],
     ["Latency", duration(report.latency_ms), `at ${longFormat.format(settings.clock_mhz)} MHz`],
     ...(report.tokens_per_second
-      ? [["Tokens a second", longFormat.format(report.tokens_per_second.toPrecision(4)), `${count(report.weight_bytes)} bytes of weights`]]
+      ? [[data.steps > 1 ? "Tokens a second, in this step" : "Tokens a second", longFormat.format(report.tokens_per_second.toPrecision(4)), `${count(report.weight_bytes)} bytes of weights`]]
       : []),
     [
       "Utilisation",

@@ -120,3 +120,24 @@ def test_a_fault_names_the_python_line():
 def test_an_operand_cannot_become_other_text(operand):
     with pytest.raises(tilesim.InputError, match="accepted"):
         tilesim.Builder().emit("li", "r1", operand)
+
+
+def test_typed_buffers_and_views_give_shapes_and_strides():
+    b = tilesim.Builder()
+    x, y = b.input("x", np.int16, [6, 8]), b.output("y", np.int16, [2, 4])
+    tiles = b.buffer("tiles", np.int16, [2, 2, 4])
+    b.emit("load", dst=tiles[-1], src=x[1:3, ::-2])
+    b.emit("sync", from_="load", to="store")
+    b.emit("store", dst=y, src=tiles[1])
+    b.emit("halt")
+    values = np.arange(48, dtype=np.int16).reshape(6, 8)
+    np.testing.assert_array_equal(tilesim.run(b.finish(), values).outputs[0], values[1:3, ::-2])
+
+
+def test_a_type_that_numpy_lacks_goes_by_its_name():
+    b = tilesim.Builder()
+    b.input("x", "float8e5m2", [4])
+    b.emit("halt")
+    program = b.finish()
+    assert "float8e5m2" in program.disassemble()
+    assert program.inputs[0].dtype == np.float32

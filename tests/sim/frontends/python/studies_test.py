@@ -82,3 +82,23 @@ def test_the_profile_is_that_of_the_command():
 def test_a_study_that_cannot_be_made_is_refused(source, options, message):
     with pytest.raises(tilesim.InputError, match=message):
         tilesim.run(source, **options)
+
+
+def test_a_cache_that_only_misses_leaves_the_memory_as_the_limit():
+    """64 KiB come once through 4 bytes a cycle, however fast the cache's port is."""
+    kernel = tilesim.assemble(".input x, int8, [64KiB]\nload 0, x, [64KiB]\nhalt")
+    settings = {"memory.bytes_per_cycle": 4, "cache.size": "4KiB"}
+    report = tilesim.run(kernel, settings=settings).report
+    assert (report["lower_bound"]["bandwidth"], report["limited_by"]) == (16384, "bandwidth")
+
+
+def test_on_several_cores_a_busy_row_has_a_bound_within_its_cycles():
+    for row in tilesim.run(MODEL, settings={"cores": 4}).report["operators"]:
+        assert row["lower_bound"]["cycles"] <= row["cycles"]
+        assert row["lower_bound"]["cycles"] > 0 or row["compute_cycles"] < 200
+
+
+def test_a_list_of_mappings_keeps_each_whole():
+    mappings = ["row,bank,column,group,channel", "row,column,bank,group,channel"]
+    result = tilesim.sweep(MODEL, {"memory.mapping": mappings}, settings={"memory.device": "hbm2"})
+    assert [row["status"] for row in result.rows] == ["ok", "ok"]
