@@ -37,14 +37,13 @@ tilesim_precompiled(tilesim_headers HEADERS ${common_headers} LINKS fmt::fmt)
 tilesim_precompiled(tilesim_systemc_headers HEADERS ${common_headers} <systemc> <tlm>
   LINKS fmt::fmt tilesim_systemc)
 
-# tilesim_group(FOLDER [NAME target] [SYSTEMC] [COLD] [USES folder...] [LINKS library...] [EXCEPT regex])
+# tilesim_group(FOLDER [NAME target] [SYSTEMC] [USES folder...] [LINKS library...] [EXCEPT regex])
 #
 # Makes a library of the sources in FOLDER: that of sim/io is tilesim_sim_io. They may include the
 # groups that it USES and whatever those use, which scripts/check_layers.py enforces. A top-level
-# folder's group leaves out the folders below it. A COLD group takes no part of a run's time that
-# is worth a longer build.
+# folder's group leaves out the folders below it.
 function(tilesim_group folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SYSTEMC;COLD" "NAME;EXCEPT" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg SYSTEMC "NAME;EXCEPT" "USES;LINKS")
   string(REPLACE / _ target tilesim_${folder})
   if(arg_NAME)
     set(target ${arg_NAME})
@@ -70,7 +69,6 @@ function(tilesim_group folder)
     add_library(${target} STATIC ${sources})
     tilesim_configure(${target})
     target_precompile_headers(${target} REUSE_FROM ${headers})
-    target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${arg_COLD}>,$<CONFIG:Release>>:-O1>)
     target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${target} PUBLIC ${used} fmt::fmt PRIVATE ${arg_LINKS})
     set_property(GLOBAL APPEND PROPERTY TILESIM_LIBRARIES ${target})

@@ -3,7 +3,7 @@ tilesim_group(sim/observe USES models/interfaces isa/assembly)
 target_link_libraries(tilesim_sim_observe PUBLIC nlohmann_json::nlohmann_json)
 tilesim_group(sim/runtime SYSTEMC USES sim/io sim/observe models/top models/ethosu compiler)
 tilesim_group(sim/verify  USES sim/runtime LINKS pugixml::pugixml)
-tilesim_group(sim/explore COLD USES sim/verify LINKS PkgConfig::XXHASH)
+tilesim_group(sim/explore USES sim/verify LINKS PkgConfig::XXHASH)
 
 # The shared libraries take whole batches, and must not get the file readers with what they need.
 set_source_files_properties(io/batch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,7 +1,7 @@
 tilesim_group(sim/frontends/c   NAME tilesim_c USES sim/runtime)
 tilesim_group(sim/frontends/cpp NAME tilesim_cpp SYSTEMC USES sim/runtime)
-tilesim_group(sim/frontends/op  COLD USES sim/verify)
-tilesim_group(sim/frontends/cli COLD USES sim/frontends/op sim/explore
+tilesim_group(sim/frontends/op  USES sim/verify)
+tilesim_group(sim/frontends/cli USES sim/frontends/op sim/explore
   LINKS Boost::program_options spdlog::spdlog EXCEPT "/cli/(main.cpp|manuals/)")
 
 target_include_directories(tilesim_c INTERFACE c/include)

@@ -92,7 +92,8 @@ class Replayer {
       });
       if (!errs && !reached) continue;
       const IsolatedNode isolated = isolate(*node, right, changed);
-      std::optional<Results> results = errs ? attempt(model, isolated) : std::nullopt;
+      std::optional<Results> results;
+      if (errs) results = attempt(model, isolated);
       if (!results && reached) {
         results = attempt(&IsolatedNode::run, isolated);
         if (!results) return {};  // the machine would have faulted
