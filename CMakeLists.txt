@@ -29,6 +29,11 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 endif()
+# A batch takes up to 1.2 GiB, so a host with many cores could run out of memory.
+cmake_host_system_information(RESULT mebibytes QUERY TOTAL_PHYSICAL_MEMORY)
+math(EXPR batches "1 + ${mebibytes} / 1536")
+set_property(GLOBAL APPEND PROPERTY JOB_POOLS tilesim=${batches})
+set(CMAKE_JOB_POOL_COMPILE tilesim)
 include(cmake/targets.cmake)
 
 add_subdirectory(isa)
