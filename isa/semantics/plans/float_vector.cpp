@@ -29,49 +29,53 @@ std::vector<Tile> merged_operands(const Planning& planning) {
   return tiles;
 }
 
-/// Float32 and masks in rows that the kernel reads and writes where they lie.
-class RowsInPlace {
- public:
-  static bool suits(std::span<const Tile> tiles) {
-    constexpr int64_t kShortestRow = 16;  // below which a dense copy is quicker
-    return (tiles[0].rank() == 1 || tiles[0].shape.back() >= kShortestRow) &&
-           tiles[0].strides.back() == size_of(tiles[0].type) &&
-           std::ranges::all_of(tiles, [](const Tile& tile) {
-             return (tile.type == DataType::float32 || tile.type == DataType::boolean) &&
-                    (tile.strides.back() == 0 || tile.strides.back() == size_of(tile.type));
-           });
-  }
+/// Whether they are float32 and masks in rows that a kernel can read and write where they lie.
+bool has_plain_rows(std::span<const Tile> tiles) {
+  constexpr int64_t kShortestRow = 16;  // below which a dense copy is quicker
+  return (tiles[0].rank() == 1 || tiles[0].shape.back() >= kShortestRow) &&
+         tiles[0].strides.back() == size_of(tiles[0].type) &&
+         std::ranges::all_of(tiles, [](const Tile& tile) {
+           return (tile.type == DataType::float32 || tile.type == DataType::boolean) &&
+                  (tile.strides.back() == 0 || tile.strides.back() == size_of(tile.type));
+         });
+}
 
-  RowsInPlace(simd::RowKernel kernel, std::span<const Tile> tiles) : kernel_(kernel) {
-    const Dims shape = tiles[0].shape.widened(3, 1);
-    std::ranges::copy(shape, shape_.begin());
-    for (size_t i = 0; i < tiles.size(); ++i) {
-      const Dims strides = tiles[i].strides.widened(3, 0);
-      places_.at(i) = {tiles[i].address.value, strides[0], strides[1]};
-      if (i > 0) repeats_.at(i - 1) = strides[2] == 0;
-    }
+Plan plan_plain_rows(simd::RowKernel kernel, std::span<const Tile> tiles) {
+  using Offsets = std::array<int64_t, 4>;  // of the target and of each source
+  Offsets first{};
+  Offsets down{};
+  Offsets across{};
+  std::array<bool, 3> repeats{};
+  for (size_t i = 0; i < tiles.size(); ++i) {
+    const Dims strides = tiles[i].strides.widened(3, 0);
+    first.at(i) = tiles[i].address.value;
+    down.at(i) = strides[0];
+    across.at(i) = strides[1];
+    if (i > 0) repeats.at(i - 1) = strides[2] == 0;
   }
-
-  bool operator()(ByteView scratchpad, uint8_t* results) const {
-    for (int64_t y = 0; y < shape_[0]; ++y) {
-      for (int64_t x = 0; x < shape_[1]; ++x) {
-        const auto at = [&](size_t i) {
-          return places_[i][0] + y * places_[i][1] + x * places_[i][2];
-        };
-        const uint8_t* const first = scratchpad.data();
-        kernel_(
-            {{first + at(1), first + at(2), first + at(3)}, repeats_, results + at(0), shape_[2]});
+  const Dims shape = tiles[0].shape.widened(3, 1);
+  const auto row = [kernel, repeats, count = shape[2]](const Offsets& at, const uint8_t* from,
+                                                       uint8_t* to) {
+    kernel({{from + at[1], from + at[2], from + at[3]}, repeats, to + at[0], count});
+  };
+  // Fused operators run as a great many short rows, for which the loops below would cost as much.
+  if (tiles[0].rank() == 1) {
+    return [=](ByteView scratchpad, uint8_t* results) {
+      row(first, scratchpad.data(), results);
+      return true;
+    };
+  }
+  return [=, height = shape[0], width = shape[1]](ByteView scratchpad, uint8_t* results) {
+    for (int64_t y = 0; y < height; ++y) {
+      for (int64_t x = 0; x < width; ++x) {
+        Offsets at = first;
+        for (size_t i = 0; i < at.size(); ++i) at[i] += y * down[i] + x * across[i];
+        row(at, scratchpad.data(), results);
       }
     }
     return true;
-  }
-
- private:
-  simd::RowKernel kernel_;
-  Triple shape_{};
-  std::array<Triple, 4> places_{};  // an address and two strides
-  std::array<bool, 3> repeats_{};
-};
+  };
+}
 
 /// Any other operands, as one row of dense float32.
 class StagedRow {
@@ -248,7 +252,7 @@ Plan plan_float_vector(const Planning& planning) {
     return {};
   }
   const std::vector<Tile> tiles = merged_operands(planning);
-  if (RowsInPlace::suits(tiles)) return RowsInPlace(kernel, tiles);
+  if (has_plain_rows(tiles)) return plan_plain_rows(kernel, tiles);
   return StagedRow(planning, kernel, tiles);
 }
 

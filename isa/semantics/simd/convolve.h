@@ -51,8 +51,24 @@ HWY_INLINE Vector broadcast(const uint8_t* lane) {
   return as_bits(hn::Set(FloatLanes(), load_as<float>(lane)));
 }
 
+/// A float model's weights outgrow the host's caches, whose own prefetch stops at each page.
+template <int64_t kVectors>
+HWY_INLINE void prefetch(const int32_t* row) {
+  constexpr uintptr_t kAhead = 4096;
+  for (int64_t lane = 0; lane < kVectors * kLanes; lane += kColumnGroup) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may be stepped so far past its array
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(row + lane) + kAhead));
+  }
+}
+
+/// Floats need no scaling, so whole vectors of them go from the registers to the results.
+template <class Form, int64_t kVectors>
+HWY_INLINE bool skips_chunk(const Convolution& job, int64_t column) {
+  return Form::kPacking == Packing::floats && column + kVectors * kLanes <= job.columns;
+}
+
 /// The sums of `kRows` windows and `kVectors` vectors of columns, from `first` and `column` on.
-/// Each vector has a chunk of `out`.
+/// Each vector has a chunk of `out`, unless it skips that.
 template <class Form, int64_t kRows, int64_t kVectors>
 HWY_INLINE void multiply(const Convolution& job, const Patch patch, int64_t first, int64_t column,
                          const int32_t* panel, int32_t* out, Limits& limits) {
@@ -79,12 +95,27 @@ HWY_INLINE void multiply(const Convolution& job, const Patch patch, int64_t firs
 #pragma GCC unroll 2
     for (int64_t at = end - length; at < end; at += 4) {
       panel += kVectors * kLanes;
+      if constexpr (Form::kPacking == Packing::floats) prefetch<kVectors>(panel);
 #pragma GCC unroll 16
       for (int64_t i = 0; i < kRows * kVectors; ++i) {
         sums[i] = Form::add(sums[i], broadcast(windows[i / kVectors] + at),
                             hn::Load(Lanes(), panel + i % kVectors * kLanes), limits);
       }
     }
+  }
+  if (skips_chunk<Form, kVectors>(job, column)) {
+    uint8_t* const to = job.results + first * job.result_stride + 4 * column;
+    const int64_t stride = job.result_stride;
+    const int64_t rows = job.windows.count - first;
+    Reals biases[kVectors];
+    for (int64_t v = 0; v < kVectors; ++v) biases[v] = float_bias(job, column + v * kLanes);
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kRows * kVectors; ++i) {
+      if (i / kVectors == rows) break;
+      store_float(sums[i], biases[i % kVectors],
+                  to + i / kVectors * stride + i % kVectors * 4 * kLanes);
+    }
+    return;
   }
 #pragma GCC unroll 16
   for (int64_t i = 0; i < kRows * kVectors; ++i) {
@@ -121,6 +152,7 @@ bool convolve_from(const Convolution& job, const Patch patch, const Panels& pane
     for (int64_t first = 0; first < job.windows.count; first += kChunk) {
       met |= multiply_chunk<Form, kVectors>({job, sums, first, column}, patch,
                                             panels.lanes() + column * rows);
+      if (skips_chunk<Form, kVectors>(job, column)) continue;
       for (int64_t c = 0; c < kWidth; c += kLanes) {
         Form::deliver({job, sums + c * kChunk, first, column + c});
       }

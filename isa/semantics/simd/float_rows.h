@@ -154,18 +154,17 @@ HWY_INLINE hn::Vec<Doubles> rough_exponential(hn::Vec<Doubles> x) {
   const auto magic = hn::Set(tag, 0x1.8p52 + 1023);
   const auto shifted = hn::Add(hn::Mul(x, hn::Set(tag, std::numbers::log2e)), magic);
   const auto rest = hn::Sub(x, hn::Mul(hn::Sub(shifted, magic), hn::Set(tag, std::numbers::ln2)));
-  // The series up to the power 11, whose even and odd terms the host can sum side by side.
+  // The series up to the power 10, by Estrin's scheme, whose parts the host can sum side by side.
+  const auto join = [](auto low, auto high, auto power)
+                        HWY_ATTR { return hn::Add(low, hn::Mul(high, power)); };
+  const auto term = [&](double factorial) HWY_ATTR { return hn::Set(tag, 1 / factorial); };
   const auto square = hn::Mul(rest, rest);
-  double factorial = 39916800;
-  auto odd = hn::Set(tag, 1 / factorial);
-  auto even = hn::Set(tag, 11 / factorial);
-#pragma GCC unroll 5
-  for (int power = 9; power > 0; power -= 2) {
-    factorial /= (power + 2) * (power + 1);
-    odd = hn::Add(hn::Mul(odd, square), hn::Set(tag, 1 / factorial));
-    even = hn::Add(hn::Mul(even, square), hn::Set(tag, power / factorial));
-  }
-  const auto sum = hn::Add(even, hn::Mul(odd, rest));
+  const auto fourth = hn::Mul(square, square);
+  const auto low = join(hn::Add(term(1), rest), join(term(2), term(6), rest), square);
+  const auto middle =
+      join(join(term(24), term(120), rest), join(term(720), term(5040), rest), square);
+  const auto high = join(join(term(40320), term(362880), rest), term(3628800), square);
+  const auto sum = join(low, join(middle, high, fourth), fourth);
   const auto exponent = hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<Doubles>(), shifted));
   return hn::Mul(sum, hn::BitCast(tag, exponent));
 }

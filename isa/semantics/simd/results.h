@@ -187,13 +187,20 @@ HWY_NOINLINE void deliver_integers(const Chunk& chunk) {
   chunk.write<4>([=](Vector sum, uint8_t* to) HWY_ATTR { store_lanes(hn::Add(sum, offset), to); });
 }
 
+/// Without one it is -0, which changes nothing, not even the sign of a zero.
+HWY_INLINE Reals float_bias(const Convolution& job, int64_t column) {
+  const int32_t* offsets = job.scales.offsets;
+  return as_reals(offsets != nullptr ? hn::LoadU(Lanes(), offsets + column)
+                                     : hn::Set(Lanes(), INT32_MIN));
+}
+
+HWY_INLINE void store_float(Vector sum, Reals bias, uint8_t* to) {
+  store_lanes(canonical(hn::Add(as_reals(sum), bias)), to);
+}
+
 HWY_NOINLINE void deliver_floats(const Chunk& chunk) {
-  const int32_t* offsets = chunk.job.scales.offsets;
-  // Adding -0 changes nothing, not even the sign of a zero.
-  const Reals bias = as_reals(offsets != nullptr ? hn::LoadU(Lanes(), offsets + chunk.column)
-                                                 : hn::Set(Lanes(), INT32_MIN));
-  chunk.write<4>([=](Vector sum, uint8_t* to)
-                     HWY_ATTR { store_lanes(canonical(hn::Add(as_reals(sum), bias)), to); });
+  const Reals bias = float_bias(chunk.job, chunk.column);
+  chunk.write<4>([=](Vector sum, uint8_t* to) HWY_ATTR { store_float(sum, bias, to); });
 }
 
 void rescale_rows(const Rescale& job) {
