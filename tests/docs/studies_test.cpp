@@ -9,7 +9,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-class RunStudies : public StudyCommand {
+class StudiesOfARun : public StudyCommand {
  protected:
   Json report(const std::string& arguments) {
     EXPECT_EQ(tilesim("run --json - " + arguments), 0) << err_;
@@ -38,7 +38,7 @@ class RunStudies : public StudyCommand {
   }
 };
 
-TEST_F(RunStudies, WhatIfRanksWhatSeparateRunsSave) {
+TEST_F(StudiesOfARun, WhatIfRanksWhatSeparateRunsSave) {
   const std::string slow =
       "m.tflite --set memory.bytes_per_cycle=0.25GB/s --set memory.latency=33 ";
   const Json base = report(slow + "--what-if");
@@ -61,14 +61,14 @@ TEST_F(RunStudies, WhatIfRanksWhatSeparateRunsSave) {
   EXPECT_FALSE(tried.contains("constants.latency"));
 }
 
-TEST_F(RunStudies, WhatIfLeavesOutWhatAProgramCannotUse) {
+TEST_F(StudiesOfARun, WhatIfLeavesOutWhatAProgramCannotUse) {
   ASSERT_EQ(tilesim("compile m.tflite -o m.tsp"), 0);
   ASSERT_EQ(tilesim("run m.tsp --what-if --timing-only"), 0);
   EXPECT_THAT(out_, HasSubstr("matrix.cols"));
   EXPECT_THAT(out_, ::testing::Not(HasSubstr("scratchpad.size")));
 }
 
-TEST_F(RunStudies, QualityIsThatOfTheWrittenOutputsInRunAndSweep) {
+TEST_F(StudiesOfARun, QualityIsThatOfTheWrittenOutputsInRunAndSweep) {
   const std::string labelled = "m.tflite -i $E/shapes/pictures.npy --labels $E/shapes/labels.txt ";
   // TFLite gets all of these pictures right.
   EXPECT_EQ(report(labelled + "-o wide")["quality"],
@@ -93,7 +93,7 @@ TEST_F(RunStudies, QualityIsThatOfTheWrittenOutputsInRunAndSweep) {
   }
 }
 
-TEST_F(RunStudies, AFolderIsABatchInTheOrderOfItsNames) {
+TEST_F(StudiesOfARun, AFolderIsABatchInTheOrderOfItsNames) {
   write_folder("in", {"c.npy", "a.npy", "b.npy"});
   work_.write("in/labels.txt", "1\n2\n3\n");
   work_.write("named.txt", "c.png 0\r\nunused.png 3\n\nb 2\nin/a.npy\t1\n");
@@ -107,7 +107,7 @@ TEST_F(RunStudies, AFolderIsABatchInTheOrderOfItsNames) {
   EXPECT_EQ(predictions("out/output_0.npy"), (Ints{1, 2, 0}));
 }
 
-TEST_F(RunStudies, RefusesLabelsAndFoldersThatDoNotMatch) {
+TEST_F(StudiesOfARun, RefusesLabelsAndFoldersThatDoNotMatch) {
   write_folder("in", {"a.npy", "b.npy"});
   write_folder("numbered", {"9.npy", "10.npy"});
   write_folder("empty", {});

@@ -25,6 +25,9 @@ bool has_default_numerics(const Settings& machine) {
 }
 
 void QualityJudge::read_labels(const Session& session, const std::string& path, ByteView file) {
+  if (!session.program().has_values()) {
+    throw InputError("{}: labels need values; accepted: a model with its weights", path);
+  }
   if (session.has_random_inputs()) {
     throw InputError("{}: labels need inputs; give them with -i", path);
   }

@@ -1,8 +1,9 @@
 #include "isa/base/text.h"
 #include "isa/config/settings_file.h"
 #include "sim/explore/calibration/calibration_report.h"
+#include "sim/frontends/cli/commands.h"
 #include "sim/frontends/cli/log.h"
-#include "sim/frontends/cli/studies.h"
+#include "sim/frontends/cli/study_progress.h"
 #include "sim/io/output_files.h"
 
 namespace tilesim::cli {

@@ -119,7 +119,8 @@ void Inspection::add_profile(const Arguments& arguments, const Session& session)
   if (arguments.against) compiled = compiled_cycles(arguments, session);
   const TextSink sink = open_trace(*arguments.inspecting.profile, result::kProfile);
   inspectors_.push_back(std::make_unique<LineProfile>(session.program(), session.machine(), sink));
-  endings_.emplace_back([=](const Report& report) { sink(distances_text(report, compiled)); });
+  endings_.emplace_back(
+      [=](const Report& report, const RunStudies&) { sink(distances_text(report, compiled)); });
 }
 
 void Inspection::add_page(const Arguments& arguments, const Session& session, RunRequest& request,
@@ -127,8 +128,9 @@ void Inspection::add_page(const Arguments& arguments, const Session& session, Ru
   const auto page = std::make_shared<RunPage>(session.program(), session.machine());
   page->add_inspectors(request.inspectors);
   endings_.emplace_back([page, steps, heading = page_heading(arguments),
-                         sink = files_.open(*arguments.html, result::kPage)](const Report& report) {
-    sink(page->text(heading, report, steps));
+                         sink = files_.open(*arguments.html, result::kPage)](
+                            const Report& report, const RunStudies& studies) {
+    sink(page->text(heading, report, studies.json(report), steps));
   });
 }
 
@@ -137,8 +139,8 @@ TextSink Inspection::open_trace(const std::string& path, const ResultKind& kind)
   return files_.open(traces_.emplace_back(path), kind);
 }
 
-void Inspection::finish(const Report& report) const {
-  for (const auto& ending : endings_) ending(report);
+void Inspection::finish(const Report& report, const RunStudies& studies) const {
+  for (const auto& ending : endings_) ending(report, studies);
 }
 
 void Inspection::keep_traces() {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "sim/explore/run_studies.h"
 #include "sim/frontends/cli/commands.h"
 #include "sim/io/output_files.h"
 #include "sim/runtime/session.h"
@@ -16,7 +17,7 @@ class Inspection {
              RunRequest& request, int64_t steps = 1);
 
   /// Writes what needs the report: the page, and the end of the profile.
-  void finish(const Report& report) const;
+  void finish(const Report& report, const RunStudies& studies) const;
   /// After a fault, when nothing else is written, the log, profile and trace are needed most.
   void keep_traces();
 
@@ -29,7 +30,7 @@ class Inspection {
   OutputFiles& files_;
   std::vector<std::unique_ptr<Inspector>> inspectors_;
   std::vector<std::string> traces_;
-  std::vector<std::function<void(const Report&)>> endings_;
+  std::vector<std::function<void(const Report&, const RunStudies&)>> endings_;
 };
 
 }  // namespace tilesim::cli

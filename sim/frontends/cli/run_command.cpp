@@ -1,12 +1,14 @@
 #include <chrono>
 
+#include "isa/base/file.h"
 #include "isa/types/elements.h"
+#include "sim/explore/run_studies.h"
 #include "sim/frontends/cli/commands.h"
 #include "sim/frontends/cli/inspection.h"
 #include "sim/frontends/cli/log.h"
 #include "sim/frontends/cli/progress.h"
 #include "sim/frontends/cli/result_folders.h"
-#include "sim/frontends/cli/studies.h"
+#include "sim/frontends/cli/study_progress.h"
 #include "sim/io/npy.h"
 #include "sim/runtime/run_list.h"
 #include "sim/runtime/sequence.h"
@@ -77,9 +79,8 @@ std::optional<Sequence> sequence_of(const Arguments& arguments, const SourceFile
 }
 
 bool asks_for_studies(const Arguments& arguments, const Session& session) {
-  // A stream has no run under the default numerics to be compared with.
   return arguments.studying.labels || arguments.studying.what_if ||
-         (!arguments.stream && session.machine().numerics != default_settings().numerics);
+         (!arguments.stream && !has_default_numerics(session.machine()));
 }
 
 /// `run` takes the request, once that has what draws the bar.
@@ -143,7 +144,8 @@ class Run {
         request_{.options = run_options(arguments),
                  .dump = arguments.dump.has_value(),
                  .sanitize = arguments.sanitize},
-        files_(files_read(arguments, read)) {
+        files_(files_read(arguments, read)),
+        studies_(session) {
     if (arguments.group)
       grouping_ =
           static_cast<RowGrouping>(index_of(*arguments.group, kRowGroupingNames, "grouping"));
@@ -159,7 +161,8 @@ class Run {
 
   void as_batch(Stopwatch& stopwatch) && {
     if (arguments_.accuracy) require_real_arithmetic(session_);
-    if (asks_for_studies(arguments_, session_)) studies_.emplace(arguments_, session_);
+    if (const auto& path = arguments_.studying.labels)
+      studies_.read_labels(*path, read_file(*path));
     if (session_.has_random_inputs() && request_.options.values) log(Level::note, kRandomInputs);
     std::vector<Bytes> variables;
     if (arguments_.stream) {
@@ -168,7 +171,7 @@ class Run {
       log(Level::note, "each run starts from the initial state; --stream carries it on");
     }
     if (arguments_.processes) request_.processes = processes_of(arguments_);
-    if (!studies_ || !studies_->judges_outputs())
+    if (arguments_.stream || !studies_.judges_outputs())
       request_.bytes_kept = 1 << 10;  // to show how they begin
     if (arguments_.output) stream_outputs(files_, *arguments_.output, session_, request_);
     if (arguments_.dump) claim_dump(files_, *arguments_.dump, program());
@@ -183,8 +186,9 @@ class Run {
       result.report.accuracy = accuracy_of_first_run(session_);
       stopwatch.lap("compared with real arithmetic");
     }
-    if (studies_) studies_->follow(result);
-    inspection.finish(result.report);
+    // A stream has no run under the default numerics to be compared with.
+    if (!arguments_.stream) study(result);
+    inspection.finish(result.report, studies_);
     finish(result.report, result.dump, result.outputs);
   }
 
@@ -197,7 +201,7 @@ class Run {
     const Sequence::Result result =
         with_progress(program(), sequence.steps(), request_, inspection,
                       [&](const RunRequest& request) { return sequence.run(request); });
-    inspection.finish(result.first.report);
+    inspection.finish(result.first.report, studies_);
     for (size_t i = 0; i < std::min(paths.size(), result.outputs.size()); ++i) {
       files_.add(paths[i], format_npy(result.outputs[i]), result::kArray);
     }
@@ -208,16 +212,21 @@ class Run {
   [[nodiscard]] const Program& program() const { return session_.program(); }
   [[nodiscard]] bool saves_report() const { return arguments_.json.value_or("-") != "-"; }
 
+  void study(const RunResult& result) {
+    StudyProgress progress;
+    studies_.follow(result, {run_options(arguments_), arguments_.studying.what_if,
+                             request_.processes, processes_of(arguments_), progress.listener()});
+  }
+
   void finish(const Report& report, std::span<const DumpedTensor> dump,
               std::span<const Array> outputs) {
-    const auto json = [&] { return studies_ ? studies_->json(report) : to_json(report); };
     if (arguments_.dump) add_dump(files_, *arguments_.dump, program(), dump);
-    if (saves_report()) files_.add(*arguments_.json, bytes_of(json()), result::kReport);
+    if (saves_report())
+      files_.add(*arguments_.json, bytes_of(studies_.json(report)), result::kReport);
     files_.commit();
-    if (arguments_.json == "-") return print(json());
+    if (arguments_.json == "-") return print(studies_.json(report));
     print(to_table(report, grouping_) + accuracy_table(report) +
-          output_lines(program(), outputs, arguments_.generate.has_value()) +
-          (studies_ ? studies_->text() : ""));
+          output_lines(program(), outputs, arguments_.generate.has_value()) + studies_.text());
   }
 
   const Arguments& arguments_;
@@ -225,7 +234,7 @@ class Run {
   RunRequest request_;
   OutputFiles files_;
   std::optional<RowGrouping> grouping_;
-  std::optional<RunStudies> studies_;
+  RunStudies studies_;
 };
 
 }  // namespace

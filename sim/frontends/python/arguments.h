@@ -21,8 +21,9 @@ using Importing =
     std::tuple<Words, std::optional<std::string>, std::optional<std::string>, Words, Words, Words>;
 /// Whether to stream, how many tokens to generate, and "INPUT=OUTPUT" for state.
 using Stepping = std::tuple<bool, std::optional<std::string>, Words>;
-/// Whether to dump the tensors, profile the lines, measure the accuracy and rank the resources.
-using Extras = std::tuple<bool, bool, bool, bool>;
+/// Whether to dump the tensors, profile the lines, measure the accuracy and rank the resources; and
+/// the labels.
+using Extras = std::tuple<bool, bool, bool, bool, std::optional<Bytes>>;
 /// Whether to fuse, whether to compact, and how to import.
 using Compiling = std::tuple<bool, bool, Importing>;
 /// What was run, and on what.

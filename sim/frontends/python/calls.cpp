@@ -4,8 +4,7 @@
 #include "isa/assembly/disassembler.h"
 #include "isa/program/program_file.h"
 #include "sim/explore/calibration/calibration_report.h"
-#include "sim/explore/json.h"
-#include "sim/explore/text.h"
+#include "sim/explore/run_studies.h"
 #include "sim/explore/traffic_report.h"
 #include "sim/io/npy.h"
 #include "sim/io/output_files.h"
@@ -28,15 +27,6 @@ std::vector<Declared> declared(const Program& program, TensorRole role) {
                      quantization.zero_points, quantization.axis);
   }
   return all;
-}
-
-/// How other numerics have changed the outputs.
-std::optional<Quality> quality_of(const Session& session, const RunResult& result,
-                                  const RunOptions& running) {
-  if (!running.values || has_default_numerics(session.machine())) return std::nullopt;
-  QualityJudge judge;
-  judge.run_reference(session, {running});
-  return judge.judge(session, result.outputs);
 }
 
 }  // namespace
@@ -79,7 +69,7 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
         const std::optional<std::string>& max_cycles, bool values, std::optional<bool> sanitize,
         const Extras& extras, const std::optional<Heading>& page,
         const std::optional<std::string>& debug_db, const Stepping& stepping) {
-  const auto [dump, profiles, measures_accuracy, ranks] = extras;
+  const auto& [dump, profiles, measures_accuracy, ranks, labels] = extras;
   RunRequest request{.options = with_cycle_limit({.values = values}, max_cycles),
                      .dump = dump,
                      .sanitize = sanitize};
@@ -110,24 +100,21 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
     request.inspectors.push_back(&lines.emplace(
         program, session.machine(), [&](std::string_view text) { profile_text += text; }));
   }
+  RunStudies studies(session);
   Sequence::Result all;
   if (sequence) {
     all = sequence->run(request);
   } else {
     session.bind_inputs({}, request.options.values);
+    if (labels) studies.read_labels("labels", *labels);
     std::vector<Bytes> variables;
     if (stream) request.variables = &variables;
     all.first = session.run(request);
+    if (measures_accuracy) all.first.report.accuracy = accuracy_of_first_run(session);
+    if (!stream) studies.follow(all.first, {request.options, ranks});
     all.report = all.first.report;
   }
   const RunResult& result = all.first;
-  if (measures_accuracy) all.report.accuracy = accuracy_of_first_run(session);
-  const int64_t cycles = all.report.cycles().count;
-  std::vector<WhatIf> ranking;
-  if (ranks) {
-    ranking = rank_resources({session.path(), session, session.machine(), request.options}, cycles,
-                             kNoProcesses);
-  }
 
   Ran ran;
   auto& [outputs, tensors, json, table, html, profile] = ran;
@@ -136,14 +123,13 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
   for (const auto& [tensor, array] : result.dump) {
     tensors.emplace_back(raw(tensor->name), raw(tensor->id), format_npy(array));
   }
-  json = raw(with_studies(
-      to_json(all.report),
-      stream || generate ? std::nullopt : quality_of(session, result, request.options), ranking));
-  table = raw(to_table(all.report) + accuracy_table(all.report) +
-              (ranks ? what_if_text(ranking, cycles) : ""));
+  json = raw(studies.json(all.report));
+  table = raw(to_table(all.report) + accuracy_table(all.report) + studies.text());
   if (profiles) profile = raw(profile_text + distances_text(result.report, std::nullopt));
-  if (page)
-    html = raw(recorder->text({page->first, page->second}, result.report, all.report.steps));
+  if (page) {
+    html = raw(recorder->text({page->first, page->second}, result.report,
+                              studies.json(result.report), all.report.steps));
+  }
   return ran;
 }
 

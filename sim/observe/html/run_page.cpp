@@ -19,8 +19,8 @@ using Recording = RunRecorder::Recording;
 constexpr size_t kMostListed = 8000;
 constexpr size_t kLongestLine = 200;
 
-Json report_data(const Report& report) {
-  Json json = Json::parse(to_json(report));
+Json report_data(const Report& report, const std::string& text) {
+  Json json = Json::parse(text);
   for (size_t i = 0; i < report.operators.size(); ++i) {
     Json& row = json["operators"][i];
     for (Json& unit : row["units"]) unit.erase("stalled_cycles");
@@ -178,7 +178,8 @@ void RunPage::add_inspectors(std::vector<Inspector*>& inspectors) {
   if (lines_) inspectors.push_back(&*lines_);
 }
 
-std::string RunPage::text(const PageHeading& heading, const Report& report, int64_t steps) const {
+std::string RunPage::text(const PageHeading& heading, const Report& report, const std::string& json,
+                          int64_t steps) const {
   Json cores = Json::array();
   for (const RunRecorder& core : recorders_.all()) {
     cores.push_back({{"slices", slices(report.units, core.recording())},
@@ -186,7 +187,7 @@ std::string RunPage::text(const PageHeading& heading, const Report& report, int6
                      {"occupancy", occupancy(core.recording())}});
   }
   return page_of("run.html", heading,
-                 {{"report", report_data(report)},
+                 {{"report", report_data(report, json)},
                   {"steps", steps},
                   {"roofs", roofs(report)},
                   {"scratchpad_bytes", report.machine.scratchpad.addressable()},

@@ -13,9 +13,9 @@ class RunPage {
   RunPage(const Program& program, const Settings& machine);
 
   void add_inspectors(std::vector<Inspector*>& inspectors);
-  /// The run is the first of a sequence of `steps`.
+  /// `json` is the JSON report, with any studies. The run is the first of a sequence of `steps`.
   [[nodiscard]] std::string text(const PageHeading& heading, const Report& report,
-                                 int64_t steps) const;
+                                 const std::string& json, int64_t steps) const;
 
  private:
   const Program& program_;

@@ -103,7 +103,7 @@ TEST_F(OtherCore, ThePageGetsItsTable) {
   std::vector<Inspector*> inspectors;
   page.add_inspectors(inspectors);
   for (Inspector* inspector : inspectors) text_of(*inspector);
-  EXPECT_THAT(page.text({}, report(), 1),
+  EXPECT_THAT(page.text({}, report(), to_json(report()), 1),
               HasSubstr(R"({"key":"engine","title":"MAC engine","role":"compute"}])"));
 }
 

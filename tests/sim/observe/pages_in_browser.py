@@ -144,6 +144,25 @@ class RunPage(PageTest):
         sort_by("#operators", "Cycles")
         self.assertEqual(numbers(column("#operators", "Cycles")), sorted(cycles))
 
+    def test_it_shows_only_the_studies_that_were_asked_for(self):
+        self.open_run(MODEL)
+        self.assertNotRegex(find("body").text, "What would help|Error by operator|Changed|Top-1")
+
+        batch = ["-i", MODEL.with_name("pictures.npy"), "--labels", MODEL.with_name("labels.txt")]
+        narrow = ["--set", "numerics.accumulator_bits=17"]
+        report = self.open_run(MODEL, *batch, *narrow, "--what-if", "--accuracy")
+        quality, figures = report["quality"], find("#figures").text
+        self.assertIn(f"{quality['top1_percent']:.2f}%\ntop-5 100.00%", figures)
+        self.assertIn(f"\n{quality['changed_outputs']}\nof the outputs, SNR", figures)
+        self.assertEqual(
+            numbers(column("#resources", "Cycles saved")),
+            [row["cycles_saved"] for row in report["what_if"]],
+        )
+        self.assertEqual(
+            column("#errors", "Max error"),
+            [f"{row['accuracy']['max_error_steps']:.3f}" for row in report["operators"]],
+        )
+
     def test_a_kernel_shows_its_source_with_the_cycles(self):
         kernel = EXAMPLES / "kernels" / "softmax.s"
         report = self.open_run(kernel)

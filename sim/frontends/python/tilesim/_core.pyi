@@ -35,7 +35,7 @@ def run(
     max_cycles: str | None,
     values: bool,
     sanitize: bool | None,
-    extras: tuple[bool, bool, bool, bool],
+    extras: tuple[bool, bool, bool, bool, bytes | None],
     page: tuple[bytes, bytes] | None,
     debug_db: bytes | None,
     stepping: tuple[bool, str | None, list[str]],

@@ -2,6 +2,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from numpy.typing import ArrayLike
+
 from tilesim import _core
 from tilesim._arguments import (
     Array,
@@ -20,6 +22,7 @@ from tilesim._arguments import (
     limit_of,
     machine_of,
     path_of,
+    to_npy,
 )
 from tilesim._errors import InputError, text_of
 from tilesim._report import Report
@@ -66,6 +69,7 @@ def run(
     profile: bool = False,
     accuracy: bool = False,
     what_if: bool = False,
+    labels: ArrayLike | None = None,
     debug_db: StrPath | None = None,
     stream: bool = False,
     state: Mapping[str, str | None] | None = None,
@@ -77,8 +81,8 @@ def run(
     batch. Without any, they are seeded random data. With `page`, the report has a timeline.
     A program or assembly text is sanitized unless `sanitize` is False, and a model if it is True.
 
-    `dump` keeps each operator's result, and `profile` the cycles of each source line. `accuracy`
-    and `what_if` add to the report what the flags of those names do.
+    `dump` keeps each operator's result, and `profile` the cycles of each source line. `accuracy`,
+    `what_if` and `labels`, the right class for each input, add to the report what those flags do.
 
     What Vela has compiled runs on its Ethos-U, and is sanitized as a program is. `debug_db` is the
     path of Vela's debug database, which names its rows.
@@ -87,10 +91,10 @@ def run(
     that continues an input, or None, where the model does not show that. With `generate`, a
     language model picks so many tokens after its prompt, and those are the one output.
     """
-    _refuse_together(timing_only, "timing_only", sanitize=sanitize, dump=dump, accuracy=accuracy)
-    _refuse_together(stream, "stream", generate=generate is not None)
-    _refuse_together(stream, "stream", accuracy=accuracy, what_if=what_if)
-    _refuse_together(generate is not None, "generate", accuracy=accuracy, what_if=what_if)
+    of_values = {"accuracy": accuracy, "labels": labels is not None}
+    _refuse_together(timing_only, "timing_only", sanitize=sanitize, dump=dump, **of_values)
+    _refuse_together(stream, "stream", generate=generate is not None, what_if=what_if, **of_values)
+    _refuse_together(generate is not None, "generate", what_if=what_if, **of_values)
     if state is not None and not (stream and isinstance(state, Mapping)):
         raise InputError("state is given; accepted: a dict, together with stream=True")
     file, machine = file_of(source), machine_of(config, settings)
@@ -102,7 +106,7 @@ def run(
         limit_of(max_cycles),
         not timing_only,
         sanitize,
-        (dump, profile, accuracy, what_if),
+        (dump, profile, accuracy, what_if, None if labels is None else to_npy(labels)),
         heading_of([file[0]], machine) if page else None,
         None if debug_db is None else path_of(debug_db),
         (

@@ -122,6 +122,7 @@ function showSummary() {
     ...memoryFigures(),
     ["Estimated energy", energy(report.energy_uj), "for ranking designs"],
     ["Estimated area", area(report.area_mm2), "for ranking designs"],
+    ...qualityFigures(report),
   ]);
   const setting = ([key, value]) =>
     element("div", {}, element("dt", {}, key), element("dd", {}, `${value}`));
@@ -316,6 +317,8 @@ showLegendsAndNotes();
 showCpuOperators();
 showGroups();
 showSource();
+showWhatIf(report);
+showAccuracy(operators, choose);
 const table = operatorTable();
 const listing = instructionTable();
 const timeline = new Timeline(

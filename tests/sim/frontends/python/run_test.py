@@ -57,7 +57,8 @@ def test_the_report_is_that_of_the_command(options, flags):
     report = tilesim.run(MODEL, IMAGE, **options).report
     words = ["run", MODEL, "-i", SHAPES / "input_0.npy", *flags]
     assert report.to_json() == command(*words, "--json", "-")
-    assert command(*words).startswith(str(report))
+    printed = [line for line in command(*words).splitlines() if not line.startswith("output 0:")]
+    assert str(report).splitlines() == printed
     assert dict(report) == json.loads(report.to_json())
 
 

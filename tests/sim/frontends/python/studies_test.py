@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from common import EXAMPLES, MODEL, command
 
@@ -65,6 +66,18 @@ def test_a_run_adds_the_studies_of_the_flags(options, flags):
     assert set(str(report).splitlines()) <= set(command("run", MODEL, *flags).splitlines())
 
 
+@pytest.mark.parametrize("bits", [32, 17])
+def test_labels_give_the_accuracy_of_the_outputs(bits):
+    pictures, classes = MODEL.with_name("pictures.npy"), MODEL.with_name("labels.txt")
+    labels, settings = np.loadtxt(classes, int), {"numerics.accumulator_bits": bits}
+    result = tilesim.run(MODEL, np.load(pictures), labels=labels, settings=settings, page=True)
+    right = result.outputs[0].argmax(axis=1) == labels
+    assert result.report["quality"]["top1_percent"] == 100 * right.mean()
+    assert '"top1_percent"' in result.report.page
+    flags = ["-i", pictures, "--labels", classes, "--set", f"numerics.accumulator_bits={bits}"]
+    assert result.report.to_json() == command("run", MODEL, *flags, "--json", "-")
+
+
 def test_the_profile_is_that_of_the_command():
     command("run", KERNEL, "--profile", "profile.txt")
     assert tilesim.run(KERNEL, profile=True).profile == Path("profile.txt").read_text()
@@ -77,6 +90,9 @@ def test_the_profile_is_that_of_the_command():
         (KERNEL, {"accuracy": True}, "this is a program"),
         (EXAMPLES / "llm/layers.csv", {"accuracy": True}, "without its weights"),
         (MODEL, {"what_if": True, "stream": True}, "found stream and what_if"),
+        (MODEL, {"labels": [0]}, "labels need inputs"),
+        (MODEL, {"labels": [0], "timing_only": True}, "found timing_only and labels"),
+        (EXAMPLES / "llm/layers.csv", {"labels": [0]}, "labels need values"),
     ],
 )
 def test_a_study_that_cannot_be_made_is_refused(source, options, message):
