@@ -1,5 +1,6 @@
 #include "sim/verify/trace/block_edits.h"
 
+#include <cmath>
 #include <set>
 
 namespace tilesim::trace {
