@@ -29,6 +29,22 @@ std::vector<Declared> declared(const Program& program, TensorRole role) {
   return all;
 }
 
+/// The first input, and then the others with the studies. A stream of one step has no others.
+Sequence::Result run_batch(Session& session, RunRequest request, const Extras& extras, bool stream,
+                           RunStudies& studies) {
+  const auto& [dump, profiles, measures_accuracy, ranks, labels] = extras;
+  session.bind_inputs({}, request.options.values);
+  if (labels) studies.read_labels("labels", *labels);
+  std::vector<Bytes> variables;
+  if (stream) request.variables = &variables;
+  Sequence::Result all;
+  all.first = session.run(request);
+  if (measures_accuracy) all.first.report.accuracy = accuracy_of_first_run(session);
+  if (!stream) studies.follow(all.first, {request.options, ranks});
+  all.report = all.first.report;
+  return all;
+}
+
 }  // namespace
 
 std::vector<std::string> settings(const Machine& machine) {
@@ -101,19 +117,8 @@ Ran run(File file, const Machine& machine, const Inputs& inputs, const Compiling
         program, session.machine(), [&](std::string_view text) { profile_text += text; }));
   }
   RunStudies studies(session);
-  Sequence::Result all;
-  if (sequence) {
-    all = sequence->run(request);
-  } else {
-    session.bind_inputs({}, request.options.values);
-    if (labels) studies.read_labels("labels", *labels);
-    std::vector<Bytes> variables;
-    if (stream) request.variables = &variables;
-    all.first = session.run(request);
-    if (measures_accuracy) all.first.report.accuracy = accuracy_of_first_run(session);
-    if (!stream) studies.follow(all.first, {request.options, ranks});
-    all.report = all.first.report;
-  }
+  const Sequence::Result all =
+      sequence ? sequence->run(request) : run_batch(session, request, extras, stream, studies);
   const RunResult& result = all.first;
 
   Ran ran;
