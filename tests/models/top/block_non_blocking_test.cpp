@@ -2,6 +2,8 @@
 
 #include <tlm_utils/multi_passthrough_target_socket.h>
 
+#include <list>
+
 #include "tests/support/driving.h"
 
 namespace tilesim::test {
