@@ -30,7 +30,7 @@ class SharedBytes {
   [[nodiscard]] auto end() const { return bytes_.end(); }
 
   [[nodiscard]] bool holds(ByteView part) const {
-    return !std::less()(part.data(), data()) &&
+    return !is_absent(bytes_) && !std::less()(part.data(), data()) &&
            !std::less()(data() + size(), part.data() + part.size());
   }
   /// Of a part that it holds.
