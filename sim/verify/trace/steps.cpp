@@ -138,6 +138,13 @@ bool Sandbox::is_safe(const Footprint& tiles) const {
 
 void Sandbox::execute(Step& step, const Footprint& tiles) {
   InOrderCore& core = cores_[step.core];
+  // An edit may bring a block of another layout, whose fields would fault on the machine.
+  const std::string_view layout = definition_of(step.instruction.opcode).block;
+  if (!layout.empty() && step.instruction.params != ParamRegister::none) {
+    const ParamBytes& block = core.blocks.at(static_cast<size_t>(step.instruction.params));
+    faulting(Fault::Kind::bad_operand,
+             [&] { ParameterBlock(block_layout(layout), block).check(); });
+  }
   const bool stores = tiles.write.space == Space::memory;
   if (step.instruction.is_indexed()) {
     step.offsets =

@@ -97,6 +97,18 @@ def test_a_missing_parameter_load_is_found_at_the_instruction_that_it_spoils():
     assert first.line == line and "block 'adding' in p1 in place of 'filtering'" in first.message
 
 
+def test_a_block_that_would_fault_is_no_repair():
+    # Read as a mean's block, 'other' has the divisor 0.
+    kernel, model, _ = planted(
+        "pool",
+        ("summing, reduce,", "other, abs, multiplier=0\n.block summing, mean, divisor=2,"),
+        ("scale=0.03125, dst_zero=-5", "scale=0.03125, dst_zero=9"),
+        ("vreduce kind=sum,", "vmean"),
+    )
+    printed = failing("check", kernel, "--against", model).stdout
+    assert "ReduceSum 'totals' is wrong" in printed and "repair " not in printed
+
+
 def test_with_two_bugs_it_says_only_what_it_knows():
     stride, zero = ("src=x", "src=x, src_strides=[14, 1]"), ("dst_zero=-100", "dst_zero=-7")
     kernel, model, line = planted("abs", stride, ("dst=y", "dst=y, dst_strides=[1, 256]"))
