@@ -40,10 +40,24 @@ class Inference {
       return node.kind != OpKind::none && node.problem.empty() &&
              std::ranges::all_of(node.outputs, is_known);
     });
+    for (const Node& node : graph_.nodes) {
+      for (const std::optional<TensorId> id : node.inputs) {
+        if (id && node.kind != OpKind::none && node.problem.empty()) refuse_handle(*id);
+      }
+    }
+    for (const TensorId id : graph_.outputs) refuse_handle(id);
     return std::move(graph_);
   }
 
  private:
+  void refuse_handle(TensorId id) const {
+    if (!around_.handles.contains(id)) return;
+    throw InputError(
+        "tensor '{}' is the handle of a variable, and is used as a value; accepted: the result of "
+        "a READ_VARIABLE",
+        printable(graph_.tensors[id].name));
+  }
+
   void resolve(Node node, const tfl::Operator* stored) {
     // Its results have the shapes that the file stores.
     if (vela::is_part(node)) return graph_.nodes.push_back(std::move(node));

@@ -113,6 +113,16 @@ def test_without_a_stream_each_run_starts_anew_and_a_note_says_so():
     np.testing.assert_array_equal(np.load("out/output_0.npy"), wanted)
 
 
+@pytest.mark.parametrize("reader", [None, "ABS"])
+def test_a_handle_is_no_value(reader):
+    model = Model()
+    handle = model.op("VAR_HANDLE", [], None, options("VarHandle", sharedName="ring"))
+    if reader:
+        model.op(reader, [handle])
+    with pytest.raises(tilesim.InputError, match="is the handle of a variable"):
+        tilesim.run(model.save())
+
+
 def test_a_value_that_was_read_outlives_the_assignment():
     model = Model()
     start = model.subgraph()
