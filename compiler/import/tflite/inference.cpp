@@ -51,7 +51,7 @@ class Inference {
 
  private:
   void refuse_handle(TensorId id) const {
-    if (!around_.handles.contains(id)) return;
+    if (!around_.handles.contains(id) || graph_.tensors[id].type.bytes() == 0) return;
     throw InputError(
         "tensor '{}' is the handle of a variable, and is used as a value; accepted: the result of "
         "a READ_VARIABLE",
