@@ -69,14 +69,4 @@ decltype(auto) with_context(std::string_view place, Action&& action) {
   }
 }
 
-/// What is bad input to a program's builder is a fault in a program that runs.
-template <class Action>
-void faulting(Fault::Kind kind, Action action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    throw Fault(kind, "{}", error.what());
-  }
-}
-
 }  // namespace tilesim

@@ -12,6 +12,16 @@ namespace {
 /// news.
 constexpr Cycles kLookAheadDelay{1'000'000};
 
+/// What is bad input to a program's builder is a fault in a program that runs.
+template <class Action>
+void faulting(Fault::Kind kind, Action action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    throw Fault(kind, "{}", error.what());
+  }
+}
+
 }  // namespace
 
 void Sequencer::reset() {

@@ -47,7 +47,8 @@ Repairer::Repairer(const Program& program, Code code, std::span<const Trial> tri
 bool Repairer::record(std::vector<Step>& steps) {
   sandbox_.reset(trials_[0].input_views());
   return walk({}, [&](Step& step, const Footprint& tiles) {
-    sandbox_.execute(step, tiles);
+    // A step that would fault writes nothing, and is still there to be blamed.
+    if (sandbox_.has_valid_block(step)) sandbox_.execute(step, tiles);
     steps.push_back(step);
     return true;
   });
@@ -126,9 +127,10 @@ bool Repairer::passes(const Edit& edit, const Trial& trial) {
         edit.other_block != nullptr && edit.code.contains(step.word) && !step.loads_block();
     const ParamBytes own = block;
     if (borrows) std::ranges::copy(edit.other_block->block.bytes(), block.begin());
-    if (work_ < kMostWork) sandbox_.execute(step, tiles);
+    const bool runs = work_ < kMostWork && sandbox_.has_valid_block(step);
+    if (runs) sandbox_.execute(step, tiles);
     if (borrows) block = own;
-    return work_ < kMostWork;
+    return runs;
   });
   return ends && !first_wrong(trial);
 }

@@ -136,15 +136,20 @@ bool Sandbox::is_safe(const Footprint& tiles) const {
   return fits(tiles.write) && std::ranges::all_of(tiles.reads, fits);
 }
 
+bool Sandbox::has_valid_block(const Step& step) const {
+  const Instruction& instruction = step.instruction;
+  const std::string_view name = definition_of(instruction.opcode).block;
+  if (name.empty() || instruction.params == ParamRegister::none) return true;
+  const BlockLayout& layout = block_layout(name);
+  const ParameterBlock block(layout,
+                             cores_[step.core].blocks.at(static_cast<size_t>(instruction.params)));
+  return std::ranges::equal(
+      layout.fields, block.values(),
+      [](const BlockField& field, int32_t value) { return field.bounds.contains(value); });
+}
+
 void Sandbox::execute(Step& step, const Footprint& tiles) {
   InOrderCore& core = cores_[step.core];
-  // An edit may bring a block of another layout, whose fields would fault on the machine.
-  const std::string_view layout = definition_of(step.instruction.opcode).block;
-  if (!layout.empty() && step.instruction.params != ParamRegister::none) {
-    const ParamBytes& block = core.blocks.at(static_cast<size_t>(step.instruction.params));
-    faulting(Fault::Kind::bad_operand,
-             [&] { ParameterBlock(block_layout(layout), block).check(); });
-  }
   const bool stores = tiles.write.space == Space::memory;
   if (step.instruction.is_indexed()) {
     step.offsets =

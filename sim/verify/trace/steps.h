@@ -51,7 +51,10 @@ class Sandbox {
   void reset(std::span<const ByteView> inputs);
   /// Whether all that the step touches lies within the memories.
   [[nodiscard]] bool is_safe(const Footprint& tiles) const;
-  /// The step must be safe. Throws a Fault for a bad operand.
+  /// Whether each field that the step reads is in its range, which a block of another layout may
+  /// not be.
+  [[nodiscard]] bool has_valid_block(const Step& step) const;
+  /// The step must be safe, and its block valid. Throws a Fault for a bad operand.
   void execute(Step& step, const Footprint& tiles);
   /// Until the next reset.
   void overwrite(Address address, ByteView bytes);
